@@ -1,15 +1,16 @@
 TOOLS := scripts/tools.sh
 TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*bash' .ci benches conformance deploy scripts)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*bash' .ci benches conformance deploy fuzz/run scripts)
 PYTHON_SCRIPTS = $(wildcard benches/*.py conformance/*.py scripts/*.py)
 
-.PHONY: test lint demo bench conformance licenses validate-deploy release
+.PHONY: test lint demo bench conformance fuzz licenses validate-deploy release
 
 test: lint
 	$(TOOLS) git helm helm3 helm4 postgres chromedriver -- cargo test --locked
 
 lint:
 	cargo fmt --check
+	rustfmt --check --edition 2024 fuzz/main.rs
 	cargo clippy --locked --all-targets -- -D warnings
 	$(TOOLS) shellcheck -- shellcheck $(SHELL_SCRIPTS)
 	$(TOOLS) ruff -- ruff check --no-cache $(PYTHON_SCRIPTS)
@@ -28,6 +29,10 @@ bench: release
 
 conformance: release
 	BOWSPRIT=$(TARGET)/release/bowsprit $(TOOLS) helm helm3 helm4 kube-apiserver -- conformance/run
+
+# FUZZ picks targets by name, and FUZZ_SECONDS is the time for each.
+fuzz:
+	$(TOOLS) cargo-fuzz -- fuzz/run $(or $(FUZZ_SECONDS),180) $(or $(FUZZ),commands denials failures owners go)
 
 licenses:
 	$(TOOLS) cargo-deny -- cargo-deny --locked check licenses

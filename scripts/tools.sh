@@ -91,6 +91,13 @@ need_python_tool() {
   need "$1" "$1"
 }
 
+# need_crate PROGRAM
+need_crate() {
+  found "$1" "$tools/cargo/bin" && return
+  say "installing $1 with cargo into $tools/cargo"
+  cargo install --quiet --locked --debug --root "$tools/cargo" "$1" >&2 && found "$1" "$tools/cargo/bin"
+}
+
 found_postgres() {
   found postgres "$tools/postgres/bin" /usr/lib/postgresql/*/bin /{opt/homebrew,usr/local}/opt/postgresql*/bin &&
     PATH=$PATH:$(dirname "$(realpath "$(command -v postgres)")")
@@ -118,6 +125,7 @@ provide() {
       ;;
     chromedriver) have chromedriver || from_apt chromium chromium-driver || from_brew --cask google-chrome chromedriver ;;
     tofu) need tofu opentofu "" opentofu && google_provider ;;
+    cargo-fuzz) need_crate "$1" ;;
     ruff | mypy) need_python_tool "$1" ;;
     *) need "$1" "$1" "$1" ;;
   esac

@@ -4,6 +4,9 @@
 //! The product's interfaces are its command line, its JSON and its routes; the library exposes
 //! only the entry point.
 
+// Without `main`, a fuzzing build compiles only what its targets reach.
+#![cfg_attr(fuzzing, allow(unused))]
+
 #[cfg(feature = "service")]
 mod bot;
 mod chart;
@@ -15,6 +18,10 @@ mod cloud_build;
 mod config;
 #[cfg(feature = "service")]
 mod failure;
+#[cfg(fuzzing)]
+pub mod fuzz;
+#[cfg(all(test, feature = "service"))]
+mod fuzz;
 #[cfg(feature = "service")]
 mod gate;
 #[cfg(feature = "service")]
@@ -39,4 +46,5 @@ mod toml_file;
 #[cfg(feature = "service")]
 mod web;
 
+#[cfg(not(fuzzing))]
 pub use cli::main;

@@ -8,7 +8,7 @@ mod hold;
 mod label;
 mod lgtm;
 mod message;
-mod parse;
+pub mod parse;
 mod rbac;
 mod retest;
 mod run;

@@ -1,0 +1,149 @@
+//! What `make fuzz` runs: each parser of a stranger's text, with inputs to start from.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+use crate::bot::commands::parse;
+use crate::chart::{self, Document};
+use crate::failure;
+use crate::needs::go::{ParseCache, Program};
+use crate::needs::logs;
+use crate::review::owners::{ALIASES, Owners};
+use crate::source::Tree;
+
+pub struct Target {
+    pub name: &'static str,
+    pub read: fn(&str),
+    pub seeds: fn() -> Vec<String>,
+}
+
+pub const TARGETS: &[Target] = &[
+    Target { name: "commands", read: commands, seeds: || files("docs", |text| text.contains("/retest")) },
+    Target { name: "denials", read: denials, seeds: denial_seeds },
+    Target { name: "failures", read: failures, seeds: || literals("src/failure/tests.rs") },
+    Target { name: "owners", read: owners, seeds: || literals("src/review/owners.rs") },
+    Target { name: "go", read: go, seeds: go_seeds },
+];
+
+fn commands(body: &str) {
+    for line in parse::lines(body).iter().chain(&parse::description_lines(body)) {
+        line.is_cancel();
+    }
+    let quoted: String = body.split_inclusive(['\n', '\r']).map(|line| format!("> {line}")).collect();
+    assert_eq!(parse::lines(&quoted), [], "a quoted command was obeyed");
+}
+
+fn denials(log: &str) {
+    let found = logs::Reader::read(log.as_bytes()).unwrap().denials;
+    assert!(found.iter().all(|denial| !denial.to_string().contains(char::is_control)));
+}
+
+fn failures(log: &str) {
+    let mut reader = failure::Reader::new([(1, "test".to_owned())]);
+    log.lines().for_each(|line| reader.feed(line));
+    reader.finish();
+}
+
+fn owners(text: &str) {
+    let texts = BTreeMap::from(["OWNERS", ALIASES].map(|path| (path.to_owned(), text.to_owned())));
+    Owners::new(&texts).of("pkg/main.go");
+}
+
+const GO_PROGRAMS: &str = "tests/integration/offline/go/programs";
+
+/// Takes a program as the tests write one: each `-- path --` line starts a file.
+fn go(text: &str) {
+    const PREAMBLE: &str = include_str!("../tests/integration/offline/go/programs/preamble.go");
+    let root = tempfile::tempdir().unwrap();
+    let mut container = "";
+    let mut objects = String::new();
+    let text = format!("\n-- go.mod --\nmodule example.dev/beacon\n\n{text}");
+    for (path, content) in text.split("\n-- ").filter_map(|section| section.split_once(" --\n")) {
+        match path {
+            "container" => container = content.trim(),
+            "objects" => objects = format!("{content}\n"),
+            _ if path.starts_with('/') || path.contains("..") => {}
+            _ => {
+                let is_bare = path.ends_with(".go") && !content.contains("package ");
+                let file = root.path().join(path);
+                // A mutated path may be none that a file can have.
+                let _ = file.parent().map(fs::create_dir_all);
+                let _ = fs::write(file, [if is_bare { PREAMBLE } else { "" }, content, "\n"].concat());
+            }
+        }
+    }
+    let text = format!(
+        "{objects}---\n{{apiVersion: v1, kind: Pod, metadata: {{name: beacon}}, spec: {{\
+         volumes: [{{name: settings, configMap: {{name: settings}}}}], \
+         containers: [{{name: main, image: example.dev/beacon, {container}}}]}}}}"
+    );
+    let Ok(manifests) = chart::parse(&[Document { name: "manifests.yaml".into(), text }], "ops") else {
+        return;
+    };
+    let (tree, cache) = (Tree::of_directory(root.path()).unwrap(), ParseCache::default());
+    Program::load(&tree, &cache).analyse(&manifests, &[]).unwrap();
+}
+
+fn go_seeds() -> Vec<String> {
+    let example =
+        ["go.mod", "cmd/beacon-operator/main.go", "pkg/api/v1/beacon.go", "pkg/controller/beacon.go"]
+            .map(|path| format!("-- {path} --\n{}", read(&format!("examples/operator/{path}"))));
+    let mut seeds = files(GO_PROGRAMS, |text| text.starts_with("-- "));
+    seeds.push(example.concat());
+    seeds
+}
+
+fn denial_seeds() -> Vec<String> {
+    let log =
+        |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["log"].as_str().map(String::from);
+    read("src/needs/logs/labelled.jsonl").lines().filter_map(log).collect()
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+fn files(directory: &str, is_wanted: fn(&str) -> bool) -> Vec<String> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(directory)).unwrap();
+    let texts = entries.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
+    texts.filter(|text| is_wanted(text)).collect()
+}
+
+/// Roughly, the strings of several lines in a file of tests.
+fn literals(path: &str) -> Vec<String> {
+    let literal = regex::Regex::new(r##"(?s)r#"(.*?)"#|"((?:[^"\\]|\\.)*)""##).unwrap();
+    let source = read(path);
+    let texts = literal.captures_iter(&source).map(|found| match found.get(1) {
+        Some(raw) => raw.as_str().to_owned(),
+        None => found[2].replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""),
+    });
+    texts.filter(|text| text.contains('\n')).collect()
+}
+
+/// `one` with a few lines or words of `other` in place of some of its own. Mutated bytes alone
+/// seldom get past a parser to what follows it.
+pub fn splice(one: &[u8], other: &[u8], seed: u32) -> Vec<u8> {
+    let mut hasher = DefaultHasher::new();
+    let mut below = |limit: usize| {
+        seed.hash(&mut hasher);
+        hasher.finish() as usize % limit
+    };
+    let ends: &[u8] = if below(2) == 0 { b"\n" } else { b"\n .,({" };
+    let parts = |text| <[u8]>::split_inclusive(text, |byte| ends.contains(byte)).collect::<Vec<_>>();
+    let (one, other) = (parts(one), parts(other));
+    let (before, after) = one.split_at(below(one.len() + 1));
+    let inserted = other.iter().skip(below(other.len() + 1)).take(1 + below(3));
+    before.iter().chain(inserted).chain(after.iter().skip(below(2))).flat_map(|part| *part).copied().collect()
+}
+
+#[test]
+fn every_target_has_seeds_and_reads_them() {
+    for target in TARGETS {
+        let seeds = (target.seeds)();
+        assert!(seeds.len() >= 2, "{} lacks seeds", target.name);
+        (target.read)(&seeds[0]);
+        (target.read)(&String::from_utf8_lossy(&splice(seeds[0].as_bytes(), seeds[1].as_bytes(), 1)));
+    }
+}
