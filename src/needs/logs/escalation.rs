@@ -11,6 +11,8 @@ use crate::rbac::{GROUP, PolicyRule};
 
 /// How much may stand between two rules: a line break and the next line's prefix.
 const GAP_BYTES: usize = 200;
+/// The same before a rule that nothing else looks like, since each line may be a long JSON record.
+const WIDE_GAP_BYTES: usize = 2000;
 
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     compile(
@@ -21,12 +23,15 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// In the old wording the user follows the rules, and is followed by rules that it does hold.
-static OLD_USER: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"^[\s]* \] _ `user=&{` (?<user>[^\x20\[}]+?) (?: [\s] [^\x20\[]* )? [\s] \["));
+static OLD_USER: LazyLock<Regex> = LazyLock::new(|| {
+    compile(r"^[\s]* \] _ `user=&{` (?<user>[^\x20\[}]*?[^\x20\n\[}-]) (?: [\s] [^\x20\[]* )? [\s] \[")
+});
 
 pub fn messages(passage: &str) -> Vec<Message> {
     let mut room = 2 * DENIALS + 1;
-    let messages = OPENING.captures_iter(passage).map(|opening| {
+    let openings: Vec<_> = OPENING.captures_iter(passage).collect();
+    let messages = openings.iter().enumerate().map(|(index, opening)| {
+        let passage = &passage[..openings.get(index + 1).map_or(passage.len(), |it| it.get_match().start())];
         let mut span = opening.get_match().range();
         if opening.name("aggregation").is_some() {
             let (group, resource) = (Some(GROUP.into()), Some("clusterroles".into()));
@@ -41,7 +46,7 @@ pub fn messages(passage: &str) -> Vec<Message> {
         }
         let user = match old {
             true => OLD_USER.captures(&passage[span.end..]).and_then(|found| stated(&found, "user")),
-            false => stated(&opening, "user"),
+            false => stated(opening, "user"),
         };
         let denials = rules.iter().flat_map(PolicyRule::combinations).map(|(request, _)| Denial {
             user: user.clone(),
@@ -62,11 +67,19 @@ pub fn messages(passage: &str) -> Vec<Message> {
 
 /// The rule that `text` starts with, and where that ends.
 fn next_rule(text: &str, old: bool) -> Option<(PolicyRule, usize)> {
-    let open = text.bytes().take(GAP_BYTES).position(|byte| byte == b'{')?;
-    let gap = &text[..open];
-    if old && gap.contains(']') || gap.contains("to grant") {
-        return None;
+    let braces = |within| text[..text.floor_char_boundary(within)].match_indices('{').map(|(at, _)| at);
+    if old {
+        return rule_at(text, braces(GAP_BYTES).next().filter(|open| !text[..*open].contains(']'))?);
     }
+    let is_telling = |open: usize| {
+        ["{APIGroups:[\"", "{NonResourceURLs:[\""].iter().any(|it| text[open..].starts_with(it))
+    };
+    braces(WIDE_GAP_BYTES)
+        .filter(|open| *open < GAP_BYTES || is_telling(*open))
+        .find_map(|open| rule_at(text, open))
+}
+
+fn rule_at(text: &str, open: usize) -> Option<(PolicyRule, usize)> {
     let close = open + 1 + text[open + 1..].find(['{', '}'])?;
     let mut rule = PolicyRule::default();
     // Kubernetes 1.6 and 1.7 print the lists without their names, in this order.

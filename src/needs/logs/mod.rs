@@ -34,8 +34,7 @@ const MESSAGE_BYTES: usize = 64 << 10;
 const DENIALS: usize = 5_000;
 
 static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
-    let words =
-        r"orbidden|cannot |API group|RBAC|to grant|Verbs:|\[\]\}|unknown|\(get |allow access|ownerRef|forbid";
+    let words = r"orbidden|signerName|cannot|API group|RBAC|to grant|Verbs:|\[\]\}|unknown|\(get |allow access|ownerRef|forbid";
     Regex::new(words).expect("the pattern is valid")
 });
 
@@ -84,6 +83,8 @@ impl Reader {
 
     /// Takes the next line, with or without its ending.
     pub fn feed(&mut self, line: &str) {
+        // A colour may begin in the middle of a telling word.
+        let line = &*if line.contains('\x1b') { clean::without_colour(line) } else { line.into() };
         if SUSPECT.is_match(line) {
             if let Some(denial) = audit::denial(line) {
                 self.close_passage();
@@ -124,9 +125,11 @@ impl Reader {
     }
 
     fn append(&mut self, line: &str) {
-        let plain = clean::without_colour(line);
+        // The message may be in another of the record's fields.
+        let inner =
+            clean::without_envelope(line).filter(|it| SUSPECT.is_match(it) || !SUSPECT.is_match(line));
+        let plain = clean::without_colour(inner.as_deref().unwrap_or(line));
         clean::unescape_into(&mut self.passage, self.prefixes.strip(&plain));
-        self.passage.push('\n');
         if self.passage.len() > PASSAGE_BYTES {
             let end = self.passage.len() - MESSAGE_BYTES;
             self.search(end);

@@ -64,7 +64,40 @@ fn inside_json_once_and_twice() {
 }
 
 #[test]
+fn with_each_line_in_a_json_record() {
+    let record = |key: &str, line: &str| serde_json::json!({key: line, "pod": "x".repeat(300)}).to_string();
+    survives(|log| each_line(&wrapped_at_words(log, 60), |_, line| record("log", line)));
+    let escalation = labelled().find(|case| case.id == "log-p11").unwrap();
+    let log = each_line(&escalation.log, |_, line| record("message", line));
+    assert_eq!(HashSet::from_iter(read(log)), escalation.denials);
+}
+
+#[test]
+fn repeated_and_among_all_the_others() {
+    survives(|log| format!("{log}\n").repeat(3));
+    let all: HashSet<_> = labelled().flat_map(|case| case.denials).collect();
+    let logs: Vec<_> = labelled().map(|case| case.log + "\n").collect();
+    assert_eq!(HashSet::from_iter(read(logs.concat())), all);
+    assert_eq!(HashSet::from_iter(read(logs.into_iter().rev().collect::<String>())), all);
+}
+
+#[test]
+fn escaped_for_the_web() {
+    let html = |log: &str| log.replace('&', "&amp;").replace('"', "&#034;").replace('\'', "&apos;");
+    survives(|log| html(&html(log)).replace('/', "&#x2F;").replace('\n', "<br>"));
+    survives(|log| html(log).replace('&', "\\u0026"));
+    survives(|log| log.replace('"', "%22").replace(':', "%3A").replace('\n', "%0A"));
+}
+
+#[test]
+fn a_name_survives_the_loss_of_its_quotation_marks() {
+    let case = labelled().find(|case| case.id == "log-p05").unwrap();
+    assert_eq!(HashSet::from_iter(read(case.log.replace('"', ""))), case.denials);
+}
+
+#[test]
 fn with_other_quotation_marks() {
+    survives(|log| log.replace('"', "`"));
     survives(|log| log.replace('"', "&quot;"));
     survives(|log| log.replace('"', "\\u0022"));
     survives(|log| log.replace('"', "\"\"").replace("\\\"\"", "\\\"\\\""));
@@ -73,15 +106,30 @@ fn with_other_quotation_marks() {
 #[test]
 fn coloured_and_with_crlf() {
     survives(|log| log.replace("forbidden", "\x1b[1;31mforbidden\x1b[0m").replace('\n', "\r\n"));
+    for colour in ["\x1b[m\x1b[K", "\x1b(B", "\x1b[38:5:1m", "\x1b]8;;\x07", "[0m", "\u{fffd}[1;31m"] {
+        survives(|log| {
+            log.replace("orbid", &format!("orbid{colour}")).replace("cannot", &format!("cannot{colour}"))
+        });
+    }
 }
 
 #[test]
 fn wrapped_between_words_and_prefixed() {
     for width in [40, 60, 76, 100] {
         survives(|log| wrapped_at_words(log, width));
-        for prefix in
-            ["│ ", "Step #3 - \"e2e\": ", "2025-01-17T02:11:0N.1Z ", "web-0 manager ", "    run.go:4N: "]
-        {
+        survives(|log| wrapped_at_words(log, width).replace('\n', "\n\n"));
+        survives(|log| each_line(&wrapped_at_words(log, width), |_, line| format!("| {line:100} |")));
+        survives(|log| {
+            each_line(&wrapped_at_words(log, width), |index, line| format!("{:6}\t{line}", index + 8))
+        });
+        for prefix in [
+            "│ ",
+            "Step #3 - \"e2e\": ",
+            "2025-01-17T02:11:0N.1Z ",
+            "web-0 manager ",
+            "    run.go:4N: ",
+            "e2e\tTest in the cluster\t2025-01-17T02:11:0N.1Z ",
+        ] {
             let prefixed = |index: usize, line: &str| prefix.replace('N', &(index % 10).to_string()) + line;
             survives(|log| each_line(&wrapped_at_words(log, width), prefixed));
         }

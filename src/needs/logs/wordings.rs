@@ -42,7 +42,7 @@ pub const CONTEXT_BYTES: usize = 400;
 /// Reads a match, given the text just before it.
 type Read = fn(&Captures<'_>, &str) -> Option<Denial>;
 
-static WORDINGS: LazyLock<[(Regex, Read); 6]> = LazyLock::new(|| {
+static WORDINGS: LazyLock<[(Regex, Read); 7]> = LazyLock::new(|| {
     [
         (api_server_pattern(), api_server as Read),
         (compile(AUTHORIZER_LOG), authorizer_log),
@@ -50,13 +50,14 @@ static WORDINGS: LazyLock<[(Regex, Read); 6]> = LazyLock::new(|| {
         (compile(BARE_STATUS), bare_status),
         (compile(BLOCKED_OWNER), blocked_owner),
         (compile(CHANGED_OWNER), changed_owner),
+        (compile(SIGNER), signer),
     ]
 });
 
 /// The API server's own message, in its current form, that of 1.11 and before, and OpenShift 3's.
 const API_SERVER: &str = r#"
     `User` _ (?<user>VALUE) _ `cannot` _
-    (?: (?<verb>[a-z*][a-z\n-]*?) _ `resource` _ (?<resource>VALUE)
+    (?: (?<verb>[a-z*][a-z:\n-]*?) _ `resource` _ (?<resource>VALUE)
           (?: _ `in API group`
               (?<group> _ "(?:["\n]* [\w.*-][\w.*\n-]*)? (?:\n?")+ | _ [\w-]+\.[\w.-]+ | _ [\w*-]{3,} | ) )?
           SCOPE?
@@ -77,6 +78,10 @@ fn api_server(captures: &Captures<'_>, before: &str) -> Option<Denial> {
     let scope = captures.name("scope").or(captures.name("oldscope")).map(|scope| scope.as_str());
     let (group, resource) = match (field(captures, "path"), field(captures, "resource")) {
         (Some(path), _) => (None, path),
+        // Without quotation marks, only the group shows that the word after "resource" is one.
+        (_, Some(_)) if !captures["resource"].starts_with('"') && captures.name("group").is_none() => {
+            return None;
+        }
         // A line that was cut short inside the group must not pass for the core group.
         (_, Some(resource)) => {
             (field(captures, "group").filter(|group| scope.is_some() || !group.is_empty()), resource)
@@ -88,6 +93,9 @@ fn api_server(captures: &Captures<'_>, before: &str) -> Option<Denial> {
         None if scope.replace('\n', "").contains("cluster") => None,
         None => scope.split_whitespace().next_back().map(mend),
     });
+    let name = stated(captures, "named")
+        .or_else(|| refused_object(before)?.1)
+        .or_else(|| unquoted_name(before, &resource));
     Some(Denial {
         user: stated(captures, "user"),
         verb: any(["verb", "method"])
@@ -101,7 +109,7 @@ fn api_server(captures: &Captures<'_>, before: &str) -> Option<Denial> {
         group,
         resource: Some(resource),
         namespace,
-        name: stated(captures, "named").or_else(|| refused_object(before)?.1),
+        name,
     })
 }
 
@@ -115,7 +123,22 @@ fn refused_object(text: &str) -> Option<(Option<String>, Option<String>)> {
         )
     });
     let captures = ENDING.captures(text)?;
-    Some((field(&captures, "resource").or_else(|| field(&captures, "unnamed")), stated(&captures, "name")))
+    let resource = field(&captures, "resource").or_else(|| field(&captures, "unnamed"));
+    // These end the message before, where this one has lost its first word.
+    if matches!(resource.as_deref(), Some("namespace" | "project" | "user" | "path")) {
+        return None;
+    }
+    Some((resource, stated(&captures, "name")))
+}
+
+/// The name in `pods web is forbidden:`, where a shell has eaten the quotation marks.
+fn unquoted_name(text: &str, resource: &str) -> Option<String> {
+    let mut words = text.trim_end().strip_suffix(" is forbidden:")?.rsplit([' ', '\n']);
+    let (name, object) = (words.next()?, words.next()?);
+    let is_it = |word: &str| word.split('.').next() == resource.split('/').next();
+    let is_name = name.starts_with(char::is_alphanumeric) && !is_it(name);
+    let is_one_line = text.contains(&format!("{object} {name} is forbidden:"));
+    (is_it(object) && is_name && is_one_line).then(|| name.to_owned())
 }
 
 /// Splits `deployments.apps/scale`, or the older `deployments/scale.apps`, into group and resource.
@@ -179,7 +202,7 @@ const BARE_STATUS: &str = r#"
 fn bare_status(captures: &Captures<'_>, before: &str) -> Option<Denial> {
     static CLUE: LazyLock<Regex> = LazyLock::new(|| {
         compile(
-            r"`to watch`|`watch:`|`to list`|`(NotAcceptable)`|`(UnsupportedMediaType)`|`Forbidden`|\(`get`_",
+            r"`to watch`|`watch of`|`watch:`|`to list`|`(NotAcceptable)`|`(UnsupportedMediaType)`|`Forbidden`|\(`get`_",
         )
     });
     let near = &before[before.floor_char_boundary(before.len().saturating_sub(120))..];
@@ -221,4 +244,17 @@ fn changed_owner(captures: &Captures<'_>, before: &str) -> Option<Denial> {
     let (verb, context) = ("delete".into(), Context::Unscoped);
     let denial = Denial { verb, group: group.flatten(), resource, name, context, ..Denial::default() };
     captures.name("reason").is_none().then_some(denial)
+}
+
+const SIGNER: &str =
+    r#"`user not permitted to` _ (?<verb>`approve`|`sign`) _ `requests with signerName` _ (?<name>VALUE)"#;
+
+fn signer(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
+    Some(Denial {
+        verb: field(captures, "verb")?,
+        group: Some("certificates.k8s.io".into()),
+        resource: Some("signers".into()),
+        name: stated(captures, "name"),
+        ..Denial::default()
+    })
 }
