@@ -26,6 +26,7 @@ mod fuzz;
 mod gate;
 #[cfg(feature = "service")]
 mod github;
+mod markdown;
 #[cfg(feature = "service")]
 mod metrics;
 mod needs;

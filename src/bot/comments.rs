@@ -6,9 +6,10 @@ use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 use sha2::{Digest, Sha256};
 
+use super::Context;
 use super::workers::Postpone;
-use super::{Context, markdown};
 use crate::github::{self, comments::MAX_COMMENT};
+use crate::markdown;
 use crate::store::comments::{self as stored, Key};
 
 /// The most that a caller may write; the rest is for our marker.

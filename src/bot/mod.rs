@@ -7,7 +7,6 @@ mod comments;
 mod context;
 mod housekeeping;
 mod jobs;
-pub mod markdown;
 pub mod shadow;
 mod sweep;
 pub mod workers;

@@ -3,6 +3,7 @@
 mod blocks;
 mod cache;
 mod dependencies;
+mod diagnosis;
 mod discover;
 mod dormant;
 mod failure;

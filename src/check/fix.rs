@@ -3,6 +3,7 @@
 use super::Edit;
 use super::inspect::Context;
 use crate::needs::Scope;
+use crate::rbac::yaml::{role_and_binding, scalar};
 use crate::rbac::{Account, PolicyRule, User};
 
 pub struct Fix {
@@ -45,13 +46,8 @@ fn new_role(context: &Context<'_>, account: &Account, scope: &Scope, rule: &Poli
     let words =
         [&account.name, &rule.verbs.join("-"), &rule.resources.join("-"), &rule.resource_names.join("-")];
     let name = slug(&words.map(String::as_str).join("-"));
-    let (own, home) =
-        (scope.parts().1.map(|it| namespace(context, it)), namespace(context, &account.namespace));
-    new_objects(
-        context,
-        &name,
-        role_and_binding(&name, own.as_deref(), &account.name, &home, &rule.to_yaml()),
-    )
+    let (rules, spell) = (std::slice::from_ref(rule), |it: &str| namespace(context, it));
+    new_objects(context, &name, role_and_binding(&name, scope.parts().1, rules, &account.user_name(), spell))
 }
 
 pub fn new_account(context: &Context<'_>, account: &Account) -> Fix {
@@ -83,36 +79,4 @@ pub fn namespace(context: &Context<'_>, namespace: &str) -> String {
         true => "{{ .Release.Namespace }}".to_owned(),
         false => scalar(namespace),
     }
-}
-
-/// A role with `rules`, bound to one account. The namespaces are YAML already.
-pub fn role_and_binding(
-    name: &str,
-    namespace: Option<&str>,
-    account: &str,
-    account_namespace: &str,
-    rules: &str,
-) -> String {
-    let kind = if namespace.is_some() { "Role" } else { "ClusterRole" };
-    let (name, account) = (scalar(name), scalar(account));
-    let namespace = namespace.map(|namespace| format!("\n  namespace: {namespace}")).unwrap_or_default();
-    let header = |kind: &str| {
-        format!(
-            "apiVersion: rbac.authorization.k8s.io/v1\nkind: {kind}\nmetadata:\n  name: {name}{namespace}"
-        )
-    };
-    format!(
-        "{}\nrules:\n{rules}---\n{}\nroleRef:\n  apiGroup: rbac.authorization.k8s.io\n  kind: {kind}\n  name: {name}\n\
-         subjects:\n- kind: ServiceAccount\n  name: {account}\n  namespace: {account_namespace}\n",
-        header(kind),
-        header(&format!("{kind}Binding")),
-    )
-}
-
-/// `text` as a YAML string, quoted only where it has to be.
-pub fn scalar(text: &str) -> String {
-    let is_plain = text.starts_with(|c: char| c.is_ascii_lowercase())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
-        && !["y", "n", "no", "on", "off", "yes", "true", "false", "null"].contains(&text);
-    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
 }

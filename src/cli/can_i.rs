@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::check::print;
 use super::objects::open;
+use super::print;
 use super::question::QuestionArgs;
 use crate::chart::Manifests;
 use crate::check::output::printable;

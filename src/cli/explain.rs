@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use flate2::bufread::MultiGzDecoder;
 use serde::Serialize;
 
-use super::check::print;
 use super::objects::{ObjectArgs, open};
+use super::print;
 use crate::chart::Manifests;
 use crate::check::output::printable;
 use crate::needs::logs::{self, Assessment, Denial, Denials, Reader};

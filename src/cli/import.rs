@@ -11,8 +11,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use sqlx::PgPool;
 use tokio::time::Instant;
 
-use super::check::print;
 use super::preview::unknown_repository;
+use super::print;
 use crate::bot::builds::discover::Pages;
 use crate::bot::builds::explain::Findings;
 use crate::bot::builds::history::History;

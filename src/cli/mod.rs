@@ -13,6 +13,7 @@ mod needs;
 mod objects;
 #[cfg(feature = "service")]
 mod preview;
+mod project;
 mod question;
 #[cfg(feature = "service")]
 mod serve;
@@ -20,6 +21,7 @@ mod serve;
 mod setup;
 mod who_can;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -76,4 +78,12 @@ pub fn main() -> ExitCode {
         eprintln!("error: {error:#}");
         ExitCode::from(COULD_NOT_RUN)
     })
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn print(text: &str) -> anyhow::Result<()> {
+    match anstream::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }

@@ -4,7 +4,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::check::{ProjectArgs, exit_for_failures, print};
+use super::print;
+use super::project::{ProjectArgs, exit_for_failures};
 use crate::check::output;
 
 /// List what each account's code needs, or print it as least-privilege roles

@@ -7,16 +7,16 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::check::print;
 use super::objects::open;
+use super::print;
 use crate::bot::build_comment::{Diagnosis, Facts, Place, Templates};
 use crate::bot::builds::explain::Findings;
-use crate::bot::markdown;
 use crate::cloud_build::Build;
 use crate::cloud_build::push::Push;
 use crate::config::{Config, Repository};
 use crate::failure::explanation::LogState;
 use crate::failure::{Reader, steps};
+use crate::markdown;
 
 /// Print the comment that a build would get
 #[derive(clap::Args)]

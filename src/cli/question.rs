@@ -6,25 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::objects::ObjectArgs;
 use crate::chart::Manifests;
-use crate::rbac::{Policy, Request, Resources};
-
-const RESOURCE_VERBS: [&str; 15] = [
-    "get",
-    "list",
-    "watch",
-    "create",
-    "update",
-    "patch",
-    "delete",
-    "deletecollection",
-    "bind",
-    "escalate",
-    "impersonate",
-    "use",
-    "approve",
-    "sign",
-    "attest",
-];
+use crate::rbac::{self, Policy, Request, Resources};
 
 #[derive(clap::Args)]
 pub struct QuestionArgs {
@@ -63,7 +45,7 @@ impl QuestionArgs {
             ensure!(self.subresource.is_none(), "a URL has no --subresource");
             return Ok(Request::url(verb, target));
         }
-        if verb != "*" && !RESOURCE_VERBS.contains(&verb.as_str()) {
+        if !rbac::is_verb(verb) {
             eprintln!("warning: {verb:?} is not a verb that Kubernetes uses");
         }
         let (qualified, name) = target.split_once('/').unwrap_or((target, ""));

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::check::print;
+use super::print;
 use super::question::QuestionArgs;
 use crate::check::output::printable;
 use crate::rbac::Policy;

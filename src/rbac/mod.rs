@@ -11,6 +11,7 @@ mod policy;
 mod request;
 mod resources;
 mod rule;
+pub mod yaml;
 
 pub use admission::Submitted;
 pub use decision::{Decision, Gap, Miss};
@@ -20,7 +21,19 @@ pub use permission::{Account, Permission};
 pub use policy::{BoundRule, Policy};
 pub use request::{Request, User};
 pub use resources::{Resource, Resources};
-pub use rule::{PolicyRule, quoted};
+pub use rule::PolicyRule;
 
 /// The API group of roles and bindings.
 pub const GROUP: &str = "rbac.authorization.k8s.io";
+
+/// The verbs of requests for resources.
+pub const VERBS: [&str; 8] =
+    ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+/// Verbs that admission and other authorizers ask about.
+pub const SPECIAL_VERBS: [&str; 8] =
+    ["approve", "attest", "bind", "escalate", "impersonate", "proxy", "sign", "use"];
+
+/// Whether a rule for resources can mean anything by this verb.
+pub fn is_verb(verb: &str) -> bool {
+    verb == "*" || VERBS.contains(&verb) || SPECIAL_VERBS.contains(&verb)
+}

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use super::lenient::strings;
+use super::yaml::quoted;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -125,11 +126,6 @@ impl PolicyRule {
             format!("{key}: [{}]", quoted.join(", "))
         })
     }
-}
-
-/// A JSON string is also a YAML one.
-pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
 }
 
 /// One line of YAML.

@@ -3,10 +3,10 @@
 use super::Diagnosis;
 use super::facts::duration;
 use crate::bot::builds::has_run;
-use crate::bot::markdown::{self, block};
 use crate::cloud_build::{Build, Status};
 use crate::failure::explanation::{Cause, Denial, LogState};
 use crate::failure::{mask, steps};
+use crate::markdown::{self, block};
 use crate::store::failures::{EVIDENCE_DAYS, Evidence};
 
 /// Leaves a template room in GitHub's 64 KiB.

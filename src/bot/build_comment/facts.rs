@@ -10,10 +10,10 @@ use chrono::TimeDelta;
 use serde::Serialize;
 
 use super::{Diagnosis, explanation};
-use crate::bot::markdown;
 use crate::cloud_build::{Build, Status};
 use crate::config::Config;
 use crate::failure::mask;
+use crate::markdown;
 
 /// No real name, address or status is longer, and a comment's size is limited.
 const MAX_VALUE_BYTES: usize = 500;

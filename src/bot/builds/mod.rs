@@ -7,9 +7,9 @@ pub mod explain;
 pub mod history;
 pub(super) mod start;
 
-use super::markdown;
 use crate::cloud_build::{self, Build, Status};
 use crate::failure;
+use crate::markdown;
 
 /// Why something was not done, as sentences of Markdown.
 pub type Refusal = String;

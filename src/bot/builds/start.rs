@@ -10,12 +10,13 @@ use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 
 use super::{Refusal, discover, is_active, refusal, trigger_of};
+use crate::bot::Context;
 use crate::bot::workers::Postpone;
-use crate::bot::{Context, markdown};
 use crate::cloud_build::triggers::Trigger;
 use crate::cloud_build::{self, Build, Status};
 use crate::config::Mode;
 use crate::github::pulls::PullRequest;
+use crate::markdown;
 use crate::store::approvals::{self, NewPermit};
 use crate::store::jobs::Work;
 use crate::store::starts::{self, Key, NewStart, Start, State};

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{ALL, Command, Guard, Invocation, Outcome};
 use crate::bot::comments::Slot;
-use crate::bot::markdown;
 use crate::config::review::Feature;
+use crate::markdown;
 
 pub const COMMAND: Command = Command {
     usage: "help",

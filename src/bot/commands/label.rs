@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::{Command, Guard, Invocation, Outcome};
-use crate::bot::{Context, markdown};
+use crate::bot::Context;
 use crate::config::review::Feature;
+use crate::markdown;
 use crate::review::labels;
 use crate::review::votes::Topic;
 

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::gcbrun::{order, outcome};
 use super::{Command, Guard, Invocation, Outcome};
 use crate::bot::builds::{discover, has_run, is_active, trigger_of};
-use crate::bot::markdown;
 use crate::cloud_build::{Build, Status};
+use crate::markdown;
 
 /// How often an author without write access may retry one commit.
 const AUTHOR_RETESTS: usize = 3;

@@ -1,6 +1,6 @@
 //! Findings as notes on lines, for check runs and GitHub Actions.
 
-use super::{applies_to, grouped};
+use super::{grouped, in_full};
 use crate::check::{Report, Severity};
 use crate::source::Location;
 
@@ -32,14 +32,7 @@ fn all(report: &Report) -> Vec<Annotation> {
         annotation(failure.location.as_ref(), Severity::Error, "Could not check", failure.message.clone())
     });
     let findings = grouped(&report.findings).into_iter().map(|finding| {
-        let applies = applies_to(report, &finding).map(|text| format!("In {text}."));
-        let parts: Vec<_> = [Some(finding.message), applies, finding.fix].into_iter().flatten().collect();
-        annotation(
-            finding.evidence.first(),
-            finding.severity,
-            &finding.rule,
-            parts.join("\n\n").trim_end().to_owned(),
-        )
+        annotation(finding.evidence.first(), finding.severity, &finding.rule, in_full(report, &finding))
     });
     failures.chain(findings).collect()
 }

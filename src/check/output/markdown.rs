@@ -1,9 +1,11 @@
 //! The body of a check run or a comment. All that comes from the repository stays text.
 
 use super::{
-    ChangeRow, applies_to, change_rows, counted, grouped, headline, is_minor, title_and_detail, understood,
+    ChangeRow, applies_to, change_rows, counted, encode_path, grouped, headline, is_minor, title_and_detail,
+    understood,
 };
 use crate::check::{ChangeKind, Finding, Report};
+use crate::markdown::{block, code, text, without_build_trigger};
 use crate::source::Location;
 
 const EVIDENCE_SHOWN: usize = 5;
@@ -25,7 +27,7 @@ pub fn markdown(report: &Report, blob_url: Option<&str>, max_bytes: usize) -> St
     for Section { noun, open, entries, close } in sections(report, blob_url) {
         let mut room = max_bytes.saturating_sub(RESERVE + body.len() + open.len() + close.len());
         let fits = |entry: &String| room.checked_sub(entry.len()).map(|rest| room = rest).is_some();
-        let shown: Vec<_> = entries.iter().map(|entry| defuse(entry)).filter(fits).collect();
+        let shown: Vec<_> = entries.iter().map(|entry| without_build_trigger(entry)).filter(fits).collect();
         if shown.len() < entries.len() {
             left_out.push(counted(entries.len() - shown.len(), noun));
         }
@@ -117,8 +119,7 @@ fn row(row: &ChangeRow<'_>) -> String {
     let change = if row.first.change == ChangeKind::Added { "gains" } else { "loses" };
     let cells = [&*row.account, &row.verbs, &row.resource, row.place]
         .map(|cell| code(&cell.replace('\\', "/")).replace('|', "\\|"));
-    let danger =
-        row.first.danger.as_ref().map(|danger| format!("**{}**", escape(danger))).unwrap_or_default();
+    let danger = row.first.danger.as_ref().map(|danger| format!("**{}**", text(danger))).unwrap_or_default();
     format!("| {change} | {} | {danger} |\n", cells.join(" | "))
 }
 
@@ -129,68 +130,23 @@ fn link(location: &Location, blob_url: Option<&str>) -> String {
     format!("[{text}]({}/{}{anchor})", url.trim_end_matches('/'), encode_path(&location.path))
 }
 
-pub fn encode_path(path: &str) -> String {
-    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(encode).collect()
-}
-
 /// One line, in which nothing but `code` is marked up.
-fn prose(text: &str) -> String {
-    let parts = text.split('`').enumerate().filter(|(_, part)| !part.is_empty());
-    // Two spans that touched would read as one longer fence.
-    let joined: String =
-        parts.map(|(index, part)| if index % 2 == 0 { escape(part) } else { code(part) }).collect();
-    joined.replace("``", "` `").trim_start().to_owned()
-}
-
-fn code(text: &str) -> String {
-    let text = text.replace('`', "'").replace(char::is_control, " ");
-    if text.trim().is_empty() { text } else { format!("`{text}`") }
-}
-
-fn escape(text: &str) -> String {
-    let mut escaped = String::new();
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        let starts_block = escaped.trim().is_empty() && "-+=".contains(character);
-        match character {
-            // GitHub finds mentions and references after it has undone backslashes.
-            '@' | '#' => escaped.extend(['\\', character, '\u{200b}']),
-            '<' => escaped += "&lt;",
-            '>' => escaped += "&gt;",
-            '&' => escaped += "&amp;",
-            ':' if characters.peek() == Some(&'/') => escaped += ":\u{200b}",
-            '.' if escaped.ends_with("www") => escaped += "\u{200b}.",
-            _ if character.is_control() => escaped.push(' '),
-            _ if "\\*_[]|~$!".contains(character) || starts_block => escaped.extend(['\\', character]),
-            _ => escaped.push(character),
+fn prose(raw: &str) -> String {
+    let mut line = String::new();
+    for (index, part) in raw.split('`').enumerate() {
+        // Two spans that touched would read as one longer fence.
+        let touches = line.ends_with('`') && index % 2 == 1;
+        line.extend((touches || part.starts_with(char::is_whitespace)).then_some(' '));
+        if !part.trim().is_empty() {
+            line += &if index % 2 == 0 { text(part) } else { code(part) };
+            line.extend(part.ends_with(char::is_whitespace).then_some(' '));
         }
     }
-    escaped
+    line.trim_start().to_owned()
 }
 
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}\n", super::printable(text.trim_end()))
-}
-
-/// Cloud Build starts a build for any comment that quotes its command, and Prow obeys a line
-/// that starts with a slash.
-fn defuse(text: &str) -> String {
-    let mut defused = String::new();
-    for (index, part) in text.split('/').enumerate() {
-        if index > 0 {
-            let is_command =
-                defused.ends_with('\n') || part.get(..6).is_some_and(|it| it.eq_ignore_ascii_case("gcbrun"));
-            defused += if is_command { "/\u{200b}" } else { "/" };
-        }
-        defused += part;
-    }
-    defused
+fn fenced(language: &str, content: &str) -> String {
+    block(language, content.trim_end().lines()) + "\n"
 }
 
 #[cfg(test)]
@@ -211,7 +167,7 @@ mod tests {
     fn text_from_the_repository_stays_text() {
         assert_eq!(
             prose("<img src=x> [a](http://b) @all #1 *x*\n# y `<b>` `"),
-            "&lt;img src=x&gt; \\[a\\](http:\u{200b}//b) \\@\u{200b}all \\#\u{200b}1 \\*x\\* \\#\u{200b} y `<b>` "
+            "&lt;img src=x&gt; \\[a\\](http:/\u{200b}/b) @\u{200b}all #\u{200b}1 \\*x\\* #\u{200b} y `<b>` "
         );
         assert_eq!(fenced("yaml", "```\n@all"), "````yaml\n```\n@all\n````\n");
         let body = markdown(&report(1, "`/GCBRUN`\n/lgtm"), None, 10_000).to_lowercase();

@@ -137,3 +137,19 @@ fn understood(report: &Report) -> Option<String> {
     (!report.coverage.is_empty())
         .then(|| format!("Understood {resolved} of {} in {programs}.", counted(all, "API call")))
 }
+
+/// A path as part of a URL.
+fn encode_path(path: &str) -> String {
+    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
+}
+
+/// All that a finding says, as plain text.
+fn in_full(report: &Report, finding: &Finding) -> String {
+    let applies = applies_to(report, finding).map(|text| format!("In {text}."));
+    let parts = [Some(&*finding.message), applies.as_deref(), finding.fix.as_deref()];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n").trim_end().to_owned()
+}

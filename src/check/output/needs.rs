@@ -6,8 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{printable, understood};
-use crate::check::{Report, fix};
+use crate::check::Report;
+use crate::check::grants::is_nameless;
+use crate::check::rules::phrase;
 use crate::needs::{Cause, Certainty, Need, Scope};
+use crate::rbac::yaml::{role_and_binding, scalar};
 use crate::rbac::{Account, Permission, PolicyRule, Request};
 
 type Key<'a> = (&'a Account, &'a Permission, &'a Scope, Option<&'a str>);
@@ -78,8 +81,7 @@ pub fn needs_as_text(report: &Report, needs: &[Need], verbose: bool) -> String {
         } else {
             format!(" [{}]", certainty(needs[0]))
         };
-        out +=
-            &format!("  {}{doubt}\n", crate::check::rules::phrase(permission, scope, name).replace('`', ""));
+        out += &format!("  {}{doubt}\n", phrase(permission, scope, name).replace('`', ""));
         for need in needs.iter().take(if verbose { usize::MAX } else { 1 }) {
             let more = if verbose || needs.len() == 1 {
                 String::new()
@@ -103,7 +105,7 @@ pub fn needs_as_roles(report: &Report, needs: &[Need]) -> String {
     let mut roles: BTreeMap<_, BTreeMap<_, BTreeSet<&str>>> = BTreeMap::new();
     let grouped = by_permission(needs);
     for &(account, permission, scope, name) in grouped.keys() {
-        let name = name.filter(|_| !crate::check::grants::is_nameless(&Request::of(permission)));
+        let name = name.filter(|_| !is_nameless(&Request::of(permission)));
         let namespace = scope.parts().1;
         let covers = |&(_, _, wider, any): &Key<'_>| {
             let wider = wider.parts().1;
@@ -128,15 +130,10 @@ pub fn needs_as_roles(report: &Report, needs: &[Need]) -> String {
                 verbs: verbs.into_iter().map(str::to_owned).collect(),
                 ..PolicyRule::allowing(&request)
             }
-            .to_yaml()
         });
-        let (name, namespace) =
-            (format!("{}-{}", account.namespace, account.name), namespace.map(fix::scalar));
-        let (home, rules) = (fix::scalar(&account.namespace), rules.collect::<String>());
-        out += &format!(
-            "---\n{}",
-            fix::role_and_binding(&name, namespace.as_deref(), &account.name, &home, &rules)
-        );
+        let (name, rules) = (format!("{}-{}", account.namespace, account.name), rules.collect::<Vec<_>>());
+        out += "---\n";
+        out += &role_and_binding(&name, namespace, &rules, &account.user_name(), scalar);
     }
     out
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::applies_to;
+use super::{encode_path, in_full};
 use crate::check::{Finding, Report, rules};
 use crate::source::Location;
 
@@ -45,15 +45,12 @@ pub fn sarif(report: &Report) -> Value {
 }
 
 fn result(report: &Report, finding: &Finding) -> Value {
-    let applies = applies_to(report, finding).map(|text| format!("In {text}."));
-    let text: Vec<_> =
-        [Some(finding.message.clone()), applies, finding.fix.clone()].into_iter().flatten().collect();
     let identity = hex::encode(Sha256::digest(json!([finding.chart, finding.identity()]).to_string()));
     let mut places = finding.evidence.iter().map(location);
     let mut result = json!({
         "ruleId": finding.rule,
         "level": finding.severity.as_str(),
-        "message": {"text": text.join("\n\n")},
+        "message": {"text": in_full(report, finding)},
         "locations": Value::from_iter(places.next()),
         "relatedLocations": Value::from_iter(places),
         "partialFingerprints": {"bowsprit/v1": identity},
@@ -61,7 +58,7 @@ fn result(report: &Report, finding: &Finding) -> Value {
     if let Some(edit) = &finding.edit {
         let line = edit.after_line + 1;
         result["fixes"] = json!([{"artifactChanges": [{
-            "artifactLocation": {"uri": super::markdown::encode_path(&edit.path)},
+            "artifactLocation": {"uri": encode_path(&edit.path)},
             "replacements": [{
                 "deletedRegion": {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 1},
                 "insertedContent": {"text": edit.text},
@@ -73,7 +70,7 @@ fn result(report: &Report, finding: &Finding) -> Value {
 
 fn location(location: &Location) -> Value {
     json!({"physicalLocation": {
-        "artifactLocation": {"uri": super::markdown::encode_path(&location.path)},
+        "artifactLocation": {"uri": encode_path(&location.path)},
         "region": {"startLine": location.line.unwrap_or(1).max(1)},
     }})
 }

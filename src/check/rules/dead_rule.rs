@@ -6,13 +6,11 @@ use std::collections::HashMap;
 use crate::check::grants::{is_nameless, serves};
 use crate::check::inspect::Context;
 use crate::check::{Finding, Severity};
-use crate::rbac::{Account, PolicyRule, Request, Resource, Resources, Role, User};
+use crate::rbac::{
+    Account, PolicyRule, Request, Resource, Resources, Role, SPECIAL_VERBS, User, VERBS, is_verb,
+};
 use crate::toml_file::closest;
 
-const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
-/// Verbs that admission and other authorizers ask about.
-const SPECIAL_VERBS: [&str; 9] =
-    ["*", "approve", "attest", "bind", "escalate", "impersonate", "proxy", "sign", "use"];
 const SYNONYMS: [(&str, &str); 7] = [
     ("apply", "patch"),
     ("describe", "get"),
@@ -116,13 +114,12 @@ fn verb_flaw(rule: &PolicyRule, verb: &str) -> Option<Flaw> {
         );
         return flaw(what, Some(meant));
     }
-    if VERBS.contains(&verb) || SPECIAL_VERBS.contains(&verb) {
+    if is_verb(verb) {
         return None;
     }
     // Other verbs may be somebody's own, so only near misses count.
     let synonym = SYNONYMS.iter().find(|(word, _)| verb.eq_ignore_ascii_case(word)).map(|(_, meant)| *meant);
-    let meant =
-        synonym.or_else(|| closest(verb, VERBS.into_iter().chain(SPECIAL_VERBS.into_iter().skip(1))))?;
+    let meant = synonym.or_else(|| closest(verb, VERBS.into_iter().chain(SPECIAL_VERBS)))?;
     flaw(
         format!("`{verb}` is not a verb. Did you mean `{meant}`?"),
         Some(PolicyRule { verbs: vec![meant.into()], ..rule.clone() }),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::chart::{Object, Workload};
 use crate::check::inspect::Context;
 use crate::check::{Finding, Severity, fix};
+use crate::rbac::yaml::scalar;
 use crate::rbac::{Account, Binding, Subject};
 use crate::toml_file::closest;
 
@@ -126,7 +127,7 @@ fn missing_role(context: &Context<'_>, binding: &Binding, header: &Object) -> Fi
         name: Some(binding.name().to_owned()),
         evidence: vec![header.origin.clone()],
         fix: reachable.map(|role| {
-            let (origin, kind, name) = (&header.origin, role.kind, fix::scalar(role.name()));
+            let (origin, kind, name) = (&header.origin, role.kind, scalar(role.name()));
             format!("# {origin}: in this binding's roleRef, write\nkind: {kind:?}\nname: {name}\n")
         }),
         ..Finding::new("missing-role", severity, message)
@@ -173,7 +174,7 @@ fn lost_subject(
         );
         let fix = format!(
             "kind: ServiceAccount\nname: {}\nnamespace: {}",
-            fix::scalar(name),
+            scalar(name),
             fix::namespace(context, &real.namespace)
         );
         return finding("wrong-namespace", Severity::Error, message, Some(fix));
@@ -185,7 +186,7 @@ fn lost_subject(
     let message = format!("{binding} names `{account}`, which the chart does not create.");
     match accounts.similar(&account).filter(|other| binding.accounts().all(|named| named.name != *other)) {
         Some(other) => {
-            let fix = format!("name: {}", fix::scalar(other));
+            let fix = format!("name: {}", scalar(other));
             finding(
                 "missing-account",
                 Severity::Error,

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Lack;
-use crate::rbac::{GROUP, PolicyRule, Subject, quoted};
+use crate::rbac::PolicyRule;
+use crate::rbac::yaml::{role_and_binding, scalar};
 
 /// A ClusterRole, and a Role for each namespace but those in `absent`, each with its binding.
 pub fn smallest(release: &str, user: &str, lacks: &[Lack], absent: &BTreeSet<&str>) -> String {
@@ -21,7 +22,8 @@ pub fn smallest(release: &str, user: &str, lacks: &[Lack], absent: &BTreeSet<&st
         };
         let needed = rules.iter().filter(|rule| !is_covered(rule));
         let rules = merged(needed.copied());
-        (!rules.is_empty()).then(|| bound_role(&format!("{release}-installer"), *namespace, &rules, user))
+        (!rules.is_empty())
+            .then(|| role_and_binding(&format!("{release}-installer"), *namespace, &rules, user, scalar))
     });
     documents.collect::<Vec<_>>().join("---\n")
 }
@@ -65,22 +67,4 @@ fn gather(
         rule
     });
     joined.collect()
-}
-
-fn bound_role(name: &str, namespace: Option<&str>, rules: &[PolicyRule], user: &str) -> String {
-    let name = quoted(name);
-    let kind = if namespace.is_some() { "Role" } else { "ClusterRole" };
-    let in_namespace = |namespace: &str| format!("  namespace: {}\n", quoted(namespace));
-    let metadata = format!("metadata:\n  name: {name}\n{}", namespace.map(in_namespace).unwrap_or_default());
-    let rules: String = rules.iter().map(PolicyRule::to_yaml).collect();
-    let subject = Subject::for_user(user);
-    let home = if subject.namespace.is_empty() { String::new() } else { in_namespace(&subject.namespace) };
-    format!(
-        "apiVersion: {GROUP}/v1\nkind: {kind}\n{metadata}rules:\n{rules}---\n\
-         apiVersion: {GROUP}/v1\nkind: {kind}Binding\n{metadata}\
-         roleRef:\n  apiGroup: {GROUP}\n  kind: {kind}\n  name: {name}\n\
-         subjects:\n- kind: {}\n  name: {}\n{home}",
-        subject.kind,
-        quoted(&subject.name),
-    )
 }

@@ -3,10 +3,11 @@
 use anyhow::Result;
 
 use super::facts::{self, Facts};
+use crate::bot::Context;
 use crate::bot::comments::Slot;
-use crate::bot::{Context, markdown};
 use crate::config::review::Feature;
 use crate::github::pulls::PullRequest;
+use crate::markdown;
 use crate::review::approval::{Approval, Requirement};
 use crate::review::owners::{People, Problem};
 use crate::review::permissions::Standing;
