@@ -32,7 +32,7 @@ conformance: release
 
 # FUZZ picks targets by name, and FUZZ_SECONDS is the time for each.
 fuzz:
-	$(TOOLS) cargo-fuzz -- fuzz/run $(or $(FUZZ_SECONDS),180) $(or $(FUZZ),commands denials failures owners go)
+	fuzz/run $(or $(FUZZ_SECONDS),180) $(or $(FUZZ),commands denials failures owners go)
 
 licenses:
 	$(TOOLS) cargo-deny -- cargo-deny --locked check licenses

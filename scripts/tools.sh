@@ -86,16 +86,11 @@ need() {
 need_python_tool() {
   found "$1" "$tools/python/bin" && return
   say "installing $1 with pip into $tools/python"
-  { [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"; } &&
+  # Debian's Python cannot make an environment by itself.
+  python3 -c 'import ensurepip' 2>/dev/null || from_apt python3-venv || true
+  { [[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python" >&2; } &&
     "$tools/python/bin/pip" install --quiet "$1" >&2 && found "$1" "$tools/python/bin" && return
   need "$1" "$1"
-}
-
-# need_crate PROGRAM
-need_crate() {
-  found "$1" "$tools/cargo/bin" && return
-  say "installing $1 with cargo into $tools/cargo"
-  cargo install --quiet --locked --debug --root "$tools/cargo" "$1" >&2 && found "$1" "$tools/cargo/bin"
 }
 
 found_postgres() {
@@ -125,7 +120,6 @@ provide() {
       ;;
     chromedriver) have chromedriver || from_apt chromium chromium-driver || from_brew --cask google-chrome chromedriver ;;
     tofu) need tofu opentofu "" opentofu && google_provider ;;
-    cargo-fuzz) need_crate "$1" ;;
     ruff | mypy) need_python_tool "$1" ;;
     *) need "$1" "$1" "$1" ;;
   esac
@@ -133,7 +127,10 @@ provide() {
 
 while [[ $1 != -- ]]; do
   if ! provide "$1"; then
-    say "cannot find or install $1; install it, or install micromamba and try again"
+    case $1 in
+      chromedriver) say "cannot find or install chromedriver; install it and Chromium (Debian: chromium-driver)" ;;
+      *) say "cannot find or install $1; install it, or install micromamba and try again" ;;
+    esac
     exit 1
   fi
   if have "$1"; then say "using $(command -v "$1")"; fi
