@@ -38,7 +38,7 @@ static KNOWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
 /// Where a message may have begun, so that what follows is no prefix however often it repeats.
 static MESSAGE_START: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?-u)\b[a-z]+s(?:\.[\w.-]+)? (?:[\\"]*[\w.:-]+[\\"]* )?is forbidden|^[\],]|[\\"{]|[Ff]orbidden|[Ff]ailed|RBAC|unknown|\(Not|\b(?:[Uu]ser|cannot|in|at|is|the)\b"#,
+        r#"(?-u)\b[a-z]+s(?:\.[\w.-]+)? (?:[\\"]*[\w.:-]+[\\"]* )?is forbidden|^[\],]|[\\"{]|[Ff]orbidden|[Ff]ailed|RBAC|unknown|watch of|to (?:watch|list)|\(Not|\b(?:[Uu]ser|cannot|in|at|is|the)\b"#,
     )
 });
 
@@ -66,8 +66,10 @@ impl Prefixes {
     const LONGEST: usize = 256;
 
     pub fn strip<'a>(&mut self, line: &'a str) -> &'a str {
+        // Left there, a box's side would make a lone word look like Compose's `name |`.
+        let line = if line.starts_with('|') { line.trim_end().trim_end_matches('|') } else { line };
         let line = &line[KNOWN_PREFIX.find(line).map_or(0, |prefix| prefix.end())..];
-        let line = line.trim().trim_end_matches(['│', '┃', '║', '|']).trim_end();
+        let line = line.trim().trim_end_matches(['│', '┃', '║']).trim_end();
         let start = MESSAGE_START.find(line).map_or(line.len(), |start| start.start());
         let head = &line.as_bytes()[..start.min(Self::LONGEST)];
         let alike = |(a, b): &(&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
@@ -144,7 +146,7 @@ fn next_character(text: &str) -> (Option<char>, &str) {
         Some('t') => (Some(' '), rest),
         Some('u') => code(4).unwrap_or(literal),
         Some('x') => code(2).unwrap_or(literal),
-        Some('&' | '%') => (None, escaped),
+        Some('&' | '%' | '<') => (None, escaped),
         // As in `CORP\alice`.
         Some(letter) if letter.is_alphanumeric() => literal,
         _ => (first, rest),

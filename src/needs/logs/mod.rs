@@ -34,7 +34,7 @@ const MESSAGE_BYTES: usize = 64 << 10;
 const DENIALS: usize = 5_000;
 
 static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
-    let words = r"orbidden|signerName|cannot|API group|RBAC|to grant|Verbs:|\[\]\}|unknown|\(get |allow access|ownerRef|forbid";
+    let words = r"orbidden|signerName|\(user=|cannot|API group|RBAC|to grant|Verbs:|\[\]\}|unknown|\(get |allow access|ownerRef|forbid";
     Regex::new(words).expect("the pattern is valid")
 });
 
@@ -83,6 +83,9 @@ impl Reader {
 
     /// Takes the next line, with or without its ending.
     pub fn feed(&mut self, line: &str) {
+        if line.trim_start().is_empty() {
+            return;
+        }
         // A colour may begin in the middle of a telling word.
         let line = &*if line.contains('\x1b') { clean::without_colour(line) } else { line.into() };
         if SUSPECT.is_match(line) {

@@ -134,7 +134,7 @@ fn refused_object(text: &str) -> Option<(Option<String>, Option<String>)> {
 /// The name in `pods web is forbidden:`, where a shell has eaten the quotation marks.
 fn unquoted_name(text: &str, resource: &str) -> Option<String> {
     let mut words = text.trim_end().strip_suffix(" is forbidden:")?.rsplit([' ', '\n']);
-    let (name, object) = (words.next()?, words.next()?);
+    let (name, object) = (words.next()?, words.next()?.rsplit([':', '=', '"']).next()?);
     let is_it = |word: &str| word.split('.').next() == resource.split('/').next();
     let is_name = name.starts_with(char::is_alphanumeric) && !is_it(name);
     let is_one_line = text.contains(&format!("{object} {name} is forbidden:"));
