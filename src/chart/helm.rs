@@ -74,7 +74,9 @@ impl Helm {
     pub fn run_online(&self, directory: &Path, args: &[String]) -> Result<Ended> {
         let mut command = self.command(directory, args);
         let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE"];
-        command.envs(std::env::vars().filter(|(name, _)| proxies.contains(&name.to_uppercase().as_str())));
+        command.envs(
+            std::env::vars_os().filter(|(name, _)| proxies.iter().any(|it| name.eq_ignore_ascii_case(it))),
+        );
         fence::run(command, self.limits, None)
             .with_context(|| format!("cannot run {}", self.program.display()))
     }

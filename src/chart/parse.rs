@@ -24,7 +24,7 @@ pub struct Document {
 pub fn parse(documents: &[Document], namespace: &str) -> Result<Manifests, Failure> {
     let mut reader = Reader::new(namespace);
     for Document { name, text } in documents {
-        let text = &separate_json(text.trim_start_matches('\u{feff}'));
+        let text = &separate_json(text);
         reader.read(text, name, &mut Verbatim).map_err(|Invalid { line, why }| {
             Failure::at(Location::new(name, line), format!("cannot read this manifest: {why}"))
         })?;
@@ -131,7 +131,8 @@ impl<'a> Reader<'a> {
         if !node.is_map() {
             return Err(Invalid { line: node.line, why: "this is not a Kubernetes object".into() });
         }
-        if kind.is_empty() {
+        // A kustomization is a recipe for manifests, and none itself.
+        if kind.is_empty() || node.get("apiVersion").text().starts_with("kustomize.config.k8s.io/") {
             return Ok(());
         }
         let mut object = self.header(node);
@@ -154,8 +155,15 @@ impl<'a> Reader<'a> {
             "ClusterRole" | "ClusterRoleBinding" => "",
             _ => metadata.get("namespace").non_empty().unwrap_or(self.namespace),
         };
+        let api_version = match (node.get("apiVersion").text(), kind.as_str()) {
+            // An item of a typed list, such as a RoleList, may leave its version out.
+            ("", "Role" | "ClusterRole" | "RoleBinding" | "ClusterRoleBinding") => {
+                format!("{}/v1", rbac::GROUP)
+            }
+            (written, _) => written.to_owned(),
+        };
         Object {
-            api_version: node.get("apiVersion").string(),
+            api_version,
             namespace: namespace.to_owned(),
             name: metadata.get("name").string(),
             kind,
@@ -173,10 +181,8 @@ impl<'a> Reader<'a> {
         let group = Resources::group_and_version(&object.api_version).0;
         let item_lines =
             |key| node.get(key).items().iter().map_while(|it| text.map.source_of(it.line)).collect();
-        // An item of a typed list, such as a RoleList, may leave its version out.
-        let is_rbac = group == rbac::GROUP || object.api_version.is_empty();
         match (group, object.kind.as_str()) {
-            (_, "Role" | "ClusterRole") if is_rbac => {
+            (rbac::GROUP, "Role" | "ClusterRole") => {
                 let mut role: Role = convert(node, object)?;
                 role.metadata.namespace.clone_from(namespace);
                 self.count(&role, node.line)?;
@@ -184,7 +190,7 @@ impl<'a> Reader<'a> {
                 object.item_lines = item_lines("rules");
                 object.insertion = insertion(node, text);
             }
-            (_, "RoleBinding" | "ClusterRoleBinding") if is_rbac => {
+            (rbac::GROUP, "RoleBinding" | "ClusterRoleBinding") => {
                 let mut binding: Binding = convert(node, object)?;
                 binding.metadata.namespace.clone_from(namespace);
                 self.manifests.bindings.push(binding);

@@ -23,8 +23,8 @@ pub use {
 };
 
 use crate::chart::{Manifests, Renderer};
-use crate::needs::Need;
 use crate::needs::go::ParseCache;
+use crate::needs::{Need, Unchecked};
 use crate::source::Tree;
 
 /// What to check.
@@ -62,9 +62,17 @@ impl Checker {
     /// As `check`, with what the command line says. Also returns every need, met or not.
     pub fn check_with(&self, input: &Input<'_>, overrides: &Overrides) -> Result<(Report, Vec<Need>)> {
         let checked = run::Run::plan(self, input, overrides).map(run::Run::check);
-        checked.unwrap_or_else(|failure| {
+        let (mut report, needs) = checked.unwrap_or_else(|failure| {
             Ok((Report { failures: vec![failure], ..Report::default() }, Vec::new()))
-        })
+        })?;
+        report.unchecked.extend(
+            input
+                .head
+                .closed
+                .iter()
+                .map(|path| Unchecked { what: format!("`{path}`"), why: "this user may not read it".into() }),
+        );
+        Ok((report, needs))
     }
 
     /// The objects of each chart under its default profile, and those of the cluster.

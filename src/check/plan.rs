@@ -210,7 +210,7 @@ pub fn counterpart(target: &Target, own: &Tree, other: &Tree) -> Option<String> 
 }
 
 /// Without `./` or a last `/`.
-fn tidy(path: &str) -> String {
+pub fn tidy(path: &str) -> String {
     let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
     match (path.starts_with('/'), parts.is_empty()) {
         (true, _) => path.to_owned(),

@@ -1,6 +1,6 @@
 //! Sets aside the findings that the settings accept, and reports waivers that accept nothing.
 
-use super::plan::Overrides;
+use super::plan::{Overrides, tidy};
 use super::settings::Waiver;
 use super::{Finding, Report, Settings, Severity, Waived, rules};
 use crate::needs::declared::AccountName;
@@ -52,7 +52,7 @@ fn matches(waiver: &Waiver, finding: &Finding) -> bool {
         Some(wanted.matches(&Account::from_user_name(finding.account.as_ref()?)?))
     };
     waiver.rule.as_ref().is_none_or(|rule| *rule == finding.rule)
-        && same(&waiver.chart, &finding.chart)
+        && same(&waiver.chart.as_deref().map(tidy), &finding.chart.as_deref().map(tidy))
         && (same(&waiver.account, &finding.account) || is_account() == Some(true))
         && among(&waiver.verbs, &finding.verb)
         && same(&waiver.group, &finding.group)

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::builder::NonEmptyStringValueParser;
 
 use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
@@ -19,7 +20,7 @@ pub struct Args {
     #[command(flatten)]
     project: ProjectArgs,
     /// Check that this user can install, upgrade and uninstall the chart
-    #[arg(long, value_name = "USER")]
+    #[arg(long, value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
     installer: Option<String>,
     /// Fail only for what is new since the merge base with this revision
     #[arg(long, value_name = "REV")]
@@ -58,7 +59,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn base_tree(directory: &std::path::Path, revision: &str) -> Result<Tree> {
     let git = Git::at(directory);
-    let commit = git.commit(revision).context("--base needs a git checkout that has that revision")?;
+    let commit = git
+        .commit(revision)
+        .context("--base needs a git checkout that has that revision; in CI, fetch it first")?;
     // A shallow clone may have both commits and no history between them.
     Tree::of_commit(&git, &git.merge_base(&commit, "HEAD").unwrap_or(commit))
 }

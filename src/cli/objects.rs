@@ -3,28 +3,28 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
 
 use crate::chart::{self, Document, Manifests};
 use crate::check::{Checker, File, Input, Overrides, is_manifest};
-use crate::source::Tree;
+use crate::source::{Tree, text_of};
 
-/// One byte more than any manifest may have.
-const READ_LIMIT: u64 = (64 << 20) + 1;
+const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct ObjectArgs {
     /// The chart's directory
-    #[arg(long, value_name = "PATH", conflicts_with = "manifests")]
+    #[arg(long, value_name = "PATH")]
     pub chart: Option<PathBuf>,
     /// Ready YAML or JSON in place of a chart: a file, a directory, or - for standard input
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["chart", "set", "values"])]
     pub manifests: Vec<PathBuf>,
     /// Objects that exist before the chart is installed
     #[arg(long, value_name = "PATH")]
     pub cluster: Vec<PathBuf>,
     /// The release's name [default: the chart's name]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     release: Option<String>,
     /// Set a value, as helm does
     #[arg(long, value_name = "KEY=VALUE")]
@@ -129,11 +129,9 @@ fn read(path: &Path) -> Result<Vec<Document>> {
     }
     let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
     let mut bytes = Vec::new();
-    open(path)?.take(READ_LIMIT).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
-        bail!("{name} is UTF-16; save it as UTF-8");
-    }
-    Ok(vec![Document { name, text: String::from_utf8_lossy(&bytes).into_owned() }])
+    open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "{name} is larger than {} MiB", MAX_BYTES >> 20);
+    Ok(vec![Document { name, text: text_of(&bytes) }])
 }
 
 /// A file, or standard input for `-`.

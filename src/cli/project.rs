@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
 
 use super::COULD_NOT_RUN;
 use super::objects::{ObjectArgs, locate};
@@ -19,7 +20,7 @@ pub struct ProjectArgs {
     #[command(flatten)]
     objects: ObjectArgs,
     /// The release's namespace [default: default]
-    #[arg(short, long, value_name = "NS")]
+    #[arg(short, long, value_name = "NS", value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
     /// Say that an account runs a Go main package, where no workload shows it
     #[arg(long, value_name = "NS/ACCOUNT=PACKAGE")]
@@ -61,7 +62,21 @@ impl ProjectArgs {
             "found no chart in {}; name one with --chart, or give ready YAML with --manifests",
             self.dir.display()
         );
+        if let Some(root) = self.module_above_chart().filter(|_| report.coverage.is_empty()) {
+            let (root, chart) = (root.display(), self.dir.display());
+            eprintln!("warning: only {chart} was read; to read the Go code too, check {root} with --chart");
+        }
         Ok((report, needs))
+    }
+
+    /// People who know `helm lint` name the chart where the repository belongs.
+    fn module_above_chart(&self) -> Option<PathBuf> {
+        let chart = self.dir.canonicalize().ok().filter(|dir| dir.join("Chart.yaml").exists())?;
+        chart
+            .ancestors()
+            .find(|dir| dir.join("go.mod").exists())
+            .filter(|dir| *dir != chart)
+            .map(PathBuf::from)
     }
 }
 

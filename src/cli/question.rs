@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
+use clap::builder::NonEmptyStringValueParser;
 
 use super::objects::ObjectArgs;
 use crate::chart::Manifests;
@@ -25,7 +26,7 @@ pub struct QuestionArgs {
     #[arg(short = 'A', long, conflicts_with = "request_namespace")]
     all_namespaces: bool,
     /// The release's namespace [default: default]
-    #[arg(long, value_name = "NS")]
+    #[arg(long, value_name = "NS", value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
     #[command(flatten)]
     pub objects: ObjectArgs,

@@ -10,7 +10,7 @@ use git::Objects;
 #[cfg(feature = "service")]
 pub use mirror::Mirror;
 use serde::{Deserialize, Serialize};
-pub use tree::Tree;
+pub use tree::{Tree, text_of};
 
 /// A place in a repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

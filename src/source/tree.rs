@@ -16,6 +16,8 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 pub struct Tree {
     entries: BTreeMap<String, Entry>,
     content: Content,
+    /// The directories that this user may not list.
+    pub closed: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -36,21 +38,33 @@ impl Tree {
     /// All files under `root`, ignored ones too: fetched chart dependencies usually are.
     pub fn of_directory(root: &Path) -> Result<Self> {
         ensure!(root.is_dir(), "{} is not a directory", root.display());
-        let mut entries = BTreeMap::new();
+        root.read_dir().with_context(|| format!("cannot list {}", root.display()))?;
+        let (mut entries, mut closed) = (BTreeMap::new(), Vec::new());
+        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
         let walk = ignore::WalkBuilder::new(root)
             .standard_filters(false)
             .filter_entry(|entry| ![".git", "node_modules"].iter().any(|name| entry.file_name() == *name))
             .build();
         for found in walk {
-            let found = found.with_context(|| format!("cannot list {}", root.display()))?;
-            let Some(kind) = found.file_type().filter(|kind| kind.is_file() || kind.is_symlink()) else {
-                continue;
-            };
-            let path = found.path().strip_prefix(root)?.to_string_lossy().into_owned();
-            let size = found.metadata()?.len();
-            entries.insert(path, Entry { size, is_symlink: kind.is_symlink(), blob: None });
+            match found.and_then(|found| Ok((found.metadata()?, found))) {
+                Ok((metadata, found)) if metadata.is_file() || metadata.is_symlink() => {
+                    let entry = Entry { size: metadata.len(), is_symlink: metadata.is_symlink(), blob: None };
+                    entries.insert(relative(found.path()), entry);
+                }
+                Ok(_) => {}
+                Err(error) => match (error.io_error().map(io::Error::kind), &error) {
+                    // A build that runs beside us deletes its files.
+                    (Some(io::ErrorKind::NotFound), _) => {}
+                    // A container leaves root's directories in a checkout.
+                    (Some(io::ErrorKind::PermissionDenied), ignore::Error::WithPath { path, .. }) => {
+                        closed.push(relative(path));
+                    }
+                    _ => return Err(error).with_context(|| format!("cannot list {}", root.display())),
+                },
+            }
         }
-        Ok(Self { entries, content: Content::Directory(root.to_owned()) })
+        closed.sort();
+        Ok(Self { entries, content: Content::Directory(root.to_owned()), closed })
     }
 
     /// The files of `revision`. In a subdirectory of a checkout, those under that directory.
@@ -60,7 +74,7 @@ impl Tree {
             .split(|byte| *byte == 0)
             .filter_map(|row| parse_listed(&String::from_utf8_lossy(row)))
             .collect();
-        Ok(Self { entries, content: Content::Commit(Mutex::new(Objects::open(git)?)) })
+        Ok(Self { entries, content: Content::Commit(Mutex::new(Objects::open(git)?)), closed: Vec::new() })
     }
 
     pub fn entry(&self, path: &str) -> Option<&Entry> {
@@ -100,10 +114,20 @@ impl Tree {
         }
     }
 
-    /// A file as UTF-8 text, without a byte-order mark.
     pub fn read_text(&self, path: &str) -> io::Result<String> {
-        let bytes = self.read(path)?;
-        Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes)).into_owned())
+        Ok(text_of(&self.read(path)?))
+    }
+}
+
+/// UTF-8, or the UTF-16 that PowerShell's `>` writes, without a byte-order mark.
+pub fn text_of(bytes: &[u8]) -> String {
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
     }
 }
 

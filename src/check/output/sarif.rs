@@ -10,19 +10,21 @@ use crate::source::Location;
 pub fn sarif(report: &Report) -> Value {
     let rules =
         rules::ALL.iter().map(|rule| json!({"id": rule.name, "shortDescription": {"text": rule.summary}}));
-    let with = |mut result: Value, key: &str, value: Value| {
-        result[key] = value;
+    // Either all results have a `baselineState` or none does, and the same goes for `suppressions`.
+    let entry = |finding, is_new: bool, waiver: Option<&str>| {
+        let mut result = result(report, finding);
+        if !report.existing.is_empty() {
+            result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });
+        }
+        if !report.waived.is_empty() {
+            result["suppressions"] =
+                Value::from_iter(waiver.map(|reason| json!({"kind": "external", "justification": reason})));
+        }
         result
     };
-    let new = report.findings.iter().map(|finding| result(report, finding));
-    let old = report.existing.iter().map(|it| with(result(report, it), "baselineState", json!("unchanged")));
-    let waived = report.waived.iter().map(|waived| {
-        with(
-            result(report, &waived.finding),
-            "suppressions",
-            json!([{"kind": "external", "justification": waived.reason}]),
-        )
-    });
+    let new = report.findings.iter().map(|finding| entry(finding, true, None));
+    let old = report.existing.iter().map(|finding| entry(finding, false, None));
+    let waived = report.waived.iter().map(|it| entry(&it.finding, it.new_waiver, Some(&it.reason)));
     let failures = report.failures.iter().map(|failure| {
         let locations: Vec<_> = failure.location.iter().map(location).collect();
         json!({"level": "error", "message": {"text": failure.message}, "locations": locations})

@@ -66,8 +66,10 @@ pub fn text(report: &Report, tree: &Tree, verbose: bool) -> String {
         )
     });
     list("Programs", programs.collect());
-    let charts =
-        if report.charts.is_empty() { String::new() } else { format!(" in {}", report.charts.join(", ")) };
+    let charts = match report.charts.join(", ").as_str() {
+        "" | "." => String::new(),
+        charts => format!(" in {charts}"),
+    };
     let understood = understood(report).map(|text| format!(" {text}")).unwrap_or_default();
     out + &printable(&format!("{}{charts}.{understood}\n", headline(report)))
 }

@@ -37,13 +37,14 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
     for binding in &context.manifests.bindings {
         holders.entry(binding.role_key()).or_default().extend(binding.accounts());
     }
-    let mut findings = Vec::new();
+    let mut findings = in_settings(context);
     for role in &context.manifests.roles {
         let Some(header) = context.role_header(role) else { continue };
         let holders = holders.get(&Some((role.namespace(), role.name()))).map_or(&[][..], Vec::as_slice);
         for (index, rule) in role.rules.iter().enumerate() {
             for Flaw { verb, resource, what, meant } in flaws(rule, &context.resources) {
-                let matters = meant.as_ref().is_some_and(|meant| matters(context, role, holders, meant));
+                let matters = is_incomplete(rule)
+                    || meant.as_ref().is_some_and(|meant| matters(context, role, holders, meant));
                 let severity = if matters { Severity::Warning } else { Severity::Note };
                 let origin = header.item_origin(index);
                 findings.push(Finding {
@@ -60,6 +61,37 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// With such a slip a prohibition holds whatever the chart grants, and a need asks for a useless rule.
+fn in_settings(context: &Context<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (table, list) in [("need", &context.settings.needs), ("never", &context.settings.prohibitions)] {
+        for declared in list {
+            let rule = PolicyRule {
+                api_groups: vec![declared.group.clone()],
+                resources: declared.resources.clone(),
+                verbs: declared.verbs.clone(),
+                ..PolicyRule::default()
+            };
+            findings.extend(flaws(&rule, &context.resources).into_iter().map(|flaw| {
+                let severity = if flaw.meant.is_some() { Severity::Warning } else { Severity::Note };
+                Finding {
+                    verb: flaw.verb,
+                    group: Some(declared.group.clone()),
+                    resource: flaw.resource.or(rule.resources.first().cloned()),
+                    evidence: vec![declared.origin.clone().unwrap_or_else(|| context.settings_file())],
+                    ..Finding::new("dead-rule", severity, format!("In a `[[{table}]]`, {}", flaw.what))
+                }
+            }));
+        }
+    }
+    findings
+}
+
+fn is_incomplete(rule: &PolicyRule) -> bool {
+    rule.non_resource_urls.is_empty()
+        && (rule.api_groups.is_empty() || rule.resources.is_empty() || rule.verbs.is_empty())
 }
 
 /// A slip is harmless if other rules make up for it, or if the code was read and does not need it.
@@ -81,7 +113,7 @@ fn flaws(rule: &PolicyRule, known: &Resources) -> Vec<Flaw> {
     if !rule.non_resource_urls.is_empty() {
         return Vec::new();
     }
-    if rule.api_groups.is_empty() || rule.resources.is_empty() || rule.verbs.is_empty() {
+    if is_incomplete(rule) {
         let what =
             "a rule lacks `apiGroups`, `resources` or `verbs`. The API server refuses such a role.".into();
         let meant = PolicyRule { api_groups: vec![String::new()], ..rule.clone() };

@@ -4,14 +4,20 @@ use super::{PROHIBITED, about, phrase};
 use crate::check::inspect::Context;
 use crate::check::{Finding, Severity};
 use crate::needs::Need;
-use crate::rbac::{BoundRule, Permission, Request, User};
+use crate::rbac::{BoundRule, Permission, Policy, Request, User};
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for declaration in &context.settings.prohibitions {
         for banned in declaration.needs(context.namespace(), &context.settings_file()) {
             let rules = context.policy.rules_for(&User::from(&banned.account));
-            let Some(bound) = rules.iter().find(|bound| breaks(bound, &banned)) else { continue };
+            // What every account of every cluster has is not the chart's to take away.
+            let is_given = |bound: &&BoundRule<'_>| {
+                !Policy::is_builtin_binding(bound.binding) || !Policy::is_builtin(bound.source)
+            };
+            let Some(bound) = rules.iter().filter(is_given).find(|bound| breaks(bound, &banned)) else {
+                continue;
+            };
             let (account, name) = (&banned.account, banned.name.as_deref());
             let reason = declaration.reason.as_ref().map(|reason| format!(" The reason given: {reason}"));
             let message = format!(

@@ -74,3 +74,17 @@ fn the_repositorys_text_cannot_give_commands() {
     let text = Run::from(output.unwrap()).stdout;
     assert!(text.contains("\u{1b}[1m") && !text.contains("\u{1b}[2J"), "{text:?}");
 }
+
+#[test]
+fn sarif_gives_every_result_a_state_or_none() {
+    let project = project();
+    project.write(SETTINGS, need("watch", "pods"));
+    project.commit();
+    let waiver = "[[waiver]]\nchart = './chart/'\nresources = ['nodes']\nreason = 'later'";
+    project.write(SETTINGS, need("watch', 'patch", "pods") + &need("get", "nodes") + waiver);
+    let log = project.run(&["check", "--base", "main", "--format", "sarif"]).json();
+    let results = log["runs"][0]["results"].as_array().unwrap().iter();
+    let states = results
+        .map(|it| (it["baselineState"].as_str().unwrap(), it["suppressions"].as_array().unwrap().len()));
+    assert_eq!(Vec::from_iter(states), [("new", 0), ("unchanged", 0), ("new", 1)]);
+}

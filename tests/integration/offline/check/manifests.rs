@@ -66,6 +66,10 @@ fn what_cannot_be_read_is_refused_with_its_line() {
     let cases = [
         ("a: 1\nb: [\n".to_owned(), "all.yaml:"),
         (String::new(), "holds no Kubernetes objects"),
+        (
+            "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}".to_owned(),
+            "holds no Kubernetes objects",
+        ),
         ("just words".to_owned(), "all.yaml:1: cannot read this manifest: this is not a Kubernetes object"),
         (
             plain().replace("[get, list]", "get"),
@@ -77,4 +81,20 @@ fn what_cannot_be_read_is_refused_with_its_line() {
         assert_eq!(run.code, 2);
         assert_has(run.stderr, expected);
     }
+}
+
+#[test]
+fn utf16_reads_the_same() {
+    let project = Project::new(&[(SETTINGS, &need("watch", "pods"))]);
+    let text = format!("\u{feff}{}", plain());
+    project.write("all.yaml", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    assert_eq!(findings(&check(&project, &["--manifests", "all.yaml"])), ["error declared-need watch pods"]);
+}
+
+#[test]
+fn the_installer_must_hold_a_role_that_a_typed_list_gives_no_version() {
+    let role = "{kind: ClusterRole, metadata: {name: a}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}";
+    let project = Project::new(&[("all.yaml", &format!("{{kind: ClusterRoleList, items: [{role}]}}"))]);
+    let run = check(&project, &["--manifests", "all.yaml", "--installer", "author"]);
+    assert!(findings(&run).contains(&"error installer-escalation get nodes".to_owned()), "{run:?}");
 }

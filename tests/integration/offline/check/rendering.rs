@@ -106,3 +106,23 @@ fn a_declared_need_is_for_the_chart_that_has_its_account() {
     project.replace(SETTINGS, "'app'", "'nobody'");
     assert_eq!(findings(&check(&project, &[])), ["error declared-need get pods"]);
 }
+
+#[test]
+fn a_directory_that_may_not_be_read_is_unchecked() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = project();
+    project.write("data/a.go", "");
+    let set_mode =
+        |mode| std::fs::set_permissions(project.path().join("data"), std::fs::Permissions::from_mode(mode));
+    set_mode(0).unwrap();
+    // Root may read anything.
+    let is_closed = project.path().join("data").read_dir().is_err();
+    let run = check(&project, &[]);
+    set_mode(0o755).unwrap();
+    assert_eq!((run.code, run.stdout.contains("`data`")), (0, is_closed), "{run:?}");
+}
+
+#[test]
+fn naming_the_chart_for_the_repository_gets_a_hint() {
+    assert_has(check(&Project::example(), &["chart"]).stderr, "to read the Go code too");
+}

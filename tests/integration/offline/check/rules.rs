@@ -176,3 +176,10 @@ fn a_prohibition_sees_through_wildcards_and_built_in_roles() {
     project.write(RBAC_FILE, RBAC.replace("name: app}", "name: edit}"));
     assert_eq!(findings(&check(&project, &[])), ["error prohibited get secrets"]);
 }
+
+#[test]
+fn a_rule_that_the_api_server_refuses_is_a_warning() {
+    let project = project();
+    add_rules(&project, "  - {apiGroups: [''], resources: [nodes]}");
+    assert_eq!(findings(&check(&project, &[])), ["warning dead-rule nodes"]);
+}

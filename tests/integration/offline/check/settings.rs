@@ -72,3 +72,35 @@ fn flags_win_over_a_config_file_kept_elsewhere() {
     assert_eq!(account(&[]), "system:serviceaccount:one:app");
     assert_eq!(account(&["--chart", "chart", "--namespace", "two"]), "system:serviceaccount:two:app");
 }
+
+#[test]
+fn a_prohibition_that_can_match_nothing_is_reported() {
+    let project = project();
+    project.write(SETTINGS, need("*", "deployments").replace("need", "never"));
+    let run = check(&project, &[]);
+    assert_eq!(findings(&run), ["warning dead-rule deployments"]);
+    assert_has(
+        message(&run),
+        "In a `[[never]]`, `deployments` is not in `\"\"`. Did you mean the group `apps`?",
+    );
+}
+
+#[test]
+fn a_prohibition_of_everything_spares_what_every_account_has() {
+    let project = project();
+    let never = |account: &str| {
+        format!("[[never]]\naccount = '{account}'\nverbs = ['*']\ngroup = '*'\nresources = ['*']\n")
+    };
+    project.write(SETTINGS, never("default") + &never("app"));
+    let run = check(&project, &[]);
+    assert_eq!(findings(&run), ["error prohibited * *"]);
+    assert_has(message(&run), "rule 1 of ClusterRole app");
+}
+
+#[test]
+fn a_flag_that_is_empty_or_could_do_nothing_is_refused() {
+    let project = project();
+    for flags in [&["-n", ""][..], &["--installer", ""], &["--manifests", WORKLOAD_FILE, "--set", "a=b"]] {
+        assert_eq!(check(&project, flags).code, 2, "{flags:?}");
+    }
+}
