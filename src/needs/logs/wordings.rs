@@ -63,7 +63,7 @@ const API_SERVER: &str = r#"
           SCOPE?
       | (?<method>"*[a-z\n]+?"*) _ (?:`path`|`on`) _ (?<path>"["\n]*/[^"]*"|/[^\s"]*)
       | (?<oldverb>KNOWN|[a-z]+) _ (?:`all` _)? (?<old>[a-z*][a-z0-9./*\n-]*?) (?<oldscope>SCOPE)
-          (?: \. _ \( [a-z]+ _ [\w./-]+ _ (?<named>[^\x20)]+) \) )?
+          (?: \. (?: : _ "[^():]* (?:"[^"]*")? "+ )? _ \( [a-z]+ _ [\w./-]+ _ (?<named>[^\x20)]+) \) )?
       | `update` _ (?<owner>[a-z][a-z0-9.-]*/`finalizers`[a-z0-9.-]*) )"#;
 
 fn api_server_pattern() -> Regex {
