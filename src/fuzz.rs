@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::bot::commands::parse;
 use crate::chart::{self, Document};
@@ -20,7 +20,7 @@ pub struct Target {
 }
 
 pub const TARGETS: &[Target] = &[
-    Target { name: "commands", read: commands, seeds: || files("docs", |text| text.contains("/retest")) },
+    Target { name: "commands", read: commands, seeds: || literals("src/bot/commands/parse.rs") },
     Target { name: "denials", read: denials, seeds: denial_seeds },
     Target { name: "failures", read: failures, seeds: || literals("src/failure/tests.rs") },
     Target { name: "owners", read: owners, seeds: || literals("src/review/owners.rs") },
@@ -50,8 +50,6 @@ fn owners(text: &str) {
     let texts = BTreeMap::from(["OWNERS", ALIASES].map(|path| (path.to_owned(), text.to_owned())));
     Owners::new(&texts).of("pkg/main.go");
 }
-
-const GO_PROGRAMS: &str = "tests/integration/offline/go/programs";
 
 /// Takes a program as the tests write one: each `-- path --` line starts a file.
 fn go(text: &str) {
@@ -90,9 +88,9 @@ fn go_seeds() -> Vec<String> {
     let example =
         ["go.mod", "cmd/beacon-operator/main.go", "pkg/api/v1/beacon.go", "pkg/controller/beacon.go"]
             .map(|path| format!("-- {path} --\n{}", read(&format!("examples/operator/{path}"))));
-    let mut seeds = files(GO_PROGRAMS, |text| text.starts_with("-- "));
-    seeds.push(example.concat());
-    seeds
+    let programs = fs::read_dir(in_project("tests/integration/offline/go/programs")).unwrap();
+    let programs = programs.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
+    programs.filter(|text| text.starts_with("-- ")).chain([example.concat()]).collect()
 }
 
 fn denial_seeds() -> Vec<String> {
@@ -101,14 +99,12 @@ fn denial_seeds() -> Vec<String> {
     read("src/needs/logs/labelled.jsonl").lines().filter_map(log).collect()
 }
 
-fn read(path: &str) -> String {
-    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn files(directory: &str, is_wanted: fn(&str) -> bool) -> Vec<String> {
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(directory)).unwrap();
-    let texts = entries.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
-    texts.filter(|text| is_wanted(text)).collect()
+fn read(path: &str) -> String {
+    fs::read_to_string(in_project(path)).unwrap()
 }
 
 /// Roughly, the strings of several lines in a file of tests.
@@ -117,7 +113,7 @@ fn literals(path: &str) -> Vec<String> {
     let source = read(path);
     let texts = literal.captures_iter(&source).map(|found| match found.get(1) {
         Some(raw) => raw.as_str().to_owned(),
-        None => found[2].replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""),
+        None => found[2].replace("\\r", "\r").replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""),
     });
     texts.filter(|text| text.contains('\n')).collect()
 }

@@ -1,7 +1,6 @@
 //! Completes a chart with the dependencies that it does not carry.
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use super::fence::Ended;
 use super::files::{File, Files, join, resolve};
@@ -13,7 +12,6 @@ const MAX_DEPTH: usize = 5;
 const MAX_REMOTE: usize = 20;
 
 /// A dependency that is neither in the chart nor elsewhere in the repository.
-#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Remote {
     pub name: String,
     pub version: String,
