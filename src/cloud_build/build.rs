@@ -118,6 +118,12 @@ impl Build {
         self.substitution("_PR_NUMBER")?.parse().ok().filter(|number| *number > 0)
     }
 
+    /// Whether a pull request set it off. A branch's build may only share its commit with one,
+    /// which anyone can open, and must not be started or stopped on that one's behalf.
+    pub fn is_for_pull_request(&self) -> bool {
+        self.pull_request().is_some() || self.base_branch().is_some()
+    }
+
     /// `OWNER/NAME`. Older builds have only [`Self::repository_short_name`].
     pub fn repository(&self) -> Option<&str> {
         self.substitution("REPO_FULL_NAME")

@@ -15,6 +15,7 @@ pub async fn run(context: &Context<'_>, number: i64) -> Result<Vec<Started>> {
     let permits = approvals::permits(context.db, context.repository.id, number).await?;
     let Some(newest) = permits.first() else { return Ok(Vec::new()) };
     let mut builds = context.history().of_commit(number, &newest.commit).await?;
+    builds.retain(Build::is_for_pull_request);
     builds.sort_by(|one, other| trigger_of(one).cmp(trigger_of(other)));
     let mut outcomes = Vec::new();
     for builds in builds.chunk_by(|one, other| trigger_of(one) == trigger_of(other)) {

@@ -78,6 +78,9 @@ fn choose<'a>(builds: &[&'a Build], is_writer: bool) -> Result<&'a Build, &'stat
         Some(last) if last.status == Status::Cancelled && !is_writer => {
             Err("The last build was cancelled, so only people with write access can retry it.")
         }
+        Some(last) if !last.is_for_pull_request() && !is_writer => Err(
+            "That build was not started for this pull request, so only people with write access can retry it.",
+        ),
         Some(last) => Ok(last),
     }
 }

@@ -24,7 +24,7 @@ pub async fn request(
     {
         return Ok(start.retry_of.as_ref() == Some(&build.id));
     }
-    if !is_last_word(build, siblings) {
+    if !build.is_for_pull_request() || !is_last_word(build, siblings) {
         return Ok(false);
     }
     let work = Work::RetryFlake { build: build.id.clone(), pull_request: pull.number };

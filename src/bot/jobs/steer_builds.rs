@@ -71,7 +71,9 @@ pub async fn cancel_superseded(context: &Context<'_>, number: i64) -> Result<()>
         return Ok(());
     }
     let Some(pull) = context.pull_request(number).await? else { return Ok(()) };
-    let cancelled = cancel::run(context, &unfinished(Some(&pull.head.sha)).await?).await?;
+    let mut superseded = unfinished(Some(&pull.head.sha)).await?;
+    superseded.retain(Build::is_for_pull_request);
+    let cancelled = cancel::run(context, &superseded).await?;
     report(context, number, [cancelled.map(|()| None)]).await
 }
 

@@ -2,7 +2,7 @@
 
 use super::{change, open, result, setup, statuses};
 use crate::service::harness::{Scene, Setup};
-use crate::sim::{CommentControl, Fault, Trigger};
+use crate::sim::{Build, CommentControl, Fault, Pull, Trigger};
 
 const BOT: &str = "dependabot[bot]";
 
@@ -112,4 +112,43 @@ fn a_manual_trigger_runs_for_each_push_of_a_writer() {
     let head = pull.push(change());
     scene.settle();
     assert_eq!((pull.builds().len(), pull.last_build().commit()), (2, head));
+}
+
+/// The build of a push to `release`, at the commit that `pull` proposes for `main`.
+fn release_build(scene: &Scene, pull: &Pull) -> Build {
+    scene.settle();
+    scene.sim.intercept(|| scene.repo.push(change()));
+    let (build, head) = (scene.sim.builds().pop().unwrap(), pull.head());
+    build.edit(|json| {
+        json["substitutions"]["COMMIT_SHA"] = head.into();
+        json["substitutions"]["BRANCH_NAME"] = "release".into();
+    });
+    scene.sim.deliver(&scene.sim.pubsub(&build.json()));
+    scene.settle();
+    build
+}
+
+#[test]
+fn a_stranger_neither_retries_nor_cancels_a_branchs_build_by_opening_a_pull_request_on_its_commit() {
+    let scene =
+        Setup { triggers: vec![Trigger::push("deploy")], ..setup("cancel_superseded = true") }.start();
+    let pull = open(&scene);
+    release_build(&scene, &pull).fail("deploy", "");
+    pull.comment("author", "/retest");
+    scene.settle();
+    assert_eq!(scene.sim.builds().len(), 1);
+    pull.wait_for_comment("not started for this pull request");
+
+    let queued = release_build(&scene, &pull);
+    pull.push(change());
+    scene.settle();
+    assert_eq!(queued.status(), "QUEUED");
+}
+
+#[test]
+fn a_branchs_build_that_needs_approval_gets_none_from_a_pull_request() {
+    let triggers = vec![Trigger::push("deploy").with_approval()];
+    let scene = Setup { triggers, ..setup("mode = 'approval'") }.start();
+    let pull = scene.repo.open_pull("reviewer", change());
+    assert_eq!(release_build(&scene, &pull).status(), "PENDING");
 }
