@@ -11,7 +11,7 @@ pub const COMMAND: Command = Command {
     usage: "cancel",
     summary: "Stops the pull request's builds that have not ended.",
     who: "People with write access",
-    answers_to: |_, name| name == "cancel",
+    answers_to: |settings, name| settings.cloud_build_project.is_some() && name == "cancel",
     guard: |_, _| Guard::CommitBound,
     run: |invocation| Box::pin(run(invocation)),
 };

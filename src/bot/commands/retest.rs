@@ -17,7 +17,7 @@ pub const COMMAND: Command = Command {
     usage: "retest [TRIGGER]",
     summary: "Runs the failed builds of the present commit again.",
     who: "People with write access, and the author up to three times for a commit that has been built",
-    answers_to: |_, name| name == "retest",
+    answers_to: |settings, name| settings.cloud_build_project.is_some() && name == "retest",
     guard: |_, _| Guard::CommitBound,
     run: |invocation| Box::pin(run(invocation)),
 };

@@ -144,3 +144,13 @@ fn by_choice_a_push_cancels_the_builds_that_it_outdates() {
     assert_eq!(statuses(&pull), ["CANCELLED", "QUEUED"]);
     assert!(pull.bot_comments().is_empty());
 }
+
+#[test]
+fn without_a_project_they_are_left_to_another_bot() {
+    let scene =
+        Setup { repository: "[[repository]]\nname = 'example/prow'".into(), ..Setup::default() }.start();
+    let pull = scene.sim.add_repository("example/prow", change()).open_pull("author", change());
+    pull.comment("author", "/retest\n/cancel");
+    scene.settle();
+    assert!(pull.bot_comments().is_empty());
+}
