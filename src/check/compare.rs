@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::inspect::Inspection;
 use super::plan::Target;
+use super::report::UNKNOWN_CHANGES;
 use super::{Failure, Finding, Report, Severity, grants};
 use crate::needs::Unchecked;
 
@@ -46,7 +47,7 @@ pub fn add(report: &mut Report, target: &Target, head: Inspection, base: Base) {
         Base::Absent => {}
         Base::Inspected(old) => report.changes.extend(grants::changes(&old.held, &head.held)),
         Base::Broken(failure, _) => report.unchecked.push(Unchecked {
-            what: format!("what this change does to the permissions in `{}`", target.chart),
+            what: format!("{UNKNOWN_CHANGES} in `{}`", target.chart),
             why: format!("at the base, {failure}"),
         }),
     }

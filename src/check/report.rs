@@ -7,6 +7,9 @@ use crate::needs::Unchecked;
 use crate::needs::go::Coverage;
 use crate::source::Location;
 
+/// Starts the `what` of an unchecked base. Stored reports are recognised by it.
+pub(super) const UNKNOWN_CHANGES: &str = "what this change does to the permissions";
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Report {
@@ -34,6 +37,12 @@ impl Report {
 
     pub fn passed(&self) -> bool {
         self.failures.is_empty() && self.count(Severity::Error) == 0
+    }
+
+    /// Whether `changes` is whole. It is not where the base could not be checked.
+    #[cfg(feature = "service")]
+    pub fn knows_changes(&self) -> bool {
+        self.failures.is_empty() && !self.unchecked.iter().any(|it| it.what.starts_with(UNKNOWN_CHANGES))
     }
 }
 

@@ -1,28 +1,47 @@
 //! Whether a pull request widens the chart's permissions beyond what was approved.
 
-use crate::check::{Change, ChangeKind, Report};
+use crate::check::{Change, ChangeKind, Grant, Report};
 
 /// The permissions that a commit gains.
 #[derive(Debug, Default)]
-pub struct Gains(Vec<Change>);
+pub struct Gains {
+    permissions: Vec<Grant>,
+    /// False where the base could not be checked. All that the commit grants then counts as gained.
+    pub is_exact: bool,
+}
 
 impl Gains {
     /// `None` if the check reached no verdict.
     pub fn of(report: Report) -> Option<Self> {
+        if !report.failures.is_empty() {
+            return None;
+        }
+        if !report.knows_changes() {
+            return Some(Self { permissions: report.grants, is_exact: false });
+        }
         let added = report.changes.into_iter().filter(|change| change.change == ChangeKind::Added);
-        report.failures.is_empty().then(|| Self(added.collect()))
+        let permissions = added.map(|Change { account, verb, group, resource, namespace, name, .. }| Grant {
+            account,
+            verb,
+            group,
+            resource,
+            namespace,
+            name,
+            evidence: Vec::new(),
+        });
+        Some(Self { permissions: permissions.collect(), is_exact: true })
     }
 
     pub fn count(&self) -> usize {
-        self.0.len()
+        self.permissions.len()
     }
 
     pub fn within(&self, approved: &Self) -> bool {
-        self.0.iter().all(|gain| approved.0.iter().any(|wider| covers(wider, gain)))
+        self.permissions.iter().all(|gain| approved.permissions.iter().any(|wider| covers(wider, gain)))
     }
 }
 
-fn covers(wider: &Change, gain: &Change) -> bool {
+fn covers(wider: &Grant, gain: &Grant) -> bool {
     let word = |wider: &str, own: &str| wider == own || wider == "*";
     let limit = |wider: &Option<String>, own| wider.is_none() || wider == own;
     let group = match (&wider.group, &gain.group) {
@@ -44,7 +63,8 @@ pub enum Standing {
     Unchecked,
     NotWidened,
     Widened {
-        gains: usize,
+        /// `None` where that is not known.
+        gains: Option<usize>,
         /// Those whose approval covers all that is gained now.
         approved_by: Vec<String>,
         /// Those who approved less.

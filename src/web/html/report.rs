@@ -107,6 +107,7 @@ pub fn changes(detail: &CheckDetail) -> Markup {
     }
     html! {
         @if detail.check.verdict == Verdict::Unchecked { p.empty { "Not known, since the check could not run." } }
+        @else if !detail.report.knows_changes() { p.empty { "Not known in full, since the base could not be checked." } }
         @else if accounts.is_empty() { p.empty { "No account gains or loses a permission." } }
         @for (user, resources) in accounts {
             div.changes {

@@ -175,7 +175,10 @@ async fn permissions(
     timeline: &Timeline,
 ) -> Result<Standing> {
     let Some(gains) = gains_at(context, pull, &pull.head.sha).await? else { return Ok(Standing::Unchecked) };
-    if gains.count() == 0 {
+    // With nobody to approve, a guess would only put the label on every pull request.
+    if !gains.is_exact && context.settings.permission_approvers.is_empty() {
+        return Ok(Standing::Unchecked);
+    } else if gains.count() == 0 {
         return Ok(Standing::NotWidened);
     }
     let (mut approved_by, mut outgrown) = (Vec::new(), Vec::new());
@@ -190,7 +193,7 @@ async fn permissions(
         if seen.is_some_and(|seen| gains.within(&seen)) { &mut approved_by } else { &mut outgrown }
             .push(login);
     }
-    Ok(Standing::Widened { gains: gains.count(), approved_by, outgrown })
+    Ok(Standing::Widened { gains: gains.is_exact.then(|| gains.count()), approved_by, outgrown })
 }
 
 async fn gains_at(context: &Context<'_>, pull: &PullRequest, commit: &str) -> Result<Option<Gains>> {

@@ -125,8 +125,13 @@ impl Notifier<'_> {
             Standing::Unchecked => return Some(Lack::PermissionsUnchecked.sentence()),
             Standing::Widened { gains, approved_by, outgrown } => (gains, approved_by, outgrown),
         };
-        let plural = if *gains == 1 { "" } else { "s" };
-        let widens = format!("The chart gains {gains} permission{plural}, which the RBAC check lists.");
+        let widens = match gains {
+            None => {
+                "The base could not be checked, so all of the chart's permissions count as new.".to_owned()
+            }
+            Some(1) => "The chart gains 1 permission, which the RBAC check lists.".to_owned(),
+            Some(count) => format!("The chart gains {count} permissions, which the RBAC check lists."),
+        };
         if !approved_by.is_empty() {
             return Some(format!("{widens} That is approved by {}.", self.people(approved_by, ", ")));
         }

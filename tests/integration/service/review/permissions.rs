@@ -104,3 +104,19 @@ fn a_pull_request_cannot_hide_its_gains_or_pass_before_its_check() {
     scene.sim.heal();
     scene.sim.wait_for("the status", || status(&pull).starts_with("success").then_some(()));
 }
+
+#[test]
+fn where_the_base_does_not_render_every_permission_needs_approval() {
+    const BROKEN: &str = "chart/templates/broken.yaml";
+    let scene = start(owned_example(), "review = ['permissions']\npermission_approvers = ['api-owner']");
+    scene.repo.push(Change::none().write(BROKEN, "{{ nope }}"));
+    let pull =
+        scene.repo.open_pull("author", scene.replacing(RBAC, "[create, patch]", "['*']").remove(BROKEN));
+    settle(&scene);
+    assert_eq!(status(&pull), "pending: Needs approval of wider permissions.");
+    let page = scene.service.get(&format!("/repos/{REPOSITORY}/pulls/1")).body;
+    assert!(page.contains("Not known in full"), "{page}");
+
+    say(&scene, &pull, "api-owner", "/approve");
+    assert!(status(&pull).starts_with("success") && notifier(&pull).contains("count as new"));
+}
