@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::{TimeDelta, Utc};
 use sha2::{Digest, Sha256};
 
 use super::Context;
@@ -99,14 +98,15 @@ impl<'a> Slot<'a> {
         }
         // The list only proves absence if no request could still have been under way.
         if unsure.being_posted || !stored::forget_unposted(self.context.db, unsure).await? {
-            return Err(soon().into());
+            return Err(Postpone::soon().into());
         }
         Ok(None)
     }
 
     async fn post(&self, series: Option<&str>, body: &str) -> Result<()> {
         let db = self.context.db;
-        let id = stored::claim(db, self.key, series, body, POSTING_LEASE).await?.ok_or_else(soon)?;
+        let id =
+            stored::claim(db, self.key, series, body, POSTING_LEASE).await?.ok_or_else(Postpone::soon)?;
         let began = Instant::now();
         match self.context.github.create_comment(self.key.pull_request, body).await {
             Ok(comment) => {
@@ -152,10 +152,6 @@ impl<'a> Slot<'a> {
         let notice = if kept.len() < body.len() { "\n\n… cut to fit GitHub's limit." } else { "" };
         format!("{kept}{notice}\n\n{}", self.marker())
     }
-}
-
-fn soon() -> Postpone {
-    Postpone(Utc::now() + TimeDelta::seconds(3))
 }
 
 fn is_locked(error: &github::Error) -> bool {

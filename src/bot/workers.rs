@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use graphile_worker::{
     IntoTaskHandlerResult, JobComplete, JobFail, LocalQueueConfig, RefetchDelayConfig, TaskHandler,
     WorkerContext, WorkerOptions, WorkerRecoveryConfig,
@@ -32,6 +32,12 @@ const DRAIN: Duration = Duration::from_secs(8);
 #[derive(Debug, thiserror::Error)]
 #[error("postponed until {0}")]
 pub struct Postpone(pub DateTime<Utc>);
+
+impl Postpone {
+    pub fn soon() -> Self {
+        Self(Utc::now() + TimeDelta::seconds(3))
+    }
+}
 
 pub async fn run(bot: Arc<Bot>, stop: CancellationToken) {
     tokio::join!(

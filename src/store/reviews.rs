@@ -104,3 +104,27 @@ pub async fn report_of<Report: serde::de::DeserializeOwned + Send + Unpin + 'sta
     .await?;
     Ok(report.map(|Json(report)| report))
 }
+
+/// Another open pull request whose review at `commit` has not passed.
+pub async fn lacking_twin(db: &PgPool, repository: i32, number: i64, commit: &str) -> Result<Option<i64>> {
+    let query = sqlx::query_scalar(
+        "select min(number) from pull_requests pull
+         join reviews on (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
+         where pull.repository_id = $1 and open and number <> $2 and head_commit = $3
+           and (state ->> 'commit', state #>> '{status,passed}') is distinct from ($3, 'true')",
+    );
+    Ok(query.bind(repository).bind(number).bind(commit).fetch_one(db).await?)
+}
+
+/// Notes that GitHub may no longer show the status of the other open pull requests at a commit that
+/// this one has had, and gives their numbers.
+pub async fn unpublish_twins(db: &PgPool, repository: i32, number: i64) -> Result<Vec<i64>> {
+    let query = sqlx::query_scalar(
+        "update reviews set published = false from pull_requests pull
+         where (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
+           and pull.repository_id = $1 and open and number <> $2
+           and head_commit in (select commit from pushes where repository_id = $1 and pull_request = $2)
+         returning number",
+    );
+    Ok(query.bind(repository).bind(number).fetch_all(db).await?)
+}

@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::publish_check::CHECK_NAME;
-use super::steer_builds;
+use super::{review, steer_builds};
 use crate::bot::Context;
 use crate::bot::commands::{self, Message, Source};
 use crate::config::review::Feature;
@@ -83,6 +83,9 @@ async fn pull_request(
     }
 
     context.pull_request(number).await?;
+    if matches!(action, PullAction::Closed | PullAction::Synchronize) {
+        review::release_twins(context, number).await?;
+    }
     let has_new_head = matches!(action, PullAction::Opened | PullAction::Reopened | PullAction::Synchronize);
     if has_new_head || base_changed {
         context.request_check(number, "push").await?;

@@ -3,27 +3,24 @@
 mod base;
 mod facts;
 mod notifier;
+mod publish;
 
 use anyhow::Result;
 pub use base::Bases;
-use chrono::{TimeDelta, Utc};
 use facts::{Facts, Lgtm};
+pub use publish::release_twins;
 
 use crate::bot::Context;
 use crate::bot::comments::Slot;
 use crate::bot::workers::Postpone;
 use crate::config::review::Feature;
 use crate::github::pulls::PullRequest;
-use crate::github::statuses::{CommitStatus, State};
 use crate::review::labels::{self, Labels};
 use crate::review::permissions::Standing;
 use crate::review::status::{self, Lack};
 use crate::review::votes::{Topic, Vote, Votes};
 use crate::store;
 use crate::store::reviews::{Review, Status};
-
-/// Branch protection names it, so it must never change.
-const STATUS_NAME: &str = "bowsprit/review";
 
 pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
     let Some(pull) = context.pull_request(number).await?.filter(PullRequest::is_open) else { return Ok(()) };
@@ -35,7 +32,7 @@ pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
     let requests = votes.label_requests();
     let (labels, review) = decide(context, &pull, &facts, &requests);
     // The status is what guards the merge, so nothing else that fails may keep it back.
-    publish(context, &pull, &review).await?;
+    publish::run(context, number, &review).await?;
     for label in labels.removed() {
         context.github.remove_label(number, &label).await?;
     }
@@ -51,7 +48,7 @@ pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
     notifier::update(context, &pull, &facts).await?;
 
     match base {
-        Ok(None) if base::is_needed(context.settings) => Err(soon().into()),
+        Ok(None) if base::is_needed(context.settings) => Err(Postpone::soon().into()),
         Err(error) if context.settings.reviews(Feature::Approve) => Err(error),
         _ => Ok(()),
     }
@@ -63,17 +60,13 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<()> {
     if open.is_empty() {
         return Ok(());
     }
-    let base = base::read(context, branch).await?.ok_or_else(soon)?;
+    let base = base::read(context, branch).await?.ok_or_else(Postpone::soon)?;
     for (number, owners) in open {
         if owners.as_ref() != Some(&base.owners_digest) {
             context.request_review(number).await?;
         }
     }
     Ok(())
-}
-
-fn soon() -> Postpone {
-    Postpone(Utc::now() + TimeDelta::seconds(3))
 }
 
 fn decide(
@@ -135,34 +128,6 @@ fn decide(
         owners: facts.base.as_ref().map(|base| base.owners_digest.clone()),
     };
     (labels, review)
-}
-
-/// Keeps the review, and sets its status unless GitHub has it.
-async fn publish(context: &Context<'_>, pull: &PullRequest, review: &Review) -> Result<()> {
-    let (db, repository, number) = (context.db, context.repository.id, pull.number);
-    let shown = store::reviews::published(db, repository, number).await?;
-    let is_shown = shown.is_some_and(|shown| shown.commit == review.commit && shown.status == review.status);
-    if let Some(Status { passed, description }) = review.status.as_ref().filter(|_| !is_shown) {
-        // GitHub lists the files of whatever the head is by then, which may not be this commit.
-        if *passed && context.github.pull_request(number).await?.head.sha != review.commit {
-            return Err(Postpone(Utc::now()).into());
-        }
-        store::reviews::save(db, repository, number, review, false).await?;
-        let status = CommitStatus {
-            context: STATUS_NAME.to_owned(),
-            state: if *passed { State::Success } else { State::Pending },
-            description: description.clone(),
-            target_url: context.pull_request_link(number),
-        };
-        match context.github.set_status(&review.commit, &status).await {
-            Err(error) if error.is_permanent() => {
-                tracing::warn!(%error, "cannot set the review status; grant write access to commit statuses");
-                return Ok(());
-            }
-            other => other?,
-        }
-    }
-    store::reviews::save(db, repository, number, review, true).await
 }
 
 async fn announce_lapse(context: &Context<'_>, pull: &PullRequest, lgtm: &Lgtm<'_>) -> Result<()> {

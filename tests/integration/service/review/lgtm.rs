@@ -114,3 +114,22 @@ fn none_survives_a_change_whatever_the_order_of_events() {
         assert_eq!((pull.labels(), status(pull)), (vec![], "pending: Needs lgtm.".into()), "seed {seed}");
     }
 }
+
+#[test]
+fn pull_requests_with_one_head_pass_together_or_not_at_all() {
+    let scene = start(Setup::default(), "review = ['lgtm']");
+    let pull = scene.repo.open_pull("author", touch("a"));
+    settle(&scene);
+    let twin = pull.open_twin("writer");
+    say(&scene, &twin, "reviewer", "/lgtm");
+    assert_eq!(status(&pull), "pending: #1 has the same commit, and its review is not complete.");
+    say(&scene, &pull, "reviewer", "/lgtm");
+    assert!(status(&pull).starts_with("success"));
+
+    let strangers = pull.open_twin("stranger");
+    settle(&scene);
+    assert_eq!(status(&pull), "pending: Needs lgtm.");
+    strangers.close();
+    settle(&scene);
+    assert!(status(&pull).starts_with("success"));
+}

@@ -196,6 +196,22 @@ impl Pull {
         })
     }
 
+    /// Opens another pull request with the same head, as to another base branch.
+    pub fn open_twin(&self, author: &str) -> Self {
+        let (twin, _) = self.sim.intercept(|| {
+            Repo { sim: self.sim.clone(), index: self.id.repo }.open_pull(author, Change::none())
+        });
+        let head = self.head();
+        self.sim.act(|world| {
+            let reference = format!("refs/pull/{}/head", twin.id.number);
+            world.repositories[twin.id.repo].git.must(&["update-ref", &reference, &head]);
+            world.pull_mut(twin.id).head = head;
+            world.pull_mut(twin.id).files = world.diff(twin.id);
+            world.announce_pull(twin.id, "opened", author, json!({}));
+        });
+        twin
+    }
+
     pub fn describe(&self, body: &str) {
         let changes = json!({"changes": {"body": {"from": self.with(|_, pull| pull.body.clone())}}});
         self.change("edited", changes, |pull| pull.body = body.to_owned());
