@@ -7,6 +7,7 @@ use sqlx::PgPool;
 pub struct Repository {
     pub id: i32,
     pub name: String,
+    pub github_id: Option<i64>,
     pub installation_id: Option<i64>,
     pub private: Option<bool>,
     pub default_branch: Option<String>,

@@ -12,11 +12,20 @@ use crate::github::Event;
 use crate::github::comments::Comment;
 use crate::github::event::{CommentAction, PullAction, ReviewAction, Webhook};
 use crate::github::pulls::PullRequest;
+use crate::github::repo::Repository;
 use crate::review::timeline::{Moment, Push};
 use crate::store;
 use crate::store::jobs::Work;
 
 pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<Utc>) -> Result<()> {
+    if is_namesake(&context, &webhook.repository) {
+        tracing::warn!(
+            from = webhook.repository.full_name,
+            served = context.repository.name,
+            "ignored an event of another repository that has taken an earlier name; put the present one in the config"
+        );
+        return Ok(());
+    }
     let context = with_current_facts(context, &webhook).await?;
     steer_builds::on_webhook(&context, &webhook).await?;
     match webhook.event {
@@ -123,6 +132,13 @@ async fn withdraw(context: &Context<'_>, number: i64, source: Source) -> Result<
     context.request_review(number).await
 }
 
+/// A name that our repository has left is free for anyone's, whose writers are not ours.
+fn is_namesake(context: &Context<'_>, sender: &Repository) -> bool {
+    let ours = &context.repository;
+    ours.github_id.is_some_and(|id| sender.id > 0 && sender.id != id)
+        && !sender.full_name.eq_ignore_ascii_case(&ours.name)
+}
+
 /// Keeps the repository's name, visibility and installation as the event gives them.
 async fn with_current_facts<'a>(context: Context<'a>, webhook: &Webhook) -> Result<Context<'a>> {
     let mut said = webhook.repository.clone();
@@ -136,8 +152,9 @@ async fn with_current_facts<'a>(context: Context<'a>, webhook: &Webhook) -> Resu
             _ => {}
         }
     } else {
-        // Another lane may be saving a new name at this moment.
+        // Another lane may be saving a new name, or that it has turned private, at this moment.
         said.full_name.clear();
+        said.private.take_if(|private| Some(*private) == context.repository.private);
     }
     context.learn(&said, webhook.installation).await?;
     Ok(Context::new(context.bot, context.repository.id, context.delivery.clone()).await?.unwrap_or(context))

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use super::harness::{Request, Scene, Setup};
+use super::harness::{REPOSITORY, Request, Scene, Setup};
 use crate::sim::{self, Change, Delivery, Message, Push};
 use crate::support::outside_data;
 
@@ -155,4 +155,35 @@ fn every_published_example_is_accepted_and_its_job_ends() {
     scene.settle();
     assert_eq!(scene.service.database().count("deliveries where processed_at is null"), 0);
     assert!(scene.service.database().count("builds") >= 7);
+}
+
+#[test]
+fn a_repository_that_takes_the_old_name_of_ours_is_not_served() {
+    let scene = Scene::start();
+    scene.repo.set_private(false);
+    scene.settle();
+    scene.repo.rename("example/renamed");
+    scene.settle();
+    let mut message = opening(&scene).remove(0);
+    let mut payload: Value = serde_json::from_str(&message.body).unwrap();
+    payload["repository"] = json!({"id": 7, "full_name": REPOSITORY, "private": false});
+    message.body = payload.to_string();
+    scene.sim.deliver(&message);
+    scene.settle();
+    assert_eq!(scene.service.database().count("pull_requests"), 0);
+    assert_eq!(scene.service.database().count("repositories where name = 'example/renamed'"), 1);
+}
+
+/// The signature does not cover the delivery's id.
+#[test]
+fn a_command_that_is_replayed_under_a_new_id_counts_once() {
+    let scene = Scene::start();
+    let pull = scene.repo.open_pull("author", Change::none());
+    scene.settle();
+    let (_, messages) = scene.sim.intercept(|| pull.comment("author", "/rbac"));
+    for id in ["first", "replayed"] {
+        assert_eq!(scene.sim.deliver(&Message { id: id.into(), ..messages[0].clone() }).status, 202);
+        scene.settle();
+    }
+    assert_eq!(pull.check_runs().len(), 2);
 }
