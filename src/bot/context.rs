@@ -1,6 +1,6 @@
 //! One job's view of its repository.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use base64::Engine;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
@@ -63,8 +63,12 @@ impl<'a> Context<'a> {
     /// The pull request as it is now, whatever order the events came in. It is saved too.
     pub async fn pull_request(&self, number: i64) -> Result<Option<PullRequest>> {
         let pull = match self.github.pull_request(number).await {
-            // An App that was removed also finds nothing; that must fail, and be tried again.
-            Err(github::Error::NotFound { call }) if call.contains("/pulls/") => return Ok(None),
+            // Credentials that have lost the repository also find nothing; that must fail, and be
+            // tried again.
+            Err(github::Error::NotFound { .. }) => {
+                let cure = "check that the App is installed on the repository, or that the token may read it";
+                return self.github.repository().await.map(|_| None).context(cure);
+            }
             other => PullRequest { number, ..other? },
         };
         let row = store::pull_requests::PullRequest {
@@ -78,7 +82,8 @@ impl<'a> Context<'a> {
             merged_at: pull.merged_at,
         };
         store::pull_requests::save(self.db, self.repository.id, &row, Utc::now()).await?;
-        if let Some(base) = pull.base.repo.as_ref().filter(|_| self.repository.private.is_none()) {
+        // The webhook that told of a new visibility may have been lost.
+        if let Some(base) = pull.base.repo.as_ref().filter(|base| base.private != self.repository.private) {
             self.learn(base, None).await?;
         }
         Ok(Some(pull))

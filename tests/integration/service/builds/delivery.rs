@@ -2,7 +2,7 @@
 
 use super::{assert_says, change, open, result};
 use crate::service::harness::{Scene, Setup};
-use crate::sim::{CommentControl, Fault, Trigger};
+use crate::sim::{Auth, CommentControl, Fault, Trigger};
 
 #[test]
 fn a_sticky_comment_shows_the_newest_build_and_comes_back_when_deleted() {
@@ -95,4 +95,28 @@ fn a_rate_limit_is_waited_out_and_a_lost_reply_posts_nothing_twice() {
         calls.iter().filter(|call| call.is_github_api()).skip_while(|call| call.status != 403);
     let (limited, next) = (from_limit.next().unwrap(), from_limit.next().unwrap());
     assert!((next.at - limited.at).as_millis() >= 1900, "{next}");
+}
+
+#[test]
+fn a_result_waits_while_the_token_cannot_see_the_repository() {
+    let scene = Setup { auth: Auth::Token, ..Setup::default() }.start();
+    let pull = open(&scene);
+    scene.settle();
+    scene.sim.fail(" /api/", usize::MAX, Fault::Status(404));
+    pull.last_build().succeed(&[]);
+    let failed = "graphile_worker.jobs where last_error like '%the token may read it%'";
+    scene.sim.wait_for("a failed job", || (scene.service.database().count(failed) > 0).then_some(()));
+    scene.sim.heal();
+    result(&pull);
+}
+
+#[test]
+fn a_repository_that_turned_private_unannounced_is_hidden_at_its_next_result() {
+    let scene = Scene::start();
+    let pull = open(&scene);
+    scene.settle();
+    scene.sim.intercept(|| scene.repo.set_private(true));
+    pull.last_build().succeed(&[]);
+    result(&pull);
+    assert_eq!(scene.service.get(&format!("/builds/{}", pull.last_build().id())).status, 404);
 }
