@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::bot::Context;
 use crate::bot::comments::{MAX_BODY, Slot};
 use crate::check::{self, Report, Severity};
+use crate::github;
 use crate::github::checks::{Annotation, Check, Conclusion, Level};
 use crate::github::statuses::{CommitStatus, State};
 
@@ -18,10 +19,16 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Repo
     // The comment is safe to repeat and a check run is not, so that goes last.
     let comment = Slot::new(context, number, "rbac");
     let text = format!("{body}\n\n<sub>Checked at {commit}.</sub>");
-    if report.passed() && report.count(Severity::Warning) == 0 {
-        comment.edit(&text).await?;
+    let commented = if report.passed() && report.count(Severity::Warning) == 0 {
+        comment.edit(&text).await.map(drop)
     } else {
-        comment.set(&text).await?;
+        comment.set(&text).await
+    };
+    match commented {
+        Err(error) if error.downcast_ref().is_some_and(github::Error::is_permanent) => {
+            tracing::warn!(%error, "the verdict gets no comment; check the right to write pull requests");
+        }
+        other => other?,
     }
 
     let (title, link) = (check::headline(report), context.pull_request_link(number));

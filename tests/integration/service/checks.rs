@@ -1,7 +1,7 @@
 //! A pull request's RBAC verdict.
 
 use super::harness::{RBAC, Scene, Setup};
-use crate::sim::{Auth, Change, Push};
+use crate::sim::{Auth, Change, Fault, Push};
 
 fn without_status(scene: &Scene) -> Change {
     scene.replacing(RBAC, "[beacons/status]", "[beacons]")
@@ -93,4 +93,24 @@ fn with_a_token_a_private_repository_gets_a_commit_status() {
     let [status] = &pull.statuses()[..] else { panic!("{:?}", pull.statuses()) };
     assert_eq!((status.context.as_str(), status.state.as_str()), ("bowsprit/rbac", "failure"));
     assert!(pull.check_runs().is_empty());
+}
+
+#[test]
+fn a_refused_comment_keeps_no_verdict_back_however_many_lines_it_marks() {
+    let scene = Setup::example().start();
+    scene.sim.fail("POST .*/comments$", usize::MAX, Fault::Status(403));
+    let binding = |number| {
+        format!(
+            "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {{name: b{number}}}\n\
+             roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: absent{number}}}\n\
+             subjects: [{{kind: ServiceAccount, name: default}}]\n"
+        )
+    };
+    let bindings: String = (0..60).map(binding).collect();
+    let pull =
+        scene.repo.open_pull("author", without_status(&scene).write("chart/templates/b.yaml", bindings));
+    assert_eq!(pull.wait_for_check().conclusion, "failure");
+    scene.settle();
+    // GitHub takes 50 annotations in a call.
+    assert!(pull.wait_for_check().annotations.len() > 60);
 }
