@@ -153,7 +153,12 @@ async fn attempt(bot: &Bot, job: &Job) -> Result<(), Failure> {
     };
     METRICS.attempted(job.pool().task(), if outcome.is_ok() { "done" } else { "failed" }, started.elapsed());
     outcome.map_err(|error| {
-        tracing::warn!(work = ?job.work, error = format!("{error:#}"), "job failed; it will be tried again");
+        tracing::warn!(
+            work = job.work.kind(),
+            lane = job.lane,
+            error = format!("{error:#}"),
+            "job failed; it will be tried again"
+        );
         Failure(error)
     })
 }

@@ -122,9 +122,10 @@ fn stop_on_signal() -> Result<CancellationToken> {
 
 /// Logs are JSON lines, unless a person is watching.
 fn start_logging() {
-    // The queue would log each failure a second time.
-    let filter =
-        EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,bowsprit=info,graphile_worker=off".into());
+    // The queue would log each failure a second time, with the job's payload.
+    let filter = EnvFilter::try_from_default_env()
+        .unwrap_or_else(|_| "warn,bowsprit=info".into())
+        .add_directive("graphile_worker=off".parse().expect("a valid directive"));
     let logs =
         tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
     if std::io::stderr().is_terminal() {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{PgExecutor, PgPool};
 
 /// What a job does. Waiting jobs outlive an upgrade, so this JSON is a stored format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Work {
     /// Acts on the job's `delivery`.
@@ -60,7 +60,15 @@ pub enum Work {
     },
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+impl Work {
+    /// Its `kind`, for logs. Its fields can hold a build's substitutions, and so secrets.
+    pub fn kind(&self) -> String {
+        let json = serde_json::to_value(self).unwrap_or_default();
+        json["kind"].as_str().unwrap_or_default().to_owned()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     pub repository: i32,
     /// Jobs of a repository with the same lane run one at a time. It is the pull request's

@@ -43,7 +43,7 @@ pub async fn deliveries(db: &PgPool, repositories: &[i32], stretch: Stretch) -> 
 pub struct Job {
     pub id: i64,
     pub repository: String,
-    /// What it does: its `kind`, and that kind's fields.
+    /// What it does: its `kind`, and that kind's fields. A build is given by its id.
     #[schema(value_type = Object)]
     pub work: Value,
     /// The `external_id` of the delivery that led to it.
@@ -67,7 +67,9 @@ pub async fn jobs(
 ) -> Result<Vec<Job>> {
     Ok(sqlx::query_as(
         "select id, (select name from repositories where id::text = payload ->> 'repository') as repository,
-                payload::jsonb -> 'work' as work, payload ->> 'delivery' as delivery,
+                jsonb_set_lax(payload::jsonb -> 'work', '{build}', payload::jsonb #> '{work,build,id}',
+                              false, 'return_target') as work,
+                payload ->> 'delivery' as delivery,
                 locked_at is not null as running, attempts, last_error as error, created_at,
                 case when attempts < max_attempts then run_at end as next_attempt_at
          from graphile_worker._private_jobs

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::{Period, install};
 use crate::cloud_build;
 use crate::failure::explanation::Explanation;
+use crate::failure::mask;
 use crate::store::history::builds::{self, Build};
 use crate::store::history::flakes::{self, Failure};
 use crate::web::access::Viewer;
@@ -91,7 +92,7 @@ pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
     };
     let details = [data.status_detail.clone(), data.failure_info.as_ref().map(|info| info.detail.clone())];
     Ok(BuildDetail {
-        status_detail: details.into_iter().flatten().find(|detail| !detail.is_empty()),
+        status_detail: details.into_iter().flatten().find(|detail| !detail.is_empty()).as_deref().map(mask),
         steps: data.steps.iter().map(Step::new).collect(),
         explanation: stored.explanation.and_then(|json| serde_json::from_value(json).ok()),
         failures: if data.status.is_failure() { blamed(viewer, id).await? } else { Vec::new() },

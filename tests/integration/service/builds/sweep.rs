@@ -4,8 +4,8 @@ use chrono::{TimeDelta, Utc};
 use serde_json::Value;
 
 use super::{open, result, setup};
-use crate::service::harness::Setup;
-use crate::sim::{CommentControl, Trigger};
+use crate::service::harness::{Request, Setup};
+use crate::sim::{CommentControl, Fault, Trigger};
 
 #[test]
 fn missed_builds_and_missed_ends_are_found_and_older_ones_get_no_comment() {
@@ -62,4 +62,29 @@ fn a_command_that_no_build_follows_is_answered_once() {
     scene.sim.wait_for("the sweep", || (database.count("commands where not followed_up") == 0).then_some(()));
     scene.settle();
     assert_eq!((ignored.bot_comments().len(), answered.bot_comments().len()), (1, 0));
+}
+
+#[test]
+fn a_secret_in_a_build_reaches_neither_the_log_nor_the_api() {
+    const TOKEN: &str = "the-token-of-an-admin";
+    let config = format!("[[dashboard.api_token]]\ntoken = '{TOKEN}'\nadmin = true");
+    let scene = Setup { config, ..setup("sweep_seconds = 1") }.start();
+    let build = open(&scene).last_build();
+    scene.settle();
+    scene.sim.fail("GET .*/pulls/", usize::MAX, Fault::Status(502));
+    build.edit(|json| {
+        json["substitutions"]["_KEY"] = "hunter2".into();
+        json["statusDetail"] = "cannot fetch https://robot:hunter2@git.example/a".into();
+    });
+    scene.sim.intercept(|| build.succeed(&[]));
+    let get = |path: &str| {
+        let request = Request::get(&format!("{}/api/v1/{path}", scene.service.url));
+        request.header("authorization", &format!("Bearer {TOKEN}")).send().body
+    };
+    let jobs = scene
+        .sim
+        .wait_for("a failed job", || Some(get("jobs?failed=true")).filter(|jobs| jobs.contains(&build.id())));
+    for text in [jobs, get(&format!("builds/{}", build.id())), scene.service.log()] {
+        assert!(!text.contains("hunter2"), "{text}");
+    }
 }
