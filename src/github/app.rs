@@ -6,7 +6,7 @@ use chrono::{DateTime, Utc};
 use reqwest::Method;
 use serde::Deserialize;
 
-use super::client::{Call, Caller};
+use super::client::{Call, Caller, MAX_PAGES};
 use super::users::User;
 use super::{GitHub, Result};
 
@@ -60,13 +60,20 @@ impl GitHub {
         Ok(self.0.login.get().map(String::as_str))
     }
 
-    /// Newest first.
+    /// Newest first, as far as one list reaches. Failing on a longer one would only make the next
+    /// sweep's longer still.
     pub async fn deliveries_since(&self, since: DateTime<Utc>) -> Result<Vec<Delivery>> {
-        let mut recent = Vec::new();
+        let (mut recent, mut pages_left) = (Vec::new(), MAX_PAGES);
         let take = |page: Vec<Delivery>| {
             let more = page.last().is_some_and(|oldest| oldest.delivered_at >= since);
             recent.extend(page.into_iter().filter(|delivery| delivery.delivered_at >= since));
-            more
+            pages_left -= 1;
+            if more && pages_left == 0 {
+                tracing::warn!(
+                    "too many webhooks to look through; redeliver older failures in the App's settings"
+                );
+            }
+            more && pages_left > 0
         };
         self.each_page(Caller::Itself, "app/hook/deliveries", take).await?;
         Ok(recent)

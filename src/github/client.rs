@@ -19,7 +19,7 @@ use crate::gate::{self, Gate, Target, Write};
 use crate::secret::Secret;
 
 const MAX_REDIRECTS: usize = 3;
-const MAX_PAGES: usize = 100;
+pub(super) const MAX_PAGES: usize = 100;
 
 #[derive(Clone)]
 pub struct GitHub(pub(super) Arc<Shared>);

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{open, result, setup};
 use crate::service::harness::{Request, Setup};
-use crate::sim::{CommentControl, Fault, Trigger};
+use crate::sim::{CommentControl, Fault, Limits, Trigger};
 
 #[test]
 fn missed_builds_and_missed_ends_are_found_and_older_ones_get_no_comment() {
@@ -87,4 +87,16 @@ fn a_secret_in_a_build_reaches_neither_the_log_nor_the_api() {
     for text in [jobs, get(&format!("builds/{}", build.id())), scene.service.log()] {
         assert!(!text.contains("hunter2"), "{text}");
     }
+}
+
+#[test]
+fn a_long_list_of_webhooks_does_not_end_the_asking() {
+    let scene = setup("sweep_seconds = 1").start();
+    scene.sim.set_limits(Limits { page_size: 1, ..Limits::GITHUB });
+    for _ in 0..101 {
+        scene.sim.deliver(&scene.sim.webhook("ping", &Value::Null));
+    }
+    let (pull, messages) = scene.sim.intercept(|| open(&scene));
+    scene.sim.lose(&messages[0]);
+    pull.wait_for_check();
 }
