@@ -18,6 +18,7 @@ pub fn apply(table: &mut Table, variables: impl Iterator<Item = (String, String)
     let mut root = Value::Table(std::mem::take(table));
     let mut paths = Vec::new();
     for (path, name, value) in settings.into_iter().filter(|(.., value)| !value.is_empty()) {
+        remove_other_form(&mut root, &path);
         let slot = slot(&mut root, &path)
             .with_context(|| format!("{name} does not fit the shape of the settings"))?;
         *slot = Value::String(value);
@@ -51,6 +52,19 @@ fn path_of(name: &str) -> Option<Vec<String>> {
     let words: Vec<_> = key.split('_').collect();
     let is_service_link = words.contains(&"PORT") || key.ends_with("SERVICE_HOST");
     (key != "CONFIG" && !is_service_link).then(|| key.split("__").map(str::to_lowercase).collect())
+}
+
+/// `KEY` and `KEY_file` are one setting, so a variable for either replaces both.
+fn remove_other_form(root: &mut Value, path: &[String]) {
+    let Some((key, section)) = path.split_last() else { return };
+    let other = key.strip_suffix("_file").map_or_else(|| format!("{key}_file"), str::to_owned);
+    let section = section.iter().try_fold(root, |value, step| match step.parse::<usize>() {
+        Ok(index) => value.get_mut(index),
+        Err(_) => value.get_mut(step),
+    });
+    if let Some(Value::Table(section)) = section {
+        section.remove(&other);
+    }
 }
 
 /// The value at `path`, made if need be.
@@ -101,6 +115,14 @@ mod tests {
         assert_eq!(config.github.webhook_secret.expose(), "1234");
         assert_eq!(config.repositories[0].triggers, ["e2e"]);
         assert_eq!(config.repositories[1].name, "example/two");
+    }
+
+    #[test]
+    fn a_variable_replaces_either_form_of_a_secret() {
+        let mut table = toml::toml! { database_url_file = "old" [github] private_key = "old.pem" };
+        let variables = [("DATABASE_URL", "new"), ("BOWSPRIT_GITHUB__PRIVATE_KEY_FILE", "new.pem")];
+        apply(&mut table, variables.map(|(name, value)| (name.into(), value.into())).into_iter()).unwrap();
+        assert_eq!(table, toml::toml! { database_url = "new" [github] private_key_file = "new.pem" });
     }
 
     #[test]
