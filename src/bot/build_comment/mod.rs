@@ -5,7 +5,7 @@ mod explanation;
 mod facts;
 mod validate;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 pub use diagnosis::Diagnosis;
 pub use facts::{Facts, Place};
 use minijinja::value::Serde;
@@ -53,7 +53,12 @@ impl Templates {
     /// With the template of this name, or else with ours.
     pub fn render_strictly(&self, name: &str, facts: &Facts) -> Result<String> {
         let template = self.0.get_template(name).or_else(|_| self.0.get_template(DEFAULT))?;
-        template.render(Serde(facts)).map_err(|error| anyhow!("{error:#}"))
+        let body = template.render(Serde(facts)).map_err(|error| anyhow!("{error:#}"))?;
+        ensure!(
+            !body.trim().is_empty(),
+            "the template gives no text for this build; every result needs some"
+        );
+        Ok(body)
     }
 
     /// A template that fails on this build gives way to ours: a result is never lost to it.

@@ -120,3 +120,12 @@ fn a_repository_that_turned_private_unannounced_is_hidden_at_its_next_result() {
     result(&pull);
     assert_eq!(scene.service.get(&format!("/builds/{}", pull.last_build().id())).status, 404);
 }
+
+#[test]
+fn a_template_that_gives_no_text_gives_way_to_ours() {
+    let repository = "comment.template = '{% if not build.succeeded %}Failed{% endif %}'".into();
+    let scene = Setup { repository, ..Setup::default() }.start();
+    let pull = open(&scene);
+    pull.last_build().succeed(&[]);
+    assert_says(&pull.wait_for_comment("").body, &["Build Succeeded"]);
+}
