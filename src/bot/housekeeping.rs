@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 
 use super::Bot;
+use super::build_comment::EXCERPT_HEADING;
 use crate::store;
 
 const INTERVAL: Duration = Duration::from_secs(600);
@@ -26,7 +27,8 @@ pub async fn run(bot: &Bot) {
 async fn tidy(bot: &Bot) -> Result<()> {
     let (retention, caches) = (bot.config.retention, [bot.config.git_cache(), bot.config.render_cache()]);
     tokio::task::spawn_blocking(move || trim(&caches, u64::from(retention.cache_mib) << 20)).await?;
-    store::failures::delete_excerpts_older_than(&bot.db, retention.log_days).await?;
+    store::failures::delete_excerpts_older_than(&bot.db, retention.log_days, EXCERPT_HEADING).await?;
+    store::jobs::delete_abandoned(&bot.db, retention.payload_days).await?;
     store::deliveries::delete_older_than(&bot.db, retention.payload_days).await
 }
 

@@ -81,14 +81,25 @@ pub async fn evidence(db: &PgPool, build: &str, base_branch: &str) -> Result<Vec
     Ok(query.bind(text(build)).bind(text(base_branch)).bind(EVIDENCE_DAYS).fetch_all(db).await?)
 }
 
-/// Drops the lines of logs from the explanations of builds older than `days`. The rest stays.
-pub async fn delete_excerpts_older_than(db: &PgPool, days: u16) -> Result<()> {
-    let update = "update builds set explanation = jsonb_set(explanation, '{causes}', (
-                      select jsonb_agg(cause - 'excerpt') from jsonb_array_elements(explanation -> 'causes') cause))
-                  where id in (
-                      select id from builds
+/// Drops the lines of logs from the explanations of builds older than `days`, and our copies of the
+/// comments that quote them under `heading`. The rest stays.
+pub async fn delete_excerpts_older_than(db: &PgPool, days: u16, heading: &str) -> Result<()> {
+    let update = "with old as (
+                      select id, repository_id, pull_request from builds
                       where explanation @? '$.causes[*].excerpt[*]' and created_at < now() - make_interval(days => $1)
-                      limit 1000 for update skip locked)";
-    while sqlx::query(update).bind(i32::from(days)).execute(db).await?.rows_affected() > 0 {}
+                      limit 1000 for update skip locked
+                  ), posted as (
+                      update comments set body = ''
+                      where (repository_id, pull_request) in (select repository_id, pull_request from old)
+                        and strpos(body, $2) > 0
+                  ), withheld as (
+                      update shadow_writes set body = null, request = request - 'body'
+                      where (repository_id, pull_request) in (select repository_id, pull_request from old)
+                        and strpos(body, $2) > 0
+                  )
+                  update builds set explanation = jsonb_set(explanation, '{causes}', (
+                      select jsonb_agg(cause - 'excerpt') from jsonb_array_elements(explanation -> 'causes') cause))
+                  where id in (select id from old)";
+    while sqlx::query(update).bind(i32::from(days)).bind(heading).execute(db).await?.rows_affected() > 0 {}
     Ok(())
 }

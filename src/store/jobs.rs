@@ -171,6 +171,22 @@ pub async fn backlog(db: &PgPool, pool: Pool) -> Result<Backlog> {
     .await?)
 }
 
+/// Deletes the jobs that used up their attempts more than `days` ago, and the deliveries that they
+/// never dealt with.
+pub async fn delete_abandoned(db: &PgPool, days: u16) -> Result<()> {
+    let query = sqlx::query(
+        "with deleted as (
+             select payload from graphile_worker.complete_jobs(array(
+                 select id from graphile_worker.jobs
+                 where attempts >= max_attempts and run_at < now() - make_interval(days => $1))))
+         delete from deliveries
+         where source in ('github', 'cloud_build') and processed_at is null
+           and external_id = any(array(select payload ->> 'delivery' from deleted where payload #>> '{work,kind}' = 'delivery'))",
+    );
+    query.bind(i32::from(days)).execute(db).await?;
+    Ok(())
+}
+
 /// Frees the jobs of all workers, without waiting for their silence. Only for a database that no
 /// other replica can be using.
 pub async fn release_all(db: &PgPool) -> Result<()> {

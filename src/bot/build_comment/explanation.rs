@@ -14,6 +14,8 @@ const MAX_DETAIL_BYTES: usize = 32 << 10;
 const MAX_ITEMS: usize = 10;
 const MAX_STEPS: usize = 5;
 const MAX_NAME_BYTES: usize = 400;
+/// Retention finds stored comments by it.
+pub const EXCERPT_HEADING: &str = "<summary>Log excerpt</summary>";
 
 pub fn markdown(build: &Build, diagnosis: &Diagnosis) -> String {
     if !build.status.is_failure() {
@@ -132,10 +134,7 @@ fn excerpt(cause: &Cause) -> String {
     }
     // The summary is HTML, in which nothing of the log's belongs.
     let lines = block("text", cause.excerpt.iter().map(String::as_str));
-    format!(
-        "<details><summary>Log excerpt</summary>\n\nFrom the log{}:\n\n{lines}\n\n</details>",
-        place(cause, true)
-    )
+    format!("<details>{EXCERPT_HEADING}\n\nFrom the log{}:\n\n{lines}\n\n</details>", place(cause, true))
 }
 
 fn denials(denials: &[Denial]) -> Vec<String> {

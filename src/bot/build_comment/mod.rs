@@ -7,6 +7,7 @@ mod validate;
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use diagnosis::Diagnosis;
+pub use explanation::EXCERPT_HEADING;
 pub use facts::{Facts, Place};
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior};

@@ -165,6 +165,23 @@ fn old_payloads_go_and_history_stays() {
     assert_eq!(database.count("builds"), 1);
 }
 
+#[test]
+fn a_job_that_gave_up_goes_in_time_with_its_payload() {
+    let mut scene = Scene::start();
+    scene.sim.fail(" /api/", usize::MAX, Fault::Status(502));
+    scene.repo.open_pull("author", Change::none());
+    let database = scene.service.database();
+    let failed = "graphile_worker.jobs where last_error > ''";
+    scene.sim.wait_for("a failed job", || (database.count(failed) > 0).then_some(()));
+    scene.service.terminate();
+    database.execute(&format!(
+        "select graphile_worker.reschedule_jobs(array(select id from {failed}), now() - interval '15 days', attempts => 25)"
+    ));
+    scene.service.restart();
+    scene.sim.wait_for("retention", || (database.count(failed) == 0).then_some(()));
+    assert_eq!(database.count("deliveries where source = 'github'"), 0);
+}
+
 /// The commands of the manual's section on backups.
 #[test]
 fn a_restored_backup_has_the_history_and_finishes_the_waiting_work() {

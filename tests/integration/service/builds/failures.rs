@@ -46,6 +46,7 @@ fn an_excerpt_from_cloud_logging_is_folded_masked_and_dropped_in_time() {
     scene.service.restart();
     let tidied = "builds where explanation::text like '%undefined%' and explanation::text not like '%DB_%'";
     scene.sim.wait_for("the excerpt to go", || (database.count(tidied) == 1).then_some(()));
+    assert_eq!(database.count("comments where body like '%DB_%'"), 0);
 }
 
 #[test]
