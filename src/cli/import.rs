@@ -53,12 +53,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         config.repositories.iter().any(has_builds),
         "there is nothing to import; give --config a file whose [[repository]] has a `cloud_build_project`"
     );
-    std::fs::create_dir_all(&config.data_dir)
-        .with_context(|| format!("cannot create {}; set `data_dir`", config.data_dir.display()))?;
 
     tokio::runtime::Runtime::new()?.block_on(async {
-        let (options, _private) = super::serve::database(&config).await?;
-        store::migrate(&options).await?;
+        let (options, _private) = super::storage::open(&config).await?;
         let db = store::pool(&options);
         let import = Import {
             served: Served::register(&db, &config.repositories).await?,

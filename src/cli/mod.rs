@@ -19,6 +19,8 @@ mod question;
 mod serve;
 #[cfg(feature = "service")]
 mod setup;
+#[cfg(feature = "service")]
+mod storage;
 mod who_can;
 
 use std::io::Write;

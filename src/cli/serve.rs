@@ -6,7 +6,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use sqlx::postgres::PgConnectOptions;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -18,7 +17,6 @@ use crate::config::{Config, Repository};
 use crate::github::GitHub;
 use crate::served::Served;
 use crate::store::deliveries::Inbox;
-use crate::store::private_postgres::PrivatePostgres;
 use crate::{store, web};
 
 /// Run the GitHub App: webhooks, workers and the dashboard
@@ -49,11 +47,8 @@ async fn serve(config: Arc<Config>) -> Result<()> {
     let listener = TcpListener::bind(config.listen).await.with_context(|| {
         format!("cannot listen on {}; set `listen` or PORT to a free address", config.listen)
     })?;
-    std::fs::create_dir_all(&config.data_dir)
-        .with_context(|| format!("cannot create {}; set `data_dir`", config.data_dir.display()))?;
 
-    let (options, private) = database(&config).await?;
-    store::migrate(&options).await?;
+    let (options, private) = super::storage::open(&config).await?;
     let db = store::pool(&options);
     if private.is_some() {
         store::jobs::release_all(&db).await?;
@@ -88,21 +83,6 @@ fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {
         who: command.who.to_owned(),
     });
     help.collect()
-}
-
-pub(super) async fn database(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {
-    if let Some(url) = config.database_url.as_ref().filter(|url| !url.is_empty()) {
-        let options =
-            url.expose().parse().context("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME")?;
-        return Ok((options, None));
-    }
-    ensure!(
-        config.private_database,
-        "DATABASE_URL is not set, and `private_database` is off; set DATABASE_URL"
-    );
-    let postgres = PrivatePostgres::start(&config.data_dir.canonicalize()?).await?;
-    tracing::info!(data_dir = %config.data_dir.display(), "DATABASE_URL is not set, so a private Postgres is running");
-    Ok((postgres.options(), Some(postgres)))
 }
 
 fn stop_on_signal() -> Result<CancellationToken> {

@@ -54,7 +54,9 @@ fn a_secret_from_a_file_works_beside_the_previous_one() {
 fn the_private_postgres_is_closed_to_other_users_servers_and_versions() {
     let mut first = Service::start(MINIMAL, None);
     let home = first.data_dir().join("postgres");
-    assert_eq!(home.metadata().unwrap().mode() & 0o777, 0o700);
+    for directory in ["postgres", "git", "renders"] {
+        assert_eq!(first.data_dir().join(directory).metadata().unwrap().mode() & 0o777, 0o700, "{directory}");
+    }
     assert_eq!(first.database().rows("select current_setting('listen_addresses') as on")[0]["on"], "");
 
     let second: Run = first.command("serve").env("PORT", "0").output().unwrap().into();
