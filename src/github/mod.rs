@@ -19,6 +19,7 @@ pub mod pulls;
 pub mod registration;
 pub mod repo;
 mod settings;
+pub mod signature;
 pub mod statuses;
 pub mod users;
 

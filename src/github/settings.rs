@@ -1,6 +1,5 @@
 //! The `[github]` section of the configuration.
 
-use aws_lc_rs::hmac;
 use serde::{Deserialize, Deserializer};
 use url::Url;
 
@@ -40,18 +39,6 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Whether `signature`, the `X-Hub-Signature-256` header, signs `body`. Takes constant time.
-    pub fn verify_signature(&self, signature: &str, body: &[u8]) -> bool {
-        let Some(digest) = signature.strip_prefix("sha256=").and_then(|text| hex::decode(text).ok()) else {
-            return false;
-        };
-        let secrets = std::iter::once(&self.webhook_secret).chain(&self.previous_webhook_secret);
-        secrets.filter(|secret| !secret.is_empty()).any(|secret| {
-            let key = hmac::Key::new(hmac::HMAC_SHA256, secret.expose().as_bytes());
-            hmac::verify(&key, body, &digest).is_ok()
-        })
-    }
-
     /// The address of `path` on GitHub's web host.
     pub fn web_link(&self, path: &str) -> String {
         format!("{}/{path}", self.web_url.as_str().trim_end_matches('/'))
@@ -69,21 +56,4 @@ fn number_or_text<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>,
         Id::Number(number) => number.to_string(),
         Id::Text(text) => text,
     }))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn verifies_the_published_vector_with_either_secret() {
-        let signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
-        for key in ["webhook_secret", "previous_webhook_secret"] {
-            let settings: Settings =
-                toml::from_str(&format!("{key} = \"It's a Secret to Everybody\"")).unwrap();
-            assert!(settings.verify_signature(signature, b"Hello, World!"));
-            assert!(!settings.verify_signature(signature, b"Hello, World?"));
-            assert!(!settings.verify_signature("sha256=", b"Hello, World!"));
-        }
-    }
 }

@@ -1,11 +1,14 @@
-//! Reads a request's body. Anyone can send one, and its signature is only known at its end.
+//! Reads a request's body. Anyone can send one, and its signature is only known at its end, so
+//! until then it gets little memory, and otherwise waits in a file that has no name.
 
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, BodyDataStream, HttpBody};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 /// GitHub sends nothing larger, and Pub/Sub less.
 const MAX_BYTES: usize = 25 << 20;
@@ -14,7 +17,9 @@ const SMALL_BYTES: usize = 128 << 10;
 /// GitHub and Pub/Sub have given up by then.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The bytes that all large bodies may hold together.
+/// The bytes of memory that all unproven bodies may hold together.
+static MEMORY: Semaphore = Semaphore::const_new(4 << 20);
+/// The bytes that all large ones may hold together, since a disk can be memory too.
 static LARGE_BODIES: Semaphore = Semaphore::const_new(2 * MAX_BYTES);
 
 #[derive(Debug, thiserror::Error)]
@@ -27,6 +32,8 @@ pub enum Unread {
     TooMany,
     #[error("the body was cut short")]
     Broken,
+    #[error("the body could not be kept; give the server a TMPDIR that it can write ({})", .0.kind())]
+    NoRoom(#[from] io::Error),
 }
 
 impl Unread {
@@ -36,39 +43,99 @@ impl Unread {
             Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Self::TooMany => StatusCode::TOO_MANY_REQUESTS,
             Self::Broken => StatusCode::BAD_REQUEST,
+            Self::NoRoom(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 }
 
+/// Reads the body of a sender who has proved who they are. It competes with no other.
 pub async fn read(body: Body) -> Result<Vec<u8>, Unread> {
-    let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+    let mut bytes = Vec::new();
+    each_chunk(body, |chunk| Ok(bytes.write_all(chunk)?)).await?;
+    Ok(bytes)
+}
+
+/// A body that may be anyone's.
+pub struct Unproven {
+    place: Place,
+    length: usize,
+    /// Its share of [`MEMORY`] or of [`LARGE_BODIES`].
+    share: SemaphorePermit<'static>,
+}
+
+enum Place {
+    Memory(Vec<u8>),
+    File(File),
+}
+
+impl Unproven {
+    /// Shows each chunk to `witness` as it arrives.
+    pub async fn read(body: Body, mut witness: impl FnMut(&[u8])) -> Result<Self, Unread> {
+        let small = body.size_hint().exact().filter(|length| *length <= SMALL_BYTES as u64);
+        let (place, share) = match small.and_then(|length| MEMORY.try_acquire_many(length as u32).ok()) {
+            Some(share) => (Place::Memory(Vec::with_capacity(share.num_permits())), share),
+            None => (Place::File(tempfile::tempfile()?), share_of_large(0)?),
+        };
+        let mut unproven = Self { place, length: 0, share };
+        each_chunk(body, |chunk| unproven.keep(chunk).map(|()| witness(chunk))).await?;
+        Ok(unproven)
+    }
+
+    fn keep(&mut self, chunk: &[u8]) -> Result<(), Unread> {
+        self.length += chunk.len();
+        if self.length > SMALL_BYTES {
+            self.share.merge(share_of_large(chunk.len())?);
+        }
+        match &mut self.place {
+            Place::Memory(bytes) => bytes.extend_from_slice(chunk),
+            // A chunk is small and goes to the page cache, which is not worth a thread.
+            Place::File(file) => file.write_all(chunk)?,
+        }
+        Ok(())
+    }
+
+    /// For a body that has turned out to be authentic.
+    pub fn into_bytes(self) -> Result<Vec<u8>, Unread> {
+        match self.place {
+            Place::Memory(bytes) => Ok(bytes),
+            Place::File(mut file) => {
+                let mut bytes = Vec::with_capacity(self.length);
+                file.rewind()?;
+                file.read_to_end(&mut bytes)?;
+                Ok(bytes)
+            }
+        }
+    }
+}
+
+fn share_of_large(bytes: usize) -> Result<SemaphorePermit<'static>, Unread> {
+    LARGE_BODIES.try_acquire_many(bytes as u32).map_err(|_| Unread::TooMany)
+}
+
+async fn each_chunk(body: Body, take: impl FnMut(&[u8]) -> Result<(), Unread>) -> Result<(), Unread> {
+    let is_too_large = body.size_hint().lower() > MAX_BYTES as u64;
     let mut chunks = body.into_data_stream();
-    let outcome = if declared > MAX_BYTES {
+    let outcome = if is_too_large {
         Err(Unread::TooLarge)
     } else {
-        let collecting = collect(&mut chunks, declared);
-        tokio::time::timeout(TIMEOUT, collecting).await.unwrap_or(Err(Unread::TooSlow))
+        tokio::time::timeout(TIMEOUT, up_to_the_cap(&mut chunks, take)).await.unwrap_or(Err(Unread::TooSlow))
     };
-    if matches!(outcome, Err(Unread::TooLarge)) {
+    if matches!(outcome, Err(Unread::TooLarge | Unread::TooMany)) {
         // Closing on a client that is still sending would reset it before it reads why.
         tokio::spawn(tokio::time::timeout(Duration::from_secs(2), chunks.count()));
     }
     outcome
 }
 
-async fn collect(chunks: &mut axum::body::BodyDataStream, declared: usize) -> Result<Vec<u8>, Unread> {
-    let mut bytes = Vec::with_capacity(declared.min(SMALL_BYTES));
-    let mut held = LARGE_BODIES.try_acquire_many(0).map_err(|_| Unread::TooMany)?;
+async fn up_to_the_cap(
+    chunks: &mut BodyDataStream,
+    mut take: impl FnMut(&[u8]) -> Result<(), Unread>,
+) -> Result<(), Unread> {
+    let mut left = MAX_BYTES;
     while let Some(chunk) = chunks.next().await {
         let chunk = chunk.map_err(|_| Unread::Broken)?;
-        let length = bytes.len() + chunk.len();
-        if length > MAX_BYTES {
-            return Err(Unread::TooLarge);
-        }
-        if length > SMALL_BYTES {
-            held.merge(LARGE_BODIES.try_acquire_many(chunk.len() as u32).map_err(|_| Unread::TooMany)?);
-        }
-        bytes.extend_from_slice(&chunk);
+        left = left.checked_sub(chunk.len()).ok_or(Unread::TooLarge)?;
+        take(&chunk)?;
     }
-    Ok(bytes)
+    Ok(())
 }

@@ -10,11 +10,12 @@ use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
 use super::App;
-use super::body::{self, Unread};
+use super::body::{self, Unproven, Unread};
 use crate::cloud_build::push::Push;
 use crate::cloud_build::push_auth::Rejection;
 use crate::github::Event;
 use crate::github::event::Webhook;
+use crate::github::signature::Signature;
 use crate::metrics::METRICS;
 use crate::store::deliveries::{NewDelivery, Source};
 
@@ -60,13 +61,15 @@ pub async fn cloud_build(
 }
 
 async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Answer, Answer> {
-    let signature = text(&headers, "x-hub-signature-256").ok_or_else(|| {
+    let claimed = text(&headers, "x-hub-signature-256").ok_or_else(|| {
         answer(StatusCode::UNAUTHORIZED, "X-Hub-Signature-256 is missing; give the webhook a secret")
     })?;
-    let body = body::read(body).await?;
-    if !app.config.github.verify_signature(signature, &body) {
+    let mut signature = Signature::new(&app.config.github);
+    let body = Unproven::read(body, |chunk| signature.feed(chunk)).await?;
+    if !signature.matches(claimed) {
         return Err(answer(StatusCode::UNAUTHORIZED, "the signature does not match github.webhook_secret"));
     }
+    let body = body.into_bytes()?;
     let missing =
         |name| answer(StatusCode::BAD_REQUEST, format!("the header {name} is missing or malformed"));
     let event = text(&headers, "x-github-event").ok_or_else(|| missing("X-GitHub-Event"))?;

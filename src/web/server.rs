@@ -16,7 +16,8 @@ use tokio_util::sync::CancellationToken;
 /// Past this, a new connection replaces the oldest. A real delivery takes milliseconds, so it is
 /// the clients that hold on which lose their place.
 const MAX_CONNECTIONS: usize = 512;
-const MAX_HEAD_BYTES: usize = 64 << 10;
+/// Also the most that a connection reads at once.
+const MAX_HEAD_BYTES: usize = 32 << 10;
 const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
 const DRAIN: Duration = Duration::from_secs(8);
 

@@ -187,3 +187,27 @@ fn a_command_that_is_replayed_under_a_new_id_counts_once() {
     }
     assert_eq!(pull.check_runs().len(), 2);
 }
+
+#[test]
+fn bodies_that_stall_take_no_room_from_a_small_webhook_or_a_large_push() {
+    let scene = Scene::start();
+    let messages = opening(&scene);
+    let padded = |message: &Message, bytes| Message {
+        body: message.body.clone() + &" ".repeat(bytes),
+        ..message.clone()
+    };
+    assert_eq!(scene.sim.deliver(&padded(&messages[0], 1 << 20)).status, 202);
+
+    // Together they fill the memory for unproven bodies, and the room for large ones.
+    let stall = |length: usize| {
+        let mut stream = TcpStream::connect(scene.service.url.trim_start_matches("http://")).unwrap();
+        let head = format!(
+            "POST /webhooks/github HTTP/1.1\r\nx-hub-signature-256: sha256=00\r\ncontent-length: {length}\r\n\r\n"
+        );
+        stream.write_all((head + &" ".repeat(length - 1)).as_bytes()).unwrap();
+        stream
+    };
+    let _stalled: Vec<_> = [128 << 10; 40].into_iter().chain([25 << 20; 2]).map(stall).collect();
+    assert_eq!(scene.sim.deliver(&Message { id: "small".into(), ..messages[0].clone() }).status, 202);
+    assert_eq!(scene.sim.deliver(&padded(messages.last().unwrap(), 5 << 20)).status, 202);
+}
