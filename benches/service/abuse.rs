@@ -3,7 +3,7 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crate::harness::{Postgres, Service};
+use crate::harness::{Postgres, Service, world};
 use crate::load::{self, Client, answer_times, memory, p99};
 use crate::sim::Delivery;
 
@@ -12,7 +12,7 @@ const SLOW_CLIENTS: usize = 400;
 
 pub fn run() {
     let postgres = Postgres::durable();
-    let (sim, repo, config) = load::world();
+    let (sim, repo, config) = world();
     let good = load::webhook(&sim, &repo);
     let service = Service::start(&config, Some(postgres.new_database()));
     let url = service.url.as_str();

@@ -5,8 +5,8 @@ mod simulation;
 
 use std::time::{Duration, Instant};
 
-use crate::harness::{Postgres, Service};
-use crate::load::{self, wait_until_idle};
+use crate::harness::{Postgres, Service, world};
+use crate::load::wait_until_idle;
 use crate::sim::{Call, Change};
 
 const BUILDS: usize = 200;
@@ -28,7 +28,7 @@ pub fn storm() {
 
 pub fn latency() {
     let postgres = Postgres::durable();
-    let (sim, repo, config) = load::world();
+    let (sim, repo, config) = world();
     let service = Service::start(&config, Some(postgres.new_database()));
     sim.deliver_to(&service.url);
     let pulls: Vec<_> =

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::harness::{Postgres, Service};
-use crate::load::{self, Client, wait_until_idle};
+use crate::harness::{Postgres, Service, world};
+use crate::load::{Client, wait_until_idle};
 use crate::sim::{Change, Delivery, Fault, Pull, Sim};
 
 const EVENTS: usize = 10_000;
@@ -14,7 +14,7 @@ const OUTAGE: Duration = Duration::from_secs(60);
 
 pub fn run() {
     let postgres = Postgres::durable();
-    let (sim, repo, config) = load::world();
+    let (sim, repo, config) = world();
     let database = postgres.new_database();
     let mut replicas = [(); 3].map(|()| Service::start(&config, Some(database.clone())));
     let urls = replicas.each_ref().map(|replica| replica.url.clone());

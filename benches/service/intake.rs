@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use crate::harness::{Database, Postgres, Service};
+use crate::harness::{Database, Postgres, Service, world};
 use crate::load::{self, answer_times, p99};
 use crate::sim::{Change, Fault};
 use crate::support::project_path;
@@ -22,7 +22,7 @@ pub fn run() {
 
 /// GitHub does not answer, so that the workers hold their jobs and, like pgbench, only intake runs.
 fn throughput(postgres: &Postgres) {
-    let (sim, repo, config) = load::world();
+    let (sim, repo, config) = world();
     let webhook = load::webhook(&sim, &repo);
     sim.fail(" /api/", usize::MAX, Fault::SlowReply(Duration::from_secs(60)));
     let with_job = format!(
@@ -69,7 +69,7 @@ fn pgbench(database: &Database, statement: &str, body: &str) -> f64 {
 
 /// Each pull request changes the chart, so that every check worker is running helm.
 fn while_saturated(postgres: &Postgres) {
-    let (sim, repo, config) = load::world();
+    let (sim, repo, config) = world();
     repo.push(Change::directory(project_path("examples/operator")));
     let webhook = load::webhook(&sim, &repo);
     let slow_chart = |seed| {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::harness::{Database, REPOSITORY, Service};
-use crate::sim::{self, Auth, Change, CommentControl, Delivery, Limits, Push, Repo, Sim, Trigger};
+use crate::sim::{Change, Delivery, Repo, Sim};
 
 /// The size of a real `pull_request` webhook.
 const WEBHOOK_BYTES: usize = 25_000;
@@ -48,17 +48,6 @@ impl Client {
         self.0.read_exact(&mut vec![0; after("content-length: ").unwrap_or(0).into()])?;
         after("HTTP/1.1 ").ok_or(io::ErrorKind::UnexpectedEof.into())
     }
-}
-
-/// A simulator without rate limits, its one repository, and the config that serves it.
-pub fn world() -> (Sim, Repo, String) {
-    let sim = Sim::start();
-    sim.set_limits(Limits::NO_RATE_LIMIT);
-    let repo = sim.add_repository(REPOSITORY, Change::none().write("README.md", "An operator.\n"));
-    repo.add_trigger(Trigger::pull_request("ci", CommentControl::Nobody));
-    let served = format!("[[repository]]\nname = '{REPOSITORY}'\ncloud_build_project = '{}'", sim::PROJECT);
-    let config = sim.config(Auth::App, Push::Token) + &served;
-    (sim, repo, config)
 }
 
 /// A signed `pull_request` webhook, filled out with URLs as real ones are.

@@ -16,6 +16,7 @@ mod abuse;
 mod builds;
 mod chaos;
 mod dashboard;
+mod idle;
 mod intake;
 mod load;
 mod soak;
@@ -23,6 +24,7 @@ mod soak;
 const BENCHMARKS: &[(&str, fn())] = &[
     ("intake", intake::run),
     ("abuse", abuse::run),
+    ("idle", idle::run),
     ("soak", soak::run),
     ("chaos", chaos::run),
     ("dashboard", dashboard::run),

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::harness::{Postgres, REPOSITORY, Service};
-use crate::load::{self, Client, memory, wait_until_idle};
+use crate::harness::{Postgres, REPOSITORY, Service, world};
+use crate::load::{Client, memory, wait_until_idle};
 use crate::sim::{self, Change, Pull};
 
 const STAGES: usize = 10;
@@ -14,7 +14,7 @@ const EVENTS_PER_STAGE: usize = 10_000;
 const RESULT_EVERY: usize = 50;
 
 pub fn run() {
-    let (sim, repo, config) = load::world();
+    let (sim, repo, config) = world();
     let service = Service::start(&config, Some(Postgres::shared().new_database()));
     sim.deliver_to(&service.url);
     std::thread::sleep(Duration::from_secs(5));

@@ -1,9 +1,15 @@
 //! The job queue: graphile_worker's tables, and what we put in them.
 
+use std::convert::Infallible;
+
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use sqlx::postgres::PgListener;
 use sqlx::{PgExecutor, PgPool};
+
+/// Where the queue announces new jobs.
+const CHANNEL: &str = "jobs:insert";
 
 /// What a job does. Waiting jobs outlive an upgrade, so this JSON is a stored format.
 #[derive(Clone, Serialize, Deserialize)]
@@ -146,8 +152,19 @@ pub async fn enqueue(db: impl PgExecutor<'_>, job: &Job, at: Option<DateTime<Utc
 
 /// Makes the workers of every replica look for jobs, as adding one does.
 pub async fn wake_workers(db: &PgPool) -> Result<()> {
-    sqlx::query(r#"select pg_notify('jobs:insert', '{"count":1}')"#).execute(db).await?;
+    sqlx::query(r#"select pg_notify($1, '{"count":1}')"#).bind(CHANNEL).execute(db).await?;
     Ok(())
+}
+
+/// Calls `heard` whenever a job may have been added, until Postgres cannot be reached. It has a
+/// connection of its own, and takes none of `db`'s.
+pub async fn listen(db: &PgPool, heard: impl Fn()) -> Result<Infallible> {
+    let mut listener = PgListener::connect_with(&super::pool(&db.connect_options())).await?;
+    listener.listen(CHANNEL).await?;
+    loop {
+        heard();
+        listener.try_recv().await?;
+    }
 }
 
 #[derive(sqlx::FromRow)]

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::harness::{Postgres, REPOSITORY, Request, Scene, Service, Setup};
-use crate::sim::{self, Auth, Change, CommentControl, Fault, Push, Sim, Trigger};
+use super::harness::{Postgres, Request, Scene, Service, Setup, world};
+use crate::sim::{self, Auth, Change, Fault, Push, Sim};
 use crate::support::Run;
 
 const MINIMAL: &str = "[github]\ntoken = 't'\nwebhook_secret = 's'\napi_url = 'http://127.0.0.1:9'\n";
@@ -69,11 +69,8 @@ fn the_private_postgres_is_closed_to_other_users_servers_and_versions() {
 
 #[test]
 fn replicas_migrate_together_and_ride_out_a_database_crash() {
-    let (sim, postgres) = (Sim::start(), Postgres::durable());
-    let repo = sim.add_repository(REPOSITORY, Change::none().write("README.md", "An operator.\n"));
-    repo.add_trigger(Trigger::pull_request("ci", CommentControl::Nobody));
-    let served = format!("[[repository]]\nname = '{REPOSITORY}'\ncloud_build_project = '{}'", sim::PROJECT);
-    let (config, database) = (sim.config(Auth::App, Push::Token) + &served, postgres.new_database());
+    let ((sim, repo, config), postgres) = (world(), Postgres::durable());
+    let database = postgres.new_database();
     let mut replicas = [(); 3].map(|()| Service::prepare(&config, Some(database.clone())));
     replicas.iter_mut().for_each(Service::launch);
     replicas.iter_mut().for_each(Service::wait_until_ready);
@@ -95,6 +92,9 @@ fn replicas_migrate_together_and_ride_out_a_database_crash() {
     pull.wait_for_comment("Build Failed");
     sim.wait_for("the jobs to finish", || database.is_idle().then_some(()));
     assert_eq!(pull.bot_comments().len(), 1);
+    // Each pool of each replica has the queue's listener and ours.
+    let listeners = "pg_stat_activity where query ilike 'listen%'";
+    sim.wait_for("the workers to listen again", || (database.count(listeners) == 12).then_some(()));
 }
 
 #[test]

@@ -12,7 +12,7 @@ pub use postgres::{Database, Postgres};
 pub use service::Service;
 use tokio::runtime::Runtime;
 
-use crate::sim::{self, Auth, Change, CommentControl, Push, Repo, Sim, Trigger};
+use crate::sim::{self, Auth, Change, CommentControl, Limits, Push, Repo, Sim, Trigger};
 use crate::support::project_path;
 
 pub const REPOSITORY: &str = "example/operator";
@@ -62,6 +62,14 @@ impl Setup {
     }
 
     pub fn start(self) -> Scene {
+        let database = (!self.private_database).then(|| Postgres::shared().new_database());
+        let (sim, repo, config) = self.simulate();
+        let service = Service::start(&config, database);
+        sim.deliver_to(&service.url);
+        Scene { service, sim, repo }
+    }
+
+    fn simulate(self) -> (Sim, Repo, String) {
         let sim = Sim::start();
         let repo = sim.add_repository(REPOSITORY, self.content);
         repo.add_collaborator("reviewer", "write");
@@ -75,11 +83,16 @@ impl Setup {
             sim::PROJECT,
             self.repository
         );
-        let database = (!self.private_database).then(|| Postgres::shared().new_database());
-        let service = Service::start(&config, database);
-        sim.deliver_to(&service.url);
-        Scene { service, sim, repo }
+        (sim, repo, config)
     }
+}
+
+/// For those who start the services themselves: a simulator without rate limits, its one
+/// repository, and the config that serves it.
+pub fn world() -> (Sim, Repo, String) {
+    let (sim, repo, config) = Setup { push: Push::Token, ..Setup::default() }.simulate();
+    sim.set_limits(Limits::NO_RATE_LIMIT);
+    (sim, repo, config)
 }
 
 /// A running service and one public repository, to which only `reviewer` may write.

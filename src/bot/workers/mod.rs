@@ -1,30 +1,30 @@
 //! Runs the queue's jobs until told to stop.
 
+mod fetcher;
+
 use std::fmt;
-use std::future::{Ready, ready};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
+use fetcher::Fetcher;
 use graphile_worker::{
-    IntoTaskHandlerResult, JobComplete, JobFail, LocalQueueConfig, RefetchDelayConfig, TaskHandler,
-    WorkerContext, WorkerOptions, WorkerRecoveryConfig,
+    IntoTaskHandlerResult, TaskHandler, WorkerContext, WorkerOptions, WorkerRecoveryConfig,
 };
 use serde::{Deserialize, Serialize};
-use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 
 use super::{Bot, housekeeping, jobs, shadow, sweep};
 use crate::github;
 use crate::metrics::METRICS;
-use crate::store::jobs::{Job, Pool, enqueue, wake_workers};
+use crate::store::jobs::{Job, Pool, enqueue};
 
 const HEARTBEAT: Duration = Duration::from_secs(2);
 /// A worker that has been silent this long is taken for dead, and its jobs go to others.
 const SILENCE: Duration = Duration::from_secs(12);
-const POLL: Duration = Duration::from_secs(1);
 /// Cloud Run sends SIGKILL ten seconds after SIGTERM.
 const DRAIN: Duration = Duration::from_secs(8);
 
@@ -66,60 +66,30 @@ async fn run_worker<const CHECKS: bool>(bot: &Arc<Bot>, stop: &CancellationToken
         .sweep_interval(HEARTBEAT)
         .sweep_threshold(SILENCE)
         .recovery_delay(Duration::ZERO);
-    let queue_freed = Arc::new(Notify::new());
-    let worker = WorkerOptions::default()
+    let stop = stop.child_token();
+    let fetcher = Fetcher::new(Task::<CHECKS>::POOL, stop.clone());
+    let worker = fetcher
+        .configure(WorkerOptions::default())
         .pg_pool(bot.db.clone())
         .concurrency(workers)
-        .poll_interval(POLL)
-        .local_queue(fetcher(Task::<CHECKS>::POOL))
         .worker_recovery(recovery)
         .listen_os_shutdown_signals(false)
         .shutdown_signal(stop.clone().cancelled_owned())
         .shutdown_grace_period(DRAIN)
         .shutdown_interrupted_job_retry_delay(Duration::ZERO)
         .add_extension(Shared(bot.clone()))
-        .on(JobComplete, notifier(&queue_freed))
-        .on(JobFail, notifier(&queue_freed))
         .define_job::<Task<CHECKS>>()
         .init()
         .await?;
-    // The workers look for jobs when one is added, but not when a serial queue comes free. Left
-    // alone, each queue would move by one job a poll.
-    let keep_queues_moving = async {
-        loop {
-            queue_freed.notified().await;
-            let _ = wake_workers(&bot.db).await;
-        }
-    };
+    let mut working = pin!(worker.run());
     tokio::select! {
-        outcome = worker.run() => Ok(outcome?),
-        never = keep_queues_moving => never,
-    }
-}
-
-/// One fetcher for a whole pool. A fetch that finds nothing reads the whole backlog, so workers
-/// that each fetched for themselves would keep Postgres busy with that alone.
-fn fetcher(pool: Pool) -> LocalQueueConfig {
-    // Without a pause after an empty fetch, it polls in a tight loop. Only comments are worth
-    // cutting the pause short for.
-    let (pause, wakings_to_end_it) = match pool {
-        Pool::Talk => (Duration::from_millis(60), 1),
-        Pool::Check => (Duration::from_millis(300), usize::MAX),
-    };
-    LocalQueueConfig::default()
-        .with_size(pool.workers())
-        .with_refetch_delay(
-            RefetchDelayConfig::default().with_duration(pause).with_max_abort_threshold(wakings_to_end_it),
-        )
-        // A race can leave it waiting on an empty cache, until this time is up.
-        .with_ttl(Duration::from_secs(1))
-}
-
-fn notifier<Event>(notify: &Arc<Notify>) -> impl Fn(Event) -> Ready<()> + Clone + use<Event> {
-    let notify = notify.clone();
-    move |_| {
-        notify.notify_one();
-        ready(())
+        outcome = &mut working => Ok(outcome?),
+        Err(error) = fetcher.keep_moving(&bot.db) => {
+            // The worker's own listener has gone too, and it would never listen again.
+            stop.cancel();
+            working.await?;
+            Err(error)
+        }
     }
 }
 
