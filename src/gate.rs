@@ -48,14 +48,3 @@ impl Gate {
 pub fn stand_in(body: &Value) -> Response {
     hyper::Response::new(body.to_string()).into()
 }
-
-/// Lets everything through.
-#[cfg(test)]
-pub struct Open;
-
-#[cfg(test)]
-impl Keeper for Open {
-    fn withhold<'a>(&'a self, _: &'a Write<'a>) -> BoxFuture<'a, Result<Option<i64>>> {
-        Box::pin(async { Ok(None) })
-    }
-}

@@ -37,9 +37,6 @@ mod review;
 mod secret;
 #[cfg(feature = "service")]
 mod served;
-#[cfg(all(test, feature = "service"))]
-#[path = "../tests/integration/sim/mod.rs"]
-mod sim;
 mod source;
 #[cfg(feature = "service")]
 mod store;

@@ -3,8 +3,6 @@
 pub mod build;
 pub mod builds;
 mod client;
-#[cfg(test)]
-mod client_tests;
 pub mod logs;
 pub mod push;
 pub mod push_auth;

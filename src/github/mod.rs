@@ -7,8 +7,6 @@ pub mod app;
 mod auth;
 pub mod checks;
 mod client;
-#[cfg(test)]
-mod client_tests;
 pub mod comments;
 pub mod commits;
 mod error;

@@ -33,9 +33,15 @@ fn a_bad_signature_or_oidc_token_gets_401_and_stores_nothing() {
         with_header(webhook.clone(), "x-hub-signature-256", Some(format!("sha256={}", "0".repeat(64)))),
         Delivery { body: "not even JSON".into(), ..webhook.clone() },
         with_header(push.clone(), "authorization", None),
+        with_header(
+            push.clone(),
+            "authorization",
+            Some(format!("Bearer {}A", scene.sim.oidc_token(&json!({})))),
+        ),
     ];
     for claims in [
         json!({"aud": "another"}),
+        json!({"aud": null}),
         json!({"email": "stranger@example.com"}),
         json!({"email_verified": false}),
         json!({"iss": "https://example.com"}),

@@ -2,6 +2,7 @@
 
 mod builds;
 mod checks;
+mod clients;
 mod dashboard;
 mod forms;
 pub mod harness;

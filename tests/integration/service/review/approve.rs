@@ -135,3 +135,15 @@ fn while_git_fails_the_rest_goes_on_and_nothing_is_approved() {
     scene.sim.heal();
     scene.sim.wait_for("the approval", || has_label(&pull, "approved").then_some(()));
 }
+
+#[test]
+fn an_approval_goes_with_its_authors_access() {
+    let scene = start(with_files(&[("OWNERS", "approvers: [owner]")]), "review = ['approve']");
+    let pull = scene.repo.open_pull("author", touch("a"));
+    say(&scene, &pull, "owner", "/approve");
+    assert!(has_label(&pull, "approved"));
+    scene.repo.remove_collaborator("owner");
+    pull.push(touch("a"));
+    settle(&scene);
+    assert_eq!(status(&pull), "pending: Needs approval.");
+}
