@@ -12,7 +12,7 @@ use super::print;
 use crate::bot::build_comment::{Diagnosis, Facts, Place, Templates};
 use crate::bot::builds::explain::Findings;
 use crate::cloud_build::Build;
-use crate::cloud_build::push::Push;
+use crate::cloud_build::push;
 use crate::config::{Config, Repository};
 use crate::failure::explanation::LogState;
 use crate::failure::{Reader, steps};
@@ -82,7 +82,7 @@ fn read_build(path: &Path) -> Result<Build> {
     open(path)?.read_to_string(&mut text)?;
     let json: Value = serde_json::from_str(&text).context("it is not JSON; give gcloud --format=json")?;
     // Starting a build answers with an operation that holds it.
-    Ok(Push::parse(json.pointer("/metadata/build").unwrap_or(&json).to_string().as_bytes())?.build)
+    Ok(push::parse(json.pointer("/metadata/build").unwrap_or(&json).to_string().as_bytes())?)
 }
 
 fn read_log(build: &Build, path: &Path) -> Result<Findings> {

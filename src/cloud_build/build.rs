@@ -24,7 +24,6 @@ pub struct Build {
     pub create_time: Option<DateTime<Utc>>,
     pub start_time: Option<DateTime<Utc>>,
     pub finish_time: Option<DateTime<Utc>>,
-    pub timeout: Option<String>,
     pub steps: Vec<Step>,
     pub results: Results,
     pub substitutions: BTreeMap<String, String>,
@@ -34,7 +33,6 @@ pub struct Build {
     pub options: Options,
     pub failure_info: Option<FailureInfo>,
     pub approval: Option<Approval>,
-    pub source: Source,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -89,19 +87,6 @@ pub struct FailureInfo {
 pub struct Approval {
     /// `PENDING`, `APPROVED`, `REJECTED` or `CANCELLED`.
     pub state: String,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Source {
-    pub git_source: Option<GitSource>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct GitSource {
-    pub url: String,
-    pub revision: String,
 }
 
 impl Build {

@@ -6,11 +6,6 @@ use serde::Deserialize;
 
 use super::Build;
 
-#[derive(Debug)]
-pub struct Push {
-    pub build: Build,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum Malformed {
     #[error("the body is not a Pub/Sub push: {0}")]
@@ -34,18 +29,16 @@ struct Message {
     data: String,
 }
 
-impl Push {
-    pub fn parse(body: &[u8]) -> Result<Self, Malformed> {
-        let envelope: Envelope = serde_json::from_slice(body).map_err(Malformed::Envelope)?;
-        let Some(message) = envelope.message else { return Self::of(body) };
-        let data = STANDARD_PAD_INDIFFERENT.decode(message.data.replace('-', "+").replace('_', "/"))?;
-        Self::of(&data)
-    }
+/// The build that a push carries, wrapped in a message or bare.
+pub fn parse(body: &[u8]) -> Result<Build, Malformed> {
+    let envelope: Envelope = serde_json::from_slice(body).map_err(Malformed::Envelope)?;
+    let Some(message) = envelope.message else { return build(body) };
+    build(&STANDARD_PAD_INDIFFERENT.decode(message.data.replace('-', "+").replace('_', "/"))?)
+}
 
-    fn of(json: &[u8]) -> Result<Self, Malformed> {
-        let build: Build = serde_json::from_slice(json).map_err(Malformed::Build)?;
-        if build.id.is_empty() { Err(Malformed::NoId) } else { Ok(Self { build }) }
-    }
+fn build(json: &[u8]) -> Result<Build, Malformed> {
+    let build: Build = serde_json::from_slice(json).map_err(Malformed::Build)?;
+    if build.id.is_empty() { Err(Malformed::NoId) } else { Ok(build) }
 }
 
 #[cfg(test)]
@@ -64,20 +57,20 @@ mod tests {
             let example: Value =
                 serde_json::from_slice(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
             let body = example.pointer("/metadata/build").unwrap_or(&example).to_string();
-            let build = Push::parse(body.as_bytes()).unwrap().build;
+            let build = parse(body.as_bytes()).unwrap();
             assert!(build.status.rank() > 0);
 
             let data = STANDARD_PAD_INDIFFERENT.encode(serde_json::to_vec(&build).unwrap());
             let wrapped = json!({"message": {"data": data, "messageId": "1", "message_id": "1"}});
-            let push = Push::parse(wrapped.to_string().as_bytes()).unwrap();
-            assert_eq!(json!(push.build), json!(build));
+            let push = parse(wrapped.to_string().as_bytes()).unwrap();
+            assert_eq!(json!(push), json!(build));
         }
     }
 
     #[test]
     fn says_what_is_wrong() {
-        assert!(matches!(Push::parse(b"{"), Err(Malformed::Envelope(_))));
-        assert!(matches!(Push::parse(br#"{"message": {"data": "!"}}"#), Err(Malformed::Encoding(_))));
-        assert!(matches!(Push::parse(b"{}"), Err(Malformed::NoId)));
+        assert!(matches!(parse(b"{"), Err(Malformed::Envelope(_))));
+        assert!(matches!(parse(br#"{"message": {"data": "!"}}"#), Err(Malformed::Encoding(_))));
+        assert!(matches!(parse(b"{}"), Err(Malformed::NoId)));
     }
 }

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::client::decode;
 use super::{Repo, Result, clip};
 
-/// In bytes, for each of the summary and the text.
-pub const MAX_OUTPUT: usize = 65_535;
+/// In bytes.
+const MAX_OUTPUT: usize = 65_535;
 const MAX_TITLE: usize = 255;
 const ANNOTATIONS_PER_CALL: usize = 50;
 
@@ -18,19 +18,16 @@ struct CheckRun {
     id: i64,
 }
 
-/// What a check run should show.
-#[derive(Clone, Debug, Default)]
+/// What a completed check run shows.
+#[derive(Clone, Debug)]
 pub struct Check {
     pub name: String,
     pub head_sha: String,
-    /// `None` while it is in progress.
-    pub conclusion: Option<Conclusion>,
+    pub conclusion: Conclusion,
     pub title: String,
     pub summary: String,
-    pub text: Option<String>,
     pub annotations: Vec<Annotation>,
     pub details_url: Option<String>,
-    pub external_id: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -69,47 +66,33 @@ impl Annotation {
 }
 
 impl Check {
-    /// The first request's annotations, and the batches that must follow it.
-    fn batches(&self) -> (&[Annotation], std::slice::Chunks<'_, Annotation>) {
-        let mut batches = self.annotations.chunks(ANNOTATIONS_PER_CALL);
-        (batches.next().unwrap_or_default(), batches)
-    }
-
     fn to_json(&self, annotations: &[Annotation]) -> Value {
         let mut body = json!({
             "name": self.name,
-            "status": if self.conclusion.is_some() { "completed" } else { "in_progress" },
+            "status": "completed",
             "conclusion": self.conclusion,
-            "details_url": self.details_url,
-            "external_id": self.external_id,
             "output": {
                 "title": clip(&self.title, MAX_TITLE),
                 "summary": clip(&self.summary, MAX_OUTPUT),
                 "annotations": annotations.iter().map(Annotation::to_json).collect::<Value>(),
             },
         });
-        if let Some(text) = &self.text {
-            body["output"]["text"] = clip(text, MAX_OUTPUT).into();
+        if let Some(url) = &self.details_url {
+            body["details_url"] = url.as_str().into();
         }
-        body.as_object_mut().expect("an object").retain(|_, value| !value.is_null());
         body
     }
 }
 
 impl Repo {
-    /// Returns the new run's id.
-    pub async fn create_check_run(&self, check: &Check) -> Result<i64> {
-        let (first, rest) = check.batches();
-        let mut body = check.to_json(first);
+    pub async fn create_check_run(&self, check: &Check) -> Result<()> {
+        let mut batches = check.annotations.chunks(ANNOTATIONS_PER_CALL);
+        let mut body = check.to_json(batches.next().unwrap_or_default());
         body["head_sha"] = check.head_sha.as_str().into();
         let run: CheckRun = decode(self.write(Method::POST, "check-runs", body).await?).await?;
-        for batch in rest {
-            self.patch_check_run(run.id, check, batch).await?;
+        for batch in batches {
+            self.write(Method::PATCH, &format!("check-runs/{}", run.id), check.to_json(batch)).await?;
         }
-        Ok(run.id)
-    }
-
-    async fn patch_check_run(&self, id: i64, check: &Check, annotations: &[Annotation]) -> Result<()> {
-        self.write(Method::PATCH, &format!("check-runs/{id}"), check.to_json(annotations)).await.map(drop)
+        Ok(())
     }
 }

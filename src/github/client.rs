@@ -65,12 +65,6 @@ impl Call {
     pub fn about(self, repository_id: Option<i64>) -> Self {
         Self { repository_id, ..self }
     }
-
-    fn only_reads(&self) -> bool {
-        let query = self.body.as_ref().and_then(|body| body["query"].as_str()).unwrap_or_default();
-        self.method == Method::GET
-            || self.url.path().ends_with("/graphql") && query.trim_start().starts_with("query")
-    }
 }
 
 impl GitHub {
@@ -108,7 +102,7 @@ impl GitHub {
 
     /// A reply in GitHub's place, if the gate holds this call back. No real id is negative.
     async fn withheld(&self, caller: Caller<'_>, call: &Call) -> Result<Option<Response>> {
-        if call.only_reads() {
+        if call.method == Method::GET {
             return Ok(None);
         }
         let target = match caller {

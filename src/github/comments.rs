@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use reqwest::Method;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::client::decode;
@@ -12,7 +12,7 @@ use super::{Repo, Result, clip, nullable};
 /// In bytes. A longer body is cut, so keep any marker at the start.
 pub const MAX_COMMENT: usize = 65_536;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Comment {
     pub id: i64,
@@ -21,29 +21,15 @@ pub struct Comment {
     pub user: User,
     #[serde(deserialize_with = "nullable")]
     pub body: String,
-    pub html_url: String,
     pub created_at: Option<DateTime<Utc>>,
-    pub updated_at: Option<DateTime<Utc>>,
     /// For a comment on a line of the diff, the commit that it was written on.
     pub original_commit_id: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reaction {
-    #[serde(rename = "+1")]
-    ThumbsUp,
-}
-
 impl Repo {
-    /// Oldest first.
-    pub async fn comments(&self, number: i64) -> Result<Vec<Comment>> {
-        self.list(&format!("issues/{number}/comments")).await
-    }
-
     /// The comments that we wrote, oldest first. Anyone can copy a marker; nobody can copy an author.
     pub async fn own_comments(&self, number: i64) -> Result<Vec<Comment>> {
-        let mut comments = self.comments(number).await?;
+        let mut comments: Vec<Comment> = self.list(&format!("issues/{number}/comments")).await?;
         if !comments.is_empty() {
             let login = self.github.login().await?;
             comments.retain(|comment| match login {
@@ -75,15 +61,15 @@ impl Repo {
         self.graphql(query, json!({"id": node_id})).await.map(drop)
     }
 
-    /// Safe to repeat.
-    pub async fn react(&self, comment: i64, reaction: Reaction) -> Result<()> {
+    /// Gives a thumbs up. Safe to repeat.
+    pub async fn react(&self, comment: i64) -> Result<()> {
         let path = format!("issues/comments/{comment}/reactions");
-        self.write(Method::POST, &path, json!({"content": reaction})).await.map(drop)
+        self.write(Method::POST, &path, json!({"content": "+1"})).await.map(drop)
     }
 
     /// Reacts to a comment on a line of the diff.
-    pub async fn react_in_review(&self, comment: i64, reaction: Reaction) -> Result<()> {
+    pub async fn react_in_review(&self, comment: i64) -> Result<()> {
         let path = format!("pulls/comments/{comment}/reactions");
-        self.write(Method::POST, &path, json!({"content": reaction})).await.map(drop)
+        self.write(Method::POST, &path, json!({"content": "+1"})).await.map(drop)
     }
 }

@@ -1,7 +1,7 @@
 //! Webhook payloads, reduced to what we act on.
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 
 use super::comments::Comment;
 use super::nullable;
@@ -10,7 +10,7 @@ use super::repo::Repository;
 use super::users::User;
 
 /// A delivery that concerns us.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Debug)]
 pub struct Webhook {
     pub repository: Repository,
     pub installation: Option<i64>,
@@ -18,8 +18,7 @@ pub struct Webhook {
     pub event: Event,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
+#[derive(Debug)]
 pub enum Event {
     PullRequest {
         action: PullAction,
@@ -46,20 +45,18 @@ pub enum Event {
     },
     Push {
         branch: String,
-        commit: String,
     },
-    /// Someone asked for one check (`name`) or all to run again. `pulls` is empty for forks.
+    /// Someone asked for one check (`name`) or all to run again.
     Rerun {
         commit: String,
         name: Option<String>,
-        pulls: Vec<i64>,
     },
     /// Renamed, transferred, or made public or private.
     RepositoryChanged,
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PullAction {
     Opened,
@@ -75,7 +72,7 @@ pub enum PullAction {
     Unlocked,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CommentAction {
     Created,
@@ -83,7 +80,7 @@ pub enum CommentAction {
     Deleted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReviewAction {
     Submitted,
@@ -153,7 +150,6 @@ struct Payload {
     review: Option<Review>,
     #[serde(rename = "ref")]
     reference: Option<String>,
-    after: Option<String>,
     deleted: bool,
     check_run: Option<Checked>,
     check_suite: Option<Checked>,
@@ -179,8 +175,6 @@ struct Issue {
 struct Checked {
     head_sha: String,
     name: Option<String>,
-    #[serde(default)]
-    pull_requests: Vec<PullRequest>,
 }
 
 impl Payload {
@@ -227,7 +221,7 @@ impl Payload {
 
     fn push(self) -> Option<Event> {
         let branch = self.reference?.strip_prefix("refs/heads/")?.to_owned();
-        (!self.deleted).then_some(Event::Push { branch, commit: self.after? })
+        (!self.deleted).then_some(Event::Push { branch })
     }
 
     fn rerun(self) -> Result<Event, Malformed> {
@@ -235,8 +229,7 @@ impl Payload {
             return Ok(Event::Other);
         }
         let checked = self.check_run.or(self.check_suite).ok_or(Malformed::Missing("check_run"))?;
-        let pulls = checked.pull_requests.iter().map(|pull| pull.number).collect();
-        Ok(Event::Rerun { commit: checked.head_sha, name: checked.name, pulls })
+        Ok(Event::Rerun { commit: checked.head_sha, name: checked.name })
     }
 }
 

@@ -1,13 +1,13 @@
 //! Labels on pull requests.
 
 use reqwest::Method;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::json;
 
 use super::client::escape;
 use super::{Repo, Result};
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct Label {
     pub name: String,
 }

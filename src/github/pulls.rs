@@ -1,7 +1,7 @@
 //! Pull requests, their files and their reviews.
 
 use chrono::{DateTime, Utc};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::client::escape;
 use super::labels::Label;
@@ -12,7 +12,7 @@ use super::{Repo, Result, nullable};
 /// GitHub lists no more of a pull request's files than this.
 const MAX_FILES: usize = 3000;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct PullRequest {
     pub number: i64,
@@ -24,8 +24,6 @@ pub struct PullRequest {
     pub user: User,
     pub head: Branch,
     pub base: Branch,
-    pub draft: bool,
-    pub locked: bool,
     pub labels: Vec<Label>,
     pub created_at: Option<DateTime<Utc>>,
     pub updated_at: Option<DateTime<Utc>>,
@@ -40,7 +38,7 @@ impl PullRequest {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Branch {
     #[serde(rename = "ref")]
@@ -55,7 +53,6 @@ pub struct Branch {
 pub struct ChangedFile {
     pub filename: String,
     pub previous_filename: Option<String>,
-    pub status: String,
     pub additions: u64,
     pub deletions: u64,
 }
@@ -67,7 +64,7 @@ pub struct ChangedFiles {
     pub complete: bool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Review {
     pub id: i64,

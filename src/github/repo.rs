@@ -1,15 +1,15 @@
 //! One repository's handle, with the request helpers that each area builds on.
 
 use reqwest::{Method, Response};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::client::{Call, Caller, decode};
 use super::{Error, GitHub, Result, nullable};
 use crate::secret::Secret;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Repository {
     pub id: i64,

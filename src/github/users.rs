@@ -1,12 +1,12 @@
 //! People, bots and what they may do.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::client::escape;
 use super::error::optional;
 use super::{Repo, Result};
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct User {
     pub id: i64,

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::App;
 use super::body::{self, Unproven, Unread};
-use crate::cloud_build::push::Push;
+use crate::cloud_build::push;
 use crate::cloud_build::push_auth::Rejection;
 use crate::github::Event;
 use crate::github::event::Webhook;
@@ -103,7 +103,7 @@ async fn receive_push(app: &App, query: String, headers: HeaderMap, body: Body) 
         },
     )?;
     let body = body::read(body).await?;
-    let build = Push::parse(&body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?.build;
+    let build = push::parse(&body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?;
     let Some(repository) = app.served.of_build(&app.db, &build).await? else {
         return Ok(answer(StatusCode::OK, "ignored: no [[repository]] has this project, name and trigger"));
     };

@@ -11,7 +11,6 @@ use crate::bot::Context;
 use crate::bot::comments::{self, Slot};
 use crate::bot::workers::Postpone;
 use crate::config::review::Feature;
-use crate::github::comments::Reaction;
 use crate::github::pulls::PullRequest;
 use crate::github::users::Permission;
 use crate::review::timeline::Seen;
@@ -221,8 +220,8 @@ impl Runner<'_> {
     async fn react(&self) {
         let github = &self.context.github;
         let reacted = match self.message.source {
-            Source::Comment(id) => github.react(id, Reaction::ThumbsUp).await,
-            Source::ReviewComment(id) => github.react_in_review(id, Reaction::ThumbsUp).await,
+            Source::Comment(id) => github.react(id).await,
+            Source::ReviewComment(id) => github.react_in_review(id).await,
             Source::Review(_) | Source::Description(_) => Ok(()),
         };
         if let Err(error) = reacted {

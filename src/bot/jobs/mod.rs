@@ -15,7 +15,7 @@ mod webhook;
 use anyhow::Result;
 
 use super::{Bot, Context};
-use crate::cloud_build::push::Push;
+use crate::cloud_build::push;
 use crate::github::event::Webhook;
 use crate::store::deliveries::{self, Source};
 use crate::store::jobs::{Job, Work};
@@ -62,7 +62,7 @@ async fn delivery(context: Context<'_>) -> Result<()> {
             webhook::run(context, Webhook::parse(&delivery.event, &delivery.body)?, delivery.received_at)
                 .await?;
         }
-        Source::CloudBuild => record_build::run(context, &Push::parse(&delivery.body)?.build).await?,
+        Source::CloudBuild => record_build::run(context, &push::parse(&delivery.body)?).await?,
     }
     deliveries::mark_processed(db, delivery.id).await
 }

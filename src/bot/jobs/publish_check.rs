@@ -36,12 +36,11 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Repo
         let check = Check {
             name: CHECK_NAME.to_owned(),
             head_sha: commit.to_owned(),
-            conclusion: Some(conclusion(report)),
+            conclusion: conclusion(report),
             title,
             summary: body,
             annotations: annotations(report),
             details_url: link,
-            ..Check::default()
         };
         context.github.create_check_run(&check).await?;
     } else {

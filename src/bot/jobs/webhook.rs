@@ -46,7 +46,7 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
         Event::Review { action: ReviewAction::Dismissed, pull, review } => {
             withdraw(&context, pull.number, Source::Review(review.id)).await?;
         }
-        Event::Push { branch, .. } => {
+        Event::Push { branch } => {
             if context.settings.reviews(Feature::Approve) {
                 context.enqueue(0, Work::ReviewBranch { branch: branch.clone() }, None).await?;
             }
@@ -54,7 +54,7 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
                 context.enqueue(0, Work::CheckBranch { branch }, None).await?;
             }
         }
-        Event::Rerun { commit, name, .. } if name.as_deref().is_none_or(|name| name == CHECK_NAME) => {
+        Event::Rerun { commit, name } if name.as_deref().is_none_or(|name| name == CHECK_NAME) => {
             // The event lists no pull request of a fork, so our own record decides.
             if let Some(number) =
                 store::pull_requests::with_commit(context.db, context.repository.id, &commit).await?

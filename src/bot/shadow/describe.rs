@@ -21,15 +21,11 @@ pub fn write(write: &Write<'_>) -> Description {
         _ => of_github(write.method.as_str(), path, write.body),
     };
     let (kind, summary) = described.unwrap_or_else(|| ("other", format!("{} {}", write.method, write.path)));
-    let output = &write.body["output"];
-    let texts: Vec<_> = [&write.body["body"], &output["summary"], &output["text"]]
-        .into_iter()
-        .filter_map(Value::as_str)
-        .collect();
+    let text = write.body["body"].as_str().or(write.body["output"]["summary"].as_str());
     Description {
         kind,
         summary,
-        body: (!texts.is_empty()).then(|| texts.join("\n\n")),
+        body: text.map(str::to_owned),
         pull_request: match path {
             ["issues" | "pulls", number, ..] => number.parse().ok(),
             _ => None,
@@ -42,13 +38,12 @@ fn of_github(method: &str, path: &[&str], body: &Value) -> Option<(&'static str,
     Some(match (method, path) {
         ("POST", ["issues", _, "comments"]) => ("comment", "Post a comment".to_owned()),
         ("PATCH", ["issues", "comments", _]) => ("comment", "Edit a comment".to_owned()),
-        ("DELETE", ["issues", "comments", _]) => ("comment", "Delete a comment".to_owned()),
         ("POST", [.., "graphql"]) if text("/query").contains("minimizeComment") => {
             ("comment", "Collapse an outdated comment".to_owned())
         }
         ("POST", [.., "reactions"]) => ("reaction", format!("React with {}", text("/content"))),
         (_, ["check-runs", ..]) => {
-            let state = body["conclusion"].as_str().unwrap_or("in progress");
+            let state = text("/conclusion");
             ("check_run", format!("Set the check {} to {state}: {}", text("/name"), text("/output/title")))
         }
         (_, ["statuses", _]) => (
