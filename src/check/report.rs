@@ -161,13 +161,19 @@ pub struct Change {
 
 /// An effective permission of an account.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "service", derive(utoipa::ToSchema))]
 pub struct Grant {
     pub account: String,
     pub verb: String,
+    /// Empty for the core group, and null for a URL.
     pub group: Option<String>,
     pub resource: String,
+    /// Null for all namespaces.
     pub namespace: Option<String>,
+    /// Null for all objects.
     pub name: Option<String>,
-    /// The lines that need it.
+    /// The lines that need it, each a `path` and a `line`.
+    #[serde(default)]
+    #[cfg_attr(feature = "service", schema(value_type = Vec<Object>))]
     pub evidence: Vec<Location>,
 }

@@ -231,14 +231,10 @@ fn next_page(response: &Response) -> Option<Url> {
     response.url().join(link.split_once('<')?.1.split_once('>')?.0).ok()
 }
 
-/// Makes a name safe as one segment of a path, or as a query's value.
-pub(super) fn escape(name: &str) -> String {
-    url::form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::github::escape;
 
     #[test]
     fn finds_enterprise_servers_paths() {

@@ -2,8 +2,7 @@
 
 use serde::Deserialize;
 
-use super::client::escape;
-use super::{Repo, Result};
+use super::{Repo, Result, escape};
 
 #[derive(Deserialize)]
 struct Object {

@@ -4,8 +4,7 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::client::escape;
-use super::{Repo, Result};
+use super::{Repo, Result, escape};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Label {

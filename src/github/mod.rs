@@ -34,6 +34,18 @@ fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) 
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 
+/// Makes a name safe as one segment of a path, or as a query's value.
+pub fn escape(name: &str) -> String {
+    url::form_urlencoded::byte_serialize(name.as_bytes()).collect::<String>().replace('+', "%20")
+}
+
+/// Makes a file's path safe in an address, and in a Markdown link. Dots are left out, so that a
+/// path from a log cannot climb to another repository.
+pub fn escape_path(path: &str) -> String {
+    let names = path.split('/').filter(|name| !matches!(*name, "" | "." | ".."));
+    names.map(escape).collect::<Vec<_>>().join("/")
+}
+
 /// Cuts `text` to one of GitHub's limits, counted in bytes, and marks the cut.
 fn clip(text: &str, limit: usize) -> String {
     const MARK: char = '…';
@@ -45,6 +57,11 @@ fn clip(text: &str, limit: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_path_stays_a_path() {
+        assert_eq!(super::escape_path("../../a b/./c?#(.go"), "a%20b/c%3F%23%28.go");
+    }
+
     #[test]
     fn clips_between_characters() {
         assert_eq!(super::clip("ééé", 6), "ééé");

@@ -3,11 +3,10 @@
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
-use super::client::escape;
 use super::labels::Label;
 use super::repo::Repository;
 use super::users::User;
-use super::{Repo, Result, nullable};
+use super::{Repo, Result, escape, nullable};
 
 /// GitHub lists no more of a pull request's files than this.
 const MAX_FILES: usize = 3000;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::client::{self, Caller, decode, escape, successful};
-use super::{Error, GitHub, Result, Settings, nullable};
+use super::client::{self, Caller, decode, successful};
+use super::{Error, GitHub, Result, Settings, escape, nullable};
 use crate::secret::Secret;
 
 /// A new App. GitHub gives out its secrets this once.

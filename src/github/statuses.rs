@@ -4,8 +4,7 @@ use reqwest::Method;
 use serde::Serialize;
 use serde_json::json;
 
-use super::client::escape;
-use super::{Repo, Result, clip};
+use super::{Repo, Result, clip, escape};
 
 const MAX_DESCRIPTION: usize = 140;
 

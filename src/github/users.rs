@@ -2,9 +2,8 @@
 
 use serde::Deserialize;
 
-use super::client::escape;
 use super::error::optional;
-use super::{Repo, Result};
+use super::{Repo, Result, escape};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]

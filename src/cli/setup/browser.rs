@@ -19,7 +19,7 @@ use tokio_util::sync::CancellationToken;
 use super::save::Place;
 use crate::github::Settings;
 use crate::github::registration::{NewApp, convert_manifest};
-use crate::secret::Secret;
+use crate::secret::{self, Secret};
 
 /// How long the browser gets to fetch its last answer.
 const FAREWELL: Duration = Duration::from_secs(2);
@@ -52,9 +52,7 @@ pub async fn register(
     place: Place,
 ) -> Result<NewApp> {
     let address = listener.local_addr()?;
-    let mut random = [0; 16];
-    aws_lc_rs::rand::fill(&mut random).ok().context("the system gave no random bytes")?;
-    let state = hex::encode(random);
+    let state = secret::random()?;
     manifest["redirect_url"] = format!("http://{address}/registered").into();
     println!(
         "Open this in a browser that is signed in to GitHub:\n\n  http://{address}/?state={state}\n\n\

@@ -41,7 +41,7 @@ pub struct Check {
 
 /// Selects [`Check`]s from the rows named `c` that follow.
 macro_rules! select_checks {
-    ($rest:literal) => {
+    ($($rest:expr),+) => {
         concat!(
             "select c.id, (select name from repositories where id = c.repository_id) as repository,
                     c.pull_request, c.base_branch, c.commit, c.errors, c.warnings, c.created_at,
@@ -53,24 +53,14 @@ macro_rules! select_checks {
                         select message #>> '{}' from jsonb_path_query(
                             c.report, '$.findings[*] ? (@.severity != \"note\").message') message limit 3)
                     end as headlines ",
-            $rest
+            $($rest),+
         )
     };
 }
 
 /// Newest first.
 pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Check>> {
-    Ok(sqlx::query_as(select_checks!(
-        "from (select found.* from unnest($1) repository, lateral (
-                   select * from checks where (repository_id, id) < (repository, $2) and repository_id >= repository
-                   order by repository_id desc, id desc limit $3) found
-               order by id desc limit $3) c order by id desc"
-    ))
-    .bind(repositories)
-    .bind(stretch.before)
-    .bind(stretch.limit)
-    .fetch_all(db)
-    .await?)
+    stretch.fetch(db, select_checks!("from ", newest!("checks"), " c order by id desc"), repositories).await
 }
 
 /// The newest few of each of these pull requests, newest first.

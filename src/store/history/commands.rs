@@ -29,28 +29,20 @@ pub struct Command {
 
 /// Selects [`Command`]s from the rows named `c` that follow.
 macro_rules! select_commands {
-    ($rest:literal) => {
+    ($($rest:expr),+) => {
         concat!(
             "select c.*, c.build_id as build,
                     (select name from repositories where id = c.repository_id) as repository ",
-            $rest
+            $($rest),+
         )
     };
 }
 
 /// Newest first.
 pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Command>> {
-    Ok(sqlx::query_as(select_commands!(
-        "from (select found.* from unnest($1) repository, lateral (
-                   select * from commands where (repository_id, id) < (repository, $2) and repository_id >= repository
-                   order by repository_id desc, id desc limit $3) found
-               order by id desc limit $3) c order by id desc"
-    ))
-    .bind(repositories)
-    .bind(stretch.before)
-    .bind(stretch.limit)
-    .fetch_all(db)
-    .await?)
+    stretch
+        .fetch(db, select_commands!("from ", newest!("commands"), " c order by id desc"), repositories)
+        .await
 }
 
 /// Newest first.

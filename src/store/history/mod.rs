@@ -1,6 +1,19 @@
 //! What the dashboard reads. Each query names the repositories that it may look at, and reads a
 //! bounded stretch of an index or of the daily sums, so its time does not grow with the history.
 
+/// The rows of `$table` in the repositories `$1`: the newest `$3` whose id is below `$2`. Each
+/// repository's stretch of the index is read by itself, and these are merged.
+macro_rules! newest {
+    ($table:literal) => {
+        concat!(
+            "(select found.* from unnest($1) repository, lateral (select * from ",
+            $table,
+            " where (repository_id, id) < (repository, $2) and repository_id >= repository
+              order by repository_id desc, id desc limit $3) found order by id desc limit $3)"
+        )
+    };
+}
+
 pub mod builds;
 pub mod checks;
 pub mod commands;
@@ -11,8 +24,9 @@ pub mod pull_requests;
 pub mod repositories;
 pub mod shadow;
 
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, PgPool};
+use anyhow::Result;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
+use sqlx::{ConnectOptions, FromRow, PgPool};
 
 const POOL_SIZE: u32 = 4;
 
@@ -47,5 +61,13 @@ pub struct Stretch {
 impl Stretch {
     pub const fn newest(limit: i64) -> Self {
         Self { before: i64::MAX, limit }
+    }
+
+    /// Runs a query that selects from `newest!`.
+    async fn fetch<Row>(self, db: &PgPool, query: &'static str, repositories: &[i32]) -> Result<Vec<Row>>
+    where
+        Row: for<'row> FromRow<'row, PgRow> + Send + Unpin,
+    {
+        Ok(sqlx::query_as(query).bind(repositories).bind(self.before).bind(self.limit).fetch_all(db).await?)
     }
 }

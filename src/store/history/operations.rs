@@ -24,18 +24,13 @@ pub struct Delivery {
 
 /// Newest first.
 pub async fn deliveries(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Delivery>> {
-    Ok(sqlx::query_as(
-        "select d.*, r.name as repository from repositories r, lateral (
-             select id, source, external_id, event, received_at, processed_at from deliveries
-             where (repository_id, id) < (r.id, $2) and repository_id >= r.id
-             order by repository_id desc, id desc limit $3) d
-         where r.id = any($1) order by d.id desc limit $3",
-    )
-    .bind(repositories)
-    .bind(stretch.before)
-    .bind(stretch.limit)
-    .fetch_all(db)
-    .await?)
+    let query = concat!(
+        "select id, source, external_id, event, received_at, processed_at,
+                (select name from repositories where id = d.repository_id) as repository from ",
+        newest!("deliveries"),
+        " d order by id desc"
+    );
+    stretch.fetch(db, query, repositories).await
 }
 
 /// A job that has not yet succeeded.

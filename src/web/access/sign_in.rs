@@ -9,7 +9,7 @@ use super::Viewer;
 use super::cookies::{SESSION, SIGN_IN};
 use crate::config::Config;
 use crate::github::oauth::OAuth;
-use crate::secret::Secret;
+use crate::secret::{Secret, random};
 use crate::store::sessions;
 use crate::web::extract::{OwnForm, Params};
 use crate::web::problem::{Problem, Result};
@@ -89,12 +89,6 @@ fn local(path: &str) -> &str {
     let is_plain = path.len() < 2000 && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     let is_ours = path.starts_with('/') && !path.starts_with("//") && !path.starts_with("/auth/");
     if is_plain && is_ours { path } else { "/" }
-}
-
-fn random() -> anyhow::Result<String> {
-    let mut bytes = [0; 32];
-    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| anyhow::anyhow!("the system gave no random bytes"))?;
-    Ok(BASE64_URL_SAFE_NO_PAD.encode(bytes))
 }
 
 #[cfg(test)]

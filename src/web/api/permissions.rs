@@ -2,11 +2,11 @@
 
 use anyhow::Context;
 use axum::Json;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::checks::CheckDetail;
-use crate::source::Location;
+use crate::check::Grant;
 use crate::store::history::checks;
 use crate::web::access::Viewer;
 use crate::web::extract::Named;
@@ -16,24 +16,13 @@ use crate::web::problem::Result;
 pub struct Permissions {
     /// The newest check of the base branch. Null until there has been one.
     pub check: Option<CheckDetail>,
-    pub grants: Vec<Grant>,
+    pub grants: Vec<Granted>,
 }
 
-#[derive(Deserialize, Serialize, ToSchema)]
-pub struct Grant {
-    pub account: String,
-    pub verb: String,
-    /// Empty for the core group, and null for a URL.
-    pub group: Option<String>,
-    pub resource: String,
-    /// Null for all namespaces.
-    pub namespace: Option<String>,
-    /// Null for all objects.
-    pub name: Option<String>,
-    /// The lines that need it, each a `path` and a `line`.
-    #[serde(default)]
-    #[schema(value_type = Vec<Object>)]
-    pub evidence: Vec<Location>,
+#[derive(Serialize, ToSchema)]
+pub struct Granted {
+    #[serde(flatten)]
+    pub grant: Grant,
     /// The merged pull request that added it, if Bowsprit saw that.
     pub added_by: Option<i64>,
 }
@@ -52,10 +41,8 @@ pub async fn load(viewer: &Viewer, repository: i32) -> Result<Permissions> {
     };
     let mut grants = Vec::new();
     for (json, added_by) in checks::grants(viewer.db(), check.id).await? {
-        grants.push(Grant {
-            added_by,
-            ..serde_json::from_value(json).context("a stored grant is unreadable")?
-        });
+        let grant = serde_json::from_value(json).context("a stored grant is unreadable")?;
+        grants.push(Granted { grant, added_by });
     }
     Ok(Permissions { check: Some(super::checks::load(viewer, check.id).await?), grants })
 }

@@ -2,11 +2,12 @@
 
 use url::form_urlencoded;
 
+use crate::github::{escape, escape_path};
 use crate::source::Location;
 use crate::web::access::Viewer;
 
 pub fn build(id: &str) -> String {
-    format!("/builds/{}", segment(id))
+    format!("/builds/{}", escape(id))
 }
 
 pub fn check(id: i64) -> String {
@@ -15,7 +16,7 @@ pub fn check(id: i64) -> String {
 
 /// `rest` is empty, or starts with a slash.
 pub fn repository(name: &str, rest: &str) -> String {
-    format!("/repos/{}{rest}", path(name))
+    format!("/repos/{}{rest}", escape_path(name))
 }
 
 pub fn pull_request(repository_name: &str, number: i64) -> String {
@@ -43,35 +44,14 @@ pub fn here_with(viewer: &Viewer, name: &str, value: &str) -> String {
 
 /// `rest` is empty, or starts with a slash.
 pub fn github(viewer: &Viewer, repository: &str, rest: &str) -> String {
-    viewer.dashboard().config.github.web_link(&format!("{}{rest}", path(repository)))
+    viewer.dashboard().config.github.web_link(&format!("{}{rest}", escape_path(repository)))
 }
 
 pub fn commit(viewer: &Viewer, repository: &str, commit: &str) -> String {
-    github(viewer, repository, &format!("/commit/{}", segment(commit)))
+    github(viewer, repository, &format!("/commit/{}", escape(commit)))
 }
 
 pub fn source(viewer: &Viewer, repository: &str, commit: &str, location: &Location) -> String {
     let line = location.line.map(|line| format!("#L{line}")).unwrap_or_default();
-    github(viewer, repository, &format!("/blob/{}/{}{line}", segment(commit), path(&location.path)))
-}
-
-/// Dots are left out, so that a path from a log cannot climb to another repository.
-fn path(text: &str) -> String {
-    text.split('/')
-        .filter(|part| !matches!(*part, "" | "." | ".."))
-        .map(segment)
-        .collect::<Vec<_>>()
-        .join("/")
-}
-
-fn segment(text: &str) -> String {
-    form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_path_stays_a_path() {
-        assert_eq!(super::path("../../a b/./c?#.go"), "a%20b/c%3F%23.go");
-    }
+    github(viewer, repository, &format!("/blob/{}/{}{line}", escape(commit), escape_path(&location.path)))
 }

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use serde::Deserialize;
 
+use crate::check::Grant;
 use crate::store::history::checks::{Check, Verdict};
 use crate::web::access::Viewer;
-use crate::web::api::permissions::{self, Grant};
+use crate::web::api::permissions::{self, Granted};
 use crate::web::extract::{Named, Params};
 use crate::web::html::format::{account, ago, count, short};
 use crate::web::html::frame::{Frame, Section};
@@ -35,11 +36,10 @@ pub async fn page(
     };
     let check = &detail.check;
     let words = search.q.as_deref().unwrap_or_default().to_lowercase();
-    let mut accounts: BTreeMap<&str, Vec<&Grant>> = BTreeMap::new();
-    for grant in
-        found.grants.iter().filter(|grant| words.split_whitespace().all(|word| mentions(grant, word)))
-    {
-        accounts.entry(&grant.account).or_default().push(grant);
+    let mut accounts: BTreeMap<&str, Vec<&Granted>> = BTreeMap::new();
+    let is_wanted = |granted: &&Granted| words.split_whitespace().all(|word| mentions(&granted.grant, word));
+    for granted in found.grants.iter().filter(is_wanted) {
+        accounts.entry(&granted.grant.account).or_default().push(granted);
     }
     Ok(frame.around(html! {
         div.heading {
@@ -72,13 +72,13 @@ fn mentions(grant: &Grant, word: &str) -> bool {
 }
 
 /// The verbs of a resource share a row where they have the same reasons.
-fn of_account(viewer: &Viewer, check: &Check, user: &str, grants: &[&Grant]) -> Markup {
+fn of_account(viewer: &Viewer, check: &Check, user: &str, grants: &[&Granted]) -> Markup {
     let mut resources: BTreeMap<_, BTreeMap<_, Vec<&str>>> = BTreeMap::new();
-    for grant in grants {
+    for Granted { grant, added_by } in grants {
         let resource =
             resources.entry((&grant.group, &grant.resource, &grant.namespace, &grant.name)).or_default();
         resource
-            .entry((grant.evidence.is_empty(), &grant.evidence, grant.added_by))
+            .entry((grant.evidence.is_empty(), &grant.evidence, *added_by))
             .or_default()
             .push(&grant.verb);
     }

@@ -7,6 +7,7 @@ use crate::bot::Context;
 use crate::bot::comments::Slot;
 use crate::config::review::Feature;
 use crate::github::pulls::PullRequest;
+use crate::github::{escape, escape_path};
 use crate::markdown;
 use crate::review::approval::{Approval, Requirement};
 use crate::review::owners::{People, Problem};
@@ -166,14 +167,6 @@ impl Notifier<'_> {
     }
 
     fn file_link(&self, path: &str) -> String {
-        self.context.github_link(&escape(&format!("blob/{}/{path}", self.pull.base.name)))
+        self.context.github_link(&escape_path(&format!("blob/{}/{path}", self.pull.base.name)))
     }
-}
-
-/// For a URL's path inside a Markdown link.
-fn escape(path: &str) -> String {
-    url::form_urlencoded::byte_serialize(path.as_bytes())
-        .collect::<String>()
-        .replace("%2F", "/")
-        .replace('+', "%20")
 }
