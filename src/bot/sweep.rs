@@ -15,9 +15,9 @@ use super::jobs::record_build;
 use super::{Bot, Context};
 use crate::cloud_build::{self, Build};
 use crate::github::app::Delivery;
-use crate::store;
 use crate::store::jobs::Work;
 use crate::store::sweeps::{self, Subject};
+use crate::store::{self, commands};
 
 const FIRST_AFTER: Duration = Duration::from_secs(5);
 /// How far each sweep reaches into the last one, for lists that lag and clocks that differ.
@@ -102,14 +102,14 @@ async fn silent_builds(context: &Context<'_>) -> Result<()> {
 }
 
 async fn unanswered_commands(context: &Context<'_>) -> Result<()> {
-    for request in sweeps::build_requests(context.db, context.repository.id, PATIENCE).await? {
-        let sweeps::BuildRequest { id, pull_request, commit, author, unanswered } = request;
+    for request in commands::build_requests(context.db, context.repository.id, PATIENCE).await? {
+        let commands::BuildRequest { id, pull_request, commit, author, unanswered } = request;
         if unanswered {
             context
                 .enqueue(pull_request, Work::ReportMissingBuild { pull_request, commit, author }, None)
                 .await?;
         }
-        sweeps::mark_followed_up(context.db, id).await?;
+        commands::mark_followed_up(context.db, id).await?;
     }
     Ok(())
 }

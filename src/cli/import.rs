@@ -14,7 +14,7 @@ use tokio::time::Instant;
 use super::preview::unknown_repository;
 use super::print;
 use crate::bot::builds::discover::Pages;
-use crate::bot::builds::explain::Findings;
+use crate::bot::builds::findings::Findings;
 use crate::bot::builds::history::History;
 use crate::cloud_build::{self, Build, CloudBuild};
 use crate::config::{Config, Repository};

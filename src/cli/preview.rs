@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::objects::open;
 use super::print;
 use crate::bot::build_comment::{Diagnosis, Facts, Place, Templates};
-use crate::bot::builds::explain::Findings;
+use crate::bot::builds::findings::Findings;
 use crate::cloud_build::Build;
 use crate::cloud_build::push;
 use crate::config::{Config, Repository};

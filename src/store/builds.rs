@@ -5,11 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use sqlx::PgPool;
 use sqlx::types::Json;
 
-use super::{json, text};
+use super::{Stored, json, text};
 
 pub struct NewBuild<'a, Data> {
     pub id: &'a str,
@@ -63,10 +62,6 @@ pub async fn save(db: &PgPool, build: &NewBuild<'_, impl Serialize>) -> Result<b
     .await?;
     Ok(saved.rows_affected() == 1)
 }
-
-/// What a `jsonb` column can be read as.
-pub trait Stored: DeserializeOwned + Send + Unpin + 'static {}
-impl<T: DeserializeOwned + Send + Unpin + 'static> Stored for T {}
 
 pub struct Recorded<Data, Explanation> {
     pub data: Data,
@@ -175,18 +170,4 @@ pub async fn fill_in_author(db: &PgPool, repository: i32, pull_request: i64, aut
     .execute(db)
     .await?;
     Ok(())
-}
-
-/// An open pull request that has had `commit` as its head: its number, head branch and base branch.
-pub async fn pull_request_with(
-    db: &PgPool,
-    repository: i32,
-    commit: &str,
-) -> Result<Option<(i64, String, String)>> {
-    let query = sqlx::query_as(
-        "select number, head_branch, base_branch
-         from pushes join pull_requests pulls on (pulls.repository_id, number) = ($1, pushes.pull_request)
-         where pushes.repository_id = $1 and commit = $2 and open order by pushes.id desc limit 1",
-    );
-    Ok(query.bind(repository).bind(text(commit)).fetch_optional(db).await?)
 }

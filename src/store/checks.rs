@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use sqlx::PgPool;
 use sqlx::types::Json;
+
+use super::Stored;
 
 /// What a check is of, and what asked for it.
 pub struct Subject<'a> {
@@ -51,10 +52,7 @@ pub async fn save(db: &PgPool, subject: &Subject<'_>, verdict: &Verdict<'_, impl
 
 /// The check that answers this request: its own, or a later one of the same commit and base. After
 /// a check of anything else there is none, so that going back to an old commit is reported afresh.
-pub async fn answering<Report: DeserializeOwned + Send + Unpin + 'static>(
-    db: &PgPool,
-    subject: &Subject<'_>,
-) -> Result<Option<Check<Report>>> {
+pub async fn answering<Report: Stored>(db: &PgPool, subject: &Subject<'_>) -> Result<Option<Check<Report>>> {
     let row: Option<(i64, Json<Report>, bool)> = sqlx::query_as(
         "with ours as not materialized (
              select * from checks
@@ -72,6 +70,27 @@ pub async fn answering<Report: DeserializeOwned + Send + Unpin + 'static>(
     .fetch_optional(db)
     .await?;
     Ok(row.map(|(id, Json(report), published)| Check { id, report, published }))
+}
+
+/// The report of the latest check of a pull request at `commit`.
+pub async fn report_of<Report: Stored>(
+    db: &PgPool,
+    repository: i32,
+    pull_request: i64,
+    base_branch: &str,
+    commit: &str,
+) -> Result<Option<Report>> {
+    let report: Option<Json<Report>> = sqlx::query_scalar(
+        "select report from checks
+         where (repository_id, pull_request, base_branch, commit) = ($1, $2, $3, $4) order by id desc limit 1",
+    )
+    .bind(repository)
+    .bind(pull_request)
+    .bind(base_branch)
+    .bind(commit)
+    .fetch_optional(db)
+    .await?;
+    Ok(report.map(|Json(report)| report))
 }
 
 pub async fn mark_published(db: &PgPool, id: i64) -> Result<()> {

@@ -24,6 +24,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgPool};
@@ -58,6 +59,10 @@ pub async fn migrate(options: &PgConnectOptions) -> Result<()> {
     jobs::migrate(pool(options)).await?;
     Ok(connection.close().await?)
 }
+
+/// What a `jsonb` column can be read as.
+pub trait Stored: DeserializeOwned + Send + Unpin + 'static {}
+impl<T: DeserializeOwned + Send + Unpin + 'static> Stored for T {}
 
 /// Postgres cannot hold NUL, which anyone can put in a title or a log.
 fn text(text: &str) -> String {

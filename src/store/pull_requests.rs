@@ -61,6 +61,20 @@ pub async fn with_commit(db: &PgPool, repository: i32, commit: &str) -> Result<O
     .await?)
 }
 
+/// An open pull request that has had `commit` as its head: its number, head branch and base branch.
+pub async fn open_with_commit(
+    db: &PgPool,
+    repository: i32,
+    commit: &str,
+) -> Result<Option<(i64, String, String)>> {
+    let query = sqlx::query_as(
+        "select number, head_branch, base_branch
+         from pushes join pull_requests pulls on (pulls.repository_id, number) = ($1, pushes.pull_request)
+         where pushes.repository_id = $1 and commit = $2 and open order by pushes.id desc limit 1",
+    );
+    Ok(query.bind(repository).bind(text(commit)).fetch_optional(db).await?)
+}
+
 /// Keeps a webhook's news of a head. Safe to repeat.
 pub async fn announce(db: &PgPool, repository: i32, number: i64, push: &Push) -> Result<()> {
     sqlx::query(

@@ -84,27 +84,6 @@ pub async fn open_on(db: &PgPool, repository: i32, branch: &str) -> Result<Vec<(
     .await?)
 }
 
-/// The report of the latest check of a pull request at `commit`.
-pub async fn report_of<Report: serde::de::DeserializeOwned + Send + Unpin + 'static>(
-    db: &PgPool,
-    repository: i32,
-    pull_request: i64,
-    base_branch: &str,
-    commit: &str,
-) -> Result<Option<Report>> {
-    let report: Option<Json<Report>> = sqlx::query_scalar(
-        "select report from checks
-         where (repository_id, pull_request, base_branch, commit) = ($1, $2, $3, $4) order by id desc limit 1",
-    )
-    .bind(repository)
-    .bind(pull_request)
-    .bind(base_branch)
-    .bind(commit)
-    .fetch_optional(db)
-    .await?;
-    Ok(report.map(|Json(report)| report))
-}
-
 /// Another open pull request whose review at `commit` has not passed.
 pub async fn lacking_twin(db: &PgPool, repository: i32, number: i64, commit: &str) -> Result<Option<i64>> {
     let query = sqlx::query_scalar(

@@ -74,36 +74,3 @@ pub async fn note_redelivery(db: &PgPool, guid: &str, attempt: i64) -> Result<()
     query.bind(text(guid)).bind(attempt).execute(db).await?;
     Ok(())
 }
-
-#[derive(sqlx::FromRow)]
-pub struct BuildRequest {
-    pub id: i64,
-    pub pull_request: i64,
-    pub commit: String,
-    pub author: String,
-    /// Whether no build has run since, and it is not too late to say so.
-    pub unanswered: bool,
-}
-
-/// The accepted `/gcbrun` commands that are older than `patience` and not yet followed up.
-pub async fn build_requests(db: &PgPool, repository: i32, patience: Duration) -> Result<Vec<BuildRequest>> {
-    let query = sqlx::query_as(
-        "select id, pull_request, commit, author,
-                outcome = 'accepted' and created_at > now() - interval '1 day' and not exists (
-                    select from builds
-                    where (repository_id, pull_request) = ($1, commands.pull_request)
-                      and (created_at >= commands.created_at
-                           or commit = commands.commit and coalesce(finished_at >= commands.created_at, true))
-                ) as unanswered
-         from commands
-         where repository_id = $1 and name = 'gcbrun' and not followed_up and outcome <> 'pending'
-           and created_at < now() - $2
-         limit 100",
-    );
-    Ok(query.bind(repository).bind(patience).fetch_all(db).await?)
-}
-
-pub async fn mark_followed_up(db: &PgPool, command: i64) -> Result<()> {
-    sqlx::query("update commands set followed_up = true where id = $1").bind(command).execute(db).await?;
-    Ok(())
-}

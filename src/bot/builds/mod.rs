@@ -3,7 +3,8 @@
 pub(super) mod approve;
 pub(super) mod cancel;
 pub mod discover;
-pub mod explain;
+pub(super) mod explain;
+pub mod findings;
 pub mod history;
 pub(super) mod start;
 

@@ -79,7 +79,7 @@ async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<i64>> 
         None => true,
     };
     if let Some((number, head, base)) =
-        store::builds::pull_request_with(context.db, context.repository.id, commit).await?
+        store::pull_requests::open_with_commit(context.db, context.repository.id, commit).await?
     {
         return Ok(fits(&head, &base).then_some(number));
     }

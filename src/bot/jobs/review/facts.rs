@@ -198,6 +198,6 @@ async fn permissions(
 
 async fn gains_at(context: &Context<'_>, pull: &PullRequest, commit: &str) -> Result<Option<Gains>> {
     let report =
-        store::reviews::report_of(context.db, context.repository.id, pull.number, &pull.base.name, commit);
+        store::checks::report_of(context.db, context.repository.id, pull.number, &pull.base.name, commit);
     Ok(report.await?.and_then(Gains::of))
 }
