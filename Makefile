@@ -39,7 +39,7 @@ licenses:
 
 validate-deploy:
 	cargo build --locked
-	BOWSPRIT=$(TARGET)/debug/bowsprit $(TOOLS) helm kube-apiserver docker-compose tofu -- deploy/validate
+	BOWSPRIT=$(TARGET)/debug/bowsprit $(TOOLS) helm kube-apiserver docker-compose tofu promtool -- deploy/validate
 
 release:
 	cargo build --locked --release

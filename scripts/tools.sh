@@ -106,6 +106,15 @@ google_provider() {
   fi
 }
 
+# conda-forge has none. Debian's package is only unpacked, since installing it would start a server.
+promtool_from_deb() {
+  local prefix=$tools/promtool
+  have apt-get && mkdir -p "$prefix" || return 1
+  say "unpacking promtool from Debian's package into $prefix"
+  (cd "$prefix" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } >&2 &&
+    dpkg-deb --extract ./*.deb . && rm ./*.deb)
+}
+
 provide() {
   case $1 in
     helm) have helm || { pinned_helm helm3 "$HELM3_VERSION" && found helm "$tools/helm3/bin"; } || from_brew helm ;;
@@ -120,6 +129,10 @@ provide() {
       ;;
     chromedriver) have chromedriver || from_apt chromium chromium-driver || from_brew --cask google-chrome chromedriver ;;
     tofu) need tofu opentofu "" opentofu && google_provider ;;
+    promtool)
+      found promtool "$tools/promtool/usr/bin" ||
+        { { promtool_from_deb || from_brew prometheus; } && found promtool "$tools/promtool/usr/bin"; }
+      ;;
     ruff | mypy) need_python_tool "$1" ;;
     *) need "$1" "$1" "$1" ;;
   esac
