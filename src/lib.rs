@@ -4,8 +4,8 @@
 //! The product's interfaces are its command line, its JSON and its routes; the library exposes
 //! only the entry point.
 
-// Without `main`, a fuzzing build compiles only what its targets reach.
-#![cfg_attr(fuzzing, allow(unused))]
+// The checker alone leaves a few helpers idle, and a fuzzing build all that its targets do not reach.
+#![cfg_attr(any(fuzzing, not(feature = "service")), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "service")]
 mod bot;
@@ -44,5 +44,6 @@ mod toml_file;
 #[cfg(feature = "service")]
 mod web;
 
+// Leaving it out spares a fuzzing build most of its time.
 #[cfg(not(fuzzing))]
 pub use cli::main;
