@@ -24,7 +24,7 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
 
 /// In the old wording the user follows the rules, and is followed by rules that it does hold.
 static OLD_USER: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r"^[\s]* \] _ `user=&{` (?<user>[^\x20\[}]*?[^\x20\n\[}-]) (?: [\s] [^\x20\[]* )? [\s] \[")
+    compile(r"^[\s]* \] _ `user=&{` (?<user>[^\x20\[}]*?[^\x20\n\[}-]) \n? (?: [\s] [^\x20\[]* )? [\s] \[")
 });
 
 pub fn messages(passage: &str) -> Vec<Message> {

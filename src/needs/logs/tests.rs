@@ -90,9 +90,10 @@ fn escaped_for_the_web() {
 }
 
 #[test]
-fn a_name_survives_the_loss_of_its_quotation_marks() {
-    let case = labelled().find(|case| case.id == "log-p05").unwrap();
-    assert_eq!(HashSet::from_iter(read(case.log.replace('"', ""))), case.denials);
+fn without_quotation_marks() {
+    for case in labelled().filter(|case| ["log-p03", "log-p05", "log-p09"].contains(&&*case.id)) {
+        assert_eq!(HashSet::from_iter(read(case.log.replace(['"', '\\'], ""))), case.denials);
+    }
 }
 
 #[test]
@@ -167,6 +168,12 @@ fn in_a_long_run_of_wrapped_denials() {
     let case = labelled().find(|case| case.id == "log-p05").unwrap();
     let log = wrapped_at_words(&case.log, 40).repeat(2 * PASSAGE_BYTES / case.log.len());
     assert_eq!(HashSet::from_iter(read(log)), case.denials);
+}
+
+#[test]
+fn folded_by_yaml_after_an_old_servers_user() {
+    let case = labelled().find(|case| case.id == "log-p13").unwrap();
+    assert_eq!(HashSet::from_iter(read(case.log.replace("  [", "\\\n    \\  ["))), case.denials);
 }
 
 #[test]

@@ -61,7 +61,7 @@ const API_SERVER: &str = r#"
           (?: _ `in API group`
               (?<group> _ "(?:["\n]* [\w.*-][\w.*\n-]*)? (?:\n?")+ | _ [\w-]+\.[\w.-]+ | _ [\w*-]{3,} | ) )?
           SCOPE?
-      | (?<method>"*[a-z\n]+?"*) _ (?:`path`|`on`) _ (?<path>"["\n]*/[^"]*"|/[^\s"]*)
+      | (?<method>"*[a-z\n]+?"*) _ (?:`path`|`on`) _ (?<path>"["\n]*/[^"]*"|/[^\s",]*)
       | (?<oldverb>KNOWN|[a-z]+) _ (?:`all` _)? (?<old>[a-z*][a-z0-9./*\n-]*?) (?<oldscope>SCOPE)
           (?: \. (?: : _ "[^():]* (?:"[^"]*")? "+ )? _ \( [a-z]+ _ [\w./-]+ _ (?<named>[^\x20)]+) \) )?
       | `update` _ (?<owner>[a-z][a-z0-9.-]*/`finalizers`[a-z0-9.-]*) )"#;
@@ -239,7 +239,8 @@ const CHANGED_OWNER: &str =
     r#"`cannot set an ownerRef on a resource you can` ["\n]+ `t delete` (?<reason> \n? : _ `User`)?"#;
 
 fn changed_owner(captures: &Captures<'_>, before: &str) -> Option<Denial> {
-    let (object, name) = refused_object(before).unwrap_or_default();
+    // Only an update is refused so, and that has a name. A lone word could be either.
+    let (object, name) = refused_object(before).filter(|(_, name)| name.is_some()).unwrap_or_default();
     let (group, resource) = object.as_deref().map(qualified).unzip();
     let (verb, context) = ("delete".into(), Context::Unscoped);
     let denial = Denial { verb, group: group.flatten(), resource, name, context, ..Denial::default() };
