@@ -19,6 +19,9 @@ use crate::store::jobs::{self, Pool};
 
 /// Nothing announces that a job has fallen due.
 const POLL: Duration = Duration::from_secs(1);
+/// A fetch locks every free queue for a moment, and another pool's or replica's then skips them. So
+/// an empty fetch is repeated after this long, and after twice as long each time, up to [`POLL`].
+const FIRST_WAIT: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(300);
 
 pub struct Fetcher {
@@ -26,19 +29,19 @@ pub struct Fetcher {
     stop: CancellationToken,
     news: Notify,
     queue_freed: Notify,
-    /// When the present fetch began, if it follows an empty one.
-    began: Mutex<Option<Instant>>,
+    /// `None` after a fetch that found jobs.
+    lull: Mutex<Option<Lull>>,
+}
+
+/// A run of empty fetches.
+struct Lull {
+    fetch_began: Instant,
+    next_wait: Duration,
 }
 
 impl Fetcher {
     pub fn new(pool: Pool, stop: CancellationToken) -> Arc<Self> {
-        Arc::new(Self {
-            pool,
-            stop,
-            news: Notify::new(),
-            queue_freed: Notify::new(),
-            began: Mutex::default(),
-        })
+        Arc::new(Self { pool, stop, news: Notify::new(), queue_freed: Notify::new(), lull: Mutex::default() })
     }
 
     /// One fetcher serves the whole pool. A fetch that finds nothing reads the whole backlog, so
@@ -71,17 +74,19 @@ impl Fetcher {
     }
 
     async fn rest(self: Arc<Self>, fetched: usize) {
-        let mut began = self.began.lock().await;
-        let cost = began.take().map(|began| began.elapsed());
+        let mut lull = self.lull.lock().await;
+        let (cost, wait) = (lull.take())
+            .map_or((Duration::ZERO, FIRST_WAIT), |lull| (lull.fetch_began.elapsed(), lull.next_wait));
         if fetched > 0 {
             return;
         }
-        // Most news is of comments, whose backlog makes each look for checks dear.
-        if let Some(cost) = cost.filter(|_| self.pool == Pool::Check) {
-            sleep(LONGEST_PAUSE.min(cost * 20)).await;
+        let heard = self.stop.run_until_cancelled(timeout(wait, self.news.notified())).await;
+        // Most news is of comments. They go first, and their backlog makes each look for checks dear.
+        if self.pool == Pool::Check {
+            sleep(LONGEST_PAUSE.min(cost * 10)).await;
         }
-        self.stop.run_until_cancelled(timeout(POLL, self.news.notified())).await;
-        *began = Some(Instant::now());
+        let next_wait = if matches!(heard, Some(Ok(()))) { FIRST_WAIT } else { POLL.min(wait * 2) };
+        *lull = Some(Lull { fetch_began: Instant::now(), next_wait });
     }
 
     fn on_end<Event>(self: &Arc<Self>) -> impl Fn(Event) -> Ready<()> + Clone + use<Event> {
