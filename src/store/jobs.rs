@@ -156,14 +156,16 @@ pub async fn wake_workers(db: &PgPool) -> Result<()> {
     Ok(())
 }
 
-/// Calls `heard` whenever a job may have been added, until Postgres cannot be reached. It has a
-/// connection of its own, and takes none of `db`'s.
+/// Calls `heard` whenever a job may have been added, until the connection is lost. It has one of its
+/// own, and takes none of `db`'s.
 pub async fn listen(db: &PgPool, heard: impl Fn()) -> Result<Infallible> {
     let mut listener = PgListener::connect_with(&super::pool(&db.connect_options())).await?;
+    // It would try in a tight loop while a socket's file is gone.
+    listener.eager_reconnect(false);
     listener.listen(CHANNEL).await?;
     loop {
         heard();
-        listener.try_recv().await?;
+        listener.try_recv().await?.context("Postgres closed the connection")?;
     }
 }
 

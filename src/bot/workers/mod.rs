@@ -27,6 +27,7 @@ const HEARTBEAT: Duration = Duration::from_secs(2);
 const SILENCE: Duration = Duration::from_secs(12);
 /// Cloud Run sends SIGKILL ten seconds after SIGTERM.
 const DRAIN: Duration = Duration::from_secs(8);
+const HANDING_BACK: Duration = Duration::from_millis(1500);
 
 /// Not a failure: the job should run again at that time.
 #[derive(Debug, thiserror::Error)]
@@ -40,12 +41,23 @@ impl Postpone {
 }
 
 pub async fn run(bot: Arc<Bot>, stop: CancellationToken) {
-    tokio::join!(
-        keep_running::<false>(&bot, &stop),
-        keep_running::<true>(&bot, &stop),
-        stop.run_until_cancelled(sweep::run(&bot)),
-        stop.run_until_cancelled(housekeeping::run(&bot))
-    );
+    let work = async {
+        tokio::join!(
+            keep_running::<false>(&bot, &stop),
+            keep_running::<true>(&bot, &stop),
+            stop.run_until_cancelled(sweep::run(&bot)),
+            stop.run_until_cancelled(housekeeping::run(&bot))
+        )
+    };
+    // Without Postgres, the queue would try for minutes to hand its jobs back.
+    let deadline = async {
+        stop.cancelled().await;
+        tokio::time::sleep(DRAIN + HANDING_BACK).await;
+    };
+    tokio::select! {
+        _ = work => {}
+        () = deadline => tracing::warn!("some jobs were not handed back; they resume as after a crash"),
+    }
 }
 
 /// The queue's worker ends when Postgres goes away, so it is built again until that is back.
@@ -85,7 +97,7 @@ async fn run_worker<const CHECKS: bool>(bot: &Arc<Bot>, stop: &CancellationToken
     tokio::select! {
         outcome = &mut working => Ok(outcome?),
         Err(error) = fetcher.keep_moving(&bot.db) => {
-            // The worker's own listener has gone too, and it would never listen again.
+            // The worker's own listener has probably gone too, and it would never listen again.
             stop.cancel();
             working.await?;
             Err(error)

@@ -83,8 +83,10 @@ fn replicas_migrate_together_and_ride_out_a_database_crash() {
     postgres.crash();
     assert_eq!([replicas[0].get("/healthz").status, replicas[0].get("/readyz").status], [200, 503]);
     assert_eq!(Request::delivery(&replicas[0].url, &sim.sign(result)).send().status, 503);
+    assert!(replicas[2].terminate().unwrap().success());
 
     postgres.start();
+    replicas[2].launch();
     replicas.iter_mut().for_each(Service::wait_until_ready);
     for _ in &replicas {
         sim.deliver(result);
