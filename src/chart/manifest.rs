@@ -111,6 +111,8 @@ pub struct Container {
     pub image: String,
     pub command: Vec<String>,
     pub args: Vec<String>,
+    /// The commands of its `postStart` and `preStop` hooks.
+    pub hooks: Vec<Vec<String>>,
     /// `None` where the value is only known in the cluster. The downward API's
     /// `metadata.namespace` is filled in.
     pub env: BTreeMap<String, Option<String>>,

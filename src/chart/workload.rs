@@ -64,6 +64,10 @@ fn container(node: &Node<'_>, namespace: &str) -> Container {
         image: node.get("image").string(),
         command: arguments(node.get("command")),
         args: arguments(node.get("args")),
+        hooks: (node.get("lifecycle").entries())
+            .map(|(_, hook)| arguments(hook.at("exec.command")))
+            .filter(|command| !command.is_empty())
+            .collect(),
         env: node.get("env").items().iter().map(variable).collect(),
     }
 }

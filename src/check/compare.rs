@@ -65,7 +65,15 @@ pub fn finish(report: &mut Report) {
     report.changes.dedup();
     grants::merge(&mut report.grants);
     report.coverage.sort();
-    report.coverage.dedup_by(|a, b| (&a.account, &a.package) == (&b.account, &b.package));
+    // One program can be started in several ways, whose calls overlap.
+    report.coverage.dedup_by(|later, kept| {
+        let is_same = (&later.account, &later.package) == (&kept.account, &kept.package);
+        if is_same {
+            kept.resolved = kept.resolved.max(later.resolved);
+            kept.unresolved = kept.unresolved.max(later.unresolved);
+        }
+        is_same
+    });
     let mut seen = HashSet::new();
     report.unchecked.retain(|it| seen.insert((it.what.clone(), it.why.clone())));
 }

@@ -46,7 +46,7 @@ fn unused(context: &Context<'_>, account: &Account) -> Vec<Finding> {
             let scope = namespace.map_or(Scope::Cluster, |namespace| Scope::Namespace(namespace.to_owned()));
             let name = Some(request.name).filter(|name| !name.is_empty());
             let message = format!(
-                "`{account}` has {}, which its code does not use.",
+                "`{account}` has {}, which its code does not use under these values.",
                 phrase(&permission, &scope, name)
             );
             let finding = Finding {

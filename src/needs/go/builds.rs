@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::repository::{Repository, is_ignored, join, split};
+use super::repository::{Repository, is_aside, is_ignored, join, split};
 
 const MAX_FILES: usize = 200;
 const MAX_FILE_BYTES: u64 = 200_000;
@@ -31,6 +31,8 @@ pub struct Binary<'t> {
 
 pub struct Image<'t> {
     pub dockerfile: &'t str,
+    /// The name of the stage, if it has one.
+    pub stage: String,
     pub entrypoint: Vec<String>,
     pub command: Vec<String>,
 }
@@ -50,7 +52,7 @@ impl<'t> Builds<'t> {
                 || is_yaml(name)
                 || name == "Makefile"
                 || name.ends_with(".mk")
-                || name.starts_with("build") && name.ends_with(".sh"))
+                || name.starts_with("build") && (name.ends_with(".sh") || !name.contains('.')))
                 && !directory.split('/').any(is_ignored)
         };
         let files = repository
@@ -61,7 +63,7 @@ impl<'t> Builds<'t> {
         files.sort_by_key(|path| path.matches('/').count());
         for file in files.into_iter().take(MAX_FILES) {
             let Ok(text) = repository.tree.read_text(file) else { continue };
-            let text = expand(&text.replace("\\\r\n", " ").replace("\\\n", " "));
+            let text = unfolded(&text);
             if is_yaml(split(file).1) {
                 builds.read_release(repository, file, &text);
                 continue;
@@ -72,12 +74,31 @@ impl<'t> Builds<'t> {
                     .filter_map(|line| go_build(repository, file, line)),
             );
             if is_dockerfile(file) {
-                let last_stage = text.rsplit("\nFROM ").next().unwrap_or_default();
-                let [entrypoint, command] = ["ENTRYPOINT", "CMD"].map(|key| instruction(last_stage, key));
-                builds.images.push(Image { dockerfile: file, entrypoint, command });
+                builds.read_stages(file, &text);
             }
         }
         builds
+    }
+
+    /// The last stage of a Dockerfile is an image, and so is any other that says what to run.
+    fn read_stages(&mut self, dockerfile: &'t str, text: &str) {
+        for (position, text) in text.rsplit("\nFROM ").enumerate() {
+            let [entrypoint, command] = ["ENTRYPOINT", "CMD"].map(|key| instruction(text, key));
+            let header = text.lines().next().unwrap_or_default().to_lowercase();
+            let stage = header.split_once(" as ").map_or("", |(_, name)| name.trim()).to_owned();
+            if position == 0 || !entrypoint.is_empty() || !command.is_empty() {
+                self.images.push(Image { dockerfile, stage, entrypoint, command });
+            }
+        }
+    }
+
+    /// The text of the shell script with this name, with each command on one line.
+    pub fn script(repository: &Repository<'t>, name: &str) -> Option<String> {
+        let is_it = |path: &str| split(path).1 == name && !path.split('/').any(is_ignored);
+        let files = repository.tree.files().take_while(|_| name.ends_with(".sh") || name == "entrypoint");
+        let found = files.filter(|(path, entry)| entry.size <= MAX_FILE_BYTES && is_it(path));
+        let (path, _) = found.min_by_key(|(path, _)| is_aside(path))?;
+        Some(unfolded(&repository.tree.read_text(path).ok()?))
     }
 
     /// Reads the `builds` of goreleaser or ko: items with `main` or `dir`, and `binary` or `id`.
@@ -95,6 +116,10 @@ impl<'t> Builds<'t> {
             }
         }
     }
+}
+
+fn unfolded(text: &str) -> String {
+    expand(&text.replace("\\\r\n", " ").replace("\\\n", " "))
 }
 
 fn unquoted(text: &str) -> &str {

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::repository::{below, split};
 use crate::chart::Manifests;
-use crate::needs::{Certainty, Need};
+use crate::needs::{Cause, Certainty, Need, Scope};
+use crate::rbac::{Request, Role};
 use crate::source::Tree;
 
 const MAX_TEMPLATE_BYTES: u64 = 8 << 20;
@@ -47,8 +48,7 @@ impl<'t> Companions<'t> {
     pub fn lower(&self, needs: &mut [Need], manifests: &Manifests) {
         let is_rendered =
             |chart: &str| manifests.objects.iter().any(|object| below(&object.origin.path, chart).is_some());
-        let others: Vec<_> =
-            self.items.iter().filter(|(chart, _)| !is_rendered(chart)).map(|(_, items)| items).collect();
+        let others: Vec<_> = self.items.iter().filter(|(chart, _)| !is_rendered(chart)).collect();
         let is_openshift = |group: &str| group.ends_with(".openshift.io");
         let mut groups =
             manifests.roles.iter().flat_map(|role| &role.rules).flat_map(|rule| &rule.api_groups);
@@ -57,12 +57,32 @@ impl<'t> Companions<'t> {
             let permission = &need.permission;
             let is_other_platform =
                 is_openshift(&permission.group) && !targets_openshift && need.certainty != Certainty::Certain;
-            if is_other_platform
-                || others
-                    .iter()
-                    .any(|items| items.contains(&permission.resource) && items.contains(&permission.verb))
-            {
+            let companion = others
+                .iter()
+                .find(|(_, items)| items.contains(&permission.resource) && items.contains(&permission.verb));
+            if let Some((chart, _)) = companion {
+                need.reason += &format!(", though the chart `{chart}` seems meant to grant it");
+            }
+            if is_other_platform || companion.is_some() {
                 need.certainty = Certainty::Possible;
+            }
+        }
+    }
+}
+
+/// Some charts bring a role that one of their programs binds in each namespace that it sets up.
+pub fn lower_if_bound_later(needs: &mut [Need], manifests: &Manifests, bound_by_code: &BTreeSet<String>) {
+    let is_bound_here =
+        |role: &Role| manifests.bindings.iter().any(|binding| binding.role_ref.name == role.name());
+    for role in
+        manifests.roles.iter().filter(|role| bound_by_code.contains(role.name()) && !is_bound_here(role))
+    {
+        let is_in_role =
+            |need: &Need| role.rules.iter().any(|rule| rule.allows(&Request::of(&need.permission)));
+        for need in needs.iter_mut().filter(|need| need.certainty > Certainty::Possible && is_in_role(need)) {
+            if need.scope != Scope::Cluster && need.cause != Cause::Escalation {
+                need.certainty = Certainty::Possible;
+                need.reason += &format!(", though the code may bind it to `{}`", role.name());
             }
         }
     }

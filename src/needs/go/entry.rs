@@ -29,13 +29,20 @@ const PRINCIPAL: &[&str] = &["operator", "controller", "controllers", "manager"]
 /// Programs that start the one that follows them.
 const WRAPPERS: &[&str] =
     &["tini", "dumb-init", "exec", "env", "sh", "bash", "ash", "go-runner", "catatonit"];
-const TOOL_IMAGES: &[&str] =
-    &["kubectl", "busybox", "alpine", "rbac-proxy", "certgen", "curl", "pause", "redis", "nginx", "envoy"];
+/// The endings of the names of well-known images and commands that are no operator's own.
+#[rustfmt::skip]
+const TOOLS: &[&str] = &[
+    "kubectl", "sleep", "busybox", "alpine", "rbac-proxy", "certgen", "curl", "pause", "redis", "nginx", "envoy",
+    "csi-provisioner", "csi-attacher", "csi-resizer", "csi-snapshotter", "snapshot-controller", "driver-registrar",
+    "livenessprobe",
+];
 
 pub struct Entry<'t> {
     pub main: &'t str,
     /// Completes "chosen by …".
     pub chosen_by: String,
+    /// The name that it is started under. Empty where the image decides.
+    pub program: String,
     /// The program's arguments.
     pub words: Vec<String>,
 }
@@ -45,6 +52,8 @@ pub struct Chooser<'r, 't> {
     pub builds: &'r Builds<'t>,
     /// The words of the project's name.
     project: Words,
+    /// Those of the organisation that its module's path names.
+    owner: Words,
 }
 
 type Words = BTreeSet<String>;
@@ -84,25 +93,38 @@ impl<'r, 't> Chooser<'r, 't> {
         let modules = repository.product_mains().filter_map(|main| repository.module_of(main));
         let outermost =
             repository.module_of("").or_else(|| modules.min_by_key(|module| module.directory.len()));
-        let names = outermost.into_iter().filter_map(|module| {
-            let root = module.path.strip_suffix(&module.directory).unwrap_or(&module.path);
-            root.rsplit('/').find(|part| !part.is_empty() && !super::library::is_version(part))
-        });
-        Self { repository, builds, project: names.flat_map(words_of).collect() }
+        let root = outermost
+            .map_or("", |module| module.path.strip_suffix(&module.directory).unwrap_or(&module.path));
+        let mut names = root.rsplit('/').filter(|part| !part.is_empty() && !super::library::is_version(part));
+        let (mut project, owner) =
+            (words_of(names.next().unwrap_or_default()), names.next().unwrap_or_default());
+        let owner = words_of(owner.trim_end_matches(".io"));
+        // A repository that is just called `operator` goes by its owner's name.
+        if project.iter().all(|word| PRINCIPAL.contains(&word.as_str())) {
+            project.extend(owner.iter().cloned());
+        }
+        Self { repository, builds, project, owner }
     }
 
     /// Whether an image's name has the project's in it, or is that of one of its programs.
     pub fn is_own(&self, image: &str) -> bool {
-        let (path, name) = (squeezed(image_path(image)), split(image_path(image)).1);
+        let name = split(image_path(image)).1;
+        let is_program = name.contains('-')
+            && self.repository.product_mains().any(|main| squeezed(split(main).1) == squeezed(name));
+        (self.names_project(image_path(image)) || is_program) && !Self::is_tool(image)
+    }
+
+    fn names_project(&self, text: &str) -> bool {
         let is_telling = |word: &str| !PRINCIPAL.contains(&word) && word.len() > 2;
-        let has_project = self.project.iter().any(|word| is_telling(word) && path.contains(word.as_str()));
-        let is_program =
-            name.contains('-') && self.repository.product_mains().any(|main| split(main).1 == name);
-        (has_project || is_program) && !Self::is_tool(image)
+        self.project.iter().any(|word| is_telling(word) && squeezed(text).contains(word.as_str()))
     }
 
     pub fn is_tool(image: &str) -> bool {
-        TOOL_IMAGES.iter().any(|tool| split(image_path(image)).1.ends_with(tool))
+        TOOLS.iter().any(|tool| split(image_path(image)).1.ends_with(tool))
+    }
+
+    pub fn is_operator(image: &str) -> bool {
+        words_of(split(image_path(image)).1).iter().any(|word| PRINCIPAL.contains(&word.as_str()))
     }
 
     /// What a name says beyond the project's.
@@ -111,32 +133,42 @@ impl<'r, 't> Chooser<'r, 't> {
     }
 
     fn is_principal(&self, text: &str) -> bool {
-        self.distinctive(text).iter().all(|word| PRINCIPAL.contains(&word.as_str()))
+        self.distinctive(text)
+            .iter()
+            .all(|word| PRINCIPAL.contains(&word.as_str()) || self.owner.contains(word))
     }
 
     /// With `trusted`, the image is taken for the project's principal one whatever it is called.
     pub fn choose(&self, container: &Container, trusted: bool) -> Option<Entry<'t>> {
         let image = if trusted { "" } else { split(image_path(&container.image)).1 };
-        let entry =
-            |main, chosen_by: String, words: &[String]| Entry { main, chosen_by, words: words.to_vec() };
-        let line = unwrapped(container.command.iter().chain(&container.args).cloned());
+        let written = unwrapped(container.command.iter().chain(&container.args).cloned());
+        let line = self.through_script(&written, image).unwrap_or(written);
+        let entry = |main, chosen_by: String, words: &[String]| {
+            let program = line.first().filter(|_| words.len() < line.len()).cloned().unwrap_or_default();
+            Entry { main, chosen_by, program, words: words.to_vec() }
+        };
         if let Some((program, words)) = line.split_first() {
             // With no command, the first argument can still be the program, if the image has no entry point.
             let is_program = !container.command.is_empty()
-                || program.starts_with('/')
+                || program.contains('/') && !program.starts_with('-')
                 || self.builds.images.iter().all(|image| image.entrypoint.is_empty());
             if is_program && let Some((main, chosen_by)) = self.by_binary(split(program).1, image, None) {
                 return Some(entry(main, chosen_by, words));
             }
-            if !container.command.is_empty() {
+            if !container.command.is_empty() || program.ends_with(".sh") {
                 let is_named_so = self.is_principal(split(program).1)
                     || squeezed(split(program).1) == squeezed(image)
-                    || program.ends_with(".sh");
+                    || squeezed(image).ends_with(&squeezed(split(program).1))
+                    || self.names_project(split(program).1)
+                    || self.may_start_anything(split(program).1);
                 let (main, chosen_by) = self.by_image(image).filter(|_| is_named_so)?;
                 return Some(entry(main, chosen_by, words));
             }
         }
-        let (main, chosen_by) = self.by_image(image)?;
+        // Flags tell a program from a database or web server whose image has the project's name too.
+        let has_flags = container.args.iter().filter(|word| word.starts_with("--")).count() > 1;
+        let only = || self.only_program().filter(|_| has_flags && !self.project.contains("operator"));
+        let (main, chosen_by) = self.by_image(image).or_else(only)?;
         let built = self
             .builds
             .images
@@ -149,6 +181,43 @@ impl<'r, 't> Chooser<'r, 't> {
         let has_entrypoint =
             built.is_some_and(|built| !built.entrypoint.is_empty() || container.args.is_empty());
         Some(entry(main, chosen_by, line.get(1..).filter(|_| has_entrypoint).unwrap_or(&container.args)))
+    }
+
+    /// The program that a lifecycle hook runs. Most hooks run some tool instead.
+    pub fn choose_for_hook(&self, container: &Container, line: &[String]) -> Option<Entry<'t>> {
+        let hook = Container { command: line.to_vec(), args: Vec::new(), ..container.clone() };
+        self.choose(&hook, false).filter(|entry| !entry.program.is_empty() && !entry.program.ends_with(".sh"))
+    }
+
+    /// The principal program under a name that nothing in the repository explains.
+    pub fn choose_on_trust(&self, container: &Container) -> Option<Entry<'t>> {
+        let (program, words) = container.command.split_first()?;
+        let is_other =
+            |name: &str| WRAPPERS.contains(&name) || TOOLS.contains(&name) || name.ends_with(".sh");
+        let (main, chosen_by) = self.by_image("").filter(|_| !is_other(split(program).1))?;
+        Some(Entry { main, chosen_by, program: program.clone(), words: [words, &container.args].concat() })
+    }
+
+    /// Whether this is a script that cannot be read, or that passes its arguments on.
+    fn may_start_anything(&self, name: &str) -> bool {
+        let passes_on = |line: &str| line.trim_start().starts_with("exec ") && line.contains('@');
+        name.ends_with(".sh")
+            && Builds::script(self.repository, name).is_none_or(|text| text.lines().any(passes_on))
+    }
+
+    /// The command line with which a script of the repository starts one of its programs.
+    fn through_script(&self, line: &[String], image: &str) -> Option<Vec<String>> {
+        let (script, arguments) = line.split_first()?;
+        let text = Builds::script(self.repository, split(script).1)?;
+        text.lines().rev().find_map(|command| {
+            let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
+            let mut words = unwrapped(words);
+            self.by_binary(split(words.first()?).1, image, None).filter(|_| !words[0].starts_with('#'))?;
+            if let Some(at) = words.iter().position(|word| matches!(&**word, "$@" | "${@}" | "$*")) {
+                words.splice(at..=at, arguments.iter().cloned());
+            }
+            Some(words)
+        })
     }
 
     fn by_binary(&self, binary: &str, image: &str, dockerfile: Option<&str>) -> Option<(&'t str, String)> {
@@ -168,6 +237,10 @@ impl<'r, 't> Chooser<'r, 't> {
                     .filter(|main| self.distinctive(main) == own)
                     .map(|main| (main, "")),
             );
+        }
+        // An example may build a stand-in under the product's own name.
+        if self.is_principal(binary) && self.repository.product_mains().next().is_some() {
+            candidates.retain(|(main, _)| !is_aside(main));
         }
         let wanted = self.distinctive(image);
         let (main, file) = candidates.into_iter().min_by_key(|(main, file)| {
@@ -192,6 +265,7 @@ impl<'r, 't> Chooser<'r, 't> {
 
     fn main_of(&self, built: &Image<'t>, image: &str) -> Option<(&'t str, String)> {
         let line = unwrapped(built.entrypoint.iter().chain(&built.command).cloned());
+        let line = self.through_script(&line, image).unwrap_or(line);
         let by_name =
             line.first().and_then(|program| self.by_binary(split(program).1, image, Some(built.dockerfile)));
         let mut own = self.builds.binaries.iter().filter(|binary| binary.file == built.dockerfile);
@@ -201,6 +275,11 @@ impl<'r, 't> Chooser<'r, 't> {
         Some((main, format!("the entry point in {}", built.dockerfile)))
     }
 
+    fn only_program(&self) -> Option<(&'t str, String)> {
+        let mut mains = self.repository.product_mains();
+        mains.next().filter(|_| mains.next().is_none()).map(|main| (main, "being the only program".into()))
+    }
+
     fn by_image(&self, image: &str) -> Option<(&'t str, String)> {
         let wanted = self.distinctive(image);
         let mains: Vec<_> = self.repository.product_mains().collect();
@@ -208,13 +287,16 @@ impl<'r, 't> Chooser<'r, 't> {
             let main = mains.iter().copied().filter(|main| fits(main)).min_by_key(|main| main.len())?;
             Some((main, how.to_owned()))
         };
-        let in_dockerfile = |fits: &dyn Fn(&str) -> bool| {
-            let mut images = self.builds.images.iter().filter(|built| fits(built.dockerfile));
-            images.find_map(|built| self.main_of(built, image).filter(|(main, _)| !is_aside(main)))
+        let in_dockerfile = |fits: &dyn Fn(&Image<'_>) -> bool| {
+            let images = self.builds.images.iter().filter(|built| fits(built));
+            let mains =
+                images.filter_map(|built| self.main_of(built, image).filter(|(main, _)| !is_aside(main)));
+            mains.min_by_key(|(main, _)| !self.is_principal(main))
         };
+        let unowned = &wanted - &self.owner;
         let is_named = |path: &str| {
-            !wanted.is_empty()
-                && (self.distinctive(path) == wanted || self.distinctive(split(path).1) == wanted)
+            let names = [self.distinctive(path), self.distinctive(split(path).1)];
+            names.iter().any(|name| !name.is_empty() && (*name == wanted || *name == unowned))
         };
         let is_ending = |main: &str| {
             !main.is_empty()
@@ -222,19 +304,17 @@ impl<'r, 't> Chooser<'r, 't> {
                     .is_principal(squeezed(image).strip_suffix(&squeezed(split(main).1)).unwrap_or("other"))
         };
         let by_name = (shortest(&is_named, "its image's name"))
-            .or_else(|| in_dockerfile(&is_named))
+            .or_else(|| in_dockerfile(&|built| is_named(built.dockerfile) || is_named(&built.stage)))
             .or_else(|| shortest(&|main| !wanted.is_empty() && is_ending(main), "its image's name"))
             .or_else(|| self.by_binary(image, image, None).filter(|_| !wanted.is_empty()));
         // An operator's image is seldom named after what it operates alone.
-        let is_operand = self.project.contains("operator")
-            && !image.is_empty()
-            && !words_of(image).iter().any(|word| PRINCIPAL.contains(&word.as_str()));
+        let is_operand = self.project.contains("operator") && !image.is_empty() && !Self::is_operator(image);
         if by_name.is_some() || !self.is_principal(image) || is_operand {
             return by_name;
         }
-        in_dockerfile(&|dockerfile| self.distinctive(dockerfile).is_empty())
+        in_dockerfile(&|built| self.distinctive(built.dockerfile).is_empty())
             .or_else(|| shortest(&|main| !image.is_empty() && split(main).1 == image, "its image's name"))
-            .or_else(|| shortest(&|_| mains.len() == 1, "being the only program"))
+            .or_else(|| self.only_program())
             .or_else(|| shortest(&|main| self.is_principal(main), "being the principal program"))
             .or_else(|| {
                 shortest(

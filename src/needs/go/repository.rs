@@ -245,3 +245,8 @@ pub fn below<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
     let rest = path.strip_prefix(directory)?;
     if directory.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }
+
+/// A directory as messages name it.
+pub fn shown(directory: &str) -> &str {
+    if directory.is_empty() { "." } else { directory }
+}

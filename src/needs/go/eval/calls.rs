@@ -1,6 +1,7 @@
 //! Calls: of functions, methods and built-ins, and by libraries back into the program.
 
 use super::contexts::Closure;
+use super::statements::Flow;
 use super::value::{Atom, Symbol, Taint, TypeId, Value};
 use super::world::Member;
 use super::{In, Machine, Origin, Place, Type};
@@ -46,7 +47,7 @@ impl<'a> Machine<'a> {
         };
         let id = std::ptr::from_ref(call).addr();
         let site = Site { id, line: call.line, arguments, spread: call.spread, deferred: false };
-        self.frame.exited = false;
+        self.frame.exit = None;
         let name = method.or(symbol.map(|symbol| symbol.name)).unwrap_or_default();
         if let Some(known) = self.feature_gate(symbol.map_or("", |symbol| symbol.package), name, &site) {
             return vec![known];
@@ -58,14 +59,14 @@ impl<'a> Machine<'a> {
     }
 
     /// Joins the results of calling each thing that `target` can be. Where configuration picks among
-    /// several, none is certain.
+    /// several, or one is another cluster's, none is certain.
     fn dispatch(
         &mut self,
         target: Value,
         mut each: impl FnMut(&mut Self, Atom<'a>) -> Vec<Value>,
     ) -> Vec<Value> {
         let atoms = self.values.atoms(target);
-        let is_choice = atoms.len() > 1 && target.taint.any();
+        let is_choice = atoms.len() > 1 && (target.taint.any() || atoms.contains(&Atom::Foreign));
         let mut all: Vec<Value> = Vec::new();
         for atom in atoms {
             self.steps += 4;
@@ -180,8 +181,10 @@ impl<'a> Machine<'a> {
                 continue;
             }
             let instance = self.read(Place::FirstInstance(ty));
-            if let Some(instance) = self.values.atoms(instance).first() {
-                let origin = self.origin(*instance);
+            let instance = self.values.atoms(instance).first();
+            // Parts of API objects are made by a decoder.
+            if instance.is_some() || (self.world.fields(ty).is_some() && self.is_plain(ty)) {
+                let origin = instance.and_then(|instance| self.origin(*instance));
                 let call =
                     |this: &mut Self| this.call_on(Atom::Unknown(ty), Taint::NONE, method, origin, site);
                 let results = self.at_most(Certainty::Likely, call);
@@ -325,8 +328,11 @@ impl<'a> Machine<'a> {
         }
         let arguments = call.arguments.iter().map(|argument| self.eval(argument)).collect();
         let site = Site { id, line: call.line, arguments, spread: call.spread, deferred: false };
-        self.frame.exited = name == "panic";
+        self.frame.exit = (name == "panic").then_some(Flow::Failed);
         vec![match name {
+            "len" if call.arguments.first().is_some_and(|list| self.is_command_line(list)) => {
+                self.command_length()
+            }
             "len" => self.length(site.argument(0)),
             "append" => {
                 let (old, new) = (self.elements(site.argument(0)), self.rest(&site, 1));
@@ -360,31 +366,6 @@ impl<'a> Machine<'a> {
         }
         let object = self.allocate(site, self.world.pointee(ty));
         self.object(object)
-    }
-
-    /// Hands `value` to code that is not read, which may call it or its well-known methods.
-    pub fn release(&mut self, value: Value, site: usize) {
-        let site = Site::callback(site);
-        for &atom in self.values.atoms(value) {
-            match atom {
-                Atom::Function(_) | Atom::Method(..) => {
-                    let function = self.values.one(atom);
-                    self.invoke(function, &site);
-                }
-                Atom::Object(id) => {
-                    let (object, ty) = (self.object(id), self.type_of_object(id));
-                    if self.world.declaration(ty).is_some() {
-                        for name in self.callbacks(ty) {
-                            self.call_method(object, name, &site);
-                        }
-                    } else if self.world.name_of(ty).is_none() {
-                        let elements = self.elements(object);
-                        self.visit(atom, "release", |this| this.release(elements, site.id));
-                    }
-                }
-                _ => {}
-            }
-        }
     }
 
     /// Whether the program's own code gives `ty` a method of this name.

@@ -69,6 +69,8 @@ pub(super) struct Context<'a> {
     callers: Vec<ContextId>,
     /// More than one call site uses it, so none may change its arguments.
     shared: bool,
+    /// A library calls it, and so gets its results.
+    is_callback: bool,
     running: bool,
     stale: bool,
     runs: u32,
@@ -114,6 +116,7 @@ impl<'a> Contexts<'a> {
             demands: Vec::new(),
             callers: Vec::new(),
             shared: false,
+            is_callback: false,
             running: false,
             stale: false,
             runs: 0,
@@ -160,6 +163,16 @@ impl<'a> Machine<'a> {
         self.contexts.all[self.frame.context.index()].demands.push(demand);
     }
 
+    /// Notes that the running function goes on if the read that it made last is refused.
+    pub fn tolerate_refusal(&mut self) {
+        let demands = &mut self.contexts.all[self.frame.context.index()].demands;
+        let line = demands.last().map(|last| last.line);
+        let of_last_call = demands.iter_mut().rev().take_while(|demand| Some(demand.line) == line);
+        for demand in of_last_call.filter(|demand| matches!(demand.verbs, "get" | "list")) {
+            demand.certainty = Certainty::Possible;
+        }
+    }
+
     /// Calls a function that takes nothing.
     pub(super) fn call_plain(&mut self, function: In<'a, Function>) -> Vec<Value> {
         self.enter(
@@ -178,12 +191,16 @@ impl<'a> Machine<'a> {
         arguments: &[Value],
         site: &Site,
     ) -> Vec<Value> {
-        let idle = self.idle_context(closure.function.0).filter(|_| !arguments.is_empty());
+        let is_client =
+            |value: &Value| self.values.atoms(*value).iter().any(|atom| matches!(atom, Atom::Api(_)));
+        let idle = self.idle_context(closure.function.0);
+        let idle = idle.filter(|_| !arguments.is_empty() && !arguments.iter().any(is_client));
         let caller = self.frame.context;
         let callee = idle.unwrap_or_else(|| self.context_for(closure, receiver, arguments, site.id));
         let edge = Edge { callee, guard: self.frame.guard, origin: closure.origin };
         self.contexts.all[caller.index()].edges.push(edge);
         if idle.is_some() {
+            arguments.iter().for_each(|argument| self.release_functions(*argument, site.id));
             let In(function, file) = closure.function;
             let results = self.contexts.all[callee.index()].results.clone();
             let widened = results.into_iter().zip(&function.results).map(|(value, result)| {
@@ -192,6 +209,9 @@ impl<'a> Machine<'a> {
                 self.coerce(any, ty)
             });
             return widened.collect();
+        }
+        if site.deferred && !std::mem::replace(&mut self.contexts.all[callee.index()].is_callback, true) {
+            self.contexts.invalidate(callee);
         }
         let context = &self.contexts.all[callee.index()];
         if context.stale && !context.running && !site.deferred && self.nesting < MAX_NESTING {
@@ -316,6 +336,10 @@ impl<'a> Machine<'a> {
         for (value, result) in results.iter_mut().zip(&function.results) {
             let ty = self.world.resolve(&result.ty, file);
             *value = self.coerce(*value, ty);
+        }
+        if self.contexts.all[id.index()].is_callback {
+            self.frame.guard = Certainty::Likely;
+            results.iter().for_each(|result| self.release(*result, std::ptr::from_ref(function).addr()));
         }
 
         (self.frame, self.visiting) = (caller, visiting);

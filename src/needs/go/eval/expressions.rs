@@ -1,7 +1,7 @@
 //! Expressions and literals.
 
 use super::contexts::Closure;
-use super::value::{Atom, Symbol, Taint, TypeId, Value};
+use super::value::{Atom, ObjectId, Symbol, Taint, TypeId, Value};
 use super::{In, Machine, Place, Type};
 use crate::needs::go::syntax::ir::{Composite, Expr, Operator};
 
@@ -72,7 +72,10 @@ impl<'a> Machine<'a> {
                 let (left, right) = (self.eval(&operands[0]), self.eval(&operands[1]));
                 self.binary(*operator, left, right)
             }
-            Expr::Failed(error) => Value::UNKNOWN.tainted(self.eval(error).taint.only(Taint::DISCOVERY)),
+            Expr::Failed(error) => match self.eval(error) {
+                Value::NO_ERROR => Value::FALSE,
+                error => Value::UNKNOWN.tainted(error.taint.only(Taint::DISCOVERY)),
+            },
             Expr::Assert(pair) => {
                 let subject = self.eval(&pair[0]);
                 self.assert(subject, &pair[1]).0
@@ -107,10 +110,14 @@ impl<'a> Machine<'a> {
         values
     }
 
+    pub(super) fn is_command_line(&self, expr: &'a Expr) -> bool {
+        self.world.symbol(expr, self.frame.file) == Some(Symbol { package: "os", name: "Args" })
+    }
+
     /// Evaluates `base[indexes]`, and whether the key is present.
     fn index(&mut self, base: &'a Expr, indexes: &'a [Expr]) -> (Value, Value) {
-        if let ([Expr::Int(position)], Some(Symbol { package: "os", name: "Args" })) =
-            (indexes, self.world.symbol(base, self.frame.file))
+        if let [Expr::Int(position)] = indexes
+            && self.is_command_line(base)
         {
             return (self.command_word(*position), Value::UNKNOWN);
         }
@@ -128,12 +135,8 @@ impl<'a> Machine<'a> {
             _ => {}
         }
         let key = indexes.first().map_or(Value::UNKNOWN, |key| self.eval(key));
-        let known = self.values.string(key);
-        let found = self.map(base, |this, atom| match (atom, known) {
-            (Atom::Object(id), Some(_)) if this.read(Place::Contents(id)).is_empty() => {
-                let (exact, other) = (this.read(Place::Entry(id, known)), this.read(Place::Entry(id, None)));
-                this.values.join(exact, other)
-            }
+        let found = self.map(base, |this, atom| match atom {
+            Atom::Object(id) if let Some(entries) = this.entries(id, key) => entries,
             _ => {
                 let container = this.values.one(atom).tainted(base.taint);
                 this.elements(container)
@@ -147,6 +150,21 @@ impl<'a> Machine<'a> {
             .join(found, if is_constant || found.is_empty() { Value::UNKNOWN } else { Value::NIL });
         let taint = self.values.doubt(key) | self.values.doubt(base) | self.keys(base).taint;
         (value.tainted(taint), Value::UNKNOWN.tainted(taint | found.taint))
+    }
+
+    /// What a map holds under `key`, if that is known well enough to leave the rest out.
+    fn entries(&mut self, map: ObjectId, key: Value) -> Option<Value> {
+        let keys = self.values.strings(key);
+        if keys.is_empty() || !self.read(Place::Contents(map)).is_empty() {
+            return None;
+        }
+        let named: Vec<_> = keys.iter().map(|key| self.read(Place::Entry(map, Some(key)))).collect();
+        let named = self.union(named.into_iter());
+        // Programs that share a table of constructors each use the entry that they name.
+        let is_own_entry = self.library.invocation.has_siblings
+            && matches!(self.values.atoms(named), [Atom::Function(_), ..]);
+        let other = self.read(Place::Entry(map, None));
+        (keys.len() == self.values.atoms(key).len() || is_own_entry).then(|| self.values.join(named, other))
     }
 
     /// The type that `expr` writes, with the running function's type parameters filled in.

@@ -26,6 +26,8 @@ pub enum Place<'a> {
     AnyField(TypeId, &'a str),
     /// What was stored in a field without knowing of which object.
     StrayField(TypeId, &'a str),
+    /// All that is in any list of a type whose elements are the program's own interfaces or functions.
+    AnyElement(TypeId),
     FirstInstance(TypeId),
     Variable(ContextId, u32),
     Global(&'a Symbol<'a>),
@@ -90,6 +92,7 @@ impl<'a> Machine<'a> {
 
     /// Adds to what a place holds from the start.
     pub fn initialize(&mut self, place: Place<'a>, value: Value) {
+        self.note_element(place, value);
         let id = self.cell(place);
         let cell = &mut self.heap.cells[id.index()];
         let joined = self.values.join(cell.initial, value);
@@ -99,12 +102,25 @@ impl<'a> Machine<'a> {
     }
 
     pub fn write(&mut self, place: Place<'a>, value: Value) {
+        self.note_element(place, value);
         let id = self.cell(place);
         self.write_cell(
             id,
             value,
             matches!(place, Place::Field(..) | Place::Variable(..) | Place::Global(_)),
         );
+    }
+
+    /// Keeps a list's handlers within reach for when the list itself is lost.
+    fn note_element(&mut self, place: Place<'a>, value: Value) {
+        let Place::Elements(list) = place else { return };
+        let ty = self.world.underlying(self.type_of_object(list));
+        let Type::List(element) = self.world.ty(ty) else { return };
+        let underlying = self.world.underlying(element);
+        let is_named_function = underlying != element && self.world.ty(underlying) == Type::Function;
+        if is_named_function || self.world.is_interface(element) {
+            self.initialize(Place::AnyElement(ty), value);
+        }
     }
 
     pub(super) fn write_cell(&mut self, id: CellId, value: Value, holds_one: bool) {
@@ -404,7 +420,12 @@ impl<'a> Machine<'a> {
                 }
                 Atom::Nil(_) => Value::EMPTY,
                 Atom::Foreign => Value::FOREIGN,
-                _ => Value::UNKNOWN.tainted(container.taint),
+                _ => {
+                    let of_any = this.read(Place::AnyElement(ty));
+                    let is_element = matches!(place(ObjectId(0)), Place::Elements(_));
+                    let known = if is_element { of_any } else { Value::EMPTY };
+                    this.values.join(known, Value::UNKNOWN.tainted(container.taint))
+                }
             };
             if found.is_empty() { found } else { this.coerce(found, part(this.world.ty(ty))) }
         })

@@ -4,6 +4,7 @@
 //! the flow of control; the heap only grows, and a context runs again when something that it read
 //! has grown. Branches that the workload's flags and environment rule out are not entered.
 
+mod callbacks;
 mod calls;
 mod contexts;
 mod expressions;
@@ -27,6 +28,7 @@ pub use world::{Declared, In, Type, World};
 use super::library::Library;
 use super::syntax::ir::Function;
 use crate::needs::Certainty;
+use statements::Flow;
 use value::{ContextId, FileId};
 
 pub struct Machine<'a> {
@@ -58,8 +60,8 @@ struct Frame<'a> {
     /// The locals at each `break`, and at each `continue`, that has not landed yet.
     breaks: Option<Vec<Value>>,
     continues: Option<Vec<Value>>,
-    /// The last call ends the process.
-    exited: bool,
+    /// How the last call ends the process, if it does.
+    exit: Option<Flow>,
 }
 
 impl<'a> Frame<'a> {
@@ -74,7 +76,7 @@ impl<'a> Frame<'a> {
             results: vec![Value::EMPTY; function.results.len()],
             breaks: None,
             continues: None,
-            exited: false,
+            exit: None,
         }
     }
 }
@@ -107,6 +109,9 @@ impl<'a> Machine<'a> {
         }
         machine.call_plain(main);
         machine.settle();
+        while machine.release_dropped() {
+            machine.settle();
+        }
         *budget = budget.saturating_sub(machine.steps);
         Some(machine.outcome())
     }
@@ -132,7 +137,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs `body` unless it is already running for this atom and name.
-    fn visit<T: Default>(&mut self, atom: Atom<'a>, name: &'a str, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn visit<T: Default>(
+        &mut self,
+        atom: Atom<'a>,
+        name: &'a str,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         const MAX_NESTING: usize = 6;
         if self.visiting.len() >= MAX_NESTING || self.visiting.contains(&(atom, name)) || self.is_exhausted()
         {
@@ -146,8 +156,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Notes that the call being made does not return.
-    pub fn exit(&mut self) {
-        self.frame.exited = true;
+    pub fn exit(&mut self, is_failure: bool) {
+        self.frame.exit = Some(if is_failure { Flow::Failed } else { Flow::Left });
+    }
+
+    /// The file of the running function.
+    pub fn path(&self) -> &'a str {
+        self.world.source(self.frame.file).path
     }
 
     pub fn alloc(&self, text: &str) -> &'a str {

@@ -77,6 +77,9 @@ impl<'a> Machine<'a> {
                 self.frame.locals.get_mut(local.slot as usize).into_iter().for_each(|slot| *slot = value);
             }
             Expr::Select(base, name) => {
+                if let Some(config) = self.given_credentials(base, name, value) {
+                    return self.assign(config, Value::FOREIGN);
+                }
                 let base = self.container(base);
                 self.store(base, name, value, false);
             }
@@ -91,6 +94,19 @@ impl<'a> Machine<'a> {
             }
             _ => {}
         }
+    }
+
+    /// The variable with a client's configuration that `base.name = value` turns into another identity's.
+    fn given_credentials(&mut self, base: &'a Expr, name: &str, value: Value) -> Option<&'a Expr> {
+        let (config, field) = match base {
+            Expr::Select(config, field) if matches!(&**field, "Impersonate" | "TLSClientConfig") => {
+                (&**config, if &**field == "Impersonate" { &**field } else { name })
+            }
+            _ => (base, name),
+        };
+        let Expr::Local(local) = config else { return None };
+        let current = self.local(*local);
+        self.replaces_credentials(current, field, value).then_some(config)
     }
 
     /// Evaluates `*pointer = value`.

@@ -36,13 +36,18 @@ fn asks_if_empty(test: &Expr) -> bool {
 
 impl<'a> Machine<'a> {
     pub(super) fn block(&mut self, body: &'a [Stmt]) -> Flow {
-        for statement in body {
+        let guard = self.frame.guard;
+        let mut statements = body.iter();
+        while let Some(statement) = statements.next() {
             self.steps += 1;
             self.nesting += 1;
             let flow = if self.is_exhausted() { Flow::Failed } else { self.statement(statement) };
             self.nesting -= 1;
             if flow != Flow::Next {
-                return flow;
+                if !statements.any(|later| matches!(later, Stmt::Label)) {
+                    return flow;
+                }
+                self.frame.guard = guard;
             }
         }
         Flow::Next
@@ -51,10 +56,10 @@ impl<'a> Machine<'a> {
     fn statement(&mut self, statement: &'a Stmt) -> Flow {
         match statement {
             Stmt::Expr(expr) => {
-                self.frame.exited = false;
+                self.frame.exit = None;
                 self.eval(expr);
-                if self.frame.exited && matches!(expr, Expr::Call(_)) {
-                    return Flow::Failed;
+                if let (Some(flow), Expr::Call(_)) = (self.frame.exit, expr) {
+                    return flow;
                 }
             }
             Stmt::Assign { targets, values, declares } => {
@@ -86,6 +91,7 @@ impl<'a> Machine<'a> {
                 let (channel, value) = (self.eval(channel), self.eval(value));
                 self.store_element(channel, Value::UNKNOWN, value);
             }
+            Stmt::Label => {}
             Stmt::Break => {
                 let earlier = self.frame.breaks.take();
                 self.frame.breaks = self.merge(earlier, Some(self.frame.locals.clone()), self.frame.doubt);
@@ -193,7 +199,7 @@ impl<'a> Machine<'a> {
             // A workload is taken to start: a setting that it insists on reaches it in some unseen way.
             let is_required = flow == Flow::Failed
                 && condition.taint.any()
-                && (self.frame.exited || arm.tests.iter().any(asks_if_empty));
+                && (self.frame.exit.is_some() || arm.tests.iter().any(asks_if_empty));
             rest = sides
                 .no
                 .or(is_required.then_some(Certain))

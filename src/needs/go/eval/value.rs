@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use bumpalo::Bump;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::needs::go::library::Api;
 
@@ -119,6 +119,8 @@ impl Value {
     pub const TRUE: Self = Self::preset(3);
     pub const NIL: Self = Self::preset(4);
     pub const FOREIGN: Self = Self::preset(5);
+    /// An error that is known to be nil. A plain nil may stand for one that was lost.
+    pub const NO_ERROR: Self = Self::FALSE;
     /// Configured, to something that the chart does not show.
     pub const CONFIGURED: Self = Self::UNKNOWN.tainted(Taint::CONFIG);
 
@@ -175,6 +177,8 @@ pub struct Values<'a> {
     sets: Interner<&'a [Atom<'a>]>,
     joins: FxHashMap<(u32, u32), u32>,
     apis: Interner<Api<'a>>,
+    /// The functions that did not fit in a value: all of them, and those that have not been taken.
+    dropped: (FxHashSet<ClosureId>, Vec<ClosureId>),
 }
 
 impl<'a> Values<'a> {
@@ -185,6 +189,7 @@ impl<'a> Values<'a> {
             sets: Interner::default(),
             joins: FxHashMap::default(),
             apis: Interner::default(),
+            dropped: Default::default(),
         };
         values.set(&[]);
         let none = TypeId::UNKNOWN;
@@ -222,12 +227,22 @@ impl<'a> Values<'a> {
         let first_constant = atoms.partition_point(|atom| !matches!(atom, Atom::Int(_) | Atom::Str(_)));
         let keep = if atoms.len() - first_constant > MAX_CONSTANTS { first_constant } else { atoms.len() };
         if keep.min(MAX_ATOMS) < atoms.len() {
-            atoms.truncate(keep.min(MAX_ATOMS));
+            for atom in atoms.split_off(keep.min(MAX_ATOMS)) {
+                if let Atom::Function(id) = atom
+                    && self.dropped.0.insert(id)
+                {
+                    self.dropped.1.push(id);
+                }
+            }
             if atoms.first() != Some(&Atom::Unknown(TypeId::UNKNOWN)) {
                 atoms.insert(0, Atom::Unknown(TypeId::UNKNOWN));
             }
         }
         self.set(&atoms)
+    }
+
+    pub fn take_dropped(&mut self) -> Vec<ClosureId> {
+        std::mem::take(&mut self.dropped.1)
     }
 
     /// Keeps the oldest objects of each type, so that joining newer ones in changes nothing.

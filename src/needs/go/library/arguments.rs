@@ -19,6 +19,8 @@ pub struct Invocation {
     pub account: Account,
     /// No container shows how the program is started.
     pub is_assumed: bool,
+    /// The chart also runs other programs of the repository.
+    pub has_siblings: bool,
     /// Empty where the image decides.
     pub program: String,
     /// After the program's own name.
@@ -86,6 +88,7 @@ impl Invocation {
         Self {
             account,
             is_assumed: false,
+            has_siblings: false,
             program: String::new(),
             switches: switches.collect(),
             words,

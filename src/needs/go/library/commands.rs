@@ -1,8 +1,10 @@
-//! Subcommands, of cobra and urfave/cli: only the one that the container names runs.
+//! Subcommands, of cobra, urfave/cli and kong: only the one that the container names runs.
 
+use super::settings::tag;
 use super::standard::short_name;
 use crate::needs::Certainty;
-use crate::needs::go::eval::{Atom, Machine, ObjectId, Place, Site, TypeId, Value};
+use crate::needs::go::eval::{Atom, Machine, ObjectId, Place, Site, Symbol, Taint, TypeId, Value};
+use crate::needs::go::syntax::ir::Field;
 
 const INHERITED_HOOKS: &[&str] = &["PersistentPreRun", "PersistentPreRunE", "Before"];
 const HOOKS: &[&str] = &["PreRun", "PreRunE", "Run", "RunE", "Action", "PostRun", "PostRunE"];
@@ -12,6 +14,45 @@ impl<'a> Machine<'a> {
     pub(super) fn is_command(&self, ty: TypeId) -> bool {
         let named = self.world.name_of(ty).map(|ty| (short_name(ty.package), ty.name));
         matches!(named, Some(("cobra" | "cli", "Command" | "App"))) && self.world.declaration(ty).is_none()
+    }
+
+    pub(super) fn command_function(&mut self, function: Symbol<'a>, site: &Site) -> Option<Value> {
+        match (short_name(function.package), function.name) {
+            ("cli", "NewApp") => {
+                let ty = self.world.named(function.package, "App");
+                let app = self.allocate(site.id, ty);
+                Some(self.object(app))
+            }
+            ("kong", "Parse" | "New" | "Must") => {
+                self.fill(site.argument(0), Taint::FILE);
+                self.run_struct(site.argument(0), &self.library.invocation.words, MAX_NESTING, site);
+                Some(Value::UNKNOWN)
+            }
+            _ => None,
+        }
+    }
+
+    /// Kong's subcommands are the fields that are tagged `cmd`, and it runs each on the way to the one named.
+    fn run_struct(&mut self, command: Value, words: &'a [String], depth: u32, site: &Site) {
+        let Some(&atom) = self.values.atoms(command).last() else { return };
+        let ty = self.type_of(atom);
+        if self.has_method(ty, "Run") {
+            self.call_method(command, "Run", &Site::callback(site.id));
+        }
+        let fields = self.world.fields(ty).filter(|_| depth > 0).map_or(&[][..], |fields| fields.0);
+        let children = || fields.iter().filter(|field| tag(field, &["cmd"]).is_some());
+        let named = words.iter().enumerate().find_map(|(position, word)| {
+            let is_it = |field: &&Field| {
+                tag(field, &["name"])
+                    .map_or(field.name.eq_ignore_ascii_case(&word.replace('-', "")), |name| name == word)
+            };
+            Some((children().find(is_it)?, &words[position + 1..]))
+        });
+        let default = || Some((children().find(|field| tag(field, &["default"]).is_some())?, words));
+        if let Some((field, rest)) = named.or_else(default) {
+            let child = self.select(command, &field.name);
+            self.run_struct(child, rest, depth - 1, site);
+        }
     }
 
     pub(super) fn command_method(&mut self, receiver: Atom<'a>, name: &'a str, site: &Site) -> Option<Value> {

@@ -3,12 +3,12 @@
 use super::client_go::answer_taint;
 use super::kinds::Kind;
 use super::manager::MANAGERS;
-use super::{Api, Demand};
-use crate::needs::go::eval::{Atom, Machine, Place, Site, Symbol, Taint, Value};
+use super::{Api, Demand, Target};
+use crate::needs::go::eval::{Atom, Machine, Place, Site, Symbol, Taint, TypeId, Value};
 use crate::needs::{Cause, Certainty};
 
 pub const MODULE: &str = "sigs.k8s.io/controller-runtime";
-const CACHED: &str = "it reads through the manager's cache, which lists and watches";
+pub const CACHED: &str = "it reads through the manager's cache, which lists and watches";
 
 /// Where a client's `Get` and `List` go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,10 +23,8 @@ pub enum Reads {
 impl<'a> Machine<'a> {
     pub(super) fn runtime_type(&mut self, Symbol { package, name }: Symbol<'a>) -> Option<Api<'a>> {
         let package = package.strip_prefix(MODULE)?;
-        let options = self.read(MANAGERS);
+        let (options, usual) = (self.manager_options(), self.usual_reads());
         let client = |reads, subresource| Api::Client { reads, subresource };
-        let usual = if options.is_empty() { Reads::Direct } else { Reads::Split(options) };
-        let options = options.or(Value::UNKNOWN);
         Some(match (package, name) {
             ("" | "/pkg/manager" | "/pkg/cluster", "Manager" | "Cluster") => Api::Manager { options },
             ("" | "/pkg/builder", "Builder" | "TypedBuilder") => Api::Builder { options },
@@ -38,6 +36,12 @@ impl<'a> Machine<'a> {
             }
             _ => return None,
         })
+    }
+
+    /// How a client reads if nothing shows where it came from.
+    fn usual_reads(&mut self) -> Reads {
+        let options = self.read(MANAGERS);
+        if options.is_empty() { Reads::Direct } else { Reads::Split(options) }
     }
 
     pub(super) fn runtime_function(
@@ -105,7 +109,11 @@ impl<'a> Machine<'a> {
             let Api::Client { reads, .. } = api else { continue };
             let namespace = self.namespace_of(object);
             self.read_kinds("get", name, reads, object, namespace, site);
-            self.write_kinds("create", "", name, object, namespace, site);
+            // One that the program did not make itself is most likely there already.
+            let is_made = !self.objects(object).is_empty();
+            self.at_most(if is_made { Certainty::Certain } else { Certainty::Likely }, |this| {
+                this.write_kinds("create", "", name, object, namespace, site)
+            });
             // Only if the object has changed, which some never do.
             let verb = if name == "CreateOrPatch" { "patch" } else { "update" };
             self.at_most(Certainty::Likely, |this| this.write_kinds(verb, "", name, object, namespace, site));
@@ -150,8 +158,30 @@ impl<'a> Machine<'a> {
         Some(self.values.api(next))
     }
 
-    /// Counts as unresolved a call on something unknown that has the shape of a client's.
-    pub(super) fn note_client_like_call(&mut self, name: &'a str, site: &Site) {
+    /// Calls a client's method on a library's struct that was given a client, and so most likely embeds it.
+    pub(super) fn wrapped_client_method(
+        &mut self,
+        receiver: Atom<'a>,
+        name: &'a str,
+        site: &Site,
+    ) -> Option<Value> {
+        let Atom::Object(id) = receiver else { return None };
+        if !matches!(
+            name,
+            "Get" | "List" | "Create" | "Update" | "Patch" | "Delete" | "DeleteAllOf" | "Status"
+        ) {
+            return None;
+        }
+        let client = self.read(Place::Field(id, "Client"));
+        self.apis_of(client)
+            .into_iter()
+            .find(|api| matches!(api, Api::Client { .. }))
+            .and_then(|api| self.runtime_method(api, name, site))
+    }
+
+    /// Judges a call on something unknown that has the shape of a client's.
+    pub(super) fn note_client_like_call(&mut self, receiver: TypeId, name: &'a str, site: &Site) {
+        let receiver = self.world.name_of(receiver).map(|ty| ty.name);
         let position = match name {
             "Get" => 2,
             "List" | "Create" | "Update" | "Patch" | "Delete" | "DeleteAllOf" | "Watch" | "UpdateStatus" => 1,
@@ -166,7 +196,12 @@ impl<'a> Machine<'a> {
             has_options |=
                 types.any(|ty| ty.package.ends_with("/apis/meta/v1") && ty.name.ends_with("Options"));
         }
-        if has_options || self.kinds_of(site.argument(position)).iter().any(|kind| kind.target.is_some()) {
+        let has_object = self.kinds_of(site.argument(position)).iter().any(|kind| kind.target.is_some());
+        if has_object && !has_options && receiver.is_none_or(|name| name.contains("Client")) {
+            let reads = self.usual_reads();
+            let certainty = if self.has_foreign_clients() { Certainty::Possible } else { Certainty::Likely };
+            self.at_most(certainty, |this| this.client_call(reads, "", name, site));
+        } else if has_options || has_object && receiver.is_none_or(|name| name.ends_with("Interface")) {
             self.record(Demand::new("", None, Cause::Call, "", site));
         }
     }
@@ -215,7 +250,8 @@ impl<'a> Machine<'a> {
                     && (name == "Apply" || self.values.atoms(site.argument(2)).iter().any(is_apply))
                 {
                     // Applying an object that is not there yet creates it.
-                    self.at_most(Certainty::Possible, |this| {
+                    let certainty = self.certainty_of_applying_anew(object);
+                    self.at_most(certainty, |this| {
                         this.write_kinds("create", "", name, object, namespace, site)
                     });
                 }
@@ -238,6 +274,14 @@ impl<'a> Machine<'a> {
         Some(Value::UNKNOWN)
     }
 
+    /// Operators make workloads and their like, but mostly apply to pods and custom objects that exist.
+    fn certainty_of_applying_anew(&mut self, object: Value) -> Certainty {
+        let is_made =
+            |target: Target<'_>| target.is_built_in() && target.namespaced && target.resource != "pods";
+        let are_made = self.kinds_of(object).iter().filter_map(|kind| kind.target).all(is_made);
+        if are_made { Certainty::Likely } else { Certainty::Possible }
+    }
+
     fn write_kinds(
         &mut self,
         verbs: &'a str,
@@ -248,7 +292,12 @@ impl<'a> Machine<'a> {
         site: &Site,
     ) {
         let kinds = self.kinds_of(object);
-        let certainty = self.certainty_among(&kinds, object);
+        let targets = kinds.iter().filter_map(|kind| kind.target);
+        let certainty = self.certainty_among(&kinds, object).min(self.library.certainty_of_crowd(
+            verbs,
+            subresource,
+            targets,
+        ));
         let via = if subresource == "status" { "Status()." } else { "" };
         let reason = self.calls(&format!("{via}{method}"));
         for Kind { target, origin, .. } in kinds {
@@ -292,7 +341,13 @@ impl<'a> Machine<'a> {
                 Reads::Cache(options) => (Some(true), options),
                 Reads::Split(options) => (self.is_cached(*kind, options), options),
             };
-            let either = if cached.is_none() { Certainty::Possible } else { Certainty::Certain };
+            // Where it is not known which way a read goes, a grant for either will do.
+            let has = |verb| kind.target.is_none_or(|target| self.library.is_granted(verb, target, ""));
+            let either = match cached {
+                Some(_) => Certainty::Certain,
+                None if has(verb) || has("list") && has("watch") => Certainty::Possible,
+                None => Certainty::Likely,
+            };
             if cached != Some(true) {
                 // It lists either way.
                 self.record_in(if verb == "list" { direct } else { direct.at_most(either) }, namespace);

@@ -46,6 +46,10 @@ pub struct Found {
     pub unresolved: BTreeSet<Location>,
     /// Those with a function that is likely to run.
     pub running_files: BTreeSet<String>,
+    /// The roles that the program binds, by name.
+    pub bound_roles: BTreeSet<String>,
+    /// The packages that are given a client, and whose use of it is not known.
+    pub borrowers: BTreeSet<String>,
 }
 
 impl<'a> Demand<'a> {
@@ -127,7 +131,11 @@ impl<'a> Machine<'a> {
             .map(|(target, _)| target)
             .collect();
 
-        let mut found = Found::default();
+        let mut found = Found {
+            bound_roles: std::mem::take(&mut self.library.bound_roles),
+            borrowers: std::mem::take(&mut self.library.borrowers),
+            ..Found::default()
+        };
         let mut resolved = BTreeSet::new();
         let mut best: BTreeMap<_, Need> = BTreeMap::new();
         for Reached { demand, path, call_path } in &reached {
@@ -137,6 +145,10 @@ impl<'a> Machine<'a> {
                 continue;
             };
             resolved.insert((*path, demand.line));
+            // An owner reference that a webhook adds is checked against whoever sent the object.
+            let is_for_sender = demand.cause == Cause::OwnerReference
+                && call_path.iter().any(|name| name.ends_with(".Default"));
+            let demand = if is_for_sender { demand.at_most(Certainty::Possible) } else { *demand };
             let less_sure = demand.certainty.min(Certainty::Likely);
             let somewhere = (Scope::Unknown, demand.certainty);
             let scopes = match demand.within {
@@ -150,8 +162,7 @@ impl<'a> Machine<'a> {
                 }
                 Within::OfObject | Within::Unknown => vec![somewhere],
             };
-            let slash = if demand.subresource.is_empty() { "" } else { "/" };
-            let resource = format!("{}{slash}{}", target.resource, demand.subresource);
+            let resource = target.with_subresource(demand.subresource);
             for (verb, (scope, certainty)) in
                 demand.verbs.split(' ').flat_map(|v| scopes.iter().map(move |s| (v, s)))
             {

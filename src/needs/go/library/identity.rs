@@ -105,6 +105,12 @@ impl<'a> Machine<'a> {
             kind = kind.or(self.read(Place::Entry(map, Some("kind"))));
         }
         let mut all = self.identities(whole);
+        for api in self.values.apis(content) {
+            if let Api::Content(typed) = api {
+                let identity = self.visit(atom, "content", |this| this.identity_of_object(typed));
+                all.extend(self.identities(identity));
+            }
+        }
         if !self.values.strings(kind).is_empty() {
             let group = self.group_in_version(version);
             all.extend(self.pair_up(group, kind, Value::EMPTY));

@@ -8,6 +8,10 @@ use crate::needs::{Cause, Certainty};
 use crate::rbac::{self, Policy};
 
 const SINKS: &str = "event sinks";
+/// The files that turn `BlockOwnerDeletion` off again.
+const UNBLOCKING: &str = "unblocking";
+/// Events are recorded through something that was not followed.
+const LOST_RECORDER: Place<'static> = Place::Fact("lost recorder", "");
 const FOREIGN_CLIENTS: Place<'static> = Place::Fact("foreign clients", "");
 
 impl<'a> Machine<'a> {
@@ -30,21 +34,19 @@ impl<'a> Machine<'a> {
         is_fake || is_source || is_derived
     }
 
-    pub(super) fn on_behalf(&mut self, function: Symbol<'a>, site: &Site) {
-        let is_this = |row: &&tables::OnBehalf| {
-            row.names.contains(&function.name) && function.package.ends_with(row.package)
+    /// Whether storing `value` in this field of a client's configuration makes it another identity's.
+    pub fn replaces_credentials(&mut self, config: Value, field: &str, value: Value) -> bool {
+        let is_empty = self.values.string(value) == Some("") || value == Value::NIL;
+        let is_config = |atom: &Atom<'a>| {
+            self.world.name_of(self.type_of(*atom)).is_none_or(|ty| ty.package == "k8s.io/client-go/rest")
         };
-        for row in tables::ON_BEHALF.iter().filter(is_this) {
-            let reason = self.alloc(&format!("`{}` {}", function.name, row.does));
-            for &(verbs, group, resource) in row.needs {
-                let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-                let target = Some(self.library.catalog.by_plural(group, resource));
-                self.record(
-                    Demand { subresource, ..Demand::new(verbs, target, Cause::Library, reason, site) }
-                        .at_most(row.certainty),
-                );
-            }
+        let replaces = tables::CREDENTIALS.contains(&field)
+            && !is_empty
+            && self.values.atoms(config).iter().all(is_config);
+        if replaces {
+            self.initialize(FOREIGN_CLIENTS, Value::TRUE);
         }
+        replaces
     }
 
     pub(super) fn indirect_function(
@@ -122,6 +124,9 @@ impl<'a> Machine<'a> {
                     self.record_events(group, namespace, site);
                 }
             }
+            (None, "Event" | "Eventf" | "AnnotatedEventf") if site.arguments.len() >= 4 => {
+                self.initialize(LOST_RECORDER, Value::TRUE);
+            }
             (Some(Api::Broadcaster(group)), "NewRecorder") => {
                 return Some(self.values.api(Api::Recorder(group)));
             }
@@ -136,8 +141,9 @@ impl<'a> Machine<'a> {
                 if !self.is_foreign(sink) {
                     let group = if is_new { "events.k8s.io" } else { "" };
                     self.recorder(group);
-                    // The recorder may be lost on its way to the calls that would make this certain.
-                    self.at_most(Certainty::Likely, |this| this.record_events(group, Value::UNKNOWN, site));
+                    let is_lost = !self.read(LOST_RECORDER).is_empty();
+                    let certainty = if is_lost { Certainty::Likely } else { Certainty::Possible };
+                    self.at_most(certainty, |this| this.record_events(group, Value::UNKNOWN, site));
                 }
             }
             // A controller that is made without a builder.
@@ -176,6 +182,17 @@ impl<'a> Machine<'a> {
                 let kind = self.values.one(Atom::Str(kind));
                 Some(self.values.api(Api::Lock { kind, namespace, name }))
             }
+            "ResourceLockConfig" => {
+                let recorder = self.written(object, &["EventRecorder"]);
+                for api in self.values.apis(recorder) {
+                    if let Api::Recorder(group) = api
+                        && !self.read(Place::Fact(SINKS, group)).is_empty()
+                    {
+                        self.record_election_events(site);
+                    }
+                }
+                None
+            }
             "Config" if ty.package == "k8s.io/client-go/rest" => {
                 let is_own = self.written(object, &["Host"]).is_empty()
                     || !self.written(object, &["BearerTokenFile"]).is_empty();
@@ -206,11 +223,22 @@ impl<'a> Machine<'a> {
 
     fn block_deletion(&mut self, owners: Value, site: &Site) {
         let reason = "it sets an owner reference that blocks the owner's deletion";
-        for target in self.targets_named(owners) {
-            self.record(Demand {
-                subresource: "finalizers",
-                ..Demand::new("update", target, Cause::OwnerReference, reason, site)
-            });
+        let is_undone = !self.read(Place::Fact(UNBLOCKING, self.path())).is_empty();
+        let targets = self.targets_named(owners);
+        let of_crowd =
+            self.library.certainty_of_crowd("update", "finalizers", targets.iter().flatten().copied());
+        let certainty = if is_undone { Certainty::Possible } else { of_crowd };
+        for target in targets {
+            let demand = Demand::new("update", target, Cause::OwnerReference, reason, site);
+            self.record(Demand { subresource: "finalizers", certainty, ..demand });
+        }
+    }
+
+    /// Notes that `value` is stored in the `BlockOwnerDeletion` of a reference that a library made.
+    pub(super) fn note_unblocking(&mut self, value: Value) {
+        let value = self.dereference(value);
+        if self.values.atoms(value).iter().all(|atom| matches!(atom, Atom::Bool(false) | Atom::Nil(_))) {
+            self.initialize(Place::Fact(UNBLOCKING, self.path()), Value::TRUE);
         }
     }
 
@@ -218,6 +246,18 @@ impl<'a> Machine<'a> {
     pub(super) fn recorder(&mut self, group: &'a str) -> Api<'a> {
         self.initialize(Place::Fact(SINKS, group), Value::TRUE);
         Api::Recorder(group)
+    }
+
+    /// A library that is given a recorder uses it.
+    pub(super) fn hand_over_recorder(&mut self, value: Value, site: &Site) {
+        for api in self.values.apis(value) {
+            if let Api::Recorder(group) = api
+                && !self.read(Place::Fact(SINKS, group)).is_empty()
+            {
+                self.initialize(LOST_RECORDER, Value::TRUE);
+                self.at_most(Certainty::Likely, |this| this.record_events(group, Value::UNKNOWN, site));
+            }
+        }
     }
 
     fn record_events(&mut self, group: &'a str, namespace: Value, site: &Site) {
@@ -233,7 +273,16 @@ impl<'a> Machine<'a> {
         self.record_in(repeat.at_most(Certainty::Likely), namespace);
     }
 
+    pub(super) fn record_election_events(&mut self, site: &Site) {
+        let events = Some(self.library.catalog.by_plural("", "events"));
+        let demand = Demand::new("create", events, Cause::Events, "leader election records events", site);
+        self.record(demand.at_most(Certainty::Likely));
+    }
+
     pub(super) fn elect(&mut self, kind: Value, namespace: Value, name: Value, site: &Site) {
+        // The only object that has a say in where a lock is, is the program's own pod.
+        let is_of_pod = self.values.atoms(namespace).contains(&Atom::ObjectNamespace);
+        let namespace = if is_of_pod { Value::UNKNOWN } else { namespace };
         let (known, name) =
             (self.values.string(kind), self.values.string(name).filter(|name| !name.is_empty()));
         for (group, resource) in [("coordination.k8s.io", "leases"), ("", "configmaps"), ("", "endpoints")] {
@@ -296,6 +345,7 @@ impl<'a> Machine<'a> {
         }
         let bound = self.written(object, &["RoleRef", "Name"]);
         for name in self.values.strings(bound) {
+            self.library.bound_roles.insert(name.into());
             let reason = self.alloc(&format!("it binds the built-in role `{name}`, which grants this"));
             let built_in = Policy::new([], []);
             for rule in built_in

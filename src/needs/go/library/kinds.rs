@@ -16,6 +16,11 @@ pub struct Target<'a> {
 }
 
 impl Target<'_> {
+    pub fn with_subresource(&self, subresource: &str) -> String {
+        let slash = if subresource.is_empty() { "" } else { "/" };
+        format!("{}{slash}{subresource}", self.resource)
+    }
+
     pub fn is_built_in(&self) -> bool {
         Resources::builtin().iter().any(|resource| resource.group == self.group)
     }

@@ -87,6 +87,9 @@ impl<'a> Machine<'a> {
             } else {
                 Within::Written(name)
             }));
+        } else if reason == super::controller_runtime::CACHED {
+            // A cache of several namespaces starts an informer only in the one that is read.
+            self.record(demand);
         } else {
             names.into_iter().for_each(|name| self.record(demand.within(Within::Written(name))));
         }
@@ -145,10 +148,7 @@ impl<'a> Machine<'a> {
             });
             self.at_most(certainty, |this| {
                 this.elect(kind, namespace, name, site);
-                let events = Some(this.library.catalog.by_plural("", "events"));
-                let demand =
-                    Demand::new("create", events, Cause::Events, "leader election records events", site);
-                this.record(demand.at_most(Certainty::Likely));
+                this.record_election_events(site);
             });
         }
         let filter = self.written(options, &["Metrics", "FilterProvider"]);

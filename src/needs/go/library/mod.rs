@@ -11,10 +11,13 @@ mod indirect;
 mod kinds;
 mod manager;
 mod objects;
+mod on_behalf;
 mod rest;
 mod settings;
 mod standard;
 mod tables;
+
+use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
@@ -26,6 +29,7 @@ use super::eval::{Atom, Machine, ObjectId, Site, Symbol, Taint, TypeId, Value};
 use super::repository::Module;
 use super::syntax::ir::Composite;
 use crate::needs::Certainty;
+use crate::rbac::{self, BoundRule, Permission};
 use controller_runtime::Reads;
 use identity::Identity;
 use rest::Request;
@@ -34,6 +38,10 @@ pub struct Library<'a> {
     catalog: &'a Catalog<'a>,
     pub invocation: &'a Invocation,
     module: Option<&'a Module>,
+    /// What the account is granted, in any namespace.
+    held: &'a [BoundRule<'a>],
+    bound_roles: BTreeSet<String>,
+    borrowers: BTreeSet<String>,
     targets: FxHashMap<TypeId, Option<Target<'a>>>,
     api_types: FxHashMap<TypeId, bool>,
     callbacks: FxHashMap<TypeId, Vec<&'a str>>,
@@ -84,6 +92,8 @@ pub enum Api<'a> {
         name: Value,
     },
     Identity(Identity<'a>),
+    /// An object's content as a map, which still has the object's kind.
+    Content(Value),
     /// A kingpin flag that is being described.
     Flag {
         name: &'a str,
@@ -93,15 +103,44 @@ pub enum Api<'a> {
 }
 
 impl<'a> Library<'a> {
-    pub fn new(catalog: &'a Catalog<'a>, invocation: &'a Invocation, module: Option<&'a Module>) -> Self {
+    pub fn new(
+        catalog: &'a Catalog<'a>,
+        invocation: &'a Invocation,
+        module: Option<&'a Module>,
+        held: &'a [BoundRule<'a>],
+    ) -> Self {
         Self {
             catalog,
             invocation,
             module,
+            held,
+            bound_roles: BTreeSet::new(),
+            borrowers: BTreeSet::new(),
             targets: FxHashMap::default(),
             api_types: FxHashMap::default(),
             callbacks: FxHashMap::default(),
         }
+    }
+
+    /// A call that would be refused for this many kinds at once is not given them all. Their flows were mixed up.
+    fn certainty_of_crowd(
+        &self,
+        verb: &str,
+        subresource: &str,
+        targets: impl Iterator<Item = Target<'a>>,
+    ) -> Certainty {
+        const MAX_REFUSED: usize = 5;
+        let refused: BTreeSet<_> =
+            targets.filter(|target| !self.is_granted(verb, *target, subresource)).collect();
+        if refused.len() > MAX_REFUSED { Certainty::Possible } else { Certainty::Certain }
+    }
+
+    fn is_granted(&self, verb: &str, target: Target<'_>, subresource: &str) -> bool {
+        let permission = Permission::new(verb, target.group, target.with_subresource(subresource));
+        self.held.iter().any(|bound| {
+            let name = bound.rule.resource_names.first().map_or("", String::as_str);
+            bound.rule.allows(&rbac::Request::of(&permission).named(name))
+        })
     }
 
     /// Whether the program is built with a release of `module` that is older than `version`.
@@ -120,10 +159,15 @@ impl<'a> Machine<'a> {
         if self.makes_foreign_client(function, site) {
             return vec![Value::FOREIGN];
         }
+        // A workload runs in a cluster.
+        if function.name == "InClusterConfig" {
+            return vec![Value::UNKNOWN, Value::NO_ERROR];
+        }
         self.on_behalf(function, site);
         let known = (self.identity_function(function, site))
             .or_else(|| self.runtime_function(function, site))
             .or_else(|| self.client_go_function(function, site))
+            .or_else(|| self.command_function(function, site))
             .or_else(|| self.indirect_function(function, site));
         vec![known.unwrap_or_else(|| self.opaque_function(function, site))]
     }
@@ -149,6 +193,7 @@ impl<'a> Machine<'a> {
             })
         });
         let known = modelled
+            .or_else(|| self.wrapped_client_method(receiver, name, site))
             .or_else(|| self.group_accessor(name, site))
             .or_else(|| self.command_method(receiver, name, site))
             .or_else(|| self.identity_method(receiver, name, site))

@@ -42,6 +42,10 @@ impl<'a> Machine<'a> {
                 && !["Reference", "Ref", "Spec"].iter().any(|end| symbol.name.ends_with(end)))
     }
 
+    fn is_unstructured(&mut self, value: Value) -> bool {
+        self.kinds_of(value).iter().any(|kind| kind.is_unstructured)
+    }
+
     /// The namespace that an object or key has.
     pub(super) fn namespace_of(&mut self, object: Value) -> Value {
         self.select(object, "Namespace")
@@ -64,6 +68,22 @@ impl<'a> Machine<'a> {
             }
             "GetUID" => Some(self.library_field(receiver, "UID", taint)),
             "GetNamespace" => Some(self.namespace_of(own)),
+            // A scheme keeps types, and calls nothing on them.
+            "AddKnownTypes" | "AddKnownTypeWithName" => Some(Value::UNKNOWN),
+            "Register" if self.kinds_of(site.argument(0)).iter().any(|kind| kind.target.is_some()) => {
+                Some(own)
+            }
+            "ToUnstructured" => Some(self.values.api(Api::Content(site.argument(0)))),
+            "SetUnstructuredContent" => {
+                self.store(own, "Object", site.argument(0), true);
+                Some(Value::UNKNOWN)
+            }
+            // Of a scheme.
+            "Convert" if site.arguments.len() == 3 && self.is_unstructured(site.argument(1)) => {
+                let content = self.values.api(Api::Content(site.argument(0)));
+                self.store(site.argument(1), "Object", content, true);
+                Some(Value::UNKNOWN)
+            }
             "DeepCopyInto" => {
                 self.store_through(site.argument(0), own);
                 Some(Value::UNKNOWN)
@@ -92,8 +112,18 @@ impl<'a> Machine<'a> {
     /// Notes that the program stored `value` in a library's struct, from which the library can use it.
     pub fn stored_outside(&mut self, owner: Atom<'a>, name: &'a str, value: Value) {
         let ty = self.type_of(owner);
+        if name == "BlockOwnerDeletion" {
+            self.note_unblocking(value);
+        }
         if !self.is_api_type(ty) && !self.is_command(ty) {
             self.release(value, name.as_ptr().addr());
+            self.lend(
+                value,
+                self.world
+                    .name_of(ty)
+                    .filter(|_| self.world.declaration(ty).is_none())
+                    .map_or("", |ty| ty.package),
+            );
         }
     }
 
@@ -104,7 +134,12 @@ impl<'a> Machine<'a> {
         }
         let is_handler = self.has_method(ty, "Generic");
         let names = tables::CALLBACKS.iter().chain(if is_handler { tables::HANDLER_CALLBACKS } else { &[] });
-        let own: Vec<_> = names.copied().filter(|name| self.has_method(ty, name)).collect();
+        let mut own: Vec<_> = names.copied().filter(|name| self.has_method(ty, name)).collect();
+        if !self.is_api_type(ty) {
+            own.extend(
+                self.world.exported_methods(ty).into_iter().filter(|name| self.takes_manager(ty, name)),
+            );
+        }
         self.library.callbacks.insert(ty, own.clone());
         own
     }

@@ -28,7 +28,7 @@ impl Form {
     }
 }
 
-fn tag<'t>(field: &'t Field, keys: &[&str]) -> Option<&'t str> {
+pub fn tag<'t>(field: &'t Field, keys: &[&str]) -> Option<&'t str> {
     let text = field.tag.as_deref()?;
     keys.iter().find_map(|key| {
         let start = text
@@ -155,6 +155,13 @@ impl<'a> Machine<'a> {
                 .tainted(Taint::CONFIG),
             Err(_) => self.values.one(Atom::Str(&invocation.program)).tainted(Taint::UNSET),
         }
+    }
+
+    /// Evaluates `len(os.Args)`.
+    pub fn command_length(&mut self) -> Value {
+        let invocation = self.library.invocation;
+        let length = self.values.one(Atom::Int(invocation.words.len() as i64 + 1));
+        if invocation.is_assumed { Value::CONFIGURED } else { length.tainted(Taint::CONFIG) }
     }
 
     fn typed(&mut self, package: &'a str, name: &'a str) -> Value {

@@ -12,6 +12,13 @@ fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
+/// Whether a library calls no more of what it is given than `tables::CALLBACKS`.
+pub fn is_well_known(package: &str) -> bool {
+    package.starts_with("k8s.io/")
+        || package.starts_with(super::controller_runtime::MODULE)
+        || !package.contains('.')
+}
+
 /// The last part of an import path that is no version.
 pub fn short_name(package: &str) -> &str {
     if package.ends_with("/apis/meta/v1") {
@@ -30,12 +37,15 @@ impl<'a> Machine<'a> {
     ) -> Option<Vec<Value>> {
         let (first, second) = (site.argument(0), site.argument(1));
         let value = match (short_name(package), name) {
-            ("os", "Exit")
-            | (
+            ("os", "Exit") => {
+                self.exit(!self.values.atoms(first).contains(&Atom::Int(0)));
+                Value::UNKNOWN
+            }
+            (
                 "log" | "klog" | "glog" | "logrus",
                 "Fatal" | "Fatalf" | "Fatalln" | "Exit" | "Exitf" | "FlushAndExit",
             ) => {
-                self.exit();
+                self.exit(true);
                 Value::UNKNOWN
             }
             ("os" | "ioutil", "ReadFile") if self.values.string(first) == Some(NAMESPACE_FILE) => {
@@ -84,6 +94,10 @@ impl<'a> Machine<'a> {
             }
             ("ptr" | "pointer" | "to", _) | ("lo", "ToPtr") if site.arguments.len() == 1 => first,
             ("meta", "Accessor") => first,
+            ("errors", "IsForbidden") => {
+                self.tolerate_refusal();
+                Value::UNKNOWN
+            }
             // A new object of an API type is as good as the old one.
             ("reflect", "TypeOf" | "ValueOf" | "New" | "Indirect")
                 if self.kinds_of(first).iter().any(|kind| kind.target.is_some()) =>
@@ -95,7 +109,7 @@ impl<'a> Machine<'a> {
                 "Clone" | "Concat" | "Sorted" | "Collect" | "Compact" | "DeleteFunc" | "Filter" | "Uniq",
             )
             | ("maps", "Clone" | "Values") => {
-                site.arguments.iter().skip(1).for_each(|argument| self.release_functions(*argument, site));
+                site.arguments.iter().skip(1).for_each(|argument| self.release_functions(*argument, site.id));
                 if name == "Concat" { self.rest(site, 0) } else { first }
             }
             ("maps", "Copy") => {
@@ -103,7 +117,7 @@ impl<'a> Machine<'a> {
                 Value::UNKNOWN
             }
             (short, _) if tables::PURE_PACKAGES.contains(&short) => {
-                site.arguments.iter().for_each(|argument| self.release_functions(*argument, site));
+                site.arguments.iter().for_each(|argument| self.release_functions(*argument, site.id));
                 self.decode(name, Taint::NONE, site);
                 let taint = self.taint_of_arguments(site)
                     | if name == "IsNoMatchError" { Taint::DISCOVERY } else { Taint::NONE };
@@ -149,12 +163,6 @@ impl<'a> Machine<'a> {
         value.tainted(self.taint_of_arguments(site).only(Taint::CONFIG))
     }
 
-    fn release_functions(&mut self, value: Value, site: &Site) {
-        if self.values.atoms(value).iter().any(|atom| matches!(atom, Atom::Function(_) | Atom::Method(..))) {
-            self.release(value, site.id);
-        }
-    }
-
     /// Notes that a function with a decoder's name fills in what it is given.
     fn decode(&mut self, name: &str, taint: Taint, site: &Site) {
         let is_decoder = starts_with_any(name, tables::DECODERS);
@@ -171,8 +179,11 @@ impl<'a> Machine<'a> {
         let short = short_name(package);
         let reads_settings = tables::SETTINGS_PACKAGES.contains(&short);
         self.decode(name, if reads_settings { Taint::FILE } else { Taint::NONE }, site);
-        self.hand_over(name, package.contains("k8s.io/") || !package.contains('.') || reads_settings, site);
-        site.arguments.iter().for_each(|argument| self.run_commands(*argument, site));
+        self.hand_over(name, is_well_known(package) || reads_settings, site);
+        for argument in &site.arguments {
+            self.run_commands(*argument, site);
+            self.lend(*argument, package);
+        }
         let ty = self.world.named(package, name);
         match site.arguments[..] {
             _ if reads_settings => Value::UNKNOWN.tainted(Taint::FILE),
@@ -200,13 +211,13 @@ impl<'a> Machine<'a> {
     ) -> Value {
         if starts_with_any(name, tables::LOGGING_METHODS) {
             if name.starts_with("Fatal") {
-                self.exit();
+                self.exit(true);
             }
             return Value::UNKNOWN.tainted(taint.only(Taint::DISCOVERY));
         }
         let package = self.world.name_of(self.type_of(receiver)).map_or("", |ty| ty.package);
-        if matches!(receiver, Atom::Unknown(_)) {
-            self.note_client_like_call(name, site);
+        if let Atom::Unknown(ty) = receiver {
+            self.note_client_like_call(ty, name, site);
         }
         let reads_settings = tables::SETTINGS_PACKAGES.contains(&short_name(package));
         self.decode(name, if reads_settings { Taint::FILE } else { taint.only(Taint::FILE) }, site);
@@ -239,6 +250,7 @@ impl<'a> Machine<'a> {
             name.starts_with("Register") && (name.ends_with("Server") || name.ends_with("Service"));
         for argument in &site.arguments {
             self.release(*argument, site.id);
+            self.hand_over_recorder(*argument, site);
             for id in self.objects(*argument).into_iter().filter(|_| is_service || !is_well_known) {
                 let (object, ty) = (self.object(id), self.type_of_object(id));
                 if self.is_plain(ty) {

@@ -6,6 +6,7 @@ use crate::needs::Certainty::{self, Likely, Possible};
 pub struct OnBehalf {
     /// The end of the import path.
     pub package: &'static str,
+    /// One that ends in `*` stands for all that begin so.
     pub names: &'static [&'static str],
     /// Completes "`Name` …".
     pub does: &'static str,
@@ -14,6 +15,8 @@ pub struct OnBehalf {
     pub certainty: Certainty,
 }
 
+/// In place of a resource: that of the object that the function is given.
+pub const ARGUMENT: &str = "argument";
 const TOKEN_REVIEWS: (&str, &str, &str) = ("create", "authentication.k8s.io", "tokenreviews");
 const ACCESS_REVIEWS: (&str, &str, &str) = ("create", "authorization.k8s.io", "subjectaccessreviews");
 
@@ -43,6 +46,14 @@ pub const ON_BEHALF: &[OnBehalf] = &[
         needs: &[("patch", "", "nodes/status")], certainty: Likely },
     OnBehalf { package: "cloud-provider/node/helpers", names: &["AddOrUpdateTaintOnNode", "RemoveTaintOffNode"], does: "patches the node",
         needs: &[("get patch", "", "nodes")], certainty: Likely },
+    OnBehalf { package: "operator-tools/pkg/reconciler", names: &["ReconcileResource", "CreateIfNotExist"], does: "reads and creates the object",
+        needs: &[("list watch create", "", ARGUMENT)], certainty: Likely },
+    OnBehalf { package: "cluster-api/util/patch", names: &["NewHelper"], does: "patches the object",
+        needs: &[("patch", "", ARGUMENT)], certainty: Likely },
+    OnBehalf { package: "fluxcd/pkg/runtime/patch", names: &["NewHelper", "NewSerialPatcher"], does: "patches the object and its status",
+        needs: &[("patch", "", ARGUMENT), ("patch", "", "argument/status")], certainty: Likely },
+    OnBehalf { package: "library-go/pkg/operator/resource/resourceapply", names: &["Apply*"], does: "creates or updates the object",
+        needs: &[("get create update", "", ARGUMENT)], certainty: Likely },
 ];
 
 /// What the generic API server watches: the admission plugin (none for flow control), the end of its
@@ -190,6 +201,9 @@ pub const FOREIGN_CONFIGS: &[&str] = &[
     "BuildConfigFromKubeconfigGetter",
     "AnonymousClientConfig",
 ];
+
+/// Fields of a client's configuration that say who it is.
+pub const CREDENTIALS: &[&str] = &["BearerToken", "Impersonate", "CertData", "CertFile"];
 
 /// Methods that libraries call on what they are given.
 pub const CALLBACKS: &[&str] = &[

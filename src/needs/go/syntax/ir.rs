@@ -144,6 +144,8 @@ pub enum Stmt {
         channel: Expr,
         value: Expr,
     },
+    /// A place that a `goto` can reach.
+    Label,
     Break,
     Continue,
 }

@@ -9,6 +9,7 @@ impl<'s> Lowering<'s> {
     pub(super) fn statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
         match node.kind() {
             "statement_list" | "labeled_statement" => {
+                out.extend((node.kind() == "labeled_statement").then_some(Stmt::Label));
                 node.children().for_each(|child| self.statement(child, out));
             }
             "block" => self.scoped(|this| node.children().for_each(|child| this.statement(child, out))),

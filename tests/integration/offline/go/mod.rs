@@ -19,6 +19,16 @@ fn deployment(name: &str, container: &str) -> String {
     )
 }
 
+/// Grants the account of `project` one verb on a core resource, everywhere.
+fn grant(resource: &str, verb: &str) -> String {
+    let version = "apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: granted}";
+    format!(
+        "{{{version}, kind: ClusterRole, rules: [{{apiGroups: [''], resources: [{resource}], verbs: [{verb}]}}]}}\n---\n\
+         {{{version}, kind: ClusterRoleBinding, roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: granted}}, \
+         subjects: [{{kind: ServiceAccount, name: beacon, namespace: ops}}]}}"
+    )
+}
+
 /// A project from text in which each `-- path --` line starts a file. A Go file with no package clause
 /// is a `main` with the usual imports. `container` has fields of the container that runs it.
 fn project(text: &str) -> Project {
@@ -86,6 +96,14 @@ programs!(
     granted_roles,
     libraries,
     routes,
+    flag_libraries,
+    urfave_commands,
+    kong_commands,
+    control_flow,
+    frameworks,
+    converted_objects,
+    needs_that_do_not_bite,
+    shared_registry,
 );
 
 #[test]
@@ -108,4 +126,60 @@ fn a_marker_alone_is_a_note() {
     let findings = report["findings"].as_array().unwrap();
     assert_eq!(findings.len(), 1, "{report}");
     assert_eq!((&findings[0]["resource"], &findings[0]["severity"]), (&"deployments".into(), &"note".into()));
+}
+
+#[test]
+fn a_generated_role_stands_in_for_markers() {
+    let project = project(
+        "-- main.go --\nfunc main() { informers.NewSharedInformerFactory(kube, 0).Core().V1().Pods().Informer() }\n\
+         -- config/rbac/role.yaml --\n{kind: ClusterRole, metadata: {name: manager}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}",
+    );
+    let report = project.run(&["check", "--manifests", "manifests.yaml", "-n", "ops", "--format", "json"]).json();
+    let drift = report["findings"].as_array().unwrap().iter().find(|finding| finding["rule"] == "marker-drift");
+    assert_eq!(drift.unwrap()["evidence"][0]["path"], "config/rbac/role.yaml");
+}
+
+#[test]
+fn a_library_that_is_given_the_client_is_unchecked() {
+    let report = needs(&project("-- main.go --\nfunc main() { framework.Run(kube) }"));
+    assert_eq!(report["unchecked"][0]["what"], "the library example.dev/framework");
+    assert_eq!(report["coverage"][0]["unresolved"], 1);
+}
+
+#[test]
+fn a_read_that_may_go_either_way_needs_one_of_them() {
+    let program = "-- main.go --\nfunc main() {\n\
+         manager, _ := ctrl.NewManager(config, ctrl.Options{NewClient: func() {}})\n\
+         manager.GetClient().Get(ctx, outside.Key(), &corev1.Node{})\n}";
+    assert_eq!(summary(&needs(&project(program))), "nodes cluster likely: get list watch\n");
+    let granted = project(&format!("{program}\n-- objects --\n{}", grant("nodes", "get")));
+    assert_eq!(summary(&needs(&granted)), "nodes cluster possible: get list watch\n");
+}
+
+#[test]
+fn a_call_that_would_be_refused_for_many_kinds_at_once_is_doubted() {
+    let deleting = |kinds: &[&str]| {
+        let objects: Vec<_> = kinds.iter().map(|kind| format!("&corev1.{kind}{{}}")).collect();
+        summary(&needs(&project(&format!(
+            "-- main.go --\nfunc main() {{\ndirect, _ := client.New(config, client.Options{{}})\n\
+             for _, object := range []client.Object{{{}}} {{ direct.Delete(ctx, object) }}\n}}",
+            objects.join(", ")
+        ))))
+    };
+    let kinds = ["Pod", "Secret", "Service", "ConfigMap", "Node", "Namespace"];
+    assert_eq!(deleting(&kinds[..5]).matches("likely").count(), 5);
+    assert_eq!(deleting(&kinds).matches("possible").count(), 6);
+}
+
+#[test]
+fn a_role_that_the_code_binds_may_meet_a_need() {
+    let project = project(
+        "-- objects --\n{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: tenant}, \
+         rules: [{apiGroups: [''], resources: [secrets], verbs: [create]}]}\n\
+         -- main.go --\nfunc main() {\n\
+         binding := &rbacv1.RoleBinding{RoleRef: rbacv1.RoleRef{Name: \"tenant\"}}\n\
+         kube.RbacV1().RoleBindings(outside.Name()).Create(ctx, binding, metav1.CreateOptions{})\n\
+         kube.CoreV1().Secrets(outside.Name()).Create(ctx, nil, metav1.CreateOptions{})\n}",
+    );
+    assert!(summary(&needs(&project)).ends_with("secrets unknown possible: create\n"));
 }

@@ -32,7 +32,21 @@ fn names_and_build_files_lead_to_a_main() {
     let goreleaser =
         (".goreleaser.yaml", "builds:\n  - id: one\n    main: ./cmd/node-agent\n    binary: probe\n");
     let ko = (".ko.yaml", "builds:\n- id: probe\n  dir: web/backend\n");
+    let stages = (
+        "Dockerfile",
+        "FROM golang\nRUN go build -o manager ./cmd && go build -o probe ./cmd/node-agent\n\
+         FROM scratch AS main\nENTRYPOINT [\"/manager\"]\nFROM scratch AS sidecar\nENTRYPOINT [\"/probe\"]\n",
+    );
+    let script = ("images/start.sh", "#!/bin/sh\nset -e\nexec ./node-agent --v=2 \\\n  \"$@\"\n");
+    let other_script = ("images/start.sh", "#!/bin/sh\nopenssl genrsa\n");
+    let stand_in = ("hack/manager/Dockerfile", "RUN go build -o beacon-operator ./hack/manager\n");
     for (container, build_file, expected) in [
+        ("image: x/beacon-operator", stages, Some("cmd")),
+        ("image: x/beacon-sidecar", stages, Some("cmd/node-agent")),
+        ("image: x/beacon-operator, args: [/opt/start.sh]", script, Some("cmd/node-agent")),
+        ("image: x/beacon-operator, command: [/opt/start.sh]", other_script, None),
+        ("image: x/beacon-operator, command: [beacon-operator]", stand_in, Some("cmd")),
+        ("image: x/beacon-operator, command: [acme-beacon-operator]", none, Some("cmd")),
         ("image: x/beacon-operator, command: [/bin/node-agent]", none, Some("cmd/node-agent")),
         (
             "image: x/beacon-operator, command: [sh, -c, 'sleep 1; exec node-agent -v']",
@@ -47,6 +61,7 @@ fn names_and_build_files_lead_to_a_main() {
         ("image: x/beacon-operator, command: [probe]", goreleaser, Some("cmd/node-agent")),
         ("image: x/beacon-operator, command: [probe]", ko, Some("web/backend")),
         ("image: x/certificates, command: [/manager]", dockerfile, None),
+        ("image: x/lighthouse-operator, command: [lighthouse]", dockerfile, Some("cmd")),
         ("image: x/beacon", dockerfile, None),
         ("image: x/beacon-frontend", dockerfile, None),
     ] {
