@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure `bowsprit check` on clones of real operators. The binary is $BOWSPRIT.
 
-`cost` gives each one's time against its helm render, and its peak memory. `history` checks each recent
+`alarms` lists each one's errors and warnings. `cost` gives each one's time against its helm render, and its peak memory. `history` checks each recent
 commit against its parent, and lists those that fail. Each row of the JSON Lines file names a `repo`,
 `commit`, `chart`, `namespace` and `release`, and may have `set` and `runs`.
 """
@@ -29,7 +29,7 @@ def switch(tree: Path, row: Row, commit: str) -> None:
     """Only what the check reads is written, less the large files that a partial clone lacks."""
     entries = (line.split("\t", 1) for line in git(tree, "ls-tree", "-r", "-l", commit).splitlines())
     absent = [f"!/{path}" for fields, path in entries if fields.endswith("BAD")]
-    wanted = [f"/{row['chart']}/", "*.go", "go.mod", "*Dockerfile*", "Makefile", "/config/", "!vendor/"]
+    wanted = [f"/{row['chart']}/", "*.go", "go.mod", "*Dockerfile*", "Makefile", "*.mk", "*.sh", "/config/", "!vendor/"]
     git(tree, "sparse-checkout", "set", "--no-cone", *wanted, *absent)
     git(tree, "checkout", "--quiet", "--force", "--detach", commit)
 
@@ -63,6 +63,20 @@ def cost(binary: str, row: Row, tree: Path, runs: int) -> bool:
     return bool(mib < MAX_MIB)
 
 
+def alarms(binary: str, row: Row, tree: Path, _: int) -> bool:
+    switch(tree, row, row["commit"])
+    done = subprocess.run(check_command(binary, row), cwd=tree, check=False, capture_output=True, text=True)
+    if done.returncode not in (0, 1):
+        print(f"{row['repo']}: not checked", flush=True)
+        return False
+    findings = [finding for finding in json.loads(done.stdout)["findings"] if finding["severity"] != "note"]
+    errors = sum(finding["severity"] == "error" for finding in findings)
+    print(f"{row['repo']}: {errors} errors, {len(findings) - errors} warnings", flush=True)
+    for finding in findings:
+        print(f"  {finding['severity']}: {finding['message']}")
+    return True
+
+
 def history(binary: str, row: Row, tree: Path, commits: int) -> bool:
     """A commit that touches neither Go nor the chart cannot fail, and is not run."""
     recent = git(tree, "rev-list", "--first-parent", f"--max-count={commits}", row["commit"]).split()
@@ -84,7 +98,7 @@ def history(binary: str, row: Row, tree: Path, commits: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=("cost", "history"))
+    parser.add_argument("measure", choices=("alarms", "cost", "history"))
     parser.add_argument("heads", type=Path, help="the JSON Lines file")
     parser.add_argument("clones", type=Path, help="holds each clone as OWNER+NAME/repo or OWNER/NAME")
     parser.add_argument("--only", default="", help="part of a repository's name")
@@ -94,7 +108,8 @@ def main() -> int:
     binary = shutil.which(os.environ.get("BOWSPRIT", "target/release/bowsprit"))
     if not binary:
         sys.exit("set BOWSPRIT to a release build of bowsprit")
-    run, count = (cost, options.runs) if options.measure == "cost" else (history, options.commits)
+    run = {"alarms": alarms, "cost": cost, "history": history}[options.measure]
+    count = options.commits if run is history else options.runs
     rows = [row for row in map(json.loads, options.heads.read_text().splitlines()) if options.only in row["repo"]]
     passed = True
     for row in rows:

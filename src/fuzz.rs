@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::bot::commands::parse;
 use crate::chart::{self, Document};
 use crate::failure;
-use crate::needs::go::{ParseCache, Program};
+use crate::needs::go::{Cache, Program};
 use crate::needs::logs;
 use crate::review::owners::{ALIASES, Owners};
 use crate::source::Tree;
@@ -80,7 +80,7 @@ fn go(text: &str) {
     let Ok(manifests) = chart::parse(&[Document { name: "manifests.yaml".into(), text }], "ops") else {
         return;
     };
-    let (tree, cache) = (Tree::of_directory(root.path()).unwrap(), ParseCache::default());
+    let (tree, cache) = (Tree::of_directory(root.path()).unwrap(), Cache::default());
     Program::load(&tree, &cache).analyse(&manifests, &[]).unwrap();
 }
 

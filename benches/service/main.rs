@@ -19,6 +19,7 @@ mod dashboard;
 mod idle;
 mod intake;
 mod load;
+mod push;
 mod soak;
 
 const BENCHMARKS: &[(&str, fn())] = &[
@@ -29,6 +30,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("chaos", chaos::run),
     ("dashboard", dashboard::run),
     ("comments", builds::latency),
+    ("push", push::run),
     ("storm", builds::storm),
 ];
 

@@ -23,7 +23,7 @@ pub use {
 };
 
 use crate::chart::{Manifests, Renderer};
-use crate::needs::go::ParseCache;
+use crate::needs::go;
 use crate::needs::{Need, Unchecked};
 use crate::source::Tree;
 
@@ -41,16 +41,13 @@ pub struct Input<'a> {
 /// Runs checks, and keeps what later ones can reuse.
 pub struct Checker {
     renderer: Renderer,
-    parsed: ParseCache,
+    go: go::Cache,
 }
 
 impl Checker {
     /// Renders are cached under `cache_dir`, if there is one.
     pub fn new(cache_dir: Option<PathBuf>) -> Self {
-        Self {
-            renderer: Renderer::new(cache_dir.map(|root| root.join("renders"))),
-            parsed: ParseCache::default(),
-        }
+        Self { renderer: Renderer::new(cache_dir.map(|root| root.join("renders"))), go: go::Cache::default() }
     }
 
     /// Blocks. A fault of the tree, such as a chart that does not render, is in the report's

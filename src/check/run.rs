@@ -95,7 +95,7 @@ impl<'a> Run<'a> {
             loads.extend(old.map(|(chart, base)| (index, 1, chart, vec![base, head])));
         }
         let (loaded, programs) = std::thread::scope(|scope| {
-            let read = |tree| Program::load(tree, &self.checker.parsed);
+            let read = |tree| Program::load(tree, &self.checker.go);
             let programs = scope.spawn(move || in_parallel(trees, read));
             let loaded = in_parallel(loads, |(index, side, chart, trees)| {
                 (index, side, split(self.load(&self.targets[index], &chart, &trees)))

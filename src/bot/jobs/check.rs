@@ -1,5 +1,7 @@
 //! Runs the RBAC check on a pull request or a branch, and keeps its verdict.
 
+use std::time::Instant;
+
 use anyhow::Result;
 use tokio::task::spawn_blocking;
 
@@ -65,6 +67,7 @@ async fn run(
     let (checker, config) = (context.bot.checker.clone(), context.bot.config.clone());
     let (head, base_commit, fallback) =
         (subject.commit.to_owned(), base.clone(), context.settings.check.clone());
+    let began = Instant::now();
     let report = spawn_blocking(move || {
         let base = base.map(|commit| Tree::of_commit(&git, &commit)).transpose()?;
         checker.check(&Input {
@@ -82,7 +85,14 @@ async fn run(
         warnings: report.count(Severity::Warning),
         report: &report,
     };
-    tracing::info!(commit = subject.commit, errors = verdict.errors, warnings = verdict.warnings, "checked");
+    let seconds = began.elapsed().as_secs_f64();
+    tracing::info!(
+        commit = subject.commit,
+        errors = verdict.errors,
+        warnings = verdict.warnings,
+        seconds,
+        "checked"
+    );
     let id = checks::save(context.db, subject, &verdict).await?;
     Ok(Check { id, report, published: false })
 }

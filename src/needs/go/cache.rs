@@ -10,6 +10,7 @@ use crate::source::Tree;
 
 /// Bytes of source in each of the two generations. Their parsed form is about three times that.
 const GENERATION_BYTES: u64 = 12 << 20;
+const MAX_PACKAGES: usize = 10_000;
 
 /// Parsed files under their content's id. What goes unused for a generation is dropped.
 #[derive(Default)]
@@ -20,6 +21,8 @@ struct Generations {
     young: FxHashMap<String, Arc<File>>,
     old: FxHashMap<String, Arc<File>>,
     young_bytes: u64,
+    /// By the content and path of one file of each package.
+    mains: FxHashMap<String, bool>,
 }
 
 impl ParseCache {
@@ -43,6 +46,26 @@ impl ParseCache {
             self.generations().insert(id, file.clone(), entry.size);
             file
         })
+    }
+
+    /// Whether the file at `path` is of a `main` package, unless it is not built or does not say.
+    pub(super) fn is_main(&self, tree: &Tree, path: &str) -> Option<bool> {
+        let read = || {
+            let source = tree.read_text(path).ok().filter(|source| syntax::is_built(path, source))?;
+            Some(syntax::package_name(&source)? == "main")
+        };
+        let Some(blob) = &tree.entry(path)?.blob else { return read() };
+        let key = format!("{blob} {path}");
+        if let Some(known) = self.generations().mains.get(&key) {
+            return Some(*known);
+        }
+        let is_main = read()?;
+        let mains = &mut self.generations().mains;
+        if mains.len() >= MAX_PACKAGES {
+            mains.clear();
+        }
+        mains.insert(key, is_main);
+        Some(is_main)
     }
 
     fn get(&self, id: &str, size: u64) -> Option<Arc<File>> {

@@ -7,6 +7,7 @@ mod entry;
 mod eval;
 mod library;
 mod markers;
+mod outcomes;
 mod processes;
 mod repository;
 mod syntax;
@@ -16,19 +17,21 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
+use sha2::Digest;
 
 use crate::chart::Manifests;
 use crate::needs::{Cause, Need, Unchecked};
 use crate::rbac::{self, Account, Permission, Policy, Request, User};
 use crate::source::Tree;
 use builds::Builds;
-pub use cache::ParseCache;
+use cache::ParseCache;
 use elsewhere::Companions;
-use eval::{Machine, World};
+use eval::{Machine, Outcome, World};
 use library::{Catalog, Library};
+use outcomes::Outcomes;
 pub use processes::Runs;
 use processes::{Process, Processes};
-use repository::{Repository, shown};
+use repository::{Closure, Repository, shown};
 
 /// The evaluator recurses as the program does, to a bound that fits in this several times over.
 const STACK_BYTES: usize = 64 << 20;
@@ -39,11 +42,19 @@ const PROGRAM_STEPS: u64 = 100_000;
 /// With more programs than this, only those that a workload runs are parsed.
 const MAX_PRELOADED: usize = 12;
 
+/// What one check leaves for the next.
+#[derive(Default)]
+pub struct Cache {
+    parsed: ParseCache,
+    outcomes: Outcomes,
+}
+
 /// A repository's Go code. Loading needs no chart, so it can run while helm does.
 pub struct Program<'t> {
     repository: Repository<'t>,
     builds: Builds<'t>,
     companions: Companions<'t>,
+    outcomes: &'t Outcomes,
 }
 
 #[derive(Debug, Default)]
@@ -72,15 +83,15 @@ pub struct Coverage {
 }
 
 impl<'t> Program<'t> {
-    pub fn load(tree: &'t Tree, cache: &'t ParseCache) -> Self {
-        let repository = Repository::new(tree, cache);
+    pub fn load(tree: &'t Tree, cache: &'t Cache) -> Self {
+        let repository = Repository::new(tree, &cache.parsed);
         if repository.product_mains().count() <= MAX_PRELOADED {
             repository.product_mains().for_each(|main| drop(repository.closure(main)));
         }
         let builds = if repository.mains.is_empty() { Builds::default() } else { Builds::read(&repository) };
         let companions =
             if repository.mains.is_empty() { Companions::default() } else { Companions::read(tree) };
-        Self { repository, builds, companions }
+        Self { repository, builds, companions, outcomes: &cache.outcomes }
     }
 
     /// The needs of each account that runs this code under one render of the chart.
@@ -125,16 +136,12 @@ impl<'t> Program<'t> {
             return analysis.unchecked.push(whole("the chart's programs are together too large to follow"));
         }
         let closure = self.repository.closure(main);
-        let resources = manifests.resources();
-        let rules: Vec<_> = manifests.roles.iter().flat_map(|role| &role.rules).collect();
-        let catalog = Catalog::new(&resources, &rules, &closure);
-        let held = policy.rules_for(&User::from(&invocation.account));
-        let library = Library::new(&catalog, invocation, self.repository.module_of(main), &held);
-        let outcome = Machine::run(&Bump::new(), World::new(&closure), library, steps);
+        let outcome = self.run(process, &closure, manifests, policy, *steps);
 
         let mut unchecked = Vec::new();
         unchecked.extend(outcome.is_none().then(|| whole("its `main` function was not found")));
         let outcome = outcome.unwrap_or_default();
+        *steps = steps.saturating_sub(outcome.steps);
         unchecked.extend(
             (outcome.exhausted || closure.truncated).then(|| whole("it is too large to follow in full")),
         );
@@ -162,6 +169,30 @@ impl<'t> Program<'t> {
         analysis.needs.extend(found.needs);
         analysis.bound_roles.extend(found.bound_roles);
         analysis.unchecked.extend(unchecked);
+    }
+
+    fn run(
+        &self,
+        Process { main, invocation, .. }: &Process<'t>,
+        closure: &Closure<'t>,
+        manifests: &Manifests,
+        policy: &Policy,
+        max_steps: u64,
+    ) -> Option<Outcome> {
+        let module = self.repository.module_of(main);
+        let rules: Vec<_> = manifests.roles.iter().flat_map(|role| &role.rules).collect();
+        let held: Vec<_> =
+            policy.rules_for(&User::from(&invocation.account)).iter().map(|bound| bound.rule).collect();
+        let key = closure.digest(self.repository.tree).map(|code| {
+            let inputs = format!("{:?}", (module, invocation, &manifests.crds, &rules, &held));
+            code.chain_update(inputs).finalize().into()
+        });
+        self.outcomes.get_or_evaluate(key, max_steps, || {
+            let resources = manifests.resources();
+            let catalog = Catalog::new(&resources, &rules, closure);
+            let library = Library::new(&catalog, invocation, module, &held);
+            Machine::run(&Bump::new(), World::new(closure), library, max_steps)
+        })
     }
 }
 

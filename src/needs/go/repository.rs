@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
+use sha2::{Digest, Sha256};
 
-use super::ParseCache;
+use super::cache::ParseCache;
 use super::syntax::{self, ir::File};
 use crate::source::Tree;
 
@@ -55,6 +56,7 @@ pub struct Repository<'t> {
     loaded: Mutex<BTreeMap<&'t str, Arc<Package<'t>>>>,
 }
 
+#[derive(Debug)]
 pub struct Module {
     pub directory: String,
     pub path: String,
@@ -101,10 +103,7 @@ impl<'t> Repository<'t> {
                 files.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
                 files
             };
-            smallest_first.iter().find_map(|path| {
-                let source = tree.read_text(path).ok().filter(|source| syntax::is_built(path, source))?;
-                Some(syntax::package_name(&source)? == "main")
-            })
+            smallest_first.iter().find_map(|path| cache.is_main(tree, path))
         };
         let mains =
             directories.iter().filter(|(_, files)| is_main(files) == Some(true)).map(|(d, _)| *d).collect();
@@ -173,6 +172,20 @@ impl<'t> Repository<'t> {
         let package = Arc::new(Package { import_path, files: files.collect() });
         loaded().insert(directory, package.clone());
         package
+    }
+}
+
+impl Closure<'_> {
+    /// Stands for all of this code, where git names its contents.
+    pub fn digest(&self, tree: &Tree) -> Option<Sha256> {
+        let mut digest = Sha256::new();
+        for package in &self.packages {
+            for (path, file) in &package.files {
+                let blob = tree.entry(path)?.blob.as_ref()?;
+                digest.update(format!("{:?}", (&package.import_path, path, blob, &file.problem)));
+            }
+        }
+        Some(digest)
     }
 }
 

@@ -28,6 +28,18 @@ fn a_fork_that_drops_a_rule_fails_until_it_is_mended() {
 }
 
 #[test]
+fn each_push_is_judged_by_its_own_code() {
+    const CONTROLLER: &str = "pkg/controller/beacon.go";
+    let scene = Setup::example().start();
+    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    assert_eq!(pull.wait_for_check().conclusion, "success");
+    pull.push(scene.replacing(CONTROLLER, "r.Status().Update(", "r.Delete("));
+    assert_eq!(pull.wait_for_check().conclusion, "failure");
+    pull.push(Change::none().write(CONTROLLER, scene.repo.read(CONTROLLER)));
+    assert_eq!(pull.wait_for_check().conclusion, "success");
+}
+
+#[test]
 fn a_sound_change_gets_a_check_and_no_comment_even_over_old_debt() {
     let scene = Setup::example().start();
     scene.repo.push(without_status(&scene));

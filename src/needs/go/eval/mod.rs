@@ -82,8 +82,8 @@ impl<'a> Frame<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Runs the initialisers of all packages, and then the `main` of the first. Its steps come out of `budget`.
-    pub fn run(arena: &'a Bump, world: World<'a>, library: Library<'a>, budget: &mut u64) -> Option<Outcome> {
+    /// Runs the initialisers of all packages, and then the `main` of the first.
+    pub fn run(arena: &'a Bump, world: World<'a>, library: Library<'a>, max_steps: u64) -> Option<Outcome> {
         let package = world.sources.first()?.package;
         let Declared::Function(main) = world.declared(Symbol { package, name: "main" })? else { return None };
         let mut machine = Self {
@@ -95,7 +95,7 @@ impl<'a> Machine<'a> {
             frame: Frame::new(ContextId(0), main),
             visiting: Vec::new(),
             steps: 0,
-            max_steps: *budget,
+            max_steps,
             nesting: 0,
         };
         for index in (0..machine.world.sources.len()).rev() {
@@ -112,7 +112,6 @@ impl<'a> Machine<'a> {
         while machine.release_dropped() {
             machine.settle();
         }
-        *budget = budget.saturating_sub(machine.steps);
         Some(machine.outcome())
     }
 

@@ -12,9 +12,10 @@ use crate::needs::go::library::{Demand, Found};
 const MAX_PATH: usize = 64;
 
 /// What one run of a program showed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outcome {
     pub found: Found,
+    pub steps: u64,
     /// The evaluation was cut short.
     pub exhausted: bool,
 }
@@ -56,7 +57,11 @@ impl<'a> Machine<'a> {
         let files: BTreeSet<_> =
             running.map(|(context, _)| self.world.source(context.function.1).path).collect();
         let running_files = files.into_iter().map(Into::into).collect();
-        Outcome { exhausted: self.is_exhausted(), found: Found { running_files, ..self.conclude(reached) } }
+        Outcome {
+            steps: self.steps,
+            exhausted: self.is_exhausted(),
+            found: Found { running_files, ..self.conclude(reached) },
+        }
     }
 
     fn call_path(&self, visits: &[Option<Visit>], last: ContextId) -> Vec<String> {

@@ -39,7 +39,7 @@ pub enum Within<'a> {
     Unknown,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Found {
     pub needs: Vec<Need>,
     pub resolved: usize,

@@ -29,7 +29,7 @@ use super::eval::{Atom, Machine, ObjectId, Site, Symbol, Taint, TypeId, Value};
 use super::repository::Module;
 use super::syntax::ir::Composite;
 use crate::needs::Certainty;
-use crate::rbac::{self, BoundRule, Permission};
+use crate::rbac::{self, Permission, PolicyRule};
 use controller_runtime::Reads;
 use identity::Identity;
 use rest::Request;
@@ -39,7 +39,7 @@ pub struct Library<'a> {
     pub invocation: &'a Invocation,
     module: Option<&'a Module>,
     /// What the account is granted, in any namespace.
-    held: &'a [BoundRule<'a>],
+    held: &'a [&'a PolicyRule],
     bound_roles: BTreeSet<String>,
     borrowers: BTreeSet<String>,
     targets: FxHashMap<TypeId, Option<Target<'a>>>,
@@ -107,7 +107,7 @@ impl<'a> Library<'a> {
         catalog: &'a Catalog<'a>,
         invocation: &'a Invocation,
         module: Option<&'a Module>,
-        held: &'a [BoundRule<'a>],
+        held: &'a [&'a PolicyRule],
     ) -> Self {
         Self {
             catalog,
@@ -137,9 +137,9 @@ impl<'a> Library<'a> {
 
     fn is_granted(&self, verb: &str, target: Target<'_>, subresource: &str) -> bool {
         let permission = Permission::new(verb, target.group, target.with_subresource(subresource));
-        self.held.iter().any(|bound| {
-            let name = bound.rule.resource_names.first().map_or("", String::as_str);
-            bound.rule.allows(&rbac::Request::of(&permission).named(name))
+        self.held.iter().any(|rule| {
+            let name = rule.resource_names.first().map_or("", String::as_str);
+            rule.allows(&rbac::Request::of(&permission).named(name))
         })
     }
 

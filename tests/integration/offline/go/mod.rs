@@ -134,8 +134,10 @@ fn a_generated_role_stands_in_for_markers() {
         "-- main.go --\nfunc main() { informers.NewSharedInformerFactory(kube, 0).Core().V1().Pods().Informer() }\n\
          -- config/rbac/role.yaml --\n{kind: ClusterRole, metadata: {name: manager}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}",
     );
-    let report = project.run(&["check", "--manifests", "manifests.yaml", "-n", "ops", "--format", "json"]).json();
-    let drift = report["findings"].as_array().unwrap().iter().find(|finding| finding["rule"] == "marker-drift");
+    let report =
+        project.run(&["check", "--manifests", "manifests.yaml", "-n", "ops", "--format", "json"]).json();
+    let drift =
+        report["findings"].as_array().unwrap().iter().find(|finding| finding["rule"] == "marker-drift");
     assert_eq!(drift.unwrap()["evidence"][0]["path"], "config/rbac/role.yaml");
 }
 
