@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::inspect::Inspection;
 use super::plan::Target;
 use super::report::UNKNOWN_CHANGES;
-use super::{Failure, Finding, Report, Severity, grants};
+use super::{Failure, Finding, Report, Severity, grants, misfit};
 use crate::needs::Unchecked;
 
 /// What is known of a target at the base.
@@ -18,11 +18,12 @@ pub enum Base {
     Broken(Failure, Option<Inspection>),
 }
 
-pub fn add(report: &mut Report, target: &Target, head: Inspection, base: Base) {
+pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Base) {
     let old = match &base {
         Base::Inspected(old) | Base::Broken(_, Some(old)) => &old.findings[..],
         _ => &[],
     };
+    misfit::doubt(&mut head, matches!(base, Base::Inspected(_)).then_some(old));
     let mut worst = HashMap::new();
     for finding in old {
         let severity = worst.entry(finding.identity()).or_insert(finding.severity);

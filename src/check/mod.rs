@@ -4,6 +4,7 @@ mod compare;
 mod fix;
 mod grants;
 mod inspect;
+mod misfit;
 pub mod output;
 mod plan;
 mod report;

@@ -70,7 +70,7 @@ impl<'t> Builds<'t> {
             }
             builds.binaries.extend(
                 text.lines()
-                    .flat_map(|line| line.split("&&"))
+                    .flat_map(|line| line.split("&&").flat_map(|part| part.split("; ")))
                     .filter_map(|line| go_build(repository, file, line)),
             );
             if is_dockerfile(file) {

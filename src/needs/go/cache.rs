@@ -12,7 +12,7 @@ use crate::source::Tree;
 const GENERATION_BYTES: u64 = 12 << 20;
 const MAX_PACKAGES: usize = 10_000;
 
-/// Parsed files under their content's id. What goes unused for a generation is dropped.
+/// Parsed files under their content's id and their path. What goes unused for a generation is dropped.
 #[derive(Default)]
 pub struct ParseCache(Mutex<Generations>);
 
@@ -30,7 +30,9 @@ impl ParseCache {
     pub(super) fn file(&self, tree: &Tree, path: &str) -> Arc<File> {
         let unread = |why: String| Arc::new(File { problem: Some(why), ..File::default() });
         let Some(entry) = tree.entry(path) else { return Arc::default() };
-        if let Some(file) = entry.blob.as_ref().and_then(|blob| self.get(blob, entry.size)) {
+        // The evaluator tells declarations apart by their address, so equal files must not share one.
+        let key = |content: &str| format!("{content} {path}");
+        if let Some(file) = entry.blob.as_ref().and_then(|blob| self.get(&key(blob), entry.size)) {
             return file;
         }
         let source = match tree.read_text(path) {
@@ -40,7 +42,7 @@ impl ParseCache {
         if !syntax::is_built(path, &source) {
             return Arc::default();
         }
-        let id = entry.blob.clone().unwrap_or_else(|| hex::encode(Sha256::digest(&source)));
+        let id = key(&entry.blob.clone().unwrap_or_else(|| hex::encode(Sha256::digest(&source))));
         self.get(&id, entry.size).unwrap_or_else(|| {
             let file = Arc::new(syntax::lower(&source));
             self.generations().insert(id, file.clone(), entry.size);

@@ -1,5 +1,6 @@
 //! From a container to the `main` package that it runs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::builds::{Builds, Image};
@@ -98,7 +99,7 @@ impl<'r, 't> Chooser<'r, 't> {
         let mut names = root.rsplit('/').filter(|part| !part.is_empty() && !super::library::is_version(part));
         let (mut project, owner) =
             (words_of(names.next().unwrap_or_default()), names.next().unwrap_or_default());
-        let owner = words_of(owner.trim_end_matches(".io"));
+        let owner = words_of(owner.split('.').next().unwrap_or(owner));
         // A repository that is just called `operator` goes by its owner's name.
         if project.iter().all(|word| PRINCIPAL.contains(&word.as_str())) {
             project.extend(owner.iter().cloned());
@@ -111,7 +112,10 @@ impl<'r, 't> Chooser<'r, 't> {
         let name = split(image_path(image)).1;
         let is_program = name.contains('-')
             && self.repository.product_mains().any(|main| squeezed(split(main).1) == squeezed(name));
-        (self.names_project(image_path(image)) || is_program) && !Self::is_tool(image)
+        let is_owners =
+            !self.owner.is_empty() && self.owner.iter().all(|word| split(image_path(image)).0.contains(word));
+        (self.names_project(image_path(image)) || is_program || is_owners && self.by_ending(name).is_some())
+            && !Self::is_tool(image)
     }
 
     fn names_project(&self, text: &str) -> bool {
@@ -244,11 +248,15 @@ impl<'r, 't> Chooser<'r, 't> {
         }
         let wanted = self.distinctive(image);
         let (main, file) = candidates.into_iter().min_by_key(|(main, file)| {
-            let shared = self.distinctive(&format!("{main} {file}")).intersection(&wanted).count();
+            let words = self.distinctive(&format!("{main} {file}"));
+            let telling = words.iter().filter(|word| !PRINCIPAL.contains(&word.as_str()));
+            let (shared, other): (Vec<_>, Vec<_>) = telling.partition(|word| wanted.contains(*word));
             (
                 Some(*file) != dockerfile,
                 is_aside(main),
-                std::cmp::Reverse(shared),
+                Reverse(shared.len()),
+                !other.is_empty(),
+                Reverse(words.intersection(&wanted).count()),
                 !file.is_empty(),
                 main.len(),
             )
@@ -273,6 +281,19 @@ impl<'r, 't> Chooser<'r, 't> {
             .map(|(main, _)| main)
             .or_else(|| own.next().filter(|_| own.next().is_none()).map(|only| only.main))?;
         Some((main, format!("the entry point in {}", built.dockerfile)))
+    }
+
+    /// The program whose directory's name is how the image's ends. A principal word alone says too little.
+    fn by_ending(&self, image: &str) -> Option<(&'t str, String)> {
+        let is_ending = |name: &str| {
+            name.len() > 3 && !PRINCIPAL.contains(&name) && squeezed(image).ends_with(&squeezed(name))
+        };
+        let main = self
+            .repository
+            .product_mains()
+            .filter(|main| is_ending(split(main).1))
+            .max_by_key(|main| split(main).1.len())?;
+        Some((main, "its image's name".into()))
     }
 
     fn only_program(&self) -> Option<(&'t str, String)> {
@@ -306,7 +327,8 @@ impl<'r, 't> Chooser<'r, 't> {
         let by_name = (shortest(&is_named, "its image's name"))
             .or_else(|| in_dockerfile(&|built| is_named(built.dockerfile) || is_named(&built.stage)))
             .or_else(|| shortest(&|main| !wanted.is_empty() && is_ending(main), "its image's name"))
-            .or_else(|| self.by_binary(image, image, None).filter(|_| !wanted.is_empty()));
+            .or_else(|| self.by_binary(image, image, None).filter(|_| !wanted.is_empty()))
+            .or_else(|| self.by_ending(image).filter(|_| !self.is_principal(image)));
         // An operator's image is seldom named after what it operates alone.
         let is_operand = self.project.contains("operator") && !image.is_empty() && !Self::is_operator(image);
         if by_name.is_some() || !self.is_principal(image) || is_operand {
@@ -316,6 +338,7 @@ impl<'r, 't> Chooser<'r, 't> {
             .or_else(|| shortest(&|main| !image.is_empty() && split(main).1 == image, "its image's name"))
             .or_else(|| self.only_program())
             .or_else(|| shortest(&|main| self.is_principal(main), "being the principal program"))
+            .or_else(|| self.by_ending(image))
             .or_else(|| {
                 shortest(
                     &|main| PRINCIPAL.iter().any(|word| main.contains(word)),

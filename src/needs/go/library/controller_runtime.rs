@@ -300,7 +300,12 @@ impl<'a> Machine<'a> {
         ));
         let via = if subresource == "status" { "Status()." } else { "" };
         let reason = self.calls(&format!("{via}{method}"));
+        let is_mixed = kinds.iter().any(|kind| kind.target != kinds[0].target);
         for Kind { target, origin, .. } in kinds {
+            // Among several kinds, a built-in one is hardly the one whose status an operator writes.
+            let is_stray =
+                is_mixed && subresource == "status" && target.is_some_and(|target| target.is_built_in());
+            let certainty = if is_stray { Certainty::Possible } else { certainty };
             let demand = Demand::new(verbs, target.filter(|_| subresource != "?"), Cause::Call, reason, site);
             self.record_in(Demand { subresource, origin, certainty, ..demand }, namespace);
             if let Some(target) = target.filter(|_| verbs.starts_with("create") || verbs == "update") {

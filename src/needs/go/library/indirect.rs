@@ -227,7 +227,9 @@ impl<'a> Machine<'a> {
         let targets = self.targets_named(owners);
         let of_crowd =
             self.library.certainty_of_crowd("update", "finalizers", targets.iter().flatten().copied());
-        let certainty = if is_undone { Certainty::Possible } else { of_crowd };
+        // The reference alone does not say through which client its object is sent.
+        let of_client = if self.has_foreign_clients() { Certainty::Likely } else { Certainty::Certain };
+        let certainty = if is_undone { Certainty::Possible } else { of_crowd.min(of_client) };
         for target in targets {
             let demand = Demand::new("update", target, Cause::OwnerReference, reason, site);
             self.record(Demand { subresource: "finalizers", certainty, ..demand });

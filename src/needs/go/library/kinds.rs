@@ -203,12 +203,18 @@ impl<'a> Machine<'a> {
         false
     }
 
+    /// The resource of a kind, or of the kind that it is a list of.
     pub(super) fn by_kind(&self, group: &'a str, kind: &str) -> Target<'a> {
+        let is_known = self.library.catalog.resources.by_kind(group, kind).is_some();
+        self.by_item_kind(
+            group,
+            kind.strip_suffix("List").filter(|item| !item.is_empty() && !is_known).unwrap_or(kind),
+        )
+    }
+
+    fn by_item_kind(&self, group: &'a str, kind: &str) -> Target<'a> {
         let catalog = self.library.catalog;
-        let find = |kind| catalog.resources.by_kind(group, kind);
-        let kind =
-            kind.strip_suffix("List").filter(|item| !item.is_empty() && find(kind).is_none()).unwrap_or(kind);
-        let plural = match find(kind) {
+        let plural = match catalog.resources.by_kind(group, kind) {
             Some(known) => &known.plural,
             None if group == "metrics.k8s.io" => {
                 if kind.starts_with("Node") {
@@ -263,7 +269,7 @@ impl<'a> Machine<'a> {
         let group = (self.group_of_package(package))
             .or_else(|| only(defined).map(|known| known.group.as_str()))
             .or_else(|| only(catalog.groups_with(&Resources::guess_plural(kind))))?;
-        let mut target = self.by_kind(group, kind);
+        let mut target = self.by_item_kind(group, kind);
         let item = self.world.named(package, kind);
         if catalog.resources.by_kind(group, kind).is_none() {
             let declared = self.world.declaration(item).map(|declaration| declaration.0);

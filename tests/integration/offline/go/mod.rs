@@ -1,6 +1,7 @@
 //! What is read from Go source.
 
 mod limits;
+mod misfit;
 mod workloads;
 
 use std::collections::BTreeMap;
@@ -104,6 +105,7 @@ programs!(
     converted_objects,
     needs_that_do_not_bite,
     shared_registry,
+    own_groups,
 );
 
 #[test]

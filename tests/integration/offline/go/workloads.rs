@@ -40,7 +40,13 @@ fn names_and_build_files_lead_to_a_main() {
     let script = ("images/start.sh", "#!/bin/sh\nset -e\nexec ./node-agent --v=2 \\\n  \"$@\"\n");
     let other_script = ("images/start.sh", "#!/bin/sh\nopenssl genrsa\n");
     let stand_in = ("hack/manager/Dockerfile", "RUN go build -o beacon-operator ./hack/manager\n");
+    let twins = (
+        "Makefile",
+        "all:\n\tif $(X); then go build -o manager ./cmd/node-agent; else go build -o manager ./cmd; fi\n",
+    );
     for (container, build_file, expected) in [
+        ("image: x/beacon-operator, command: [/manager]", twins, Some("cmd")),
+        ("image: example/light-backend", none, Some("web/backend")),
         ("image: x/beacon-operator", stages, Some("cmd")),
         ("image: x/beacon-sidecar", stages, Some("cmd/node-agent")),
         ("image: x/beacon-operator, args: [/opt/start.sh]", script, Some("cmd/node-agent")),
