@@ -146,7 +146,10 @@ impl<'r, 't> Chooser<'r, 't> {
     pub fn choose(&self, container: &Container, trusted: bool) -> Option<Entry<'t>> {
         let image = if trusted { "" } else { split(image_path(&container.image)).1 };
         let written = unwrapped(container.command.iter().chain(&container.args).cloned());
-        let line = self.through_script(&written, image).unwrap_or(written);
+        let inline = container.command.iter().chain(&container.args).find(|word| word.trim().contains('\n'));
+        let line = (inline.and_then(|text| self.started_by(&text.replace("\\\n", " "), &[], image)))
+            .or_else(|| self.through_script(&written, image))
+            .unwrap_or(written);
         let entry = |main, chosen_by: String, words: &[String]| {
             let program = line.first().filter(|_| words.len() < line.len()).cloned().unwrap_or_default();
             Entry { main, chosen_by, program, words: words.to_vec() }
@@ -160,7 +163,8 @@ impl<'r, 't> Chooser<'r, 't> {
                 return Some(entry(main, chosen_by, words));
             }
             if !container.command.is_empty() || program.ends_with(".sh") {
-                let is_named_so = self.is_principal(split(program).1)
+                let is_named_so = program.contains(char::is_alphabetic)
+                    && self.is_principal(split(program).1)
                     || squeezed(split(program).1) == squeezed(image)
                     || squeezed(image).ends_with(&squeezed(split(program).1))
                     || self.names_project(split(program).1)
@@ -212,8 +216,12 @@ impl<'r, 't> Chooser<'r, 't> {
     /// The command line with which a script of the repository starts one of its programs.
     fn through_script(&self, line: &[String], image: &str) -> Option<Vec<String>> {
         let (script, arguments) = line.split_first()?;
-        let text = Builds::script(self.repository, split(script).1)?;
-        text.lines().rev().find_map(|command| {
+        self.started_by(&Builds::script(self.repository, split(script).1)?, arguments, image)
+    }
+
+    /// The last command of a script that starts one of the repository's programs.
+    fn started_by(&self, script: &str, arguments: &[String], image: &str) -> Option<Vec<String>> {
+        script.lines().rev().find_map(|command| {
             let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
             let mut words = unwrapped(words);
             self.by_binary(split(words.first()?).1, image, None).filter(|_| !words[0].starts_with('#'))?;

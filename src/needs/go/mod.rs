@@ -35,7 +35,7 @@ use repository::{Closure, Repository, shown};
 
 /// The evaluator recurses as the program does, to a bound that fits in this several times over.
 const STACK_BYTES: usize = 64 << 20;
-/// The programs of one chart share this many of the evaluator's steps. The largest seen takes a fifth.
+/// The programs of one chart share this many of the evaluator's steps. One may take half; Kueue takes a quarter.
 const MAX_STEPS: u64 = 12_000_000;
 /// What starting on a program counts for, which bounds their number.
 const PROGRAM_STEPS: u64 = 100_000;
@@ -136,7 +136,7 @@ impl<'t> Program<'t> {
             return analysis.unchecked.push(whole("the chart's programs are together too large to follow"));
         }
         let closure = self.repository.closure(main);
-        let outcome = self.run(process, &closure, manifests, policy, *steps);
+        let outcome = self.run(process, &closure, manifests, policy, (*steps).min(MAX_STEPS / 2));
 
         let mut unchecked = Vec::new();
         unchecked.extend(outcome.is_none().then(|| whole("its `main` function was not found")));
@@ -154,6 +154,10 @@ impl<'t> Program<'t> {
             what: format!("the API call at {location}"),
             why: "the source does not show which resource it is for".into(),
         }));
+        let is_all_foreign = found.has_foreign_clients && found.resolved == 0;
+        unchecked.extend(
+            is_all_foreign.then(|| whole("its only clients seem to have credentials other than the pod's")),
+        );
         unchecked.extend(found.borrowers.iter().map(|package| Unchecked {
             what: format!("the library {package}"),
             why: "it is given a client, and its source is not in the repository".into(),

@@ -1,5 +1,7 @@
 //! What happens to the functions and objects that the program hands to code that is not read.
 
+use rustc_hash::FxHashSet;
+
 use super::value::{Atom, Taint, TypeId, Value};
 use super::{In, Machine, Site};
 use crate::needs::Certainty;
@@ -8,39 +10,44 @@ impl<'a> Machine<'a> {
     /// Hands `value` to code that is not read, which may call it or its well-known methods.
     pub fn release(&mut self, value: Value, site: usize) {
         let site = Site::callback(site);
-        for &atom in self.values.atoms(value) {
-            match atom {
-                Atom::Function(_) | Atom::Method(..) => {
-                    let function = self.values.one(atom);
-                    self.invoke(function, &site);
-                }
-                Atom::Object(id) => {
-                    let (object, ty) = (self.object(id), self.type_of_object(id));
-                    if self.world.declaration(ty).is_some() {
-                        for name in self.callbacks(ty) {
-                            self.call_method(object, name, &site);
-                        }
-                        self.release_embedded(atom, site.id);
-                    } else if self.world.name_of(ty).is_none() {
-                        let elements = self.elements(object);
-                        self.visit(atom, "release", |this| this.release(elements, site.id));
+        let mut waiting = vec![value];
+        // Decoded documents nest, and hold each other.
+        let mut seen = FxHashSet::default();
+        while let Some(value) = waiting.pop().filter(|_| !self.is_exhausted()) {
+            for &atom in self.values.atoms(value) {
+                match atom {
+                    Atom::Function(_) | Atom::Method(..) => {
+                        let function = self.values.one(atom);
+                        self.invoke(function, &site);
                     }
+                    Atom::Object(id) if seen.insert(id) => {
+                        let (object, ty) = (self.object(id), self.type_of_object(id));
+                        if self.world.declaration(ty).is_some() {
+                            for name in self.callbacks(ty) {
+                                self.call_method(object, name, &site);
+                            }
+                            waiting.extend(self.embedded_from_outside(atom));
+                        } else if self.world.name_of(ty).is_none() {
+                            waiting.push(self.elements(object));
+                        }
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
         }
     }
 
     /// A struct that embeds a library's interface has the methods of whatever fills it.
-    fn release_embedded(&mut self, atom: Atom<'a>, site: usize) {
-        let Some(In(fields, file)) = self.world.fields(self.type_of(atom)) else { return };
+    fn embedded_from_outside(&mut self, atom: Atom<'a>) -> Vec<Value> {
+        let Some(In(fields, file)) = self.world.fields(self.type_of(atom)) else { return Vec::new() };
+        let mut values = Vec::new();
         for field in fields.iter().filter(|field| field.embedded && field.tag.is_none()) {
             let ty = self.world.resolve(&field.ty, file);
             if self.world.declaration(ty).is_none() {
-                let embedded = self.load(atom, In(field, file), Taint::NONE);
-                self.visit(atom, "release", |this| this.release(embedded, site));
+                values.push(self.load(atom, In(field, file), Taint::NONE));
             }
         }
+        values
     }
 
     /// Releases the functions in `value`, and none of its objects.

@@ -124,6 +124,10 @@ impl<'a> Contexts<'a> {
         ContextId(self.all.len() as u32 - 1)
     }
 
+    pub fn is_settled(&self) -> bool {
+        self.queue.is_empty()
+    }
+
     pub fn invalidate(&mut self, id: ContextId) {
         let context = &mut self.all[id.index()];
         if !context.stale && context.runs < MAX_RUNS {
@@ -358,9 +362,12 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Runs stale contexts until none is left.
-    pub(super) fn settle(&mut self) {
-        while let Some(id) = self.contexts.queue.pop_front().filter(|_| !self.is_exhausted()) {
+    /// Runs stale contexts until none is left, or `limit` steps have been taken in all.
+    pub(super) fn settle(&mut self, limit: u64) {
+        while self.steps < limit
+            && !self.is_exhausted()
+            && let Some(id) = self.contexts.queue.pop_front()
+        {
             let context = &self.contexts.all[id.index()];
             let is_idle =
                 context.runs > 0 && self.idle_context(context.function.0).is_some_and(|first| first != id);

@@ -31,6 +31,8 @@ use crate::needs::Certainty;
 use statements::Flow;
 use value::{ContextId, FileId};
 
+const MIN_EXTRA_STEPS: u64 = 200_000;
+
 pub struct Machine<'a> {
     pub world: World<'a>,
     pub values: value::Values<'a>,
@@ -108,9 +110,11 @@ impl<'a> Machine<'a> {
             }
         }
         machine.call_plain(main);
-        machine.settle();
-        while machine.release_dropped() {
-            machine.settle();
+        machine.settle(u64::MAX);
+        // Functions that were lost can lead to ever more of them, so they get no more than the rest took.
+        let limit = 2 * machine.steps + MIN_EXTRA_STEPS;
+        while machine.steps < limit && machine.release_dropped() {
+            machine.settle(limit);
         }
         Some(machine.outcome())
     }

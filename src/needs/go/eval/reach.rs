@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
         let running_files = files.into_iter().map(Into::into).collect();
         Outcome {
             steps: self.steps,
-            exhausted: self.is_exhausted(),
+            exhausted: self.is_exhausted() || !self.contexts.is_settled(),
             found: Found { running_files, ..self.conclude(reached) },
         }
     }

@@ -50,6 +50,8 @@ pub struct Found {
     pub bound_roles: BTreeSet<String>,
     /// The packages that are given a client, and whose use of it is not known.
     pub borrowers: BTreeSet<String>,
+    /// The program makes a client of another cluster or user.
+    pub has_foreign_clients: bool,
 }
 
 impl<'a> Demand<'a> {
@@ -134,6 +136,7 @@ impl<'a> Machine<'a> {
         let mut found = Found {
             bound_roles: std::mem::take(&mut self.library.bound_roles),
             borrowers: std::mem::take(&mut self.library.borrowers),
+            has_foreign_clients: self.has_foreign_clients(),
             ..Found::default()
         };
         let mut resolved = BTreeSet::new();

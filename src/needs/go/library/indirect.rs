@@ -36,13 +36,18 @@ impl<'a> Machine<'a> {
 
     /// Whether storing `value` in this field of a client's configuration makes it another identity's.
     pub fn replaces_credentials(&mut self, config: Value, field: &str, value: Value) -> bool {
-        let is_empty = self.values.string(value) == Some("") || value == Value::NIL;
+        if !tables::CREDENTIALS.contains(&field) {
+            return false;
+        }
+        let value = if self.objects(value).is_empty() { value } else { self.written(value, &["UserName"]) };
+        // Credentials that a setting gives are optional, and a chart with roles hardly sets them.
+        let is_empty = value.is_empty()
+            || value.taint.any()
+            || self.values.atoms(value).iter().any(|atom| matches!(atom, Atom::Str("") | Atom::Nil(_)));
         let is_config = |atom: &Atom<'a>| {
             self.world.name_of(self.type_of(*atom)).is_none_or(|ty| ty.package == "k8s.io/client-go/rest")
         };
-        let replaces = tables::CREDENTIALS.contains(&field)
-            && !is_empty
-            && self.values.atoms(config).iter().all(is_config);
+        let replaces = !is_empty && self.values.atoms(config).iter().all(is_config);
         if replaces {
             self.initialize(FOREIGN_CLIENTS, Value::TRUE);
         }

@@ -187,3 +187,20 @@ fn a_role_that_the_code_binds_may_meet_a_need() {
     );
     assert!(summary(&needs(&project)).ends_with("secrets unknown possible: create\n"));
 }
+
+#[test]
+fn only_credentials_that_are_really_given_make_a_client_anothers() {
+    let impersonating = |user: &str| {
+        needs(&project(&format!(
+            "-- main.go --\nfunc main() {{\nown := ctrl.GetConfigOrDie()\n\
+             own.Impersonate = rest.ImpersonationConfig{{UserName: {user}}}\n\
+             kubernetes.NewForConfigOrDie(own).CoreV1().Nodes().List(ctx, metav1.ListOptions{{}})\n}}"
+        )))
+    };
+    assert_eq!(summary(&impersonating(r#"os.Getenv("AS")"#)), "nodes cluster certain: list\n");
+    let report = impersonating("outside.User()");
+    assert_eq!(
+        (summary(&report).as_str(), &report["unchecked"][0]["what"]),
+        ("", &"the program in .".into())
+    );
+}

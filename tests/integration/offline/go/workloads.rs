@@ -46,6 +46,12 @@ fn names_and_build_files_lead_to_a_main() {
     );
     for (container, build_file, expected) in [
         ("image: x/beacon-operator, command: [/manager]", twins, Some("cmd")),
+        (
+            r##"image: x/beacon-operator, command: [bash, -c, "# Start\nmkdir /x\nnode-agent -v"]"##,
+            none,
+            Some("cmd/node-agent"),
+        ),
+        (r##"image: x/beacon-operator, command: [bash, -c, "# Wait\nsleep 1"]"##, none, None),
         ("image: example/light-backend", none, Some("web/backend")),
         ("image: x/beacon-operator", stages, Some("cmd")),
         ("image: x/beacon-sidecar", stages, Some("cmd/node-agent")),
