@@ -33,6 +33,8 @@ pub struct Input<'a> {
     pub head: &'a Tree,
     /// With a base, only what `head` introduces is in `findings`.
     pub base: Option<&'a Tree>,
+    /// The base branch as it is now, if it has moved on from `base`. Its prohibitions hold too.
+    pub base_tip: Option<&'a Tree>,
     /// Applies to a tree that has no `.bowsprit.toml`.
     pub fallback: Option<&'a Settings>,
     /// URL prefixes from which a chart's remote dependencies may be fetched.

@@ -36,7 +36,10 @@ impl<'a> Run<'a> {
         let (mut base_settings, mut unchecked) = (None, Vec::new());
         if let Some(base) = input.base {
             // A change must be able to mend settings that the base has broken.
-            let old = settings_of(base, input, overrides).unwrap_or_else(|_| settings.clone());
+            let mut old = settings_of(base, input, overrides).unwrap_or_else(|_| settings.clone());
+            // A change chooses its merge base, and must not escape a prohibition by starting from before it.
+            let newest = input.base_tip.and_then(|tip| settings_of(tip, input, overrides).ok());
+            old.prohibitions.extend(newest.into_iter().flat_map(|newest| newest.prohibitions));
             let old_targets = plan::targets(base, &old, overrides).unwrap_or_default();
             let gone = plan::inherit(&mut targets, old_targets, input.head, base);
             unchecked.extend(

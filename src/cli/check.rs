@@ -44,9 +44,10 @@ enum Format {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let head = args.project.tree()?;
-    let base = args.base.as_deref().map(|revision| base_tree(&args.project.dir, revision)).transpose()?;
+    let bases = args.base.as_deref().map(|revision| base_trees(&args.project.dir, revision)).transpose()?;
+    let (base, tip) = bases.map_or((None, None), |(base, tip)| (Some(base), tip));
     let overrides = Overrides { installer: args.installer, ..args.project.overrides()? };
-    let (report, _) = args.project.check(&head, base.as_ref(), &overrides)?;
+    let (report, _) = args.project.check(&head, base.as_ref(), tip.as_ref(), &overrides)?;
     print(&match args.format {
         Format::Text => output::text(&report, &head, args.verbose),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
@@ -57,11 +58,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Ok(exit_for_failures(&report).unwrap_or(ExitCode::from(u8::from(!report.passed()))))
 }
 
-fn base_tree(directory: &std::path::Path, revision: &str) -> Result<Tree> {
+/// The merge base, and `revision` itself where that is a later commit.
+fn base_trees(directory: &std::path::Path, revision: &str) -> Result<(Tree, Option<Tree>)> {
     let git = Git::at(directory);
     let commit = git
         .commit(revision)
         .context("--base needs a git checkout that has that revision; in CI, fetch it first")?;
     // A shallow clone may have both commits and no history between them.
-    Tree::of_commit(&git, &git.merge_base(&commit, "HEAD").unwrap_or(commit))
+    let base = git.merge_base(&commit, "HEAD").unwrap_or_else(|_| commit.clone());
+    let tip = (commit != base).then(|| Tree::of_commit(&git, &commit)).transpose()?;
+    Ok((Tree::of_commit(&git, &base)?, tip))
 }

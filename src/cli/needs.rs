@@ -29,7 +29,8 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (report, needs) = args.project.check(&args.project.tree()?, None, &args.project.overrides()?)?;
+    let (report, needs) =
+        args.project.check(&args.project.tree()?, None, None, &args.project.overrides()?)?;
     if let Some(code) = exit_for_failures(&report) {
         return Ok(code);
     }

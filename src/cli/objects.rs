@@ -68,8 +68,13 @@ impl ObjectArgs {
             overrides.chart = Some(".".into());
         }
         let head = &Tree::of_directory(&root)?;
-        let input =
-            Input { head, base: None, fallback: None, dependency_repositories: &self.allow_repository };
+        let input = Input {
+            head,
+            base: None,
+            base_tip: None,
+            fallback: None,
+            dependency_repositories: &self.allow_repository,
+        };
         Checker::new(None).manifests(&input, &overrides)
     }
 

@@ -52,10 +52,16 @@ impl ProjectArgs {
         &self,
         head: &Tree,
         base: Option<&Tree>,
+        base_tip: Option<&Tree>,
         overrides: &Overrides,
     ) -> Result<(Report, Vec<Need>)> {
-        let input =
-            Input { head, base, fallback: None, dependency_repositories: &self.objects.allow_repository };
+        let input = Input {
+            head,
+            base,
+            base_tip,
+            fallback: None,
+            dependency_repositories: &self.objects.allow_repository,
+        };
         let (report, needs) = Checker::new(None).check_with(&input, overrides)?;
         ensure!(
             !report.charts.is_empty() || !report.failures.is_empty() || !report.unchecked.is_empty(),

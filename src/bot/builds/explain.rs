@@ -101,6 +101,7 @@ async fn assess(
         let input = Input {
             head: &Tree::of_commit(&git, &commit)?,
             base: None,
+            base_tip: None,
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
         };

@@ -67,12 +67,17 @@ async fn run(
     let (checker, config) = (context.bot.checker.clone(), context.bot.config.clone());
     let (head, base_commit, fallback) =
         (subject.commit.to_owned(), base.clone(), context.settings.check.clone());
+    let branch = format!("refs/heads/{}", subject.base_branch);
     let began = Instant::now();
     let report = spawn_blocking(move || {
-        let base = base.map(|commit| Tree::of_commit(&git, &commit)).transpose()?;
+        let tip = git.commit(&branch).ok().filter(|tip| base.as_ref().is_some_and(|base| base != tip));
+        let [base, tip] =
+            [base, tip].map(|commit| commit.map(|commit| Tree::of_commit(&git, &commit)).transpose());
+        let (base, tip) = (base?, tip?);
         checker.check(&Input {
             head: &Tree::of_commit(&git, &head)?,
             base: base.as_ref(),
+            base_tip: tip.as_ref(),
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
         })

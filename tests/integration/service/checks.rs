@@ -40,6 +40,17 @@ fn each_push_is_judged_by_its_own_code() {
 }
 
 #[test]
+fn a_prohibition_holds_for_a_branch_that_is_older_than_it() {
+    let scene = Setup::example().start();
+    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    pull.wait_for_check();
+    let never = "[[never]]\naccount = 'beacon-operator'\nverbs = ['*']\nresources = ['secrets']\n";
+    scene.repo.push(Change::none().write(".bowsprit.toml", never));
+    pull.push(scene.replacing(RBAC, "[configmaps]", "[configmaps, secrets]"));
+    assert_eq!(pull.wait_for_check().conclusion, "failure");
+}
+
+#[test]
 fn a_sound_change_gets_a_check_and_no_comment_even_over_old_debt() {
     let scene = Setup::example().start();
     scene.repo.push(without_status(&scene));

@@ -40,6 +40,18 @@ fn the_base_is_the_merge_base() {
 }
 
 #[test]
+fn an_old_branch_does_not_escape_a_newer_prohibition() {
+    let project = project();
+    let fork = project.commit();
+    project.write(SETTINGS, NEVER);
+    project.commit();
+    git(project.path(), &["checkout", "-q", &fork]);
+    assert_eq!(check(&project, BASE).code, 0);
+    add_rules(&project, SECRETS);
+    assert_eq!(check(&project, BASE).code, 1);
+}
+
+#[test]
 fn changes_are_effective_permissions_not_text() {
     let project = project();
     project.commit();
