@@ -6,8 +6,10 @@
 
 mod callbacks;
 mod calls;
+mod containers;
 mod contexts;
 mod expressions;
+mod fields;
 mod heap;
 mod operators;
 mod places;

@@ -1,17 +1,21 @@
 //! What the evaluator knows of code outside the repository.
 
+mod admission;
 mod api_server;
 mod arguments;
 mod client_go;
 mod commands;
 mod controller_runtime;
 mod demand;
+mod events;
+mod foreign;
 mod identity;
 mod indirect;
 mod kinds;
 mod manager;
 mod objects;
 mod on_behalf;
+mod owners;
 mod rest;
 mod settings;
 mod standard;
