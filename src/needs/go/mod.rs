@@ -37,6 +37,8 @@ use repository::{Closure, Repository, shown};
 const STACK_BYTES: usize = 64 << 20;
 /// The programs of one chart share this many of the evaluator's steps. One may take half; Kueue takes a quarter.
 const MAX_STEPS: u64 = 12_000_000;
+/// Programs that are evaluated side by side. It is fixed, so that every machine gives them the same steps.
+const AT_ONCE: usize = 2;
 /// What starting on a program counts for, which bounds their number.
 const PROGRAM_STEPS: u64 = 100_000;
 /// With more programs than this, only those that a workload runs are parsed.
@@ -66,6 +68,18 @@ pub struct Analysis {
     pub coverage: Vec<Coverage>,
     /// The roles that any of the programs binds, by name.
     bound_roles: BTreeSet<String>,
+    steps: u64,
+}
+
+impl Analysis {
+    fn extend(&mut self, other: Self) {
+        self.needs.extend(other.needs);
+        self.unchecked.extend(other.unchecked);
+        self.without_source.extend(other.without_source);
+        self.coverage.extend(other.coverage);
+        self.bound_roles.extend(other.bound_roles);
+        self.steps += other.steps + PROGRAM_STEPS;
+    }
 }
 
 /// How much of one program that an account runs was understood.
@@ -100,17 +114,20 @@ impl<'t> Program<'t> {
             Processes::find(&self.repository, &self.builds, manifests, runs)?;
         let mut analysis = Analysis { unchecked, without_source, ..Analysis::default() };
         let policy = manifests.policy();
-        std::thread::scope(|scope| {
-            let evaluate_all = || {
-                let mut steps = MAX_STEPS;
-                processes.iter().for_each(|process| {
-                    self.evaluate(process, manifests, &policy, &mut steps, &mut analysis)
-                });
-            };
-            let thread =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, evaluate_all)?;
-            thread.join().ok().context("the analysis of the Go code failed")
-        })?;
+        for batch in processes.chunks(AT_ONCE) {
+            let share =
+                (MAX_STEPS.saturating_sub(analysis.steps) / AT_ONCE as u64).saturating_sub(PROGRAM_STEPS);
+            let parts = std::thread::scope(|scope| {
+                let spawn = |process| {
+                    let (thread, policy) = (std::thread::Builder::new().stack_size(STACK_BYTES), &policy);
+                    thread.spawn_scoped(scope, move || self.evaluate(process, manifests, policy, share))
+                };
+                let threads: Vec<_> = batch.iter().map(spawn).collect();
+                let parts: Vec<_> = threads.into_iter().map(|thread| thread.ok()?.join().ok()).collect();
+                parts.into_iter().collect::<Option<Vec<_>>>().context("the analysis of the Go code failed")
+            })?;
+            parts.into_iter().for_each(|part| analysis.extend(part));
+        }
         analysis.needs.retain(|need| need.cause != Cause::Escalation || !may_escalate(&policy, need));
         self.companions.lower(&mut analysis.needs, manifests);
         elsewhere::lower_if_bound_later(&mut analysis.needs, manifests, &analysis.bound_roles);
@@ -124,24 +141,24 @@ impl<'t> Program<'t> {
         process: &Process<'t>,
         manifests: &Manifests,
         policy: &Policy,
-        steps: &mut u64,
-        analysis: &mut Analysis,
-    ) {
+        max_steps: u64,
+    ) -> Analysis {
         let Process { main, chosen_by, invocation } = process;
         let whole =
             |why: &str| Unchecked { what: format!("the program in {}", shown(main)), why: why.into() };
-        *steps = steps.saturating_sub(PROGRAM_STEPS);
-        if *steps == 0 {
-            analysis.without_source.push(invocation.account.clone());
-            return analysis.unchecked.push(whole("the chart's programs are together too large to follow"));
+        if max_steps == 0 {
+            return Analysis {
+                without_source: vec![invocation.account.clone()],
+                unchecked: vec![whole("the chart's programs are together too large to follow")],
+                ..Analysis::default()
+            };
         }
         let closure = self.repository.closure(main);
-        let outcome = self.run(process, &closure, manifests, policy, (*steps).min(MAX_STEPS / 2));
+        let outcome = self.run(process, &closure, manifests, policy, max_steps);
 
         let mut unchecked = Vec::new();
         unchecked.extend(outcome.is_none().then(|| whole("its `main` function was not found")));
         let outcome = outcome.unwrap_or_default();
-        *steps = steps.saturating_sub(outcome.steps);
         unchecked.extend(
             (outcome.exhausted || closure.truncated).then(|| whole("it is too large to follow in full")),
         );
@@ -163,16 +180,15 @@ impl<'t> Program<'t> {
             why: "it is given a client, and its source is not in the repository".into(),
         }));
         markers::weigh(&mut found, &invocation.account, &self.repository, &closure, main);
-        analysis.coverage.push(Coverage {
+        let coverage = vec![Coverage {
             account: invocation.account.clone(),
             package: shown(main).into(),
             chosen_by: chosen_by.clone(),
             resolved: found.resolved,
             unresolved: unchecked.len(),
-        });
-        analysis.needs.extend(found.needs);
-        analysis.bound_roles.extend(found.bound_roles);
-        analysis.unchecked.extend(unchecked);
+        }];
+        let (needs, bound_roles, steps) = (found.needs, found.bound_roles, outcome.steps);
+        Analysis { needs, unchecked, coverage, bound_roles, steps, ..Analysis::default() }
     }
 
     fn run(
