@@ -39,6 +39,8 @@ pub struct Rendered {
     pub manifests: Manifests,
     pub omitted: Vec<Omitted>,
     pub dormant: Dormant,
+    /// Each file in `crds/` that cannot be read, and why. The rest of the chart does not depend on them.
+    pub unread: Vec<(String, String)>,
 }
 
 /// A dependency that the chart was rendered without.
@@ -92,8 +94,8 @@ impl Renderer {
             let mut failure = match template(&helm, &files, release)? {
                 Ended::Succeeded(output) => {
                     let output = String::from_utf8_lossy(&output);
-                    let manifests = read_output(&output, &files, &declaration, &release.namespace)?;
-                    return Ok(Rendered { dormant: Dormant::find(&files, &manifests), manifests, omitted });
+                    let (manifests, unread) = read_output(&output, &files, &declaration, &release.namespace)?;
+                    return Ok(Rendered { dormant: Dormant::find(&files, &manifests), manifests, omitted, unread });
                 }
                 Ended::Failed(errors) => explain(&errors, &files, &declaration, release),
                 Ended::Stopped(cap) => Failure::in_file(
@@ -170,8 +172,9 @@ fn read_output(
     files: &Files,
     declaration: &str,
     namespace: &str,
-) -> Result<Manifests, Failure> {
+) -> Result<(Manifests, Vec<(String, String)>), Failure> {
     let mut reader = Reader::new(namespace);
+    let mut unread = Vec::new();
     let mut templates = HashMap::new();
     let output = output.strip_prefix("---\n# Source: ").unwrap_or(output);
     for part in output.split("\n---\n# Source: ") {
@@ -185,13 +188,19 @@ fn read_output(
                 .get_or_insert_with(|| Template::new(&file.map(|file| file.text()).unwrap_or_default())),
         };
         let known = reader.objects().len();
-        reader.read(text, path, lines).map_err(|invalid| {
+        if let Err(invalid) = reader.read(text, path, lines) {
             let location = Location { path: path.to_owned(), line: lines.source_of(invalid.line) };
-            Failure::at(location, format!("cannot read what this renders: {}", invalid.why))
-        })?;
+            if !from_crds {
+                return Err(Failure::at(location, format!("cannot read what this renders: {}", invalid.why)));
+            }
+            unread.push((
+                location.to_string(),
+                format!("it is not YAML that helm can install: {}", invalid.why),
+            ));
+        }
         reader.objects()[known..].iter_mut().for_each(|object| object.from_crds = from_crds);
     }
-    Ok(reader.finish())
+    Ok((reader.finish(), unread))
 }
 
 #[cfg(test)]

@@ -21,6 +21,13 @@ pub struct Objects {
     pub release: String,
 }
 
+impl Objects {
+    fn has_account(&self, is_it: impl Fn(&Account) -> bool) -> bool {
+        let Manifests { accounts, workloads, .. } = &self.rendered.manifests;
+        accounts.iter().chain(workloads.iter().map(|it| &it.account)).any(is_it)
+    }
+}
+
 pub struct Installer {
     pub user: String,
     /// Helm's major version.
@@ -42,16 +49,21 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    /// Whether any chart, under any profile, has an account of this name or gives one a role.
+    fn is_known(&self, account: &Account) -> bool {
+        self.all.iter().any(|(_, objects)| {
+            let bindings = objects.rendered.manifests.bindings.iter().chain(&objects.cluster.bindings);
+            objects.has_account(|own| own.name == account.name)
+                || bindings.flat_map(Binding::accounts).any(|bound| bound.name == account.name)
+        })
+    }
+
     /// A declared need is for the charts that have its account. If none has, it is for the first.
     fn answers_for(&self, objects: &Objects, account: &Account) -> bool {
-        let has = |objects: &Objects, is_it: &dyn Fn(&Account) -> bool| {
-            let Manifests { accounts, workloads, .. } = &objects.rendered.manifests;
-            accounts.iter().chain(workloads.iter().map(|it| &it.account)).any(is_it)
-        };
-        has(objects, &|own| own == account)
+        objects.has_account(|own| own == account)
             || self.all.first().is_none_or(|(first, _)| first.chart == self.target.chart)
                 && !self.all.iter().any(|(_, other)| {
-                    has(other, &|own| own.name == account.name) && !std::ptr::eq(*other, objects)
+                    other.has_account(|own| own.name == account.name) && !std::ptr::eq(*other, objects)
                 })
     }
 }
@@ -169,10 +181,18 @@ pub fn inspect(
     findings.extend(rules::apply(&context));
 
     let grants = if subject.is_base { Vec::new() } else { grants::list(&held, &context.analysis.needs) };
+    let settings_file = context.settings_file();
     let Analysis { needs, mut unchecked, coverage, .. } = context.analysis;
     unchecked.extend(objects.rendered.omitted.iter().map(|omitted| Unchecked {
         what: format!("the dependency `{}` of `{}`", omitted.name, target.chart),
         why: omitted.why.clone(),
+    }));
+    let unread = objects.rendered.unread.iter().cloned();
+    unchecked.extend(unread.map(|(what, why)| Unchecked { what, why }));
+    let banned = settings.prohibitions.iter().flat_map(|it| it.needs(namespace, &settings_file));
+    unchecked.extend(banned.filter(|it| !subject.is_known(&it.account)).map(|banned| Unchecked {
+        what: format!("the prohibition at {}", banned.location),
+        why: format!("no chart has the account `{}`; is it misspelt?", banned.account),
     }));
     Ok(Inspection { findings, unchecked, held, grants, needs, coverage, installers })
 }

@@ -167,6 +167,32 @@ fn an_aggregated_api_implies_delegation() {
 }
 
 #[test]
+fn a_prohibition_for_an_account_that_no_chart_has_is_unchecked() {
+    let project = project();
+    let mentions_it = |account: &str| {
+        project.write(
+            SETTINGS,
+            format!("[[never]]\naccount = '{account}'\nverbs = ['*']\nresources = ['secrets']\n"),
+        );
+        check(&project, &[]).json()["unchecked"].to_string().contains("the prohibition at")
+    };
+    assert_eq!(["app", "apq"].map(mentions_it), [false, true]);
+}
+
+#[test]
+fn a_crd_that_is_not_yaml_is_unchecked_and_stops_nothing() {
+    let project = Project::example();
+    project.write(
+        "chart/crds/other.yaml",
+        "metadata:\n  annotations:\n    {{- with .Values.x }}\n    {{- end }}\n",
+    );
+    project.replace("chart/templates/rbac.yaml", "[beacons/status]", "[beacons]");
+    let run = check(&project, &[]);
+    assert_eq!(run.code, 1, "{run:?}");
+    assert!(run.json()["unchecked"][0]["what"].as_str().unwrap().starts_with("chart/crds/other.yaml"));
+}
+
+#[test]
 fn a_prohibition_sees_through_wildcards_and_built_in_roles() {
     let project = project();
     project.write(SETTINGS, "[[never]]\naccount = 'app'\nverbs = ['get']\nresources = ['secrets']");
