@@ -81,7 +81,7 @@ fn routes(service: &Service) -> Vec<(String, String)> {
                 (select max(id) / 10 from commands) as deep_command,
                 (select min(id) + count(*) / 10 from deliveries) as deep_delivery
          from builds b
-         where repository_id = 1 and images <> '{{}}' and pull_request is not null
+         where repository_id = 1 and images <> '{}' and pull_request is not null
            and created_at > (select created_at from builds order by created_at
                              offset (select count(*) / 10 from builds) limit 1)
          order by created_at limit 1"
