@@ -86,7 +86,8 @@ impl<'t> Builds<'t> {
             let [entrypoint, command] = ["ENTRYPOINT", "CMD"].map(|key| instruction(text, key));
             let header = text.lines().next().unwrap_or_default().to_lowercase();
             let stage = header.split_once(" as ").map_or("", |(_, name)| name.trim()).to_owned();
-            if position == 0 || !entrypoint.is_empty() || !command.is_empty() {
+            let is_image = position == 0 || !entrypoint.is_empty() || !command.is_empty();
+            if is_image && self.images.len() < MAX_FILES {
                 self.images.push(Image { dockerfile, stage, entrypoint, command });
             }
         }

@@ -38,6 +38,9 @@ const TOOLS: &[&str] = &[
     "livenessprobe",
 ];
 
+/// A script starts its program at its end.
+const MAX_SCRIPT_LINES: usize = 50;
+
 pub struct Entry<'t> {
     pub main: &'t str,
     /// Completes "chosen by …".
@@ -221,7 +224,7 @@ impl<'r, 't> Chooser<'r, 't> {
 
     /// The last command of a script that starts one of the repository's programs.
     fn started_by(&self, script: &str, arguments: &[String], image: &str) -> Option<Vec<String>> {
-        script.lines().rev().find_map(|command| {
+        script.lines().rev().take(MAX_SCRIPT_LINES).find_map(|command| {
             let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']).to_owned());
             let mut words = unwrapped(words);
             self.by_binary(split(words.first()?).1, image, None).filter(|_| !words[0].starts_with('#'))?;

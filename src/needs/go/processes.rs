@@ -12,6 +12,9 @@ use crate::chart::{Container, Manifests, Workload};
 use crate::needs::Unchecked;
 use crate::rbac::Account;
 
+/// Finding each one's program takes a search of the repository, and a chart can render any number.
+const MAX_CONTAINERS: usize = 200;
+
 /// An account that runs a `main` package, where no workload shows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Runs {
@@ -43,7 +46,8 @@ impl<'t> Processes<'t> {
         runs: &[Runs],
     ) -> Result<Self> {
         let chooser = Chooser::new(repository, builds);
-        let containers = containers(manifests);
+        let mut containers = containers(manifests);
+        let surplus = containers.split_off(containers.len().min(MAX_CONTAINERS));
         let by_name =
             |one: &Container| chooser.is_own(&one.image).then(|| chooser.choose(one, false)).flatten();
         let is_any_named = containers.iter().any(|(_, container)| by_name(container).is_some());
@@ -51,6 +55,13 @@ impl<'t> Processes<'t> {
         let told = runs.iter().map(|runs| Ok((&runs.account, main_at(repository, &runs.package)?)));
         let told: Vec<_> = told.collect::<Result<_>>()?;
         let mut all = Self::default();
+        for (workload, container) in surplus {
+            all.add_unchecked(
+                workload,
+                container,
+                format!("only a chart's first {MAX_CONTAINERS} containers are read"),
+            );
+        }
         for (workload, container) in containers {
             let entry = if trusted == Some(&container.image) {
                 (chooser.choose(container, false))
@@ -71,7 +82,14 @@ impl<'t> Processes<'t> {
                     }
                 }
                 _ if is_overridden => {}
-                _ => all.add_unknown(workload, container),
+                _ => {
+                    let hint = format!("if it is here, name it with `--runs {}=PACKAGE`", workload.account);
+                    all.add_unchecked(
+                        workload,
+                        container,
+                        format!("no Go source was found for its image; {hint}"),
+                    );
+                }
             }
         }
         for (account, main) in told {
@@ -96,14 +114,15 @@ impl<'t> Processes<'t> {
         }
     }
 
-    fn add_unknown(&mut self, Workload { account, kind, name, .. }: &Workload, container: &Container) {
+    fn add_unchecked(
+        &mut self,
+        Workload { account, kind, name, .. }: &Workload,
+        container: &Container,
+        why: String,
+    ) {
         self.without_source.push(account.clone());
-        self.unchecked.push(Unchecked {
-            what: format!("container {} of {kind} {name}", container.name),
-            why: format!(
-                "no Go source was found for its image; if it is here, name it with `--runs {account}=PACKAGE`"
-            ),
-        });
+        self.unchecked
+            .push(Unchecked { what: format!("container {} of {kind} {name}", container.name), why });
     }
 }
 

@@ -53,3 +53,11 @@ fn a_kind_from_run_time_is_unchecked() {
     assert_eq!(report["coverage"][0]["unresolved"], 1);
     assert!(report["unchecked"][0]["what"].as_str().unwrap().starts_with("the API call at main.go:"));
 }
+
+#[test]
+fn containers_past_the_limit_are_unchecked() {
+    let others: String =
+        (0..200).map(|n| super::deployment(&format!("a{n}"), "image: example.dev/beacon")).collect();
+    let report = needs(&project(&format!("-- objects --\n{others}\n-- main.go --\nfunc main() {{}}")));
+    assert!(report["unchecked"].to_string().contains("only a chart's first 200 containers are read"));
+}
