@@ -32,9 +32,8 @@ impl<'a> Machine<'a> {
         }
         let value = if self.objects(value).is_empty() { value } else { self.written(value, &["UserName"]) };
         // Credentials that a setting gives are optional, and a chart with roles hardly sets them.
-        let is_empty = value.is_empty()
-            || value.taint.any()
-            || self.values.atoms(value).iter().any(|atom| matches!(atom, Atom::Str("") | Atom::Nil(_)));
+        let is_empty = value.taint.any()
+            || self.values.atoms(value).iter().all(|atom| matches!(atom, Atom::Str("") | Atom::Nil(_)));
         let is_config = |atom: &Atom<'a>| {
             self.world.name_of(self.type_of(*atom)).is_none_or(|ty| ty.package == "k8s.io/client-go/rest")
         };
