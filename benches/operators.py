@@ -25,11 +25,11 @@ def git(directory: Path, *args: str) -> str:
     return subprocess.run(["git", "-C", directory, *args], check=True, capture_output=True, text=True).stdout
 
 
-def switch(tree: Path, row: Row, commit: str) -> None:
-    """Only what the check reads is written, less the large files that a partial clone lacks."""
+def switch(tree: Path, commit: str) -> None:
+    """Vendored code, tests and the large files that a partial clone lacks are left out."""
     entries = (line.split("\t", 1) for line in git(tree, "ls-tree", "-r", "-l", commit).splitlines())
     absent = [f"!/{path}" for fields, path in entries if fields.endswith("BAD")]
-    wanted = [f"/{row['chart']}/", "*.go", "go.mod", "*Dockerfile*", "Makefile", "*.mk", "*.sh", "/config/", "!vendor/"]
+    wanted = ["/*", "!vendor/", "!*_test.go"]
     git(tree, "sparse-checkout", "set", "--no-cone", *wanted, *absent)
     git(tree, "checkout", "--quiet", "--force", "--detach", commit)
 
@@ -54,7 +54,7 @@ def measure(command: list[str], tree: Path) -> tuple[float, float]:
 
 
 def cost(binary: str, row: Row, tree: Path, runs: int) -> bool:
-    switch(tree, row, row["commit"])
+    switch(tree, row["commit"])
     render = ["helm", "template", row["release"], row["chart"], "--namespace", row["namespace"]]
     render += ["--skip-schema-validation", *options_of(row, "set")]
     pairs = [(measure(check_command(binary, row), tree), measure(render, tree)) for _ in range(runs)]
@@ -64,7 +64,7 @@ def cost(binary: str, row: Row, tree: Path, runs: int) -> bool:
 
 
 def alarms(binary: str, row: Row, tree: Path, _: int) -> bool:
-    switch(tree, row, row["commit"])
+    switch(tree, row["commit"])
     done = subprocess.run(check_command(binary, row), cwd=tree, check=False, capture_output=True, text=True)
     if done.returncode not in (0, 1):
         print(f"{row['repo']}: not checked", flush=True)
@@ -84,7 +84,7 @@ def history(binary: str, row: Row, tree: Path, commits: int) -> bool:
     relevant = [commit for commit in recent if git(tree, "diff", "--name-only", f"{commit}^", commit, "--", *paths)]
     failed = 0
     for commit in relevant:
-        switch(tree, row, commit)
+        switch(tree, commit)
         command = [*check_command(binary, row), "--base", f"{commit}^"]
         done = subprocess.run(command, cwd=tree, check=False, capture_output=True, text=True)
         if done.returncode != 0:
