@@ -20,7 +20,7 @@ lint:
 demo:
 	$(TOOLS) git helm postgres -- cargo test --locked --quiet --test demo
 
-# BENCH picks the service's benchmarks by name. AGONES, a clone, adds the checker's against helm.
+# BENCH picks the service's benchmarks by name. AGONES, a clone, adds those that check it against helm.
 bench: export BOWSPRIT = $(TARGET)/release/bowsprit
 bench: release
 	$(TOOLS) git helm postgres -- cargo test --locked --quiet --bench service -- $(BENCH)
