@@ -24,6 +24,12 @@ pub struct PolicyRule {
 }
 
 impl PolicyRule {
+    /// Whether it allows this on at least one object.
+    pub fn allows_for_some_name(&self, permission: &super::Permission) -> bool {
+        let name = self.resource_names.first().map_or("", String::as_str);
+        self.allows(&Request::of(permission).named(name))
+    }
+
     /// The narrowest rule that allows `request`.
     pub fn allowing(request: &Request<'_>) -> Self {
         let verbs = vec![request.verb.into()];

@@ -21,7 +21,7 @@ use sha2::Digest;
 
 use crate::chart::Manifests;
 use crate::needs::{Cause, Need, Unchecked};
-use crate::rbac::{self, Account, Permission, Policy, Request, User};
+use crate::rbac::{self, Account, Permission, Policy, User};
 use crate::source::Tree;
 use builds::Builds;
 use cache::ParseCache;
@@ -222,9 +222,6 @@ fn may_escalate(policy: &Policy, need: &Need) -> bool {
     let rules = policy.rules_for(&User::from(&need.account));
     ["roles", "clusterroles"].into_iter().any(|resource| {
         let permission = Permission::new(verb, rbac::GROUP, resource);
-        rules.iter().any(|bound| {
-            let name = bound.rule.resource_names.first().map_or("", String::as_str);
-            bound.rule.allows(&Request::of(&permission).named(name))
-        })
+        rules.iter().any(|bound| bound.rule.allows_for_some_name(&permission))
     })
 }

@@ -300,7 +300,7 @@ impl<'a> Machine<'a> {
         ));
         let via = if subresource == "status" { "Status()." } else { "" };
         let reason = self.calls(&format!("{via}{method}"));
-        let is_mixed = kinds.iter().any(|kind| kind.target != kinds[0].target);
+        let is_mixed = are_mixed(&kinds);
         for Kind { target, origin, .. } in kinds {
             // Among several kinds, a built-in one is hardly the one whose status an operator writes.
             let is_stray =
@@ -316,7 +316,7 @@ impl<'a> Machine<'a> {
 
     /// Where several kinds flow to one call, a condition that was not understood may keep some from it.
     fn certainty_among(&self, kinds: &[Kind<'a>], object: Value) -> Certainty {
-        let is_mixed = kinds.iter().any(|kind| kind.target != kinds[0].target);
+        let is_mixed = are_mixed(kinds);
         if is_mixed || (kinds.len() > 1 && object.taint.any()) {
             Certainty::Likely
         } else {
@@ -363,4 +363,8 @@ impl<'a> Machine<'a> {
         }
         kinds.iter().filter_map(|kind| kind.target).map(answer_taint).max().unwrap_or_default()
     }
+}
+
+fn are_mixed(kinds: &[Kind<'_>]) -> bool {
+    kinds.iter().any(|kind| kind.target != kinds[0].target)
 }

@@ -4,7 +4,7 @@ use super::{Api, Demand};
 use crate::needs::go::eval::{Atom, Machine, Place, Site, Value};
 use crate::needs::{Cause, Certainty};
 
-pub const SINKS: &str = "event sinks";
+const SINKS: &str = "event sinks";
 /// Events are recorded through something that was not followed.
 pub const LOST_RECORDER: Place<'static> = Place::Fact("lost recorder", "");
 
@@ -15,11 +15,15 @@ impl<'a> Machine<'a> {
         Api::Recorder(group)
     }
 
+    pub(super) fn has_sink(&mut self, group: &'a str) -> bool {
+        !self.read(Place::Fact(SINKS, group)).is_empty()
+    }
+
     /// A library that is given a recorder uses it.
     pub(super) fn hand_over_recorder(&mut self, value: Value, site: &Site) {
         for api in self.values.apis(value) {
             if let Api::Recorder(group) = api
-                && !self.read(Place::Fact(SINKS, group)).is_empty()
+                && self.has_sink(group)
             {
                 self.initialize(LOST_RECORDER, Value::TRUE);
                 self.at_most(Certainty::Likely, |this| this.record_events(group, Value::UNKNOWN, site));

@@ -1,10 +1,10 @@
 //! The calls and literals that lead to requests later: owner references, recorders, locks and sources.
 
 use super::Api;
-use super::events::{LOST_RECORDER, SINKS};
+use super::events::LOST_RECORDER;
 use super::foreign::FOREIGN_CLIENTS;
 use crate::needs::Certainty;
-use crate::needs::go::eval::{Atom, Machine, Place, Site, Symbol, Value};
+use crate::needs::go::eval::{Atom, Machine, Site, Symbol, Value};
 
 impl<'a> Machine<'a> {
     pub(super) fn indirect_function(
@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
         let api = if let Atom::Api(id) = receiver { Some(self.values.api_of(id)) } else { None };
         match (api, name) {
             (Some(Api::Recorder(group)), "Event" | "Eventf" | "AnnotatedEventf") => {
-                if !self.read(Place::Fact(SINKS, group)).is_empty() {
+                if self.has_sink(group) {
                     let namespace = self.namespace_of(site.argument(0));
                     self.record_events(group, namespace, site);
                 }
@@ -144,7 +144,7 @@ impl<'a> Machine<'a> {
                 let recorder = self.written(object, &["EventRecorder"]);
                 for api in self.values.apis(recorder) {
                     if let Api::Recorder(group) = api
-                        && !self.read(Place::Fact(SINKS, group)).is_empty()
+                        && self.has_sink(group)
                     {
                         self.record_election_events(site);
                     }

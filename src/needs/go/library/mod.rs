@@ -33,7 +33,7 @@ use super::eval::{Atom, Machine, ObjectId, Site, Symbol, Taint, TypeId, Value};
 use super::repository::Module;
 use super::syntax::ir::Composite;
 use crate::needs::Certainty;
-use crate::rbac::{self, Permission, PolicyRule};
+use crate::rbac::{Permission, PolicyRule};
 use controller_runtime::Reads;
 use identity::Identity;
 use rest::Request;
@@ -141,10 +141,7 @@ impl<'a> Library<'a> {
 
     fn is_granted(&self, verb: &str, target: Target<'_>, subresource: &str) -> bool {
         let permission = Permission::new(verb, target.group, target.with_subresource(subresource));
-        self.held.iter().any(|rule| {
-            let name = rule.resource_names.first().map_or("", String::as_str);
-            rule.allows(&rbac::Request::of(&permission).named(name))
-        })
+        self.held.iter().any(|rule| rule.allows_for_some_name(&permission))
     }
 
     /// Whether the program is built with a release of `module` that is older than `version`.
