@@ -9,13 +9,17 @@ use libfuzzer_sys::{fuzz_crossover, fuzz_target};
 
 static CHOSEN: LazyLock<&Target> = LazyLock::new(|| {
     let name = std::env::var("FUZZ_TARGET").expect("FUZZ_TARGET is set");
-    TARGETS.iter().find(|target| target.name == name).expect("FUZZ_TARGET is one of those in src/fuzz.rs")
+    TARGETS
+        .iter()
+        .find(|target| target.name == name)
+        .expect("FUZZ_TARGET is one of those in src/fuzz.rs")
 });
 
 fn write_seeds() {
     let corpus = std::path::PathBuf::from(std::env::var_os("FUZZ_CORPUS").expect("CORPUS is set"));
     for (index, seed) in (CHOSEN.seeds)().iter().enumerate() {
-        std::fs::write(corpus.join(format!("seed-{index}")), seed).expect("FUZZ_CORPUS is writable");
+        std::fs::write(corpus.join(format!("seed-{index}")), seed)
+            .expect("FUZZ_CORPUS is writable");
     }
 }
 

@@ -20,24 +20,54 @@ pub struct Target {
 }
 
 pub const TARGETS: &[Target] = &[
-    Target { name: "commands", read: commands, seeds: || literals("src/bot/commands/parse.rs") },
-    Target { name: "denials", read: denials, seeds: denial_seeds },
-    Target { name: "failures", read: failures, seeds: || literals("src/failure/tests.rs") },
-    Target { name: "owners", read: owners, seeds: || literals("src/review/owners.rs") },
-    Target { name: "go", read: go, seeds: go_seeds },
+    Target {
+        name: "commands",
+        read: commands,
+        seeds: || literals("src/bot/commands/parse.rs"),
+    },
+    Target {
+        name: "denials",
+        read: denials,
+        seeds: denial_seeds,
+    },
+    Target {
+        name: "failures",
+        read: failures,
+        seeds: || literals("src/failure/tests.rs"),
+    },
+    Target {
+        name: "owners",
+        read: owners,
+        seeds: || literals("src/review/owners.rs"),
+    },
+    Target {
+        name: "go",
+        read: go,
+        seeds: go_seeds,
+    },
 ];
 
 fn commands(body: &str) {
-    for line in parse::lines(body).iter().chain(&parse::description_lines(body)) {
+    for line in parse::lines(body)
+        .iter()
+        .chain(&parse::description_lines(body))
+    {
         line.is_cancel();
     }
-    let quoted: String = body.split_inclusive(['\n', '\r']).map(|line| format!("> {line}")).collect();
+    let quoted: String = body
+        .split_inclusive(['\n', '\r'])
+        .map(|line| format!("> {line}"))
+        .collect();
     assert_eq!(parse::lines(&quoted), [], "a quoted command was obeyed");
 }
 
 fn denials(log: &str) {
     let found = logs::Reader::read(log.as_bytes()).unwrap().denials;
-    assert!(found.iter().all(|denial| !denial.to_string().contains(char::is_control)));
+    assert!(
+        found
+            .iter()
+            .all(|denial| !denial.to_string().contains(char::is_control))
+    );
 }
 
 fn failures(log: &str) {
@@ -58,7 +88,10 @@ fn go(text: &str) {
     let mut container = "";
     let mut objects = String::new();
     let text = format!("\n-- go.mod --\nmodule example.dev/beacon\n\n{text}");
-    for (path, content) in text.split("\n-- ").filter_map(|section| section.split_once(" --\n")) {
+    for (path, content) in text
+        .split("\n-- ")
+        .filter_map(|section| section.split_once(" --\n"))
+    {
         match path {
             "container" => container = content.trim(),
             "objects" => objects = format!("{content}\n"),
@@ -68,7 +101,10 @@ fn go(text: &str) {
                 let file = root.path().join(path);
                 // A mutated path may be none that a file can have.
                 let _ = file.parent().map(fs::create_dir_all);
-                let _ = fs::write(file, [if is_bare { PREAMBLE } else { "" }, content, "\n"].concat());
+                let _ = fs::write(
+                    file,
+                    [if is_bare { PREAMBLE } else { "" }, content, "\n"].concat(),
+                );
             }
         }
     }
@@ -77,26 +113,52 @@ fn go(text: &str) {
          volumes: [{{name: settings, configMap: {{name: settings}}}}], \
          containers: [{{name: main, image: example.dev/beacon, {container}}}]}}}}"
     );
-    let Ok(manifests) = chart::parse(&[Document { name: "manifests.yaml".into(), text }], "ops") else {
+    let Ok(manifests) = chart::parse(
+        &[Document {
+            name: "manifests.yaml".into(),
+            text,
+        }],
+        "ops",
+    ) else {
         return;
     };
     let (tree, cache) = (Tree::of_directory(root.path()).unwrap(), Cache::default());
-    Program::load(&tree, &cache).analyse(&manifests, &[]).unwrap();
+    Program::load(&tree, &cache)
+        .analyse(&manifests, &[])
+        .unwrap();
 }
 
 fn go_seeds() -> Vec<String> {
-    let example =
-        ["go.mod", "cmd/beacon-operator/main.go", "pkg/api/v1/beacon.go", "pkg/controller/beacon.go"]
-            .map(|path| format!("-- {path} --\n{}", read(&format!("examples/operator/{path}"))));
+    let example = [
+        "go.mod",
+        "cmd/beacon-operator/main.go",
+        "pkg/api/v1/beacon.go",
+        "pkg/controller/beacon.go",
+    ]
+    .map(|path| {
+        format!(
+            "-- {path} --\n{}",
+            read(&format!("examples/operator/{path}"))
+        )
+    });
     let programs = fs::read_dir(in_project("tests/integration/offline/go/programs")).unwrap();
     let programs = programs.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
-    programs.filter(|text| text.starts_with("-- ")).chain([example.concat()]).collect()
+    programs
+        .filter(|text| text.starts_with("-- "))
+        .chain([example.concat()])
+        .collect()
 }
 
 fn denial_seeds() -> Vec<String> {
-    let log =
-        |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["log"].as_str().map(String::from);
-    read("src/needs/logs/labelled.jsonl").lines().filter_map(log).collect()
+    let log = |line| {
+        serde_json::from_str::<serde_json::Value>(line).unwrap()["log"]
+            .as_str()
+            .map(String::from)
+    };
+    read("src/needs/logs/labelled.jsonl")
+        .lines()
+        .filter_map(log)
+        .collect()
 }
 
 fn in_project(path: &str) -> PathBuf {
@@ -111,10 +173,16 @@ fn read(path: &str) -> String {
 fn literals(path: &str) -> Vec<String> {
     let literal = regex::Regex::new(r##"(?s)r#"(.*?)"#|"((?:[^"\\]|\\.)*)""##).unwrap();
     let source = read(path);
-    let texts = literal.captures_iter(&source).map(|found| match found.get(1) {
-        Some(raw) => raw.as_str().to_owned(),
-        None => found[2].replace("\\r", "\r").replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\""),
-    });
+    let texts = literal
+        .captures_iter(&source)
+        .map(|found| match found.get(1) {
+            Some(raw) => raw.as_str().to_owned(),
+            None => found[2]
+                .replace("\\r", "\r")
+                .replace("\\n", "\n")
+                .replace("\\t", "\t")
+                .replace("\\\"", "\""),
+        });
     texts.filter(|text| text.contains('\n')).collect()
 }
 
@@ -127,11 +195,18 @@ pub fn splice(one: &[u8], other: &[u8], seed: u32) -> Vec<u8> {
         hasher.finish() as usize % limit
     };
     let ends: &[u8] = if below(2) == 0 { b"\n" } else { b"\n .,({" };
-    let parts = |text| <[u8]>::split_inclusive(text, |byte| ends.contains(byte)).collect::<Vec<_>>();
+    let parts =
+        |text| <[u8]>::split_inclusive(text, |byte| ends.contains(byte)).collect::<Vec<_>>();
     let (one, other) = (parts(one), parts(other));
     let (before, after) = one.split_at(below(one.len() + 1));
     let inserted = other.iter().skip(below(other.len() + 1)).take(1 + below(3));
-    before.iter().chain(inserted).chain(after.iter().skip(below(2))).flat_map(|part| *part).copied().collect()
+    before
+        .iter()
+        .chain(inserted)
+        .chain(after.iter().skip(below(2)))
+        .flat_map(|part| *part)
+        .copied()
+        .collect()
 }
 
 #[test]
@@ -140,6 +215,10 @@ fn every_target_has_seeds_and_reads_them() {
         let seeds = (target.seeds)();
         assert!(seeds.len() >= 2, "{} lacks seeds", target.name);
         (target.read)(&seeds[0]);
-        (target.read)(&String::from_utf8_lossy(&splice(seeds[0].as_bytes(), seeds[1].as_bytes(), 1)));
+        (target.read)(&String::from_utf8_lossy(&splice(
+            seeds[0].as_bytes(),
+            seeds[1].as_bytes(),
+            1,
+        )));
     }
 }

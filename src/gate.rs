@@ -40,7 +40,11 @@ impl Gate {
     }
 
     pub async fn withhold(&self, write: &Write<'_>) -> Result<Option<i64>> {
-        self.0.get().context("this client may only read")?.withhold(write).await
+        self.0
+            .get()
+            .context("this client may only read")?
+            .withhold(write)
+            .await
     }
 }
 

@@ -5,7 +5,10 @@
 //! only the entry point.
 
 // The checker alone leaves a few helpers idle, and a fuzzing build all that its targets do not reach.
-#![cfg_attr(any(fuzzing, not(feature = "service")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    any(fuzzing, not(feature = "service")),
+    allow(dead_code, unused_imports)
+)]
 
 #[cfg(feature = "service")]
 mod bot;

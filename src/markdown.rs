@@ -16,7 +16,9 @@ pub fn text(raw: &str) -> String {
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),
             '/' if escaped.is_empty() => escaped.push_str("&#47;"),
             '-' | '+' | '=' if escaped.is_empty() => escaped.extend(['\\', c]),
-            '.' | ')' if !escaped.is_empty() && escaped.bytes().all(|byte| byte.is_ascii_digit()) => {
+            '.' | ')'
+                if !escaped.is_empty() && escaped.bytes().all(|byte| byte.is_ascii_digit()) =>
+            {
                 escaped.extend(['\\', c]);
             }
             // GitHub would make a link of an address.
@@ -32,7 +34,11 @@ pub fn text(raw: &str) -> String {
 pub fn code(raw: &str) -> String {
     let line = one_line(raw);
     let fence = "`".repeat(longest_backtick_run(&line) + 1);
-    let pad = if line.contains('`') || line.is_empty() { " " } else { "" };
+    let pad = if line.contains('`') || line.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{fence}{pad}{line}{pad}{fence}")
 }
 
@@ -41,7 +47,11 @@ pub fn block<'a>(language: &str, lines: impl IntoIterator<Item = &'a str>) -> St
     let mut body = String::new();
     for line in lines {
         let line = line.replace(|c| c != '\t' && is_invisible(c), " ");
-        body.extend(line.trim_start().starts_with(['/', '<']).then_some(ZERO_WIDTH_SPACE));
+        body.extend(
+            line.trim_start()
+                .starts_with(['/', '<'])
+                .then_some(ZERO_WIDTH_SPACE),
+        );
         body.extend([&line, "\n"]);
     }
     let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
@@ -51,8 +61,11 @@ pub fn block<'a>(language: &str, lines: impl IntoIterator<Item = &'a str>) -> St
 /// Cloud Build starts a build for any writer's comment that contains its command, even in a
 /// quote of ours. Every comment passes through here.
 pub fn without_build_trigger(body: &str) -> String {
-    static TRIGGER: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i)/(gcbrun)").expect("a valid pattern"));
-    TRIGGER.replace_all(body, format!("/{ZERO_WIDTH_SPACE}$1")).into_owned()
+    static TRIGGER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?i)/(gcbrun)").expect("a valid pattern"));
+    TRIGGER
+        .replace_all(body, format!("/{ZERO_WIDTH_SPACE}$1"))
+        .into_owned()
 }
 
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
@@ -108,12 +121,27 @@ mod tests {
     fn a_block_holds_all_of_its_lines() {
         let fenced = block("", ["```", "</details>", " /lgtm\r````"]);
         let events: Vec<_> = Parser::new(&fenced).collect();
-        assert!(matches!(events[..], [Event::Start(Tag::CodeBlock(_)), Event::Text(_), Event::End(_)]));
-        assert!(!fenced.lines().any(|line| line.trim_start().starts_with('/')));
+        assert!(matches!(
+            events[..],
+            [
+                Event::Start(Tag::CodeBlock(_)),
+                Event::Text(_),
+                Event::End(_)
+            ]
+        ));
+        assert!(
+            !fenced
+                .lines()
+                .any(|line| line.trim_start().starts_with('/'))
+        );
     }
 
     #[test]
     fn no_spelling_of_the_trigger_is_left() {
-        assert!(!without_build_trigger("a/gcbrun /GCBrun").to_lowercase().contains("/gcbrun"));
+        assert!(
+            !without_build_trigger("a/gcbrun /GCBrun")
+                .to_lowercase()
+                .contains("/gcbrun")
+        );
     }
 }

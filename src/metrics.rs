@@ -37,36 +37,75 @@ impl Metrics {
             to.register(name, help, metric.clone());
             metric
         }
-        let timings =
-            || Timings::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 3.0, 11)));
+        let timings = || {
+            Timings::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 3.0, 11)))
+        };
         let mut registry = Registry::with_prefix("bowsprit");
         let to = &mut registry;
         Self {
-            deliveries: add(to, "deliveries", "Webhooks and pushes, by outcome", Family::default()),
-            answer_seconds: add(to, "delivery_seconds", "Time to answer a delivery", timings()),
-            jobs: add(to, "jobs", "Attempts at jobs, by outcome", Family::default()),
+            deliveries: add(
+                to,
+                "deliveries",
+                "Webhooks and pushes, by outcome",
+                Family::default(),
+            ),
+            answer_seconds: add(
+                to,
+                "delivery_seconds",
+                "Time to answer a delivery",
+                timings(),
+            ),
+            jobs: add(
+                to,
+                "jobs",
+                "Attempts at jobs, by outcome",
+                Family::default(),
+            ),
             job_seconds: add(to, "job_seconds", "Time that an attempt took", timings()),
-            due_jobs: add(to, "due_jobs", "Jobs that are due and not running", Family::default()),
+            due_jobs: add(
+                to,
+                "due_jobs",
+                "Jobs that are due and not running",
+                Family::default(),
+            ),
             wait_seconds: add(
                 to,
                 "job_wait_seconds",
                 "How long the oldest due job has waited",
                 Family::default(),
             ),
-            failing_jobs: add(to, "failing_jobs", "Jobs whose last attempt failed", Family::default()),
-            database_up: add(to, "database_up", "Whether Postgres answers", Gauge::default()),
+            failing_jobs: add(
+                to,
+                "failing_jobs",
+                "Jobs whose last attempt failed",
+                Family::default(),
+            ),
+            database_up: add(
+                to,
+                "database_up",
+                "Whether Postgres answers",
+                Gauge::default(),
+            ),
             registry,
         }
     }
 
     pub fn answered(&self, source: &'static str, outcome: &'static str, time: Duration) {
-        self.deliveries.get_or_create(&[("source", source), ("outcome", outcome)]).inc();
-        self.answer_seconds.get_or_create(&[("source", source)]).observe(time.as_secs_f64());
+        self.deliveries
+            .get_or_create(&[("source", source), ("outcome", outcome)])
+            .inc();
+        self.answer_seconds
+            .get_or_create(&[("source", source)])
+            .observe(time.as_secs_f64());
     }
 
     pub fn attempted(&self, pool: &'static str, outcome: &'static str, time: Duration) {
-        self.jobs.get_or_create(&[("pool", pool), ("outcome", outcome)]).inc();
-        self.job_seconds.get_or_create(&[("pool", pool)]).observe(time.as_secs_f64());
+        self.jobs
+            .get_or_create(&[("pool", pool), ("outcome", outcome)])
+            .inc();
+        self.job_seconds
+            .get_or_create(&[("pool", pool)])
+            .observe(time.as_secs_f64());
     }
 
     pub fn set_backlog(&self, pool: &'static str, due: i64, wait_seconds: i64, failing: i64) {

@@ -34,7 +34,8 @@ impl Secret {
 /// 256 bits that nobody can guess, safe in an address and in a cookie.
 pub fn random() -> anyhow::Result<String> {
     let mut bytes = [0; 32];
-    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| anyhow::anyhow!("the system gave no random bytes"))?;
+    aws_lc_rs::rand::fill(&mut bytes)
+        .map_err(|_| anyhow::anyhow!("the system gave no random bytes"))?;
     Ok(hex::encode(bytes))
 }
 

@@ -14,7 +14,8 @@ impl Served {
     pub async fn register(db: &PgPool, repositories: &[Repository]) -> Result<Self> {
         let mut served = Vec::new();
         for repository in repositories {
-            let id = store::repositories::register(db, &repository.name, &repository.other_names).await?;
+            let id = store::repositories::register(db, &repository.name, &repository.other_names)
+                .await?;
             served.push((id, repository.clone()));
         }
         Ok(Self(served))
@@ -25,7 +26,9 @@ impl Served {
     }
 
     pub fn settings(&self, id: i32) -> Option<&Repository> {
-        self.all().find(|(own, _)| *own == id).map(|(_, settings)| settings)
+        self.all()
+            .find(|(own, _)| *own == id)
+            .map(|(_, settings)| settings)
     }
 
     pub async fn of_webhook(
@@ -33,24 +36,40 @@ impl Served {
         db: &PgPool,
         repository: &github::repo::Repository,
     ) -> Result<Option<i32>> {
-        self.named(db, &repository.full_name, Some(repository.id).filter(|id| *id > 0)).await
+        self.named(
+            db,
+            &repository.full_name,
+            Some(repository.id).filter(|id| *id > 0),
+        )
+        .await
     }
 
     pub async fn of_build(&self, db: &PgPool, build: &Build) -> Result<Option<i32>> {
         let in_project: Vec<_> = self
             .all()
-            .filter(|(_, settings)| settings.cloud_build_project.as_ref() == Some(&build.project_id))
+            .filter(|(_, settings)| {
+                settings.cloud_build_project.as_ref() == Some(&build.project_id)
+            })
             .collect();
-        let id = match (build.repository(), build.repository_short_name(), in_project.as_slice()) {
+        let id = match (
+            build.repository(),
+            build.repository_short_name(),
+            in_project.as_slice(),
+        ) {
             (_, _, []) => None,
             (Some(name), ..) => self.named(db, name, None).await?,
-            (None, Some(short), all) => {
-                all.iter().find(|(_, settings)| has_short_name(settings, short)).map(|(id, _)| *id)
-            }
+            (None, Some(short), all) => all
+                .iter()
+                .find(|(_, settings)| has_short_name(settings, short))
+                .map(|(id, _)| *id),
             (None, None, [(only, _)]) => Some(*only),
             (None, None, _) => None,
         };
-        Ok(id.filter(|id| in_project.iter().any(|(own, settings)| own == id && counts(settings, build))))
+        Ok(id.filter(|id| {
+            in_project
+                .iter()
+                .any(|(own, settings)| own == id && counts(settings, build))
+        }))
     }
 
     async fn named(&self, db: &PgPool, name: &str, github_id: Option<i64>) -> Result<Option<i32>> {
@@ -64,16 +83,26 @@ impl Served {
 
 /// `REPO_NAME` is the bare name, or that of a connection's or a mirror's copy of the repository.
 fn has_short_name(settings: &Repository, short: &str) -> bool {
-    settings.names().filter_map(|name| name.split_once('/')).any(|(owner, name)| {
-        [name.to_owned(), format!("{owner}-{name}"), format!("github_{owner}_{name}")]
+    settings
+        .names()
+        .filter_map(|name| name.split_once('/'))
+        .any(|(owner, name)| {
+            [
+                name.to_owned(),
+                format!("{owner}-{name}"),
+                format!("github_{owner}_{name}"),
+            ]
             .iter()
             .any(|form| form.eq_ignore_ascii_case(short))
-    })
+        })
 }
 
 /// A child build has no trigger of its own.
 fn counts(settings: &Repository, build: &Build) -> bool {
-    let is_its =
-        |trigger: &String| [build.trigger_name(), build.build_trigger_id.as_deref()].contains(&Some(trigger));
-    settings.triggers.is_empty() || build.parent_id().is_some() || settings.triggers.iter().any(is_its)
+    let is_its = |trigger: &String| {
+        [build.trigger_name(), build.build_trigger_id.as_deref()].contains(&Some(trigger))
+    };
+    settings.triggers.is_empty()
+        || build.parent_id().is_some()
+        || settings.triggers.iter().any(is_its)
 }

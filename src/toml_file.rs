@@ -6,13 +6,15 @@ use serde::de::DeserializeOwned;
 /// Parses `text`. Errors call it `file`.
 pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let place = |error: &toml::de::Error| match error.span().and_then(|span| text.get(..span.start)) {
+    let place = |error: &toml::de::Error| match error.span().and_then(|span| text.get(..span.start))
+    {
         Some(before) => format!("{file}:{}", before.matches('\n').count() + 1),
         None => file.to_owned(),
     };
     let document = toml::Deserializer::parse(text)
         .map_err(|error| anyhow!("{}: this is not TOML: {}", place(&error), error.message()))?;
-    serde_path_to_error::deserialize(document).map_err(|error| explain(&place(error.inner()), &error))
+    serde_path_to_error::deserialize(document)
+        .map_err(|error| explain(&place(error.inner()), &error))
 }
 
 /// Converts a table that was put together from `origin`, such as a file and the environment.
@@ -25,7 +27,12 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let word = word.to_lowercase();
     candidates
         .into_iter()
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&word, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|(distance, _)| *distance <= (word.len() / 3).clamp(1, 3))
         .min()
         .map(|(_, candidate)| candidate)
@@ -35,9 +42,16 @@ fn explain(place: &str, error: &serde_path_to_error::Error<toml::de::Error>) -> 
     let (key, message) = (error.path().to_string(), error.inner().message().trim());
     // serde quotes the offending word first, then each one that it expected.
     let mut quoted = message.split('`').skip(1).step_by(2);
-    let (given, expected) = (quoted.next().unwrap_or_default(), quoted.collect::<Vec<_>>());
-    let suggestion = closest(given, expected.iter().copied())
-        .or_else(|| expected.iter().copied().find(|known| given.len() > 2 && known.contains(given)));
+    let (given, expected) = (
+        quoted.next().unwrap_or_default(),
+        quoted.collect::<Vec<_>>(),
+    );
+    let suggestion = closest(given, expected.iter().copied()).or_else(|| {
+        expected
+            .iter()
+            .copied()
+            .find(|known| given.len() > 2 && known.contains(given))
+    });
     let advice = match suggestion {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("expected one of `{}`", expected.join("`, `")),
@@ -75,13 +89,20 @@ mod tests {
             error("[[child]]\nnamspace = 'x'"),
             "a.toml:2: unknown key `child[0].namspace`; did you mean `namespace`?"
         );
-        assert_eq!(error("zzz = 1"), "a.toml:1: unknown key `zzz`; expected one of `namespace`, `child`");
+        assert_eq!(
+            error("zzz = 1"),
+            "a.toml:1: unknown key `zzz`; expected one of `namespace`, `child`"
+        );
     }
 
     #[test]
     fn a_table_is_explained_like_a_file() {
-        let error = from_table::<Server>("the environment", toml::toml! { chlid = [] }).unwrap_err();
-        assert_eq!(error.to_string(), "the environment: unknown key `chlid`; did you mean `child`?");
+        let error =
+            from_table::<Server>("the environment", toml::toml! { chlid = [] }).unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "the environment: unknown key `chlid`; did you mean `child`?"
+        );
     }
 
     #[test]

@@ -19,14 +19,21 @@ pub fn run() {
     let measure = || answer_times(url, &good, 2, PERIOD, Duration::from_millis(50));
     let (calm, memory_before) = (measure(), memory(&service));
 
-    let forged = Delivery { body: good.body.replace("opened", "closed"), ..good.clone() };
-    let large = Delivery { body: " ".repeat(20 << 20), ..good.clone() };
+    let forged = Delivery {
+        body: good.body.replace("opened", "closed"),
+        ..good.clone()
+    };
+    let large = Delivery {
+        body: " ".repeat(20 << 20),
+        ..good.clone()
+    };
     let end = Instant::now() + PERIOD;
     std::thread::scope(|scope| {
         let slow = scope.spawn(|| slow_clients(url));
         let oversized = scope.spawn(|| repeat(end, 413, || announce(url, 1 << 30)?.status()));
         let unsigned = scope.spawn(|| repeat(end, 401, || Client::connect(url)?.post(&forged)));
-        let bulky = [(); 4].map(|()| scope.spawn(|| repeat(end, 401, || Client::connect(url)?.post(&large))));
+        let bulky = [(); 4]
+            .map(|()| scope.spawn(|| repeat(end, 401, || Client::connect(url)?.post(&large))));
         let peak = scope.spawn(|| {
             let sample = || {
                 std::thread::sleep(Duration::from_millis(100));
@@ -41,14 +48,26 @@ pub fn run() {
             p99(&flooded),
             p99(&calm)
         );
-        println!("memory: peak {:.0} MiB; before the flood {memory_before:.0} MiB", peak.join().unwrap());
-        for (what, thread) in [("bad signatures", unsigned), ("oversized bodies", oversized)] {
+        println!(
+            "memory: peak {:.0} MiB; before the flood {memory_before:.0} MiB",
+            peak.join().unwrap()
+        );
+        for (what, thread) in [
+            ("bad signatures", unsigned),
+            ("oversized bodies", oversized),
+        ] {
             let times = thread.join().unwrap();
             println!("{what}: {} refused, p99 {:.1?}", times.len(), p99(&times));
         }
-        let bulky: usize = bulky.into_iter().map(|thread| thread.join().unwrap().len()).sum();
+        let bulky: usize = bulky
+            .into_iter()
+            .map(|thread| thread.join().unwrap().len())
+            .sum();
         println!("20 MiB bodies with bad signatures: {bulky} read and refused, the rest cut off");
-        println!("{SLOW_CLIENTS} stalled clients: the last was dropped after {:.1?}", slow.join().unwrap());
+        println!(
+            "{SLOW_CLIENTS} stalled clients: the last was dropped after {:.1?}",
+            slow.join().unwrap()
+        );
     });
 }
 
@@ -70,7 +89,9 @@ fn slow_clients(url: &str) -> Duration {
     };
     let clients: Vec<_> = (0..SLOW_CLIENTS).map(stalled).collect();
     let started = Instant::now();
-    clients.into_iter().for_each(|mut client| drop(client.status()));
+    clients
+        .into_iter()
+        .for_each(|mut client| drop(client.status()));
     started.elapsed()
 }
 

@@ -22,15 +22,21 @@ pub fn run() {
 
     // Each build is three events: queued, working and its result.
     let (pulls, mut messages) = sim.intercept(|| {
-        let pulls: Vec<_> = (0..PULLS).map(|_| repo.open_pull("author", Change::none())).collect();
+        let pulls: Vec<_> = (0..PULLS)
+            .map(|_| repo.open_pull("author", Change::none()))
+            .collect();
         for pull in pulls.iter().cycle().take(EVENTS.div_ceil(3) - PULLS) {
             pull.last_build().succeed(&[]);
             pull.start_build();
         }
-        pulls.iter().for_each(|pull| _ = pull.last_build().succeed(&[]));
+        pulls
+            .iter()
+            .for_each(|pull| _ = pull.last_build().succeed(&[]));
         pulls
     });
-    messages.chunks_mut(300).for_each(|nearby| random.shuffle(nearby));
+    messages
+        .chunks_mut(300)
+        .for_each(|nearby| random.shuffle(nearby));
     let deliveries: Vec<_> = messages.iter().map(|message| sim.sign(message)).collect();
 
     let (next, started, mut kills) = (AtomicUsize::new(0), Instant::now(), 0);
@@ -64,15 +70,23 @@ pub fn run() {
     wait_until_idle(&database);
 
     let counts: Vec<_> = pulls.iter().flat_map(comments_for_each_build).collect();
-    let (lost, doubled) =
-        (counts.iter().filter(|n| **n == 0).count(), counts.iter().filter(|n| **n > 1).count());
+    let (lost, doubled) = (
+        counts.iter().filter(|n| **n == 0).count(),
+        counts.iter().filter(|n| **n > 1).count(),
+    );
     println!(
         "{} events, {kills} kills, a Postgres crash, GitHub down {OUTAGE:?}: {:.0?}",
         deliveries.len(),
         started.elapsed()
     );
-    println!("{} builds: {lost} comments lost, {doubled} doubled (goal: none)", counts.len());
-    let unchecked = pulls.iter().filter(|pull| pull.check_runs().is_empty()).count();
+    println!(
+        "{} builds: {lost} comments lost, {doubled} doubled (goal: none)",
+        counts.len()
+    );
+    let unchecked = pulls
+        .iter()
+        .filter(|pull| pull.check_runs().is_empty())
+        .count();
     println!("{PULLS} pull requests: {unchecked} without a check (goal: none)");
     println!(
         "a dead worker's job resumed after {:.1?} (goal: within 30 s)",
@@ -96,19 +110,34 @@ fn send(deliveries: &[Delivery], next: &AtomicUsize, urls: &[String]) {
 
 fn comments_for_each_build(pull: &Pull) -> Vec<usize> {
     let comments = pull.bot_comments();
-    let count =
-        |id: String| comments.iter().filter(|comment| comment.body.contains(&format!("Id: {id}"))).count();
-    pull.builds().iter().map(|build| count(build.id())).collect()
+    let count = |id: String| {
+        comments
+            .iter()
+            .filter(|comment| comment.body.contains(&format!("Id: {id}")))
+            .count()
+    };
+    pull.builds()
+        .iter()
+        .map(|build| count(build.id()))
+        .collect()
 }
 
 /// Kills the only replica while it holds a job, and times another's finishing it.
-fn resume_time(sim: &Sim, pull: &Pull, [mut doomed, mut heir, mut third]: [Service; 3]) -> Duration {
+fn resume_time(
+    sim: &Sim,
+    pull: &Pull,
+    [mut doomed, mut heir, mut third]: [Service; 3],
+) -> Duration {
     heir.terminate();
     third.terminate();
     sim.deliver_to(&doomed.url);
     let build = pull.start_build();
     wait_until_idle(&doomed.database());
-    sim.fail("GET .*/pulls/", 1, Fault::SlowReply(Duration::from_secs(15)));
+    sim.fail(
+        "GET .*/pulls/",
+        1,
+        Fault::SlowReply(Duration::from_secs(15)),
+    );
     build.succeed(&[]);
     heir.launch();
     sleep(Duration::from_millis(300));

@@ -27,9 +27,16 @@ pub fn run() {
         history::config()
     );
     let mut services = SIZES.map(|size| {
-        let (service, started) = (Service::start(&config, Some(postgres.new_database())), Instant::now());
+        let (service, started) = (
+            Service::start(&config, Some(postgres.new_database())),
+            Instant::now(),
+        );
         history::fill(&service.database(), size, DAYS);
-        println!("made {} builds in {:.0?}", service.database().count("builds"), started.elapsed());
+        println!(
+            "made {} builds in {:.0?}",
+            service.database().count("builds"),
+            started.elapsed()
+        );
         service
     });
     services[1].database().execute("checkpoint");
@@ -44,11 +51,16 @@ pub fn run() {
     let [small, large] = services.each_ref().map(routes);
     for ((label, small), (_, large)) in small.iter().zip(&large) {
         // In turns, so that both meet the same noise.
-        let turns = (0..WARM_UP + SAMPLES).map(|_| (time(&services[0], small), time(&services[1], large)));
+        let turns =
+            (0..WARM_UP + SAMPLES).map(|_| (time(&services[0], small), time(&services[1], large)));
         let (mut small, mut large): (Vec<_>, Vec<_>) = turns.skip(WARM_UP).unzip();
         small.sort();
         large.sort();
-        let (small, p95, large) = (small[SAMPLES / 2], large[SAMPLES * 95 / 100 - 1], large[SAMPLES / 2]);
+        let (small, p95, large) = (
+            small[SAMPLES / 2],
+            large[SAMPLES * 95 / 100 - 1],
+            large[SAMPLES / 2],
+        );
         let ratio = large.div_duration_f64(small);
         println!("{label:<58} {small:>9.1?} {large:>9.1?} {ratio:>6.2} {p95:>9.1?}");
         (worst_ratio, worst_p95) = (ratio.max(worst_ratio), p95.max(worst_p95));
@@ -61,8 +73,8 @@ pub fn run() {
 }
 
 fn time(service: &Service, path: &str) -> Duration {
-    let request =
-        Request::get(&format!("{}{path}", service.url)).header("authorization", &format!("Bearer {TOKEN}"));
+    let request = Request::get(&format!("{}{path}", service.url))
+        .header("authorization", &format!("Bearer {TOKEN}"));
     let started = Instant::now();
     let reply = request.send();
     assert_eq!(reply.status, 200, "{path}: {}", reply.body);
@@ -88,16 +100,26 @@ fn routes(service: &Service) -> Vec<(String, String)> {
     );
     let fill = |pattern: &str| {
         let path = pattern.replace("{repo}", BUSY).replace("{quiet}", QUIET);
-        deep[0].as_object().unwrap().iter().fold(path, |path, (name, value)| {
-            let text = match value {
-                Value::String(text) => text.clone(),
-                other => other.to_string(),
-            };
-            let text = if name.starts_with("deep_") { BASE64_URL_SAFE_NO_PAD.encode(text) } else { text };
-            path.replace(&format!("{{{name}}}"), &text)
-        })
+        deep[0]
+            .as_object()
+            .unwrap()
+            .iter()
+            .fold(path, |path, (name, value)| {
+                let text = match value {
+                    Value::String(text) => text.clone(),
+                    other => other.to_string(),
+                };
+                let text = if name.starts_with("deep_") {
+                    BASE64_URL_SAFE_NO_PAD.encode(text)
+                } else {
+                    text
+                };
+                path.replace(&format!("{{{name}}}"), &text)
+            })
     };
-    let twins = PAGES_WITH_A_TWIN.iter().flat_map(|path| [path.to_string(), format!("/api/v1{path}")]);
+    let twins = PAGES_WITH_A_TWIN
+        .iter()
+        .flat_map(|path| [path.to_string(), format!("/api/v1{path}")]);
     twins
         .chain(OTHERS.iter().map(ToString::to_string))
         .map(|pattern| (pattern.clone(), fill(&pattern)))

@@ -13,8 +13,13 @@ pub fn run() {
     let count_after = |pause| {
         sleep(pause);
         let query = "select xact_commit from pg_stat_database where datname = current_database()";
-        service.database().rows(query)[0]["xact_commit"].as_f64().unwrap()
+        service.database().rows(query)[0]["xact_commit"]
+            .as_f64()
+            .unwrap()
     };
     let (before, after) = (count_after(PERIOD / 3), count_after(PERIOD));
-    println!("{:.1} transactions a second", (after - before) / PERIOD.as_secs_f64());
+    println!(
+        "{:.1} transactions a second",
+        (after - before) / PERIOD.as_secs_f64()
+    );
 }

@@ -24,7 +24,11 @@ pub fn run() {
 fn throughput(postgres: &Postgres) {
     let (sim, repo, config) = world();
     let webhook = load::webhook(&sim, &repo);
-    sim.fail(" /api/", usize::MAX, Fault::SlowReply(Duration::from_secs(60)));
+    sim.fail(
+        " /api/",
+        usize::MAX,
+        Fault::SlowReply(Duration::from_secs(60)),
+    );
     let with_job = format!(
         "with stored as ({INSERT} returning external_id) \
          select (graphile_worker.add_job('talk', json_build_object('delivery', external_id), 'lane')).id from stored"
@@ -49,21 +53,35 @@ fn throughput(postgres: &Postgres) {
         "  pgbench, the delivery and its job: {both:.0}/s, ratio {:.2} (goal: at least 0.9)",
         ours / both
     );
-    println!("  pgbench, a bare insert: {bare:.0}/s, ratio {:.2}", ours / bare);
+    println!(
+        "  pgbench, a bare insert: {bare:.0}/s, ratio {:.2}",
+        ours / bare
+    );
 }
 
 fn pgbench(database: &Database, statement: &str, body: &str) -> f64 {
     let script = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&script, statement).unwrap();
     let output = Command::new(Postgres::program("pgbench"))
-        .args(["--no-vacuum", "--protocol=prepared", "--jobs=2", &format!("--client={CLIENTS}")])
-        .args([&format!("--time={}", ROUND.as_secs()), &format!("--define=body={body}"), "--file"])
+        .args([
+            "--no-vacuum",
+            "--protocol=prepared",
+            "--jobs=2",
+            &format!("--client={CLIENTS}"),
+        ])
+        .args([
+            &format!("--time={}", ROUND.as_secs()),
+            &format!("--define=body={body}"),
+            "--file",
+        ])
         .arg(script.path())
         .arg(&database.url)
         .output()
         .unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
-    let rate = printed.split_once("tps = ").and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
+    let rate = printed
+        .split_once("tps = ")
+        .and_then(|(_, rest)| rest.split(' ').next()?.parse().ok());
     rate.unwrap_or_else(|| panic!("pgbench: {}", String::from_utf8_lossy(&output.stderr)))
 }
 
@@ -73,19 +91,36 @@ fn while_saturated(postgres: &Postgres) {
     repo.push(Change::directory(project_path("examples/operator")));
     let webhook = load::webhook(&sim, &repo);
     let slow_chart = |seed| {
-        let template =
-            format!("# {seed} {{{{ range until 4 }}}}{{{{ genPrivateKey \"rsa\" | len }}}}{{{{ end }}}}\n");
-        repo.open_pull("author", Change::none().write("chart/templates/slow.yaml", template));
+        let template = format!(
+            "# {seed} {{{{ range until 4 }}}}{{{{ genPrivateKey \"rsa\" | len }}}}{{{{ end }}}}\n"
+        );
+        repo.open_pull(
+            "author",
+            Change::none().write("chart/templates/slow.yaml", template),
+        );
     };
     let (_, backlog) = sim.intercept(|| (0..40).for_each(slow_chart));
     let service = Service::start(&config, Some(postgres.new_database()));
     sim.deliver_to(&service.url);
-    let measure = || p99(&answer_times(&service.url, &webhook, 4, ROUND * 3, Duration::from_millis(40)));
+    let measure = || {
+        p99(&answer_times(
+            &service.url,
+            &webhook,
+            4,
+            ROUND * 3,
+            Duration::from_millis(40),
+        ))
+    };
 
     let calm = measure();
-    backlog.iter().for_each(|message| drop(sim.deliver(message)));
+    backlog
+        .iter()
+        .for_each(|message| drop(sim.deliver(message)));
     let busy = measure();
-    assert!(service.database().count("checks") < 40, "the workers ran out of work");
+    assert!(
+        service.database().count("checks") < 40,
+        "the workers ran out of work"
+    );
     println!(
         "answer time with the workers saturated: p99 {busy:.1?} (goal: under 100 ms); without checks {calm:.1?}"
     );

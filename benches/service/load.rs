@@ -32,27 +32,46 @@ impl Client {
     pub fn post(&mut self, delivery: &Delivery) -> io::Result<u16> {
         static SENT: AtomicU64 = AtomicU64::new(0);
         let (id, length) = (SENT.fetch_add(1, Ordering::Relaxed), delivery.body.len());
-        let mut request =
-            format!("POST {} HTTP/1.1\r\nhost: bench\r\ncontent-length: {length}\r\n", delivery.path);
-        for (name, value) in delivery.headers.iter().filter(|(name, _)| *name != "x-github-delivery") {
+        let mut request = format!(
+            "POST {} HTTP/1.1\r\nhost: bench\r\ncontent-length: {length}\r\n",
+            delivery.path
+        );
+        for (name, value) in delivery
+            .headers
+            .iter()
+            .filter(|(name, _)| *name != "x-github-delivery")
+        {
             request += &format!("{name}: {value}\r\n");
         }
-        self.write(format!("{request}x-github-delivery: {id}\r\n\r\n{}", delivery.body).as_bytes())?;
+        self.write(
+            format!("{request}x-github-delivery: {id}\r\n\r\n{}", delivery.body).as_bytes(),
+        )?;
         self.status()
     }
 
     pub fn status(&mut self) -> io::Result<u16> {
         let mut head = String::new();
         while self.0.read_line(&mut head)? > 2 {}
-        let after = |label| head.split_once(label)?.1.split_whitespace().next()?.parse::<u16>().ok();
-        self.0.read_exact(&mut vec![0; after("content-length: ").unwrap_or(0).into()])?;
+        let after = |label| {
+            head.split_once(label)?
+                .1
+                .split_whitespace()
+                .next()?
+                .parse::<u16>()
+                .ok()
+        };
+        self.0
+            .read_exact(&mut vec![0; after("content-length: ").unwrap_or(0).into()])?;
         after("HTTP/1.1 ").ok_or(io::ErrorKind::UnexpectedEof.into())
     }
 }
 
 /// A signed `pull_request` webhook, filled out with URLs as real ones are.
 pub fn webhook(sim: &Sim, repo: &Repo) -> Delivery {
-    let opened = sim.intercept(|| repo.open_pull("author", Change::none())).1.remove(0);
+    let opened = sim
+        .intercept(|| repo.open_pull("author", Change::none()))
+        .1
+        .remove(0);
     let mut payload: Value = serde_json::from_str(&opened.body).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     while payload.to_string().len() < WEBHOOK_BYTES {
@@ -84,7 +103,10 @@ pub fn answer_times(
     };
     let mut times: Vec<_> = std::thread::scope(|scope| {
         let threads: Vec<_> = (0..clients).map(|_| scope.spawn(one_client)).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap())
+            .collect()
     });
     times.sort();
     times
@@ -96,8 +118,15 @@ pub fn p99(sorted: &[Duration]) -> Duration {
 
 /// Resident memory in MiB, without that of child processes.
 pub fn memory(service: &Service) -> f64 {
-    let ps = std::process::Command::new("ps").args(["-o", "rss=", "-p", &service.pid().to_string()]).output();
-    String::from_utf8(ps.unwrap().stdout).unwrap().trim().parse::<f64>().unwrap() / 1024.0
+    let ps = std::process::Command::new("ps")
+        .args(["-o", "rss=", "-p", &service.pid().to_string()])
+        .output();
+    String::from_utf8(ps.unwrap().stdout)
+        .unwrap()
+        .trim()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 pub fn wait_until_idle(database: &Database) {

@@ -35,10 +35,16 @@ const BENCHMARKS: &[(&str, fn())] = &[
 ];
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     for name in &wanted {
         let known: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
-        assert!(known.contains(&name.as_str()), "no benchmark `{name}`; there are {known:?}");
+        assert!(
+            known.contains(&name.as_str()),
+            "no benchmark `{name}`; there are {known:?}"
+        );
     }
     for (name, run) in BENCHMARKS {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -23,9 +23,15 @@ pub fn run() {
     );
     let chart = tempfile::tempdir().unwrap();
     export_chart(clone.as_ref(), chart.path());
-    let scene = Setup { content: Change::tree_of(&clone, REVISION), repository, ..Setup::default() }.start();
+    let scene = Setup {
+        content: Change::tree_of(&clone, REVISION),
+        repository,
+        ..Setup::default()
+    }
+    .start();
     let source = scene.repo.read(FILE);
-    let edit = |count: usize| Change::none().write(FILE, format!("{source}\nfunc added{count}() {{}}\n"));
+    let edit =
+        |count: usize| Change::none().write(FILE, format!("{source}\nfunc added{count}() {{}}\n"));
     let pull = scene.repo.open_pull("author", edit(0));
     scene.settle();
 
@@ -34,9 +40,15 @@ pub fn run() {
         let (_, deliveries) = scene.sim.intercept(|| pull.push(edit(count)));
         scene.sim.take_calls();
         let sent = Instant::now();
-        deliveries.iter().for_each(|delivery| _ = scene.sim.deliver(delivery));
+        deliveries
+            .iter()
+            .for_each(|delivery| _ = scene.sim.deliver(delivery));
         scene.settle();
-        let published = scene.sim.calls().into_iter().rfind(|call| call.path.contains("/check-runs"));
+        let published = scene
+            .sim
+            .calls()
+            .into_iter()
+            .rfind(|call| call.path.contains("/check-runs"));
         wholes.push((published.unwrap().at - sent).as_secs_f64());
         checks.push(last_check_seconds(&scene.service.log()));
         renders.push(render_seconds(&chart.path().join(CHART)));
@@ -46,7 +58,10 @@ pub fn run() {
         times[PUSHES / 2]
     });
     println!("helm renders the chart in {render:.2} s");
-    println!("checked in {check:.2} s, {:.2} of that (goal: under 0.5)", check / render);
+    println!(
+        "checked in {check:.2} s, {:.2} of that (goal: under 0.5)",
+        check / render
+    );
     println!(
         "from the webhook to the check run, git's fetch included: {whole:.2} s, {:.2} of it",
         whole / render
@@ -54,21 +69,43 @@ pub fn run() {
 }
 
 fn export_chart(clone: &Path, directory: &Path) {
-    let archive =
-        Command::new("git").arg("-C").arg(clone).args(["archive", REVISION, CHART]).output().unwrap();
-    assert!(archive.status.success(), "{} has no commit {REVISION}", clone.display());
-    tar::Archive::new(&archive.stdout[..]).unpack(directory).unwrap();
+    let archive = Command::new("git")
+        .arg("-C")
+        .arg(clone)
+        .args(["archive", REVISION, CHART])
+        .output()
+        .unwrap();
+    assert!(
+        archive.status.success(),
+        "{} has no commit {REVISION}",
+        clone.display()
+    );
+    tar::Archive::new(&archive.stdout[..])
+        .unpack(directory)
+        .unwrap();
 }
 
 fn render_seconds(chart: &Path) -> f64 {
     let mut helm = Command::new("helm");
-    helm.args(["template", "agones", "--namespace", "agones-system", "--skip-schema-validation"]).arg(chart);
+    helm.args([
+        "template",
+        "agones",
+        "--namespace",
+        "agones-system",
+        "--skip-schema-validation",
+    ])
+    .arg(chart);
     let began = Instant::now();
     assert!(helm.stdout(Stdio::null()).status().unwrap().success());
     began.elapsed().as_secs_f64()
 }
 
 fn last_check_seconds(log: &str) -> f64 {
-    let line = log.lines().rfind(|line| line.contains("\"checked\"")).unwrap();
-    serde_json::from_str::<serde_json::Value>(line).unwrap()["seconds"].as_f64().unwrap()
+    let line = log
+        .lines()
+        .rfind(|line| line.contains("\"checked\""))
+        .unwrap();
+    serde_json::from_str::<serde_json::Value>(line).unwrap()["seconds"]
+        .as_f64()
+        .unwrap()
 }

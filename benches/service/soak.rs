@@ -20,10 +20,16 @@ pub fn run() {
     std::thread::sleep(Duration::from_secs(5));
     println!("idle: {:.1} MiB (goal: under 50)", memory(&service));
 
-    let pulls: Vec<_> = (0..48).map(|_| repo.open_pull("author", Change::none())).collect();
+    let pulls: Vec<_> = (0..48)
+        .map(|_| repo.open_pull("author", Change::none()))
+        .collect();
     let event = |number: usize| {
         let pull: &Pull = &pulls[number % 47];
-        let status = if number.is_multiple_of(RESULT_EVERY) { "SUCCESS" } else { "WORKING" };
+        let status = if number.is_multiple_of(RESULT_EVERY) {
+            "SUCCESS"
+        } else {
+            "WORKING"
+        };
         let substitutions = json!({"REPO_FULL_NAME": REPOSITORY, "_PR_NUMBER": pull.number().to_string(),
                                    "COMMIT_SHA": if status == "SUCCESS" { pull.head() } else { format!("{number:040}") }});
         let build = json!({"id": format!("b{number}"), "projectId": sim::PROJECT, "status": status, "substitutions": substitutions});
@@ -38,7 +44,11 @@ pub fn run() {
         wait_until_idle(&service.database());
         sim.take_calls();
         samples.push(memory(&service));
-        println!("after {} events: {:.1} MiB", (stage + 1) * EVENTS_PER_STAGE, samples[stage]);
+        println!(
+            "after {} events: {:.1} MiB",
+            (stage + 1) * EVENTS_PER_STAGE,
+            samples[stage]
+        );
     }
     let rate = (STAGES * EVENTS_PER_STAGE) as f64 / started.elapsed().as_secs_f64();
     println!(

@@ -30,7 +30,14 @@ pub fn is_ours(body: &str) -> bool {
 
 impl<'a> Slot<'a> {
     pub fn new(context: &'a Context<'a>, pull_request: i64, key: &'a str) -> Self {
-        Self { context, key: Key { repository: context.repository.id, pull_request, key } }
+        Self {
+            context,
+            key: Key {
+                repository: context.repository.id,
+                pull_request,
+                key,
+            },
+        }
     }
 
     /// Posts `body` unless this comment exists, and collapses the earlier ones of its `series`.
@@ -39,7 +46,8 @@ impl<'a> Slot<'a> {
             self.post(series, &self.finished(body)).await?;
         }
         if series.is_some() {
-            self.collapse(stored::outdated_by(self.context.db, self.key).await?).await?;
+            self.collapse(stored::outdated_by(self.context.db, self.key).await?)
+                .await?;
         }
         Ok(())
     }
@@ -49,7 +57,12 @@ impl<'a> Slot<'a> {
         if self.recover().await?.is_none() {
             self.post(Some(series), &self.finished(body)).await?;
         }
-        self.collapse(stored::find(self.context.db, self.key).await?.filter(|row| !row.collapsed)).await
+        self.collapse(
+            stored::find(self.context.db, self.key)
+                .await?
+                .filter(|row| !row.collapsed),
+        )
+        .await
     }
 
     /// Makes the comment say `body`: posts it, edits it, or posts it again if it was deleted.
@@ -57,8 +70,9 @@ impl<'a> Slot<'a> {
         if self.edit(body).await? {
             return Ok(());
         }
-        if let Some(deleted) =
-            stored::find(self.context.db, self.key).await?.filter(|row| row.github_id.is_some())
+        if let Some(deleted) = stored::find(self.context.db, self.key)
+            .await?
+            .filter(|row| row.github_id.is_some())
         {
             stored::forget(self.context.db, deleted.id).await?;
         }
@@ -68,8 +82,12 @@ impl<'a> Slot<'a> {
     /// Makes the comment say `body` if it exists, and tells whether it does.
     pub async fn edit(&self, body: &str) -> Result<bool> {
         let (db, body) = (self.context.db, self.finished(body));
-        let Some(row) = self.recover().await? else { return Ok(false) };
-        let Some(github_id) = row.github_id else { return Ok(false) };
+        let Some(row) = self.recover().await? else {
+            return Ok(false);
+        };
+        let Some(github_id) = row.github_id else {
+            return Ok(false);
+        };
         if row.body == body {
             return Ok(true);
         }
@@ -86,13 +104,23 @@ impl<'a> Slot<'a> {
     /// Our row for the comment, if it was posted. If an earlier try may have posted it, GitHub is asked first.
     async fn recover(&self) -> Result<Option<stored::Comment>> {
         let row = stored::find(self.context.db, self.key).await?;
-        let Some(unsure) = row.as_ref().filter(|row| row.github_id.is_none()) else { return Ok(row) };
-        let ours = match self.context.github.own_comments(self.key.pull_request).await {
+        let Some(unsure) = row.as_ref().filter(|row| row.github_id.is_none()) else {
+            return Ok(row);
+        };
+        let ours = match self
+            .context
+            .github
+            .own_comments(self.key.pull_request)
+            .await
+        {
             // The list will never come, and a result said twice is better than one never said.
             Err(github::Error::NotFound { .. }) => Vec::new(),
             other => other?,
         };
-        if let Some(posted) = ours.iter().find(|comment| comment.body.trim_end().ends_with(&self.marker())) {
+        if let Some(posted) = ours
+            .iter()
+            .find(|comment| comment.body.trim_end().ends_with(&self.marker()))
+        {
             stored::mark_posted(self.context.db, unsure.id, posted.id, &posted.node_id).await?;
             return stored::find(self.context.db, self.key).await;
         }
@@ -105,10 +133,16 @@ impl<'a> Slot<'a> {
 
     async fn post(&self, series: Option<&str>, body: &str) -> Result<()> {
         let db = self.context.db;
-        let id =
-            stored::claim(db, self.key, series, body, POSTING_LEASE).await?.ok_or_else(Postpone::soon)?;
+        let id = stored::claim(db, self.key, series, body, POSTING_LEASE)
+            .await?
+            .ok_or_else(Postpone::soon)?;
         let began = Instant::now();
-        match self.context.github.create_comment(self.key.pull_request, body).await {
+        match self
+            .context
+            .github
+            .create_comment(self.key.pull_request, body)
+            .await
+        {
             Ok(comment) => {
                 tracing::info!(
                     pull_request = self.key.pull_request,
@@ -124,14 +158,23 @@ impl<'a> Slot<'a> {
             }
             Err(error) => {
                 stored::forget(db, id).await?;
-                if is_locked(&error) { Ok(()) } else { Err(error.into()) }
+                if is_locked(&error) {
+                    Ok(())
+                } else {
+                    Err(error.into())
+                }
             }
         }
     }
 
     async fn collapse(&self, outdated: impl IntoIterator<Item = stored::Comment>) -> Result<()> {
         for earlier in outdated {
-            match self.context.github.minimize_comment(earlier.node_id.as_deref().unwrap_or_default()).await {
+            match self
+                .context
+                .github
+                .minimize_comment(earlier.node_id.as_deref().unwrap_or_default())
+                .await
+            {
                 Err(error) if !error.is_permanent() => return Err(error.into()),
                 Err(error) => tracing::info!(%error, "an outdated comment stays open"),
                 Ok(()) => {}
@@ -143,13 +186,20 @@ impl<'a> Slot<'a> {
 
     /// A key may hold other people's text, so the marker has only its hash.
     fn marker(&self) -> String {
-        format!("{MARKER_START}{} -->", hex::encode(&Sha256::digest(self.key.key)[..12]))
+        format!(
+            "{MARKER_START}{} -->",
+            hex::encode(&Sha256::digest(self.key.key)[..12])
+        )
     }
 
     fn finished(&self, body: &str) -> String {
         let body = markdown::without_build_trigger(body.trim());
         let kept = &body[..body.floor_char_boundary(MAX_COMMENT - 256)];
-        let notice = if kept.len() < body.len() { "\n\n… cut to fit GitHub's limit." } else { "" };
+        let notice = if kept.len() < body.len() {
+            "\n\n… cut to fit GitHub's limit."
+        } else {
+            ""
+        };
         format!("{kept}{notice}\n\n{}", self.marker())
     }
 }

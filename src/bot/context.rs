@@ -26,30 +26,59 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// `None` for a repository that is no longer served.
-    pub async fn new(bot: &'a Bot, repository: i32, delivery: Option<String>) -> Result<Option<Self>> {
-        let Some(settings) = bot.served.settings(repository) else { return Ok(None) };
+    pub async fn new(
+        bot: &'a Bot,
+        repository: i32,
+        delivery: Option<String>,
+    ) -> Result<Option<Self>> {
+        let Some(settings) = bot.served.settings(repository) else {
+            return Ok(None);
+        };
         let repository = store::repositories::get(&bot.db, repository).await?;
         if let Some(installation) = repository.installation_id {
-            bot.github.remember_installation(&repository.name, installation);
+            bot.github
+                .remember_installation(&repository.name, installation);
         }
         let github = bot.github.repo(&repository.name);
-        Ok(Some(Self { bot, db: &bot.db, repository, settings, github, delivery }))
+        Ok(Some(Self {
+            bot,
+            db: &bot.db,
+            repository,
+            settings,
+            github,
+            delivery,
+        }))
     }
 
     pub fn history(&self) -> History<'a> {
-        History { db: self.db, repository: self.repository.id }
+        History {
+            db: self.db,
+            repository: self.repository.id,
+        }
     }
 
     /// Adds a job to a lane of this repository, to run at `at` or at once.
     pub async fn enqueue(&self, lane: i64, work: Work, at: Option<DateTime<Utc>>) -> Result<()> {
-        let job = Job { repository: self.repository.id, lane, delivery: self.delivery.clone(), work };
+        let job = Job {
+            repository: self.repository.id,
+            lane,
+            delivery: self.delivery.clone(),
+            work,
+        };
         store::jobs::enqueue(self.db, &job, at).await
     }
 
     /// Asks for an RBAC check. A `request` other than `push` runs again on an unchanged commit.
     pub async fn request_check(&self, pull_request: i64, request: impl Into<String>) -> Result<()> {
-        self.enqueue(pull_request, Work::CheckPullRequest { pull_request, request: request.into() }, None)
-            .await
+        self.enqueue(
+            pull_request,
+            Work::CheckPullRequest {
+                pull_request,
+                request: request.into(),
+            },
+            None,
+        )
+        .await
     }
 
     /// Asks for the review to be brought up to date, if any part of it is on.
@@ -57,7 +86,8 @@ impl<'a> Context<'a> {
         if self.settings.review.is_empty() {
             return Ok(());
         }
-        self.enqueue(pull_request, Work::ReviewPullRequest { pull_request }, None).await
+        self.enqueue(pull_request, Work::ReviewPullRequest { pull_request }, None)
+            .await
     }
 
     /// The pull request as it is now, whatever order the events came in. It is saved too.
@@ -83,7 +113,12 @@ impl<'a> Context<'a> {
         };
         store::pull_requests::save(self.db, self.repository.id, &row, Utc::now()).await?;
         // The webhook that told of a new visibility may have been lost.
-        if let Some(base) = pull.base.repo.as_ref().filter(|base| base.private != self.repository.private) {
+        if let Some(base) = pull
+            .base
+            .repo
+            .as_ref()
+            .filter(|base| base.private != self.repository.private)
+        {
             self.learn(base, None).await?;
         }
         Ok(Some(pull))
@@ -100,7 +135,8 @@ impl<'a> Context<'a> {
             github_id: Some(repository.id).filter(|id| *id > 0),
             installation_id,
             private: repository.private,
-            default_branch: Some(repository.default_branch.as_str()).filter(|name| !name.is_empty()),
+            default_branch: Some(repository.default_branch.as_str())
+                .filter(|name| !name.is_empty()),
         };
         store::repositories::learn(self.db, self.repository.id, &facts).await
     }
@@ -109,19 +145,31 @@ impl<'a> Context<'a> {
     pub async fn mirror(&self) -> Result<Mirror> {
         let credentials = format!("x-access-token:{}", self.github.git_token().await?.expose());
         Ok(Mirror {
-            directory: self.bot.config.git_cache().join(self.repository.id.to_string()),
+            directory: self
+                .bot
+                .config
+                .git_cache()
+                .join(self.repository.id.to_string()),
             url: self.github.git_url(),
-            authorization: format!("Basic {}", base64::engine::general_purpose::STANDARD.encode(credentials)),
+            authorization: format!(
+                "Basic {}",
+                base64::engine::general_purpose::STANDARD.encode(credentials)
+            ),
         })
     }
 
     /// The address of `path` under the repository on GitHub.
     pub fn github_link(&self, path: &str) -> String {
-        self.bot.config.github.web_link(&format!("{}/{path}", self.github.name()))
+        self.bot
+            .config
+            .github
+            .web_link(&format!("{}/{path}", self.github.name()))
     }
 
     /// The pull request's page on the dashboard.
     pub fn pull_request_link(&self, number: i64) -> Option<String> {
-        self.bot.config.link(&format!("/repos/{}/pulls/{number}", self.repository.name))
+        self.bot
+            .config
+            .link(&format!("/repos/{}/pulls/{number}", self.repository.name))
     }
 }

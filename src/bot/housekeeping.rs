@@ -18,16 +18,24 @@ const IN_USE_FOR: Duration = Duration::from_secs(600);
 pub async fn run(bot: &Bot) {
     loop {
         if let Err(error) = tidy(bot).await {
-            tracing::warn!(error = format!("{error:#}"), "could not apply the retention settings");
+            tracing::warn!(
+                error = format!("{error:#}"),
+                "could not apply the retention settings"
+            );
         }
         tokio::time::sleep(INTERVAL).await;
     }
 }
 
 async fn tidy(bot: &Bot) -> Result<()> {
-    let (retention, caches) = (bot.config.retention, [bot.config.git_cache(), bot.config.render_cache()]);
-    tokio::task::spawn_blocking(move || trim(&caches, u64::from(retention.cache_mib) << 20)).await?;
-    store::failures::delete_excerpts_older_than(&bot.db, retention.log_days, EXCERPT_HEADING).await?;
+    let (retention, caches) = (
+        bot.config.retention,
+        [bot.config.git_cache(), bot.config.render_cache()],
+    );
+    tokio::task::spawn_blocking(move || trim(&caches, u64::from(retention.cache_mib) << 20))
+        .await?;
+    store::failures::delete_excerpts_older_than(&bot.db, retention.log_days, EXCERPT_HEADING)
+        .await?;
     store::jobs::delete_abandoned(&bot.db, retention.payload_days).await?;
     store::deliveries::delete_older_than(&bot.db, retention.payload_days).await
 }
@@ -41,7 +49,11 @@ struct Cached {
 
 /// Removes the entries that were written longest ago, until the rest fit in `cap` bytes.
 fn trim(caches: &[PathBuf], cap: u64) {
-    let entries = caches.iter().filter_map(|cache| fs::read_dir(cache).ok()).flatten().flatten();
+    let entries = caches
+        .iter()
+        .filter_map(|cache| fs::read_dir(cache).ok())
+        .flatten()
+        .flatten();
     let mut cached: Vec<_> = entries.map(|entry| measure(&entry.path())).collect();
     cached.sort_by_key(|entry| entry.written);
     let mut total: u64 = cached.iter().map(|entry| entry.bytes).sum();
@@ -58,13 +70,22 @@ fn trim(caches: &[PathBuf], cap: u64) {
 }
 
 fn measure(path: &Path) -> Cached {
-    let walk = ignore::WalkBuilder::new(path).standard_filters(false).build();
-    let files: Vec<_> =
-        walk.flatten().filter_map(|entry| entry.metadata().ok()).filter(fs::Metadata::is_file).collect();
+    let walk = ignore::WalkBuilder::new(path)
+        .standard_filters(false)
+        .build();
+    let files: Vec<_> = walk
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok())
+        .filter(fs::Metadata::is_file)
+        .collect();
     Cached {
         path: path.to_owned(),
         bytes: files.iter().map(fs::Metadata::len).sum(),
-        written: files.iter().filter_map(|file| file.modified().ok()).max().unwrap_or_else(SystemTime::now),
+        written: files
+            .iter()
+            .filter_map(|file| file.modified().ok())
+            .max()
+            .unwrap_or_else(SystemTime::now),
     }
 }
 
@@ -79,12 +100,15 @@ mod tests {
         for (name, hours) in [("oldest/pack", 3), ("older", 2), ("old", 1), ("fresh", 0)] {
             let file = fs::File::create(cache.path().join(name)).unwrap();
             file.set_len(100).unwrap();
-            file.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600)).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600))
+                .unwrap();
         }
         let left_under = |cap| {
             trim(&[cache.path().to_owned()], cap);
-            let mut names: Vec<_> =
-                fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+            let mut names: Vec<_> = fs::read_dir(&cache)
+                .unwrap()
+                .map(|entry| entry.unwrap().file_name())
+                .collect();
             names.sort();
             names
         };

@@ -37,9 +37,17 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(config: Arc<Config>, served: Arc<Served>, db: PgPool, github: GitHub) -> Result<Self> {
+    pub fn new(
+        config: Arc<Config>,
+        served: Arc<Served>,
+        db: PgPool,
+        github: GitHub,
+    ) -> Result<Self> {
         let cloud_build = CloudBuild::new(&config.cloud_build)?;
-        let shadow = Arc::new(shadow::Shadow { served: served.clone(), db: db.clone() });
+        let shadow = Arc::new(shadow::Shadow {
+            served: served.clone(),
+            db: db.clone(),
+        });
         github.gate().appoint(shadow.clone());
         cloud_build.gate().appoint(shadow);
         Ok(Self {

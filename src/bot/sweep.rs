@@ -27,13 +27,31 @@ const PATIENCE: Duration = Duration::from_secs(180);
 
 /// Never returns while there is anything to sweep.
 pub async fn run(bot: &Bot) {
-    let with_builds = bot.served.all().filter(|(_, settings)| settings.cloud_build_project.is_some());
-    let builds = with_builds
-        .map(|(repository, settings)| (Subject::Builds { repository }, settings.builds.sweep_interval()));
+    let with_builds = bot
+        .served
+        .all()
+        .filter(|(_, settings)| settings.cloud_build_project.is_some());
+    let builds = with_builds.map(|(repository, settings)| {
+        (
+            Subject::Builds { repository },
+            settings.builds.sweep_interval(),
+        )
+    });
     // Only an App can list its deliveries.
-    let shortest = bot.served.all().map(|(_, settings)| settings.builds.sweep_interval()).min();
-    let deliveries = shortest.filter(|_| bot.github.is_app()).map(|interval| (Subject::Deliveries, interval));
-    join_all(builds.chain(deliveries).map(|(subject, interval)| repeat(bot, subject, interval))).await;
+    let shortest = bot
+        .served
+        .all()
+        .map(|(_, settings)| settings.builds.sweep_interval())
+        .min();
+    let deliveries = shortest
+        .filter(|_| bot.github.is_app())
+        .map(|interval| (Subject::Deliveries, interval));
+    join_all(
+        builds
+            .chain(deliveries)
+            .map(|(subject, interval)| repeat(bot, subject, interval)),
+    )
+    .await;
 }
 
 async fn repeat(bot: &Bot, subject: Subject, interval: Duration) {
@@ -42,9 +60,16 @@ async fn repeat(bot: &Bot, subject: Subject, interval: Duration) {
     let (mut pause, mut last_problem) = (FIRST_AFTER.min(interval), None);
     loop {
         tokio::time::sleep(pause).await;
-        let problem = turn(bot, subject, pause * 9 / 10).await.err().map(|error| format!("{error:#}"));
+        let problem = turn(bot, subject, pause * 9 / 10)
+            .await
+            .err()
+            .map(|error| format!("{error:#}"));
         if let Some(error) = problem.as_ref().filter(|_| problem != last_problem) {
-            tracing::warn!(error, ?subject, "the sweep failed; the next one covers its time too");
+            tracing::warn!(
+                error,
+                ?subject,
+                "the sweep failed; the next one covers its time too"
+            );
         }
         (pause, last_problem) = (interval, problem);
     }
@@ -52,11 +77,15 @@ async fn repeat(bot: &Bot, subject: Subject, interval: Duration) {
 
 async fn turn(bot: &Bot, subject: Subject, since_last: Duration) -> Result<()> {
     let began = Utc::now();
-    let Some(covered) = sweeps::take_turn(&bot.db, subject, since_last).await? else { return Ok(()) };
+    let Some(covered) = sweeps::take_turn(&bot.db, subject, since_last).await? else {
+        return Ok(());
+    };
     match subject {
         Subject::Deliveries => deliveries(bot, covered - OVERLAP).await?,
         Subject::Builds { repository } => {
-            let Some(context) = Context::new(bot, repository, None).await? else { return Ok(()) };
+            let Some(context) = Context::new(bot, repository, None).await? else {
+                return Ok(());
+            };
             // None depends on another's success: commands are followed up without credentials, too.
             let outcomes = [
                 new_builds(&context, covered - OVERLAP).await,
@@ -73,9 +102,17 @@ async fn turn(bot: &Bot, subject: Subject, since_last: Duration) -> Result<()> {
 }
 
 async fn new_builds(context: &Context<'_>, since: DateTime<Utc>) -> Result<()> {
-    let project = context.settings.cloud_build_project.as_deref().unwrap_or_default();
+    let project = context
+        .settings
+        .cloud_build_project
+        .as_deref()
+        .unwrap_or_default();
     let mut outcome = Ok(());
-    for location in context.history().locations(&context.settings.builds.locations).await? {
+    for location in context
+        .history()
+        .locations(&context.settings.builds.locations)
+        .await?
+    {
         let mut pages = Pages::new(&context.bot.cloud_build, project, &location, since);
         let listed = async {
             while let Some(page) = pages.next().await? {
@@ -103,10 +140,24 @@ async fn silent_builds(context: &Context<'_>) -> Result<()> {
 
 async fn unanswered_commands(context: &Context<'_>) -> Result<()> {
     for request in commands::build_requests(context.db, context.repository.id, PATIENCE).await? {
-        let commands::BuildRequest { id, pull_request, commit, author, unanswered } = request;
+        let commands::BuildRequest {
+            id,
+            pull_request,
+            commit,
+            author,
+            unanswered,
+        } = request;
         if unanswered {
             context
-                .enqueue(pull_request, Work::ReportMissingBuild { pull_request, commit, author }, None)
+                .enqueue(
+                    pull_request,
+                    Work::ReportMissingBuild {
+                        pull_request,
+                        commit,
+                        author,
+                    },
+                    None,
+                )
                 .await?;
         }
         commands::mark_followed_up(context.db, id).await?;
@@ -117,9 +168,14 @@ async fn unanswered_commands(context: &Context<'_>) -> Result<()> {
 /// Asks GitHub to send again each webhook whose latest attempt failed, oldest first.
 async fn deliveries(bot: &Bot, since: DateTime<Utc>) -> Result<()> {
     let attempts = bot.github.deliveries_since(since).await?;
-    let latest: BTreeMap<_, _> = attempts.iter().rev().map(|attempt| (&attempt.guid, attempt)).collect();
+    let latest: BTreeMap<_, _> = attempts
+        .iter()
+        .rev()
+        .map(|attempt| (&attempt.guid, attempt))
+        .collect();
     // The same body would be as malformed or as large again.
-    let may_succeed = |attempt: &&Delivery| !attempt.succeeded() && !matches!(attempt.status_code, 400 | 413);
+    let may_succeed =
+        |attempt: &&Delivery| !attempt.succeeded() && !matches!(attempt.status_code, 400 | 413);
     let mut failed: Vec<_> = latest.into_values().filter(may_succeed).collect();
     failed.sort_by_key(|attempt| attempt.delivered_at);
     for attempt in failed {

@@ -21,7 +21,10 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(directory: Option<PathBuf>) -> Self {
-        Self { recent: Mutex::default(), directory }
+        Self {
+            recent: Mutex::default(),
+            directory,
+        }
     }
 
     /// Of several callers with one key, the first renders and the others wait for it.
@@ -35,8 +38,13 @@ impl Cache {
         if let Some(rendered) = &*slot {
             return Ok(rendered.clone());
         }
-        let path = self.directory.as_ref().map(|directory| directory.join(format!("{key}.json")));
-        let stored = path.as_ref().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+        let path = self
+            .directory
+            .as_ref()
+            .map(|directory| directory.join(format!("{key}.json")));
+        let stored = path
+            .as_ref()
+            .and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         let rendered: Arc<Rendered> = match stored {
             Some(stored) => Arc::new(stored),
             None => {
@@ -54,7 +62,10 @@ impl Cache {
 
     fn slot(&self, key: &str) -> Slot {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = recent.iter().position(|(known, _)| known == key).and_then(|index| recent.remove(index));
+        let known = recent
+            .iter()
+            .position(|(known, _)| known == key)
+            .and_then(|index| recent.remove(index));
         let (key, slot) = known.unwrap_or_else(|| (key.to_owned(), Slot::default()));
         recent.push_back((key, slot.clone()));
         if recent.len() > IN_MEMORY {
@@ -73,7 +84,10 @@ fn store(path: &Path, rendered: &Rendered) -> Result<()> {
 
     let mut stored: Vec<_> = std::fs::read_dir(directory)?
         .filter_map(|entry| {
-            Some((entry.as_ref().ok()?.metadata().ok()?.modified().ok()?, entry.ok()?.path()))
+            Some((
+                entry.as_ref().ok()?.metadata().ok()?.modified().ok()?,
+                entry.ok()?.path(),
+            ))
         })
         .collect();
     stored.sort();

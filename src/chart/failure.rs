@@ -13,15 +13,27 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), location: None }
+        Self {
+            message: message.into(),
+            location: None,
+        }
     }
 
     pub fn at(location: Location, message: impl Into<String>) -> Self {
-        Self { message: message.into(), location: Some(location) }
+        Self {
+            message: message.into(),
+            location: Some(location),
+        }
     }
 
     pub fn in_file(path: &str, message: impl Into<String>) -> Self {
-        Self::at(Location { path: path.to_owned(), line: None }, message)
+        Self::at(
+            Location {
+                path: path.to_owned(),
+                line: None,
+            },
+            message,
+        )
     }
 }
 

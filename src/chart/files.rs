@@ -29,7 +29,12 @@ pub struct File {
 
 impl Files {
     /// Adds the tree's `directory` under `prefix`.
-    pub fn add_directory(&mut self, tree: &Tree, directory: &str, prefix: &str) -> Result<(), Failure> {
+    pub fn add_directory(
+        &mut self,
+        tree: &Tree,
+        directory: &str,
+        prefix: &str,
+    ) -> Result<(), Failure> {
         self.add_linked(tree, directory, prefix, 0)
     }
 
@@ -49,7 +54,11 @@ impl Files {
                 ));
             }
             let name = join(prefix, path[directory.len()..].trim_start_matches('/'));
-            let source = if entry.is_symlink { resolve(tree, path)? } else { path.to_owned() };
+            let source = if entry.is_symlink {
+                resolve(tree, path)?
+            } else {
+                path.to_owned()
+            };
             if tree.entry(&source).is_some() {
                 let content = read(tree, &source)?;
                 self.insert(name, File { source, content })?;
@@ -65,7 +74,10 @@ impl Files {
     pub fn insert(&mut self, name: String, file: File) -> Result<(), Failure> {
         self.bytes += file.content.len();
         if self.bytes > MAX_BYTES {
-            let why = format!("with this file the chart is larger than {} MiB", MAX_BYTES >> 20);
+            let why = format!(
+                "with this file the chart is larger than {} MiB",
+                MAX_BYTES >> 20
+            );
             return Err(Failure::in_file(&file.source, why));
         }
         self.files.insert(name, file);
@@ -82,7 +94,11 @@ impl Files {
 
     pub fn hash_into(&self, digest: &mut Sha256) {
         for (name, file) in &self.files {
-            digest.update(format!("{name:?} {:?} {}\n", file.source, file.content.len()));
+            digest.update(format!(
+                "{name:?} {:?} {}\n",
+                file.source,
+                file.content.len()
+            ));
             digest.update(&file.content);
         }
     }
@@ -112,13 +128,23 @@ impl Files {
     /// spells it with the charts' names and aliases, which their directories need not have.
     pub fn named_by_helm(&self, name: &str) -> Option<&File> {
         let (mut directory, mut rest) = (String::new(), name.split_once('/')?.1);
-        while let Some((alias, inner)) = rest.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
+        while let Some((alias, inner)) = rest
+            .strip_prefix("charts/")
+            .and_then(|rest| rest.split_once('/'))
+        {
             let parent = self.get(&join(&directory, "Chart.yaml"))?.text();
             let parent = yaml::document(&parent).ok()?;
-            let aliased =
-                parent.get("dependencies").items().iter().find(|it| it.get("alias").text() == alias);
+            let aliased = parent
+                .get("dependencies")
+                .items()
+                .iter()
+                .find(|it| it.get("alias").text() == alias);
             let chart = aliased.map_or(alias, |dependency| dependency.get("name").text());
-            directory = self.subcharts(&directory).into_iter().find(|(_, name)| name == chart)?.0;
+            directory = self
+                .subcharts(&directory)
+                .into_iter()
+                .find(|(_, name)| name == chart)?
+                .0;
             rest = inner;
         }
         self.get(&join(&directory, rest))
@@ -132,11 +158,16 @@ impl File {
 }
 
 pub fn join(directory: &str, name: &str) -> String {
-    if directory.is_empty() { name.to_owned() } else { format!("{directory}/{name}") }
+    if directory.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{directory}/{name}")
+    }
 }
 
 fn read(tree: &Tree, path: &str) -> Result<Vec<u8>, Failure> {
-    tree.read(path).map_err(|error| Failure::in_file(path, format!("cannot read this file: {error}")))
+    tree.read(path)
+        .map_err(|error| Failure::in_file(path, format!("cannot read this file: {error}")))
 }
 
 /// Reads a file of the repository, through links that stay inside it.
@@ -146,7 +177,12 @@ pub fn read_file(tree: &Tree, path: &str) -> Result<Vec<u8>, Failure> {
 
 /// The file or directory that `path` leads to, without `..` or links. Empty for the root.
 pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
-    let outside = || Failure::in_file(path, "this leads outside the repository; put a copy there instead");
+    let outside = || {
+        Failure::in_file(
+            path,
+            "this leads outside the repository; put a copy there instead",
+        )
+    };
     if path.starts_with('/') {
         return Err(outside());
     }
@@ -177,11 +213,17 @@ pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
     }
     let reached = reached.join("/");
     if tree.entry(&reached).is_none() && tree.files_under(&reached).next().is_none() {
-        return Err(Failure::in_file(path, "no such file or directory in the repository"));
+        return Err(Failure::in_file(
+            path,
+            "no such file or directory in the repository",
+        ));
     }
     Ok(reached)
 }
 
 fn circular(path: &str) -> Failure {
-    Failure::in_file(path, format!("this link leads in a circle, or through more than {MAX_LINKS} others"))
+    Failure::in_file(
+        path,
+        format!("this link leads in a circle, or through more than {MAX_LINKS} others"),
+    )
 }

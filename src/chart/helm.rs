@@ -23,16 +23,22 @@ pub struct Helm {
 
 impl Helm {
     pub fn find(limits: Limits) -> Result<Self> {
-        let program = which::which("helm").ok().with_context(|| format!("helm is not on PATH; {INSTALL}"))?;
+        let program = which::which("helm")
+            .ok()
+            .with_context(|| format!("helm is not on PATH; {INSTALL}"))?;
         let real = program.canonicalize()?;
-        let mut file =
-            std::fs::File::open(&real).with_context(|| format!("cannot read {}", real.display()))?;
+        let mut file = std::fs::File::open(&real)
+            .with_context(|| format!("cannot read {}", real.display()))?;
         let mut magic = [0; 2];
         file.read_exact(&mut magic)?;
         let metadata = file.metadata()?;
         Ok(Self {
             is_launcher: &magic == b"#!"
-                || !real.file_name().unwrap_or_default().to_string_lossy().contains("helm"),
+                || !real
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .contains("helm"),
             identity: format!("{real:?} {} {:?}", metadata.len(), metadata.modified().ok()),
             program,
             major_version: OnceLock::new(),
@@ -51,9 +57,14 @@ impl Helm {
             bail!("`helm version` failed; {INSTALL}");
         };
         let output = String::from_utf8_lossy(&output);
+        let major = output
+            .trim()
+            .trim_start_matches('v')
+            .split('.')
+            .next()
+            .and_then(|major| major.parse().ok());
         let major =
-            output.trim().trim_start_matches('v').split('.').next().and_then(|major| major.parse().ok());
-        let major = major.with_context(|| format!("cannot read helm's version in `{}`", output.trim()))?;
+            major.with_context(|| format!("cannot read helm's version in `{}`", output.trim()))?;
         Ok(*self.major_version.get_or_init(|| major))
     }
 
@@ -73,9 +84,16 @@ impl Helm {
     /// Runs a helm command that downloads into `directory` and renders nothing.
     pub fn run_online(&self, directory: &Path, args: &[String]) -> Result<Ended> {
         let mut command = self.command(directory, args);
-        let proxies = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_DIR", "SSL_CERT_FILE"];
+        let proxies = [
+            "HTTP_PROXY",
+            "HTTPS_PROXY",
+            "NO_PROXY",
+            "SSL_CERT_DIR",
+            "SSL_CERT_FILE",
+        ];
         command.envs(
-            std::env::vars_os().filter(|(name, _)| proxies.iter().any(|it| name.eq_ignore_ascii_case(it))),
+            std::env::vars_os()
+                .filter(|(name, _)| proxies.iter().any(|it| name.eq_ignore_ascii_case(it))),
         );
         fence::run(command, self.limits, None)
             .with_context(|| format!("cannot run {}", self.program.display()))
@@ -86,14 +104,20 @@ impl Helm {
         command.args(args).current_dir(directory);
         if !self.is_launcher {
             // Each thread's stack counts against the memory cap, so a large machine must not add many.
-            command.env_clear().env("HOME", directory).env("GOMAXPROCS", "2");
+            command
+                .env_clear()
+                .env("HOME", directory)
+                .env("GOMAXPROCS", "2");
         } else {
-            let needed =
-                ["HOME", "PATH"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
+            let needed = ["HOME", "PATH"]
+                .into_iter()
+                .filter_map(|name| Some((name, std::env::var_os(name)?)));
             command.env_clear().envs(needed);
         }
         // Collecting garbage only near the cap makes a render much quicker.
-        command.env("GOGC", "400").env("GOMEMLIMIT", (self.limits.memory_bytes / 4).to_string());
+        command
+            .env("GOGC", "400")
+            .env("GOMEMLIMIT", (self.limits.memory_bytes / 4).to_string());
         command
     }
 }

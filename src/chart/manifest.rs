@@ -71,7 +71,10 @@ pub struct Object {
 impl Object {
     /// Where the rule or subject at `index` is written.
     pub fn item_origin(&self, index: usize) -> Location {
-        Location { line: self.item_lines.get(index).copied().or(self.origin.line), ..self.origin.clone() }
+        Location {
+            line: self.item_lines.get(index).copied().or(self.origin.line),
+            ..self.origin.clone()
+        }
     }
 }
 

@@ -19,15 +19,25 @@ pub fn probe() -> Result<Probe> {
     let helm = Helm::find(Limits::default())?;
     let (inside, outside) = (tempfile::tempdir()?, tempfile::tempdir()?);
     for chart in [&inside, &outside] {
-        fs::write(chart.path().join("Chart.yaml"), "apiVersion: v2\nname: probe\nversion: 1.0.0\n")?;
+        fs::write(
+            chart.path().join("Chart.yaml"),
+            "apiVersion: v2\nname: probe\nversion: 1.0.0\n",
+        )?;
     }
     let render = |chart: &tempfile::TempDir| {
-        let args =
-            ["template", "--skip-schema-validation", &chart.path().to_string_lossy()].map(String::from);
+        let args = [
+            "template",
+            "--skip-schema-validation",
+            &chart.path().to_string_lossy(),
+        ]
+        .map(String::from);
         helm.run_offline(inside.path(), &args)
     };
     if let Ended::Failed(why) | Ended::Stopped(why) = render(&inside)? {
-        bail!("helm cannot render an empty chart: {}; install its official release", why.trim());
+        bail!(
+            "helm cannot render an empty chart: {}; install its official release",
+            why.trim()
+        );
     }
     Ok(Probe {
         helm_major_version: helm.major_version()?,

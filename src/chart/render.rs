@@ -59,7 +59,10 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(cache_dir: Option<PathBuf>) -> Self {
-        Self { cache: Cache::new(cache_dir), limits: Limits::default() }
+        Self {
+            cache: Cache::new(cache_dir),
+            limits: Limits::default(),
+        }
     }
 
     pub fn helm_major_version(&self) -> Result<u32> {
@@ -77,9 +80,11 @@ impl Renderer {
         let directory = resolve(tree, chart)?;
         let declaration = join(&directory, "Chart.yaml");
         if tree.entry(&declaration).is_none() {
-            return Err(
-                Failure::in_file(chart, "this is not a chart's directory: it has no Chart.yaml").into()
-            );
+            return Err(Failure::in_file(
+                chart,
+                "this is not a chart's directory: it has no Chart.yaml",
+            )
+            .into());
         }
         let mut files = Files::default();
         files.add_directory(tree, &directory, "")?;
@@ -87,7 +92,10 @@ impl Renderer {
 
         let helm = Helm::find(self.limits)?;
         let mut digest = Sha256::new();
-        digest.update(format!("{} {} {release:?} {allowed:?}", *OWN_IDENTITY, helm.identity));
+        digest.update(format!(
+            "{} {} {release:?} {allowed:?}",
+            *OWN_IDENTITY, helm.identity
+        ));
         files.hash_into(&mut digest);
         self.cache.get_or_render(&hex::encode(digest.finalize()), || {
             let omitted = add_remote(&helm, &mut files, &remotes, allowed)?;
@@ -113,8 +121,14 @@ impl Renderer {
 
 /// Another build of this program may parse a render differently.
 static OWN_IDENTITY: LazyLock<String> = LazyLock::new(|| {
-    let file = std::env::current_exe().and_then(|path| path.metadata()).ok();
-    format!("{} {:?}", env!("CARGO_PKG_VERSION"), file.map(|file| (file.len(), file.modified().ok())))
+    let file = std::env::current_exe()
+        .and_then(|path| path.metadata())
+        .ok();
+    format!(
+        "{} {:?}",
+        env!("CARGO_PKG_VERSION"),
+        file.map(|file| (file.len(), file.modified().ok()))
+    )
 });
 
 fn add_remote(
@@ -135,28 +149,50 @@ fn add_remote(
             ),
         };
         remote.stand_in(files)?;
-        omitted.push(Omitted { name: remote.name.clone(), why, may_pass });
+        omitted.push(Omitted {
+            name: remote.name.clone(),
+            why,
+            may_pass,
+        });
     }
     Ok(omitted)
 }
 
 fn template(helm: &Helm, files: &Files, release: &Release) -> Result<Ended> {
     let scratch = tempfile::tempdir().context("cannot make a temporary directory")?;
-    files.write_to(&scratch.path().join("chart")).context("cannot copy the chart")?;
-    let mut args = ["template", "--skip-schema-validation", "--include-crds"].map(str::to_owned).to_vec();
+    files
+        .write_to(&scratch.path().join("chart"))
+        .context("cannot copy the chart")?;
+    let mut args = ["template", "--skip-schema-validation", "--include-crds"]
+        .map(str::to_owned)
+        .to_vec();
     args.push(format!("--namespace={}", release.namespace));
-    args.push(format!("--kube-version={}", release.kube_version.as_deref().unwrap_or(DEFAULT_KUBE_VERSION)));
-    args.extend(release.api_versions.iter().map(|version| format!("--api-versions={version}")));
+    args.push(format!(
+        "--kube-version={}",
+        release
+            .kube_version
+            .as_deref()
+            .unwrap_or(DEFAULT_KUBE_VERSION)
+    ));
+    args.extend(
+        release
+            .api_versions
+            .iter()
+            .map(|version| format!("--api-versions={version}")),
+    );
     for (index, values) in release.values.iter().enumerate() {
         std::fs::write(scratch.path().join(values_file(index)), &values.text)?;
         args.push(format!("--values={}", values_file(index)));
     }
     args.extend(release.set.iter().map(|pair| format!("--set={pair}")));
     args.extend(["--", &release.name, "./chart"].map(str::to_owned));
-    if args.iter().any(|arg| arg.contains('\0')) || args.iter().map(String::len).sum::<usize>() > 100_000 {
-        return Err(
-            Failure::new("the settings for helm hold a NUL, or more than 100 kB; use a values file").into()
-        );
+    if args.iter().any(|arg| arg.contains('\0'))
+        || args.iter().map(String::len).sum::<usize>() > 100_000
+    {
+        return Err(Failure::new(
+            "the settings for helm hold a NUL, or more than 100 kB; use a values file",
+        )
+        .into());
     }
     helm.run_offline(scratch.path(), &args)
 }
@@ -178,27 +214,40 @@ fn read_output(
     let mut templates = HashMap::new();
     let output = output.strip_prefix("---\n# Source: ").unwrap_or(output);
     for part in output.split("\n---\n# Source: ") {
-        let Some((name, text)) = part.split_once('\n') else { continue };
-        let (file, template) = templates.entry(name).or_insert_with(|| (files.named_by_helm(name), None));
+        let Some((name, text)) = part.split_once('\n') else {
+            continue;
+        };
+        let (file, template) = templates
+            .entry(name)
+            .or_insert_with(|| (files.named_by_helm(name), None));
         let path = file.map_or(declaration, |file| &file.source);
         let from_crds = name.contains("crds/") && !name.contains("/templates/");
         let lines: &mut dyn Lines = match file {
             Some(_) if from_crds => &mut Verbatim,
-            _ => template
-                .get_or_insert_with(|| Template::new(&file.map(|file| file.text()).unwrap_or_default())),
+            _ => template.get_or_insert_with(|| {
+                Template::new(&file.map(|file| file.text()).unwrap_or_default())
+            }),
         };
         let known = reader.objects().len();
         if let Err(invalid) = reader.read(text, path, lines) {
-            let location = Location { path: path.to_owned(), line: lines.source_of(invalid.line) };
+            let location = Location {
+                path: path.to_owned(),
+                line: lines.source_of(invalid.line),
+            };
             if !from_crds {
-                return Err(Failure::at(location, format!("cannot read what this renders: {}", invalid.why)));
+                return Err(Failure::at(
+                    location,
+                    format!("cannot read what this renders: {}", invalid.why),
+                ));
             }
             unread.push((
                 location.to_string(),
                 format!("it is not YAML that helm can install: {}", invalid.why),
             ));
         }
-        reader.objects()[known..].iter_mut().for_each(|object| object.from_crds = from_crds);
+        reader.objects()[known..]
+            .iter_mut()
+            .for_each(|object| object.from_crds = from_crds);
     }
     Ok((reader.finish(), unread))
 }
@@ -212,27 +261,58 @@ mod tests {
     fn render(renderer: &Renderer, template: &str) -> Result<Arc<Rendered>> {
         let root = tempfile::tempdir()?;
         std::fs::create_dir(root.path().join("templates"))?;
-        std::fs::write(root.path().join("Chart.yaml"), "apiVersion: v2\nname: app\nversion: 1.0.0")?;
+        std::fs::write(
+            root.path().join("Chart.yaml"),
+            "apiVersion: v2\nname: app\nversion: 1.0.0",
+        )?;
         std::fs::write(root.path().join("templates/a.yaml"), template)?;
-        let release = Release { name: "app".into(), namespace: "default".into(), ..Release::default() };
+        let release = Release {
+            name: "app".into(),
+            namespace: "default".into(),
+            ..Release::default()
+        };
         renderer.render(&Tree::of_directory(root.path())?, ".", &release, &[])
     }
 
     fn stopped_by(limits: Limits, template: &str) -> String {
-        let error = render(&Renderer { limits, ..Renderer::new(None) }, template).unwrap_err();
+        let error = render(
+            &Renderer {
+                limits,
+                ..Renderer::new(None)
+            },
+            template,
+        )
+        .unwrap_err();
         error.downcast::<Failure>().unwrap().message
     }
 
     #[test]
     fn a_chart_that_loops_or_floods_is_stopped_at_each_cap() {
-        let endless =
-            "{{ $n := until 9999 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}";
-        let message = stopped_by(Limits { cpu_seconds: 1, ..Limits::default() }, endless);
-        assert!(message.contains("helm used more than 1 s of processor time and was stopped"), "{message}");
-        let message = stopped_by(Limits { wall_time: Duration::from_secs(1), ..Limits::default() }, endless);
+        let endless = "{{ $n := until 9999 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}";
+        let message = stopped_by(
+            Limits {
+                cpu_seconds: 1,
+                ..Limits::default()
+            },
+            endless,
+        );
+        assert!(
+            message.contains("helm used more than 1 s of processor time and was stopped"),
+            "{message}"
+        );
+        let message = stopped_by(
+            Limits {
+                wall_time: Duration::from_secs(1),
+                ..Limits::default()
+            },
+            endless,
+        );
         assert!(message.contains("helm ran for more than 1 s"), "{message}");
         let message = stopped_by(
-            Limits { output_bytes: 1 << 20, ..Limits::default() },
+            Limits {
+                output_bytes: 1 << 20,
+                ..Limits::default()
+            },
             "a: {{ repeat 2000000 \"x\" }}",
         );
         assert!(message.contains("helm wrote more than 1 MiB"), "{message}");
@@ -255,9 +335,20 @@ spec: {containers: [{args: [--token=hidden-3, --password, hidden-4], env: [{name
             rendered.manifests.config_maps[0].name.clone()
         };
         assert_eq!(random_name(), random_name());
-        let stored =
-            std::fs::read_to_string(cache.path().read_dir().unwrap().next().unwrap().unwrap().path())
-                .unwrap();
-        assert!(stored.contains("API_KEY") && !stored.contains("hidden"), "{stored}");
+        let stored = std::fs::read_to_string(
+            cache
+                .path()
+                .read_dir()
+                .unwrap()
+                .next()
+                .unwrap()
+                .unwrap()
+                .path(),
+        )
+        .unwrap();
+        assert!(
+            stored.contains("API_KEY") && !stored.contains("hidden"),
+            "{stored}"
+        );
     }
 }

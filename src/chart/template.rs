@@ -27,7 +27,10 @@ pub struct Template {
 
 impl Template {
     pub fn new(text: &str) -> Self {
-        let lines: Vec<String> = text.lines().map(|line| line.trim_end().to_owned()).collect();
+        let lines: Vec<String> = text
+            .lines()
+            .map(|line| line.trim_end().to_owned())
+            .collect();
         let (mut documents, mut start) = (Vec::new(), 0);
         let mut with_line: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, line) in lines.iter().enumerate() {
@@ -47,47 +50,78 @@ impl Template {
             }
         }
         documents.push(start..lines.len());
-        Self { lines, documents, with_line, pairs_left: MAX_PAIRS, aligned: Vec::new(), first_line: 0 }
+        Self {
+            lines,
+            documents,
+            with_line,
+            pairs_left: MAX_PAIRS,
+            aligned: Vec::new(),
+            first_line: 0,
+        }
     }
 
     fn candidates(&self, object: &Object) -> Vec<Range<usize>> {
         let having = |line: String| self.with_line.get(&line).map_or(&[][..], Vec::as_slice);
-        let of_kind = [having(format!("kind: {}", object.kind)), having("kind:".into())];
+        let of_kind = [
+            having(format!("kind: {}", object.kind)),
+            having("kind:".into()),
+        ];
         let named = having(format!("name: {}", object.name));
         let ids = match of_kind[0].len() > MAX_CANDIDATES && !named.is_empty() {
             true => [named, &[]],
             false => of_kind,
         };
-        ids.into_iter().flatten().take(MAX_CANDIDATES).map(|&id| self.documents[id].clone()).collect()
+        ids.into_iter()
+            .flatten()
+            .take(MAX_CANDIDATES)
+            .map(|&id| self.documents[id].clone())
+            .collect()
     }
 }
 
 impl Lines for Template {
     fn begin(&mut self, object: &Object, rendered: &[&str], first_line: u32) {
         let whole = object.kind.contains("Role");
-        let rendered = if whole { rendered } else { &rendered[..rendered.len().min(HEADER_LINES)] };
+        let rendered = if whole {
+            rendered
+        } else {
+            &rendered[..rendered.len().min(HEADER_LINES)]
+        };
         let mut best = (0, Vec::new());
         for mut document in self.candidates(object) {
             if !whole {
                 document.end = document.end.min(document.start + 8 * HEADER_LINES);
             }
-            let Some(left) = self.pairs_left.checked_sub(document.len() * rendered.len()) else { break };
+            let Some(left) = self.pairs_left.checked_sub(document.len() * rendered.len()) else {
+                break;
+            };
             self.pairs_left = left;
             let (score, aligned) = align(rendered, &self.lines[document.clone()]);
             if score > best.0 {
-                best = (score, aligned.into_iter().map(|index| Some(index? + document.start)).collect());
+                best = (
+                    score,
+                    aligned
+                        .into_iter()
+                        .map(|index| Some(index? + document.start))
+                        .collect(),
+                );
             }
         }
         (self.aligned, self.first_line) = (best.1, first_line);
     }
 
     fn source_of(&self, line: u32) -> Option<u32> {
-        let before = self.aligned.iter().take(line.checked_sub(self.first_line)? as usize + 1);
+        let before = self
+            .aligned
+            .iter()
+            .take(line.checked_sub(self.first_line)? as usize + 1);
         Some(*before.flatten().last()? as u32 + 1)
     }
 
     fn verbatim(&self, line: u32) -> Option<u32> {
-        let index = (*self.aligned.get(line.checked_sub(self.first_line)? as usize)?)?;
+        let index = (*self
+            .aligned
+            .get(line.checked_sub(self.first_line)? as usize)?)?;
         (!self.lines[index].contains("{{")).then_some(index as u32 + 1)
     }
 }
@@ -122,17 +156,26 @@ fn align(rendered: &[&str], template: &[String]) -> (u32, Vec<Option<usize>>) {
     let patterns: Vec<_> = template.iter().map(|line| Pattern::of(line)).collect();
     let width = patterns.len() + 1;
     let mut best = vec![0_u32; (rendered.len() + 1) * width];
-    for (row, line) in rendered.iter().map(|line| line.trim_end()).enumerate().rev() {
+    for (row, line) in rendered
+        .iter()
+        .map(|line| line.trim_end())
+        .enumerate()
+        .rev()
+    {
         for (column, pattern) in patterns.iter().enumerate().rev() {
             let here = row * width + column;
-            best[here] =
-                (pattern.likeness(line) + best[here + width + 1]).max(best[here + 1]).max(best[here + width]);
+            best[here] = (pattern.likeness(line) + best[here + width + 1])
+                .max(best[here + 1])
+                .max(best[here + width]);
         }
     }
     let mut aligned = vec![None; rendered.len()];
     let (mut row, mut column) = (0, 0);
     while row < rendered.len() && column < patterns.len() {
-        let (here, likeness) = (row * width + column, patterns[column].likeness(rendered[row].trim_end()));
+        let (here, likeness) = (
+            row * width + column,
+            patterns[column].likeness(rendered[row].trim_end()),
+        );
         if likeness > 0 && best[here] == likeness + best[here + width + 1] {
             aligned[row] = Some(column);
             (row, column) = (row + 1, column + 1);

@@ -21,14 +21,35 @@ pub fn pod_of<'n, 'a>(group: &str, object: &'n Node<'a>) -> Option<&'n Node<'a>>
     }
 }
 
-pub fn workload(kind: &str, name: &str, namespace: &str, spec: &Node<'_>, origin: Location) -> Workload {
-    let account = spec.get("serviceAccountName").non_empty().or(spec.get("serviceAccount").non_empty());
-    let containers = || spec.get("containers").items().iter().chain(spec.get("initContainers").items());
+pub fn workload(
+    kind: &str,
+    name: &str,
+    namespace: &str,
+    spec: &Node<'_>,
+    origin: Location,
+) -> Workload {
+    let account = spec
+        .get("serviceAccountName")
+        .non_empty()
+        .or(spec.get("serviceAccount").non_empty());
+    let containers = || {
+        spec.get("containers")
+            .items()
+            .iter()
+            .chain(spec.get("initContainers").items())
+    };
     let volumes = spec.get("volumes").items();
-    let mounted =
-        volumes.iter().chain(volumes.iter().flat_map(|volume| volume.at("projected.sources").items()));
+    let mounted = volumes.iter().chain(
+        volumes
+            .iter()
+            .flat_map(|volume| volume.at("projected.sources").items()),
+    );
     let mut config_maps: Vec<String> = (mounted.map(|volume| volume.at("configMap.name")))
-        .chain(containers().flat_map(|it| it.get("envFrom").items()).map(|it| it.at("configMapRef.name")))
+        .chain(
+            containers()
+                .flat_map(|it| it.get("envFrom").items())
+                .map(|it| it.at("configMapRef.name")),
+        )
         .chain(
             containers()
                 .flat_map(|it| it.get("env").items())
@@ -42,7 +63,9 @@ pub fn workload(kind: &str, name: &str, namespace: &str, spec: &Node<'_>, origin
         kind: kind.to_owned(),
         name: name.to_owned(),
         account: Account::new(namespace, account.unwrap_or("default")),
-        containers: containers().map(|node| container(node, namespace)).collect(),
+        containers: containers()
+            .map(|node| container(node, namespace))
+            .collect(),
         config_maps,
         origin,
     }
@@ -50,8 +73,11 @@ pub fn workload(kind: &str, name: &str, namespace: &str, spec: &Node<'_>, origin
 
 fn container(node: &Node<'_>, namespace: &str) -> Container {
     let variable = |variable: &Node<'_>| {
-        let (name, value, from) =
-            (variable.get("name").text(), variable.get("value").text(), variable.get("valueFrom"));
+        let (name, value, from) = (
+            variable.get("name").text(),
+            variable.get("value").text(),
+            variable.get("valueFrom"),
+        );
         let value = if from.is_null() {
             (!looks_secret(name, value)).then_some(value)
         } else {
@@ -80,7 +106,10 @@ fn arguments(list: &Node<'_>) -> Vec<String> {
             Some((flag, value)) if !flag.contains(' ') && looks_secret(flag, value) => {
                 format!("{flag}=redacted")
             }
-            None if flag.starts_with('-') && !flag.contains('=') && looks_secret(flag, argument) => {
+            None if flag.starts_with('-')
+                && !flag.contains('=')
+                && looks_secret(flag, argument) =>
+            {
                 "redacted".into()
             }
             _ => argument.to_owned(),
@@ -94,7 +123,11 @@ pub fn config_map(name: &str, namespace: &str, object: &Node<'_>) -> ConfigMap {
         .filter(|(key, value)| !looks_secret(key, value.text()))
         .map(|(key, value)| (key.to_owned(), value.string()))
         .collect();
-    ConfigMap { namespace: namespace.to_owned(), name: name.to_owned(), data }
+    ConfigMap {
+        namespace: namespace.to_owned(),
+        name: name.to_owned(),
+        data,
+    }
 }
 
 /// Charts also put generated keys and passwords outside Secrets, and renders are stored.
@@ -105,5 +138,7 @@ fn looks_secret(name: &str, value: &str) -> bool {
     value.contains("PRIVATE KEY-----")
         || value.contains(PEM_IN_BASE64)
         || !is_switch
-            && ["password", "passwd", "token", "secret", "key"].iter().any(|end| name.ends_with(end))
+            && ["password", "passwd", "token", "secret", "key"]
+                .iter()
+                .any(|end| name.ends_with(end))
 }

@@ -32,12 +32,17 @@ pub struct Invalid {
     pub why: String,
 }
 
-static ABSENT: Node<'static> = Node { line: 0, value: Value::Null };
+static ABSENT: Node<'static> = Node {
+    line: 0,
+    value: Value::Null,
+};
 
 impl<'a> Node<'a> {
     /// The value under `key`, or null. Of two equal keys the last counts, as it does for kubectl.
     pub fn get(&self, key: &str) -> &Node<'a> {
-        self.entries().rfind(|(name, _)| *name == key).map_or(&ABSENT, |(_, value)| value)
+        self.entries()
+            .rfind(|(name, _)| *name == key)
+            .map_or(&ABSENT, |(_, value)| value)
     }
 
     /// The value under a path of keys with dots between them.
@@ -46,7 +51,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn key_line(&self, key: &str) -> Option<u32> {
-        self.pairs().rfind(|(name, _)| name.text() == key).map(|(name, _)| name.line)
+        self.pairs()
+            .rfind(|(name, _)| name.text() == key)
+            .map(|(name, _)| name.line)
     }
 
     pub fn entries(&self) -> impl DoubleEndedIterator<Item = (&str, &Node<'a>)> {
@@ -54,17 +61,29 @@ impl<'a> Node<'a> {
     }
 
     fn pairs(&self) -> impl DoubleEndedIterator<Item = (&Node<'a>, &Node<'a>)> {
-        let nodes = if let Value::Map(nodes) = &self.value { &nodes[..] } else { &[] };
+        let nodes = if let Value::Map(nodes) = &self.value {
+            &nodes[..]
+        } else {
+            &[]
+        };
         nodes.chunks_exact(2).map(|pair| (&pair[0], &pair[1]))
     }
 
     pub fn items(&self) -> &[Node<'a>] {
-        if let Value::List(items) = &self.value { items } else { &[] }
+        if let Value::List(items) = &self.value {
+            items
+        } else {
+            &[]
+        }
     }
 
     /// A scalar as it was written; empty for anything else.
     pub fn text(&self) -> &str {
-        if let Value::Text(text) = &self.value { text } else { "" }
+        if let Value::Text(text) = &self.value {
+            text
+        } else {
+            ""
+        }
     }
 
     pub fn string(&self) -> String {
@@ -78,7 +97,9 @@ impl<'a> Node<'a> {
     /// The line on which its last value begins.
     pub fn last_line(&self) -> u32 {
         match &self.value {
-            Value::List(nodes) | Value::Map(nodes) => nodes.last().map_or(0, Node::last_line).max(self.line),
+            Value::List(nodes) | Value::Map(nodes) => {
+                nodes.last().map_or(0, Node::last_line).max(self.line)
+            }
             _ => self.line,
         }
     }
@@ -100,7 +121,10 @@ impl<'a> Node<'a> {
             Value::Null => serde_json::Value::Null,
             Value::Text(text) => text.as_ref().into(),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(_) => self.entries().map(|(key, value)| (key, value.to_json())).collect(),
+            Value::Map(_) => self
+                .entries()
+                .map(|(key, value)| (key, value.to_json()))
+                .collect(),
         }
     }
 
@@ -110,7 +134,9 @@ impl<'a> Node<'a> {
             Value::List(nodes) | Value::Map(nodes) => nodes
                 .iter()
                 .map(Node::measure)
-                .fold((64, 1), |(bytes, depth), child| (bytes + child.0, depth.max(child.1 + 1))),
+                .fold((64, 1), |(bytes, depth), child| {
+                    (bytes + child.0, depth.max(child.1 + 1))
+                }),
             _ => (64 + self.text().len(), 0),
         }
     }
@@ -122,14 +148,19 @@ pub fn each_document<'a>(
     mut receive: impl FnMut(Node<'a>) -> Result<(), Invalid>,
 ) -> Result<(), Invalid> {
     if text.len() > MAX_BYTES {
-        return Err(Invalid { line: 1, why: format!("it is larger than {} MiB", MAX_BYTES >> 20) });
+        return Err(Invalid {
+            line: 1,
+            why: format!("it is larger than {} MiB", MAX_BYTES >> 20),
+        });
     }
     let mut options = Options::default();
     options.emit_comments = false;
     let mut builder = Builder::default();
     for event in Parser::new_from_str_with_options(text, options) {
-        let (event, span) =
-            event.map_err(|error| Invalid { line: error.marker().line() as u32, why: error.info() })?;
+        let (event, span) = event.map_err(|error| Invalid {
+            line: error.marker().line() as u32,
+            why: error.info(),
+        })?;
         let line = span.start.line() as u32;
         match builder.take(event, line) {
             Ok(Some(document)) if !document.is_null() => receive(document)?,
@@ -166,21 +197,50 @@ impl<'a> Builder<'a> {
             Event::SequenceStart { anchor_id, .. } => {
                 return self.begin(Value::List(vec![]), anchor_id, line);
             }
-            Event::MappingStart { anchor_id, .. } => return self.begin(Value::Map(vec![]), anchor_id, line),
+            Event::MappingStart { anchor_id, .. } => {
+                return self.begin(Value::Map(vec![]), anchor_id, line);
+            }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let (mut node, anchor) = self.open.pop().ok_or("a collection ends that never began")?;
+                let (mut node, anchor) = self
+                    .open
+                    .pop()
+                    .ok_or("a collection ends that never began")?;
                 merge_keys(&mut node);
                 (node, anchor)
             }
-            Event::Scalar { value, style, anchor_id, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                ..
+            } => {
                 let null = matches!(style, ScalarStyle::Plain { .. })
                     && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
-                (Node { line, value: if null { Value::Null } else { Value::Text(value) } }, anchor_id)
+                (
+                    Node {
+                        line,
+                        value: if null {
+                            Value::Null
+                        } else {
+                            Value::Text(value)
+                        },
+                    },
+                    anchor_id,
+                )
             }
             Event::Alias { anchor_id, .. } => {
-                let anchored = self.anchors.get(&anchor_id).ok_or("an alias refers to what contains it")?;
+                let anchored = self
+                    .anchors
+                    .get(&anchor_id)
+                    .ok_or("an alias refers to what contains it")?;
                 self.charge(anchored.measure())?;
-                (Node { line, ..self.anchors[&anchor_id].clone() }, 0)
+                (
+                    Node {
+                        line,
+                        ..self.anchors[&anchor_id].clone()
+                    },
+                    0,
+                )
             }
             _ => return Ok(None),
         };
@@ -192,7 +252,14 @@ impl<'a> Builder<'a> {
             self.charge(node.measure())?;
             self.anchors.insert(anchor, node.clone());
         }
-        if let Some((Node { value: Value::List(nodes) | Value::Map(nodes), .. }, _)) = self.open.last_mut() {
+        if let Some((
+            Node {
+                value: Value::List(nodes) | Value::Map(nodes),
+                ..
+            },
+            _,
+        )) = self.open.last_mut()
+        {
             nodes.push(node);
             return Ok(None);
         }
@@ -200,7 +267,12 @@ impl<'a> Builder<'a> {
         Ok(Some(node))
     }
 
-    fn begin(&mut self, value: Value<'a>, anchor: usize, line: u32) -> Result<Option<Node<'a>>, String> {
+    fn begin(
+        &mut self,
+        value: Value<'a>,
+        anchor: usize,
+        line: u32,
+    ) -> Result<Option<Node<'a>>, String> {
         self.charge((0, 1))?;
         self.open.push((Node { line, value }, anchor));
         Ok(None)
@@ -209,7 +281,10 @@ impl<'a> Builder<'a> {
     fn charge(&mut self, (bytes, depth): (usize, usize)) -> Result<(), String> {
         self.copied_bytes += bytes;
         if self.copied_bytes > MAX_COPIED_BYTES {
-            return Err(format!("its aliases expand to more than {} MiB", MAX_COPIED_BYTES >> 20));
+            return Err(format!(
+                "its aliases expand to more than {} MiB",
+                MAX_COPIED_BYTES >> 20
+            ));
         }
         if self.open.len() + depth > MAX_DEPTH {
             return Err(format!("it is nested more than {MAX_DEPTH} levels deep"));
@@ -223,7 +298,9 @@ fn merge_keys(node: &mut Node<'_>) {
     if node.key_line("<<").is_none() {
         return;
     }
-    let Value::Map(nodes) = &mut node.value else { return };
+    let Value::Map(nodes) = &mut node.value else {
+        return;
+    };
     let mut own = Vec::new();
     let mut pairs = std::mem::take(nodes).into_iter();
     while let (Some(key), Some(value)) = (pairs.next(), pairs.next()) {
@@ -231,7 +308,11 @@ fn merge_keys(node: &mut Node<'_>) {
             own.extend([key, value]);
             continue;
         }
-        let sources = if let Value::List(items) = value.value { items } else { vec![value] };
+        let sources = if let Value::List(items) = value.value {
+            items
+        } else {
+            vec![value]
+        };
         for source in sources.into_iter().rev() {
             if let Value::Map(entries) = source.value {
                 nodes.extend(entries);
@@ -247,7 +328,8 @@ mod tests {
 
     #[test]
     fn anchors_and_merge_keys_are_resolved() {
-        let node = document("a: &a {x: 1, y: 2}\nb: &b {x: 5}\nc:\n  y: 3\n  <<: [*b, *a]\n").unwrap();
+        let node =
+            document("a: &a {x: 1, y: 2}\nb: &b {x: 5}\nc:\n  y: 3\n  <<: [*b, *a]\n").unwrap();
         assert_eq!((node.at("c.x").text(), node.at("c.y").text()), ("5", "3"));
         assert_eq!(node.key_line("c"), Some(3));
     }
@@ -267,14 +349,20 @@ mod tests {
         for level in 1..60 {
             text += &format!("a{level}: &a{level} [*a{0}, *a{0}]\n", level - 1);
         }
-        assert_eq!(document(&text).unwrap_err().why, "its aliases expand to more than 32 MiB");
+        assert_eq!(
+            document(&text).unwrap_err().why,
+            "its aliases expand to more than 32 MiB"
+        );
     }
 
     #[test]
     fn deep_nesting_is_refused_even_through_aliases() {
         let nest = |inner: &str| format!("{}{inner}{}", "[".repeat(150), "]".repeat(150));
         let text = format!("a: &a {}\nb: {}", nest("x"), nest("*a"));
-        assert_eq!(document(&text).unwrap_err().why, "it is nested more than 200 levels deep");
+        assert_eq!(
+            document(&text).unwrap_err().why,
+            "it is nested more than 200 levels deep"
+        );
         assert!(document(&"[".repeat(100_000)).is_err());
     }
 }

@@ -31,14 +31,17 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
     }
     for mut finding in head.findings {
         // A finding that the change makes more certain is the change's.
-        let is_old = worst.get(&finding.identity()).is_some_and(|severity| *severity >= finding.severity);
+        let is_old = worst
+            .get(&finding.identity())
+            .is_some_and(|severity| *severity >= finding.severity);
         finding.chart = Some(target.chart.clone());
         finding.profiles = vec![target.profile.clone()];
         match (&base, is_old) {
             (Base::Inspected(_), true) => report.existing.push(finding),
             (Base::Broken(..), true) | (Base::Broken(_, None), _) => {
                 finding.severity = finding.severity.min(Severity::Warning);
-                finding.message += " The base could not be checked, so this may be older than the change.";
+                finding.message +=
+                    " The base could not be checked, so this may be older than the change.";
                 report.findings.push(finding);
             }
             _ => report.findings.push(finding),
@@ -46,7 +49,9 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
     }
     match base {
         Base::Absent => {}
-        Base::Inspected(old) => report.changes.extend(grants::changes(&old.held, &head.held)),
+        Base::Inspected(old) => report
+            .changes
+            .extend(grants::changes(&old.held, &head.held)),
         Base::Broken(failure, _) => report.unchecked.push(Unchecked {
             what: format!("{UNKNOWN_CHANGES} in `{}`", target.chart),
             why: format!("at the base, {failure}"),
@@ -62,7 +67,9 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
 pub fn finish(report: &mut Report) {
     merge(&mut report.findings);
     merge(&mut report.existing);
-    report.changes.sort_by(|a, b| grants::order(a).cmp(&grants::order(b)));
+    report
+        .changes
+        .sort_by(|a, b| grants::order(a).cmp(&grants::order(b)));
     report.changes.dedup();
     grants::merge(&mut report.grants);
     report.coverage.sort();
@@ -76,22 +83,37 @@ pub fn finish(report: &mut Report) {
         is_same
     });
     let mut seen = HashSet::new();
-    report.unchecked.retain(|it| seen.insert((it.what.clone(), it.why.clone())));
+    report
+        .unchecked
+        .retain(|it| seen.insert((it.what.clone(), it.why.clone())));
 }
 
 fn merge(findings: &mut Vec<Finding>) {
     let order = |a: &Finding, b: &Finding| {
-        let [a, b] = [a, b]
-            .map(|it| (Reverse(it.severity), &it.chart, it.identity(), &it.scope, &it.namespace, &it.name));
+        let [a, b] = [a, b].map(|it| {
+            (
+                Reverse(it.severity),
+                &it.chart,
+                it.identity(),
+                &it.scope,
+                &it.namespace,
+                &it.name,
+            )
+        });
         a.cmp(&b)
     };
     findings.sort_by(order);
     findings.dedup_by(|later, kept| {
-        let same = order(later, kept).is_eq() && (later.verb.is_some() || later.message == kept.message);
+        let same =
+            order(later, kept).is_eq() && (later.verb.is_some() || later.message == kept.message);
         if same {
-            later.profiles.retain(|profile| !kept.profiles.contains(profile));
+            later
+                .profiles
+                .retain(|profile| !kept.profiles.contains(profile));
             kept.profiles.append(&mut later.profiles);
-            later.evidence.retain(|location| !kept.evidence.contains(location));
+            later
+                .evidence
+                .retain(|location| !kept.evidence.contains(location));
             kept.evidence.append(&mut later.evidence);
         }
         same

@@ -20,31 +20,51 @@ impl Held {
     pub fn of(context: &Context<'_>) -> Result<Self, Failure> {
         let mut held = Self::default();
         let mut room = MAX_LISTED;
-        let mut hold = |subject: String, namespace: Option<&str>, rule: &PolicyRule| -> Result<(), Failure> {
-            room = room.checked_sub(rule.combinations().count().max(1)).ok_or_else(|| {
-                Failure::in_file(
-                    &context.target.chart,
-                    format!("this grants more than {MAX_LISTED} permissions"),
-                )
-            })?;
-            held.0.entry(subject).or_default().insert((namespace.map(str::to_owned), rule.clone()));
-            Ok(())
-        };
-        for binding in context.policy.bindings().filter(|binding| !Policy::is_builtin_binding(binding)) {
+        let mut hold =
+            |subject: String, namespace: Option<&str>, rule: &PolicyRule| -> Result<(), Failure> {
+                room = room
+                    .checked_sub(rule.combinations().count().max(1))
+                    .ok_or_else(|| {
+                        Failure::in_file(
+                            &context.target.chart,
+                            format!("this grants more than {MAX_LISTED} permissions"),
+                        )
+                    })?;
+                held.0
+                    .entry(subject)
+                    .or_default()
+                    .insert((namespace.map(str::to_owned), rule.clone()));
+                Ok(())
+            };
+        for binding in context
+            .policy
+            .bindings()
+            .filter(|binding| !Policy::is_builtin_binding(binding))
+        {
             let is_own = context.binding_header(binding).is_some();
             for bound in context.policy.rules_of(binding) {
                 if is_own || context.role_header(bound.source).is_some() {
                     for subject in &binding.subjects {
-                        hold(name_of(subject, binding.namespace()), binding.namespace(), bound.rule)?;
+                        hold(
+                            name_of(subject, binding.namespace()),
+                            binding.namespace(),
+                            bound.rule,
+                        )?;
                     }
                 }
             }
         }
         for role in &context.manifests.roles {
-            let audiences = (role.metadata.labels.iter().filter(|(_, value)| *value == "true"))
-                .filter_map(|(label, _)| label.strip_prefix("rbac.authorization.k8s.io/aggregate-to-"));
+            let audiences = (role
+                .metadata
+                .labels
+                .iter()
+                .filter(|(_, value)| *value == "true"))
+            .filter_map(|(label, _)| label.strip_prefix("rbac.authorization.k8s.io/aggregate-to-"));
             for audience in audiences.filter(|_| role.namespace().is_none()) {
-                role.rules.iter().try_for_each(|rule| hold(format!("role:{audience}"), None, rule))?;
+                role.rules
+                    .iter()
+                    .try_for_each(|rule| hold(format!("role:{audience}"), None, rule))?;
             }
         }
         Ok(held)
@@ -66,15 +86,37 @@ impl Held {
         for (subject, rules) in &self.0 {
             let theirs = other.0.get(subject).unwrap_or(&none);
             for (namespace, rule) in rules.difference(theirs) {
-                let applying = || theirs.iter().filter(|(theirs, _)| theirs.is_none() || theirs == namespace);
+                let applying = || {
+                    theirs
+                        .iter()
+                        .filter(|(theirs, _)| theirs.is_none() || theirs == namespace)
+                };
                 let uncovered = rule
                     .combinations()
                     .filter(|(it, all)| !applying().any(|(_, rule)| rule.covers(it, *all)));
                 changes.extend(uncovered.map(|(request, _)| {
-                    let Grant { account, verb, group, resource, namespace, name, .. } =
-                        grant(subject, namespace.as_deref(), &request);
-                    let danger = danger(&request).filter(|_| change == ChangeKind::Added).map(str::to_owned);
-                    Change { change, account, verb, group, resource, namespace, name, danger }
+                    let Grant {
+                        account,
+                        verb,
+                        group,
+                        resource,
+                        namespace,
+                        name,
+                        ..
+                    } = grant(subject, namespace.as_deref(), &request);
+                    let danger = danger(&request)
+                        .filter(|_| change == ChangeKind::Added)
+                        .map(str::to_owned);
+                    Change {
+                        change,
+                        account,
+                        verb,
+                        group,
+                        resource,
+                        namespace,
+                        name,
+                        danger,
+                    }
                 }));
             }
         }
@@ -95,7 +137,9 @@ fn grant(subject: &str, namespace: Option<&str>, request: &Request<'_>) -> Grant
         account: subject.to_owned(),
         verb: request.verb.to_owned(),
         group: request.path.is_none().then(|| request.group.to_owned()),
-        resource: request.path.map_or_else(|| request.full_resource(), str::to_owned),
+        resource: request
+            .path
+            .map_or_else(|| request.full_resource(), str::to_owned),
         namespace: namespace.map(str::to_owned),
         name: (!request.name.is_empty()).then(|| request.name.to_owned()),
         evidence: Vec::new(),
@@ -103,16 +147,34 @@ fn grant(subject: &str, namespace: Option<&str>, request: &Request<'_>) -> Grant
 }
 
 pub fn changes(base: &Held, head: &Held) -> Vec<Change> {
-    [head.beyond(base, ChangeKind::Added), base.beyond(head, ChangeKind::Removed)].concat()
+    [
+        head.beyond(base, ChangeKind::Added),
+        base.beyond(head, ChangeKind::Removed),
+    ]
+    .concat()
 }
 
 /// Keeps one resource's verbs together.
 pub fn order(change: &Change) -> (ChangeKind, &str, [Option<&str>; 5]) {
-    let Change { account, group, resource, namespace, name, verb, .. } = change;
+    let Change {
+        account,
+        group,
+        resource,
+        namespace,
+        name,
+        verb,
+        ..
+    } = change;
     (
         change.change,
         account,
-        [group.as_deref(), Some(resource), namespace.as_deref(), name.as_deref(), Some(verb)],
+        [
+            group.as_deref(),
+            Some(resource),
+            namespace.as_deref(),
+            name.as_deref(),
+            Some(verb),
+        ],
     )
 }
 
@@ -122,7 +184,11 @@ pub fn serves(rule: &PolicyRule, namespace: Option<&str>, need: &Need) -> bool {
     let request = Request::of(&need.permission);
     let name = match is_nameless(&request) {
         true => "",
-        false => need.name.as_ref().or(rule.resource_names.first()).map_or("", String::as_str),
+        false => need
+            .name
+            .as_ref()
+            .or(rule.resource_names.first())
+            .map_or("", String::as_str),
     };
     need.scope.is_within(namespace) && rule.allows(&request.named(name))
 }
@@ -136,12 +202,18 @@ pub fn is_nameless(request: &Request<'_>) -> bool {
 pub fn list(held: &Held, needs: &[Need]) -> Vec<Grant> {
     let mut by_account: HashMap<String, Vec<&Need>> = HashMap::new();
     for need in needs.iter().filter(|need| need.cause != Cause::Marker) {
-        by_account.entry(need.account.user_name()).or_default().push(need);
+        by_account
+            .entry(need.account.user_name())
+            .or_default()
+            .push(need);
     }
     let describe = |(subject, namespace, request, _)| {
         let rule = PolicyRule::allowing(&request);
-        let served =
-            by_account.get(subject).into_iter().flatten().filter(|need| serves(&rule, namespace, need));
+        let served = by_account
+            .get(subject)
+            .into_iter()
+            .flatten()
+            .filter(|need| serves(&rule, namespace, need));
         let evidence: BTreeSet<_> = served.map(|need| &need.location).collect();
         Grant {
             evidence: evidence.into_iter().take(MAX_EVIDENCE).cloned().collect(),
@@ -153,8 +225,16 @@ pub fn list(held: &Held, needs: &[Need]) -> Vec<Grant> {
 
 pub fn merge(grants: &mut Vec<Grant>) {
     let order = |a: &Grant, b: &Grant| {
-        let [a, b] =
-            [a, b].map(|it| (&it.account, &it.group, &it.resource, &it.namespace, &it.name, &it.verb));
+        let [a, b] = [a, b].map(|it| {
+            (
+                &it.account,
+                &it.group,
+                &it.resource,
+                &it.namespace,
+                &it.name,
+                &it.verb,
+            )
+        });
         a.cmp(&b)
     };
     grants.sort_by(|a, b| order(a, b).then(b.evidence.len().cmp(&a.evidence.len())));
@@ -163,7 +243,13 @@ pub fn merge(grants: &mut Vec<Grant>) {
 
 /// Why a reviewer should look twice at a gain.
 fn danger(request: &Request<'_>) -> Option<&'static str> {
-    let Request { verb, group, resource, subresource, .. } = *request;
+    let Request {
+        verb,
+        group,
+        resource,
+        subresource,
+        ..
+    } = *request;
     let writes = matches!(verb, "create" | "update" | "patch");
     Some(match (verb, group, resource, subresource) {
         ("*", ..) | (_, "*", ..) | (_, _, "*", _) => "wildcard",
@@ -176,7 +262,9 @@ fn danger(request: &Request<'_>) -> Option<&'static str> {
         (_, "", "pods", "exec" | "attach" | "ephemeralcontainers") => "can run commands in pods",
         (_, "", "nodes", "proxy") => "can reach the kubelet's API",
         (_, "", "serviceaccounts", "token") => "can get other accounts' tokens",
-        (_, "certificates.k8s.io", "certificatesigningrequests", "approval") => "can approve certificates",
+        (_, "certificates.k8s.io", "certificatesigningrequests", "approval") => {
+            "can approve certificates"
+        }
         (_, rbac::GROUP, "clusterrolebindings" | "rolebindings", "") if writes => {
             "can pass on its permissions"
         }

@@ -14,19 +14,27 @@ const MIN_UNTOUCHED: usize = 3;
 
 /// Turns such an account's findings into notes, unless it is the change from `base` that made it so.
 pub fn doubt(head: &mut Inspection, base: Option<&[Finding]>) {
-    let accounts: BTreeSet<_> = head.coverage.iter().map(|program| program.account.clone()).collect();
+    let accounts: BTreeSet<_> = head
+        .coverage
+        .iter()
+        .map(|program| program.account.clone())
+        .collect();
     for account in accounts {
         let user = account.user_name();
         let count = lacked(&head.findings, &user, Severity::Warning);
-        if count <= MAX_LACKED || base.is_some_and(|old| lacked(old, &user, Severity::Warning) <= MAX_LACKED)
+        if count <= MAX_LACKED
+            || base.is_some_and(|old| lacked(old, &user, Severity::Warning) <= MAX_LACKED)
         {
             continue;
         }
         let doubts_errors = lacked(&head.findings, &user, Severity::Error) > MAX_LACKED
             && untouched(head, &user) >= MIN_UNTOUCHED;
-        let mut doubted = (head.findings.iter_mut().filter(|finding| is_from_code(finding, &user)))
-            .filter(|finding| finding.severity == Severity::Warning || doubts_errors)
-            .peekable();
+        let mut doubted = (head
+            .findings
+            .iter_mut()
+            .filter(|finding| is_from_code(finding, &user)))
+        .filter(|finding| finding.severity == Severity::Warning || doubts_errors)
+        .peekable();
         if doubted.peek().is_some() {
             head.unchecked.push(Unchecked {
                 what: format!("what `{account}` needs"),
@@ -46,15 +54,23 @@ fn is_from_code(finding: &Finding, user: &str) -> bool {
 
 /// `finalizers` do not count: few clusters enforce them, so a working chart may well lack them all.
 fn lacked(findings: &[Finding], user: &str, at_least: Severity) -> usize {
-    let own = findings.iter().filter(|finding| finding.severity >= at_least && is_from_code(finding, user));
+    let own = findings
+        .iter()
+        .filter(|finding| finding.severity >= at_least && is_from_code(finding, user));
     let resources = own.filter_map(|finding| Some((&finding.group, finding.resource.as_deref()?)));
     let enforced = resources.filter(|(_, resource)| !resource.ends_with("/finalizers"));
-    enforced.map(|(group, resource)| (group, parent(resource))).collect::<BTreeSet<_>>().len()
+    enforced
+        .map(|(group, resource)| (group, parent(resource)))
+        .collect::<BTreeSet<_>>()
+        .len()
 }
 
 fn untouched(inspection: &Inspection, user: &str) -> usize {
     let resources = |is_used: bool| -> BTreeSet<_> {
-        let own = inspection.grants.iter().filter(|grant| grant.account == user);
+        let own = inspection
+            .grants
+            .iter()
+            .filter(|grant| grant.account == user);
         own.filter(|grant| grant.evidence.is_empty() != is_used)
             .map(|grant| (&grant.group, parent(&grant.resource)))
             .collect()

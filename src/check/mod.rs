@@ -19,7 +19,9 @@ use anyhow::Result;
 pub use {
     output::{annotations, headline, markdown},
     plan::{File, Overrides, is_manifest},
-    report::{Change, ChangeKind, Edit, Failure, Finding, Grant, InstallerRoles, Report, Severity, Waived},
+    report::{
+        Change, ChangeKind, Edit, Failure, Finding, Grant, InstallerRoles, Report, Severity, Waived,
+    },
     settings::{RunsSetting, Settings},
 };
 
@@ -50,7 +52,10 @@ pub struct Checker {
 impl Checker {
     /// Renders are cached under `cache_dir`, if there is one.
     pub fn new(cache_dir: Option<PathBuf>) -> Self {
-        Self { renderer: Renderer::new(cache_dir.map(|root| root.join("renders"))), go: go::Cache::default() }
+        Self {
+            renderer: Renderer::new(cache_dir.map(|root| root.join("renders"))),
+            go: go::Cache::default(),
+        }
     }
 
     /// Blocks. A fault of the tree, such as a chart that does not render, is in the report's
@@ -60,18 +65,27 @@ impl Checker {
     }
 
     /// As `check`, with what the command line says. Also returns every need, met or not.
-    pub fn check_with(&self, input: &Input<'_>, overrides: &Overrides) -> Result<(Report, Vec<Need>)> {
+    pub fn check_with(
+        &self,
+        input: &Input<'_>,
+        overrides: &Overrides,
+    ) -> Result<(Report, Vec<Need>)> {
         let checked = run::Run::plan(self, input, overrides).map(run::Run::check);
         let (mut report, needs) = checked.unwrap_or_else(|failure| {
-            Ok((Report { failures: vec![failure], ..Report::default() }, Vec::new()))
+            Ok((
+                Report {
+                    failures: vec![failure],
+                    ..Report::default()
+                },
+                Vec::new(),
+            ))
         })?;
-        report.unchecked.extend(
-            input
-                .head
-                .closed
-                .iter()
-                .map(|path| Unchecked { what: format!("`{path}`"), why: "this user may not read it".into() }),
-        );
+        report
+            .unchecked
+            .extend(input.head.closed.iter().map(|path| Unchecked {
+                what: format!("`{path}`"),
+                why: "this user may not read it".into(),
+            }));
         Ok((report, needs))
     }
 

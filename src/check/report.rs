@@ -32,7 +32,10 @@ pub struct Report {
 
 impl Report {
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings.iter().filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 
     pub fn passed(&self) -> bool {
@@ -42,7 +45,11 @@ impl Report {
     /// Whether `changes` is whole. It is not where the base could not be checked.
     #[cfg(feature = "service")]
     pub fn knows_changes(&self) -> bool {
-        self.failures.is_empty() && !self.unchecked.iter().any(|it| it.what.starts_with(UNKNOWN_CHANGES))
+        self.failures.is_empty()
+            && !self
+                .unchecked
+                .iter()
+                .any(|it| it.what.starts_with(UNKNOWN_CHANGES))
     }
 }
 
@@ -92,12 +99,21 @@ pub struct Finding {
 impl Finding {
     /// A finding about no account or permission in particular.
     pub fn new(rule: &str, severity: Severity, message: String) -> Self {
-        Self { rule: rule.to_owned(), severity, message, ..Self::default() }
+        Self {
+            rule: rule.to_owned(),
+            severity,
+            message,
+            ..Self::default()
+        }
     }
 
     /// What makes two findings in one chart the same, wherever their lines have moved.
     pub fn identity(&self) -> [Option<&str>; 6] {
-        let name = if self.verb.is_some() && self.account.is_some() { &None } else { &self.name };
+        let name = if self.verb.is_some() && self.account.is_some() {
+            &None
+        } else {
+            &self.name
+        };
         let [account, verb, group, resource, name] =
             [&self.account, &self.verb, &self.group, &self.resource, name].map(Option::as_deref);
         [Some(&self.rule), account, group, resource, verb, name]

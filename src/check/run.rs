@@ -30,7 +30,11 @@ pub struct Run<'a> {
 type Outcome<T> = Result<T, Failure>;
 
 impl<'a> Run<'a> {
-    pub fn plan(checker: &'a Checker, input: &'a Input<'a>, overrides: &'a Overrides) -> Outcome<Self> {
+    pub fn plan(
+        checker: &'a Checker,
+        input: &'a Input<'a>,
+        overrides: &'a Overrides,
+    ) -> Outcome<Self> {
         let mut settings = settings_of(input.head, input, overrides)?;
         let mut targets = plan::targets(input.head, &settings, overrides)?;
         let (mut base_settings, mut unchecked) = (None, Vec::new());
@@ -38,26 +42,52 @@ impl<'a> Run<'a> {
             // A change must be able to mend settings that the base has broken.
             let mut old = settings_of(base, input, overrides).unwrap_or_else(|_| settings.clone());
             // A change chooses its merge base, and must not escape a prohibition by starting from before it.
-            let newest = input.base_tip.and_then(|tip| settings_of(tip, input, overrides).ok());
-            old.prohibitions.extend(newest.into_iter().flat_map(|newest| newest.prohibitions));
+            let newest = input
+                .base_tip
+                .and_then(|tip| settings_of(tip, input, overrides).ok());
+            old.prohibitions
+                .extend(newest.into_iter().flat_map(|newest| newest.prohibitions));
             let old_targets = plan::targets(base, &old, overrides).unwrap_or_default();
             let gone = plan::inherit(&mut targets, old_targets, input.head, base);
             unchecked.extend(
-                gone.into_iter().filter(|chart| targets.iter().all(|it| it.chart != *chart)).map(|chart| {
-                    Unchecked { what: format!("`{chart}`"), why: "this change removes it".into() }
-                }),
+                gone.into_iter()
+                    .filter(|chart| targets.iter().all(|it| it.chart != *chart))
+                    .map(|chart| Unchecked {
+                        what: format!("`{chart}`"),
+                        why: "this change removes it".into(),
+                    }),
             );
-            settings.prohibitions.extend(old.prohibitions.iter().cloned());
-            settings.owner_references =
-                Some([&settings, &old].iter().any(|it| it.owner_references != Some(false)));
-            base_settings = Some(Settings { owner_references: settings.owner_references, ..old });
+            settings
+                .prohibitions
+                .extend(old.prohibitions.iter().cloned());
+            settings.owner_references = Some(
+                [&settings, &old]
+                    .iter()
+                    .any(|it| it.owner_references != Some(false)),
+            );
+            base_settings = Some(Settings {
+                owner_references: settings.owner_references,
+                ..old
+            });
         }
-        Ok(Self { checker, input, overrides, settings, base_settings, targets, unchecked })
+        Ok(Self {
+            checker,
+            input,
+            overrides,
+            settings,
+            base_settings,
+            targets,
+            unchecked,
+        })
     }
 
     pub fn manifests(self) -> Result<Manifests> {
         let mut all = Manifests::default();
-        for target in self.targets.iter().filter(|target| target.profile == DEFAULT_PROFILE) {
+        for target in self
+            .targets
+            .iter()
+            .filter(|target| target.profile == DEFAULT_PROFILE)
+        {
             let objects = self.load(target, &target.chart, &[self.input.head])?;
             all.extend(objects.cluster);
             all.extend(objects.rendered.manifests.clone());
@@ -66,7 +96,10 @@ impl<'a> Run<'a> {
     }
 
     pub fn check(mut self) -> Result<(Report, Vec<Need>)> {
-        let mut report = Report { unchecked: std::mem::take(&mut self.unchecked), ..Report::default() };
+        let mut report = Report {
+            unchecked: std::mem::take(&mut self.unchecked),
+            ..Report::default()
+        };
         let mut needs = Vec::new();
         for (target, (head, base)) in self.targets.iter().zip(self.inspect_all()?) {
             if !report.charts.contains(&target.chart) {
@@ -81,7 +114,12 @@ impl<'a> Run<'a> {
             }
         }
         compare::finish(&mut report);
-        waivers::apply(&mut report, &self.settings, self.base_settings.as_ref(), self.overrides);
+        waivers::apply(
+            &mut report,
+            &self.settings,
+            self.base_settings.as_ref(),
+            self.overrides,
+        );
         Ok((report, needs))
     }
 
@@ -101,9 +139,18 @@ impl<'a> Run<'a> {
             let read = |tree| Program::load(tree, &self.checker.go);
             let programs = scope.spawn(move || in_parallel(trees, read));
             let loaded = in_parallel(loads, |(index, side, chart, trees)| {
-                (index, side, split(self.load(&self.targets[index], &chart, &trees)))
+                (
+                    index,
+                    side,
+                    split(self.load(&self.targets[index], &chart, &trees)),
+                )
             });
-            (loaded, programs.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            (
+                loaded,
+                programs
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
         });
 
         let mut objects: Vec<[Option<Outcome<Objects>>; 2]> =
@@ -120,22 +167,37 @@ impl<'a> Run<'a> {
             loaded.collect::<Vec<_>>()
         });
         // Where the base does not render, its code is held against the change's chart.
-        let jobs = objects.iter().zip(&self.targets).flat_map(|([new, old], target)| {
-            let new = new.as_ref().and_then(|new| new.as_ref().ok());
-            let old = old.as_ref().and_then(|old| old.as_ref().ok().or(new));
-            [(target, new, 0), (target, old, 1)]
-        });
+        let jobs = objects
+            .iter()
+            .zip(&self.targets)
+            .flat_map(|([new, old], target)| {
+                let new = new.as_ref().and_then(|new| new.as_ref().ok());
+                let old = old.as_ref().and_then(|old| old.as_ref().ok().or(new));
+                [(target, new, 0), (target, old, 1)]
+            });
         let inspected = in_parallel(jobs.collect(), |(target, objects, side)| {
-            let settings = self.base_settings.as_ref().filter(|_| side == 1).unwrap_or(&self.settings);
+            let settings = self
+                .base_settings
+                .as_ref()
+                .filter(|_| side == 1)
+                .unwrap_or(&self.settings);
             let tree = if side == 1 { base? } else { head };
-            let subject = inspect::Subject { target, tree, settings, is_base: side == 1, all: &all[side] };
+            let subject = inspect::Subject {
+                target,
+                tree,
+                settings,
+                is_base: side == 1,
+                all: &all[side],
+            };
             Some(inspect::inspect(&subject, objects?, &programs[side]))
         });
 
         let mut inspected = inspected.into_iter();
         let pair = |[new, old]: [Option<Outcome<Objects>>; 2]| {
             let (head, base) = (inspected.next().flatten(), inspected.next().flatten());
-            let head = head.or(new.and_then(Result::err).map(Err)).expect("each target loads or fails");
+            let head = head
+                .or(new.and_then(Result::err).map(Err))
+                .expect("each target loads or fails");
             let base = match (old, base) {
                 (None, _) if self.input.base.is_none() => Base::Absent,
                 (None, _) => Base::Inspected(Inspection::default()),
@@ -152,8 +214,10 @@ impl<'a> Run<'a> {
     fn load(&self, target: &Target, chart: &str, trees: &[&Tree]) -> Result<Objects> {
         let install = &target.install;
         let is_head = std::ptr::eq(trees[0], self.input.head);
-        if let Some(File::Given(given)) =
-            install.manifests.iter().find(|it| !is_head && matches!(it, File::Given(_)))
+        if let Some(File::Given(given)) = install
+            .manifests
+            .iter()
+            .find(|it| !is_head && matches!(it, File::Given(_)))
         {
             return Err(Failure::new(format!(
                 "there is no version of {}, which is not in the repository",
@@ -161,19 +225,33 @@ impl<'a> Run<'a> {
             ))
             .into());
         }
-        let own = if target.standing == Standing::Own && is_head { &trees[..1] } else { trees };
+        let own = if target.standing == Standing::Own && is_head {
+            &trees[..1]
+        } else {
+            trees
+        };
         let read = |files: &[File]| -> Outcome<Vec<Document>> {
-            Ok(files.iter().map(|file| file.read(own)).collect::<Outcome<Vec<_>>>()?.concat())
+            Ok(files
+                .iter()
+                .map(|file| file.read(own))
+                .collect::<Outcome<Vec<_>>>()?
+                .concat())
         };
         let parse = |files: &[File], namespace: &str| {
             let manifests = chart::parse(&read(files)?, namespace)?;
             match files.first().filter(|_| manifests.objects.is_empty()) {
-                Some(file) => Err(Failure::in_file(file.name(), "this holds no Kubernetes objects")),
+                Some(file) => Err(Failure::in_file(
+                    file.name(),
+                    "this holds no Kubernetes objects",
+                )),
                 None => Ok(manifests),
             }
         };
         let release = Release {
-            name: install.release.clone().unwrap_or_else(|| default_release(trees[0], chart)),
+            name: install
+                .release
+                .clone()
+                .unwrap_or_else(|| default_release(trees[0], chart)),
             namespace: install.namespace.clone(),
             values: read(&install.values)?,
             set: install.set.clone(),
@@ -182,7 +260,12 @@ impl<'a> Run<'a> {
         };
         let renderer = &self.checker.renderer;
         let rendered = if install.manifests.is_empty() {
-            renderer.render(trees[0], chart, &release, self.input.dependency_repositories)?
+            renderer.render(
+                trees[0],
+                chart,
+                &release,
+                self.input.dependency_repositories,
+            )?
         } else {
             Arc::new(Rendered {
                 manifests: parse(&install.manifests, &install.namespace)?,
@@ -191,10 +274,17 @@ impl<'a> Run<'a> {
         };
         let mut installers = Vec::new();
         for installer in &target.installers {
-            let files: Vec<_> = installer.cluster.iter().cloned().map(File::InTree).collect();
+            let files: Vec<_> = installer
+                .cluster
+                .iter()
+                .cloned()
+                .map(File::InTree)
+                .collect();
             installers.push(inspect::Installer {
                 user: installer.user.clone(),
-                helm: installer.helm.map_or_else(|| renderer.helm_major_version(), Ok)?,
+                helm: installer
+                    .helm
+                    .map_or_else(|| renderer.helm_major_version(), Ok)?,
                 create_namespace: installer.create_namespace,
                 wait: installer.wait,
                 cluster: parse(&files, "default")?,
@@ -223,10 +313,18 @@ fn settings_of(tree: &Tree, input: &Input<'_>, overrides: &Overrides) -> Outcome
 
 /// The chart's name, as far as helm allows that for a release.
 fn default_release(tree: &Tree, chart: &str) -> String {
-    let name = chart::name_of(tree, chart).unwrap_or_default().to_lowercase();
-    let name: String =
-        name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(53).collect();
-    Some(name.trim_matches('-')).filter(|name| !name.is_empty()).unwrap_or("release").to_owned()
+    let name = chart::name_of(tree, chart)
+        .unwrap_or_default()
+        .to_lowercase();
+    let name: String = name
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
+        .take(53)
+        .collect();
+    Some(name.trim_matches('-'))
+        .filter(|name| !name.is_empty())
+        .unwrap_or("release")
+        .to_owned()
 }
 
 fn add_failure(report: &mut Report, target: &Target, mut failure: Failure, base: &Base) {
@@ -237,10 +335,16 @@ fn add_failure(report: &mut Report, target: &Target, mut failure: Failure, base:
     };
     if excused {
         let what = format!("`{}` under the profile `{}`", target.chart, target.profile);
-        report.unchecked.push(Unchecked { what, why: failure.to_string() });
+        report.unchecked.push(Unchecked {
+            what,
+            why: failure.to_string(),
+        });
     } else if !report.failures.contains(&failure) {
         if target.profile != DEFAULT_PROFILE {
-            failure.message = format!("under the profile `{}`, {}", target.profile, failure.message);
+            failure.message = format!(
+                "under the profile `{}`, {}",
+                target.profile, failure.message
+            );
         }
         report.failures.push(failure);
     }
@@ -254,15 +358,29 @@ fn split<T>(result: Result<T>) -> Result<Outcome<T>> {
 /// Maps in order, on threads of its own: these jobs wait on helm and on each other, which would
 /// starve a shared pool.
 fn in_parallel<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let threads = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, 8).min(items.len());
+    let threads = std::thread::available_parallelism()
+        .map_or(2, usize::from)
+        .clamp(2, 8)
+        .min(items.len());
     let queue = Mutex::new(items.into_iter().enumerate());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-    let drain = || std::iter::from_fn(next).map(|(index, item)| (index, work(item))).collect::<Vec<_>>();
+    let drain = || {
+        std::iter::from_fn(next)
+            .map(|(index, item)| (index, work(item)))
+            .collect::<Vec<_>>()
+    };
     let mut done = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, drain).ok();
+        let spawn = |_| {
+            std::thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, drain)
+                .ok()
+        };
         let workers: Vec<_> = (0..threads).filter_map(spawn).collect();
-        let joined =
-            workers.into_iter().map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined = workers.into_iter().map(|it| {
+            it.join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
         joined.flatten().collect::<Vec<_>>()
     });
     // Left over only if no thread could be started.

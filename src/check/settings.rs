@@ -96,7 +96,10 @@ impl FromStr for RunsSetting {
         let (account, package) = text
             .split_once('=')
             .ok_or("expected NAMESPACE/ACCOUNT=PACKAGE, as in `default/sidecar=cmd/sidecar`")?;
-        Ok(Self { account: account.parse()?, package: package.to_owned() })
+        Ok(Self {
+            account: account.parse()?,
+            package: package.to_owned(),
+        })
     }
 }
 
@@ -131,14 +134,21 @@ impl Settings {
         }
         let mut settings: Self =
             toml_file::parse(file, text).map_err(|error| located(file, &error.to_string()))?;
-        settings.origin = Some(Location { path: file.to_owned(), line: None });
+        settings.origin = Some(Location {
+            path: file.to_owned(),
+            line: None,
+        });
         let place = |header: &'static str| {
-            let headers =
-                text.lines().zip(1..).filter(move |(line, _)| line.trim_start().starts_with(header));
+            let headers = text
+                .lines()
+                .zip(1..)
+                .filter(move |(line, _)| line.trim_start().starts_with(header));
             headers.map(|(_, line)| Location::new(file, line))
         };
         let needs = settings.needs.iter_mut().zip(place("[[need]]"));
-        for (declaration, origin) in needs.chain(settings.prohibitions.iter_mut().zip(place("[[never]]"))) {
+        for (declaration, origin) in
+            needs.chain(settings.prohibitions.iter_mut().zip(place("[[never]]")))
+        {
             declaration.origin = Some(origin);
         }
         Ok(settings)
@@ -150,17 +160,30 @@ impl Settings {
             return Ok(None);
         }
         let text = tree.read_text(&crate::chart::resolve(tree, file)?);
-        Self::parse(file, &text.map_err(|error| Failure::in_file(file, error.to_string()))?).map(Some)
+        Self::parse(
+            file,
+            &text.map_err(|error| Failure::in_file(file, error.to_string()))?,
+        )
+        .map(Some)
     }
 
     /// Refuses what has the right shape and still cannot be meant.
     pub fn validate(&self) -> Result<(), Failure> {
-        let refuse = |why: String| Err(Failure { message: why, location: self.origin.clone() });
+        let refuse = |why: String| {
+            Err(Failure {
+                message: why,
+                location: self.origin.clone(),
+            })
+        };
         for chart in &self.charts {
             if chart.path.is_some() != chart.manifests.is_empty() {
                 return refuse("each `[[chart]]` takes either `path` or `manifests`".into());
             }
-            if chart.installers.iter().any(|installer| !matches!(installer.helm, None | Some(3 | 4))) {
+            if chart
+                .installers
+                .iter()
+                .any(|installer| !matches!(installer.helm, None | Some(3 | 4)))
+            {
                 return refuse("an installer's `helm` is 3 or 4".into());
             }
         }
@@ -170,7 +193,9 @@ impl Settings {
             .chain(&self.prohibitions)
             .any(|it| it.verbs.is_empty() || it.resources.is_empty())
         {
-            return refuse("each `[[need]]` and `[[never]]` takes at least one verb and one resource".into());
+            return refuse(
+                "each `[[need]]` and `[[never]]` takes at least one verb and one resource".into(),
+            );
         }
         for waiver in &self.waivers {
             if waiver.reason.trim().is_empty() {
@@ -178,13 +203,20 @@ impl Settings {
             }
             if waiver.rule.is_none() && waiver.resources.is_empty() {
                 return refuse(
-                    "a waiver takes a `rule` or `resources`, so that it cannot waive everything".into(),
+                    "a waiver takes a `rule` or `resources`, so that it cannot waive everything"
+                        .into(),
                 );
             }
             let rules = || super::rules::ALL.iter().map(|rule| rule.name);
-            if let Some(rule) = waiver.rule.as_deref().filter(|rule| !rules().any(|known| known == *rule)) {
+            if let Some(rule) = waiver
+                .rule
+                .as_deref()
+                .filter(|rule| !rules().any(|known| known == *rule))
+            {
                 return refuse(match toml_file::closest(rule, rules()) {
-                    Some(meant) => format!("there is no rule `{rule}` to waive; did you mean `{meant}`?"),
+                    Some(meant) => {
+                        format!("there is no rule `{rule}` to waive; did you mean `{meant}`?")
+                    }
                     None => format!(
                         "there is no rule `{rule}`; the rules are {}",
                         rules().collect::<Vec<_>>().join(", ")
@@ -198,7 +230,15 @@ impl Settings {
 
 /// Splits `file:line: message`.
 fn located(file: &str, error: &str) -> Failure {
-    let (line, message) =
-        error.strip_prefix(file).and_then(|rest| rest.split_once(": ")).unwrap_or(("", error));
-    Failure::at(Location { path: file.to_owned(), line: line.trim_start_matches(':').parse().ok() }, message)
+    let (line, message) = error
+        .strip_prefix(file)
+        .and_then(|rest| rest.split_once(": "))
+        .unwrap_or(("", error));
+    Failure::at(
+        Location {
+            path: file.to_owned(),
+            line: line.trim_start_matches(':').parse().ok(),
+        },
+        message,
+    )
 }

@@ -6,7 +6,12 @@ use super::{Finding, Report, Settings, Severity, Waived, rules};
 use crate::needs::declared::AccountName;
 use crate::rbac::Account;
 
-pub fn apply(report: &mut Report, settings: &Settings, base: Option<&Settings>, overrides: &Overrides) {
+pub fn apply(
+    report: &mut Report,
+    settings: &Settings,
+    base: Option<&Settings>,
+    overrides: &Overrides,
+) {
     // With a chart left out or not rendered, a waiver may be for that chart.
     let is_narrowed =
         (overrides.chart.is_some() || !overrides.manifests.is_empty()) && settings.charts.len() > 1;
@@ -43,7 +48,8 @@ pub fn apply(report: &mut Report, settings: &Settings, base: Option<&Settings>, 
 }
 
 fn matches(waiver: &Waiver, finding: &Finding) -> bool {
-    let same = |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
+    let same =
+        |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
     let among = |wanted: &[String], found: &Option<String>| {
         wanted.is_empty() || found.as_ref().is_some_and(|it| wanted.contains(it))
     };
@@ -51,8 +57,14 @@ fn matches(waiver: &Waiver, finding: &Finding) -> bool {
         let wanted: AccountName = waiver.account.as_ref()?.parse().ok()?;
         Some(wanted.matches(&Account::from_user_name(finding.account.as_ref()?)?))
     };
-    waiver.rule.as_ref().is_none_or(|rule| *rule == finding.rule)
-        && same(&waiver.chart.as_deref().map(tidy), &finding.chart.as_deref().map(tidy))
+    waiver
+        .rule
+        .as_ref()
+        .is_none_or(|rule| *rule == finding.rule)
+        && same(
+            &waiver.chart.as_deref().map(tidy),
+            &finding.chart.as_deref().map(tidy),
+        )
         && (same(&waiver.account, &finding.account) || is_account() == Some(true))
         && among(&waiver.verbs, &finding.verb)
         && same(&waiver.group, &finding.group)

@@ -13,7 +13,9 @@ use super::print;
 use super::question::QuestionArgs;
 use crate::chart::Manifests;
 use crate::check::output::printable;
-use crate::rbac::{Account, Decision, Miss, Policy, PolicyRule, Request, Resources, Submitted, User};
+use crate::rbac::{
+    Account, Decision, Miss, Policy, PolicyRule, Request, Resources, Submitted, User,
+};
 
 /// More than the API server takes in a request, twice over.
 const QUERY_BYTES: u64 = 8 << 20;
@@ -55,7 +57,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let user = User::impersonated(args.user.as_deref().unwrap_or_default(), &args.groups);
     let request = args.question.request(&policy, &known)?;
     let decision = policy.authorize(&user, &request);
-    let mut text = format!("{}\n{request}: {decision}\n", if decision.allowed() { "yes" } else { "no" });
+    let mut text = format!(
+        "{}\n{request}: {decision}\n",
+        if decision.allowed() { "yes" } else { "no" }
+    );
     match decision {
         Decision::Allowed(bound) | Decision::Denied(Miss::Rule(bound, _)) => {
             text += &format!("  {}\n", bound.rule)
@@ -64,7 +69,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         _ => {}
     }
     if !decision.allowed() {
-        text += &format!("this rule would allow it:\n  {}\n", PolicyRule::allowing(&request.named("")));
+        text += &format!(
+            "this rule would allow it:\n  {}\n",
+            PolicyRule::allowing(&request.named(""))
+        );
     }
     print(&printable(&text))?;
     Ok(ExitCode::from(u8::from(!decision.allowed())))
@@ -73,15 +81,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// The likeliest cause of a blank "no" is a question about the wrong user, or about no objects.
 fn stranger_hint(args: &Args, user: &User, manifests: &Manifests) -> Option<String> {
     if !args.question.objects.is_given() {
-        return Some("only the built-in roles were read; give yours with --chart or --manifests\n".into());
+        return Some(
+            "only the built-in roles were read; give yours with --chart or --manifests\n".into(),
+        );
     }
-    let mut bound: Vec<_> =
-        manifests.bindings.iter().flat_map(|binding| binding.accounts()).map(|it| it.user_name()).collect();
+    let mut bound: Vec<_> = manifests
+        .bindings
+        .iter()
+        .flat_map(|binding| binding.accounts())
+        .map(|it| it.user_name())
+        .collect();
     bound.sort();
     bound.dedup();
-    let asked = Account::from_user_name(&user.name).map_or(user.name.clone(), |account| account.name);
-    let similar = bound.iter().find(|name| name.ends_with(&format!(":{asked}"))).or(bound.first())?;
-    (!bound.contains(&user.name)).then(|| format!("no binding names this user, but one names {similar}\n"))
+    let asked =
+        Account::from_user_name(&user.name).map_or(user.name.clone(), |account| account.name);
+    let similar = bound
+        .iter()
+        .find(|name| name.ends_with(&format!(":{asked}")))
+        .or(bound.first())?;
+    (!bound.contains(&user.name))
+        .then(|| format!("no binding names this user, but one names {similar}\n"))
 }
 
 #[derive(Deserialize)]
@@ -121,7 +140,13 @@ fn answer_all(path: &Path, policy: &Policy, known: &Resources) -> Result<()> {
         }
         line.clear();
         let place = || format!("line {number} of the queries");
-        if input.by_ref().take(QUERY_BYTES).read_line(&mut line).with_context(place)? == 0 {
+        if input
+            .by_ref()
+            .take(QUERY_BYTES)
+            .read_line(&mut line)
+            .with_context(place)?
+            == 0
+        {
             break;
         }
         let query = line.trim_start_matches('\u{feff}').trim();
@@ -135,8 +160,12 @@ fn answer_all(path: &Path, policy: &Policy, known: &Resources) -> Result<()> {
 }
 
 fn answer(line: &str, policy: &Policy, known: &Resources) -> Result<Answer> {
-    let query: Query<'_> = serde_json::from_str(line).context("expected one JSON query, with a `user`")?;
-    let user = User { name: query.user, groups: query.groups.unwrap_or_default() };
+    let query: Query<'_> =
+        serde_json::from_str(line).context("expected one JSON query, with a `user`")?;
+    let user = User {
+        name: query.user,
+        groups: query.groups.unwrap_or_default(),
+    };
     let [verb, group, resource, subresource, namespace, name, path] = [
         &query.verb,
         &query.group,
@@ -154,18 +183,36 @@ fn answer(line: &str, policy: &Policy, known: &Resources) -> Result<Answer> {
             _ => bail!("an `object` goes with the verb `create`, or with `update` and `old`"),
         }
         let verdict = policy.admit(&user, object, query.old.as_deref(), known);
-        return Ok(Answer { allowed: verdict.is_ok(), reason: verdict.unwrap_or_else(|refusal| refusal) });
+        return Ok(Answer {
+            allowed: verdict.is_ok(),
+            reason: verdict.unwrap_or_else(|refusal| refusal),
+        });
     }
     ensure!(
         query.verb.is_some() && (query.resource.is_some() || query.path.is_some()),
         "a query has a `verb` with a `resource` or a `path`, or else an `object`"
     );
     let path = (!path.is_empty() || query.resource.is_none()).then_some(path);
-    let decision =
-        policy.authorize(&user, &Request { verb, group, resource, subresource, namespace, name, path });
-    Ok(Answer { allowed: decision.allowed(), reason: decision.to_string() })
+    let decision = policy.authorize(
+        &user,
+        &Request {
+            verb,
+            group,
+            resource,
+            subresource,
+            namespace,
+            name,
+            path,
+        },
+    );
+    Ok(Answer {
+        allowed: decision.allowed(),
+        reason: decision.to_string(),
+    })
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

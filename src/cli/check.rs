@@ -15,7 +15,9 @@ const MAX_MARKDOWN_BYTES: usize = 1 << 20;
 
 /// Check that the chart grants what the code needs
 #[derive(clap::Args)]
-#[command(after_help = "Exit status: 0 if there are no errors, 1 if there are, 2 if it could not check.")]
+#[command(
+    after_help = "Exit status: 0 if there are no errors, 1 if there are, 2 if it could not check."
+)]
 pub struct Args {
     #[command(flatten)]
     project: ProjectArgs,
@@ -44,10 +46,19 @@ enum Format {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let head = args.project.tree()?;
-    let bases = args.base.as_deref().map(|revision| base_trees(&args.project.dir, revision)).transpose()?;
+    let bases = args
+        .base
+        .as_deref()
+        .map(|revision| base_trees(&args.project.dir, revision))
+        .transpose()?;
     let (base, tip) = bases.map_or((None, None), |(base, tip)| (Some(base), tip));
-    let overrides = Overrides { installer: args.installer, ..args.project.overrides()? };
-    let (report, _) = args.project.check(&head, base.as_ref(), tip.as_ref(), &overrides)?;
+    let overrides = Overrides {
+        installer: args.installer,
+        ..args.project.overrides()?
+    };
+    let (report, _) = args
+        .project
+        .check(&head, base.as_ref(), tip.as_ref(), &overrides)?;
     print(&match args.format {
         Format::Text => output::text(&report, &head, args.verbose),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
@@ -65,7 +76,11 @@ fn base_trees(directory: &std::path::Path, revision: &str) -> Result<(Tree, Opti
         .commit(revision)
         .context("--base needs a git checkout that has that revision; in CI, fetch it first")?;
     // A shallow clone may have both commits and no history between them.
-    let base = git.merge_base(&commit, "HEAD").unwrap_or_else(|_| commit.clone());
-    let tip = (commit != base).then(|| Tree::of_commit(&git, &commit)).transpose()?;
+    let base = git
+        .merge_base(&commit, "HEAD")
+        .unwrap_or_else(|_| commit.clone());
+    let tip = (commit != base)
+        .then(|| Tree::of_commit(&git, &commit))
+        .transpose()?;
     Ok((Tree::of_commit(&git, &base)?, tip))
 }

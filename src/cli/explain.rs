@@ -59,20 +59,37 @@ pub fn run(args: Args) -> Result<ExitCode> {
             !args.objects.reads_standard_input(),
             "the log and the manifests cannot both come from standard input"
         );
-        ensure!(!std::io::stdin().is_terminal(), "name a log file, or pipe one in");
+        ensure!(
+            !std::io::stdin().is_terminal(),
+            "name a log file, or pipe one in"
+        );
     }
     // A fault in the chart should show before a long log is read.
-    let manifests =
-        args.objects.is_given().then(|| args.objects.load(args.namespace.as_deref())).transpose()?;
+    let manifests = args
+        .objects
+        .is_given()
+        .then(|| args.objects.load(args.namespace.as_deref()))
+        .transpose()?;
     let found = read(&args.log)?;
     let assessments = match manifests {
-        Some(manifests) => logs::assess(&found.denials, &as_installed(manifests, &args, &found.denials)?),
+        Some(manifests) => logs::assess(
+            &found.denials,
+            &as_installed(manifests, &args, &found.denials)?,
+        ),
         None => Vec::new(),
     };
-    let lacking = assessments.iter().any(|assessment| assessment.granted == Some(false));
+    let lacking = assessments
+        .iter()
+        .any(|assessment| assessment.granted == Some(false));
     let mut assessments = assessments.into_iter();
-    let denials = found.denials.iter().map(|denial| Explained { denial, assessment: assessments.next() });
-    let explanation = Explanation { denials: denials.collect(), truncated: found.truncated };
+    let denials = found.denials.iter().map(|denial| Explained {
+        denial,
+        assessment: assessments.next(),
+    });
+    let explanation = Explanation {
+        denials: denials.collect(),
+        truncated: found.truncated,
+    };
     print(&match args.format {
         Format::Text => printable(&text(&explanation)),
         Format::Json => serde_json::to_string_pretty(&explanation)? + "\n",
@@ -96,10 +113,13 @@ fn as_installed(manifests: Manifests, args: &Args, denials: &[Denial]) -> Result
         return Ok(manifests);
     }
     let own = logs::accounts(&manifests);
-    let denied: BTreeSet<_> =
-        denials.iter().filter_map(|it| Account::from_user_name(it.user.as_ref()?)).collect();
-    let is_namesake =
-        |account: &&Account| account.name != "default" && own.iter().any(|own| own.name == account.name);
+    let denied: BTreeSet<_> = denials
+        .iter()
+        .filter_map(|it| Account::from_user_name(it.user.as_ref()?))
+        .collect();
+    let is_namesake = |account: &&Account| {
+        account.name != "default" && own.iter().any(|own| own.name == account.name)
+    };
     match denied.iter().find(is_namesake) {
         Some(account) if own.is_disjoint(&denied) => args.objects.load(Some(&account.namespace)),
         _ => Ok(manifests),
@@ -110,7 +130,14 @@ fn text(explanation: &Explanation<'_>) -> String {
     let mut text = String::new();
     for Explained { denial, assessment } in &explanation.denials {
         text += &format!("{denial}\n");
-        let Some(Assessment { granted, reason, fix }) = assessment else { continue };
+        let Some(Assessment {
+            granted,
+            reason,
+            fix,
+        }) = assessment
+        else {
+            continue;
+        };
         let verdict = match granted {
             Some(true) => "granted",
             Some(false) => "not granted",
@@ -118,7 +145,9 @@ fn text(explanation: &Explanation<'_>) -> String {
         };
         text += &format!(
             "  {verdict}: {reason}\n{}\n",
-            fix.as_ref().map(|fix| format!("\n{fix}")).unwrap_or_default()
+            fix.as_ref()
+                .map(|fix| format!("\n{fix}"))
+                .unwrap_or_default()
         );
     }
     if explanation.denials.is_empty() {

@@ -29,14 +29,20 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (report, needs) =
-        args.project.check(&args.project.tree()?, None, None, &args.project.overrides()?)?;
+    let (report, needs) = args.project.check(
+        &args.project.tree()?,
+        None,
+        None,
+        &args.project.overrides()?,
+    )?;
     if let Some(code) = exit_for_failures(&report) {
         return Ok(code);
     }
     print(&match args.format {
         Format::Text => output::needs_as_text(&report, &needs, args.verbose),
-        Format::Json => serde_json::to_string_pretty(&output::needs_as_json(&report, &needs))? + "\n",
+        Format::Json => {
+            serde_json::to_string_pretty(&output::needs_as_json(&report, &needs))? + "\n"
+        }
         Format::Roles => output::needs_as_roles(&report, &needs),
     })?;
     Ok(ExitCode::SUCCESS)

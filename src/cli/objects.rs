@@ -50,19 +50,29 @@ impl ObjectArgs {
     }
 
     pub fn reads_standard_input(&self) -> bool {
-        [&self.manifests, &self.cluster, &self.values].into_iter().flatten().any(|path| path == "-")
+        [&self.manifests, &self.cluster, &self.values]
+            .into_iter()
+            .flatten()
+            .any(|path| path == "-")
     }
 
     /// The objects that the flags name, if any. `namespace` is the release's.
     pub fn load(&self, namespace: Option<&str>) -> Result<Manifests> {
         let Some(chart) = &self.chart else {
             let mut manifests = chart::parse(&read_all(&self.cluster)?, "default")?;
-            manifests.extend(chart::parse(&read_all(&self.manifests)?, namespace.unwrap_or("default"))?);
+            manifests.extend(chart::parse(
+                &read_all(&self.manifests)?,
+                namespace.unwrap_or("default"),
+            )?);
             return Ok(manifests);
         };
         // The working directory stands for the repository if the chart is in it.
         let outside = chart.is_dir() && within(Path::new("."), chart).is_none();
-        let root = if outside { chart.canonicalize()? } else { PathBuf::from(".") };
+        let root = if outside {
+            chart.canonicalize()?
+        } else {
+            PathBuf::from(".")
+        };
         let mut overrides = self.overrides(&root, namespace)?;
         if outside {
             overrides.chart = Some(".".into());
@@ -81,7 +91,11 @@ impl ObjectArgs {
     /// The flags, for a check of the repository at `root`.
     pub fn overrides(&self, root: &Path, namespace: Option<&str>) -> Result<Overrides> {
         let files = |paths: &[PathBuf]| -> Result<Vec<File>> {
-            Ok(paths.iter().map(|path| locate(root, path)).collect::<Result<Vec<_>>>()?.concat())
+            Ok(paths
+                .iter()
+                .map(|path| locate(root, path))
+                .collect::<Result<Vec<_>>>()?
+                .concat())
         };
         let chart = self.chart.as_ref().map(|chart| {
             within(root, &root.join(chart))
@@ -105,8 +119,11 @@ impl ObjectArgs {
 
 /// Finds `path` from the working directory, or else from `root`.
 pub fn locate(root: &Path, path: &Path) -> Result<Vec<File>> {
-    let path =
-        if path == "-" || path.exists() || !root.join(path).exists() { path } else { &root.join(path) };
+    let path = if path == "-" || path.exists() || !root.join(path).exists() {
+        path
+    } else {
+        &root.join(path)
+    };
     match within(root, path).filter(|_| path.is_file() || path.is_dir()) {
         Some(inside) => Ok(vec![File::InTree(inside)]),
         None => Ok(read(path)?.into_iter().map(File::Given).collect()),
@@ -115,28 +132,56 @@ pub fn locate(root: &Path, path: &Path) -> Result<Vec<File>> {
 
 fn within(root: &Path, path: &Path) -> Option<String> {
     let path = path.canonicalize().ok()?;
-    let inside = path.strip_prefix(root.canonicalize().ok()?).ok()?.to_str()?;
+    let inside = path
+        .strip_prefix(root.canonicalize().ok()?)
+        .ok()?
+        .to_str()?;
     Some(if inside.is_empty() { "." } else { inside }.to_owned())
 }
 
 fn read_all(paths: &[PathBuf]) -> Result<Vec<Document>> {
-    Ok(paths.iter().map(|path| read(path)).collect::<Result<Vec<_>>>()?.concat())
+    Ok(paths
+        .iter()
+        .map(|path| read(path))
+        .collect::<Result<Vec<_>>>()?
+        .concat())
 }
 
 /// A file, standard input, or the YAML and JSON files under a directory.
 fn read(path: &Path) -> Result<Vec<Document>> {
     if path.is_dir() {
         let tree = Tree::of_directory(path)?;
-        let files: Vec<_> =
-            tree.files().filter(|(name, _)| is_manifest(name)).map(|(name, _)| path.join(name)).collect();
-        ensure!(!files.is_empty(), "{} has no YAML or JSON files", path.display());
+        let files: Vec<_> = tree
+            .files()
+            .filter(|(name, _)| is_manifest(name))
+            .map(|(name, _)| path.join(name))
+            .collect();
+        ensure!(
+            !files.is_empty(),
+            "{} has no YAML or JSON files",
+            path.display()
+        );
         return read_all(&files);
     }
-    let name = if path == "-" { "standard input".to_owned() } else { path.display().to_string() };
+    let name = if path == "-" {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
+    };
     let mut bytes = Vec::new();
-    open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
-    ensure!(bytes.len() as u64 <= MAX_BYTES, "{name} is larger than {} MiB", MAX_BYTES >> 20);
-    Ok(vec![Document { name, text: text_of(&bytes) }])
+    open(path)?
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(
+        bytes.len() as u64 <= MAX_BYTES,
+        "{name} is larger than {} MiB",
+        MAX_BYTES >> 20
+    );
+    Ok(vec![Document {
+        name,
+        text: text_of(&bytes),
+    }])
 }
 
 /// A file, or standard input for `-`.
@@ -144,5 +189,7 @@ pub fn open(path: &Path) -> Result<Box<dyn Read>> {
     if path == "-" {
         return Ok(Box::new(std::io::stdin()));
     }
-    Ok(Box::new(std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?))
+    Ok(Box::new(std::fs::File::open(path).with_context(|| {
+        format!("cannot read {}", path.display())
+    })?))
 }

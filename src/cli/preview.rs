@@ -53,36 +53,63 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
 
     let mut templates = Templates::new(&config)?;
-    let mut template = settings.map(|settings| settings.name.clone()).unwrap_or_default();
+    let mut template = settings
+        .map(|settings| settings.name.clone())
+        .unwrap_or_default();
     if let Some(path) = &args.template {
         template = path.display().to_string();
-        let source = std::fs::read_to_string(path).with_context(|| format!("cannot read {template}"))?;
-        templates.add(&template, &source, &config).with_context(|| format!("{template} is broken"))?;
+        let source =
+            std::fs::read_to_string(path).with_context(|| format!("cannot read {template}"))?;
+        templates
+            .add(&template, &source, &config)
+            .with_context(|| format!("{template} is broken"))?;
     }
     let mut diagnosis = Diagnosis::default();
     if let Some(path) = &args.log {
-        let found = read_log(&build, path).with_context(|| format!("cannot read {}", path.display()))?;
+        let found =
+            read_log(&build, path).with_context(|| format!("cannot read {}", path.display()))?;
         diagnosis.explanation =
             found.into_explanation(Vec::new(), settings.is_none_or(|it| it.builds.log_excerpts));
     }
-    let repository = name.or(settings.map(|settings| settings.name.as_str())).unwrap_or("OWNER/NAME");
-    let place = Place { repository, pull_request: build.pull_request().unwrap_or(1), config: &config };
+    let repository = name
+        .or(settings.map(|settings| settings.name.as_str()))
+        .unwrap_or("OWNER/NAME");
+    let place = Place {
+        repository,
+        pull_request: build.pull_request().unwrap_or(1),
+        config: &config,
+    };
     let body = templates.render_strictly(&template, &Facts::new(&build, &diagnosis, &place))?;
-    print(&format!("{}\n", markdown::without_build_trigger(body.trim())))?;
+    print(&format!(
+        "{}\n",
+        markdown::without_build_trigger(body.trim())
+    ))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn unknown_repository(configured: &[Repository]) -> anyhow::Error {
-    let names: Vec<_> = configured.iter().map(|repository| repository.name.as_str()).collect();
-    anyhow::anyhow!("give --repository one of the configured names: {}", names.join(", "))
+    let names: Vec<_> = configured
+        .iter()
+        .map(|repository| repository.name.as_str())
+        .collect();
+    anyhow::anyhow!(
+        "give --repository one of the configured names: {}",
+        names.join(", ")
+    )
 }
 
 fn read_build(path: &Path) -> Result<Build> {
     let mut text = String::new();
     open(path)?.read_to_string(&mut text)?;
-    let json: Value = serde_json::from_str(&text).context("it is not JSON; give gcloud --format=json")?;
+    let json: Value =
+        serde_json::from_str(&text).context("it is not JSON; give gcloud --format=json")?;
     // Starting a build answers with an operation that holds it.
-    Ok(push::parse(json.pointer("/metadata/build").unwrap_or(&json).to_string().as_bytes())?)
+    Ok(push::parse(
+        json.pointer("/metadata/build")
+            .unwrap_or(&json)
+            .to_string()
+            .as_bytes(),
+    )?)
 }
 
 fn read_log(build: &Build, path: &Path) -> Result<Findings> {
@@ -91,5 +118,11 @@ fn read_log(build: &Build, path: &Path) -> Result<Findings> {
         reader.feed(&String::from_utf8_lossy(&line?));
     }
     let (causes, denials) = reader.finish();
-    Ok(Findings { log: LogState::Whole, causes, denials, interrupted: false }.with_children(Vec::new()))
+    Ok(Findings {
+        log: LogState::Whole,
+        causes,
+        denials,
+        interrupted: false,
+    }
+    .with_children(Vec::new()))
 }

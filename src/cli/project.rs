@@ -40,11 +40,17 @@ impl ProjectArgs {
             self.config.as_ref().is_none_or(|path| !path.is_dir()),
             "--config takes a file, not a directory"
         );
-        let config = self.config.as_ref().map(|path| locate(&self.dir, path)).transpose()?;
+        let config = self
+            .config
+            .as_ref()
+            .map(|path| locate(&self.dir, path))
+            .transpose()?;
         Ok(Overrides {
             config: config.and_then(|files| files.into_iter().next()),
             runs: self.runs.clone(),
-            ..self.objects.overrides(&self.dir, self.namespace.as_deref())?
+            ..self
+                .objects
+                .overrides(&self.dir, self.namespace.as_deref())?
         })
     }
 
@@ -64,20 +70,31 @@ impl ProjectArgs {
         };
         let (report, needs) = Checker::new(None).check_with(&input, overrides)?;
         ensure!(
-            !report.charts.is_empty() || !report.failures.is_empty() || !report.unchecked.is_empty(),
+            !report.charts.is_empty()
+                || !report.failures.is_empty()
+                || !report.unchecked.is_empty(),
             "found no chart in {}; name one with --chart, or give ready YAML with --manifests",
             self.dir.display()
         );
-        if let Some(root) = self.module_above_chart().filter(|_| report.coverage.is_empty()) {
+        if let Some(root) = self
+            .module_above_chart()
+            .filter(|_| report.coverage.is_empty())
+        {
             let (root, chart) = (root.display(), self.dir.display());
-            eprintln!("warning: only {chart} was read; to read the Go code too, check {root} with --chart");
+            eprintln!(
+                "warning: only {chart} was read; to read the Go code too, check {root} with --chart"
+            );
         }
         Ok((report, needs))
     }
 
     /// People who know `helm lint` name the chart where the repository belongs.
     fn module_above_chart(&self) -> Option<PathBuf> {
-        let chart = self.dir.canonicalize().ok().filter(|dir| dir.join("Chart.yaml").exists())?;
+        let chart = self
+            .dir
+            .canonicalize()
+            .ok()
+            .filter(|dir| dir.join("Chart.yaml").exists())?;
         chart
             .ancestors()
             .find(|dir| dir.join("go.mod").exists())

@@ -40,7 +40,9 @@ impl QuestionArgs {
     /// Warns on standard error of what is probably not meant.
     pub fn request<'a>(&'a self, policy: &'a Policy, known: &'a Resources) -> Result<Request<'a>> {
         let (Some(verb), Some(target)) = (&self.verb, &self.target) else {
-            bail!("give a verb and a resource, as in `get pods`, or a verb and a URL, as in `get /metrics`");
+            bail!(
+                "give a verb and a resource, as in `get pods`, or a verb and a URL, as in `get /metrics`"
+            );
         };
         if target.starts_with('/') {
             ensure!(self.subresource.is_none(), "a URL has no --subresource");
@@ -50,24 +52,36 @@ impl QuestionArgs {
             eprintln!("warning: {verb:?} is not a verb that Kubernetes uses");
         }
         let (qualified, name) = target.split_once('/').unwrap_or((target, ""));
-        let (word, group) =
-            qualified.split_once('.').map_or((qualified, None), |(word, group)| (word, Some(group)));
+        let (word, group) = qualified
+            .split_once('.')
+            .map_or((qualified, None), |(word, group)| (word, Some(group)));
         ensure!(!word.is_empty(), "{target:?} names no resource");
         let found = known.resolve(word, group);
         let (group, resource) = match found {
             Some(found) => (found.group.as_str(), found.plural.as_str()),
-            None => (group.map_or_else(|| group_in_rules(policy, word), Ok)?, word),
+            None => (
+                group.map_or_else(|| group_in_rules(policy, word), Ok)?,
+                word,
+            ),
         };
         let subresource = self.subresource.as_deref().unwrap_or_default();
-        let is_subresource =
-            name == "finalizers" || found.is_some_and(|it| it.subresources.iter().any(|sub| sub == name));
+        let is_subresource = name == "finalizers"
+            || found.is_some_and(|it| it.subresources.iter().any(|sub| sub == name));
         if subresource.is_empty() && is_subresource {
-            eprintln!("warning: {name:?} is taken as an object's name; you may mean --subresource {name}");
+            eprintln!(
+                "warning: {name:?} is taken as an object's name; you may mean --subresource {name}"
+            );
         }
 
-        let namespace = match (found.is_none_or(|found| found.namespaced), &self.request_namespace) {
+        let namespace = match (
+            found.is_none_or(|found| found.namespaced),
+            &self.request_namespace,
+        ) {
             _ if self.all_namespaces => "",
-            (true, asked) => asked.as_deref().or(self.namespace.as_deref()).unwrap_or("default"),
+            (true, asked) => asked
+                .as_deref()
+                .or(self.namespace.as_deref())
+                .unwrap_or("default"),
             (false, Some(asked)) => {
                 eprintln!(
                     "warning: {resource} have no namespace, so a real request is decided as without -n"
@@ -78,7 +92,15 @@ impl QuestionArgs {
             (false, None) if resource == "namespaces" => name,
             (false, None) => "",
         };
-        Ok(Request { verb, group, resource, subresource, namespace, name, path: None })
+        Ok(Request {
+            verb,
+            group,
+            resource,
+            subresource,
+            namespace,
+            name,
+            path: None,
+        })
     }
 }
 
@@ -88,16 +110,23 @@ fn group_in_rules<'a>(policy: &'a Policy, resource: &str) -> Result<&'a str> {
         return Ok("");
     }
     let rules = policy.roles().flat_map(|role| &role.rules);
-    let naming =
-        rules.filter(|rule| rule.resources.iter().any(|own| own.split('/').next() == Some(resource)));
-    let groups: BTreeSet<_> =
-        naming.flat_map(|rule| &rule.api_groups).filter(|group| *group != "*").collect();
+    let naming = rules.filter(|rule| {
+        rule.resources
+            .iter()
+            .any(|own| own.split('/').next() == Some(resource))
+    });
+    let groups: BTreeSet<_> = naming
+        .flat_map(|rule| &rule.api_groups)
+        .filter(|group| *group != "*")
+        .collect();
     match Vec::from_iter(groups)[..] {
         [] => {
             eprintln!("warning: no resource is called {resource:?}; asking about the core group");
             Ok("")
         }
         [only] => Ok(only),
-        ref several => bail!("the rules name {resource:?} in the groups {several:?}; write {resource}.GROUP"),
+        ref several => {
+            bail!("the rules name {resource:?} in the groups {several:?}; write {resource}.GROUP")
+        }
     }
 }

@@ -45,7 +45,10 @@ async fn serve(config: Arc<Config>) -> Result<()> {
     let github = GitHub::new(&config.github)?;
     let push_auth = PushAuth::new(&config.cloud_build)?;
     let listener = TcpListener::bind(config.listen).await.with_context(|| {
-        format!("cannot listen on {}; set `listen` or PORT to a free address", config.listen)
+        format!(
+            "cannot listen on {}; set `listen` or PORT to a free address",
+            config.listen
+        )
     })?;
 
     let (options, private) = super::storage::open(&config).await?;
@@ -55,7 +58,12 @@ async fn serve(config: Arc<Config>) -> Result<()> {
     }
     let served = Arc::new(Served::register(&db, &config.repositories).await?);
     shadow::settle(&db, &served).await?;
-    let bot = Bot::new(config.clone(), served.clone(), store::pool(&options), github.clone())?;
+    let bot = Bot::new(
+        config.clone(),
+        served.clone(),
+        store::pool(&options),
+        github.clone(),
+    )?;
 
     if config.repositories.is_empty() {
         tracing::warn!("no [[repository]] is configured, so every event will be ignored");
@@ -66,17 +74,37 @@ async fn serve(config: Arc<Config>) -> Result<()> {
         );
     }
     let stop = stop_on_signal()?;
-    tracing::info!(url = format!("http://{}", listener.local_addr()?), "listening");
-    let dashboard =
-        web::Dashboard::new(config.clone(), served.clone(), &options, github, command_help, stop.clone());
-    let app = web::App { inbox: Inbox::start(db.clone()), config, served, db, push_auth };
+    tracing::info!(
+        url = format!("http://{}", listener.local_addr()?),
+        "listening"
+    );
+    let dashboard = web::Dashboard::new(
+        config.clone(),
+        served.clone(),
+        &options,
+        github,
+        command_help,
+        stop.clone(),
+    );
+    let app = web::App {
+        inbox: Inbox::start(db.clone()),
+        config,
+        served,
+        db,
+        push_auth,
+    };
     let router = web::router(app, dashboard);
-    tokio::join!(web::server::serve(listener, router, stop.clone()), workers::run(Arc::new(bot), stop));
+    tokio::join!(
+        web::server::serve(listener, router, stop.clone()),
+        workers::run(Arc::new(bot), stop)
+    );
     Ok(())
 }
 
 fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {
-    let taken = commands::ALL.iter().filter(|command| command.is_on(repository));
+    let taken = commands::ALL
+        .iter()
+        .filter(|command| command.is_on(repository));
     let help = taken.map(|command| web::CommandHelp {
         usage: format!("/{}", command.usage),
         summary: command.summary.to_owned(),
@@ -86,7 +114,10 @@ fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {
 }
 
 fn stop_on_signal() -> Result<CancellationToken> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     let stop = CancellationToken::new();
     let guard = stop.clone().drop_guard();
     tokio::spawn(async move {
@@ -106,8 +137,10 @@ fn start_logging() {
     let filter = EnvFilter::try_from_default_env()
         .unwrap_or_else(|_| "warn,bowsprit=info".into())
         .add_directive("graphile_worker=off".parse().expect("a valid directive"));
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_writer(std::io::stderr)
+        .with_target(false);
     if std::io::stderr().is_terminal() {
         logs.init();
     } else {

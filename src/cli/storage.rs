@@ -12,8 +12,12 @@ use crate::store::{self, private_postgres::PrivatePostgres};
 
 /// Gives a database that is migrated. A private one runs until it is dropped.
 pub async fn open(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {
-    create_directories(config)
-        .with_context(|| format!("cannot write to {}; set `data_dir`", config.data_dir.display()))?;
+    create_directories(config).with_context(|| {
+        format!(
+            "cannot write to {}; set `data_dir`",
+            config.data_dir.display()
+        )
+    })?;
     let (options, private) = database(config).await?;
     store::migrate(&options).await?;
     Ok((options, private))
@@ -23,13 +27,17 @@ fn create_directories(config: &Config) -> io::Result<()> {
     fs::create_dir_all(&config.data_dir)?;
     // They hold the files of private repositories.
     let caches = [config.git_cache(), config.render_cache()];
-    caches.iter().try_for_each(|cache| DirBuilder::new().recursive(true).mode(0o700).create(cache))
+    caches
+        .iter()
+        .try_for_each(|cache| DirBuilder::new().recursive(true).mode(0o700).create(cache))
 }
 
 async fn database(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {
     if let Some(url) = config.database_url.as_ref().filter(|url| !url.is_empty()) {
-        let options =
-            url.expose().parse().context("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME")?;
+        let options = url
+            .expose()
+            .parse()
+            .context("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME")?;
         return Ok((options, None));
     }
     ensure!(

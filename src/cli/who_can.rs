@@ -24,9 +24,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     let (mut own, mut builtin) = (BTreeSet::new(), BTreeSet::new());
     for bound in policy.who_can(&request) {
-        let rows = if Policy::is_builtin_binding(bound.binding) { &mut builtin } else { &mut own };
+        let rows = if Policy::is_builtin_binding(bound.binding) {
+            &mut builtin
+        } else {
+            &mut own
+        };
         rows.extend(bound.binding.subjects.iter().filter_map(|subject| {
-            let who = match (subject.account(bound.binding.namespace()), subject.kind.as_str()) {
+            let who = match (
+                subject.account(bound.binding.namespace()),
+                subject.kind.as_str(),
+            ) {
                 (Some(account), _) => format!("ServiceAccount {}", account.user_name()),
                 (None, kind @ ("User" | "Group")) => format!("{kind} {}", subject.name),
                 (None, _) => return None,
@@ -35,8 +42,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }));
     }
     let section = |title: &str, rows: &BTreeSet<(String, String)>| {
-        let lines: String = rows.iter().map(|(who, why)| format!("  {who}\n    {why}\n")).collect();
-        format!("{title}:{}\n{lines}", if rows.is_empty() { " nobody" } else { "" })
+        let lines: String = rows
+            .iter()
+            .map(|(who, why)| format!("  {who}\n    {why}\n"))
+            .collect();
+        format!(
+            "{title}:{}\n{lines}",
+            if rows.is_empty() { " nobody" } else { "" }
+        )
     };
     let mut text = format!("Who may {request}\n\n");
     if args.question.objects.is_given() {

@@ -92,15 +92,22 @@ pub struct Approval {
 impl Build {
     /// `None` when absent or empty.
     pub fn substitution(&self, name: &str) -> Option<&str> {
-        self.substitutions.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.substitutions
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn commit(&self) -> Option<&str> {
-        self.substitution("COMMIT_SHA").or_else(|| self.substitution("REVISION_ID"))
+        self.substitution("COMMIT_SHA")
+            .or_else(|| self.substitution("REVISION_ID"))
     }
 
     pub fn pull_request(&self) -> Option<i64> {
-        self.substitution("_PR_NUMBER")?.parse().ok().filter(|number| *number > 0)
+        self.substitution("_PR_NUMBER")?
+            .parse()
+            .ok()
+            .filter(|number| *number > 0)
     }
 
     /// Whether a pull request set it off. A branch's build may only share its commit with one,
@@ -119,7 +126,8 @@ impl Build {
     }
 
     pub fn branch(&self) -> Option<&str> {
-        self.substitution("_HEAD_BRANCH").or_else(|| self.substitution("BRANCH_NAME"))
+        self.substitution("_HEAD_BRANCH")
+            .or_else(|| self.substitution("BRANCH_NAME"))
     }
 
     pub fn base_branch(&self) -> Option<&str> {
@@ -135,16 +143,26 @@ impl Build {
     }
 
     pub fn location(&self) -> &str {
-        self.name.split('/').skip_while(|part| *part != "locations").nth(1).unwrap_or(GLOBAL)
+        self.name
+            .split('/')
+            .skip_while(|part| *part != "locations")
+            .nth(1)
+            .unwrap_or(GLOBAL)
     }
 
     /// The bucket and the object that hold the log, if one is written to Cloud Storage.
     pub fn log_object(&self) -> Option<(&str, String)> {
-        if matches!(self.options.logging.as_deref(), Some("CLOUD_LOGGING_ONLY" | "STACKDRIVER_ONLY" | "NONE"))
-        {
+        if matches!(
+            self.options.logging.as_deref(),
+            Some("CLOUD_LOGGING_ONLY" | "STACKDRIVER_ONLY" | "NONE")
+        ) {
             return None;
         }
-        let path = self.logs_bucket.as_deref()?.trim_start_matches("gs://").trim_end_matches('/');
+        let path = self
+            .logs_bucket
+            .as_deref()?
+            .trim_start_matches("gs://")
+            .trim_end_matches('/');
         match path.split_once('/') {
             Some((bucket, folder)) => Some((bucket, format!("{folder}/log-{}.txt", self.id))),
             None => (!path.is_empty()).then(|| (path, format!("log-{}.txt", self.id))),
@@ -159,20 +177,33 @@ impl Build {
     pub fn images(&self) -> Vec<&str> {
         let images = &self.results.images;
         let repeats = |image: &Image| {
-            !image.is_tagged() && images.iter().any(|other| other.is_tagged() && other.digest == image.digest)
+            !image.is_tagged()
+                && images
+                    .iter()
+                    .any(|other| other.is_tagged() && other.digest == image.digest)
         };
-        images.iter().filter(|image| !repeats(image)).map(|image| image.name.as_str()).collect()
+        images
+            .iter()
+            .filter(|image| !repeats(image))
+            .map(|image| image.name.as_str())
+            .collect()
     }
 
     /// The steps to blame, each with its index.
     pub fn failed_steps(&self) -> impl Iterator<Item = (usize, &Step)> {
-        self.steps.iter().enumerate().filter(|(_, step)| step.status.is_failure() && !step.may_fail())
+        self.steps
+            .iter()
+            .enumerate()
+            .filter(|(_, step)| step.status.is_failure() && !step.may_fail())
     }
 }
 
 impl Image {
     fn is_tagged(&self) -> bool {
-        self.name.rsplit('/').next().is_some_and(|last| last.contains(':'))
+        self.name
+            .rsplit('/')
+            .next()
+            .is_some_and(|last| last.contains(':'))
     }
 }
 
@@ -191,6 +222,7 @@ impl Step {
         if self.allow_exit_codes.is_empty() {
             return self.allow_failure;
         }
-        self.exit_code.is_some_and(|code| self.allow_exit_codes.contains(&code))
+        self.exit_code
+            .is_some_and(|code| self.allow_exit_codes.contains(&code))
     }
 }

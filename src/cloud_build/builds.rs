@@ -16,7 +16,11 @@ pub struct BuildRef<'a> {
 
 impl Build {
     pub fn reference(&self) -> BuildRef<'_> {
-        BuildRef { project: &self.project_id, location: self.location(), id: &self.id }
+        BuildRef {
+            project: &self.project_id,
+            location: self.location(),
+            id: &self.id,
+        }
     }
 }
 
@@ -47,7 +51,11 @@ struct Metadata {
 
 impl CloudBuild {
     fn build_url(&self, build: BuildRef<'_>, verb: &str) -> Url {
-        self.url(build.project, build.location, &["builds", &format!("{}{verb}", build.id)])
+        self.url(
+            build.project,
+            build.location,
+            &["builds", &format!("{}{verb}", build.id)],
+        )
     }
 
     pub async fn build(&self, build: BuildRef<'_>) -> Result<Build> {
@@ -62,10 +70,22 @@ impl CloudBuild {
         filter: &str,
         page: Option<&str>,
     ) -> Result<BuildPage> {
-        let query = [("pageSize", "100"), ("filter", filter), ("pageToken", page.unwrap_or_default())];
-        let query: Vec<_> = query.into_iter().filter(|(_, value)| !value.is_empty()).collect();
-        let mut page: BuildPage =
-            self.json(self.http.get(self.url(project, location, &["builds"])).query(&query)).await?;
+        let query = [
+            ("pageSize", "100"),
+            ("filter", filter),
+            ("pageToken", page.unwrap_or_default()),
+        ];
+        let query: Vec<_> = query
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .collect();
+        let mut page: BuildPage = self
+            .json(
+                self.http
+                    .get(self.url(project, location, &["builds"]))
+                    .query(&query),
+            )
+            .await?;
         page.next_page_token.take_if(|token| token.is_empty());
         Ok(page)
     }
@@ -76,16 +96,37 @@ impl CloudBuild {
     }
 
     pub async fn cancel(&self, build: BuildRef<'_>) -> Result<()> {
-        self.send(self.http.post(self.build_url(build, ":cancel")).json(&json!({}))).await.map(drop)
+        self.send(
+            self.http
+                .post(self.build_url(build, ":cancel"))
+                .json(&json!({})),
+        )
+        .await
+        .map(drop)
     }
 
     /// Approves or rejects a pending build. The comment shows in Cloud Build's console.
-    pub async fn decide(&self, build: BuildRef<'_>, decision: Decision, comment: &str) -> Result<()> {
+    pub async fn decide(
+        &self,
+        build: BuildRef<'_>,
+        decision: Decision,
+        comment: &str,
+    ) -> Result<()> {
         let body = json!({"approvalResult": {"decision": decision, "comment": comment}});
-        self.send(self.http.post(self.build_url(build, ":approve")).json(&body)).await.map(drop)
+        self.send(
+            self.http
+                .post(self.build_url(build, ":approve"))
+                .json(&body),
+        )
+        .await
+        .map(drop)
     }
 
     pub(super) async fn start(&self, url: Url, body: Value) -> Result<Option<Build>> {
-        Ok(self.json::<Operation>(self.http.post(url).json(&body)).await?.metadata.build)
+        Ok(self
+            .json::<Operation>(self.http.post(url).json(&body))
+            .await?
+            .metadata
+            .build)
     }
 }

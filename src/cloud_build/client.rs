@@ -22,7 +22,11 @@ pub enum Error {
     NotFound { call: String },
     /// Asking again would get the same answer.
     #[error("Google refused {call} with {status}: {message}")]
-    Refused { call: String, status: u16, message: String },
+    Refused {
+        call: String,
+        status: u16,
+        message: String,
+    },
     /// Worth another try. A write may have taken effect all the same.
     #[error("Google failed on {call}: {message}")]
     Transient { call: String, message: String },
@@ -39,7 +43,10 @@ impl Error {
     }
 
     pub(super) fn transient(call: &str, cause: impl Into<anyhow::Error>) -> Self {
-        Self::Transient { call: call.to_owned(), message: format!("{:#}", cause.into()) }
+        Self::Transient {
+            call: call.to_owned(),
+            message: format!("{:#}", cause.into()),
+        }
     }
 }
 
@@ -69,21 +76,45 @@ impl CloudBuild {
 
     /// The address of `rest` in a project. A path without a location means the global one.
     pub(super) fn url(&self, project: &str, location: &str, rest: &[&str]) -> Url {
-        let region: &[&str] = if location == GLOBAL { &[] } else { &["locations", location] };
-        join(&self.settings.api_url, &[&["v1", "projects", project], region, rest].concat())
+        let region: &[&str] = if location == GLOBAL {
+            &[]
+        } else {
+            &["locations", location]
+        };
+        join(
+            &self.settings.api_url,
+            &[&["v1", "projects", project], region, rest].concat(),
+        )
     }
 
     async fn token(&self) -> Result<Option<String>> {
-        if let Some(token) = self.settings.access_token.as_ref().filter(|token| !token.is_empty()) {
+        if let Some(token) = self
+            .settings
+            .access_token
+            .as_ref()
+            .filter(|token| !token.is_empty())
+        {
             return Ok(Some(token.expose().trim().to_owned()));
         }
         // The machine's own credentials are for Google's eyes alone.
-        if !self.settings.api_url.host_str().is_some_and(|host| host.ends_with(".googleapis.com")) {
+        if !self
+            .settings
+            .api_url
+            .host_str()
+            .is_some_and(|host| host.ends_with(".googleapis.com"))
+        {
             return Ok(None);
         }
         let find = async {
             let build = || async { Builder::default().build_access_token_credentials() };
-            anyhow::Ok(Some(self.credentials.get_or_try_init(build).await?.access_token().await?.token))
+            anyhow::Ok(Some(
+                self.credentials
+                    .get_or_try_init(build)
+                    .await?
+                    .access_token()
+                    .await?
+                    .token,
+            ))
         };
         let found = tokio::time::timeout(Duration::from_secs(10), find).await;
         found
@@ -103,16 +134,33 @@ impl CloudBuild {
         if method == Method::GET || path.ends_with("/entries:list") {
             return Ok(None);
         }
-        let project = path.split('/').skip_while(|segment| *segment != "projects").nth(1);
-        let bytes = request.body().and_then(|body| body.as_bytes()).unwrap_or_default();
+        let project = path
+            .split('/')
+            .skip_while(|segment| *segment != "projects")
+            .nth(1);
+        let bytes = request
+            .body()
+            .and_then(|body| body.as_bytes())
+            .unwrap_or_default();
         let body = &serde_json::from_slice(bytes).unwrap_or_default();
-        let write = Write { target: Target::Project(project.unwrap_or_default()), method, path, body };
-        let id = self.gate.withhold(&write).await.map_err(|error| Error::transient(path, error))?;
+        let write = Write {
+            target: Target::Project(project.unwrap_or_default()),
+            method,
+            path,
+            body,
+        };
+        let id = self
+            .gate
+            .withhold(&write)
+            .await
+            .map_err(|error| Error::transient(path, error))?;
         Ok(id.map(|_| gate::stand_in(&json!({}))))
     }
 
     pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response> {
-        let request = request.build().map_err(|error| Error::transient("a call", error))?;
+        let request = request
+            .build()
+            .map_err(|error| Error::transient("a call", error))?;
         if let Some(reply) = self.withheld(&request).await? {
             return Ok(reply);
         }
@@ -120,24 +168,40 @@ impl CloudBuild {
         if let Some(token) = self.token().await? {
             request = request.bearer_auth(token);
         }
-        let response = request.send().await.map_err(|error| Error::transient("a call", error))?;
+        let response = request
+            .send()
+            .await
+            .map_err(|error| Error::transient("a call", error))?;
         if response.status().is_success() {
             return Ok(response);
         }
         let (call, status) = (response.url().path().to_owned(), response.status().as_u16());
         let body: Value = response.json().await.unwrap_or_default();
-        let message = body["error"]["message"].as_str().unwrap_or("no reason given").to_owned();
+        let message = body["error"]["message"]
+            .as_str()
+            .unwrap_or("no reason given")
+            .to_owned();
         Err(match status {
             404 => Error::NotFound { call },
-            408 | 429 | 500.. => Error::Transient { call, message: format!("{status}: {message}") },
-            _ => Error::Refused { call, status, message },
+            408 | 429 | 500.. => Error::Transient {
+                call,
+                message: format!("{status}: {message}"),
+            },
+            _ => Error::Refused {
+                call,
+                status,
+                message,
+            },
         })
     }
 
     pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let response = self.send(request).await?;
         let path = response.url().path().to_owned();
-        response.json().await.map_err(|error| Error::transient(&path, error))
+        response
+            .json()
+            .await
+            .map_err(|error| Error::transient(&path, error))
     }
 }
 

@@ -27,7 +27,10 @@ impl CloudBuild {
         mut line: impl FnMut(&str) + Send,
     ) -> Result<Extent> {
         match build.log_object() {
-            Some((bucket, object)) => self.read_stored(bucket, &object, max_bytes, &mut line).await,
+            Some((bucket, object)) => {
+                self.read_stored(bucket, &object, max_bytes, &mut line)
+                    .await
+            }
             None => self.read_logged(build, max_bytes, &mut line).await,
         }
     }
@@ -43,16 +46,34 @@ impl CloudBuild {
         let url = join(&self.settings.storage_url, &segments);
         let mut response = self.send(self.http.get(url.clone())).await?;
         let mut extent = Extent::Whole;
-        if response.content_length().is_some_and(|length| length > max_bytes as u64) {
-            response = self.send(self.http.get(url).header("range", format!("bytes=-{max_bytes}"))).await?;
+        if response
+            .content_length()
+            .is_some_and(|length| length > max_bytes as u64)
+        {
+            response = self
+                .send(
+                    self.http
+                        .get(url)
+                        .header("range", format!("bytes=-{max_bytes}")),
+                )
+                .await?;
             extent = Extent::Partial;
         }
         // A range starts in the middle of a line, and half a credential would escape masking.
-        let mut lines = Lines { skip_first: response.status() == 206, pending: Vec::new() };
+        let mut lines = Lines {
+            skip_first: response.status() == 206,
+            pending: Vec::new(),
+        };
         let mut left = max_bytes;
-        while let Some(chunk) = response.chunk().await.map_err(|error| Error::transient(object, error))? {
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| Error::transient(object, error))?
+        {
             lines.feed(&chunk[..chunk.len().min(left)], line);
-            let Some(rest) = left.checked_sub(chunk.len()) else { return Ok(Extent::Partial) };
+            let Some(rest) = left.checked_sub(chunk.len()) else {
+                return Ok(Extent::Partial);
+            };
             left = rest;
         }
         if !lines.pending.is_empty() {
@@ -67,7 +88,10 @@ impl CloudBuild {
         max_bytes: usize,
         line: &mut (impl FnMut(&str) + Send),
     ) -> Result<Extent> {
-        let mut filter = format!("resource.type=\"build\" AND resource.labels.build_id={}", json!(build.id));
+        let mut filter = format!(
+            "resource.type=\"build\" AND resource.labels.build_id={}",
+            json!(build.id)
+        );
         if let Some(created) = build.create_time {
             filter += &format!(" AND timestamp>=\"{}\"", created.format("%FT%TZ"));
         }
@@ -107,7 +131,8 @@ struct Lines {
 impl Lines {
     fn feed(&mut self, chunk: &[u8], line: &mut impl FnMut(&str)) {
         for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
-            self.pending.extend(&piece[..piece.len().min(MAX_LINE - self.pending.len())]);
+            self.pending
+                .extend(&piece[..piece.len().min(MAX_LINE - self.pending.len())]);
             if piece.ends_with(b"\n") {
                 if !std::mem::take(&mut self.skip_first) {
                     line(String::from_utf8_lossy(&self.pending).trim_end_matches(['\r', '\n']));
@@ -158,7 +183,13 @@ mod tests {
 
     #[test]
     fn joins_chunks_and_caps_lines() {
-        let (mut lines, mut seen) = (Lines { skip_first: true, pending: Vec::new() }, Vec::new());
+        let (mut lines, mut seen) = (
+            Lines {
+                skip_first: true,
+                pending: Vec::new(),
+            },
+            Vec::new(),
+        );
         for chunk in ["half\non", "e\r\n", &"x".repeat(MAX_LINE * 2), "\n"] {
             lines.feed(chunk.as_bytes(), &mut |line| seen.push(line.to_owned()));
         }

@@ -32,13 +32,19 @@ struct Message {
 /// The build that a push carries, wrapped in a message or bare.
 pub fn parse(body: &[u8]) -> Result<Build, Malformed> {
     let envelope: Envelope = serde_json::from_slice(body).map_err(Malformed::Envelope)?;
-    let Some(message) = envelope.message else { return build(body) };
+    let Some(message) = envelope.message else {
+        return build(body);
+    };
     build(&STANDARD_PAD_INDIFFERENT.decode(message.data.replace('-', "+").replace('_', "/"))?)
 }
 
 fn build(json: &[u8]) -> Result<Build, Malformed> {
     let build: Build = serde_json::from_slice(json).map_err(Malformed::Build)?;
-    if build.id.is_empty() { Err(Malformed::NoId) } else { Ok(build) }
+    if build.id.is_empty() {
+        Err(Malformed::NoId)
+    } else {
+        Ok(build)
+    }
 }
 
 #[cfg(test)]
@@ -56,7 +62,10 @@ mod tests {
         for file in files {
             let example: Value =
                 serde_json::from_slice(&std::fs::read(file.unwrap().path()).unwrap()).unwrap();
-            let body = example.pointer("/metadata/build").unwrap_or(&example).to_string();
+            let body = example
+                .pointer("/metadata/build")
+                .unwrap_or(&example)
+                .to_string();
             let build = parse(body.as_bytes()).unwrap();
             assert!(build.status.rank() > 0);
 
@@ -70,7 +79,10 @@ mod tests {
     #[test]
     fn says_what_is_wrong() {
         assert!(matches!(parse(b"{"), Err(Malformed::Envelope(_))));
-        assert!(matches!(parse(br#"{"message": {"data": "!"}}"#), Err(Malformed::Encoding(_))));
+        assert!(matches!(
+            parse(br#"{"message": {"data": "!"}}"#),
+            Err(Malformed::Encoding(_))
+        ));
         assert!(matches!(parse(b"{}"), Err(Malformed::NoId)));
     }
 }

@@ -38,7 +38,10 @@ impl PushAuth {
     /// With neither method configured, every push is refused.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let given = |text: &Option<String>| text.clone().filter(|text| !text.is_empty());
-        let oidc = match (given(&settings.push_audience), given(&settings.push_service_account)) {
+        let oidc = match (
+            given(&settings.push_audience),
+            given(&settings.push_service_account),
+        ) {
             (Some(audience), Some(account)) => {
                 Some(Oidc::new(&audience, account, settings.jwks_url.clone())?)
             }
@@ -48,7 +51,13 @@ impl PushAuth {
                  anyone can get a token from Google for any audience"
             ),
         };
-        Ok(Self { token: settings.push_token.clone().filter(|token| !token.is_empty()), oidc })
+        Ok(Self {
+            token: settings
+                .push_token
+                .clone()
+                .filter(|token| !token.is_empty()),
+            oidc,
+        })
     }
 
     pub fn is_configured(&self) -> bool {
@@ -56,8 +65,17 @@ impl PushAuth {
     }
 
     /// Takes the `Authorization` header and the query's `token`. Either proof is enough.
-    pub async fn verify(&self, authorization: Option<&str>, token: Option<&str>) -> Result<(), Rejection> {
-        if self.token.as_ref().zip(token).is_some_and(|(secret, token)| secret.matches(token)) {
+    pub async fn verify(
+        &self,
+        authorization: Option<&str>,
+        token: Option<&str>,
+    ) -> Result<(), Rejection> {
+        if self
+            .token
+            .as_ref()
+            .zip(token)
+            .is_some_and(|(secret, token)| secret.matches(token))
+        {
             return Ok(());
         }
         let bearer = authorization.and_then(|header| header.split_once(' '));
@@ -66,7 +84,9 @@ impl PushAuth {
                 oidc.verify(jwt).await
             }
             (Some(_), _) => Err(unauthorized("the push has no bearer token")),
-            (None, _) if self.token.is_some() => Err(unauthorized("`token` is not cloud_build.push_token")),
+            (None, _) if self.token.is_some() => {
+                Err(unauthorized("`token` is not cloud_build.push_token"))
+            }
             (None, _) => Err(unauthorized(
                 "set cloud_build.push_audience and push_service_account, or cloud_build.push_token",
             )),
@@ -98,7 +118,9 @@ impl Oidc {
         validation.set_issuer(&["https://accounts.google.com", "accounts.google.com"]);
         validation.set_required_spec_claims(&["exp", "aud", "iss"]);
         validation.leeway = 10;
-        let http = reqwest::Client::builder().timeout(Duration::from_secs(5)).build()?;
+        let http = reqwest::Client::builder()
+            .timeout(Duration::from_secs(5))
+            .build()?;
         Ok(Self {
             validation,
             account,
@@ -111,18 +133,27 @@ impl Oidc {
 
     async fn verify(&self, jwt: &str) -> Result<(), Rejection> {
         let invalid = |error| unauthorized(format!("the bearer token is not valid: {error}"));
-        let key_id = jsonwebtoken::decode_header(jwt).map_err(invalid)?.kid.unwrap_or_default();
+        let key_id = jsonwebtoken::decode_header(jwt)
+            .map_err(invalid)?
+            .kid
+            .unwrap_or_default();
         let key = self.key(&key_id).await?;
-        let claims: Claims = jsonwebtoken::decode(jwt, &key, &self.validation).map_err(invalid)?.claims;
+        let claims: Claims = jsonwebtoken::decode(jwt, &key, &self.validation)
+            .map_err(invalid)?
+            .claims;
         if claims.email_verified && claims.email.eq_ignore_ascii_case(&self.account) {
             return Ok(());
         }
-        Err(unauthorized("the bearer token is not that of cloud_build.push_service_account"))
+        Err(unauthorized(
+            "the bearer token is not that of cloud_build.push_service_account",
+        ))
     }
 
     fn cached_key(&self, id: &str, max_age: Duration) -> Option<DecodingKey> {
         let keys = self.keys.read().unwrap();
-        let (_, keys) = keys.as_ref().filter(|(fetched, _)| fetched.elapsed() < max_age)?;
+        let (_, keys) = keys
+            .as_ref()
+            .filter(|(fetched, _)| fetched.elapsed() < max_age)?;
         DecodingKey::from_jwk(keys.find(id)?).ok()
     }
 
@@ -143,12 +174,21 @@ impl Oidc {
 
     async fn refresh(&self) -> bool {
         let mut last_fetch = self.last_fetch.lock().await;
-        if let Some((_, succeeded)) = last_fetch.filter(|(at, _)| at.elapsed() < PAUSE_BETWEEN_FETCHES) {
+        if let Some((_, succeeded)) =
+            last_fetch.filter(|(at, _)| at.elapsed() < PAUSE_BETWEEN_FETCHES)
+        {
             return succeeded;
         }
-        let fetched =
-            async { self.http.get(self.jwks_url.clone()).send().await?.error_for_status()?.json().await }
-                .await;
+        let fetched = async {
+            self.http
+                .get(self.jwks_url.clone())
+                .send()
+                .await?
+                .error_for_status()?
+                .json()
+                .await
+        }
+        .await;
         let succeeded = fetched.is_ok();
         match fetched {
             Ok(keys) => *self.keys.write().unwrap() = Some((Instant::now(), keys)),

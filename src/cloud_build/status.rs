@@ -44,7 +44,10 @@ impl Status {
 
     /// Whether the build ended badly. A cancelled build did not.
     pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Failure | Self::InternalError | Self::Timeout | Self::Expired)
+        matches!(
+            self,
+            Self::Failure | Self::InternalError | Self::Timeout | Self::Expired
+        )
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -83,7 +86,14 @@ mod tests {
 
     #[test]
     fn names_survive_and_ranks_follow_a_builds_life() {
-        let names = ["STATUS_UNKNOWN", "PENDING", "QUEUED", "WORKING", "PAUSED", "INTERNAL_ERROR"];
+        let names = [
+            "STATUS_UNKNOWN",
+            "PENDING",
+            "QUEUED",
+            "WORKING",
+            "PAUSED",
+            "INTERNAL_ERROR",
+        ];
         let statuses = names.map(Status::from);
         assert_eq!(statuses.each_ref().map(Status::as_str), names);
         assert!(statuses.is_sorted_by(|earlier, later| earlier.rank() < later.rank()));

@@ -45,15 +45,26 @@ struct ApprovalConfig {
 impl Trigger {
     /// `Some` for a pull-request trigger, which the API refuses to run.
     pub fn pull_request(&self) -> Option<&PullRequestFilter> {
-        self.github.pull_request.as_ref().or(self.repository_event_config.pull_request.as_ref())
+        self.github
+            .pull_request
+            .as_ref()
+            .or(self.repository_event_config.pull_request.as_ref())
     }
 
     /// Whether it may be for the repository `OWNER/NAME`. A link can have any name, but mostly has the repository's.
     pub fn may_be_for(&self, repository: &str) -> bool {
         let Events { owner, name, .. } = &self.github;
-        let short = repository.rsplit('/').next().unwrap_or_default().to_lowercase();
+        let short = repository
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
         repository.eq_ignore_ascii_case(&format!("{owner}/{name}"))
-            || self.repository_event_config.repository.to_lowercase().ends_with(&short)
+            || self
+                .repository_event_config
+                .repository
+                .to_lowercase()
+                .ends_with(&short)
     }
 
     pub fn needs_approval(&self) -> bool {
@@ -64,7 +75,11 @@ impl Trigger {
 impl CloudBuild {
     /// `trigger` is an id or a name.
     pub async fn trigger(&self, project: &str, location: &str, trigger: &str) -> Result<Trigger> {
-        self.json(self.http.get(self.url(project, location, &["triggers", trigger]))).await
+        self.json(
+            self.http
+                .get(self.url(project, location, &["triggers", trigger])),
+        )
+        .await
     }
 
     pub async fn triggers(&self, project: &str, location: &str) -> Result<Vec<Trigger>> {
@@ -78,8 +93,13 @@ impl CloudBuild {
         let mut page: Page = self.json(self.http.get(url.clone())).await?;
         let mut triggers = page.triggers;
         while !page.next_page_token.is_empty() {
-            page =
-                self.json(self.http.get(url.clone()).query(&[("pageToken", &page.next_page_token)])).await?;
+            page = self
+                .json(
+                    self.http
+                        .get(url.clone())
+                        .query(&[("pageToken", &page.next_page_token)]),
+                )
+                .await?;
             triggers.extend(page.triggers);
         }
         Ok(triggers)
@@ -96,7 +116,15 @@ impl CloudBuild {
     ) -> Result<Option<Build>> {
         let source = json!({"commitSha": commit, "substitutions": substitutions});
         // The global path takes the source bare; the regional one takes it wrapped.
-        let body = if location == GLOBAL { source } else { json!({"source": source}) };
-        self.start(self.url(project, location, &["triggers", &format!("{trigger}:run")]), body).await
+        let body = if location == GLOBAL {
+            source
+        } else {
+            json!({"source": source})
+        };
+        self.start(
+            self.url(project, location, &["triggers", &format!("{trigger}:run")]),
+            body,
+        )
+        .await
     }
 }

@@ -20,7 +20,11 @@ impl Level {
 
     /// Reads GitHub's word, to which `admin` also belongs.
     pub fn of(granted: &str) -> Self {
-        if granted == "read" { Self::Read } else { Self::Write }
+        if granted == "read" {
+            Self::Read
+        } else {
+            Self::Write
+        }
     }
 }
 
@@ -41,7 +45,11 @@ const FEATURES: [Feature; 5] = [
     Feature {
         name: "the RBAC check",
         is_on: |_| true,
-        permissions: &[("checks", Level::Write), ("contents", Level::Read), ("pull_requests", Level::Write)],
+        permissions: &[
+            ("checks", Level::Write),
+            ("contents", Level::Read),
+            ("pull_requests", Level::Write),
+        ],
         events: &["check_run", "check_suite", "pull_request", "push"],
     },
     Feature {
@@ -67,7 +75,9 @@ const FEATURES: [Feature; 5] = [
 impl Config {
     /// The features that some repository has on.
     pub fn features(&self) -> impl Iterator<Item = &'static Feature> {
-        FEATURES.iter().filter(|feature| self.repositories.iter().any(feature.is_on))
+        FEATURES
+            .iter()
+            .filter(|feature| self.repositories.iter().any(feature.is_on))
     }
 
     pub fn app_permissions(&self) -> BTreeMap<&'static str, Level> {
@@ -80,7 +90,10 @@ impl Config {
     }
 
     pub fn app_events(&self) -> BTreeSet<&'static str> {
-        self.features().flat_map(|feature| feature.events).copied().collect()
+        self.features()
+            .flat_map(|feature| feature.events)
+            .copied()
+            .collect()
     }
 }
 
@@ -96,10 +109,22 @@ mod tests {
                 .iter()
                 .map(|(name, level)| format!("`{name}`: {}", level.as_str()))
                 .collect();
-            let events: Vec<_> = feature.events.iter().map(|event| format!("`{event}`")).collect();
-            format!("| {} | {} | {} |\n", feature.name, permissions.join(", "), events.join(", "))
+            let events: Vec<_> = feature
+                .events
+                .iter()
+                .map(|event| format!("`{event}`"))
+                .collect();
+            format!(
+                "| {} | {} | {} |\n",
+                feature.name,
+                permissions.join(", "),
+                events.join(", ")
+            )
         };
         let table: String = FEATURES.iter().map(row).collect();
-        assert!(include_str!("../../docs/setup.md").contains(&table), "docs/setup.md should have:\n{table}");
+        assert!(
+            include_str!("../../docs/setup.md").contains(&table),
+            "docs/setup.md should have:\n{table}"
+        );
     }
 }

@@ -69,7 +69,10 @@ impl Builds {
             "Cloud Build alone starts builds in this mode, so `builds.dependency_bots` would do nothing; \
              set `builds.mode` to \"approval\" or \"manual\""
         );
-        ensure!(!self.locations.is_empty(), "`builds.locations` is empty; name a region or \"global\"");
+        ensure!(
+            !self.locations.is_empty(),
+            "`builds.locations` is empty; name a region or \"global\""
+        );
         Ok(())
     }
 }

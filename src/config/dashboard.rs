@@ -51,7 +51,9 @@ impl Dashboard {
             );
             for name in token.repositories.iter().flatten() {
                 ensure!(
-                    repositories.iter().any(|repository| repository.has_name(name)),
+                    repositories
+                        .iter()
+                        .any(|repository| repository.has_name(name)),
                     "a dashboard.api_token names `{name}`, which is not the name of a [[repository]]"
                 );
             }
@@ -62,6 +64,8 @@ impl Dashboard {
 
 impl ApiToken {
     pub fn opens(&self, repository: &Repository) -> bool {
-        self.repositories.as_ref().is_none_or(|names| names.iter().any(|name| repository.has_name(name)))
+        self.repositories
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|name| repository.has_name(name)))
     }
 }

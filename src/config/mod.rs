@@ -67,15 +67,20 @@ impl Config {
             }
             None => (toml::Table::new(), "the settings".to_owned()),
         };
-        let variables = std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
         let overrides = environment::apply(&mut table, variables)?;
-        secret_files::read(&mut table, file.and_then(Path::parent).unwrap_or(Path::new("")))?;
+        secret_files::read(
+            &mut table,
+            file.and_then(Path::parent).unwrap_or(Path::new("")),
+        )?;
         let mut config: Self = overrides.deserialize(table, &origin)?;
         if let Some(port) = std::env::var("PORT").ok().filter(|port| !port.is_empty()) {
-            config
-                .listen
-                .set_port(port.parse().with_context(|| format!("PORT is `{port}`, not a port number"))?);
+            config.listen.set_port(
+                port.parse()
+                    .with_context(|| format!("PORT is `{port}`, not a port number"))?,
+            );
         }
         for repository in &mut config.repositories {
             repository.shadow |= config.shadow;
@@ -86,7 +91,10 @@ impl Config {
 
     /// The dashboard's address for `path`, which starts with a slash.
     pub fn link(&self, path: &str) -> Option<String> {
-        Some(format!("{}{path}", self.public_url.as_ref()?.as_str().trim_end_matches('/')))
+        Some(format!(
+            "{}{path}",
+            self.public_url.as_ref()?.as_str().trim_end_matches('/')
+        ))
     }
 
     pub fn git_cache(&self) -> PathBuf {
@@ -100,21 +108,30 @@ impl Config {
     fn validate(&self) -> Result<()> {
         self.dashboard.validate(&self.repositories)?;
         for repository in &self.repositories {
-            let valid = repository.builds.validate(repository.cloud_build_project.is_some());
+            let valid = repository
+                .builds
+                .validate(repository.cloud_build_project.is_some());
             valid.with_context(|| format!("the settings of {} disagree", repository.name))?;
         }
         let mut seen: Vec<String> = Vec::new();
         for name in self.repositories.iter().flat_map(Repository::names) {
-            ensure!(is_full_name(name), "`{name}` is no repository name; write it as OWNER/NAME");
+            ensure!(
+                is_full_name(name),
+                "`{name}` is no repository name; write it as OWNER/NAME"
+            );
             if seen.contains(&name.to_lowercase()) {
-                bail!("the repository `{name}` is configured twice; keep one [[repository]] for it");
+                bail!(
+                    "the repository `{name}` is configured twice; keep one [[repository]] for it"
+                );
             }
             seen.push(name.to_lowercase());
         }
         for repository in &self.repositories {
             repository.validate_review()?;
             if let Some(check) = &repository.check {
-                check.validate().with_context(|| format!("in [repository.check] of {}", repository.name))?;
+                check
+                    .validate()
+                    .with_context(|| format!("in [repository.check] of {}", repository.name))?;
             }
         }
         Ok(())
@@ -132,6 +149,10 @@ fn default_listen() -> SocketAddr {
 fn default_data_dir() -> PathBuf {
     // Root's home is closed to the user that the private Postgres runs as.
     let home = std::env::home_dir().filter(|_| !rustix::process::geteuid().is_root());
-    let Some(home) = home else { return "/var/lib/bowsprit".into() };
-    std::env::var_os("XDG_DATA_HOME").map_or(home.join(".local/share"), PathBuf::from).join("bowsprit")
+    let Some(home) = home else {
+        return "/var/lib/bowsprit".into();
+    };
+    std::env::var_os("XDG_DATA_HOME")
+        .map_or(home.join(".local/share"), PathBuf::from)
+        .join("bowsprit")
 }

@@ -54,7 +54,9 @@ pub struct Comment {
 
 impl Repository {
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.name).chain(&self.other_names).map(String::as_str)
+        std::iter::once(&self.name)
+            .chain(&self.other_names)
+            .map(String::as_str)
     }
 
     pub fn has_name(&self, name: &str) -> bool {
@@ -63,7 +65,12 @@ impl Repository {
 }
 
 pub fn is_full_name(name: &str) -> bool {
-    let is_part =
-        |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    name.split_once('/').is_some_and(|(owner, name)| is_part(owner) && is_part(name))
+    let is_part = |part: &str| {
+        !part.is_empty()
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    name.split_once('/')
+        .is_some_and(|(owner, name)| is_part(owner) && is_part(name))
 }

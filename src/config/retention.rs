@@ -15,6 +15,10 @@ pub struct Retention {
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { payload_days: 14, log_days: 90, cache_mib: 2048 }
+        Self {
+            payload_days: 14,
+            log_days: 90,
+            cache_mib: 2048,
+        }
     }
 }

@@ -30,11 +30,20 @@ pub struct LabelFamily {
 }
 
 pub fn default_label_families() -> BTreeMap<String, LabelFamily> {
-    ["kind", "area"].map(|name| (name.to_owned(), LabelFamily::default())).into()
+    ["kind", "area"]
+        .map(|name| (name.to_owned(), LabelFamily::default()))
+        .into()
 }
 
 pub fn default_sizes() -> BTreeMap<String, u64> {
-    let sizes = [("XS", 0), ("S", 10), ("M", 30), ("L", 100), ("XL", 500), ("XXL", 1000)];
+    let sizes = [
+        ("XS", 0),
+        ("S", 10),
+        ("M", 30),
+        ("L", 100),
+        ("XL", 500),
+        ("XXL", 1000),
+    ];
     sizes.map(|(name, lines)| (name.to_owned(), lines)).into()
 }
 
@@ -60,7 +69,9 @@ impl Repository {
             "{name} has `permission_approvers`; add \"permissions\" to its `review`"
         );
         for (family, LabelFamily { values, fallback }) in &self.labels {
-            let is_command = family.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+            let is_command = family
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
             ensure!(
                 is_command
                     && !family.is_empty()

@@ -28,13 +28,20 @@ pub fn read(table: &mut Table, directory: &Path) -> Result<()> {
         table.insert("private_key_file".to_owned(), path);
     }
     for key in KEYS {
-        let Some(path) = table.remove(&format!("{key}_file")) else { continue };
-        let path = directory.join(path.as_str().with_context(|| format!("`{key}_file` must be a path"))?);
+        let Some(path) = table.remove(&format!("{key}_file")) else {
+            continue;
+        };
+        let path = directory.join(
+            path.as_str()
+                .with_context(|| format!("`{key}_file` must be a path"))?,
+        );
         let text = std::fs::read_to_string(&path)
             .with_context(|| format!("cannot read `{key}` from {}", path.display()))?;
         table.insert(
             key.to_owned(),
-            text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into(),
+            text.trim_start_matches('\u{feff}')
+                .trim_end_matches(['\r', '\n'])
+                .into(),
         );
     }
     // `check` is the repository's schema, whose keys are not ours to read as paths.

@@ -26,7 +26,8 @@ static GOTESTSUM_RESULT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(FAIL|PASS) (?:(\S+?)\.)?((?:Test|Example|Fuzz)\S*) \("));
 static GOTESTSUM_SUMMARY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^=== FAIL: (\S+) +((?:Test|Example|Fuzz)\S*)"));
-static GINKGO: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*\[(?:FAIL|TIMEDOUT|PANICKED!)\] (.+)"));
+static GINKGO: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*\[(?:FAIL|TIMEDOUT|PANICKED!)\] (.+)"));
 static STILL_RUNNING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s+(\S+) \([0-9hms.]+\)$"));
 
 /// A line of `go test -json`.
@@ -42,7 +43,8 @@ pub struct Event {
 
 impl Event {
     pub fn parse(line: &str) -> Option<Self> {
-        (line.starts_with('{') && line.contains("\"Action\"")).then(|| serde_json::from_str(line).ok())?
+        (line.starts_with('{') && line.contains("\"Action\""))
+            .then(|| serde_json::from_str(line).ok())?
     }
 }
 
@@ -100,7 +102,11 @@ impl GoTests {
         } else if let Some(switch) = SWITCH.captures(line) {
             self.current = Some(switch[1].to_owned());
         } else if let Some(result) = GOTESTSUM_RESULT.captures(line) {
-            self.result(&result[1], &result[3], result.get(2).map(|package| package.as_str()));
+            self.result(
+                &result[1],
+                &result[3],
+                result.get(2).map(|package| package.as_str()),
+            );
             self.current = None;
         } else if let Some(summary) = GOTESTSUM_SUMMARY.captures(line) {
             // The summary repeats every failure, also of tests that then passed.
@@ -135,7 +141,11 @@ impl GoTests {
             None if is_full => self.overflowed = true,
             None => {
                 let (name, package) = (name.to_owned(), package.map(str::to_owned));
-                self.failed.push(Failed { name, package, passed_later: false });
+                self.failed.push(Failed {
+                    name,
+                    package,
+                    passed_later: false,
+                });
             }
         }
     }
@@ -143,16 +153,26 @@ impl GoTests {
     fn find(&mut self, name: &str, package: Option<&str>) -> Option<&mut Failed> {
         // gotestsum leaves the module out of a package's path.
         let same_package = |known: Option<&str>| {
-            known.zip(package).is_none_or(|(known, given)| known.ends_with(given) || given.ends_with(known))
+            known
+                .zip(package)
+                .is_none_or(|(known, given)| known.ends_with(given) || given.ends_with(known))
         };
-        self.failed.iter_mut().find(|test| test.name == name && same_package(test.package.as_deref()))
+        self.failed
+            .iter_mut()
+            .find(|test| test.name == name && same_package(test.package.as_deref()))
     }
 
     fn message(&mut self, line: &str) -> bool {
-        let Some(test) = &self.current else { return false };
+        let Some(test) = &self.current else {
+            return false;
+        };
         if self.messages.len() < MAX_TRACKED || self.messages.contains_key(test) {
             let line = &line[..line.floor_char_boundary(MESSAGE_BYTES)];
-            remember(self.messages.entry(test.clone()).or_default(), line, MESSAGE_LINES);
+            remember(
+                self.messages.entry(test.clone()).or_default(),
+                line,
+                MESSAGE_LINES,
+            );
         }
         true
     }
@@ -163,10 +183,16 @@ impl GoTests {
         }
         let has_failed_subtest = |parent: &Failed| {
             self.failed.iter().any(|test| {
-                test.name.strip_prefix(&parent.name).is_some_and(|subtest| subtest.starts_with('/'))
+                test.name
+                    .strip_prefix(&parent.name)
+                    .is_some_and(|subtest| subtest.starts_with('/'))
             })
         };
-        let leaves: Vec<_> = self.failed.iter().filter(|test| !has_failed_subtest(test)).collect();
+        let leaves: Vec<_> = self
+            .failed
+            .iter()
+            .filter(|test| !has_failed_subtest(test))
+            .collect();
         let mut excerpt = Vec::new();
         for test in leaves.iter().take(TESTS_IN_EXCERPT) {
             excerpt.push(format!("--- FAIL: {}", test.name));
@@ -174,8 +200,15 @@ impl GoTests {
         }
         let failed = leaves.iter().take(MAX_KEPT).map(|test| Test {
             name: kept(&test.name, NAME_BYTES),
-            package: test.package.as_deref().map(|package| kept(package, NAME_BYTES)),
+            package: test
+                .package
+                .as_deref()
+                .map(|package| kept(package, NAME_BYTES)),
         });
-        Failures { failed: failed.collect(), more: self.overflowed || leaves.len() > MAX_KEPT, excerpt }
+        Failures {
+            failed: failed.collect(),
+            more: self.overflowed || leaves.len() > MAX_KEPT,
+            excerpt,
+        }
     }
 }

@@ -29,10 +29,21 @@ static CREDENTIALS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9+/_-]{32,}={0,2}"));
 
 pub fn mask(text: &str) -> String {
-    let masked = CREDENTIALS.iter().fold(text.to_owned(), |text, credential| {
-        credential.replace_all(&text, format!("${{1}}{MASK}${{2}}")).into_owned()
-    });
-    let hide_random = |word: &Captures<'_>| if looks_random(&word[0]) { MASK } else { &word[0] }.to_owned();
+    let masked = CREDENTIALS
+        .iter()
+        .fold(text.to_owned(), |text, credential| {
+            credential
+                .replace_all(&text, format!("${{1}}{MASK}${{2}}"))
+                .into_owned()
+        });
+    let hide_random = |word: &Captures<'_>| {
+        if looks_random(&word[0]) {
+            MASK
+        } else {
+            &word[0]
+        }
+        .to_owned()
+    };
     LONG_WORD.replace_all(&masked, hide_random).into_owned()
 }
 
@@ -73,7 +84,17 @@ mod tests {
     fn hides_credentials() {
         // Assembled here, so that no scanner takes this file for a leak.
         let token = |prefix: &str| format!("using {prefix}hunter2hunter2hunter2hunter2 now");
-        let tokens = ["ghp_", "ghs_1_", "github_pat_", "ya29.", "AIza", "xoxb-", "glpat-", "eyJ"].map(token);
+        let tokens = [
+            "ghp_",
+            "ghs_1_",
+            "github_pat_",
+            "ya29.",
+            "AIza",
+            "xoxb-",
+            "glpat-",
+            "eyJ",
+        ]
+        .map(token);
         let others = [
             "Authorization: Basic hunter2",
             "curl -H 'x: Bearer hunter2'",
@@ -90,9 +111,16 @@ mod tests {
             "key: Zm9vYmFyQkFaMTIzhunter2NDU2Nzg5MEFCQ0RFRkdISUpLTE1O",
         ];
         for line in tokens.iter().map(String::as_str).chain(others) {
-            assert!(!mask(line).contains("hunter2") && mask(line).contains(MASK), "{}", mask(line));
+            assert!(
+                !mask(line).contains("hunter2") && mask(line).contains(MASK),
+                "{}",
+                mask(line)
+            );
         }
-        assert_eq!(mask("https://user:hunter2@example.test/a"), "https://user:***@example.test/a");
+        assert_eq!(
+            mask("https://user:hunter2@example.test/a"),
+            "https://user:***@example.test/a"
+        );
     }
 
     #[test]

@@ -31,7 +31,10 @@ pub struct Reader {
 impl Reader {
     pub fn new(blamed: impl IntoIterator<Item = (usize, String)>) -> Self {
         Self {
-            blamed: blamed.into_iter().map(|(index, name)| (index, name, Output::default())).collect(),
+            blamed: blamed
+                .into_iter()
+                .map(|(index, name)| (index, name, Output::default()))
+                .collect(),
             rest: Output::default(),
             denials: logs::Reader::default(),
         }
@@ -41,10 +44,14 @@ impl Reader {
         let (step, text) = without_step(line);
         self.denials.feed(text);
         let output = match step {
-            None if text.starts_with("Starting Step #") || text.starts_with("Finished Step #") => None,
-            Some(step) if !self.blamed.is_empty() => {
-                self.blamed.iter_mut().find(|(index, ..)| *index == step).map(|(.., output)| output)
+            None if text.starts_with("Starting Step #") || text.starts_with("Finished Step #") => {
+                None
             }
+            Some(step) if !self.blamed.is_empty() => self
+                .blamed
+                .iter_mut()
+                .find(|(index, ..)| *index == step)
+                .map(|(.., output)| output),
             _ => Some(&mut self.rest),
         };
         if let Some(output) = output {
@@ -59,7 +66,10 @@ impl Reader {
             Some((.., first)) if first.is_empty() => *first = self.rest,
             Some(_) => {}
         }
-        let causes = self.blamed.into_iter().map(|(_, step, output)| output.finish(step));
+        let causes = self
+            .blamed
+            .into_iter()
+            .map(|(_, step, output)| output.finish(step));
         (causes.collect(), self.denials.finish().denials)
     }
 }
@@ -73,7 +83,10 @@ fn without_step(line: &str) -> (Option<usize>, &str) {
             Some(named) => named.split_once("\":")?.1,
             None => rest.strip_prefix(':')?,
         };
-        Some((Some(number.parse().ok()?), text.strip_prefix(' ').unwrap_or(text)))
+        Some((
+            Some(number.parse().ok()?),
+            text.strip_prefix(' ').unwrap_or(text),
+        ))
     };
     split().unwrap_or((None, line))
 }
@@ -82,7 +95,11 @@ fn without_step(line: &str) -> (Option<usize>, &str) {
 fn as_displayed(line: &str) -> Cow<'_, str> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[ -/]*[@-~]"));
     let line = line.trim_end().rsplit('\r').next().unwrap_or_default();
-    if line.contains('\x1b') { ESCAPE.replace_all(line, "") } else { line.into() }
+    if line.contains('\x1b') {
+        ESCAPE.replace_all(line, "")
+    } else {
+        line.into()
+    }
 }
 
 /// Log text that is fit to keep: masked first, since a cut could hide a credential's shape.

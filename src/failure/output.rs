@@ -16,7 +16,8 @@ const PANIC_LINES: usize = 10;
 const EXCERPT_LINE_BYTES: usize = 240;
 
 /// What BuildKit and gotestsum's verbose replay put before a program's own line.
-static WRAPPER: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:#[0-9]+ [0-9]+\.[0-9]+ |VERBOSE: )"));
+static WRAPPER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:#[0-9]+ [0-9]+\.[0-9]+ |VERBOSE: )"));
 
 #[derive(Default)]
 pub struct Output {
@@ -39,7 +40,10 @@ impl Output {
             None => self.feed_text(line),
             Some(event) => {
                 self.tests.feed_event(&event);
-                event.output.lines().for_each(|text| self.feed_text(&super::as_displayed(text)));
+                event
+                    .output
+                    .lines()
+                    .for_each(|text| self.feed_text(&super::as_displayed(text)));
             }
         }
     }
@@ -72,14 +76,21 @@ impl Output {
             tests: tests.failed,
             errors: errors.found,
             more: tests.more || errors.more,
-            excerpt: excerpt.iter().map(|line| kept(line, EXCERPT_LINE_BYTES)).collect(),
+            excerpt: excerpt
+                .iter()
+                .map(|line| kept(line, EXCERPT_LINE_BYTES))
+                .collect(),
         }
     }
 }
 
 /// Keeps the last `limit` lines, and reuses the oldest one's memory.
 pub fn remember(lines: &mut VecDeque<String>, line: &str, limit: usize) {
-    let reused = if lines.len() >= limit { lines.pop_front() } else { None };
+    let reused = if lines.len() >= limit {
+        lines.pop_front()
+    } else {
+        None
+    };
     let mut text = reused.unwrap_or_default();
     line.clone_into(&mut text);
     lines.push_back(text);

@@ -50,9 +50,15 @@ impl SourceErrors {
 
     fn keep(&mut self, path: &str, line: &str, message: &str) {
         let is_remark = message.starts_with("warning: ") || message.starts_with("note: ");
-        let Some(line) = line.parse().ok().filter(|_| !is_remark) else { return };
+        let Some(line) = line.parse().ok().filter(|_| !is_remark) else {
+            return;
+        };
         let path = kept(path.trim_start_matches("./"), PATH_BYTES);
-        let error = SourceError { path, line, message: kept(message, MESSAGE_BYTES) };
+        let error = SourceError {
+            path,
+            line,
+            message: kept(message, MESSAGE_BYTES),
+        };
         if !self.found.contains(&error) {
             self.more = self.found.len() == MAX_KEPT;
             self.found.extend((!self.more).then_some(error));

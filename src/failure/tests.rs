@@ -3,13 +3,16 @@ use super::explanation::Cause;
 
 fn read(log: &str) -> Cause {
     let mut reader = Reader::new([(1, "test".to_owned())]);
-    log.lines().for_each(|line| reader.feed(&format!("Step #1 - \"test\": {line}")));
+    log.lines()
+        .for_each(|line| reader.feed(&format!("Step #1 - \"test\": {line}")));
     reader.finish().0.remove(0)
 }
 
 fn tests(cause: &Cause) -> Vec<String> {
-    let named =
-        cause.tests.iter().map(|test| format!("{} {}", test.package.as_deref().unwrap_or("?"), test.name));
+    let named = cause
+        .tests
+        .iter()
+        .map(|test| format!("{} {}", test.package.as_deref().unwrap_or("?"), test.name));
     named.collect()
 }
 
@@ -25,7 +28,13 @@ FAIL\texample.test/b\t0.6s
 \x1b[31m--- FAIL: TestOther (0.00s)\x1b[0m
 FAIL\texample.test/c\t0.1s",
     );
-    assert_eq!(tests(&cause), ["example.test/b TestFleet/scale_up", "example.test/c TestOther"]);
+    assert_eq!(
+        tests(&cause),
+        [
+            "example.test/b TestFleet/scale_up",
+            "example.test/c TestOther"
+        ]
+    );
     assert_eq!(cause.errors, []);
     assert_eq!(
         cause.excerpt,
@@ -49,7 +58,10 @@ fn parallel_tests_keep_their_own_messages() {
 --- PASS: TestB (0.00s)
 --- FAIL: TestA (1.00s)",
     );
-    assert_eq!(cause.excerpt, ["--- FAIL: TestA", "    a_test.go:5: broken"]);
+    assert_eq!(
+        cause.excerpt,
+        ["--- FAIL: TestA", "    a_test.go:5: broken"]
+    );
 }
 
 #[test]
@@ -83,7 +95,10 @@ VERBOSE: --- FAIL: TestFlaky (3.10s)
 VERBOSE: --- PASS: TestFlaky (2.00s)",
     );
     assert_eq!(tests(&cause), ["test/e2e TestBroken"]);
-    assert_eq!(cause.excerpt, ["--- FAIL: TestBroken", "    fleet_test.go:9: no fleet"]);
+    assert_eq!(
+        cause.excerpt,
+        ["--- FAIL: TestBroken", "    fleet_test.go:9: no fleet"]
+    );
 }
 
 #[test]
@@ -93,12 +108,17 @@ fn a_timeout_blames_the_tests_that_were_running() {
          FAIL\tx/a\t600.1s",
     );
     assert_eq!(tests(&cause), ["x/a TestSlow"]);
-    assert!(cause.excerpt.contains(&"panic: test timed out after 10m0s".to_owned()));
+    assert!(
+        cause
+            .excerpt
+            .contains(&"panic: test timed out after 10m0s".to_owned())
+    );
 }
 
 #[test]
 fn ginkgo_specs_are_tests() {
-    let cause = read("Summarizing 1 Failure:\n  [FAIL] Manager [It] should run\n  /src/e2e_test.go:40");
+    let cause =
+        read("Summarizing 1 Failure:\n  [FAIL] Manager [It] should run\n  /src/e2e_test.go:40");
     assert_eq!(tests(&cause), ["? Manager [It] should run"]);
 }
 
@@ -115,8 +135,21 @@ error[E0425]: cannot find value `y`
   --> src/lib.rs:2:5
 Sdk.cs(8,2): error CS1002: ; expected",
     );
-    let places: Vec<_> = cause.errors.iter().map(|error| format!("{}:{}", error.path, error.line)).collect();
-    assert_eq!(places, ["pkg/a.go:10", "pkg/b.go:7", "sdk.cc:4", "src/lib.rs:2", "Sdk.cs:8"]);
+    let places: Vec<_> = cause
+        .errors
+        .iter()
+        .map(|error| format!("{}:{}", error.path, error.line))
+        .collect();
+    assert_eq!(
+        places,
+        [
+            "pkg/a.go:10",
+            "pkg/b.go:7",
+            "sdk.cc:4",
+            "src/lib.rs:2",
+            "Sdk.cs:8"
+        ]
+    );
 }
 
 #[test]
@@ -131,7 +164,10 @@ fn only_the_blamed_step_explains_but_any_may_hold_a_denial() {
         reader.feed(line);
     }
     let (causes, denials) = reader.finish();
-    assert_eq!((causes[0].tests.len(), &causes[0].excerpt[..]), (0, &["100%".to_owned()][..]));
+    assert_eq!(
+        (causes[0].tests.len(), &causes[0].excerpt[..]),
+        (0, &["100%".to_owned()][..])
+    );
     assert_eq!(denials[0].to_string(), "u cannot list pods cluster-wide");
 }
 
@@ -145,13 +181,20 @@ fn a_log_without_prefixes_belongs_to_the_blamed_step() {
 #[test]
 fn no_line_of_a_private_key_is_kept() {
     let label = "PRIVATE KEY";
-    let cause = read(&format!("-----BEGIN {label}-----\nshort\n-----END {label}-----\nexit 1"));
+    let cause = read(&format!(
+        "-----BEGIN {label}-----\nshort\n-----END {label}-----\nexit 1"
+    ));
     assert_eq!(cause.excerpt, ["***", "exit 1"]);
 }
 
 #[test]
 fn a_flood_of_failures_is_capped() {
-    let log: String = (0..600).map(|n| format!("--- FAIL: Test{n} (0.00s)\na.go:{n}:1: wrong\n")).collect();
+    let log: String = (0..600)
+        .map(|n| format!("--- FAIL: Test{n} (0.00s)\na.go:{n}:1: wrong\n"))
+        .collect();
     let cause = read(&log);
-    assert_eq!((cause.tests.len(), cause.errors.len(), cause.more), (50, 20, true));
+    assert_eq!(
+        (cause.tests.len(), cause.errors.len(), cause.more),
+        (50, 20, true)
+    );
 }

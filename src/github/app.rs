@@ -49,7 +49,9 @@ impl GitHub {
             let login = if self.is_app() {
                 self.app().await.map(|app| format!("{}[bot]", app.slug))
             } else {
-                self.get(Caller::Itself, "user").await.map(|user: User| user.login)
+                self.get(Caller::Itself, "user")
+                    .await
+                    .map(|user: User| user.login)
             };
             match login {
                 Ok(login) => _ = self.0.login.set(login),
@@ -65,8 +67,13 @@ impl GitHub {
     pub async fn deliveries_since(&self, since: DateTime<Utc>) -> Result<Vec<Delivery>> {
         let (mut recent, mut pages_left) = (Vec::new(), MAX_PAGES);
         let take = |page: Vec<Delivery>| {
-            let more = page.last().is_some_and(|oldest| oldest.delivered_at >= since);
-            recent.extend(page.into_iter().filter(|delivery| delivery.delivered_at >= since));
+            let more = page
+                .last()
+                .is_some_and(|oldest| oldest.delivered_at >= since);
+            recent.extend(
+                page.into_iter()
+                    .filter(|delivery| delivery.delivered_at >= since),
+            );
             pages_left -= 1;
             if more && pages_left == 0 {
                 tracing::warn!(
@@ -75,7 +82,8 @@ impl GitHub {
             }
             more && pages_left > 0
         };
-        self.each_page(Caller::Itself, "app/hook/deliveries", take).await?;
+        self.each_page(Caller::Itself, "app/hook/deliveries", take)
+            .await?;
         Ok(recent)
     }
 

@@ -65,8 +65,12 @@ impl App {
     fn new(id: &str, pem: &Secret) -> jsonwebtoken::errors::Result<Self> {
         // A key that came through a one-line environment file has its line breaks escaped.
         let key = EncodingKey::from_rsa_pem(pem.expose().replace("\\n", "\n").as_bytes())?;
-        let app =
-            Self { id: id.to_owned(), key, installations: Mutex::default(), tokens: Default::default() };
+        let app = Self {
+            id: id.to_owned(),
+            key,
+            installations: Mutex::default(),
+            tokens: Default::default(),
+        };
         app.sign().map(|_| app)
     }
 
@@ -85,7 +89,10 @@ impl GitHub {
     /// Notes the installation that a payload named, which saves looking it up.
     pub fn remember_installation(&self, repository: &str, installation: i64) {
         if let Credentials::App(app) = &self.0.credentials {
-            app.installations.lock().unwrap().insert(repository.to_lowercase(), installation);
+            app.installations
+                .lock()
+                .unwrap()
+                .insert(repository.to_lowercase(), installation);
         }
     }
 
@@ -93,16 +100,26 @@ impl GitHub {
     pub(super) fn own_access(&self) -> Result<Access> {
         let token = match &self.0.credentials {
             Credentials::Token(token) => token.clone(),
-            Credentials::App(app) => {
-                Secret::new(app.sign().map_err(|error| Error::transient("signing in", error))?)
-            }
+            Credentials::App(app) => Secret::new(
+                app.sign()
+                    .map_err(|error| Error::transient("signing in", error))?,
+            ),
         };
-        Ok(Access { token, installation: None })
+        Ok(Access {
+            token,
+            installation: None,
+        })
     }
 
     /// Access to `repository`, with any token but the `rejected` one.
-    pub(super) async fn access(&self, repository: &str, rejected: Option<&Secret>) -> Result<Access> {
-        let Credentials::App(app) = &self.0.credentials else { return self.own_access() };
+    pub(super) async fn access(
+        &self,
+        repository: &str,
+        rejected: Option<&Secret>,
+    ) -> Result<Access> {
+        let Credentials::App(app) = &self.0.credentials else {
+            return self.own_access();
+        };
         let name = repository.to_lowercase();
         let known = app.installations.lock().unwrap().get(&name).copied();
         if let Some(installation) = known {
@@ -112,14 +129,22 @@ impl GitHub {
                 other => return other,
             };
         }
-        let call = Call::new(Method::GET, self.url(&format!("repos/{repository}/installation")));
+        let call = Call::new(
+            Method::GET,
+            self.url(&format!("repos/{repository}/installation")),
+        );
         let found: super::event::Installation =
             decode(self.exchange(&call, &self.own_access()?).await?).await?;
         self.remember_installation(repository, found.id);
         self.installation_access(app, found.id, rejected).await
     }
 
-    async fn installation_access(&self, app: &App, id: i64, rejected: Option<&Secret>) -> Result<Access> {
+    async fn installation_access(
+        &self,
+        app: &App,
+        id: i64,
+        rejected: Option<&Secret>,
+    ) -> Result<Access> {
         let mut tokens = app.tokens.lock().await;
         let usable = tokens.get(&id).is_some_and(|cached| {
             cached.expires_at - Utc::now() > TimeDelta::minutes(5)
@@ -128,8 +153,14 @@ impl GitHub {
         if !usable {
             let url = self.url(&format!("app/installations/{id}/access_tokens"));
             let call = Call::new(Method::POST, url).json(json!({}));
-            tokens.insert(id, decode(self.exchange(&call, &self.own_access()?).await?).await?);
+            tokens.insert(
+                id,
+                decode(self.exchange(&call, &self.own_access()?).await?).await?,
+            );
         }
-        Ok(Access { token: tokens[&id].token.clone(), installation: Some(id) })
+        Ok(Access {
+            token: tokens[&id].token.clone(),
+            installation: Some(id),
+        })
     }
 }

@@ -91,7 +91,12 @@ impl Repo {
         body["head_sha"] = check.head_sha.as_str().into();
         let run: CheckRun = decode(self.write(Method::POST, "check-runs", body).await?).await?;
         for batch in batches {
-            self.write(Method::PATCH, &format!("check-runs/{}", run.id), check.to_json(batch)).await?;
+            self.write(
+                Method::PATCH,
+                &format!("check-runs/{}", run.id),
+                check.to_json(batch),
+            )
+            .await?;
         }
         Ok(())
     }

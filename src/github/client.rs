@@ -55,15 +55,26 @@ pub(super) struct Call {
 
 impl Call {
     pub fn new(method: Method, url: Url) -> Self {
-        Self { method, url, body: None, repository_id: None }
+        Self {
+            method,
+            url,
+            body: None,
+            repository_id: None,
+        }
     }
 
     pub fn json(self, body: Value) -> Self {
-        Self { body: Some(body), ..self }
+        Self {
+            body: Some(body),
+            ..self
+        }
     }
 
     pub fn about(self, repository_id: Option<i64>) -> Self {
-        Self { repository_id, ..self }
+        Self {
+            repository_id,
+            ..self
+        }
     }
 }
 
@@ -83,7 +94,9 @@ impl GitHub {
     /// The address of an API path, which may end in a query. Names in it go through [`escape`].
     pub(super) fn url(&self, path: &str) -> Url {
         let mut url = self.0.settings.api_url.clone();
-        let (path, query) = path.split_once('?').map_or((path, None), |(path, query)| (path, Some(query)));
+        let (path, query) = path
+            .split_once('?')
+            .map_or((path, None), |(path, query)| (path, Some(query)));
         url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
         url.set_query(query);
         url
@@ -110,7 +123,16 @@ impl GitHub {
             Caller::Itself | Caller::User(_) => Target::App(call.repository_id),
         };
         let (path, body) = (call.url.path(), call.body.as_ref().unwrap_or(&Value::Null));
-        let id = self.0.gate.withhold(&Write { target, method: &call.method, path, body }).await;
+        let id = self
+            .0
+            .gate
+            .withhold(&Write {
+                target,
+                method: &call.method,
+                path,
+                body,
+            })
+            .await;
         let id = id.map_err(|error| Error::transient(path, error))?;
         Ok(id.map(|id| gate::stand_in(&json!({"id": -id, "node_id": format!("withheld:{id}")}))))
     }
@@ -127,14 +149,23 @@ impl GitHub {
         let access = self.access(repository, None).await?;
         match self.exchange(call, &access).await {
             Err(Error::Refused { status: 401, .. }) if self.is_app() => {
-                self.exchange(call, &self.access(repository, Some(&access.token)).await?).await
+                self.exchange(call, &self.access(repository, Some(&access.token)).await?)
+                    .await
             }
             other => other,
         }
     }
 
-    pub(super) async fn get<T: DeserializeOwned>(&self, caller: Caller<'_>, path: &str) -> Result<T> {
-        decode(self.send(caller, &Call::new(Method::GET, self.url(path))).await?).await
+    pub(super) async fn get<T: DeserializeOwned>(
+        &self,
+        caller: Caller<'_>,
+        path: &str,
+    ) -> Result<T> {
+        decode(
+            self.send(caller, &Call::new(Method::GET, self.url(path)))
+                .await?,
+        )
+        .await
     }
 
     /// Reads pages of type `P` until `take` returns false or none is left.
@@ -154,12 +185,21 @@ impl GitHub {
                 _ => return Ok(()),
             }
         }
-        Err(Error::transient(path, anyhow!("the list has more than {MAX_PAGES} pages")))
+        Err(Error::transient(
+            path,
+            anyhow!("the list has more than {MAX_PAGES} pages"),
+        ))
     }
 
     /// Makes the call unless its allowance is spent, and notes when that happens.
     pub(super) async fn exchange(&self, call: &Call, access: &Access) -> Result<Response> {
-        let limit = self.0.limited_until.lock().unwrap().get(&access.installation).copied();
+        let limit = self
+            .0
+            .limited_until
+            .lock()
+            .unwrap()
+            .get(&access.installation)
+            .copied();
         if let Some(until) = limit.filter(|until| *until > Utc::now()) {
             return Err(Error::RateLimited { until });
         }
@@ -170,7 +210,11 @@ impl GitHub {
             Err(_) => None,
         };
         if let Some(until) = limit {
-            self.0.limited_until.lock().unwrap().insert(access.installation, until);
+            self.0
+                .limited_until
+                .lock()
+                .unwrap()
+                .insert(access.installation, until);
         }
         result
     }
@@ -182,7 +226,11 @@ impl GitHub {
         for _ in 0..=MAX_REDIRECTS {
             if url.origin() != self.0.settings.api_url.origin() {
                 let message = format!("it points to {url}, which is outside github.api_url");
-                return Err(Error::Refused { call: name, status: 301, message });
+                return Err(Error::Refused {
+                    call: name,
+                    status: 301,
+                    message,
+                });
             }
             let mut request = (self.0.http.request(call.method.clone(), url.clone()))
                 .bearer_auth(token.expose())
@@ -191,9 +239,14 @@ impl GitHub {
             if let Some(body) = &call.body {
                 request = request.json(body);
             }
-            let response = request.send().await.map_err(|error| Error::transient(&name, error))?;
-            let location =
-                response.headers().get(header::LOCATION).and_then(|to| url.join(to.to_str().ok()?).ok());
+            let response = request
+                .send()
+                .await
+                .map_err(|error| Error::transient(&name, error))?;
+            let location = response
+                .headers()
+                .get(header::LOCATION)
+                .and_then(|to| url.join(to.to_str().ok()?).ok());
             match location {
                 Some(target) if response.status().is_redirection() => url = target,
                 _ => return successful(name, response).await,
@@ -217,18 +270,31 @@ pub(super) async fn successful(call: String, response: Response) -> Result<Respo
         return Ok(response);
     }
     let (status, headers) = (response.status(), response.headers().clone());
-    Err(Error::from_reply(call, status, &headers, &response.text().await.unwrap_or_default()))
+    Err(Error::from_reply(
+        call,
+        status,
+        &headers,
+        &response.text().await.unwrap_or_default(),
+    ))
 }
 
 pub(super) async fn decode<T: DeserializeOwned>(response: Response) -> Result<T> {
     let path = response.url().path().to_owned();
-    response.json().await.map_err(|error| Error::transient(&path, error))
+    response
+        .json()
+        .await
+        .map_err(|error| Error::transient(&path, error))
 }
 
 fn next_page(response: &Response) -> Option<Url> {
     let links = response.headers().get(header::LINK)?.to_str().ok()?;
-    let link = links.split(',').find(|link| link.contains("rel=\"next\""))?;
-    response.url().join(link.split_once('<')?.1.split_once('>')?.0).ok()
+    let link = links
+        .split(',')
+        .find(|link| link.contains("rel=\"next\""))?;
+    response
+        .url()
+        .join(link.split_once('<')?.1.split_once('>')?.0)
+        .ok()
 }
 
 #[cfg(test)]
@@ -238,10 +304,17 @@ mod tests {
 
     #[test]
     fn finds_enterprise_servers_paths() {
-        let settings = toml::from_str("api_url = 'https://git.example/api/v3/'\ntoken = 't'").unwrap();
+        let settings =
+            toml::from_str("api_url = 'https://git.example/api/v3/'\ntoken = 't'").unwrap();
         let github = GitHub::new(&settings).unwrap();
-        assert_eq!(github.graphql_url().as_str(), "https://git.example/api/graphql");
+        assert_eq!(
+            github.graphql_url().as_str(),
+            "https://git.example/api/graphql"
+        );
         let url = github.url(&format!("labels/{}?page=2", escape("kind/a b?")));
-        assert_eq!(url.as_str(), "https://git.example/api/v3/labels/kind%2Fa%20b%3F?page=2");
+        assert_eq!(
+            url.as_str(),
+            "https://git.example/api/v3/labels/kind%2Fa%20b%3F?page=2"
+        );
     }
 }

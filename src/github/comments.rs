@@ -41,17 +41,25 @@ impl Repo {
     }
 
     pub async fn create_comment(&self, number: i64, body: &str) -> Result<Comment> {
-        let (path, body) = (format!("issues/{number}/comments"), json!({"body": clip(body, MAX_COMMENT)}));
+        let (path, body) = (
+            format!("issues/{number}/comments"),
+            json!({"body": clip(body, MAX_COMMENT)}),
+        );
         let comment: Comment = decode(self.write(Method::POST, &path, body).await?).await?;
         if !comment.user.login.is_empty() {
-            self.github.0.login.get_or_init(|| comment.user.login.clone());
+            self.github
+                .0
+                .login
+                .get_or_init(|| comment.user.login.clone());
         }
         Ok(comment)
     }
 
     pub async fn edit_comment(&self, id: i64, body: &str) -> Result<()> {
         let body = json!({"body": clip(body, MAX_COMMENT)});
-        self.write(Method::PATCH, &format!("issues/comments/{id}"), body).await.map(drop)
+        self.write(Method::PATCH, &format!("issues/comments/{id}"), body)
+            .await
+            .map(drop)
     }
 
     /// Collapses a comment as outdated.
@@ -64,12 +72,16 @@ impl Repo {
     /// Gives a thumbs up. Safe to repeat.
     pub async fn react(&self, comment: i64) -> Result<()> {
         let path = format!("issues/comments/{comment}/reactions");
-        self.write(Method::POST, &path, json!({"content": "+1"})).await.map(drop)
+        self.write(Method::POST, &path, json!({"content": "+1"}))
+            .await
+            .map(drop)
     }
 
     /// Reacts to a comment on a line of the diff.
     pub async fn react_in_review(&self, comment: i64) -> Result<()> {
         let path = format!("pulls/comments/{comment}/reactions");
-        self.write(Method::POST, &path, json!({"content": "+1"})).await.map(drop)
+        self.write(Method::POST, &path, json!({"content": "+1"}))
+            .await
+            .map(drop)
     }
 }

@@ -15,7 +15,11 @@ impl Repo {
         struct Branch {
             commit: Object,
         }
-        Ok(self.get::<Branch>(&format!("branches/{}", escape(branch))).await?.commit.sha)
+        Ok(self
+            .get::<Branch>(&format!("branches/{}", escape(branch)))
+            .await?
+            .commit
+            .sha)
     }
 
     /// The id of a commit's tree: equal for two commits with the same content.
@@ -28,6 +32,11 @@ impl Repo {
         struct Commit {
             tree: Object,
         }
-        Ok(self.get::<Reply>(&format!("commits/{}?per_page=1", escape(commit))).await?.commit.tree.sha)
+        Ok(self
+            .get::<Reply>(&format!("commits/{}?per_page=1", escape(commit)))
+            .await?
+            .commit
+            .tree
+            .sha)
     }
 }

@@ -15,7 +15,11 @@ pub enum Error {
     RateLimited { until: DateTime<Utc> },
     /// Asking again would get the same answer.
     #[error("GitHub refused {call} with {status}: {message}")]
-    Refused { call: String, status: u16, message: String },
+    Refused {
+        call: String,
+        status: u16,
+        message: String,
+    },
     /// Worth another try. A write may have taken effect all the same.
     #[error("GitHub failed on {call}: {message}")]
     Transient { call: String, message: String },
@@ -27,10 +31,18 @@ impl Error {
     }
 
     pub(super) fn transient(call: &str, cause: impl Into<anyhow::Error>) -> Self {
-        Self::Transient { call: call.to_owned(), message: format!("{:#}", cause.into()) }
+        Self::Transient {
+            call: call.to_owned(),
+            message: format!("{:#}", cause.into()),
+        }
     }
 
-    pub(super) fn from_reply(call: String, status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
+    pub(super) fn from_reply(
+        call: String,
+        status: StatusCode,
+        headers: &HeaderMap,
+        body: &str,
+    ) -> Self {
         let message = super::clip(body.trim(), 500);
         let says_limited = message.contains("rate limit") || message.contains("too quickly");
         match (status.as_u16(), announced_limit(headers)) {
@@ -38,13 +50,22 @@ impl Error {
             (429, None) => Self::limited_for_a_minute(),
             (403 | 422, _) if says_limited => Self::limited_for_a_minute(),
             (404 | 410, _) => Self::NotFound { call },
-            (408 | 500.., _) => Self::Transient { call, message: format!("{status}: {message}") },
-            (status, _) => Self::Refused { call, status, message },
+            (408 | 500.., _) => Self::Transient {
+                call,
+                message: format!("{status}: {message}"),
+            },
+            (status, _) => Self::Refused {
+                call,
+                status,
+                message,
+            },
         }
     }
 
     pub(super) fn limited_for_a_minute() -> Self {
-        Self::RateLimited { until: Utc::now() + TimeDelta::minutes(1) }
+        Self::RateLimited {
+            until: Utc::now() + TimeDelta::minutes(1),
+        }
     }
 }
 

@@ -120,17 +120,33 @@ impl Webhook {
                 // Other events reuse the same field names for other shapes.
                 serde_json::from_slice::<IgnoredAny>(json)?;
                 let (repository, sender) = Default::default();
-                return Ok(Self { repository, installation: None, sender, event: Event::Other });
+                return Ok(Self {
+                    repository,
+                    installation: None,
+                    sender,
+                    event: Event::Other,
+                });
             }
         };
         let mut payload: Payload = serde_json::from_slice(json)?;
-        let (repository, sender) = (std::mem::take(&mut payload.repository), payload.sender.clone());
-        let installation = payload.installation.take().map(|installation| installation.id);
+        let (repository, sender) = (
+            std::mem::take(&mut payload.repository),
+            payload.sender.clone(),
+        );
+        let installation = payload
+            .installation
+            .take()
+            .map(|installation| installation.id);
         let event = read(payload)?;
         if repository.full_name.is_empty() && !matches!(event, Event::Other) {
             return Err(Malformed::Missing("repository.full_name"));
         }
-        Ok(Self { repository, installation, sender, event })
+        Ok(Self {
+            repository,
+            installation,
+            sender,
+            event,
+        })
     }
 }
 
@@ -184,9 +200,16 @@ impl Payload {
     }
 
     fn take_pull(&mut self) -> Result<Box<PullRequest>, Malformed> {
-        let mut pull = self.pull_request.take().ok_or(Malformed::Missing("pull_request"))?;
+        let mut pull = self
+            .pull_request
+            .take()
+            .ok_or(Malformed::Missing("pull_request"))?;
         pull.number = pull.number.max(self.number);
-        if pull.number > 0 { Ok(pull) } else { Err(Malformed::Missing("pull_request.number")) }
+        if pull.number > 0 {
+            Ok(pull)
+        } else {
+            Err(Malformed::Missing("pull_request.number"))
+        }
     }
 
     fn take_comment(&mut self) -> Result<Comment, Malformed> {
@@ -194,29 +217,56 @@ impl Payload {
     }
 
     fn pull_request(mut self) -> Result<Event, Malformed> {
-        let Some(action) = self.action() else { return Ok(Event::Other) };
-        let base_changed = self.changes.as_ref().is_some_and(|changes| changes.base.is_some());
-        Ok(Event::PullRequest { action, pull: self.take_pull()?, base_changed })
+        let Some(action) = self.action() else {
+            return Ok(Event::Other);
+        };
+        let base_changed = self
+            .changes
+            .as_ref()
+            .is_some_and(|changes| changes.base.is_some());
+        Ok(Event::PullRequest {
+            action,
+            pull: self.take_pull()?,
+            base_changed,
+        })
     }
 
     fn comment(mut self) -> Result<Event, Malformed> {
-        let Some(action) = self.action() else { return Ok(Event::Other) };
+        let Some(action) = self.action() else {
+            return Ok(Event::Other);
+        };
         let issue = self.issue.take().ok_or(Malformed::Missing("issue"))?;
         if issue.pull_request.is_none() {
             return Ok(Event::Other);
         }
-        Ok(Event::Comment { action, number: issue.number, comment: self.take_comment()? })
+        Ok(Event::Comment {
+            action,
+            number: issue.number,
+            comment: self.take_comment()?,
+        })
     }
 
     fn review(mut self) -> Result<Event, Malformed> {
-        let Some(action) = self.action() else { return Ok(Event::Other) };
+        let Some(action) = self.action() else {
+            return Ok(Event::Other);
+        };
         let pull = self.take_pull()?;
-        Ok(Event::Review { action, pull, review: self.review.ok_or(Malformed::Missing("review"))? })
+        Ok(Event::Review {
+            action,
+            pull,
+            review: self.review.ok_or(Malformed::Missing("review"))?,
+        })
     }
 
     fn review_comment(mut self) -> Result<Event, Malformed> {
-        let Some(action) = self.action() else { return Ok(Event::Other) };
-        Ok(Event::ReviewComment { action, pull: self.take_pull()?, comment: self.take_comment()? })
+        let Some(action) = self.action() else {
+            return Ok(Event::Other);
+        };
+        Ok(Event::ReviewComment {
+            action,
+            pull: self.take_pull()?,
+            comment: self.take_comment()?,
+        })
     }
 
     fn push(self) -> Option<Event> {
@@ -228,8 +278,14 @@ impl Payload {
         if self.action != "rerequested" {
             return Ok(Event::Other);
         }
-        let checked = self.check_run.or(self.check_suite).ok_or(Malformed::Missing("check_run"))?;
-        Ok(Event::Rerun { commit: checked.head_sha, name: checked.name })
+        let checked = self
+            .check_run
+            .or(self.check_suite)
+            .ok_or(Malformed::Missing("check_run"))?;
+        Ok(Event::Rerun {
+            commit: checked.head_sha,
+            name: checked.name,
+        })
     }
 }
 
@@ -247,10 +303,14 @@ mod tests {
         };
         for path in files.map(|file| file.unwrap().path()) {
             let name = path.file_stem().unwrap().to_str().unwrap();
-            for example in serde_json::from_slice::<Vec<Value>>(&std::fs::read(&path).unwrap()).unwrap() {
+            for example in
+                serde_json::from_slice::<Vec<Value>>(&std::fs::read(&path).unwrap()).unwrap()
+            {
                 let webhook = Webhook::parse(name, example.to_string().as_bytes()).unwrap();
                 if example["action"] == "opened" {
-                    let Event::PullRequest { pull, .. } = webhook.event else { panic!("{webhook:?}") };
+                    let Event::PullRequest { pull, .. } = webhook.event else {
+                        panic!("{webhook:?}")
+                    };
                     assert_eq!(pull.head.sha, example["pull_request"]["head"]["sha"]);
                 }
             }
@@ -259,10 +319,20 @@ mod tests {
 
     #[test]
     fn tells_the_unknown_from_the_malformed() {
-        let event = |name, body: &str| Webhook::parse(name, body.as_bytes()).map(|webhook| webhook.event);
-        assert!(matches!(event("pull_request", r#"{"action": "teleported"}"#), Ok(Event::Other)));
-        assert!(matches!(event("novelty", "payload=%7B%22comment%22%3A+1%7D"), Ok(Event::Other)));
-        assert!(matches!(event("pull_request", r#"{"action": "opened"}"#), Err(Malformed::Missing(_))));
+        let event =
+            |name, body: &str| Webhook::parse(name, body.as_bytes()).map(|webhook| webhook.event);
+        assert!(matches!(
+            event("pull_request", r#"{"action": "teleported"}"#),
+            Ok(Event::Other)
+        ));
+        assert!(matches!(
+            event("novelty", "payload=%7B%22comment%22%3A+1%7D"),
+            Ok(Event::Other)
+        ));
+        assert!(matches!(
+            event("pull_request", r#"{"action": "opened"}"#),
+            Err(Malformed::Missing(_))
+        ));
         assert!(matches!(event("ping", "{"), Err(Malformed::Json(_))));
     }
 }

@@ -22,10 +22,17 @@ impl Repo {
         if names.is_empty() {
             return Ok(());
         }
-        self.write(Method::POST, &format!("issues/{number}/labels"), json!({"labels": names})).await.map(drop)
+        self.write(
+            Method::POST,
+            &format!("issues/{number}/labels"),
+            json!({"labels": names}),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn remove_label(&self, number: i64, name: &str) -> Result<()> {
-        self.delete(&format!("issues/{number}/labels/{}", escape(name))).await
+        self.delete(&format!("issues/{number}/labels/{}", escape(name)))
+            .await
     }
 }

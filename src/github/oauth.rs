@@ -23,7 +23,10 @@ impl GitHub {
         Some(OAuth {
             github: self,
             client_id: settings.client_id.as_deref().filter(|id| !id.is_empty())?,
-            client_secret: settings.client_secret.as_ref().filter(|secret| !secret.is_empty())?,
+            client_secret: settings
+                .client_secret
+                .as_ref()
+                .filter(|secret| !secret.is_empty())?,
         })
     }
 }
@@ -35,10 +38,16 @@ impl OAuth<'_> {
             .append_pair("client_id", self.client_id)
             .append_pair("redirect_uri", callback)
             .append_pair("state", state)
-            .append_pair("code_challenge", &BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(verifier)))
+            .append_pair(
+                "code_challenge",
+                &BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(verifier)),
+            )
             .append_pair("code_challenge_method", "S256")
             .finish();
-        self.github.0.settings.web_link(&format!("login/oauth/authorize?{query}"))
+        self.github
+            .0
+            .settings
+            .web_link(&format!("login/oauth/authorize?{query}"))
     }
 
     /// Who came back with `code`. Their token is used for this one question, and dropped.
@@ -58,14 +67,23 @@ impl OAuth<'_> {
             ("redirect_uri", callback),
         ];
         let shared = &self.github.0;
-        let request = (shared.http.post(shared.settings.web_link("login/oauth/access_token")))
-            .header(header::ACCEPT, "application/json")
-            .form(&form);
-        let response = request.send().await.map_err(|error| Error::transient(CALL, error))?;
+        let request = (shared
+            .http
+            .post(shared.settings.web_link("login/oauth/access_token")))
+        .header(header::ACCEPT, "application/json")
+        .form(&form);
+        let response = request
+            .send()
+            .await
+            .map_err(|error| Error::transient(CALL, error))?;
         let reply: Reply = decode(successful(CALL.to_owned(), response).await?).await?;
         match reply.access_token {
             Some(token) => self.github.get(Caller::User(&token), "user").await,
-            None => Err(Error::Refused { call: CALL.to_owned(), status: 200, message: reply.error }),
+            None => Err(Error::Refused {
+                call: CALL.to_owned(),
+                status: 200,
+                message: reply.error,
+            }),
         }
     }
 }

@@ -90,12 +90,15 @@ impl Repo {
 
     /// Those that contain the commit, whether or not it is their head.
     pub async fn pull_requests_with(&self, commit: &str) -> Result<Vec<PullRequest>> {
-        self.list(&format!("commits/{}/pulls", escape(commit))).await
+        self.list(&format!("commits/{}/pulls", escape(commit)))
+            .await
     }
 
     pub async fn changed_files(&self, pull: &PullRequest) -> Result<ChangedFiles> {
         let files: Vec<ChangedFile> = self.list(&format!("pulls/{}/files", pull.number)).await?;
-        let complete = pull.changed_files.map_or(files.len() < MAX_FILES, |count| files.len() >= count);
+        let complete = pull
+            .changed_files
+            .map_or(files.len() < MAX_FILES, |count| files.len() >= count);
         Ok(ChangedFiles { files, complete })
     }
 }

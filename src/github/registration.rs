@@ -35,14 +35,21 @@ pub async fn convert_manifest(settings: &Settings, code: &str) -> Result<NewApp>
     let api = settings.api_url.as_str().trim_end_matches('/');
     let url = format!("{api}/app-manifests/{}/conversions", escape(code));
     let http = client::http().map_err(|error| Error::transient(CALL, error))?;
-    let request = http.post(url).header("accept", "application/vnd.github+json").body("");
-    let response = request.send().await.map_err(|error| Error::transient(CALL, error.without_url()))?;
+    let request = http
+        .post(url)
+        .header("accept", "application/vnd.github+json")
+        .body("");
+    let response = request
+        .send()
+        .await
+        .map_err(|error| Error::transient(CALL, error.without_url()))?;
     decode(successful(CALL.to_owned(), response).await?).await
 }
 
 impl GitHub {
     pub async fn installation(&self, repository: &str) -> Result<Installation> {
-        self.get(Caller::Itself, &format!("repos/{repository}/installation")).await
+        self.get(Caller::Itself, &format!("repos/{repository}/installation"))
+            .await
     }
 
     /// Where the App's webhooks go.
@@ -52,6 +59,8 @@ impl GitHub {
             #[serde(default)]
             url: String,
         }
-        self.get(Caller::Itself, "app/hook/config").await.map(|hook: Hook| hook.url)
+        self.get(Caller::Itself, "app/hook/config")
+            .await
+            .map(|hook: Hook| hook.url)
     }
 }

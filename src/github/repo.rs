@@ -29,7 +29,10 @@ pub struct Repo {
 impl GitHub {
     /// `name` is `OWNER/NAME`.
     pub fn repo(&self, name: &str) -> Repo {
-        Repo { github: self.clone(), name: name.to_owned() }
+        Repo {
+            github: self.clone(),
+            name: name.to_owned(),
+        }
     }
 }
 
@@ -40,11 +43,16 @@ impl Repo {
 
     /// The repository as it is now, under its current name.
     pub async fn repository(&self) -> Result<Repository> {
-        self.github.get(self.caller(), &format!("repos/{}", self.name)).await
+        self.github
+            .get(self.caller(), &format!("repos/{}", self.name))
+            .await
     }
 
     pub fn git_url(&self) -> String {
-        self.github.0.settings.web_link(&format!("{}.git", self.name))
+        self.github
+            .0
+            .settings
+            .web_link(&format!("{}.git", self.name))
     }
 
     /// The password of the user `x-access-token` at [`Self::git_url`].
@@ -70,7 +78,9 @@ impl Repo {
             all.extend(page);
             true
         };
-        self.github.each_page(self.caller(), &self.path(path), take).await?;
+        self.github
+            .each_page(self.caller(), &self.path(path), take)
+            .await?;
         Ok(all)
     }
 
@@ -95,7 +105,11 @@ impl Repo {
             _ if error.is_null() => Ok(reply["data"].clone()),
             Some("NOT_FOUND") => Err(Error::NotFound { call }),
             Some("RATE_LIMITED") => Err(Error::limited_for_a_minute()),
-            _ => Err(Error::Refused { call, status: 200, message: error["message"].to_string() }),
+            _ => Err(Error::Refused {
+                call,
+                status: 200,
+                message: error["message"].to_string(),
+            }),
         }
     }
 }

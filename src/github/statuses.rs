@@ -28,11 +28,17 @@ impl Repo {
     /// Replaces any earlier status of the same context.
     pub async fn set_status(&self, commit: &str, status: &CommitStatus) -> Result<()> {
         // GitHub refuses four-byte characters here.
-        let description = clip(&status.description.replace(|c: char| c.len_utf8() == 4, ""), MAX_DESCRIPTION);
-        let mut body = json!({"context": status.context, "state": status.state, "description": description});
+        let description = clip(
+            &status.description.replace(|c: char| c.len_utf8() == 4, ""),
+            MAX_DESCRIPTION,
+        );
+        let mut body =
+            json!({"context": status.context, "state": status.state, "description": description});
         if let Some(url) = &status.target_url {
             body["target_url"] = url.as_str().into();
         }
-        self.write(Method::POST, &format!("statuses/{}", escape(commit)), body).await.map(drop)
+        self.write(Method::POST, &format!("statuses/{}", escape(commit)), body)
+            .await
+            .map(drop)
     }
 }

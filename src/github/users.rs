@@ -37,11 +37,13 @@ impl Repo {
         }
         let path = format!("collaborators/{}/permission", escape(login));
         let reply: Option<Reply> = optional(self.get(&path).await)?;
-        Ok(match reply.as_ref().map(|reply| reply.permission.as_str()) {
-            Some("admin") => Permission::Admin,
-            Some("write" | "maintain") => Permission::Write,
-            Some("read" | "triage") => Permission::Read,
-            _ => Permission::None,
-        })
+        Ok(
+            match reply.as_ref().map(|reply| reply.permission.as_str()) {
+                Some("admin") => Permission::Admin,
+                Some("write" | "maintain") => Permission::Write,
+                Some("read" | "triage") => Permission::Read,
+                _ => Permission::None,
+            },
+        )
     }
 }

@@ -31,14 +31,23 @@ impl FromStr for AccountName {
 
     fn from_str(text: &str) -> Result<Self, String> {
         if let Some(Account { namespace, name }) = Account::from_user_name(text) {
-            return Ok(Self { namespace: Some(namespace), name });
+            return Ok(Self {
+                namespace: Some(namespace),
+                name,
+            });
         }
-        let (namespace, name) =
-            text.split_once('/').map_or((None, text), |(left, right)| (Some(left), right));
+        let (namespace, name) = text
+            .split_once('/')
+            .map_or((None, text), |(left, right)| (Some(left), right));
         if namespace == Some("") || name.is_empty() || name.contains(['/', ':']) {
-            return Err(format!("`{text}` is not a service account; write NAMESPACE/NAME"));
+            return Err(format!(
+                "`{text}` is not a service account; write NAMESPACE/NAME"
+            ));
         }
-        Ok(Self { namespace: namespace.map(str::to_owned), name: name.to_owned() })
+        Ok(Self {
+            namespace: namespace.map(str::to_owned),
+            name: name.to_owned(),
+        })
     }
 }
 
@@ -82,7 +91,10 @@ impl Declaration {
             cause: Cause::Declared,
             certainty: Certainty::Certain,
             reason: match &self.reason {
-                Some(reason) => format!("the settings say so: {}", reason.trim().trim_end_matches('.')),
+                Some(reason) => format!(
+                    "the settings say so: {}",
+                    reason.trim().trim_end_matches('.')
+                ),
                 None => "the settings say so".to_owned(),
             },
             location: self.origin.clone().unwrap_or_else(|| file.clone()),

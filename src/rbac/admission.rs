@@ -62,9 +62,14 @@ impl TryFrom<Value> for Submitted {
                 header.metadata.owner_references.push(reference);
             }
         }
-        let body = match (Resources::group_and_version(&header.api_version).0, header.kind.as_str()) {
+        let body = match (
+            Resources::group_and_version(&header.api_version).0,
+            header.kind.as_str(),
+        ) {
             (GROUP, "Role" | "ClusterRole") => Body::Role(Role::deserialize(&value)?),
-            (GROUP, "RoleBinding" | "ClusterRoleBinding") => Body::Binding(Binding::deserialize(&value)?),
+            (GROUP, "RoleBinding" | "ClusterRoleBinding") => {
+                Body::Binding(Binding::deserialize(&value)?)
+            }
             _ => Body::Other,
         };
         Ok(Self { header, body })
@@ -83,11 +88,17 @@ impl Policy {
         old: Option<&Submitted>,
         known: &Resources,
     ) -> Verdict {
-        let Header { api_version, kind, metadata } = &object.header;
+        let Header {
+            api_version,
+            kind,
+            metadata,
+        } = &object.header;
         let group = Resources::group_and_version(api_version).0;
         let resource = known.by_kind(group, kind);
-        let plural =
-            resource.map_or_else(|| Resources::guess_plural(kind), |resource| resource.plural.clone());
+        let plural = resource.map_or_else(
+            || Resources::guess_plural(kind),
+            |resource| resource.plural.clone(),
+        );
         let namespace = match resource.map(|resource| resource.namespaced) {
             Some(true) => metadata.common.namespace_or_default(),
             Some(false) => "",
@@ -98,9 +109,13 @@ impl Policy {
             None => Request::new("create", group, &plural).in_namespace(namespace),
             // The URL of a namespace puts it inside itself.
             Some(_) if (group, plural.as_str()) == ("", "namespaces") => {
-                Request::new("update", group, &plural).in_namespace(name).named(name)
+                Request::new("update", group, &plural)
+                    .in_namespace(name)
+                    .named(name)
             }
-            Some(_) => Request::new("update", group, &plural).in_namespace(namespace).named(name),
+            Some(_) => Request::new("update", group, &plural)
+                .in_namespace(namespace)
+                .named(name),
         };
 
         let allowed = self.require(user, &request, "the request")?;
@@ -143,27 +158,52 @@ impl Policy {
             return Ok(());
         }
         if old.is_some() {
-            self.require(user, &Request { verb: "delete", ..*write }, "changing ownerReferences")?;
+            self.require(
+                user,
+                &Request {
+                    verb: "delete",
+                    ..*write
+                },
+                "changing ownerReferences",
+            )?;
         }
-        if self.allows(user, &Request::new("update", "*", "*/finalizers").named("*")) {
+        if self.allows(
+            user,
+            &Request::new("update", "*", "*/finalizers").named("*"),
+        ) {
             return Ok(());
         }
         let blocks = |reference: &OwnerReference| reference.block_owner_deletion == Some(true);
-        let blocked_before = |uid: &str| before.iter().rfind(|old| old.uid == uid).is_some_and(blocks);
-        for owner in references.iter().filter(|owner| blocks(owner) && !blocked_before(&owner.uid)) {
+        let blocked_before = |uid: &str| {
+            before
+                .iter()
+                .rfind(|old| old.uid == uid)
+                .is_some_and(blocks)
+        };
+        for owner in references
+            .iter()
+            .filter(|owner| blocks(owner) && !blocked_before(&owner.uid))
+        {
             let (group, version) = Resources::group_and_version(&owner.api_version);
             let served = known.by_kind(group, &owner.kind);
-            let Some(resource) = served.filter(|resource| resource.versions.iter().any(|own| own == version))
+            let Some(resource) =
+                served.filter(|resource| resource.versions.iter().any(|own| own == version))
             else {
                 return Err(format!(
                     "blockOwnerDeletion names an owner of a kind that is not served: {} in {}",
                     owner.kind, owner.api_version
                 ));
             };
-            let request =
-                Request { subresource: "finalizers", ..Request::new("update", group, &resource.plural) }
-                    .in_namespace(if resource.namespaced { write.namespace } else { "" })
-                    .named(&owner.name);
+            let request = Request {
+                subresource: "finalizers",
+                ..Request::new("update", group, &resource.plural)
+            }
+            .in_namespace(if resource.namespaced {
+                write.namespace
+            } else {
+                ""
+            })
+            .named(&owner.name);
             self.require(user, &request, "blockOwnerDeletion")?;
         }
         Ok(())
@@ -183,7 +223,10 @@ fn describe(escalation: &Escalation) -> String {
                 0 => String::new(),
                 count => format!(" and {count} more"),
             };
-            format!("it grants what the user does not hold: {}{more}", shown.join(", "))
+            format!(
+                "it grants what the user does not hold: {}{more}",
+                shown.join(", ")
+            )
         }
     }
 }

@@ -43,7 +43,9 @@ enum Operator {
 
 impl Selector {
     fn selects(&self, labels: &BTreeMap<String, String>) -> bool {
-        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
+        self.match_labels
+            .iter()
+            .all(|(key, value)| labels.get(key) == Some(value))
             && self.match_expressions.iter().all(|requirement| {
                 let label = labels.get(&requirement.key);
                 let listed = label.is_some_and(|value| requirement.values.contains(value));
@@ -67,7 +69,11 @@ struct LabelIndex<'a> {
 impl<'a> LabelIndex<'a> {
     fn new(roles: &'a [Arc<Role>]) -> Self {
         let mut index = Self::default();
-        for (id, role) in roles.iter().enumerate().filter(|(_, role)| role.kind == RoleKind::ClusterRole) {
+        for (id, role) in roles
+            .iter()
+            .enumerate()
+            .filter(|(_, role)| role.kind == RoleKind::ClusterRole)
+        {
             index.all.push(id);
             for (key, value) in &role.metadata.labels {
                 index.by_label.entry((key, value)).or_default().push(id);
@@ -78,16 +84,26 @@ impl<'a> LabelIndex<'a> {
 
     fn candidates(&self, selector: &'a Selector) -> Vec<usize> {
         let with = |key: &'a String, value: &'a String| {
-            self.by_label.get(&(key.as_str(), value.as_str())).map_or(&[][..], Vec::as_slice)
+            self.by_label
+                .get(&(key.as_str(), value.as_str()))
+                .map_or(&[][..], Vec::as_slice)
         };
-        let exact = selector.match_labels.iter().map(|(key, value)| vec![with(key, value)]);
+        let exact = selector
+            .match_labels
+            .iter()
+            .map(|(key, value)| vec![with(key, value)]);
         let listed = (selector.match_expressions.iter())
             .filter(|requirement| requirement.operator == Operator::In)
             .map(|requirement| {
-                requirement.values.iter().map(|value| with(&requirement.key, value)).collect()
+                requirement
+                    .values
+                    .iter()
+                    .map(|value| with(&requirement.key, value))
+                    .collect()
             });
-        let rarest =
-            exact.chain(listed).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
+        let rarest = exact
+            .chain(listed)
+            .min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
         rarest.map_or_else(|| self.all.clone(), |lists| lists.concat())
     }
 }
@@ -97,8 +113,16 @@ impl<'a> LabelIndex<'a> {
 pub(super) fn sources(roles: &[Arc<Role>]) -> FxHashMap<usize, Vec<usize>> {
     let index = LabelIndex::new(roles);
     let mut selected: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-    for (id, role) in roles.iter().enumerate().filter(|(_, role)| role.aggregates()) {
-        for selector in role.aggregation_rule.iter().flat_map(|rule| &rule.cluster_role_selectors) {
+    for (id, role) in roles
+        .iter()
+        .enumerate()
+        .filter(|(_, role)| role.aggregates())
+    {
+        for selector in role
+            .aggregation_rule
+            .iter()
+            .flat_map(|rule| &rule.cluster_role_selectors)
+        {
             let matches = index.candidates(selector).into_iter();
             let matches = matches.filter(|&other| selector.selects(&roles[other].metadata.labels));
             selected.entry(id).or_default().extend(matches);
@@ -124,7 +148,13 @@ fn reachable(start: usize, selected: &FxHashMap<usize, Vec<usize>>) -> Vec<usize
     let mut seen = FxHashSet::from_iter([start]);
     let mut pending = vec![start];
     while let Some(id) = pending.pop() {
-        pending.extend(selected.get(&id).into_iter().flatten().filter(|&&next| seen.insert(next)));
+        pending.extend(
+            selected
+                .get(&id)
+                .into_iter()
+                .flatten()
+                .filter(|&&next| seen.insert(next)),
+        );
     }
     let mut found: Vec<_> = seen.into_iter().filter(|&id| id != start).collect();
     found.sort_unstable();
@@ -139,8 +169,10 @@ mod tests {
 
     /// A role labelled with its name, which selects the roles in `selected`.
     fn role(name: &str, selected: &[&str], has_rules: bool) -> Arc<Role> {
-        let selectors: Vec<Value> =
-            selected.iter().map(|name| json!({"matchLabels": {"name": name}})).collect();
+        let selectors: Vec<Value> = selected
+            .iter()
+            .map(|name| json!({"matchLabels": {"name": name}}))
+            .collect();
         let role = json!({
             "kind": "ClusterRole",
             "metadata": {"name": name, "labels": {"name": name}},
@@ -153,8 +185,11 @@ mod tests {
     // A cluster's answer for a cycle depends on timing, so no recording covers it.
     #[test]
     fn a_cycle_ends_and_passes_on_what_feeds_it() {
-        let sources =
-            sources(&[role("a", &["b"], false), role("b", &["a", "c"], false), role("c", &[], true)]);
+        let sources = sources(&[
+            role("a", &["b"], false),
+            role("b", &["a", "c"], false),
+            role("c", &[], true),
+        ]);
         assert_eq!(sources, FxHashMap::from_iter([(0, vec![2]), (1, vec![2])]));
     }
 }

@@ -53,16 +53,21 @@ impl Policy {
     }
 
     fn nearest_miss<'a>(&'a self, user: &User, request: &Request<'_>) -> Miss<'a> {
-        let searched = || self.bound_to(user).flat_map(|ids| ids.iter().take(BINDINGS_SEARCHED_FOR_A_HINT));
-        let applies = |binding: &Binding| binding.namespace().is_none_or(|own| own == request.scope());
+        let searched = || {
+            self.bound_to(user)
+                .flat_map(|ids| ids.iter().take(BINDINGS_SEARCHED_FOR_A_HINT))
+        };
+        let applies =
+            |binding: &Binding| binding.namespace().is_none_or(|own| own == request.scope());
         let elsewhere = searched()
             .filter(|&&id| !applies(self.binding_at(id)))
             .find_map(|&id| self.rules_at(id).find(|bound| bound.rule.allows(request)));
         if let Some(bound) = elsewhere {
             return Miss::Rule(bound, Gap::Namespace);
         }
-        let near =
-            self.rules_in(user, request.scope()).filter_map(|bound| Some((bound, gap(bound.rule, request)?)));
+        let near = self
+            .rules_in(user, request.scope())
+            .filter_map(|bound| Some((bound, gap(bound.rule, request)?)));
         if let Some((bound, gap)) = near.min_by_key(|&(_, gap)| gap) {
             return Miss::Rule(bound, gap);
         }
@@ -77,10 +82,18 @@ fn gap(rule: &PolicyRule, request: &Request<'_>) -> Option<Gap> {
     if let Some(path) = request.path {
         return rule.has_url(path).then_some(Gap::Verb);
     }
-    let same_parent = || rule.resources.iter().any(|own| own.split('/').next() == Some(request.resource));
+    let same_parent = || {
+        rule.resources
+            .iter()
+            .any(|own| own.split('/').next() == Some(request.resource))
+    };
     let resource = rule.has_resource(request.resource, request.subresource);
-    match (rule.has_verb(request.verb), rule.has_group(request.group), resource, rule.has_name(request.name))
-    {
+    match (
+        rule.has_verb(request.verb),
+        rule.has_group(request.group),
+        resource,
+        rule.has_name(request.name),
+    ) {
         (true, true, true, false) => Some(Gap::Name),
         (false, true, true, true) => Some(Gap::Verb),
         (true, true, false, true) if same_parent() => Some(Gap::Subresource),

@@ -16,7 +16,11 @@ pub enum Escalation {
 impl Role {
     /// The request that exempts the writer of this role. A POST has no name when it is authorized.
     pub fn escalate_request(&self, named: bool) -> Request<'_> {
-        let resource = if self.namespace().is_some() { "roles" } else { "clusterroles" };
+        let resource = if self.namespace().is_some() {
+            "roles"
+        } else {
+            "clusterroles"
+        };
         Request::new("escalate", GROUP, resource)
             .in_namespace(self.namespace().unwrap_or_default())
             .named(if named { self.name() } else { "" })
@@ -26,7 +30,11 @@ impl Role {
 impl Binding {
     /// The request that exempts the writer of this binding.
     pub fn bind_request(&self) -> Request<'_> {
-        let resource = if self.role_ref.kind == "Role" { "roles" } else { "clusterroles" };
+        let resource = if self.role_ref.kind == "Role" {
+            "roles"
+        } else {
+            "clusterroles"
+        };
         Request::new("bind", GROUP, resource)
             .in_namespace(self.namespace().unwrap_or_default())
             .named(&self.role_ref.name)
@@ -52,7 +60,11 @@ impl Policy {
         if self.role_of(binding).is_none() {
             return Some(Escalation::MissingRole);
         }
-        self.escalation(user, binding.namespace(), self.rules_of(binding).map(|bound| bound.rule))
+        self.escalation(
+            user,
+            binding.namespace(),
+            self.rules_of(binding).map(|bound| bound.rule),
+        )
     }
 
     /// The parts of `rules` that `user` does not hold in `namespace`, or across the cluster.
@@ -62,10 +74,14 @@ impl Policy {
         namespace: Option<&str>,
         rules: impl IntoIterator<Item = &'a PolicyRule>,
     ) -> Vec<PolicyRule> {
-        let held: Vec<_> =
-            self.rules_in(user, namespace.unwrap_or_default()).map(|bound| bound.rule).collect();
+        let held: Vec<_> = self
+            .rules_in(user, namespace.unwrap_or_default())
+            .map(|bound| bound.rule)
+            .collect();
         let mut unheld: Vec<_> = (rules.into_iter().flat_map(PolicyRule::combinations))
-            .filter(|(request, every_name)| !held.iter().any(|rule| rule.covers(request, *every_name)))
+            .filter(|(request, every_name)| {
+                !held.iter().any(|rule| rule.covers(request, *every_name))
+            })
             .map(|(request, _)| PolicyRule::allowing(&request))
             .collect();
         unheld.sort_unstable();
@@ -84,8 +100,8 @@ impl Policy {
     }
 
     pub(super) fn holds_everything(&self, user: &User) -> bool {
-        let everything =
-            [Request::new("*", "*", "*"), Request::url("*", "*")].map(|all| PolicyRule::allowing(&all));
+        let everything = [Request::new("*", "*", "*"), Request::url("*", "*")]
+            .map(|all| PolicyRule::allowing(&all));
         self.unheld(user, None, &everything).is_empty()
     }
 }

@@ -6,7 +6,9 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(input: D) -> Result<T, D::Error> {
+pub fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    input: D,
+) -> Result<T, D::Error> {
     Ok(Option::deserialize(input)?.unwrap_or_default())
 }
 
@@ -25,7 +27,9 @@ pub fn labels<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<String, St
             Value::String(text) => Ok((key, text)),
             Value::Null => Ok((key, String::new())),
             Value::Bool(_) | Value::Number(_) => Ok((key, value.to_string())),
-            _ => Err(D::Error::custom(format!("the label {key:?} must be a string"))),
+            _ => Err(D::Error::custom(format!(
+                "the label {key:?} must be a string"
+            ))),
         })
         .collect()
 }

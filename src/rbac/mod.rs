@@ -27,11 +27,27 @@ pub use rule::PolicyRule;
 pub const GROUP: &str = "rbac.authorization.k8s.io";
 
 /// The verbs of requests for resources.
-pub const VERBS: [&str; 8] =
-    ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+pub const VERBS: [&str; 8] = [
+    "get",
+    "list",
+    "watch",
+    "create",
+    "update",
+    "patch",
+    "delete",
+    "deletecollection",
+];
 /// Verbs that admission and other authorizers ask about.
-pub const SPECIAL_VERBS: [&str; 8] =
-    ["approve", "attest", "bind", "escalate", "impersonate", "proxy", "sign", "use"];
+pub const SPECIAL_VERBS: [&str; 8] = [
+    "approve",
+    "attest",
+    "bind",
+    "escalate",
+    "impersonate",
+    "proxy",
+    "sign",
+    "use",
+];
 
 /// Whether a rule for resources can mean anything by this verb.
 pub fn is_verb(verb: &str) -> bool {

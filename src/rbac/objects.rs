@@ -15,15 +15,25 @@ pub struct Metadata {
     #[serde(deserialize_with = "or_default")]
     pub name: String,
     /// Empty where the object names none.
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "String::is_empty")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "String::is_empty"
+    )]
     pub namespace: String,
-    #[serde(deserialize_with = "labels", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(
+        deserialize_with = "labels",
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
     pub labels: BTreeMap<String, String>,
 }
 
 impl Metadata {
     pub(super) fn namespace_or_default(&self) -> &str {
-        if self.namespace.is_empty() { "default" } else { &self.namespace }
+        if self.namespace.is_empty() {
+            "default"
+        } else {
+            &self.namespace
+        }
     }
 }
 
@@ -59,7 +69,10 @@ impl Role {
     /// Whether it takes its rules from other ClusterRoles.
     pub fn aggregates(&self) -> bool {
         self.kind == RoleKind::ClusterRole
-            && self.aggregation_rule.as_ref().is_some_and(|rule| !rule.cluster_role_selectors.is_empty())
+            && self
+                .aggregation_rule
+                .as_ref()
+                .is_some_and(|rule| !rule.cluster_role_selectors.is_empty())
     }
 }
 
@@ -112,7 +125,9 @@ impl Binding {
 
     /// The service accounts that it names, as such or as users.
     pub fn accounts(&self) -> impl Iterator<Item = Account> {
-        self.subjects.iter().filter_map(|subject| subject.account(self.namespace()))
+        self.subjects
+            .iter()
+            .filter_map(|subject| subject.account(self.namespace()))
     }
 }
 
@@ -142,7 +157,10 @@ pub struct Subject {
     pub kind: String,
     #[serde(deserialize_with = "or_default")]
     pub name: String,
-    #[serde(deserialize_with = "or_default", skip_serializing_if = "String::is_empty")]
+    #[serde(
+        deserialize_with = "or_default",
+        skip_serializing_if = "String::is_empty"
+    )]
     pub namespace: String,
 }
 
@@ -150,8 +168,16 @@ impl Subject {
     /// The usual way to name this user in a binding.
     pub fn for_user(user_name: &str) -> Self {
         match Account::from_user_name(user_name) {
-            Some(Account { namespace, name }) => Self { kind: "ServiceAccount".into(), name, namespace },
-            None => Self { kind: "User".into(), name: user_name.into(), namespace: String::new() },
+            Some(Account { namespace, name }) => Self {
+                kind: "ServiceAccount".into(),
+                name,
+                namespace,
+            },
+            None => Self {
+                kind: "User".into(),
+                name: user_name.into(),
+                namespace: String::new(),
+            },
         }
     }
 

@@ -13,13 +13,19 @@ pub struct Account {
 
 impl Account {
     pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
-        Self { namespace: namespace.into(), name: name.into() }
+        Self {
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 
     /// The account behind a user name of the form `system:serviceaccount:NAMESPACE:NAME`.
     pub fn from_user_name(user_name: &str) -> Option<Self> {
-        let (namespace, name) = user_name.strip_prefix("system:serviceaccount:")?.split_once(':')?;
-        (!namespace.is_empty() && !name.is_empty() && !name.contains(':')).then(|| Self::new(namespace, name))
+        let (namespace, name) = user_name
+            .strip_prefix("system:serviceaccount:")?
+            .split_once(':')?;
+        (!namespace.is_empty() && !name.is_empty() && !name.contains(':'))
+            .then(|| Self::new(namespace, name))
     }
 
     /// The name under which the API server knows this account.
@@ -45,7 +51,15 @@ pub struct Permission {
 }
 
 impl Permission {
-    pub fn new(verb: impl Into<String>, group: impl Into<String>, resource: impl Into<String>) -> Self {
-        Self { verb: verb.into(), group: group.into(), resource: resource.into() }
+    pub fn new(
+        verb: impl Into<String>,
+        group: impl Into<String>,
+        resource: impl Into<String>,
+    ) -> Self {
+        Self {
+            verb: verb.into(),
+            group: group.into(),
+            resource: resource.into(),
+        }
     }
 }

@@ -58,7 +58,10 @@ pub struct Policy {
 
 impl Policy {
     /// These objects on top of the built-in ones. Of two with the same name, the later stands.
-    pub fn new(roles: impl IntoIterator<Item = Role>, bindings: impl IntoIterator<Item = Binding>) -> Self {
+    pub fn new(
+        roles: impl IntoIterator<Item = Role>,
+        bindings: impl IntoIterator<Item = Binding>,
+    ) -> Self {
         Self::layered(&BUILTIN.roles, &BUILTIN.bindings, roles, bindings)
     }
 
@@ -78,7 +81,9 @@ impl Policy {
         bindings: impl IntoIterator<Item = Binding>,
     ) -> Self {
         let roles = latest(old_roles, roles, |role| (role.namespace(), role.name()));
-        let bindings = latest(old_bindings, bindings, |binding| (binding.namespace(), binding.name()));
+        let bindings = latest(old_bindings, bindings, |binding| {
+            (binding.namespace(), binding.name())
+        });
         let mut users: HashMap<String, Vec<usize>> = HashMap::new();
         let mut groups: HashMap<String, Vec<usize>> = HashMap::new();
         for (id, binding) in bindings.iter().enumerate() {
@@ -94,8 +99,18 @@ impl Policy {
                 }
             }
         }
-        let targets = bindings.iter().map(|binding| position(&roles, binding.role_key()?)).collect();
-        Self { aggregated: aggregation::sources(&roles), roles, bindings, targets, users, groups }
+        let targets = bindings
+            .iter()
+            .map(|binding| position(&roles, binding.role_key()?))
+            .collect();
+        Self {
+            aggregated: aggregation::sources(&roles),
+            roles,
+            bindings,
+            targets,
+            users,
+            groups,
+        }
     }
 
     /// Whether a cluster comes with this role.
@@ -104,7 +119,10 @@ impl Policy {
     }
 
     pub fn is_builtin_binding(binding: &Binding) -> bool {
-        BUILTIN.bindings.iter().any(|own| std::ptr::eq(&**own, binding))
+        BUILTIN
+            .bindings
+            .iter()
+            .any(|own| std::ptr::eq(&**own, binding))
     }
 
     pub fn roles(&self) -> impl Iterator<Item = &Role> {
@@ -122,7 +140,12 @@ impl Policy {
 
     /// What `binding` grants, after aggregation. It need not be in this policy.
     pub fn rules_of<'a>(&'a self, binding: &'a Binding) -> impl Iterator<Item = BoundRule<'a>> {
-        self.expand(binding, binding.role_key().and_then(|key| position(&self.roles, key)))
+        self.expand(
+            binding,
+            binding
+                .role_key()
+                .and_then(|key| position(&self.roles, key)),
+        )
     }
 
     /// Everything that `user` holds anywhere. A rule holds in its binding's namespace, or everywhere.
@@ -134,9 +157,17 @@ impl Policy {
     }
 
     /// What `user` holds in `namespace`, or across the cluster if that is empty.
-    pub fn rules_in<'a>(&'a self, user: &User, namespace: &str) -> impl Iterator<Item = BoundRule<'a>> {
+    pub fn rules_in<'a>(
+        &'a self,
+        user: &User,
+        namespace: &str,
+    ) -> impl Iterator<Item = BoundRule<'a>> {
         let applying = self.bound_to(user).flat_map(move |ids| {
-            let local = if namespace.is_empty() { &[] } else { self.within(ids, Some(namespace)) };
+            let local = if namespace.is_empty() {
+                &[]
+            } else {
+                self.within(ids, Some(namespace))
+            };
             self.within(ids, None).iter().chain(local)
         });
         applying.flat_map(|&id| self.rules_at(id))
@@ -146,21 +177,37 @@ impl Policy {
         user.is_superuser() || self.allowing(user, request).is_some()
     }
 
-    pub(super) fn allowing<'a>(&'a self, user: &User, request: &Request<'_>) -> Option<BoundRule<'a>> {
-        self.rules_in(user, request.scope()).find(|bound| bound.rule.allows(request))
+    pub(super) fn allowing<'a>(
+        &'a self,
+        user: &User,
+        request: &Request<'_>,
+    ) -> Option<BoundRule<'a>> {
+        self.rules_in(user, request.scope())
+            .find(|bound| bound.rule.allows(request))
     }
 
     /// For each binding that lets its subjects make `request`, the first rule that does.
     pub fn who_can<'a>(&'a self, request: &Request<'_>) -> impl Iterator<Item = BoundRule<'a>> {
         (0..self.bindings.len())
-            .filter(|&id| self.bindings[id].namespace().is_none_or(|own| own == request.scope()))
+            .filter(|&id| {
+                self.bindings[id]
+                    .namespace()
+                    .is_none_or(|own| own == request.scope())
+            })
             .filter_map(|id| self.rules_at(id).find(|bound| bound.rule.allows(request)))
     }
 
     /// The bindings of the user, then those of each of its groups.
     pub(super) fn bound_to<'a>(&'a self, user: &User) -> impl Iterator<Item = &'a [usize]> {
-        let of_groups = user.groups.iter().filter_map(|group| self.groups.get(group));
-        self.users.get(&user.name).into_iter().chain(of_groups).map(Vec::as_slice)
+        let of_groups = user
+            .groups
+            .iter()
+            .filter_map(|group| self.groups.get(group));
+        self.users
+            .get(&user.name)
+            .into_iter()
+            .chain(of_groups)
+            .map(Vec::as_slice)
     }
 
     pub(super) fn binding_at(&self, id: usize) -> &Binding {
@@ -184,11 +231,21 @@ impl Policy {
         role.into_iter().flat_map(move |id| {
             let role = &*self.roles[id];
             let aggregated = self.aggregated.get(&id);
-            let sources = aggregated.into_iter().flatten().copied().chain(aggregated.is_none().then_some(id));
+            let sources = aggregated
+                .into_iter()
+                .flatten()
+                .copied()
+                .chain(aggregated.is_none().then_some(id));
             sources.flat_map(move |source| {
                 let source = &*self.roles[source];
                 let rules = source.rules.iter().enumerate();
-                rules.map(move |(index, rule)| BoundRule { binding, role, source, index, rule })
+                rules.map(move |(index, rule)| BoundRule {
+                    binding,
+                    role,
+                    source,
+                    index,
+                    rule,
+                })
             })
         })
     }
@@ -196,8 +253,16 @@ impl Policy {
 
 type Key<'a> = (Option<&'a str>, &'a str);
 
-fn latest<T>(old: &[Arc<T>], new: impl IntoIterator<Item = T>, key: fn(&T) -> Key<'_>) -> Vec<Arc<T>> {
-    let mut all: Vec<_> = old.iter().cloned().chain(new.into_iter().map(Arc::new)).collect();
+fn latest<T>(
+    old: &[Arc<T>],
+    new: impl IntoIterator<Item = T>,
+    key: fn(&T) -> Key<'_>,
+) -> Vec<Arc<T>> {
+    let mut all: Vec<_> = old
+        .iter()
+        .cloned()
+        .chain(new.into_iter().map(Arc::new))
+        .collect();
     all.reverse();
     all.sort_by(|a, b| key(a).cmp(&key(b)));
     all.dedup_by(|a, b| key(a) == key(b));
@@ -205,5 +270,7 @@ fn latest<T>(old: &[Arc<T>], new: impl IntoIterator<Item = T>, key: fn(&T) -> Ke
 }
 
 fn position(roles: &[Arc<Role>], key: Key<'_>) -> Option<usize> {
-    roles.binary_search_by(|role| (role.namespace(), role.name()).cmp(&key)).ok()
+    roles
+        .binary_search_by(|role| (role.namespace(), role.name()).cmp(&key))
+        .ok()
 }

@@ -24,12 +24,21 @@ impl User {
             groups.push("system:serviceaccounts".into());
             groups.push(format!("system:serviceaccounts:{}", account.namespace));
         }
-        let implied =
-            if name == "system:anonymous" { "system:unauthenticated" } else { "system:authenticated" };
-        if !groups.iter().any(|group| group == implied || group == "system:unauthenticated") {
+        let implied = if name == "system:anonymous" {
+            "system:unauthenticated"
+        } else {
+            "system:authenticated"
+        };
+        if !groups
+            .iter()
+            .any(|group| group == implied || group == "system:unauthenticated")
+        {
             groups.push(implied.into());
         }
-        Self { name: name.into(), groups }
+        Self {
+            name: name.into(),
+            groups,
+        }
     }
 
     /// Members of `system:masters` are allowed before RBAC is asked.
@@ -61,7 +70,13 @@ impl<'a> Request<'a> {
     /// A request across the cluster. `resource` may have a subresource, as in `pods/log`.
     pub fn new(verb: &'a str, group: &'a str, resource: &'a str) -> Self {
         let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-        Self { verb, group, resource, subresource, ..Self::default() }
+        Self {
+            verb,
+            group,
+            resource,
+            subresource,
+            ..Self::default()
+        }
     }
 
     pub fn of(permission: &'a Permission) -> Self {
@@ -69,7 +84,11 @@ impl<'a> Request<'a> {
     }
 
     pub fn url(verb: &'a str, path: &'a str) -> Self {
-        Self { verb, path: Some(path), ..Self::default() }
+        Self {
+            verb,
+            path: Some(path),
+            ..Self::default()
+        }
     }
 
     pub fn in_namespace(self, namespace: &'a str) -> Self {
@@ -90,7 +109,11 @@ impl<'a> Request<'a> {
 
     /// The namespace whose RoleBindings apply, or the empty string.
     pub(super) fn scope(&self) -> &'a str {
-        if self.path.is_some() { "" } else { self.namespace }
+        if self.path.is_some() {
+            ""
+        } else {
+            self.namespace
+        }
     }
 }
 

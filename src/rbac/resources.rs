@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 static BUILTIN: LazyLock<Vec<Resource>> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("builtin/resources.json")).expect("the built-in resources are valid")
+    serde_json::from_str(include_str!("builtin/resources.json"))
+        .expect("the built-in resources are valid")
 });
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -33,7 +34,9 @@ pub struct Resources {
 
 impl Resources {
     pub fn with(custom: impl IntoIterator<Item = Resource>) -> Self {
-        Self { custom: custom.into_iter().collect() }
+        Self {
+            custom: custom.into_iter().collect(),
+        }
     }
 
     /// The core group comes first.
@@ -46,11 +49,13 @@ impl Resources {
     }
 
     pub fn by_kind(&self, group: &str, kind: &str) -> Option<&Resource> {
-        self.iter().find(|resource| resource.kind == kind && resource.group == group)
+        self.iter()
+            .find(|resource| resource.kind == kind && resource.group == group)
     }
 
     pub fn by_plural(&self, group: &str, plural: &str) -> Option<&Resource> {
-        self.iter().find(|resource| resource.plural == plural && resource.group == group)
+        self.iter()
+            .find(|resource| resource.plural == plural && resource.group == group)
     }
 
     /// What kubectl takes a word to mean: a plural, singular, kind or short name, in any case.
@@ -65,18 +70,27 @@ impl Resources {
                     || resource.short_names.contains(&word)
             })
         };
-        let Some(group) = group else { return named().next() };
+        let Some(group) = group else {
+            return named().next();
+        };
         let (version, rest) = group.split_once('.').unwrap_or((group, ""));
         named()
             .find(|resource| resource.group == group)
-            .or_else(|| named().find(|own| own.group == rest && own.versions.iter().any(|v| v == version)))
-            .or_else(|| named().find(|resource| !group.is_empty() && resource.group.starts_with(group)))
+            .or_else(|| {
+                named().find(|own| own.group == rest && own.versions.iter().any(|v| v == version))
+            })
+            .or_else(|| {
+                named().find(|resource| !group.is_empty() && resource.group.starts_with(group))
+            })
     }
 
     /// The plural that Kubernetes's tools assume for a kind when nothing says.
     pub fn guess_plural(kind: &str) -> String {
         let kind = kind.to_lowercase();
-        if ["s", "x", "z", "ch", "sh"].iter().any(|end| kind.ends_with(end)) {
+        if ["s", "x", "z", "ch", "sh"]
+            .iter()
+            .any(|end| kind.ends_with(end))
+        {
             return kind + "es";
         }
         match kind.strip_suffix('y') {

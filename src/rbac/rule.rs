@@ -17,7 +17,11 @@ pub struct PolicyRule {
     pub resources: Vec<String>,
     #[serde(deserialize_with = "strings", skip_serializing_if = "Vec::is_empty")]
     pub resource_names: Vec<String>,
-    #[serde(rename = "nonResourceURLs", deserialize_with = "strings", skip_serializing_if = "Vec::is_empty")]
+    #[serde(
+        rename = "nonResourceURLs",
+        deserialize_with = "strings",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     pub non_resource_urls: Vec<String>,
     #[serde(deserialize_with = "strings")]
     pub verbs: Vec<String>,
@@ -34,11 +38,18 @@ impl PolicyRule {
     pub fn allowing(request: &Request<'_>) -> Self {
         let verbs = vec![request.verb.into()];
         match request.path {
-            Some(path) => Self { non_resource_urls: vec![path.into()], verbs, ..Self::default() },
+            Some(path) => Self {
+                non_resource_urls: vec![path.into()],
+                verbs,
+                ..Self::default()
+            },
             None => Self {
                 api_groups: vec![request.group.into()],
                 resources: vec![request.full_resource()],
-                resource_names: (!request.name.is_empty()).then(|| request.name.into()).into_iter().collect(),
+                resource_names: (!request.name.is_empty())
+                    .then(|| request.name.into())
+                    .into_iter()
+                    .collect(),
                 verbs,
                 ..Self::default()
             },
@@ -70,12 +81,21 @@ impl PolicyRule {
         self.verbs.iter().flat_map(move |verb| {
             let resources = self.api_groups.iter().flat_map(move |group| {
                 self.resources.iter().flat_map(move |resource| {
-                    let names =
-                        self.resource_names.iter().map(String::as_str).chain(every_name.then_some(""));
-                    names.map(move |name| (Request::new(verb, group, resource).named(name), every_name))
+                    let names = self
+                        .resource_names
+                        .iter()
+                        .map(String::as_str)
+                        .chain(every_name.then_some(""));
+                    names.map(move |name| {
+                        (Request::new(verb, group, resource).named(name), every_name)
+                    })
                 })
             });
-            resources.chain(self.non_resource_urls.iter().map(move |url| (Request::url(verb, url), true)))
+            resources.chain(
+                self.non_resource_urls
+                    .iter()
+                    .map(move |url| (Request::url(verb, url), true)),
+            )
         })
     }
 
@@ -96,7 +116,9 @@ impl PolicyRule {
             if subresource.is_empty() {
                 return own == resource;
             }
-            let parent = own.strip_suffix(subresource).and_then(|rest| rest.strip_suffix('/'));
+            let parent = own
+                .strip_suffix(subresource)
+                .and_then(|rest| rest.strip_suffix('/'));
             parent.is_some_and(|parent| parent == "*" || parent == resource)
         })
     }
@@ -106,9 +128,9 @@ impl PolicyRule {
     }
 
     pub fn has_url(&self, path: &str) -> bool {
-        self.non_resource_urls
-            .iter()
-            .any(|own| own == path || own.ends_with('*') && path.starts_with(own.trim_end_matches('*')))
+        self.non_resource_urls.iter().any(|own| {
+            own == path || own.ends_with('*') && path.starts_with(own.trim_end_matches('*'))
+        })
     }
 
     /// As an item of a role's `rules`, ending in a newline.

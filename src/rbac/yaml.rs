@@ -11,12 +11,23 @@ pub fn role_and_binding(
     spell: impl Fn(&str) -> String,
 ) -> String {
     let name = scalar(name);
-    let kind = if namespace.is_some() { "Role" } else { "ClusterRole" };
+    let kind = if namespace.is_some() {
+        "Role"
+    } else {
+        "ClusterRole"
+    };
     let in_namespace = |namespace: &str| format!("  namespace: {}\n", spell(namespace));
-    let metadata = format!("metadata:\n  name: {name}\n{}", namespace.map(in_namespace).unwrap_or_default());
+    let metadata = format!(
+        "metadata:\n  name: {name}\n{}",
+        namespace.map(in_namespace).unwrap_or_default()
+    );
     let rules: String = rules.iter().map(PolicyRule::to_yaml).collect();
     let subject = Subject::for_user(user);
-    let home = if subject.namespace.is_empty() { String::new() } else { in_namespace(&subject.namespace) };
+    let home = if subject.namespace.is_empty() {
+        String::new()
+    } else {
+        in_namespace(&subject.namespace)
+    };
     format!(
         "apiVersion: {GROUP}/v1\nkind: {kind}\n{metadata}rules:\n{rules}---\n\
          apiVersion: {GROUP}/v1\nkind: {kind}Binding\n{metadata}\
@@ -30,9 +41,15 @@ pub fn role_and_binding(
 /// `text` as a YAML string, quoted only where it has to be.
 pub fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_lowercase())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
         && !["y", "n", "no", "on", "off", "yes", "true", "false", "null"].contains(&text);
-    if is_plain { text.to_owned() } else { quoted(text) }
+    if is_plain {
+        text.to_owned()
+    } else {
+        quoted(text)
+    }
 }
 
 /// A JSON string is also a YAML one.

@@ -55,18 +55,32 @@ impl Approval {
             let ownership = owners.of(path);
             problems.extend(ownership.problems.iter().copied().cloned());
             // A broken file that locks everyone out must still be mendable.
-            let is_mend = ownership.problems.iter().any(|problem| problem.path == path);
+            let is_mend = ownership
+                .problems
+                .iter()
+                .any(|problem| problem.path == path);
             let nearest = ownership.layers.first();
             let is_open = match nearest {
                 Some(_) => is_mend && path == owners::ALIASES,
                 None => is_mend || ownership.problems.is_empty(),
             };
             let named = nearest.map(|(directory, _)| owners::path_in(directory));
-            let broken = || ownership.problems.first().map(|problem| problem.path.clone());
+            let broken = || {
+                ownership
+                    .problems
+                    .first()
+                    .map(|problem| problem.path.clone())
+            };
             groups.insert(Group {
                 owners_file: named.or_else(broken).filter(|_| !is_open),
-                nearest: nearest.map(|(_, people)| people.clone()).unwrap_or_default(),
-                all: ownership.layers.into_iter().flat_map(|(_, people)| people).collect(),
+                nearest: nearest
+                    .map(|(_, people)| people.clone())
+                    .unwrap_or_default(),
+                all: ownership
+                    .layers
+                    .into_iter()
+                    .flat_map(|(_, people)| people)
+                    .collect(),
                 is_open,
                 is_owners: owners::is_owners_file(path),
             });
@@ -85,7 +99,13 @@ impl Approval {
         self.approvers
             .iter()
             .filter(|login| !group.is_owners || !self.outdated.contains(*login))
-            .filter(|login| if group.is_open { **login != self.author } else { group.all.contains(*login) })
+            .filter(|login| {
+                if group.is_open {
+                    **login != self.author
+                } else {
+                    group.all.contains(*login)
+                }
+            })
     }
 
     fn is_met(&self, group: &Group) -> bool {
@@ -106,7 +126,11 @@ impl Approval {
 
     /// Those whose approval covers some file.
     pub fn effective_approvers(&self) -> People {
-        self.groups.iter().flat_map(|group| self.approvers_of(group)).cloned().collect()
+        self.groups
+            .iter()
+            .flat_map(|group| self.approvers_of(group))
+            .cloned()
+            .collect()
     }
 
     pub fn requirements(&self) -> Vec<Requirement<'_>> {
@@ -118,7 +142,9 @@ impl Approval {
                 approved_by: People::new(),
                 is_met: true,
             });
-            requirement.approved_by.extend(self.approvers_of(group).cloned());
+            requirement
+                .approved_by
+                .extend(self.approvers_of(group).cloned());
             requirement.is_met &= self.is_met(group);
         }
         by_file.into_values().collect()
@@ -127,19 +153,36 @@ impl Approval {
     /// The fewest people, none of them `unavailable`, who could approve what is left. Among equals,
     /// nearer owners come first, and `seed` spreads pull requests over the rest.
     pub fn suggestions(&self, unavailable: &People, seed: u64) -> People {
-        let is_available = |login: &&String| **login != self.author && !unavailable.contains(*login);
-        let mut left: Vec<_> = self.groups.iter().filter(|group| !self.is_met(group)).collect();
+        let is_available =
+            |login: &&String| **login != self.author && !unavailable.contains(*login);
+        let mut left: Vec<_> = self
+            .groups
+            .iter()
+            .filter(|group| !self.is_met(group))
+            .collect();
         left.retain(|group| group.all.iter().any(|login| is_available(&login)));
 
-        let people: BTreeSet<_> = left.iter().flat_map(|group| &group.all).filter(is_available).collect();
+        let people: BTreeSet<_> = left
+            .iter()
+            .flat_map(|group| &group.all)
+            .filter(is_available)
+            .collect();
         let mut people = Vec::from_iter(people);
         let turn = seed as usize % people.len().max(1);
         people.rotate_left(turn);
         people.sort_by_cached_key(|login| {
-            Reverse(left.iter().filter(|group| group.nearest.contains(*login)).count())
+            Reverse(
+                left.iter()
+                    .filter(|group| group.nearest.contains(*login))
+                    .count(),
+            )
         });
 
-        let mut search = Cover { people: &people, best: None, steps_left: MAX_SEARCH_STEPS };
+        let mut search = Cover {
+            people: &people,
+            best: None,
+            steps_left: MAX_SEARCH_STEPS,
+        };
         search.extend(&mut Vec::new(), &left);
         search.best.into_iter().flatten().cloned().collect()
     }
@@ -161,17 +204,32 @@ impl<'a> Cover<'a> {
             self.best = Some(chosen.clone());
             return;
         };
-        let mut candidates: Vec<_> =
-            self.people.iter().filter(|login| hardest.all.contains(**login)).collect();
+        let mut candidates: Vec<_> = self
+            .people
+            .iter()
+            .filter(|login| hardest.all.contains(**login))
+            .collect();
         candidates.sort_by_cached_key(|login| {
-            Reverse(left.iter().filter(|group| group.all.contains(**login)).count())
+            Reverse(
+                left.iter()
+                    .filter(|group| group.all.contains(**login))
+                    .count(),
+            )
         });
         for login in candidates {
-            if self.best.as_ref().is_some_and(|best| self.steps_left == 0 || best.len() <= chosen.len() + 1) {
+            if self
+                .best
+                .as_ref()
+                .is_some_and(|best| self.steps_left == 0 || best.len() <= chosen.len() + 1)
+            {
                 return;
             }
             self.steps_left = self.steps_left.saturating_sub(1);
-            let rest: Vec<_> = left.iter().copied().filter(|group| !group.all.contains(*login)).collect();
+            let rest: Vec<_> = left
+                .iter()
+                .copied()
+                .filter(|group| !group.all.contains(*login))
+                .collect();
             chosen.push(login);
             self.extend(chosen, &rest);
             chosen.pop();
@@ -188,7 +246,10 @@ mod tests {
         ("OWNERS", "approvers: [root]"),
         ("a/OWNERS", "approvers: [ann, both]"),
         ("b/OWNERS", "approvers: [bob, both]"),
-        ("c/OWNERS", "options: {no_parent_owners: true}\napprovers: [cat]"),
+        (
+            "c/OWNERS",
+            "options: {no_parent_owners: true}\napprovers: [cat]",
+        ),
     ];
 
     fn people(logins: &[&str]) -> People {
@@ -196,14 +257,23 @@ mod tests {
     }
 
     fn judge(files: &[(&str, &str)], paths: &[&str], approvers: &[&str]) -> Approval {
-        Approval::new(&owners(files), paths.iter().copied(), true, "Author", people(approvers))
+        Approval::new(
+            &owners(files),
+            paths.iter().copied(),
+            true,
+            "Author",
+            people(approvers),
+        )
     }
 
     #[test]
     fn every_path_needs_one_of_its_owners() {
         let approval = judge(TREE, &["a/x", "c/x"], &["root", "bob"]);
-        let summary: Vec<_> =
-            approval.requirements().iter().map(|line| (line.owners_file.unwrap(), line.is_met)).collect();
+        let summary: Vec<_> = approval
+            .requirements()
+            .iter()
+            .map(|line| (line.owners_file.unwrap(), line.is_met))
+            .collect();
         assert_eq!(summary, [("a/OWNERS", true), ("c/OWNERS", false)]);
         assert_eq!(approval.effective_approvers(), people(&["root"]));
         assert!(!approval.is_approved());
@@ -213,7 +283,9 @@ mod tests {
     #[test]
     fn an_empty_or_partial_list_is_never_approved() {
         assert!(!judge(TREE, &[], &["root"]).is_approved());
-        assert!(!Approval::new(&owners(TREE), ["x"], false, "author", people(&["root"])).is_approved());
+        assert!(
+            !Approval::new(&owners(TREE), ["x"], false, "author", people(&["root"])).is_approved()
+        );
     }
 
     #[test]
@@ -239,22 +311,41 @@ mod tests {
         };
         assert_eq!(suggest(&["a/x", "b/x"], &[], &[]), people(&["both"]));
         assert_eq!(suggest(&["a/x", "b/x"], &[], &["both"]), people(&["root"]));
-        assert_eq!(suggest(&["a/x", "x", "c/x"], &[], &[]), people(&["cat", "root"]));
+        assert_eq!(
+            suggest(&["a/x", "x", "c/x"], &[], &[]),
+            people(&["cat", "root"])
+        );
         assert_eq!(suggest(&["a/x", "c/x"], &["cat"], &[]), people(&["ann"]));
         assert_eq!(suggest(&["c/x"], &[], &["cat"]), people(&[]));
-        assert_eq!(judge(TREE, &["a/x"], &[]).suggestions(&People::new(), 1), people(&["both"]));
+        assert_eq!(
+            judge(TREE, &["a/x"], &[]).suggestions(&People::new(), 1),
+            people(&["both"])
+        );
     }
 
     #[test]
     fn finds_a_smaller_cover_than_the_greedy_one() {
         // `wide` owns the most, but `left` and `right` are enough without them.
-        let lists = ["left, wide", "left, wide", "left, x, y", "right, wide", "right, wide", "right, z, w"];
+        let lists = [
+            "left, wide",
+            "left, wide",
+            "left, x, y",
+            "right, wide",
+            "right, wide",
+            "right, z, w",
+        ];
         let files: Vec<_> = (0..)
             .zip(lists)
             .map(|(n, list)| (format!("{n}/OWNERS"), format!("approvers: [{list}]")))
             .collect();
-        let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), text.as_str())).collect();
+        let files: Vec<_> = files
+            .iter()
+            .map(|(path, text)| (path.as_str(), text.as_str()))
+            .collect();
         let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
-        assert_eq!(judge(&files, &paths, &[]).suggestions(&People::new(), 0), people(&["left", "right"]));
+        assert_eq!(
+            judge(&files, &paths, &[]).suggestions(&People::new(), 0),
+            people(&["left", "right"])
+        );
     }
 }

@@ -20,7 +20,9 @@ impl Generated {
             let pattern = words.next().unwrap_or_default();
             let sign = words.rev().find_map(|attribute| match attribute {
                 "linguist-generated" | "linguist-generated=true" => Some(""),
-                "-linguist-generated" | "!linguist-generated" | "linguist-generated=false" => Some("!"),
+                "-linguist-generated" | "!linguist-generated" | "linguist-generated=false" => {
+                    Some("!")
+                }
                 _ => None,
             });
             if let Some(sign) = sign {
@@ -33,26 +35,35 @@ impl Generated {
         for line in read(LIST).lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["paths-from-repo", list] => {
-                    statements
-                        .extend(read(list).lines().map(|path| ("path".to_owned(), path.trim().to_owned())));
+                    statements.extend(
+                        read(list)
+                            .lines()
+                            .map(|path| ("path".to_owned(), path.trim().to_owned())),
+                    );
                 }
                 [key, value] => statements.push((key.to_owned(), value.to_owned())),
                 _ => {}
             }
         }
-        Self { attributes: attributes.build().unwrap_or_else(|_| Gitignore::empty()), statements }
+        Self {
+            attributes: attributes.build().unwrap_or_else(|_| Gitignore::empty()),
+            statements,
+        }
     }
 
     pub fn contains(&self, path: &str) -> bool {
         let name = path.rsplit('/').next().unwrap_or(path);
         self.attributes.matched(path, false).is_ignore()
-            || self.statements.iter().any(|(key, value)| match key.as_str() {
-                "path" => path == value,
-                "path-prefix" => path.starts_with(value),
-                "file-name" => name == value,
-                "file-prefix" => name.starts_with(value),
-                _ => false,
-            })
+            || self
+                .statements
+                .iter()
+                .any(|(key, value)| match key.as_str() {
+                    "path" => path == value,
+                    "path-prefix" => path.starts_with(value),
+                    "file-name" => name == value,
+                    "file-prefix" => name.starts_with(value),
+                    _ => false,
+                })
     }
 }
 
@@ -70,7 +81,13 @@ mod tests {
             }
             .to_owned()
         });
-        for path in ["a/b.pb.go", "vendor/a/b.go", "a/zz_copy.go", "pkg/client/a.go", "docs/api.md"] {
+        for path in [
+            "a/b.pb.go",
+            "vendor/a/b.go",
+            "a/zz_copy.go",
+            "pkg/client/a.go",
+            "docs/api.md",
+        ] {
             assert!(generated.contains(path), "{path}");
         }
         for path in ["a/own.pb.go", "a/vendor/b.go", "zz_/a.go", "main.go"] {

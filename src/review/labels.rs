@@ -9,7 +9,10 @@ pub const WIDENS_PERMISSIONS: &str = "rbac/widened";
 
 /// `bug`, for the family `kind` and the label `kind/bug`.
 pub fn value_in<'a>(family: &str, label: &'a str) -> Option<&'a str> {
-    label.split_once('/').filter(|(prefix, _)| prefix.eq_ignore_ascii_case(family)).map(|(_, value)| value)
+    label
+        .split_once('/')
+        .filter(|(prefix, _)| prefix.eq_ignore_ascii_case(family))
+        .map(|(_, value)| value)
 }
 
 /// As on GitHub, letter case makes no difference.
@@ -19,12 +22,17 @@ pub struct Labels {
 }
 
 fn contains(labels: &[String], name: &str) -> bool {
-    labels.iter().any(|label| label.to_lowercase() == name.to_lowercase())
+    labels
+        .iter()
+        .any(|label| label.to_lowercase() == name.to_lowercase())
 }
 
 impl Labels {
     pub fn new(present: Vec<String>) -> Self {
-        Self { before: present.clone(), now: present }
+        Self {
+            before: present.clone(),
+            now: present,
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -33,7 +41,8 @@ impl Labels {
 
     pub fn set(&mut self, name: &str, present: bool) {
         if !present {
-            self.now.retain(|label| label.to_lowercase() != name.to_lowercase());
+            self.now
+                .retain(|label| label.to_lowercase() != name.to_lowercase());
         } else if !self.has(name) {
             self.now.push(name.to_owned());
         }
@@ -48,7 +57,10 @@ impl Labels {
 
     /// `sizes` gives the number of lines at which each size begins.
     pub fn set_size(&mut self, sizes: &BTreeMap<String, u64>, lines: u64) {
-        let reached = sizes.iter().filter(|(_, least)| **least <= lines).max_by_key(|(_, least)| **least);
+        let reached = sizes
+            .iter()
+            .filter(|(_, least)| **least <= lines)
+            .max_by_key(|(_, least)| **least);
         let size = reached.map(|(size, _)| size.as_str());
         self.now.retain(|label| {
             value_in("size", label)
@@ -61,15 +73,26 @@ impl Labels {
 
     /// Those that keep the status from passing.
     pub fn blocking(&self) -> impl Iterator<Item = &str> {
-        self.now.iter().map(String::as_str).filter(|label| value_in("do-not-merge", label).is_some())
+        self.now
+            .iter()
+            .map(String::as_str)
+            .filter(|label| value_in("do-not-merge", label).is_some())
     }
 
     pub fn added(&self) -> Vec<String> {
-        self.now.iter().filter(|label| !contains(&self.before, label)).cloned().collect()
+        self.now
+            .iter()
+            .filter(|label| !contains(&self.before, label))
+            .cloned()
+            .collect()
     }
 
     pub fn removed(&self) -> Vec<String> {
-        self.before.iter().filter(|label| !self.has(label)).cloned().collect()
+        self.before
+            .iter()
+            .filter(|label| !self.has(label))
+            .cloned()
+            .collect()
     }
 
     pub fn sorted(&self) -> Vec<String> {
@@ -94,15 +117,24 @@ mod tests {
         assert_eq!(labels.removed(), ["kind/other"]);
         labels.set("kind/bug", false);
         labels.fall_back("kind", "other");
-        assert_eq!((labels.added(), labels.removed()), (vec![], vec!["Kind/Bug".to_owned()]));
+        assert_eq!(
+            (labels.added(), labels.removed()),
+            (vec![], vec!["Kind/Bug".to_owned()])
+        );
     }
 
     #[test]
     fn a_size_begins_at_its_threshold_and_replaces_the_others() {
-        let sizes = [("XS", 0), ("S", 10), ("M", 30)].map(|(name, lines)| (name.to_owned(), lines)).into();
-        for (lines, expected) in
-            [(0, "size/XS"), (9, "size/XS"), (10, "size/s"), (29, "size/s"), (5000, "size/M")]
-        {
+        let sizes = [("XS", 0), ("S", 10), ("M", 30)]
+            .map(|(name, lines)| (name.to_owned(), lines))
+            .into();
+        for (lines, expected) in [
+            (0, "size/XS"),
+            (9, "size/XS"),
+            (10, "size/s"),
+            (29, "size/s"),
+            (5000, "size/M"),
+        ] {
             let mut labels = labels(&["size/s", "size/XXL", "lgtm"]);
             labels.set_size(&sizes, lines);
             assert_eq!(labels.sorted(), ["lgtm", expected]);

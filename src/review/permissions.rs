@@ -17,19 +17,38 @@ impl Gains {
             return None;
         }
         if !report.knows_changes() {
-            return Some(Self { permissions: report.grants, is_exact: false });
+            return Some(Self {
+                permissions: report.grants,
+                is_exact: false,
+            });
         }
-        let added = report.changes.into_iter().filter(|change| change.change == ChangeKind::Added);
-        let permissions = added.map(|Change { account, verb, group, resource, namespace, name, .. }| Grant {
-            account,
-            verb,
-            group,
-            resource,
-            namespace,
-            name,
-            evidence: Vec::new(),
-        });
-        Some(Self { permissions: permissions.collect(), is_exact: true })
+        let added = report
+            .changes
+            .into_iter()
+            .filter(|change| change.change == ChangeKind::Added);
+        let permissions = added.map(
+            |Change {
+                 account,
+                 verb,
+                 group,
+                 resource,
+                 namespace,
+                 name,
+                 ..
+             }| Grant {
+                account,
+                verb,
+                group,
+                resource,
+                namespace,
+                name,
+                evidence: Vec::new(),
+            },
+        );
+        Some(Self {
+            permissions: permissions.collect(),
+            is_exact: true,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -37,7 +56,9 @@ impl Gains {
     }
 
     pub fn within(&self, approved: &Self) -> bool {
-        self.permissions.iter().all(|gain| approved.permissions.iter().any(|wider| covers(wider, gain)))
+        self.permissions
+            .iter()
+            .all(|gain| approved.permissions.iter().any(|wider| covers(wider, gain)))
     }
 }
 
@@ -103,7 +124,8 @@ mod tests {
     #[test]
     fn a_check_without_a_verdict_says_nothing() {
         assert!(
-            Gains::of(serde_json::from_value(json!({"failures": [{"message": "no"}]})).unwrap()).is_none()
+            Gains::of(serde_json::from_value(json!({"failures": [{"message": "no"}]})).unwrap())
+                .is_none()
         );
     }
 }

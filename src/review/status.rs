@@ -43,7 +43,9 @@ impl<'a> Lack<'a> {
         match self {
             Self::Lgtm => "Needs lgtm.".into(),
             Self::OwnersUnread => "Waiting to read OWNERS.".into(),
-            Self::Approval(approval) if !approval.is_complete => "Too many files to approve.".into(),
+            Self::Approval(approval) if !approval.is_complete => {
+                "Too many files to approve.".into()
+            }
             Self::Approval(_) => "Needs approval.".into(),
             Self::PermissionsUnchecked => "Needs an RBAC verdict.".into(),
             Self::PermissionsApproval(_) => "Needs approval of wider permissions.".into(),

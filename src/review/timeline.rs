@@ -57,7 +57,9 @@ pub enum Seen {
 
 impl Timeline {
     pub fn pushes_after(&self, moment: Moment) -> impl Iterator<Item = &Push> {
-        self.pushes.iter().filter(move |push| !push.opening && push.at.follows(moment))
+        self.pushes
+            .iter()
+            .filter(move |push| !push.opening && push.at.follows(moment))
     }
 
     /// `head` and `updated_at` are the pull request's, as GitHub gives them now.
@@ -65,8 +67,10 @@ impl Timeline {
         if self.pushes_after(comment).next().is_some() {
             return Seen::No;
         }
-        let latest =
-            self.pushes.iter().max_by_key(|push| (!push.opening, push.at.happened_at, push.at.received_at));
+        let latest = self
+            .pushes
+            .iter()
+            .max_by_key(|push| (!push.opening, push.at.happened_at, push.at.received_at));
         if latest.is_some_and(|push| push.commit == head) {
             return Seen::Yes;
         }
@@ -75,20 +79,32 @@ impl Timeline {
         let times = updated_at.zip(comment.happened_at);
         let untouched_since = times.is_none_or(|(updated, written)| updated <= written);
         let announced_at = latest.and_then(|push| push.at.happened_at);
-        let pushed_before = times
-            .zip(announced_at)
-            .is_some_and(|((updated, written), announced)| announced < updated && updated < written);
-        let sighted_before = self.sightings.last().is_some_and(|Sighting { commit, seen_at }| {
-            let in_time =
-                comment.happened_at.is_some_and(|written| *seen_at < written + TimeDelta::seconds(1));
-            commit == head && *seen_at <= comment.received_at && (in_time || untouched_since)
-        });
+        let pushed_before =
+            times
+                .zip(announced_at)
+                .is_some_and(|((updated, written), announced)| {
+                    announced < updated && updated < written
+                });
+        let sighted_before = self
+            .sightings
+            .last()
+            .is_some_and(|Sighting { commit, seen_at }| {
+                let in_time = comment
+                    .happened_at
+                    .is_some_and(|written| *seen_at < written + TimeDelta::seconds(1));
+                commit == head && *seen_at <= comment.received_at && (in_time || untouched_since)
+            });
         let only_head = self.pushes.iter().all(|push| push.commit == head)
-            && self.sightings.iter().all(|sighting| sighting.commit == head);
+            && self
+                .sightings
+                .iter()
+                .all(|sighting| sighting.commit == head);
         if pushed_before || sighted_before || only_head && untouched_since {
             Seen::Yes
         } else {
-            Seen::Undecided { otherwise: only_head }
+            Seen::Undecided {
+                otherwise: only_head,
+            }
         }
     }
 }
@@ -102,16 +118,32 @@ pub mod tests {
     }
 
     pub fn at(happened: i64, received: i64) -> Moment {
-        Moment { happened_at: Some(time(happened)), received_at: time(received) }
+        Moment {
+            happened_at: Some(time(happened)),
+            received_at: time(received),
+        }
     }
 
     /// Opened with `a` at 0, with these pushes and sightings since.
     fn timeline(pushes: &[(&str, Moment)], sightings: &[(&str, i64)]) -> Timeline {
-        let opening = Push { commit: "a".into(), opening: true, at: at(0, 0) };
-        let pushes = pushes.iter().map(|&(commit, at)| Push { commit: commit.into(), opening: false, at });
-        let sightings =
-            sightings.iter().map(|&(commit, seen)| Sighting { commit: commit.into(), seen_at: time(seen) });
-        Timeline { pushes: pushes.chain([opening]).collect(), sightings: sightings.collect() }
+        let opening = Push {
+            commit: "a".into(),
+            opening: true,
+            at: at(0, 0),
+        };
+        let pushes = pushes.iter().map(|&(commit, at)| Push {
+            commit: commit.into(),
+            opening: false,
+            at,
+        });
+        let sightings = sightings.iter().map(|&(commit, seen)| Sighting {
+            commit: commit.into(),
+            seen_at: time(seen),
+        });
+        Timeline {
+            pushes: pushes.chain([opening]).collect(),
+            sightings: sightings.collect(),
+        }
     }
 
     #[test]
@@ -130,18 +162,37 @@ pub mod tests {
     #[test]
     fn an_unannounced_head_counts_only_if_it_is_known_to_be_older_than_the_comment() {
         let seen = |sighted, updated| {
-            timeline(&[], &[("a", 0), ("b", sighted)]).was_seen("b", Some(time(updated)), at(10, 20))
+            timeline(&[], &[("a", 0), ("b", sighted)]).was_seen(
+                "b",
+                Some(time(updated)),
+                at(10, 20),
+            )
         };
         assert_eq!([seen(8, 15), seen(21, 9), seen(15, 10)], [Seen::Yes; 3]);
-        assert_eq!([seen(21, 10), seen(15, 12), seen(21, 0)], [Seen::Undecided { otherwise: false }; 3]);
+        assert_eq!(
+            [seen(21, 10), seen(15, 12), seen(21, 0)],
+            [Seen::Undecided { otherwise: false }; 3]
+        );
     }
 
     #[test]
     fn a_pull_request_that_is_new_to_us_is_given_the_benefit_of_the_doubt() {
-        let sightings = vec![Sighting { commit: "a".into(), seen_at: time(21) }];
-        let timeline = Timeline { pushes: Vec::new(), sightings };
-        assert_eq!(timeline.was_seen("a", Some(time(10)), at(10, 20)), Seen::Yes);
+        let sightings = vec![Sighting {
+            commit: "a".into(),
+            seen_at: time(21),
+        }];
+        let timeline = Timeline {
+            pushes: Vec::new(),
+            sightings,
+        };
+        assert_eq!(
+            timeline.was_seen("a", Some(time(10)), at(10, 20)),
+            Seen::Yes
+        );
         assert_eq!(timeline.was_seen("a", None, at(10, 20)), Seen::Yes);
-        assert_eq!(timeline.was_seen("a", Some(time(11)), at(10, 20)), Seen::Undecided { otherwise: true });
+        assert_eq!(
+            timeline.was_seen("a", Some(time(11)), at(10, 20)),
+            Seen::Undecided { otherwise: true }
+        );
     }
 }

@@ -36,14 +36,22 @@ impl Vote {
 
     /// A late webhook can show that its commit was pushed only after it.
     pub fn saw_its_commit(&self, timeline: &Timeline) -> bool {
-        timeline.pushes_after(self.at).all(|push| push.commit != self.commit)
+        timeline
+            .pushes_after(self.at)
+            .all(|push| push.commit != self.commit)
     }
 
     /// The other commits that must have this vote's content for it to stand at `head`. `None` if it
     /// cannot stand.
     pub fn successors<'a>(&self, timeline: &'a Timeline, head: &'a str) -> Option<Vec<&'a str>> {
-        let pushed = timeline.pushes_after(self.at).map(|push| push.commit.as_str());
-        self.saw_its_commit(timeline).then(|| pushed.chain((head != self.commit).then_some(head)).collect())
+        let pushed = timeline
+            .pushes_after(self.at)
+            .map(|push| push.commit.as_str());
+        self.saw_its_commit(timeline).then(|| {
+            pushed
+                .chain((head != self.commit).then_some(head))
+                .collect()
+        })
     }
 }
 
@@ -56,10 +64,17 @@ impl Votes {
         votes.sort_by_key(|vote| (second(vote), vote.at.received_at, vote.position));
         // Within a second, comments' ids tell their order better than their arrival does.
         for tied in votes.chunk_by_mut(|one, other| second(one) == second(other)) {
-            let mut comments: Vec<_> =
-                tied.iter().filter(|vote| vote.comment_id().is_some()).cloned().collect();
+            let mut comments: Vec<_> = tied
+                .iter()
+                .filter(|vote| vote.comment_id().is_some())
+                .cloned()
+                .collect();
             comments.sort_by_key(Vote::comment_id);
-            for (slot, comment) in tied.iter_mut().filter(|vote| vote.comment_id().is_some()).zip(comments) {
+            for (slot, comment) in tied
+                .iter_mut()
+                .filter(|vote| vote.comment_id().is_some())
+                .zip(comments)
+            {
                 *slot = comment;
             }
         }
@@ -72,7 +87,12 @@ impl Votes {
 
     /// The votes in favour since anyone last voted against, as `lgtm` and holds are counted.
     pub fn standing(&self, topic: &Topic) -> Vec<&Vote> {
-        let since = self.0.iter().rev().filter(|vote| vote.topic == *topic).take_while(|vote| vote.in_favour);
+        let since = self
+            .0
+            .iter()
+            .rev()
+            .filter(|vote| vote.topic == *topic)
+            .take_while(|vote| vote.in_favour);
         let mut standing: Vec<_> = since.filter(|vote| !vote.lapsed).collect();
         standing.reverse();
         standing
@@ -80,7 +100,9 @@ impl Votes {
 
     /// Each person's last word on approval, under their login in lower case.
     pub fn last_on_approval(&self) -> BTreeMap<String, &Vote> {
-        self.on(&Topic::Approve).map(|vote| (vote.author.to_lowercase(), vote)).collect()
+        self.on(&Topic::Approve)
+            .map(|vote| (vote.author.to_lowercase(), vote))
+            .collect()
     }
 
     /// The last word on each label, where it has yet to be carried out.
@@ -93,7 +115,9 @@ impl Votes {
                 _ => None,
             })
             .collect();
-        last.into_values().filter(|(_, vote)| !vote.applied).collect()
+        last.into_values()
+            .filter(|(_, vote)| !vote.applied)
+            .collect()
     }
 }
 
@@ -126,7 +150,14 @@ mod tests {
             vote(1, Topic::Lgtm, "first", true, at(5, 8)),
             vote(4, Topic::Lgtm, "early", true, at(4, 9)),
         ]);
-        assert_eq!(votes.standing(&Topic::Lgtm).iter().map(|vote| vote.id).collect::<Vec<_>>(), [3]);
+        assert_eq!(
+            votes
+                .standing(&Topic::Lgtm)
+                .iter()
+                .map(|vote| vote.id)
+                .collect::<Vec<_>>(),
+            [3]
+        );
     }
 
     #[test]
@@ -137,15 +168,23 @@ mod tests {
             vote(3, Topic::Approve, "one", false, at(3, 3)),
         ]);
         let last = votes.last_on_approval();
-        assert_eq!((last["one"].in_favour, last["other"].in_favour), (false, true));
+        assert_eq!(
+            (last["one"].in_favour, last["other"].in_favour),
+            (false, true)
+        );
     }
 
     #[test]
     fn a_late_label_vote_does_not_undo_a_newer_one() {
         let label = || Topic::Label("kind/bug".into());
-        let removal = Vote { applied: true, ..vote(2, label(), "author", false, at(2, 2)) };
+        let removal = Vote {
+            applied: true,
+            ..vote(2, label(), "author", false, at(2, 2))
+        };
         assert!(
-            Votes::new(vec![removal, vote(1, label(), "author", true, at(1, 3))]).label_requests().is_empty()
+            Votes::new(vec![removal, vote(1, label(), "author", true, at(1, 3))])
+                .label_requests()
+                .is_empty()
         );
     }
 

@@ -14,19 +14,33 @@ pub struct Git {
 
 impl Git {
     pub fn at(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into() }
+        Self {
+            directory: directory.into(),
+        }
     }
 
     pub fn command(&self) -> Command {
         let mut command = Command::new("git");
-        command.arg("-C").arg(&self.directory).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
+        command
+            .arg("-C")
+            .arg(&self.directory)
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .stdin(Stdio::null());
         command
     }
 
     pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
-        let output = self.command().args(args).output().context("cannot run git; install it")?;
+        let output = self
+            .command()
+            .args(args)
+            .output()
+            .context("cannot run git; install it")?;
         if !output.status.success() {
-            bail!("git {} failed: {}", args[0], String::from_utf8_lossy(&output.stderr).trim());
+            bail!(
+                "git {} failed: {}",
+                args[0],
+                String::from_utf8_lossy(&output.stderr).trim()
+            );
         }
         Ok(output.stdout)
     }
@@ -37,8 +51,13 @@ impl Git {
 
     /// The full id of the commit that `revision` names.
     pub fn commit(&self, revision: &str) -> Result<String> {
-        self.line(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
-            .with_context(|| format!("no commit `{revision}` in {}", self.directory.display()))
+        self.line(&[
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
+        .with_context(|| format!("no commit `{revision}` in {}", self.directory.display()))
     }
 
     pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
@@ -65,7 +84,11 @@ impl Objects {
             .context("cannot run git; install it")?;
         let requests = child.stdin.take().context("git has no input")?;
         let replies = BufReader::new(child.stdout.take().context("git has no output")?);
-        Ok(Self { child, requests, replies })
+        Ok(Self {
+            child,
+            requests,
+            replies,
+        })
     }
 
     pub fn read(&mut self, id: &str) -> io::Result<Vec<u8>> {

@@ -32,13 +32,22 @@ impl Mirror {
 
     /// Fetches a pull request's `head`, from a fork or not, and returns its merge base with `base`.
     /// There is none where the two share no history.
-    pub fn fetch_pull_request(&self, number: i64, head: &str, base: &str) -> Result<Option<String>> {
+    pub fn fetch_pull_request(
+        &self,
+        number: i64,
+        head: &str,
+        base: &str,
+    ) -> Result<Option<String>> {
         let _lock = self.open()?;
         let git = self.git();
-        let (pull, base) = (format!("refs/pull/{number}/head"), format!("refs/heads/{base}"));
+        let (pull, base) = (
+            format!("refs/pull/{number}/head"),
+            format!("refs/heads/{base}"),
+        );
         for depth in DEPTHS {
             self.fetch(depth, &[&pull, &base])?;
-            git.commit(head).context("the pull request moved while it was being fetched")?;
+            git.commit(head)
+                .context("the pull request moved while it was being fetched")?;
             if self.has_all_between(head, &base)? {
                 break;
             }
@@ -52,7 +61,8 @@ impl Mirror {
         let lock = File::create(self.directory.join("fetching"))?;
         lock.lock()?;
         if !self.directory.join("objects").exists() {
-            self.git().run(&["init", "--quiet", "--bare", "--template="])?;
+            self.git()
+                .run(&["init", "--quiet", "--bare", "--template="])?;
         }
         Ok(lock)
     }
@@ -60,14 +70,21 @@ impl Mirror {
     /// A merge base in a shallow history is only certain if the history is cut nowhere above it.
     fn has_all_between(&self, one: &str, other: &str) -> Result<bool> {
         let cuts = fs::read_to_string(self.directory.join("shallow")).unwrap_or_default();
-        let apart = self.git().run(&["rev-list", "--end-of-options", &format!("{one}...{other}")])?;
-        Ok(!String::from_utf8_lossy(&apart).lines().any(|commit| cuts.contains(commit)))
+        let apart =
+            self.git()
+                .run(&["rev-list", "--end-of-options", &format!("{one}...{other}")])?;
+        Ok(!String::from_utf8_lossy(&apart)
+            .lines()
+            .any(|commit| cuts.contains(commit)))
     }
 
     fn fetch(&self, depth: u32, references: &[&str]) -> Result<()> {
         self.remove_stale_locks();
         let settings = [
-            ("http.extraHeader", format!("Authorization: {}", self.authorization)),
+            (
+                "http.extraHeader",
+                format!("Authorization: {}", self.authorization),
+            ),
             ("http.lowSpeedLimit", "1000".to_owned()),
             ("http.lowSpeedTime", "60".to_owned()),
             ("credential.helper", String::new()),
@@ -90,23 +107,35 @@ impl Mirror {
                 "--end-of-options",
                 &self.url,
             ])
-            .args(references.iter().map(|reference| format!("+{reference}:{reference}")))
+            .args(
+                references
+                    .iter()
+                    .map(|reference| format!("+{reference}:{reference}")),
+            )
             .output()
             .context("cannot run git; install it")?;
         if !output.status.success() {
-            bail!("cannot fetch {}: {}", self.url, String::from_utf8_lossy(&output.stderr).trim());
+            bail!(
+                "cannot fetch {}: {}",
+                self.url,
+                String::from_utf8_lossy(&output.stderr).trim()
+            );
         }
         Ok(())
     }
 
     /// A killed fetch leaves git's own locks behind. Ours says that no other fetch is running.
     fn remove_stale_locks(&self) {
-        let references =
-            ignore::WalkBuilder::new(self.directory.join("refs")).standard_filters(false).build();
+        let references = ignore::WalkBuilder::new(self.directory.join("refs"))
+            .standard_filters(false)
+            .build();
         let locks = references
             .flatten()
             .map(ignore::DirEntry::into_path)
-            .filter(|path| path.extension().is_some_and(|extension| extension == "lock"));
+            .filter(|path| {
+                path.extension()
+                    .is_some_and(|extension| extension == "lock")
+            });
         for lock in locks.chain([self.directory.join("shallow.lock")]) {
             let _ = fs::remove_file(lock);
         }

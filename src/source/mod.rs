@@ -23,7 +23,10 @@ pub struct Location {
 
 impl Location {
     pub fn new(path: impl Into<String>, line: u32) -> Self {
-        Self { path: path.into(), line: Some(line) }
+        Self {
+            path: path.into(),
+            line: Some(line),
+        }
     }
 }
 

@@ -38,17 +38,31 @@ impl Tree {
     /// All files under `root`, ignored ones too: fetched chart dependencies usually are.
     pub fn of_directory(root: &Path) -> Result<Self> {
         ensure!(root.is_dir(), "{} is not a directory", root.display());
-        root.read_dir().with_context(|| format!("cannot list {}", root.display()))?;
+        root.read_dir()
+            .with_context(|| format!("cannot list {}", root.display()))?;
         let (mut entries, mut closed) = (BTreeMap::new(), Vec::new());
-        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();
+        let relative = |path: &Path| {
+            path.strip_prefix(root)
+                .unwrap_or(path)
+                .to_string_lossy()
+                .into_owned()
+        };
         let walk = ignore::WalkBuilder::new(root)
             .standard_filters(false)
-            .filter_entry(|entry| ![".git", "node_modules"].iter().any(|name| entry.file_name() == *name))
+            .filter_entry(|entry| {
+                ![".git", "node_modules"]
+                    .iter()
+                    .any(|name| entry.file_name() == *name)
+            })
             .build();
         for found in walk {
             match found.and_then(|found| Ok((found.metadata()?, found))) {
                 Ok((metadata, found)) if metadata.is_file() || metadata.is_symlink() => {
-                    let entry = Entry { size: metadata.len(), is_symlink: metadata.is_symlink(), blob: None };
+                    let entry = Entry {
+                        size: metadata.len(),
+                        is_symlink: metadata.is_symlink(),
+                        blob: None,
+                    };
                     entries.insert(relative(found.path()), entry);
                 }
                 Ok(_) => {}
@@ -56,15 +70,25 @@ impl Tree {
                     // A build that runs beside us deletes its files.
                     (Some(io::ErrorKind::NotFound), _) => {}
                     // A container leaves root's directories in a checkout.
-                    (Some(io::ErrorKind::PermissionDenied), ignore::Error::WithPath { path, .. }) => {
+                    (
+                        Some(io::ErrorKind::PermissionDenied),
+                        ignore::Error::WithPath { path, .. },
+                    ) => {
                         closed.push(relative(path));
                     }
-                    _ => return Err(error).with_context(|| format!("cannot list {}", root.display())),
+                    _ => {
+                        return Err(error)
+                            .with_context(|| format!("cannot list {}", root.display()));
+                    }
                 },
             }
         }
         closed.sort();
-        Ok(Self { entries, content: Content::Directory(root.to_owned()), closed })
+        Ok(Self {
+            entries,
+            content: Content::Directory(root.to_owned()),
+            closed,
+        })
     }
 
     /// The files of `revision`. In a subdirectory of a checkout, those under that directory.
@@ -74,7 +98,11 @@ impl Tree {
             .split(|byte| *byte == 0)
             .filter_map(|row| parse_listed(&String::from_utf8_lossy(row)))
             .collect();
-        Ok(Self { entries, content: Content::Commit(Mutex::new(Objects::open(git)?)), closed: Vec::new() })
+        Ok(Self {
+            entries,
+            content: Content::Commit(Mutex::new(Objects::open(git)?)),
+            closed: Vec::new(),
+        })
     }
 
     pub fn entry(&self, path: &str) -> Option<&Entry> {
@@ -88,7 +116,11 @@ impl Tree {
 
     /// The files at any depth under `directory`, which is empty for the root.
     pub fn files_under(&self, directory: &str) -> impl Iterator<Item = (&str, &Entry)> + use<'_> {
-        let prefix = if directory.is_empty() { String::new() } else { format!("{directory}/") };
+        let prefix = if directory.is_empty() {
+            String::new()
+        } else {
+            format!("{directory}/")
+        };
         self.entries
             .range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded))
             .take_while(move |(path, _)| path.starts_with(&prefix))
@@ -96,16 +128,19 @@ impl Tree {
     }
 
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let entry =
-            self.entry(path).ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))?;
+        let entry = self
+            .entry(path)
+            .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "no such file"))?;
         if entry.size > MAX_FILE_BYTES {
             let why = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
         }
         match &self.content {
-            Content::Directory(root) if entry.is_symlink => {
-                Ok(root.join(path).read_link()?.into_os_string().into_encoded_bytes())
-            }
+            Content::Directory(root) if entry.is_symlink => Ok(root
+                .join(path)
+                .read_link()?
+                .into_os_string()
+                .into_encoded_bytes()),
             Content::Directory(root) => std::fs::read(root.join(path)),
             Content::Commit(objects) => objects
                 .lock()
@@ -122,7 +157,15 @@ impl Tree {
 /// UTF-8, or the UTF-16 that PowerShell's `>` writes, without a byte-order mark.
 pub fn text_of(bytes: &[u8]) -> String {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+        String::from_utf16_lossy(
+            &rest
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(unit)
+                .collect::<Vec<_>>(),
+        )
     };
     match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -143,5 +186,12 @@ fn parse_listed(row: &str) -> Option<(String, Entry)> {
     }
     // A partial clone cannot say the size of a blob that it lacks; reading that one fails later.
     let size = size.parse().unwrap_or(0);
-    Some((path.to_owned(), Entry { size, is_symlink: mode == "120000", blob: Some(id.to_owned()) }))
+    Some((
+        path.to_owned(),
+        Entry {
+            size,
+            is_symlink: mode == "120000",
+            blob: Some(id.to_owned()),
+        },
+    ))
 }

@@ -57,21 +57,34 @@ pub async fn permits(db: &PgPool, repository: i32, pull_request: i64) -> Result<
            and commit = (select head_commit from pull_requests where repository_id = $1 and number = $2 and open)
          order by created_at desc",
     );
-    Ok(query.bind(repository).bind(pull_request).fetch_all(db).await?)
+    Ok(query
+        .bind(repository)
+        .bind(pull_request)
+        .fetch_all(db)
+        .await?)
 }
 
 pub async fn of_builds(db: &PgPool, builds: &[&str]) -> Result<Vec<Approval>> {
-    Ok(sqlx::query_as("select * from approvals where build_id = any($1)").bind(builds).fetch_all(db).await?)
+    Ok(
+        sqlx::query_as("select * from approvals where build_id = any($1)")
+            .bind(builds)
+            .fetch_all(db)
+            .await?,
+    )
 }
 
 pub async fn save(db: &PgPool, build: &str, sent: bool) -> Result<()> {
-    let query =
-        sqlx::query("insert into approvals values ($1, $2) on conflict (build_id) do update set sent = $2");
+    let query = sqlx::query(
+        "insert into approvals values ($1, $2) on conflict (build_id) do update set sent = $2",
+    );
     query.bind(build).bind(sent).execute(db).await?;
     Ok(())
 }
 
 pub async fn forget(db: &PgPool, build: &str) -> Result<()> {
-    sqlx::query("delete from approvals where build_id = $1").bind(build).execute(db).await?;
+    sqlx::query("delete from approvals where build_id = $1")
+        .bind(build)
+        .execute(db)
+        .await?;
     Ok(())
 }

@@ -107,7 +107,14 @@ pub async fn of_commit<Data: Stored>(
          where repository_id = $1 and pull_request = $2 and commit = $3 and parent_id is null
          order by created_at, finished_at, updated_at",
     );
-    Ok(unwrapped(query.bind(repository).bind(pull_request).bind(text(commit)).fetch_all(db).await?))
+    Ok(unwrapped(
+        query
+            .bind(repository)
+            .bind(pull_request)
+            .bind(text(commit))
+            .fetch_all(db)
+            .await?,
+    ))
 }
 
 /// A pull request's builds that have not ended. With `superseded_by`, only those of its earlier heads.
@@ -123,11 +130,22 @@ pub async fn unfinished_of_pull_request<Data: Stored>(
            and ($3 is null or commit <> $3 and commit in (
                select commit from pushes where repository_id = $1 and pull_request = $2))",
     );
-    Ok(unwrapped(query.bind(repository).bind(pull_request).bind(superseded_by).fetch_all(db).await?))
+    Ok(unwrapped(
+        query
+            .bind(repository)
+            .bind(pull_request)
+            .bind(superseded_by)
+            .fetch_all(db)
+            .await?,
+    ))
 }
 
 /// Some of the builds that have not ended and of which nothing was heard for `silence`.
-pub async fn silent<Data: Stored>(db: &PgPool, repository: i32, silence: Duration) -> Result<Vec<Data>> {
+pub async fn silent<Data: Stored>(
+    db: &PgPool,
+    repository: i32,
+    silence: Duration,
+) -> Result<Vec<Data>> {
     // Builds that nobody approves pile up, and must not crowd out the running ones.
     let query = sqlx::query_scalar(
         "select data from builds
@@ -135,11 +153,14 @@ pub async fn silent<Data: Stored>(db: &PgPool, repository: i32, silence: Duratio
            and updated_at > now() - interval '60 days'
          order by status = 'PENDING', random() limit 50",
     );
-    Ok(unwrapped(query.bind(repository).bind(silence).fetch_all(db).await?))
+    Ok(unwrapped(
+        query.bind(repository).bind(silence).fetch_all(db).await?,
+    ))
 }
 
 pub async fn children<Data: Stored>(db: &PgPool, parent: &str) -> Result<Vec<Data>> {
-    let query = sqlx::query_scalar("select data from builds where parent_id = $1 order by finished_at, id");
+    let query =
+        sqlx::query_scalar("select data from builds where parent_id = $1 order by finished_at, id");
     Ok(unwrapped(query.bind(text(parent)).fetch_all(db).await?))
 }
 
@@ -160,7 +181,12 @@ fn unwrapped<Data>(rows: Vec<Json<Data>>) -> Vec<Data> {
 }
 
 /// Names the author on builds that arrived before their pull request was known.
-pub async fn fill_in_author(db: &PgPool, repository: i32, pull_request: i64, author: &str) -> Result<()> {
+pub async fn fill_in_author(
+    db: &PgPool,
+    repository: i32,
+    pull_request: i64,
+    author: &str,
+) -> Result<()> {
     sqlx::query(
         "update builds set author = $3 where repository_id = $1 and pull_request = $2 and author is null",
     )

@@ -30,7 +30,11 @@ pub struct Check<Report> {
     pub published: bool,
 }
 
-pub async fn save(db: &PgPool, subject: &Subject<'_>, verdict: &Verdict<'_, impl Serialize>) -> Result<i64> {
+pub async fn save(
+    db: &PgPool,
+    subject: &Subject<'_>,
+    verdict: &Verdict<'_, impl Serialize>,
+) -> Result<i64> {
     Ok(sqlx::query_scalar(
         "insert into checks (repository_id, pull_request, base_branch, commit, request, base_commit, passed,
                              errors, warnings, report)
@@ -52,7 +56,10 @@ pub async fn save(db: &PgPool, subject: &Subject<'_>, verdict: &Verdict<'_, impl
 
 /// The check that answers this request: its own, or a later one of the same commit and base. After
 /// a check of anything else there is none, so that going back to an old commit is reported afresh.
-pub async fn answering<Report: Stored>(db: &PgPool, subject: &Subject<'_>) -> Result<Option<Check<Report>>> {
+pub async fn answering<Report: Stored>(
+    db: &PgPool,
+    subject: &Subject<'_>,
+) -> Result<Option<Check<Report>>> {
     let row: Option<(i64, Json<Report>, bool)> = sqlx::query_as(
         "with ours as not materialized (
              select * from checks
@@ -69,7 +76,11 @@ pub async fn answering<Report: Stored>(db: &PgPool, subject: &Subject<'_>) -> Re
     .bind(subject.request)
     .fetch_optional(db)
     .await?;
-    Ok(row.map(|(id, Json(report), published)| Check { id, report, published }))
+    Ok(row.map(|(id, Json(report), published)| Check {
+        id,
+        report,
+        published,
+    }))
 }
 
 /// The report of the latest check of a pull request at `commit`.
@@ -94,6 +105,9 @@ pub async fn report_of<Report: Stored>(
 }
 
 pub async fn mark_published(db: &PgPool, id: i64) -> Result<()> {
-    sqlx::query("update checks set published = true where id = $1").bind(id).execute(db).await?;
+    sqlx::query("update checks set published = true where id = $1")
+        .bind(id)
+        .execute(db)
+        .await?;
     Ok(())
 }

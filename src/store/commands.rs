@@ -74,7 +74,11 @@ pub async fn repeats(db: &PgPool, command: &NewCommand<'_>, window: TimeDelta) -
 }
 
 pub async fn set_build(db: &PgPool, id: i64, build: &str) -> Result<()> {
-    sqlx::query("update commands set build_id = $2 where id = $1").bind(id).bind(build).execute(db).await?;
+    sqlx::query("update commands set build_id = $2 where id = $1")
+        .bind(id)
+        .bind(build)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -111,7 +115,11 @@ pub struct BuildRequest {
 }
 
 /// The accepted `/gcbrun` commands that are older than `patience` and not yet followed up.
-pub async fn build_requests(db: &PgPool, repository: i32, patience: Duration) -> Result<Vec<BuildRequest>> {
+pub async fn build_requests(
+    db: &PgPool,
+    repository: i32,
+    patience: Duration,
+) -> Result<Vec<BuildRequest>> {
     let query = sqlx::query_as(
         "select id, pull_request, commit, author,
                 outcome = 'accepted' and created_at > now() - interval '1 day' and not exists (
@@ -129,6 +137,9 @@ pub async fn build_requests(db: &PgPool, repository: i32, patience: Duration) ->
 }
 
 pub async fn mark_followed_up(db: &PgPool, command: i64) -> Result<()> {
-    sqlx::query("update commands set followed_up = true where id = $1").bind(command).execute(db).await?;
+    sqlx::query("update commands set followed_up = true where id = $1")
+        .bind(command)
+        .execute(db)
+        .await?;
     Ok(())
 }

@@ -64,40 +64,52 @@ pub async fn claim(
 
 /// Drops a claim that led to no comment. Gives `false` if the row has changed since it was read.
 pub async fn forget_unposted(db: &PgPool, comment: &Comment) -> Result<bool> {
-    let done = sqlx::query("delete from comments where id = $1 and github_id is null and posting_until = $2")
-        .bind(comment.id)
-        .bind(comment.posting_until)
-        .execute(db)
-        .await?;
+    let done = sqlx::query(
+        "delete from comments where id = $1 and github_id is null and posting_until = $2",
+    )
+    .bind(comment.id)
+    .bind(comment.posting_until)
+    .execute(db)
+    .await?;
     Ok(done.rows_affected() == 1)
 }
 
 /// Ends a claim whose request has failed, after `grace`.
 pub async fn release(db: &PgPool, id: i64, grace: Duration) -> Result<()> {
-    let query =
-        sqlx::query("update comments set posting_until = now() + $2 where id = $1 and github_id is null");
+    let query = sqlx::query(
+        "update comments set posting_until = now() + $2 where id = $1 and github_id is null",
+    );
     query.bind(id).bind(grace).execute(db).await?;
     Ok(())
 }
 
 pub async fn mark_posted(db: &PgPool, id: i64, github_id: i64, node_id: &str) -> Result<()> {
-    sqlx::query("update comments set github_id = $2, node_id = $3, posting_until = null where id = $1")
+    sqlx::query(
+        "update comments set github_id = $2, node_id = $3, posting_until = null where id = $1",
+    )
+    .bind(id)
+    .bind(github_id)
+    .bind(node_id)
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+pub async fn set_body(db: &PgPool, id: i64, body: &str) -> Result<()> {
+    sqlx::query("update comments set body = $2 where id = $1")
         .bind(id)
-        .bind(github_id)
-        .bind(node_id)
+        .bind(text(body))
         .execute(db)
         .await?;
     Ok(())
 }
 
-pub async fn set_body(db: &PgPool, id: i64, body: &str) -> Result<()> {
-    sqlx::query("update comments set body = $2 where id = $1").bind(id).bind(text(body)).execute(db).await?;
-    Ok(())
-}
-
 /// Forgets a comment that GitHub does not have.
 pub async fn forget(db: &PgPool, id: i64) -> Result<()> {
-    sqlx::query("delete from comments where id = $1").bind(id).execute(db).await?;
+    sqlx::query("delete from comments where id = $1")
+        .bind(id)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -117,6 +129,9 @@ pub async fn outdated_by(db: &PgPool, key: Key<'_>) -> Result<Vec<Comment>> {
 }
 
 pub async fn mark_collapsed(db: &PgPool, id: i64) -> Result<()> {
-    sqlx::query("update comments set collapsed = true where id = $1").bind(id).execute(db).await?;
+    sqlx::query("update comments set collapsed = true where id = $1")
+        .bind(id)
+        .execute(db)
+        .await?;
     Ok(())
 }

@@ -54,7 +54,9 @@ impl Inbox {
                 let (deliveries, replies): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
                 let mut stored = within_timeout(commit(&db, &deliveries)).await;
                 for (delivery, reply) in deliveries.iter().zip(replies) {
-                    let is_new = stored.as_mut().map(|stored| stored.remove(&delivery.external_id));
+                    let is_new = stored
+                        .as_mut()
+                        .map(|stored| stored.remove(&delivery.external_id));
                     let _ = reply.send(is_new.map_err(|error| anyhow!("{error:#}")));
                 }
             }
@@ -66,7 +68,10 @@ impl Inbox {
     pub async fn accept(&self, delivery: NewDelivery) -> Result<bool> {
         let (reply, stored) = oneshot::channel();
         within_timeout(async {
-            self.0.send((delivery, reply)).await.map_err(|_| anyhow!("the service is stopping"))?;
+            self.0
+                .send((delivery, reply))
+                .await
+                .map_err(|_| anyhow!("the service is stopping"))?;
             stored.await?
         })
         .await
@@ -125,7 +130,10 @@ pub async fn unprocessed(db: &PgPool, external_id: &str) -> Result<Option<Delive
 }
 
 pub async fn mark_processed(db: &PgPool, id: i64) -> Result<()> {
-    sqlx::query("update deliveries set processed_at = now() where id = $1").bind(id).execute(db).await?;
+    sqlx::query("update deliveries set processed_at = now() where id = $1")
+        .bind(id)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -134,6 +142,12 @@ pub async fn delete_older_than(db: &PgPool, days: u16) -> Result<()> {
     let delete = "delete from deliveries where id in (
                       select id from deliveries where processed_at < now() - make_interval(days => $1)
                       limit 5000 for update skip locked)";
-    while sqlx::query(delete).bind(i32::from(days)).execute(db).await?.rows_affected() > 0 {}
+    while sqlx::query(delete)
+        .bind(i32::from(days))
+        .execute(db)
+        .await?
+        .rows_affected()
+        > 0
+    {}
     Ok(())
 }

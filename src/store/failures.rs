@@ -22,8 +22,18 @@ pub async fn add(db: &PgPool, build: &str, kind: Kind, failures: &[(usize, Strin
     sqlx::query("select add_failures($1, $2, $3, $4)")
         .bind(text(build))
         .bind(kind)
-        .bind(failures.iter().map(|(step, _)| i32::try_from(*step)).collect::<Result<Vec<_>, _>>()?)
-        .bind(failures.iter().map(|(_, name)| text(name)).collect::<Vec<_>>())
+        .bind(
+            failures
+                .iter()
+                .map(|(step, _)| i32::try_from(*step))
+                .collect::<Result<Vec<_>, _>>()?,
+        )
+        .bind(
+            failures
+                .iter()
+                .map(|(_, name)| text(name))
+                .collect::<Vec<_>>(),
+        )
         .execute(db)
         .await?;
     Ok(())
@@ -31,7 +41,11 @@ pub async fn add(db: &PgPool, build: &str, kind: Kind, failures: &[(usize, Strin
 
 pub async fn explain(db: &PgPool, build: &str, explanation: &impl Serialize) -> Result<()> {
     let query = sqlx::query("update builds set explanation = $2, updated_at = now() where id = $1");
-    query.bind(text(build)).bind(json(explanation)?).execute(db).await?;
+    query
+        .bind(text(build))
+        .bind(json(explanation)?)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -78,7 +92,12 @@ pub async fn evidence(db: &PgPool, build: &str, base_branch: &str) -> Result<Vec
              select from failures where build_id = $1 and kind = 'test' and step = own.step))
          order by step, name",
     );
-    Ok(query.bind(text(build)).bind(text(base_branch)).bind(EVIDENCE_DAYS).fetch_all(db).await?)
+    Ok(query
+        .bind(text(build))
+        .bind(text(base_branch))
+        .bind(EVIDENCE_DAYS)
+        .fetch_all(db)
+        .await?)
 }
 
 /// Drops the lines of logs from the explanations of builds older than `days`, and our copies of the
@@ -100,6 +119,13 @@ pub async fn delete_excerpts_older_than(db: &PgPool, days: u16, heading: &str) -
                   update builds set explanation = jsonb_set(explanation, '{causes}', (
                       select jsonb_agg(cause - 'excerpt') from jsonb_array_elements(explanation -> 'causes') cause))
                   where id in (select id from old)";
-    while sqlx::query(update).bind(i32::from(days)).bind(heading).execute(db).await?.rows_affected() > 0 {}
+    while sqlx::query(update)
+        .bind(i32::from(days))
+        .bind(heading)
+        .execute(db)
+        .await?
+        .rows_affected()
+        > 0
+    {}
     Ok(())
 }

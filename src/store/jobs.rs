@@ -117,23 +117,32 @@ impl Pool {
 impl Job {
     pub fn pool(&self) -> Pool {
         match self.work {
-            Work::CheckPullRequest { .. } | Work::CheckBranch { .. } | Work::ExplainBuild { .. } => {
-                Pool::Check
-            }
+            Work::CheckPullRequest { .. }
+            | Work::CheckBranch { .. }
+            | Work::ExplainBuild { .. } => Pool::Check,
             _ => Pool::Talk,
         }
     }
 
     pub(super) fn queue(&self) -> String {
         let pool = self.pool();
-        format!("{}:{}:{}", pool.task(), self.repository, self.lane.rem_euclid(pool.queues()))
+        format!(
+            "{}:{}:{}",
+            pool.task(),
+            self.repository,
+            self.lane.rem_euclid(pool.queues())
+        )
     }
 }
 
 pub(super) async fn migrate(pool: PgPool) -> Result<()> {
-    let options =
-        graphile_worker::WorkerOptions::default().pg_pool(pool.clone()).listen_os_shutdown_signals(false);
-    options.init().await.context("cannot set up the job queue")?;
+    let options = graphile_worker::WorkerOptions::default()
+        .pg_pool(pool.clone())
+        .listen_os_shutdown_signals(false);
+    options
+        .init()
+        .await
+        .context("cannot set up the job queue")?;
     pool.close().await;
     Ok(())
 }
@@ -152,7 +161,10 @@ pub async fn enqueue(db: impl PgExecutor<'_>, job: &Job, at: Option<DateTime<Utc
 
 /// Makes the workers of every replica look for jobs, as adding one does.
 pub async fn wake_workers(db: &PgPool) -> Result<()> {
-    sqlx::query(r#"select pg_notify($1, '{"count":1}')"#).bind(CHANNEL).execute(db).await?;
+    sqlx::query(r#"select pg_notify($1, '{"count":1}')"#)
+        .bind(CHANNEL)
+        .execute(db)
+        .await?;
     Ok(())
 }
 
@@ -165,7 +177,10 @@ pub async fn listen(db: &PgPool, heard: impl Fn()) -> Result<Infallible> {
     listener.listen(CHANNEL).await?;
     loop {
         heard();
-        listener.try_recv().await?.context("Postgres closed the connection")?;
+        listener
+            .try_recv()
+            .await?
+            .context("Postgres closed the connection")?;
     }
 }
 

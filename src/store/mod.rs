@@ -45,17 +45,28 @@ pub fn pool(options: &PgConnectOptions) -> PgPool {
 
 /// Brings the schema up to date. Any number of replicas may call this at once.
 pub async fn migrate(options: &PgConnectOptions) -> Result<()> {
-    let cure = || format!("cannot connect to Postgres at {}; check DATABASE_URL", options.get_host());
+    let cure = || {
+        format!(
+            "cannot connect to Postgres at {}; check DATABASE_URL",
+            options.get_host()
+        )
+    };
     let mut connection = tokio::time::timeout(ACQUIRE_TIMEOUT * 4, options.connect())
         .await
         .with_context(cure)?
         .with_context(cure)?;
-    sqlx::query("select pg_advisory_lock($1)").bind(MIGRATION_LOCK).execute(&mut connection).await?;
+    sqlx::query("select pg_advisory_lock($1)")
+        .bind(MIGRATION_LOCK)
+        .execute(&mut connection)
+        .await?;
 
     let mut migrator = sqlx::migrate!();
     // During a rolling upgrade, an older replica may start after a newer one has migrated.
     migrator.set_ignore_missing(true);
-    migrator.run(&mut connection).await.context("cannot migrate the database")?;
+    migrator
+        .run(&mut connection)
+        .await
+        .context("cannot migrate the database")?;
     jobs::migrate(pool(options)).await?;
     Ok(connection.close().await?)
 }
@@ -75,9 +86,10 @@ fn json(value: &impl Serialize) -> Result<Value> {
         match value {
             Value::String(string) => Value::String(text(&string)),
             Value::Array(items) => items.into_iter().map(clean).collect(),
-            Value::Object(fields) => {
-                fields.into_iter().map(|(key, value)| (text(&key), clean(value))).collect()
-            }
+            Value::Object(fields) => fields
+                .into_iter()
+                .map(|(key, value)| (text(&key), clean(value)))
+                .collect(),
             other => other,
         }
     }
@@ -85,6 +97,7 @@ fn json(value: &impl Serialize) -> Result<Value> {
 }
 
 pub async fn is_reachable(db: &PgPool) -> bool {
-    let answer = tokio::time::timeout(Duration::from_secs(2), sqlx::query("select").execute(db)).await;
+    let answer =
+        tokio::time::timeout(Duration::from_secs(2), sqlx::query("select").execute(db)).await;
     matches!(answer, Ok(Ok(_)))
 }

@@ -51,7 +51,11 @@ impl PrivatePostgres {
         own_directory(&sockets)?;
         let log = data_dir.join("postgres.log");
         let deadline = Instant::now() + START_TIMEOUT;
-        let mut postgres = Self { server: spawn(&programs, &cluster, &sockets, &log)?, sockets, _lock: lock };
+        let mut postgres = Self {
+            server: spawn(&programs, &cluster, &sockets, &log)?,
+            sockets,
+            _lock: lock,
+        };
         loop {
             if postgres.server.try_wait()?.is_some() {
                 // After a `kill -9` of the service, its old server may still be shutting down.
@@ -68,7 +72,11 @@ impl PrivatePostgres {
             {
                 return Ok(postgres);
             }
-            ensure!(Instant::now() < deadline, "the private Postgres is not ready; see {}", log.display());
+            ensure!(
+                Instant::now() < deadline,
+                "the private Postgres is not ready; see {}",
+                log.display()
+            );
             tokio::time::sleep(Duration::from_millis(40)).await;
         }
     }
@@ -93,15 +101,21 @@ impl Drop for PrivatePostgres {
 
 /// The directory that holds `postgres` and `initdb`. Distributions keep it off the PATH.
 pub fn programs() -> Result<PathBuf> {
-    let on_path =
-        which::which("postgres").ok().and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
+    let on_path = which::which("postgres")
+        .ok()
+        .and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
     let installed = || {
-        ["/usr/lib/postgresql", "/opt/homebrew/opt", "/usr/local/opt", "/usr"]
-            .iter()
-            .filter_map(|parent| fs::read_dir(parent).ok())
-            .flat_map(|entries| entries.flatten().map(|entry| entry.path().join("bin")))
-            .filter(|directory| directory.join("initdb").exists())
-            .max()
+        [
+            "/usr/lib/postgresql",
+            "/opt/homebrew/opt",
+            "/usr/local/opt",
+            "/usr",
+        ]
+        .iter()
+        .filter_map(|parent| fs::read_dir(parent).ok())
+        .flat_map(|entries| entries.flatten().map(|entry| entry.path().join("bin")))
+        .filter(|directory| directory.join("initdb").exists())
+        .max()
     };
     on_path.or_else(installed).context(
         "DATABASE_URL is not set and Postgres is not installed; set it, or install Postgres 14 or later \
@@ -111,7 +125,11 @@ pub fn programs() -> Result<PathBuf> {
 
 fn command(programs: &Path, name: &str) -> Command {
     let mut command = Command::new(programs.join(name));
-    command.env_clear().env("LC_ALL", "C").current_dir("/").stdin(Stdio::null());
+    command
+        .env_clear()
+        .env("LC_ALL", "C")
+        .current_dir("/")
+        .stdin(Stdio::null());
     if geteuid().is_root() {
         command.uid(UNPRIVILEGED).gid(UNPRIVILEGED);
     }
@@ -120,11 +138,17 @@ fn command(programs: &Path, name: &str) -> Command {
 
 /// Makes a directory that only the server's user can enter. That is the only access control.
 fn own_directory(path: &Path) -> Result<()> {
-    let user = if geteuid().is_root() { UNPRIVILEGED } else { geteuid().as_raw() };
+    let user = if geteuid().is_root() {
+        UNPRIVILEGED
+    } else {
+        geteuid().as_raw()
+    };
     if fs::create_dir(path).is_ok() && geteuid().is_root() {
         std::os::unix::fs::chown(path, Some(user), Some(user))?;
     }
-    let found = path.symlink_metadata().with_context(|| format!("cannot create {}", path.display()))?;
+    let found = path
+        .symlink_metadata()
+        .with_context(|| format!("cannot create {}", path.display()))?;
     ensure!(
         found.is_dir() && found.uid() == user,
         "{} belongs to another user; use another data_dir",
@@ -146,7 +170,14 @@ fn socket_directory(data_dir: &Path) -> PathBuf {
 fn create_cluster(programs: &Path, home: &Path, cluster: &Path) -> Result<()> {
     let unfinished = home.join(format!("new-{}", std::process::id()));
     let output = command(programs, "initdb")
-        .args(["--auth=trust", "--encoding=UTF8", "--locale=C", "--username", ROLE, "--pgdata"])
+        .args([
+            "--auth=trust",
+            "--encoding=UTF8",
+            "--locale=C",
+            "--username",
+            ROLE,
+            "--pgdata",
+        ])
         .arg(&unfinished)
         .output()
         .with_context(|| format!("cannot run initdb in {}", programs.display()))?;
@@ -163,10 +194,18 @@ fn create_cluster(programs: &Path, home: &Path, cluster: &Path) -> Result<()> {
 }
 
 fn require_same_version(programs: &Path, cluster: &Path) -> Result<()> {
-    let stored = fs::read_to_string(cluster.join("PG_VERSION"))?.trim().to_owned();
-    let printed = command(programs, "postgres").arg("--version").output()?.stdout;
+    let stored = fs::read_to_string(cluster.join("PG_VERSION"))?
+        .trim()
+        .to_owned();
+    let printed = command(programs, "postgres")
+        .arg("--version")
+        .output()?
+        .stdout;
     let printed = String::from_utf8_lossy(&printed);
-    let installed = printed.split(|c: char| !c.is_ascii_digit()).find(|part| !part.is_empty()).unwrap_or("?");
+    let installed = printed
+        .split(|c: char| !c.is_ascii_digit())
+        .find(|part| !part.is_empty())
+        .unwrap_or("?");
     ensure!(
         installed == stored,
         "{} was written by Postgres {stored}, but Postgres {installed} is installed; put the programs of \
@@ -178,7 +217,12 @@ fn require_same_version(programs: &Path, cluster: &Path) -> Result<()> {
 
 /// The process that holds the cluster.
 fn owner_of(cluster: &Path) -> Option<u32> {
-    fs::read_to_string(cluster.join("postmaster.pid")).ok()?.lines().next()?.parse().ok()
+    fs::read_to_string(cluster.join("postmaster.pid"))
+        .ok()?
+        .lines()
+        .next()?
+        .parse()
+        .ok()
 }
 
 fn spawn(programs: &Path, cluster: &Path, sockets: &Path, log: &Path) -> Result<Child> {
@@ -189,7 +233,10 @@ fn spawn(programs: &Path, cluster: &Path, sockets: &Path, log: &Path) -> Result<
         .args(["-c", "listen_addresses=", "-k"])
         .arg(format!("\"{}\"", sockets.display()));
     // In a group of its own, it does not see the Ctrl-C that starts our draining.
-    command.process_group(0).stdout(Stdio::null()).stderr(File::create(log)?);
+    command
+        .process_group(0)
+        .stdout(Stdio::null())
+        .stderr(File::create(log)?);
     stop_with_parent(&mut command);
     command.spawn().context("cannot start Postgres")
 }
@@ -201,7 +248,11 @@ fn stop_with_parent(command: &mut Command) {
     // SAFETY: the closure makes one system call, and neither allocates nor locks. It runs after
     // the change of user, which would otherwise clear the setting.
     unsafe {
-        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::INT))?));
+        command.pre_exec(|| {
+            Ok(rustix::process::set_parent_process_death_signal(Some(
+                Signal::INT,
+            ))?)
+        });
     }
 }
 

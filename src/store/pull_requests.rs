@@ -20,7 +20,12 @@ pub struct PullRequest {
 }
 
 /// Saves the present state, and adds the head to the pushes if it is new.
-pub async fn save(db: &PgPool, repository: i32, pull: &PullRequest, seen_at: DateTime<Utc>) -> Result<()> {
+pub async fn save(
+    db: &PgPool,
+    repository: i32,
+    pull: &PullRequest,
+    seen_at: DateTime<Utc>,
+) -> Result<()> {
     sqlx::query(
         "with saved as (
              insert into pull_requests
@@ -72,7 +77,11 @@ pub async fn open_with_commit(
          from pushes join pull_requests pulls on (pulls.repository_id, number) = ($1, pushes.pull_request)
          where pushes.repository_id = $1 and commit = $2 and open order by pushes.id desc limit 1",
     );
-    Ok(query.bind(repository).bind(text(commit)).fetch_optional(db).await?)
+    Ok(query
+        .bind(repository)
+        .bind(text(commit))
+        .fetch_optional(db)
+        .await?)
 }
 
 /// Keeps a webhook's news of a head. Safe to repeat.
@@ -110,11 +119,21 @@ pub async fn timeline(db: &PgPool, repository: i32, number: i64) -> Result<Timel
     .bind(number)
     .fetch_all(db)
     .await?;
-    let pushes = pushes.into_iter().map(|(commit, opening, happened_at, received_at)| Push {
-        commit,
-        opening,
-        at: Moment { happened_at, received_at },
-    });
-    let sightings = sightings.into_iter().map(|(commit, seen_at)| Sighting { commit, seen_at });
-    Ok(Timeline { pushes: pushes.collect(), sightings: sightings.collect() })
+    let pushes = pushes
+        .into_iter()
+        .map(|(commit, opening, happened_at, received_at)| Push {
+            commit,
+            opening,
+            at: Moment {
+                happened_at,
+                received_at,
+            },
+        });
+    let sightings = sightings
+        .into_iter()
+        .map(|(commit, seen_at)| Sighting { commit, seen_at });
+    Ok(Timeline {
+        pushes: pushes.collect(),
+        sightings: sightings.collect(),
+    })
 }

@@ -25,8 +25,12 @@ pub struct Facts<'a> {
 
 /// The id of a configured repository. It keeps its history when the config takes its new name.
 pub async fn register(db: &PgPool, name: &str, other_names: &[String]) -> Result<i32> {
-    let names: Vec<String> =
-        other_names.iter().map(String::as_str).chain([name]).map(str::to_lowercase).collect();
+    let names: Vec<String> = other_names
+        .iter()
+        .map(String::as_str)
+        .chain([name])
+        .map(str::to_lowercase)
+        .collect();
     let known = sqlx::query_scalar(
         "select id from repositories where configured_name = any($1) or lower(name) = any($1)
          order by configured_name = lower($2) desc, id limit 1",
@@ -48,7 +52,10 @@ pub async fn register(db: &PgPool, name: &str, other_names: &[String]) -> Result
 }
 
 pub async fn get(db: &PgPool, id: i32) -> Result<Repository> {
-    Ok(sqlx::query_as("select * from repositories where id = $1").bind(id).fetch_one(db).await?)
+    Ok(sqlx::query_as("select * from repositories where id = $1")
+        .bind(id)
+        .fetch_one(db)
+        .await?)
 }
 
 /// Finds a repository that was renamed after the config was written.

@@ -32,7 +32,9 @@ pub struct Status {
 }
 
 pub async fn get(db: &PgPool, repository: i32, pull_request: i64) -> Result<Option<Review>> {
-    Ok(with_publication(db, repository, pull_request).await?.map(|(review, _)| review))
+    Ok(with_publication(db, repository, pull_request)
+        .await?
+        .map(|(review, _)| review))
 }
 
 /// The review, if GitHub is known to show it.
@@ -41,13 +43,18 @@ pub async fn published(db: &PgPool, repository: i32, pull_request: i64) -> Resul
     Ok(row.and_then(|(review, published)| published.then_some(review)))
 }
 
-async fn with_publication(db: &PgPool, repository: i32, pull_request: i64) -> Result<Option<(Review, bool)>> {
-    let row: Option<(Json<Review>, bool)> =
-        sqlx::query_as("select state, published from reviews where repository_id = $1 and pull_request = $2")
-            .bind(repository)
-            .bind(pull_request)
-            .fetch_optional(db)
-            .await?;
+async fn with_publication(
+    db: &PgPool,
+    repository: i32,
+    pull_request: i64,
+) -> Result<Option<(Review, bool)>> {
+    let row: Option<(Json<Review>, bool)> = sqlx::query_as(
+        "select state, published from reviews where repository_id = $1 and pull_request = $2",
+    )
+    .bind(repository)
+    .bind(pull_request)
+    .fetch_optional(db)
+    .await?;
     Ok(row.map(|(Json(review), published)| (review, published)))
 }
 
@@ -72,7 +79,11 @@ pub async fn save(
 }
 
 /// The open pull requests to `branch`, each with the [`Review::owners`] that it was judged by.
-pub async fn open_on(db: &PgPool, repository: i32, branch: &str) -> Result<Vec<(i64, Option<String>)>> {
+pub async fn open_on(
+    db: &PgPool,
+    repository: i32,
+    branch: &str,
+) -> Result<Vec<(i64, Option<String>)>> {
     Ok(sqlx::query_as(
         "select number, state ->> 'owners' from pull_requests pull
          join reviews on (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
@@ -85,14 +96,24 @@ pub async fn open_on(db: &PgPool, repository: i32, branch: &str) -> Result<Vec<(
 }
 
 /// Another open pull request whose review at `commit` has not passed.
-pub async fn lacking_twin(db: &PgPool, repository: i32, number: i64, commit: &str) -> Result<Option<i64>> {
+pub async fn lacking_twin(
+    db: &PgPool,
+    repository: i32,
+    number: i64,
+    commit: &str,
+) -> Result<Option<i64>> {
     let query = sqlx::query_scalar(
         "select min(number) from pull_requests pull
          join reviews on (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
          where pull.repository_id = $1 and open and number <> $2 and head_commit = $3
            and (state ->> 'commit', state #>> '{status,passed}') is distinct from ($3, 'true')",
     );
-    Ok(query.bind(repository).bind(number).bind(commit).fetch_one(db).await?)
+    Ok(query
+        .bind(repository)
+        .bind(number)
+        .bind(commit)
+        .fetch_one(db)
+        .await?)
 }
 
 /// Notes that GitHub may no longer show the status of the other open pull requests at a commit that

@@ -21,14 +21,19 @@ pub async fn open(db: &PgPool, cookie: &str, login: &str, lifetime: Duration) ->
 }
 
 pub async fn login(db: &PgPool, cookie: &str) -> Result<Option<String>> {
-    Ok(sqlx::query_scalar("select login from sessions where cookie_hash = $1 and expires_at > now()")
-        .bind(hash(cookie))
-        .fetch_optional(db)
-        .await?)
+    Ok(sqlx::query_scalar(
+        "select login from sessions where cookie_hash = $1 and expires_at > now()",
+    )
+    .bind(hash(cookie))
+    .fetch_optional(db)
+    .await?)
 }
 
 pub async fn close(db: &PgPool, cookie: &str) -> Result<()> {
-    sqlx::query("delete from sessions where cookie_hash = $1").bind(hash(cookie)).execute(db).await?;
+    sqlx::query("delete from sessions where cookie_hash = $1")
+        .bind(hash(cookie))
+        .execute(db)
+        .await?;
     Ok(())
 }
 

@@ -48,10 +48,12 @@ pub async fn record(db: &PgPool, write: &Withheld<'_>) -> Result<i64> {
 }
 
 pub async fn enter(db: &PgPool, repository: i32) -> Result<()> {
-    sqlx::query("update repositories set shadow_since = now() where id = $1 and shadow_since is null")
-        .bind(repository)
-        .execute(db)
-        .await?;
+    sqlx::query(
+        "update repositories set shadow_since = now() where id = $1 and shadow_since is null",
+    )
+    .bind(repository)
+    .execute(db)
+    .await?;
     Ok(())
 }
 
@@ -81,14 +83,18 @@ pub async fn leave(db: &PgPool, repository: i32) -> Result<()> {
         "update repositories set shadow_since = null where id = $1",
     ];
     let mut transaction = db.begin().await?;
-    let was_in_shadow =
-        sqlx::query("select from repositories where id = $1 and shadow_since is not null for update")
-            .bind(repository)
-            .fetch_optional(&mut *transaction)
-            .await?;
+    let was_in_shadow = sqlx::query(
+        "select from repositories where id = $1 and shadow_since is not null for update",
+    )
+    .bind(repository)
+    .fetch_optional(&mut *transaction)
+    .await?;
     if was_in_shadow.is_some() {
         for statement in UNDO {
-            sqlx::query(statement).bind(repository).execute(&mut *transaction).await?;
+            sqlx::query(statement)
+                .bind(repository)
+                .execute(&mut *transaction)
+                .await?;
         }
     }
     Ok(transaction.commit().await?)

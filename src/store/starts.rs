@@ -46,11 +46,21 @@ pub struct Start {
 }
 
 /// Those of one commit of a pull request that were not refused.
-pub async fn of_commit(db: &PgPool, repository: i32, pull_request: i64, commit: &str) -> Result<Vec<Start>> {
+pub async fn of_commit(
+    db: &PgPool,
+    repository: i32,
+    pull_request: i64,
+    commit: &str,
+) -> Result<Vec<Start>> {
     let query = sqlx::query_as(
         "select * from starts where repository_id = $1 and pull_request = $2 and commit = $3 and state <> 'refused'",
     );
-    Ok(query.bind(repository).bind(pull_request).bind(commit).fetch_all(db).await?)
+    Ok(query
+        .bind(repository)
+        .bind(pull_request)
+        .bind(commit)
+        .fetch_all(db)
+        .await?)
 }
 
 /// Takes the sole right to make call number `call`, for `lease`.

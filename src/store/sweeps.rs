@@ -40,18 +40,28 @@ pub async fn watching_since(db: &PgPool, subject: Subject) -> Result<Option<Date
 
 /// Takes the turn to sweep, unless a replica did within `interval`. Gives the time up to which
 /// earlier sweeps saw everything.
-pub async fn take_turn(db: &PgPool, subject: Subject, interval: Duration) -> Result<Option<DateTime<Utc>>> {
+pub async fn take_turn(
+    db: &PgPool,
+    subject: Subject,
+    interval: Duration,
+) -> Result<Option<DateTime<Utc>>> {
     let query = sqlx::query_scalar(
         "insert into sweeps (name, started_at) values ($1, now())
          on conflict (name) do update set started_at = now()
          where sweeps.started_at is null or sweeps.started_at <= now() - $2
          returning covered_until",
     );
-    Ok(query.bind(subject.name()).bind(interval).fetch_optional(db).await?)
+    Ok(query
+        .bind(subject.name())
+        .bind(interval)
+        .fetch_optional(db)
+        .await?)
 }
 
 pub async fn cover(db: &PgPool, subject: Subject, until: DateTime<Utc>) -> Result<()> {
-    let query = sqlx::query("update sweeps set covered_until = greatest(covered_until, $2) where name = $1");
+    let query = sqlx::query(
+        "update sweeps set covered_until = greatest(covered_until, $2) where name = $1",
+    );
     query.bind(subject.name()).bind(until).execute(db).await?;
     Ok(())
 }
@@ -62,7 +72,12 @@ pub async fn needs_redelivery(db: &PgPool, guid: &str, attempt: i64) -> Result<b
         "select not exists (select from deliveries where source = 'github' and external_id = $1)
             and not exists (select from redeliveries where guid = $1 and (attempt = $2 or times >= $3))",
     );
-    Ok(query.bind(text(guid)).bind(attempt).bind(MAX_REDELIVERIES).fetch_one(db).await?)
+    Ok(query
+        .bind(text(guid))
+        .bind(attempt)
+        .bind(MAX_REDELIVERIES)
+        .fetch_one(db)
+        .await?)
 }
 
 pub async fn note_redelivery(db: &PgPool, guid: &str, attempt: i64) -> Result<()> {

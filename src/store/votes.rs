@@ -66,18 +66,49 @@ pub async fn of_pull_request(db: &PgPool, repository: i32, pull_request: i64) ->
 }
 
 fn vote(row: Row) -> Option<Vote> {
-    let Row { id, origin, position, topic, author, in_favour, commit, base_branch, applied, lapsed, .. } =
-        row;
+    let Row {
+        id,
+        origin,
+        position,
+        topic,
+        author,
+        in_favour,
+        commit,
+        base_branch,
+        applied,
+        lapsed,
+        ..
+    } = row;
     let topic = match topic.as_str() {
         "lgtm" => Topic::Lgtm,
         "approve" => Topic::Approve,
         other => Topic::Label(other.strip_prefix("label:")?.to_owned()),
     };
-    let at = Moment { happened_at: row.happened_at, received_at: row.received_at };
-    Some(Vote { id, origin, position, topic, author, in_favour, commit, base_branch, at, applied, lapsed })
+    let at = Moment {
+        happened_at: row.happened_at,
+        received_at: row.received_at,
+    };
+    Some(Vote {
+        id,
+        origin,
+        position,
+        topic,
+        author,
+        in_favour,
+        commit,
+        base_branch,
+        at,
+        applied,
+        lapsed,
+    })
 }
 
-pub async fn any_from(db: &PgPool, repository: i32, pull_request: i64, origin: &str) -> Result<bool> {
+pub async fn any_from(
+    db: &PgPool,
+    repository: i32,
+    pull_request: i64,
+    origin: &str,
+) -> Result<bool> {
     Ok(sqlx::query_scalar(
         "select exists (select from votes where (repository_id, pull_request, origin) = ($1, $2, $3))",
     )

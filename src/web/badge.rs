@@ -12,14 +12,21 @@ use super::problem::{Problem, Result};
 const MAX_LABEL: usize = 30;
 
 pub async fn serve(viewer: Viewer, Named(repository): Named) -> Result<Response> {
-    let base = health::base_branches(&viewer, std::slice::from_ref(&repository)).await?.pop();
+    let base = health::base_branches(&viewer, std::slice::from_ref(&repository))
+        .await?
+        .pop();
     let (state, colour) = match base.ok_or_else(Problem::not_found)?.state {
         BranchState::Passing => ("passing", "#1a7f4b"),
         BranchState::Failing => ("failing", "#c2323c"),
         BranchState::Unknown => ("unknown", "#66717f"),
     };
-    let label: String =
-        repository.default_branch.as_deref().unwrap_or("build").chars().take(MAX_LABEL).collect();
+    let label: String = repository
+        .default_branch
+        .as_deref()
+        .unwrap_or("build")
+        .chars()
+        .take(MAX_LABEL)
+        .collect();
     let width = |text: &str| text.chars().count() * 7 + 12;
     let (left, right) = (width(&label), width(state));
     let badge = html! {
@@ -32,5 +39,9 @@ pub async fn serve(viewer: Viewer, Named(repository): Named) -> Result<Response>
             text x=(left + right / 2) y="14" fill="#fff" { (state) }
         }
     };
-    Ok(([(header::CONTENT_TYPE, "image/svg+xml")], badge.into_string()).into_response())
+    Ok((
+        [(header::CONTENT_TYPE, "image/svg+xml")],
+        badge.into_string(),
+    )
+        .into_response())
 }

@@ -71,12 +71,23 @@ enum Place {
 impl Unproven {
     /// Shows each chunk to `witness` as it arrives.
     pub async fn read(body: Body, mut witness: impl FnMut(&[u8])) -> Result<Self, Unread> {
-        let small = body.size_hint().exact().filter(|length| *length <= SMALL_BYTES as u64);
-        let (place, share) = match small.and_then(|length| MEMORY.try_acquire_many(length as u32).ok()) {
-            Some(share) => (Place::Memory(Vec::with_capacity(share.num_permits())), share),
-            None => (Place::File(tempfile::tempfile()?), share_of_large(0)?),
+        let small = body
+            .size_hint()
+            .exact()
+            .filter(|length| *length <= SMALL_BYTES as u64);
+        let (place, share) =
+            match small.and_then(|length| MEMORY.try_acquire_many(length as u32).ok()) {
+                Some(share) => (
+                    Place::Memory(Vec::with_capacity(share.num_permits())),
+                    share,
+                ),
+                None => (Place::File(tempfile::tempfile()?), share_of_large(0)?),
+            };
+        let mut unproven = Self {
+            place,
+            length: 0,
+            share,
         };
-        let mut unproven = Self { place, length: 0, share };
         each_chunk(body, |chunk| unproven.keep(chunk).map(|()| witness(chunk))).await?;
         Ok(unproven)
     }
@@ -109,16 +120,23 @@ impl Unproven {
 }
 
 fn share_of_large(bytes: usize) -> Result<SemaphorePermit<'static>, Unread> {
-    LARGE_BODIES.try_acquire_many(bytes as u32).map_err(|_| Unread::TooMany)
+    LARGE_BODIES
+        .try_acquire_many(bytes as u32)
+        .map_err(|_| Unread::TooMany)
 }
 
-async fn each_chunk(body: Body, take: impl FnMut(&[u8]) -> Result<(), Unread>) -> Result<(), Unread> {
+async fn each_chunk(
+    body: Body,
+    take: impl FnMut(&[u8]) -> Result<(), Unread>,
+) -> Result<(), Unread> {
     let is_too_large = body.size_hint().lower() > MAX_BYTES as u64;
     let mut chunks = body.into_data_stream();
     let outcome = if is_too_large {
         Err(Unread::TooLarge)
     } else {
-        tokio::time::timeout(TIMEOUT, up_to_the_cap(&mut chunks, take)).await.unwrap_or(Err(Unread::TooSlow))
+        tokio::time::timeout(TIMEOUT, up_to_the_cap(&mut chunks, take))
+            .await
+            .unwrap_or(Err(Unread::TooSlow))
     };
     if matches!(outcome, Err(Unread::TooLarge | Unread::TooMany)) {
         // Closing on a client that is still sending would reset it before it reads why.

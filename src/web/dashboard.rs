@@ -51,7 +51,15 @@ impl Dashboard {
         stop: CancellationToken,
     ) -> Self {
         let (db, permissions) = (store::history::pool(database), Permissions::default());
-        Self { config, served, db, github, commands, permissions, live: Live::new(stop) }
+        Self {
+            config,
+            served,
+            db,
+            github,
+            commands,
+            permissions,
+            live: Live::new(stop),
+        }
     }
 
     pub fn router(self) -> Router {
@@ -72,14 +80,19 @@ impl Dashboard {
 
 /// Works out what the visitor may see, which is all that handlers can reach, and turns a problem
 /// into a page unless it is for the API.
-async fn admit(State(dashboard): State<Arc<Dashboard>>, mut request: Request, next: Next) -> Response {
+async fn admit(
+    State(dashboard): State<Arc<Dashboard>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let uri = request.uri().clone();
     let here = uri.path_and_query().map_or("/", |here| here.as_str());
     let (viewer, response) = match Viewer::identify(&dashboard, request.headers(), here).await {
         Err(problem) => (Viewer::nobody(&dashboard, here), problem.into_response()),
         Ok(viewer) if here.contains("%00") => (
             viewer,
-            Problem::bad_request("The address contains a NUL character; leave it out.").into_response(),
+            Problem::bad_request("The address contains a NUL character; leave it out.")
+                .into_response(),
         ),
         Ok(viewer) => {
             request.extensions_mut().insert(viewer.clone());
@@ -100,10 +113,16 @@ async fn with_safe_headers(mut response: Response) -> Response {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "private, no-store"),
-        (HeaderName::from_static("cross-origin-opener-policy"), "same-origin"),
+        (
+            HeaderName::from_static("cross-origin-opener-policy"),
+            "same-origin",
+        ),
     ];
     for (name, value) in defaults {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

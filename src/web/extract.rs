@@ -17,11 +17,14 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Params<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let Query(params) = Query::try_from_uri(&without_empty_fields(&parts.uri)).map_err(|rejection| {
-            let text = rejection.body_text();
-            let detail = text.split_once(": ").map_or(text.as_str(), |(_, detail)| detail);
-            Problem::bad_request(format!("The query is not valid: {detail}."))
-        })?;
+        let Query(params) =
+            Query::try_from_uri(&without_empty_fields(&parts.uri)).map_err(|rejection| {
+                let text = rejection.body_text();
+                let detail = text
+                    .split_once(": ")
+                    .map_or(text.as_str(), |(_, detail)| detail);
+                Problem::bad_request(format!("The query is not valid: {detail}."))
+            })?;
         Ok(Self(params))
     }
 }
@@ -32,7 +35,9 @@ fn without_empty_fields(uri: &Uri) -> Uri {
     for (name, value) in fields.filter(|(_, value)| !value.trim().is_empty()) {
         query.append_pair(&name, value.trim());
     }
-    format!("/?{}", query.finish()).parse().unwrap_or_else(|_| uri.clone())
+    format!("/?{}", query.finish())
+        .parse()
+        .unwrap_or_else(|_| uri.clone())
 }
 
 /// The repository that the path names, if the viewer may see it.
@@ -42,7 +47,11 @@ impl<S: Sync> FromRequestParts<S> for Named {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        let name = format!("{}/{}", segment(parts, "owner").await?, segment(parts, "name").await?);
+        let name = format!(
+            "{}/{}",
+            segment(parts, "owner").await?,
+            segment(parts, "name").await?
+        );
         let viewer = Viewer::from_request_parts(parts, &()).await?;
         viewer.repository(&name).cloned().map(Self)
     }
@@ -55,7 +64,11 @@ impl<T: std::str::FromStr, S: Sync> FromRequestParts<S> for Id<T> {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        segment(parts, "id").await?.parse().map(Self).map_err(|_| Problem::not_found())
+        segment(parts, "id")
+            .await?
+            .parse()
+            .map(Self)
+            .map_err(|_| Problem::not_found())
     }
 }
 
@@ -69,8 +82,12 @@ impl<S: Sync> FromRequest<S> for OwnForm {
         const MAX_FORM: usize = 1024;
         let (mut parts, body) = request.into_parts();
         let viewer = Viewer::from_request_parts(&mut parts, &()).await?;
-        let body = axum::body::to_bytes(body, MAX_FORM).await.unwrap_or_default();
-        let token = form_urlencoded::parse(&body).find(|(name, _)| name == "csrf").map(|(_, value)| value);
+        let body = axum::body::to_bytes(body, MAX_FORM)
+            .await
+            .unwrap_or_default();
+        let token = form_urlencoded::parse(&body)
+            .find(|(name, _)| name == "csrf")
+            .map(|(_, value)| value);
         viewer.verify_form(token.as_deref()).map(|()| Self)
     }
 }
@@ -78,5 +95,7 @@ impl<S: Sync> FromRequest<S> for OwnForm {
 async fn segment(parts: &mut Parts, wanted: &str) -> Result<String> {
     let params = RawPathParams::from_request_parts(parts, &()).await.ok();
     let found = params.iter().flatten().find(|(name, _)| *name == wanted);
-    found.map(|(_, value)| value.to_owned()).ok_or_else(Problem::not_found)
+    found
+        .map(|(_, value)| value.to_owned())
+        .ok_or_else(Problem::not_found)
 }

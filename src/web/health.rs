@@ -16,6 +16,9 @@ pub async fn ready(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
     if store::is_reachable(&app.db).await {
         (StatusCode::OK, "ok\n")
     } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n")
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the database does not answer\n",
+        )
     }
 }

@@ -33,7 +33,10 @@ impl IntoResponse for Answer {
 impl From<anyhow::Error> for Answer {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!(error = format!("{error:#}"), "could not store a delivery");
-        answer(StatusCode::SERVICE_UNAVAILABLE, "the database does not answer; send this again")
+        answer(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the database does not answer; send this again",
+        )
     }
 }
 
@@ -57,55 +60,98 @@ pub async fn cloud_build(
     headers: HeaderMap,
     body: Body,
 ) -> Answer {
-    measured("cloud_build", receive_push(&app, query.unwrap_or_default(), headers, body)).await
+    measured(
+        "cloud_build",
+        receive_push(&app, query.unwrap_or_default(), headers, body),
+    )
+    .await
 }
 
 async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Answer, Answer> {
     let claimed = text(&headers, "x-hub-signature-256").ok_or_else(|| {
-        answer(StatusCode::UNAUTHORIZED, "X-Hub-Signature-256 is missing; give the webhook a secret")
+        answer(
+            StatusCode::UNAUTHORIZED,
+            "X-Hub-Signature-256 is missing; give the webhook a secret",
+        )
     })?;
     let mut signature = Signature::new(&app.config.github);
     let body = Unproven::read(body, |chunk| signature.feed(chunk)).await?;
     if !signature.matches(claimed) {
-        return Err(answer(StatusCode::UNAUTHORIZED, "the signature does not match github.webhook_secret"));
+        return Err(answer(
+            StatusCode::UNAUTHORIZED,
+            "the signature does not match github.webhook_secret",
+        ));
     }
     let body = body.into_bytes()?;
-    let missing =
-        |name| answer(StatusCode::BAD_REQUEST, format!("the header {name} is missing or malformed"));
+    let missing = |name| {
+        answer(
+            StatusCode::BAD_REQUEST,
+            format!("the header {name} is missing or malformed"),
+        )
+    };
     let event = text(&headers, "x-github-event").ok_or_else(|| missing("X-GitHub-Event"))?;
     let external_id = text(&headers, "x-github-delivery")
         .filter(|id| (1..=MAX_DELIVERY_ID).contains(&id.len()))
         .ok_or_else(|| missing("X-GitHub-Delivery"))?;
-    let webhook = Webhook::parse(event, &body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?;
+    let webhook =
+        Webhook::parse(event, &body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?;
     let lane = match &webhook.event {
-        Event::Other => return Ok(answer(StatusCode::OK, "ignored: Bowsprit does not use this event")),
-        Event::PullRequest { pull, .. } | Event::Review { pull, .. } | Event::ReviewComment { pull, .. } => {
-            pull.number
+        Event::Other => {
+            return Ok(answer(
+                StatusCode::OK,
+                "ignored: Bowsprit does not use this event",
+            ));
         }
+        Event::PullRequest { pull, .. }
+        | Event::Review { pull, .. }
+        | Event::ReviewComment { pull, .. } => pull.number,
         Event::Comment { number, .. } => *number,
         Event::Push { .. } | Event::Rerun { .. } | Event::RepositoryChanged => 0,
     };
     let Some(repository) = app.served.of_webhook(&app.db, &webhook.repository).await? else {
-        return Ok(answer(StatusCode::OK, "ignored: no [[repository]] has this name"));
+        return Ok(answer(
+            StatusCode::OK,
+            "ignored: no [[repository]] has this name",
+        ));
     };
     let (external_id, event) = (external_id.to_owned(), event.to_owned());
-    accept(app, NewDelivery { source: Source::Github, external_id, repository, lane, event, body }).await
+    accept(
+        app,
+        NewDelivery {
+            source: Source::Github,
+            external_id,
+            repository,
+            lane,
+            event,
+            body,
+        },
+    )
+    .await
 }
 
-async fn receive_push(app: &App, query: String, headers: HeaderMap, body: Body) -> Result<Answer, Answer> {
+async fn receive_push(
+    app: &App,
+    query: String,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Answer, Answer> {
     let token = url::form_urlencoded::parse(query.as_bytes())
         .find(|(name, _)| name == "token")
         .map(|(_, value)| value);
-    app.push_auth.verify(text(&headers, "authorization"), token.as_deref()).await.map_err(
-        |why| match why {
+    app.push_auth
+        .verify(text(&headers, "authorization"), token.as_deref())
+        .await
+        .map_err(|why| match why {
             Rejection::Unauthorized(_) => answer(StatusCode::UNAUTHORIZED, why),
             Rejection::KeysUnavailable => answer(StatusCode::SERVICE_UNAVAILABLE, why),
-        },
-    )?;
+        })?;
     let body = body::read(body).await?;
     let build = push::parse(&body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?;
     let Some(repository) = app.served.of_build(&app.db, &build).await? else {
-        return Ok(answer(StatusCode::OK, "ignored: no [[repository]] has this project, name and trigger"));
+        return Ok(answer(
+            StatusCode::OK,
+            "ignored: no [[repository]] has this project, name and trigger",
+        ));
     };
     // The same state of a build is the same news, whichever message carries it.
     let digest = Sha256::digest(serde_json::to_vec(&build).map_err(anyhow::Error::from)?);
@@ -129,7 +175,10 @@ async fn accept(app: &App, delivery: NewDelivery) -> Result<Answer, Answer> {
     Ok(answer(StatusCode::ACCEPTED, "accepted"))
 }
 
-async fn measured(source: &'static str, handling: impl Future<Output = Result<Answer, Answer>>) -> Answer {
+async fn measured(
+    source: &'static str,
+    handling: impl Future<Output = Result<Answer, Answer>>,
+) -> Answer {
     let started = Instant::now();
     let (Ok(answer) | Err(answer)) = handling.await;
     let outcome = match answer.0 {

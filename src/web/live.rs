@@ -33,7 +33,11 @@ pub struct Live {
 
 impl Live {
     pub fn new(stop: CancellationToken) -> Self {
-        Self { stop, places: Arc::new(Semaphore::new(MAX_STREAMS)), reading: Mutex::default() }
+        Self {
+            stop,
+            places: Arc::new(Semaphore::new(MAX_STREAMS)),
+            reading: Mutex::default(),
+        }
     }
 }
 
@@ -48,16 +52,31 @@ pub async fn stream(viewer: Viewer, Params(scope): Params<Scope>) -> Result<Resp
     let watched = viewer.scope(scope.repository.as_deref())?;
     let live = &viewer.dashboard().live;
     let place = live.places.clone().try_acquire_owned().map_err(|_| {
-        Problem::new(StatusCode::SERVICE_UNAVAILABLE, "Too many pages are being watched. Try again later.")
+        Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "Too many pages are being watched. Try again later.",
+        )
     })?;
     let stop = live.stop.clone();
-    let watcher = Watcher { viewer, watched, seen: None, _place: place };
+    let watcher = Watcher {
+        viewer,
+        watched,
+        seen: None,
+        _place: place,
+    };
     let events = stream::unfold(watcher, |mut watcher| async move {
         watcher.wait_for_change().await?;
-        Some((Ok::<_, Infallible>(Event::default().data("changed")), watcher))
+        Some((
+            Ok::<_, Infallible>(Event::default().data("changed")),
+            watcher,
+        ))
     });
     let events = events.take_until(async move { stop.run_until_cancelled(sleep(LIFETIME)).await });
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    Ok((
+        [("x-accel-buffering", "no")],
+        Sse::new(events).keep_alive(KeepAlive::default()),
+    )
+        .into_response())
 }
 
 impl Watcher {
@@ -70,7 +89,11 @@ impl Watcher {
             let now = pulses(self.viewer.dashboard(), &self.watched).await?;
             let turned_private = |pulse: &Pulse| {
                 pulse.private
-                    && self.viewer.repositories().iter().any(|was| was.id == pulse.id && !was.private)
+                    && self
+                        .viewer
+                        .repositories()
+                        .iter()
+                        .any(|was| was.id == pulse.id && !was.private)
             };
             if now.iter().any(turned_private) {
                 return None;
@@ -87,8 +110,16 @@ async fn pulses(dashboard: &Dashboard, watched: &[i32]) -> Option<Vec<Pulse>> {
     let mut reading = dashboard.live.reading.lock().await;
     if reading.as_ref().is_none_or(|(at, _)| at.elapsed() >= TICK) {
         let served: Vec<i32> = dashboard.served.all().map(|(id, _)| id).collect();
-        *reading = Some((Instant::now(), repositories::pulses(&dashboard.db, &served).await.ok()?));
+        *reading = Some((
+            Instant::now(),
+            repositories::pulses(&dashboard.db, &served).await.ok()?,
+        ));
     }
     let (_, all) = reading.as_ref()?;
-    Some(all.iter().filter(|pulse| watched.contains(&pulse.id)).cloned().collect())
+    Some(
+        all.iter()
+            .filter(|pulse| watched.contains(&pulse.id))
+            .cloned()
+            .collect(),
+    )
 }

@@ -18,7 +18,10 @@ pub struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, error: impl Into<String>) -> Self {
-        Self { status, error: error.into() }
+        Self {
+            status,
+            error: error.into(),
+        }
     }
 
     pub fn bad_request(error: impl Into<String>) -> Self {
@@ -40,7 +43,10 @@ impl Problem {
 
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
-        tracing::error!(error = format!("{error:#}"), "the dashboard could not answer");
+        tracing::error!(
+            error = format!("{error:#}"),
+            "the dashboard could not answer"
+        );
         Self::new(
             StatusCode::SERVICE_UNAVAILABLE,
             "The history cannot be read just now. Try again in a moment.",

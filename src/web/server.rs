@@ -24,7 +24,9 @@ const DRAIN: Duration = Duration::from_secs(8);
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
     allow_enough_files();
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT).max_buf_size(MAX_HEAD_BYTES);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIMEOUT)
+        .max_buf_size(MAX_HEAD_BYTES);
     let graceful = GracefulShutdown::new();
     let mut connections: VecDeque<JoinHandle<_>> = VecDeque::new();
 
@@ -44,8 +46,10 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
             oldest.abort();
         }
         let _ = stream.set_nodelay(true);
-        let connection =
-            http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router.clone()));
+        let connection = http.serve_connection(
+            TokioIo::new(stream),
+            TowerToHyperService::new(router.clone()),
+        );
         connections.push_back(tokio::spawn(graceful.watch(connection)));
     }
     drop(listener);

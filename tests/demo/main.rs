@@ -33,7 +33,10 @@ fn main() -> ExitCode {
         },
         _ => return refuse("with REPO=<clone>, also give BASE=<revision> and HEAD=<revision>"),
     };
-    println!("\nThe dashboard is at {}/ until you press Ctrl-C.", scene.service.url);
+    println!(
+        "\nThe dashboard is at {}/ until you press Ctrl-C.",
+        scene.service.url
+    );
     harness::block_on(tokio::signal::ctrl_c()).unwrap();
     ExitCode::SUCCESS
 }
@@ -45,8 +48,13 @@ fn refuse(why: &str) -> ExitCode {
 
 fn play_example() -> Scene {
     let triggers = vec![Trigger::pull_request("ci", CommentControl::Outsiders)];
-    let scene =
-        Setup { triggers, repository: history::config(), private_database: true, ..Setup::example() }.start();
+    let scene = Setup {
+        triggers,
+        repository: history::config(),
+        private_database: true,
+        ..Setup::example()
+    }
+    .start();
     scene.repo.push(Change::none());
 
     let change = scene.replacing(RBAC, "[beacons/status]", "[beacons]");
@@ -58,18 +66,28 @@ fn play_example() -> Scene {
     let change = scene.replacing(RBAC, "[beacons/finalizers]", "[beacons/finalizer]");
     Thread::open(&scene, "Tidy the chart", change);
 
-    let mut thread =
-        Thread::open(&scene, "Explain the Beacon's phases", Change::none().write("PHASES.md", "Ready.\n"));
-    thread.step("A stranger types /gcbrun", |pull| pull.comment("stranger", "/gcbrun"));
+    let mut thread = Thread::open(
+        &scene,
+        "Explain the Beacon's phases",
+        Change::none().write("PHASES.md", "Ready.\n"),
+    );
+    thread.step("A stranger types /gcbrun", |pull| {
+        pull.comment("stranger", "/gcbrun")
+    });
     thread.step("A maintainer types /gcbrun, and the build fails", |pull| {
         pull.comment("reviewer", "/gcbrun");
         pull.last_build().fail("e2e", FAILING_TEST);
     });
-    thread.step("The maintainer types /gcbrun again, and it passes", |pull| {
-        pull.comment("reviewer", "/gcbrun");
-        pull.last_build()
-            .succeed(&[&format!("registry.example/beacon-operator:0.1.0-{}", &pull.head()[..7])]);
-    });
+    thread.step(
+        "The maintainer types /gcbrun again, and it passes",
+        |pull| {
+            pull.comment("reviewer", "/gcbrun");
+            pull.last_build().succeed(&[&format!(
+                "registry.example/beacon-operator:0.1.0-{}",
+                &pull.head()[..7]
+            )]);
+        },
+    );
     history::fill(&scene.service.database(), 2400, 60);
     println!("\nThe repositories of the owner `made-up` hold 60 days of made-up history.");
     scene
@@ -78,14 +96,30 @@ fn play_example() -> Scene {
 fn play_change(clone: &str, base: &str, head: &str) -> Result<Scene, String> {
     let commit = |revision: &str| {
         let mut git = std::process::Command::new("git");
-        let found =
-            git.args(["-C", clone, "rev-parse", "--verify", &format!("{revision}^{{commit}}")]).output();
+        let found = git
+            .args([
+                "-C",
+                clone,
+                "rev-parse",
+                "--verify",
+                &format!("{revision}^{{commit}}"),
+            ])
+            .output();
         let found = found.ok().filter(|output| output.status.success());
-        let id = found.ok_or(format!("{clone} is no git clone with a commit `{revision}`"))?.stdout;
+        let id = found
+            .ok_or(format!(
+                "{clone} is no git clone with a commit `{revision}`"
+            ))?
+            .stdout;
         Ok::<_, String>(Change::tree_of(clone, String::from_utf8_lossy(&id).trim()))
     };
     let (content, change) = (commit(base)?, commit(head)?);
-    let scene = Setup { content, private_database: true, ..Setup::default() }.start();
+    let scene = Setup {
+        content,
+        private_database: true,
+        ..Setup::default()
+    }
+    .start();
     scene.repo.push(Change::none());
     Thread::open(&scene, &format!("{base}..{head}"), change);
     Ok(scene)
@@ -101,9 +135,16 @@ struct Thread<'a> {
 
 impl<'a> Thread<'a> {
     fn open(scene: &'a Scene, title: &str, change: Change) -> Self {
-        let pull = scene.repo.open_described_pull("author", title, "change", "", change);
+        let pull = scene
+            .repo
+            .open_described_pull("author", title, "change", "", change);
         println!("\n━━━ Pull request {}: {title} ━━━", pull.number());
-        let mut thread = Self { scene, pull, comments: Vec::new(), check: 0 };
+        let mut thread = Self {
+            scene,
+            pull,
+            comments: Vec::new(),
+            check: 0,
+        };
         thread.step("The author opens it from a fork", |_| ());
         thread
     }
@@ -112,20 +153,44 @@ impl<'a> Thread<'a> {
         println!("\n▶ {what}");
         action(&self.pull);
         self.scene.settle();
-        if let Some(check) = self.pull.check_runs().pop().filter(|check| check.id != self.check) {
-            println!("\n  Check {}: {} ({})", check.name, check.conclusion, check.title);
+        if let Some(check) = self
+            .pull
+            .check_runs()
+            .pop()
+            .filter(|check| check.id != self.check)
+        {
+            println!(
+                "\n  Check {}: {} ({})",
+                check.name, check.conclusion, check.title
+            );
             self.check = check.id;
         }
-        let comments: Vec<_> = self.pull.bot_comments().into_iter().map(|comment| comment.body).collect();
-        for (index, body) in
-            comments.iter().enumerate().filter(|(index, body)| self.comments.get(*index) != Some(body))
+        let comments: Vec<_> = self
+            .pull
+            .bot_comments()
+            .into_iter()
+            .map(|comment| comment.body)
+            .collect();
+        for (index, body) in comments
+            .iter()
+            .enumerate()
+            .filter(|(index, body)| self.comments.get(*index) != Some(body))
         {
             println!(
                 "\n  ┌ Bowsprit {}",
-                if index < self.comments.len() { "edits its comment" } else { "comments" }
+                if index < self.comments.len() {
+                    "edits its comment"
+                } else {
+                    "comments"
+                }
             );
-            let visible = body.rsplit_once("<!--").map_or(body.as_str(), |(visible, _)| visible);
-            visible.trim().lines().for_each(|line| println!("  │ {line}"));
+            let visible = body
+                .rsplit_once("<!--")
+                .map_or(body.as_str(), |(visible, _)| visible);
+            visible
+                .trim()
+                .lines()
+                .for_each(|line| println!("  │ {line}"));
             println!("  └");
         }
         self.comments = comments;

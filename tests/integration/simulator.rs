@@ -13,34 +13,80 @@ use crate::support::{Project, git, outside_data};
 const REPOSITORY: &str = "/api/v3/repos/example/operator";
 
 async fn post(sim: &Sim, path: &str, token: &str, body: Value) -> u16 {
-    let client = reqwest::Client::builder().user_agent("test").no_proxy().build().unwrap();
-    client.post(sim.url() + path).bearer_auth(token).json(&body).send().await.unwrap().status().as_u16()
+    let client = reqwest::Client::builder()
+        .user_agent("test")
+        .no_proxy()
+        .build()
+        .unwrap();
+    client
+        .post(sim.url() + path)
+        .bearer_auth(token)
+        .json(&body)
+        .send()
+        .await
+        .unwrap()
+        .status()
+        .as_u16()
 }
 
 #[tokio::test]
 async fn rejects_and_records_what_breaks_the_contract() {
     let sim = Sim::start();
-    let pull = sim.add_repository("example/operator", Change::none()).open_pull("author", &[("a", "1")]);
+    let pull = sim
+        .add_repository("example/operator", Change::none())
+        .open_pull("author", &[("a", "1")]);
     let comments = format!("{REPOSITORY}/issues/1/comments");
-    assert_eq!(post(&sim, &comments, "wrong", json!({"body": "Hello"})).await, 401);
-    assert_eq!(post(&sim, &comments, sim::TOKEN, json!({"body": "x".repeat(65_536)})).await, 201);
+    assert_eq!(
+        post(&sim, &comments, "wrong", json!({"body": "Hello"})).await,
+        401
+    );
+    assert_eq!(
+        post(
+            &sim,
+            &comments,
+            sim::TOKEN,
+            json!({"body": "x".repeat(65_536)})
+        )
+        .await,
+        201
+    );
     assert!(sim.violations().is_empty());
 
-    assert_eq!(post(&sim, &comments, sim::TOKEN, json!({"body": "x".repeat(65_537)})).await, 422);
+    assert_eq!(
+        post(
+            &sim,
+            &comments,
+            sim::TOKEN,
+            json!({"body": "x".repeat(65_537)})
+        )
+        .await,
+        422
+    );
     let run = json!({"name": "rbac", "head_sha": pull.head()});
-    assert_eq!(post(&sim, &format!("{REPOSITORY}/check-runs"), sim::TOKEN, run).await, 403);
+    assert_eq!(
+        post(&sim, &format!("{REPOSITORY}/check-runs"), sim::TOKEN, run).await,
+        403
+    );
     assert_eq!(sim.violations().len(), 2);
 
-    if outside_data("github/openapi-subset.json").and(outside_data("cloud-build/discovery-v1.json")).is_some()
+    if outside_data("github/openapi-subset.json")
+        .and(outside_data("cloud-build/discovery-v1.json"))
+        .is_some()
     {
         let status = format!("{REPOSITORY}/statuses/{}", pull.head());
-        assert_eq!(post(&sim, &status, sim::TOKEN, json!({"state": "splendid"})).await, 422);
+        assert_eq!(
+            post(&sim, &status, sim::TOKEN, json!({"state": "splendid"})).await,
+            422
+        );
         let retry = format!(
             "/-/cloudbuild/v1/projects/{}/builds/{}:retry",
             sim::PROJECT,
             sim.submit_build(json!({})).id()
         );
-        assert_eq!(post(&sim, &retry, sim::GOOGLE_TOKEN, json!({"force": true})).await, 400);
+        assert_eq!(
+            post(&sim, &retry, sim::GOOGLE_TOKEN, json!({"force": true})).await,
+            400
+        );
         assert_eq!(sim.violations().len(), 4);
     }
 }
@@ -78,9 +124,22 @@ fn serves_git_and_guards_private_repositories() {
     assert!(!anonymous.unwrap().status.success());
 
     let url = url.replace("://", &format!("://x-access-token:{}@", sim::TOKEN));
-    git(clone.path(), &["fetch", "-q", "--depth=1", &url, "refs/pull/1/head:pull", &first]);
+    git(
+        clone.path(),
+        &[
+            "fetch",
+            "-q",
+            "--depth=1",
+            &url,
+            "refs/pull/1/head:pull",
+            &first,
+        ],
+    );
     assert_eq!(git(clone.path(), &["rev-parse", "pull"]), pull.head());
-    assert_eq!(git(clone.path(), &["diff", "--name-status", &first, "pull"]), "D\tgone\nM\tkept");
+    assert_eq!(
+        git(clone.path(), &["diff", "--name-status", &first, "pull"]),
+        "D\tgone\nM\tkept"
+    );
 
     pull.merge();
     assert_eq!(repo.read("kept"), "new");
@@ -89,42 +148,85 @@ fn serves_git_and_guards_private_repositories() {
 #[test]
 fn repeats_a_push_until_it_is_acknowledged_but_never_a_webhook() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
     let sim = Sim::start();
     sim.deliver_to(&format!("http://{}", listener.local_addr().unwrap()));
     let seen = Arc::new(AtomicUsize::new(0));
     let fail_twice = move || async move {
-        if seen.fetch_add(1, Ordering::SeqCst) < 2 { StatusCode::BAD_GATEWAY } else { StatusCode::NO_CONTENT }
+        if seen.fetch_add(1, Ordering::SeqCst) < 2 {
+            StatusCode::BAD_GATEWAY
+        } else {
+            StatusCode::NO_CONTENT
+        }
     };
     runtime.spawn(axum::serve(listener, axum::Router::new().fallback(fail_twice)).into_future());
 
     assert_eq!(sim.deliver(&sim.webhook("ping", &json!({}))).status, 502);
     sim.submit_build(json!({}));
-    sim.wait_for("the push's second attempt", || sim.attempts().into_iter().nth(2));
-    let attempts: Vec<_> =
-        sim.attempts().into_iter().map(|attempt| (attempt.message.event, attempt.status)).collect();
-    assert_eq!(attempts, [(Some("ping".into()), 502), (None, 502), (None, 204)]);
+    sim.wait_for("the push's second attempt", || {
+        sim.attempts().into_iter().nth(2)
+    });
+    let attempts: Vec<_> = sim
+        .attempts()
+        .into_iter()
+        .map(|attempt| (attempt.message.event, attempt.status))
+        .collect();
+    assert_eq!(
+        attempts,
+        [(Some("ping".into()), 502), (None, 502), (None, 204)]
+    );
 }
 
 #[tokio::test]
 async fn exchanges_a_sign_in_code_once() {
     let sim = Sim::start();
     sim.browse_as("reviewer");
-    let client =
-        reqwest::Client::builder().user_agent("test").no_proxy().redirect(Policy::none()).build().unwrap();
-    let query = [("client_id", sim::CLIENT_ID), ("redirect_uri", "http://127.0.0.1/back"), ("state", "s")];
-    let sent_back = client.get(sim.url() + "/login/oauth/authorize").query(&query).send().await.unwrap();
-    let back: url::Url = sent_back.headers()["location"].to_str().unwrap().parse().unwrap();
+    let client = reqwest::Client::builder()
+        .user_agent("test")
+        .no_proxy()
+        .redirect(Policy::none())
+        .build()
+        .unwrap();
+    let query = [
+        ("client_id", sim::CLIENT_ID),
+        ("redirect_uri", "http://127.0.0.1/back"),
+        ("state", "s"),
+    ];
+    let sent_back = client
+        .get(sim.url() + "/login/oauth/authorize")
+        .query(&query)
+        .send()
+        .await
+        .unwrap();
+    let back: url::Url = sent_back.headers()["location"]
+        .to_str()
+        .unwrap()
+        .parse()
+        .unwrap();
     let (_, code) = back.query_pairs().find(|(name, _)| name == "code").unwrap();
 
-    let form = [("client_id", sim::CLIENT_ID), ("client_secret", sim::CLIENT_SECRET), ("code", &code)];
+    let form = [
+        ("client_id", sim::CLIENT_ID),
+        ("client_secret", sim::CLIENT_SECRET),
+        ("code", &code),
+    ];
     let exchange = async || {
-        let response = client.post(sim.url() + "/login/oauth/access_token").form(&form).send().await.unwrap();
+        let response = client
+            .post(sim.url() + "/login/oauth/access_token")
+            .form(&form)
+            .send()
+            .await
+            .unwrap();
         response.json::<Value>().await.unwrap()
     };
     let request = client
         .get(sim.url() + "/api/v3/user")
         .bearer_auth(exchange().await["access_token"].as_str().unwrap());
-    assert_eq!(request.send().await.unwrap().json::<Value>().await.unwrap()["login"], "reviewer");
+    assert_eq!(
+        request.send().await.unwrap().json::<Value>().await.unwrap()["login"],
+        "reviewer"
+    );
     assert_eq!(exchange().await["error"], "bad_verification_code");
 }

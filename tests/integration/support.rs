@@ -10,7 +10,11 @@ pub fn bowsprit() -> Command {
     // Benchmarks name a release build.
     let binary = std::env::var_os("BOWSPRIT").unwrap_or(env!("CARGO_BIN_EXE_bowsprit").into());
     let mut command = Command::new(binary);
-    command.env("NO_COLOR", "1").env_remove("RUST_BACKTRACE").env_remove("DATABASE_URL").env_remove("PORT");
+    command
+        .env("NO_COLOR", "1")
+        .env_remove("RUST_BACKTRACE")
+        .env_remove("DATABASE_URL")
+        .env_remove("PORT");
     command
 }
 
@@ -31,12 +35,21 @@ pub fn outside_data(path: &str) -> Option<PathBuf> {
 pub fn git(directory: &Path, args: &[&str]) -> String {
     let output = Command::new("git")
         .current_dir(directory)
-        .args(["-c", "user.name=author", "-c", "user.email=author@example.com"])
+        .args([
+            "-c",
+            "user.name=author",
+            "-c",
+            "user.email=author@example.com",
+        ])
         .args(args)
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .output()
         .unwrap();
-    assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "git {args:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap().trim().to_owned()
 }
 
@@ -56,7 +69,15 @@ impl Project {
     pub fn example() -> Self {
         let project = Self::new(&[]);
         let source = project_path("examples/operator/.");
-        assert!(Command::new("cp").arg("-R").arg(source).arg(project.path()).status().unwrap().success());
+        assert!(
+            Command::new("cp")
+                .arg("-R")
+                .arg(source)
+                .arg(project.path())
+                .status()
+                .unwrap()
+                .success()
+        );
         project
     }
 
@@ -84,12 +105,20 @@ impl Project {
     pub fn commit(&self) -> String {
         git(self.path(), &["init", "-q", "-b", "main"]);
         git(self.path(), &["add", "-A"]);
-        git(self.path(), &["commit", "-q", "--allow-empty", "-m", "Change"]);
+        git(
+            self.path(),
+            &["commit", "-q", "--allow-empty", "-m", "Change"],
+        );
         git(self.path(), &["rev-parse", "HEAD"])
     }
 
     pub fn run(&self, args: &[&str]) -> Run {
-        bowsprit().current_dir(self.path()).args(args).output().unwrap().into()
+        bowsprit()
+            .current_dir(self.path())
+            .args(args)
+            .output()
+            .unwrap()
+            .into()
     }
 }
 

@@ -17,16 +17,23 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Whether the log shows a fault that no other run can cure.
     pub fn needs_a_fix(&self) -> bool {
-        self.explanation.causes.iter().any(|cause| !cause.errors.is_empty() && cause.tests.is_empty())
+        self.explanation
+            .causes
+            .iter()
+            .any(|cause| !cause.errors.is_empty() && cause.tests.is_empty())
     }
 
     pub fn lacks_a_permission(&self) -> bool {
-        self.explanation.denials.iter().any(|denial| denial.granted == Some(false))
+        self.explanation
+            .denials
+            .iter()
+            .any(|denial| denial.granted == Some(false))
     }
 
     /// Everything that failed has been a flake twice, and in a third of its failures.
     pub fn is_known_flake(&self) -> bool {
-        let is_flaky = |evidence: &Evidence| evidence.flakes >= 2 && evidence.flakes * 3 >= evidence.failures;
+        let is_flaky =
+            |evidence: &Evidence| evidence.flakes >= 2 && evidence.flakes * 3 >= evidence.failures;
         !self.needs_a_fix()
             && !self.lacks_a_permission()
             && !self.explanation.causes.iter().any(|cause| cause.more)

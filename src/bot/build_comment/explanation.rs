@@ -22,18 +22,35 @@ pub fn markdown(build: &Build, diagnosis: &Diagnosis) -> String {
         return String::new();
     }
     let explanation = &diagnosis.explanation;
-    let mut details: Vec<_> =
-        explanation.causes.iter().map(|cause| found(cause, &explanation.causes)).collect();
+    let mut details: Vec<_> = explanation
+        .causes
+        .iter()
+        .map(|cause| found(cause, &explanation.causes))
+        .collect();
     details.extend(denials(&explanation.denials));
     // A parent's last lines only say that a child failed.
-    let has_children =
-        explanation.causes.iter().any(|cause| cause.child.is_some() && !cause.excerpt.is_empty());
-    let is_telling = |cause: &&Cause| !has_children || cause.child.is_some() || !cause.tests.is_empty();
-    details.extend(explanation.causes.iter().filter(is_telling).take(3).map(excerpt));
+    let has_children = explanation
+        .causes
+        .iter()
+        .any(|cause| cause.child.is_some() && !cause.excerpt.is_empty());
+    let is_telling =
+        |cause: &&Cause| !has_children || cause.child.is_some() || !cause.tests.is_empty();
+    details.extend(
+        explanation
+            .causes
+            .iter()
+            .filter(is_telling)
+            .take(3)
+            .map(excerpt),
+    );
 
     let mut room = MAX_DETAIL_BYTES;
     let count = details.len();
-    details.retain(|detail| room.checked_sub(detail.len()).inspect(|left| room = *left).is_some());
+    details.retain(|detail| {
+        room.checked_sub(detail.len())
+            .inspect(|left| room = *left)
+            .is_some()
+    });
     let remark = match explanation.log {
         _ if details.len() < count => "There is more than fits here; see the log.",
         LogState::Unavailable if has_run(build) => "The log could not be read.",
@@ -42,16 +59,25 @@ pub fn markdown(build: &Build, diagnosis: &Diagnosis) -> String {
     };
     let mut paragraphs = vec![outcome(build), never_ran(build)];
     paragraphs.extend(details);
-    paragraphs.extend([remark.to_owned(), flakiness(diagnosis), next(build, diagnosis).to_owned()]);
+    paragraphs.extend([
+        remark.to_owned(),
+        flakiness(diagnosis),
+        next(build, diagnosis).to_owned(),
+    ]);
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     paragraphs.join("\n\n")
 }
 
 fn outcome(build: &Build) -> String {
-    let after = |time: Option<_>| time.map(|time| format!(" after {}", duration(time))).unwrap_or_default();
+    let after = |time: Option<_>| {
+        time.map(|time| format!(" after {}", duration(time)))
+            .unwrap_or_default()
+    };
     let mut sentences = Vec::new();
     match build.status {
-        Status::Timeout => sentences.push(format!("The build timed out{}.", after(build.duration()))),
+        Status::Timeout => {
+            sentences.push(format!("The build timed out{}.", after(build.duration())))
+        }
         Status::Expired => {
             sentences.push("The build waited too long in the queue, and never ran.".to_owned())
         }
@@ -65,15 +91,24 @@ fn outcome(build: &Build) -> String {
             Status::Working | Status::Cancelled => "was stopped",
             _ => "failed",
         };
-        let exit = step.exit_code.filter(|code| *code > 1).map(|code| format!(" with exit code {code}"));
+        let exit = step
+            .exit_code
+            .filter(|code| *code > 1)
+            .map(|code| format!(" with exit code {code}"));
         let name = code(&steps::name(*index, step));
-        format!("Step {name} {how}{}{}.", exit.unwrap_or_default(), after(step.duration()))
+        format!(
+            "Step {name} {how}{}{}.",
+            exit.unwrap_or_default(),
+            after(step.duration())
+        )
     }));
     if blamed.len() > MAX_STEPS {
         sentences.push(format!("So did {} more.", blamed.len() - MAX_STEPS));
     }
-    if let Some(info) =
-        build.failure_info.as_ref().filter(|info| blamed.is_empty() && !info.detail.is_empty())
+    if let Some(info) = build
+        .failure_info
+        .as_ref()
+        .filter(|info| blamed.is_empty() && !info.detail.is_empty())
     {
         sentences.push(format!("Cloud Build says: {}", code(&mask(&info.detail))));
     }
@@ -81,8 +116,14 @@ fn outcome(build: &Build) -> String {
 }
 
 fn never_ran(build: &Build) -> String {
-    let queued = build.steps.iter().enumerate().filter(|(_, step)| step.status == Status::Queued);
-    let mut names: Vec<_> = queued.map(|(index, step)| code(&steps::name(index, step))).collect();
+    let queued = build
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| step.status == Status::Queued);
+    let mut names: Vec<_> = queued
+        .map(|(index, step)| code(&steps::name(index, step)))
+        .collect();
     if names.is_empty() || !has_run(build) {
         return String::new();
     }
@@ -96,11 +137,16 @@ fn never_ran(build: &Build) -> String {
 /// The tests and errors of one step.
 fn found(cause: &Cause, all: &[Cause]) -> String {
     let tests = cause.tests.iter().map(|test| {
-        let package = test.package.as_deref().map(|package| format!(" in {}", code(package)));
+        let package = test
+            .package
+            .as_deref()
+            .map(|package| format!(" in {}", code(package)));
         format!("{}{}", code(&test.name), package.unwrap_or_default())
     });
-    let errors =
-        cause.errors.iter().map(|error| code(&format!("{}:{}: {}", error.path, error.line, error.message)));
+    let errors = cause
+        .errors
+        .iter()
+        .map(|error| code(&format!("{}:{}: {}", error.path, error.line, error.message)));
     let items = list(tests.chain(errors).collect(), cause.more);
     let what = match (cause.tests.len(), cause.errors.len()) {
         (0, 0) if cause.child.is_none() => return String::new(),
@@ -116,7 +162,11 @@ fn found(cause: &Cause, all: &[Cause]) -> String {
 
 fn place(cause: &Cause, with_step: bool) -> String {
     let mut place = String::new();
-    if let Some(cluster) = cause.child.as_ref().and_then(|child| child.cluster.as_deref()) {
+    if let Some(cluster) = cause
+        .child
+        .as_ref()
+        .and_then(|child| child.cluster.as_deref())
+    {
         place += &format!(" on cluster {}", code(cluster));
     }
     if with_step && !cause.step.is_empty() {
@@ -134,7 +184,10 @@ fn excerpt(cause: &Cause) -> String {
     }
     // The summary is HTML, in which nothing of the log's belongs.
     let lines = block("text", cause.excerpt.iter().map(String::as_str));
-    format!("<details>{EXCERPT_HEADING}\n\nFrom the log{}:\n\n{lines}\n\n</details>", place(cause, true))
+    format!(
+        "<details>{EXCERPT_HEADING}\n\nFrom the log{}:\n\n{lines}\n\n</details>",
+        place(cause, true)
+    )
 }
 
 fn denials(denials: &[Denial]) -> Vec<String> {
@@ -142,15 +195,28 @@ fn denials(denials: &[Denial]) -> Vec<String> {
     denials.sort_by_key(|denial| (denial.granted != Some(false), denial.granted.is_some()));
     let mut paragraphs = Vec::from_iter(denials.iter().take(MAX_ITEMS).map(|denial| {
         let verdict = match (denial.granted, &denial.fix) {
-            (Some(true), _) => "The chart grants this, so look at the installer or the timing.".to_owned(),
+            (Some(true), _) => {
+                "The chart grants this, so look at the installer or the timing.".to_owned()
+            }
             (Some(false), None) => "The chart does not grant this.".to_owned(),
             (Some(false), Some(fix)) => {
-                format!("The chart does not grant this; add this rule:\n\n{}", block("yaml", fix.lines()))
+                format!(
+                    "The chart does not grant this; add this rule:\n\n{}",
+                    block("yaml", fix.lines())
+                )
             }
-            (None, _) if denial.reason.is_empty() => "This was not checked against the chart.".to_owned(),
-            (None, _) => format!("The chart cannot settle this: {}.", markdown::text(&denial.reason)),
+            (None, _) if denial.reason.is_empty() => {
+                "This was not checked against the chart.".to_owned()
+            }
+            (None, _) => format!(
+                "The chart cannot settle this: {}.",
+                markdown::text(&denial.reason)
+            ),
         };
-        format!("**Permission denied:** {}\n{verdict}", code(&denial.summary))
+        format!(
+            "**Permission denied:** {}\n{verdict}",
+            code(&denial.summary)
+        )
     }));
     if denials.len() > MAX_ITEMS {
         paragraphs.push("The log has more denials; `bowsprit explain` lists them all.".to_owned());
@@ -165,21 +231,36 @@ fn flakiness(diagnosis: &Diagnosis) -> String {
     }
     let verdict = if diagnosis.is_known_flake() {
         "**This looks like a known flake.**"
-    } else if !diagnosis.lacks_a_permission() && evidence.iter().all(|evidence| evidence.flakes > 0) {
+    } else if !diagnosis.lacks_a_permission() && evidence.iter().all(|evidence| evidence.flakes > 0)
+    {
         "**This may be a flake.**"
     } else {
         "**This is not a known flake.**"
     };
-    let histories: Vec<_> =
-        evidence.iter().filter_map(|evidence| history(evidence, &diagnosis.base_branch)).collect();
+    let histories: Vec<_> = evidence
+        .iter()
+        .filter_map(|evidence| history(evidence, &diagnosis.base_branch))
+        .collect();
     match histories.len() {
-        0 => format!("{verdict} No other build on record failed this way in the last {EVIDENCE_DAYS} days."),
-        _ => format!("{verdict} In the last {EVIDENCE_DAYS} days:\n{}", list(histories, false)),
+        0 => format!(
+            "{verdict} No other build on record failed this way in the last {EVIDENCE_DAYS} days."
+        ),
+        _ => format!(
+            "{verdict} In the last {EVIDENCE_DAYS} days:\n{}",
+            list(histories, false)
+        ),
     }
 }
 
 fn history(evidence: &Evidence, base_branch: &str) -> Option<String> {
-    let Evidence { failures, flakes, repeats, base_builds, base_failures, .. } = *evidence;
+    let Evidence {
+        failures,
+        flakes,
+        repeats,
+        base_builds,
+        base_failures,
+        ..
+    } = *evidence;
     if failures == 0 && base_failures == 0 {
         return None;
     }
@@ -192,7 +273,10 @@ fn history(evidence: &Evidence, base_branch: &str) -> Option<String> {
         _ if failures == 0 => ".".to_owned(),
         (0, 0) => ", and no rerun cured it.".to_owned(),
         (0, _) if repeats == failures => ", on this same commit.".to_owned(),
-        (0, _) => format!(", {} on this commit, and no rerun cured it.", times(repeats)),
+        (0, _) => format!(
+            ", {} on this commit, and no rerun cured it.",
+            times(repeats)
+        ),
         (_, 0) => format!(", and {} it then passed on the same commit.", times(flakes)),
         _ => format!(
             ", and {} it then passed on the same commit. On this one it failed before.",
@@ -206,8 +290,14 @@ fn history(evidence: &Evidence, base_branch: &str) -> Option<String> {
         (1, _) => format!(" It fails on {base} too."),
         (_, 0) => format!(" It did not fail in the last {base_builds} builds of {base}."),
         _ => {
-            let latest = if evidence.fails_in_latest_base { ", the latest included" } else { "" };
-            format!(" It fails on {base} too: in {base_failures} of the last {base_builds} builds{latest}.")
+            let latest = if evidence.fails_in_latest_base {
+                ", the latest included"
+            } else {
+                ""
+            };
+            format!(
+                " It fails on {base} too: in {base_failures} of the last {base_builds} builds{latest}."
+            )
         }
     };
     Some(text)
@@ -236,7 +326,11 @@ fn list(mut items: Vec<String>, has_more: bool) -> String {
         0 => {}
         _ => items.push(format!("and {hidden} more")),
     }
-    items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
+    items
+        .iter()
+        .map(|item| format!("- {item}"))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn times(count: i64) -> String {

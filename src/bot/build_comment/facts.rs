@@ -67,17 +67,25 @@ struct Image {
 impl Facts {
     pub fn new(build: &Build, diagnosis: &Diagnosis, place: &Place<'_>) -> Self {
         let (id, commit) = (word(&build.id), word(build.commit().unwrap_or_default()));
-        let log_download_url = build
-            .log_object()
-            .map(|(bucket, object)| address(&format!("https://storage.googleapis.com/{bucket}/{object}")));
+        let log_download_url = build.log_object().map(|(bucket, object)| {
+            address(&format!("https://storage.googleapis.com/{bucket}/{object}"))
+        });
         Self {
-            images: build.images().into_iter().filter_map(Image::new).take(MAX_IMAGES).collect(),
+            images: build
+                .images()
+                .into_iter()
+                .filter_map(Image::new)
+                .take(MAX_IMAGES)
+                .collect(),
             short_commit: commit.chars().take(7).collect(),
             commit,
             pull_request: place.pull_request,
             repository: place.repository.to_owned(),
             repository_url: place.config.github.web_link(place.repository),
-            dashboard_url: place.config.link(&format!("/builds/{id}")).unwrap_or_default(),
+            dashboard_url: place
+                .config
+                .link(&format!("/builds/{id}"))
+                .unwrap_or_default(),
             explanation: explanation::markdown(build, diagnosis),
             build: BuildFacts {
                 id,
@@ -104,13 +112,23 @@ impl Image {
         let name = word(name.split("@sha256:").next()?);
         let (registry, last) = name.rsplit_once('/').unwrap_or(("", &name));
         let (short_name, tag) = last.split_once(':').unwrap_or((last, "latest"));
-        let (registry, short_name, tag) = (registry.to_owned(), short_name.to_owned(), tag.to_owned());
-        (!name.is_empty()).then_some(Self { name, registry, short_name, tag })
+        let (registry, short_name, tag) =
+            (registry.to_owned(), short_name.to_owned(), tag.to_owned());
+        (!name.is_empty()).then_some(Self {
+            name,
+            registry,
+            short_name,
+            tag,
+        })
     }
 }
 
 pub(super) fn duration(time: TimeDelta) -> String {
-    match (time.num_hours(), time.num_minutes() % 60, time.num_seconds() % 60) {
+    match (
+        time.num_hours(),
+        time.num_minutes() % 60,
+        time.num_seconds() % 60,
+    ) {
         (0, 0, seconds) => format!("{seconds}s"),
         (0, minutes, seconds) => format!("{minutes}m {seconds}s"),
         (hours, minutes, _) => format!("{hours}h {minutes}m"),
@@ -124,15 +142,25 @@ fn prose(text: &str) -> String {
 /// `text` if it is one harmless word, and otherwise nothing.
 fn word(text: &str) -> String {
     let starts_well = text.starts_with(|c: char| c.is_ascii_alphanumeric());
-    if starts_well && is_made_of(text, "._-/:+") { text.to_owned() } else { String::new() }
+    if starts_well && is_made_of(text, "._-/:+") {
+        text.to_owned()
+    } else {
+        String::new()
+    }
 }
 
 fn address(text: &str) -> String {
     let is_web = text.starts_with("https://") || text.starts_with("http://");
-    if is_web && is_made_of(text, "._-/:?=&%;+~") { text.to_owned() } else { String::new() }
+    if is_web && is_made_of(text, "._-/:?=&%;+~") {
+        text.to_owned()
+    } else {
+        String::new()
+    }
 }
 
 fn is_made_of(text: &str, punctuation: &str) -> bool {
     text.len() <= MAX_VALUE_BYTES
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }

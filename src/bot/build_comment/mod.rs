@@ -22,8 +22,10 @@ impl Templates {
     /// Compiles and tries each repository's template, so that a broken one stops start-up.
     pub fn new(config: &Config) -> Result<Self> {
         let mut environment = Environment::new();
-        let syntax =
-            minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?;
+        let syntax = minijinja::syntax::SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .build()?;
         environment.set_syntax(syntax);
         environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
         // `Facts` holds nothing that still needs escaping.
@@ -53,8 +55,13 @@ impl Templates {
 
     /// With the template of this name, or else with ours.
     pub fn render_strictly(&self, name: &str, facts: &Facts) -> Result<String> {
-        let template = self.0.get_template(name).or_else(|_| self.0.get_template(DEFAULT))?;
-        let body = template.render(Serde(facts)).map_err(|error| anyhow!("{error:#}"))?;
+        let template = self
+            .0
+            .get_template(name)
+            .or_else(|_| self.0.get_template(DEFAULT))?;
+        let body = template
+            .render(Serde(facts))
+            .map_err(|error| anyhow!("{error:#}"))?;
         ensure!(
             !body.trim().is_empty(),
             "the template gives no text for this build; every result needs some"

@@ -11,18 +11,36 @@ use super::{Diagnosis, Facts, Place};
 use crate::config::Config;
 use crate::toml_file::closest;
 
-pub fn validate(environment: &Environment<'_>, template: &Template<'_, '_>, config: &Config) -> Result<()> {
-    let place = Place { repository: "example/operator", pull_request: 1, config };
-    let facts =
-        |build| anyhow::Ok(Facts::new(&serde_json::from_value(build)?, &Diagnosis::default(), &place));
+pub fn validate(
+    environment: &Environment<'_>,
+    template: &Template<'_, '_>,
+    config: &Config,
+) -> Result<()> {
+    let place = Place {
+        repository: "example/operator",
+        pull_request: 1,
+        config,
+    };
+    let facts = |build| {
+        anyhow::Ok(Facts::new(
+            &serde_json::from_value(build)?,
+            &Diagnosis::default(),
+            &place,
+        ))
+    };
     let known = serde_json::to_value(facts(json!({}))?)?;
     let mut used = Vec::from_iter(template.undeclared_variables(true));
     used.sort();
     // MiniJinja also lists what is set in one branch and used in another.
-    let tags = template.source().split("{%").map(|tag| tag.trim_start_matches(['-', '+', ' ']));
+    let tags = template
+        .source()
+        .split("{%")
+        .map(|tag| tag.trim_start_matches(['-', '+', ' ']));
     let assigned = tags.filter_map(|tag| tag.strip_prefix("set ")?.split(['=', '%']).next());
     let own = assigned.flat_map(|names| names.split([',', ' ', '(', ')']));
-    let own: Vec<_> = own.chain(environment.globals().map(|(name, _)| name)).collect();
+    let own: Vec<_> = own
+        .chain(environment.globals().map(|(name, _)| name))
+        .collect();
     used.retain(|path| !own.contains(&path.split('.').next().unwrap_or_default()));
     for path in used {
         check_variable(&path, &known, template.source())?;
@@ -50,7 +68,9 @@ fn check_variable(path: &str, known: &Value, source: &str) -> Result<()> {
     let mut value = known;
     for name in path.split('.') {
         // The substitutions are the one map whose keys are the repository's.
-        let Some(fields) = value.as_object().filter(|fields| !fields.is_empty()) else { break };
+        let Some(fields) = value.as_object().filter(|fields| !fields.is_empty()) else {
+            break;
+        };
         let Some(field) = fields.get(name) else {
             let line = source
                 .lines()
@@ -58,7 +78,10 @@ fn check_variable(path: &str, known: &Value, source: &str) -> Result<()> {
                 .map_or(1, |index| index + 1);
             let hint = match closest(name, fields.keys().map(String::as_str)) {
                 Some(close) => format!("did you mean `{close}`?"),
-                None => format!("there are {}", fields.keys().cloned().collect::<Vec<_>>().join(", ")),
+                None => format!(
+                    "there are {}",
+                    fields.keys().cloned().collect::<Vec<_>>().join(", ")
+                ),
             };
             bail!("line {line} uses `{path}`, which is no variable; {hint}");
         };
@@ -70,10 +93,13 @@ fn check_variable(path: &str, known: &Value, source: &str) -> Result<()> {
 /// A build that has everything, down to each substitution that `source` may name.
 fn sample(status: &str, source: &str) -> Value {
     let words = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let names = words.filter(|word| !word.contains(char::is_lowercase)).chain(["COMMIT_SHA", "TRIGGER_NAME"]);
+    let names = words
+        .filter(|word| !word.contains(char::is_lowercase))
+        .chain(["COMMIT_SHA", "TRIGGER_NAME"]);
     let substitutions: BTreeMap<_, _> = names.map(|name| (name, "1234567890")).collect();
-    let images: Vec<_> =
-        (1..=9).map(|n| json!({"name": format!("registry.example/image-{n}:1.0.0")})).collect();
+    let images: Vec<_> = (1..=9)
+        .map(|n| json!({"name": format!("registry.example/image-{n}:1.0.0")}))
+        .collect();
     json!({
         "id": "1", "projectId": "example", "status": status, "statusDetail": "detail",
         "startTime": "2026-01-01T00:00:00Z", "finishTime": "2026-01-01T00:10:00Z",

@@ -14,7 +14,10 @@ pub async fn run(context: &Context<'_>, builds: &[Build]) -> Result<Result<(), R
     for parent in builds {
         let children: Vec<Build> = store::builds::children(context.db, &parent.id).await?;
         // The parent goes first, or it would take its children's end for a failure.
-        for build in std::iter::once(parent).chain(&children).filter(|build| is_active(build)) {
+        for build in std::iter::once(parent)
+            .chain(&children)
+            .filter(|build| is_active(build))
+        {
             if build.status == Status::Pending
                 && cloud_build
                     .decide(build.reference(), Decision::Rejected, "No longer needed.")
@@ -25,7 +28,13 @@ pub async fn run(context: &Context<'_>, builds: &[Build]) -> Result<Result<(), R
             }
             match cloud_build.cancel(build.reference()).await {
                 // It has ended meanwhile.
-                Ok(()) | Err(Error::NotFound { .. } | Error::Refused { status: 400 | 409, .. }) => {}
+                Ok(())
+                | Err(
+                    Error::NotFound { .. }
+                    | Error::Refused {
+                        status: 400 | 409, ..
+                    },
+                ) => {}
                 Err(error) => return Ok(Err(refusal("cancel the build", &error).ok_or(error)?)),
             }
         }

@@ -31,7 +31,14 @@ impl<'a> Pages<'a> {
         location: &'a str,
         since: DateTime<Utc>,
     ) -> Self {
-        Self { cloud_build, project, location, since, token: None, ended: false }
+        Self {
+            cloud_build,
+            project,
+            location,
+            since,
+            token: None,
+            ended: false,
+        }
     }
 
     /// After an error, the same page can be asked for again.
@@ -39,9 +46,14 @@ impl<'a> Pages<'a> {
         if self.ended {
             return Ok(None);
         }
-        let filter = format!("create_time>\"{}\"", self.since.to_rfc3339_opts(SecondsFormat::Secs, true));
-        let page =
-            self.cloud_build.builds(self.project, self.location, &filter, self.token.as_deref()).await?;
+        let filter = format!(
+            "create_time>\"{}\"",
+            self.since.to_rfc3339_opts(SecondsFormat::Secs, true)
+        );
+        let page = self
+            .cloud_build
+            .builds(self.project, self.location, &filter, self.token.as_deref())
+            .await?;
         self.ended = page.next_page_token.is_none() || page.next_page_token == self.token;
         self.token = page.next_page_token;
         Ok(Some(page.builds))
@@ -57,15 +69,31 @@ pub(in crate::bot) async fn take(context: &Context<'_>, build: &Build) -> Result
         None if context.bot.served.of_build(db, build).await? != Some(repository) => return Ok(()),
         None => {
             let since = store::sweeps::watching_since(db, Subject::Builds { repository }).await?;
-            if build.finish_time.zip(since).is_some_and(|(finished, since)| finished < since) {
-                return context.history().save(build, build.pull_request()).await.map(drop);
+            if build
+                .finish_time
+                .zip(since)
+                .is_some_and(|(finished, since)| finished < since)
+            {
+                return context
+                    .history()
+                    .save(build, build.pull_request())
+                    .await
+                    .map(drop);
             }
         }
     }
     // The job goes first: once the build is saved, nobody would find it missing again.
-    let work = Work::RecordBuild { build: serde_json::to_value(build)? };
-    context.enqueue(build.pull_request().unwrap_or(0), work, None).await?;
-    context.history().save(build, build.pull_request()).await.map(drop)
+    let work = Work::RecordBuild {
+        build: serde_json::to_value(build)?,
+    };
+    context
+        .enqueue(build.pull_request().unwrap_or(0), work, None)
+        .await?;
+    context
+        .history()
+        .save(build, build.pull_request())
+        .await
+        .map(drop)
 }
 
 /// Brings the record of one commit's builds, created since `since`, up to date.
@@ -75,13 +103,22 @@ pub(in crate::bot) async fn commit(
     commit: &str,
     since: DateTime<Utc>,
 ) -> Result<()> {
-    let Some(project) = &context.settings.cloud_build_project else { return Ok(()) };
-    for location in context.history().locations(&context.settings.builds.locations).await? {
+    let Some(project) = &context.settings.cloud_build_project else {
+        return Ok(());
+    };
+    for location in context
+        .history()
+        .locations(&context.settings.builds.locations)
+        .await?
+    {
         let mut pages = Pages::new(&context.bot.cloud_build, project, &location, since);
         for _ in 0..PAGES_FOR_A_COMMIT {
-            let Some(page) = pages.next().await? else { break };
+            let Some(page) = pages.next().await? else {
+                break;
+            };
             let is_wanted = |build: &&Build| {
-                build.commit() == Some(commit) && build.pull_request().is_none_or(|own| own == number)
+                build.commit() == Some(commit)
+                    && build.pull_request().is_none_or(|own| own == number)
             };
             for build in page.iter().filter(is_wanted) {
                 take(context, build).await?;
@@ -93,7 +130,11 @@ pub(in crate::bot) async fn commit(
 
 /// A commit's builds, oldest first: as Cloud Build has them if it answers at once, and otherwise as
 /// its messages left them.
-pub(in crate::bot) async fn builds_of(context: &Context<'_>, number: i64, head: &str) -> Result<Vec<Build>> {
+pub(in crate::bot) async fn builds_of(
+    context: &Context<'_>,
+    number: i64,
+    head: &str,
+) -> Result<Vec<Build>> {
     let asking = commit(context, number, head, Utc::now() - TimeDelta::days(1));
     if let Ok(Err(error)) = tokio::time::timeout(PATIENCE, asking).await {
         tracing::info!(%error, "going by the builds on record");

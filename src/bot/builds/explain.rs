@@ -30,15 +30,24 @@ pub async fn run(
     let (cloud_build, began) = (&context.bot.cloud_build, Instant::now());
     let logs_end = began + patience * 3 / 4;
     let of_children = async {
-        let is_listed = timeout_at(began + patience / 3, find_children(context, build)).await.is_ok();
+        let is_listed = timeout_at(began + patience / 3, find_children(context, build))
+            .await
+            .is_ok();
         let children = store::builds::children(context.db, &build.id).await?;
-        anyhow::Ok((Findings::of_children(cloud_build, &children, logs_end).await, is_listed))
+        anyhow::Ok((
+            Findings::of_children(cloud_build, &children, logs_end).await,
+            is_listed,
+        ))
     };
     let (own, children) = tokio::join!(Findings::read(cloud_build, build, logs_end), of_children);
     let (children, is_listed) = children?;
     let found = own.with_children(children);
 
-    let assessed = timeout_at(began + patience, assess(context, build, pull_request, &found.denials)).await;
+    let assessed = timeout_at(
+        began + patience,
+        assess(context, build, pull_request, &found.denials),
+    )
+    .await;
     let interrupted = found.interrupted || !is_listed || assessed.is_err();
     let assessments = assessed.unwrap_or(Ok(Vec::new())).unwrap_or_else(|error| {
         tracing::info!(
@@ -48,19 +57,33 @@ pub async fn run(
         );
         Vec::new()
     });
-    Ok((found.into_explanation(assessments, context.settings.builds.log_excerpts), interrupted))
+    Ok((
+        found.into_explanation(assessments, context.settings.builds.log_excerpts),
+        interrupted,
+    ))
 }
 
 /// Records the children whose messages are late, lost, or named no repository.
 async fn find_children(context: &Context<'_>, parent: &Build) {
-    let Some(since) = parent.create_time else { return };
+    let Some(since) = parent.create_time else {
+        return;
+    };
     for location in HashSet::from([parent.location(), GLOBAL]) {
         let found = async {
-            let mut pages =
-                discover::Pages::new(&context.bot.cloud_build, &parent.project_id, location, since);
+            let mut pages = discover::Pages::new(
+                &context.bot.cloud_build,
+                &parent.project_id,
+                location,
+                since,
+            );
             for _ in 0..PAGES_FOR_CHILDREN {
-                let Some(page) = pages.next().await? else { break };
-                for child in page.iter().filter(|build| build.parent_id() == Some(&parent.id)) {
+                let Some(page) = pages.next().await? else {
+                    break;
+                };
+                for child in page
+                    .iter()
+                    .filter(|build| build.parent_id() == Some(&parent.id))
+                {
                     context.history().save(child, None).await?;
                 }
             }
@@ -79,7 +102,9 @@ async fn assess(
     pull_request: Option<i64>,
     denials: &[logs::Denial],
 ) -> Result<Vec<Assessment>> {
-    let commit = build.commit().filter(|commit| commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    let commit = build
+        .commit()
+        .filter(|commit| commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
     let Some(commit) = commit.filter(|_| !denials.is_empty()).map(str::to_owned) else {
         return Ok(Vec::new());
     };
@@ -87,7 +112,10 @@ async fn assess(
         Some(_) => build.base_branch(),
         None => build.branch(),
     };
-    let branch = branch.or(context.repository.default_branch.as_deref()).unwrap_or("main").to_owned();
+    let branch = branch
+        .or(context.repository.default_branch.as_deref())
+        .unwrap_or("main")
+        .to_owned();
     let (mirror, denials) = (context.mirror().await?, denials.to_vec());
     let (checker, config) = (context.bot.checker.clone(), context.bot.config.clone());
     let fallback = context.settings.check.clone();
@@ -105,7 +133,10 @@ async fn assess(
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
         };
-        Ok(logs::assess(&denials, &checker.manifests(&input, &Overrides::default())?))
+        Ok(logs::assess(
+            &denials,
+            &checker.manifests(&input, &Overrides::default())?,
+        ))
     })
     .await?
 }

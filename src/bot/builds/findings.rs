@@ -29,7 +29,10 @@ impl Findings {
     /// Reads `build`'s own log until `deadline`, and keeps what it had by then.
     pub async fn read(cloud_build: &CloudBuild, build: &Build, deadline: Instant) -> Self {
         if build.status == cloud_build::Status::Expired {
-            return Self { log: LogState::Whole, ..Self::default() };
+            return Self {
+                log: LogState::Whole,
+                ..Self::default()
+            };
         }
         let (mut reader, mut has_lines) = (Reader::new(steps::blamed_names(build)), false);
         let reading = cloud_build.read_log(build, MAX_LOG_BYTES, |line| {
@@ -47,21 +50,39 @@ impl Findings {
             Ok(Ok(_)) => !has_lines,
             Ok(Err(error)) => {
                 tracing::info!(build = build.id, %error, "the log could not be read");
-                matches!(error, cloud_build::Error::Transient { .. } | cloud_build::Error::NotFound { .. })
+                matches!(
+                    error,
+                    cloud_build::Error::Transient { .. } | cloud_build::Error::NotFound { .. }
+                )
             }
             Err(_) => true,
         };
         let (causes, denials) = reader.finish();
-        Self { log, causes, denials, interrupted }
+        Self {
+            log,
+            causes,
+            denials,
+            interrupted,
+        }
     }
 
     /// Reads the logs of those `children` that failed.
-    pub async fn of_children(cloud_build: &CloudBuild, children: &[Build], deadline: Instant) -> Vec<Self> {
-        let failed = children.iter().filter(|child| child.status.is_failure()).take(MAX_CHILDREN);
+    pub async fn of_children(
+        cloud_build: &CloudBuild,
+        children: &[Build],
+        deadline: Instant,
+    ) -> Vec<Self> {
+        let failed = children
+            .iter()
+            .filter(|child| child.status.is_failure())
+            .take(MAX_CHILDREN);
         join_all(failed.map(|child| async move {
             let mut found = Self::read(cloud_build, child, deadline).await;
             for cause in &mut found.causes {
-                cause.child = Some(Child { id: child.id.clone(), cluster: cluster(child).map(mask) });
+                cause.child = Some(Child {
+                    id: child.id.clone(),
+                    cluster: cluster(child).map(mask),
+                });
             }
             found
         }))
@@ -70,41 +91,79 @@ impl Findings {
 
     pub fn with_children(mut self, children: Vec<Self>) -> Self {
         for child in children {
-            self.log = if child.log == self.log { self.log } else { LogState::Partial };
+            self.log = if child.log == self.log {
+                self.log
+            } else {
+                LogState::Partial
+            };
             self.interrupted |= child.interrupted;
             self.causes.extend(child.causes);
             self.denials.extend(child.denials);
         }
         // End-to-end tests meet the same denial under many generated names.
         let mut seen = HashSet::new();
-        self.denials
-            .retain(|denial| seen.insert(logs::Denial { namespace: None, name: None, ..denial.clone() }));
+        self.denials.retain(|denial| {
+            seen.insert(logs::Denial {
+                namespace: None,
+                name: None,
+                ..denial.clone()
+            })
+        });
         self.denials.truncate(MAX_DENIALS);
         self
     }
 
     /// `assessments` are those of the denials, or none.
-    pub fn into_explanation(mut self, assessments: Vec<Assessment>, with_excerpts: bool) -> Explanation {
+    pub fn into_explanation(
+        mut self,
+        assessments: Vec<Assessment>,
+        with_excerpts: bool,
+    ) -> Explanation {
         if !with_excerpts {
-            self.causes.iter_mut().for_each(|cause| cause.excerpt.clear());
+            self.causes
+                .iter_mut()
+                .for_each(|cause| cause.excerpt.clear());
         }
         let mut assessments = assessments.into_iter();
         let denials = self.denials.iter().map(|denial| {
             let summary = mask(&denial.to_string());
             match assessments.next() {
-                Some(Assessment { granted, reason, fix, .. }) => Denial { summary, granted, reason, fix },
-                None => Denial { summary, ..Denial::default() },
+                Some(Assessment {
+                    granted,
+                    reason,
+                    fix,
+                    ..
+                }) => Denial {
+                    summary,
+                    granted,
+                    reason,
+                    fix,
+                },
+                None => Denial {
+                    summary,
+                    ..Denial::default()
+                },
             }
         });
-        Explanation { log: self.log, causes: self.causes, denials: denials.collect() }
+        Explanation {
+            log: self.log,
+            causes: self.causes,
+            denials: denials.collect(),
+        }
     }
 }
 
 /// The substitution that names a cluster, such as Agones's `_TEST_CLUSTER_NAME`.
 fn cluster(build: &Build) -> Option<&str> {
     let names = |name: &str| name.ends_with("_CLUSTER_NAME") || name.ends_with("_CLUSTER");
-    let named = build.substitutions.iter().find(|(name, value)| names(name) && !value.is_empty());
-    named
-        .map(|(_, value)| value.as_str())
-        .or_else(|| build.tags.iter().find_map(|tag| tag.strip_prefix("cluster-")))
+    let named = build
+        .substitutions
+        .iter()
+        .find(|(name, value)| names(name) && !value.is_empty());
+    named.map(|(_, value)| value.as_str()).or_else(|| {
+        build
+            .tags
+            .iter()
+            .find_map(|tag| tag.strip_prefix("cluster-"))
+    })
 }

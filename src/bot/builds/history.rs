@@ -44,7 +44,11 @@ impl History<'_> {
             return Ok(false);
         }
         if has_result(build) && build.parent_id().is_none() {
-            let blamed = if build.status.is_failure() { steps::blamed_names(build) } else { Vec::new() };
+            let blamed = if build.status.is_failure() {
+                steps::blamed_names(build)
+            } else {
+                Vec::new()
+            };
             failures::add(self.db, &build.id, Kind::Step, &blamed).await?;
         }
         if let Some(number) = pull_request {
@@ -74,8 +78,12 @@ impl History<'_> {
         let mut tests = Vec::new();
         for cause in &explanation.causes {
             // A child's tests ran under the step that waited for it.
-            let own_step = blamed.iter().find(|(_, name)| cause.child.is_none() && *name == cause.step);
-            let step = own_step.or(blamed.first()).map_or(build.steps.len(), |(index, _)| *index);
+            let own_step = blamed
+                .iter()
+                .find(|(_, name)| cause.child.is_none() && *name == cause.step);
+            let step = own_step
+                .or(blamed.first())
+                .map_or(build.steps.len(), |(index, _)| *index);
             tests.extend(cause.tests.iter().map(|test| (step, test.name.clone())));
         }
         if !tests.is_empty() {

@@ -17,7 +17,10 @@ pub type Refusal = String;
 
 /// What a build's trigger is called. Empty for a build that none started.
 pub fn trigger_of(build: &Build) -> &str {
-    build.trigger_name().or(build.build_trigger_id.as_deref()).unwrap_or_default()
+    build
+        .trigger_name()
+        .or(build.build_trigger_id.as_deref())
+        .unwrap_or_default()
 }
 
 /// Whether the build ended with a verdict. A cancelled one did not.
@@ -31,9 +34,14 @@ pub fn is_active(build: &Build) -> bool {
 
 /// Whether the build's code has run, which shows that somebody let it through.
 pub fn has_run(build: &Build) -> bool {
-    let is_approved = build.approval.as_ref().is_none_or(|approval| approval.state == "APPROVED");
-    let a_step_ended =
-        build.steps.iter().any(|step| matches!(step.status, Status::Success | Status::Failure));
+    let is_approved = build
+        .approval
+        .as_ref()
+        .is_none_or(|approval| approval.state == "APPROVED");
+    let a_step_ended = build
+        .steps
+        .iter()
+        .any(|step| matches!(step.status, Status::Success | Status::Failure));
     is_approved && build.status != Status::Expired && (build.start_time.is_some() || a_step_ended)
 }
 
@@ -45,9 +53,14 @@ fn refusal(what: &str, error: &cloud_build::Error) -> Option<Refusal> {
         cloud_build::Error::NotFound { .. } => "Cloud Build does not know it".to_owned(),
         cloud_build::Error::Refused { message, .. } => {
             let message = failure::mask(message);
-            format!("Cloud Build said {}", markdown::code(&message[..message.floor_char_boundary(300)]))
+            format!(
+                "Cloud Build said {}",
+                markdown::code(&message[..message.floor_char_boundary(300)])
+            )
         }
     };
     tracing::warn!(%error, "could not {what}");
-    Some(format!("Could not {what}: {why}. Please tell a maintainer."))
+    Some(format!(
+        "Could not {what}: {why}. Please tell a maintainer."
+    ))
 }

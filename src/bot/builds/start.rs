@@ -45,14 +45,23 @@ pub type Started = Result<Option<String>, Refusal>;
 
 enum Call<'a> {
     Retry(&'a Build),
-    Run { project: &'a str, location: &'a str, trigger: &'a Trigger },
+    Run {
+        project: &'a str,
+        location: &'a str,
+        trigger: &'a Trigger,
+    },
 }
 
 impl Order<'_> {
     /// All requests for the head, this one included.
     pub async fn starts(&self) -> Result<Vec<Start>> {
-        starts::of_commit(self.context.db, self.context.repository.id, self.pull.number, &self.pull.head.sha)
-            .await
+        starts::of_commit(
+            self.context.db,
+            self.context.repository.id,
+            self.pull.number,
+            &self.pull.head.sha,
+        )
+        .await
     }
 
     pub async fn retry(&self, failed: &Build) -> Result<Started> {
@@ -60,7 +69,9 @@ impl Order<'_> {
         if started.is_ok() && self.context.settings.builds.mode == Mode::Approval {
             self.permit(Some(trigger_of(failed))).await?;
             let pull_request = self.pull.number;
-            self.context.enqueue(pull_request, Work::ApproveBuilds { pull_request }, None).await?;
+            self.context
+                .enqueue(pull_request, Work::ApproveBuilds { pull_request }, None)
+                .await?;
         }
         Ok(started)
     }
@@ -90,10 +101,23 @@ impl Order<'_> {
         let settings = self.context.settings;
         let project = settings.cloud_build_project.as_deref().unwrap_or_default();
         for location in &settings.builds.locations {
-            match self.context.bot.cloud_build.trigger(project, location, name).await {
+            match self
+                .context
+                .bot
+                .cloud_build
+                .trigger(project, location, name)
+                .await
+            {
                 Ok(trigger) => {
                     return self
-                        .start(&trigger.name, Call::Run { project, location, trigger: &trigger })
+                        .start(
+                            &trigger.name,
+                            Call::Run {
+                                project,
+                                location,
+                                trigger: &trigger,
+                            },
+                        )
                         .await;
                 }
                 Err(cloud_build::Error::NotFound { .. }) => {}
@@ -101,11 +125,17 @@ impl Order<'_> {
             }
         }
         let name = markdown::code(name);
-        Ok(Err(format!("Cloud Build has no trigger {name} in `builds.locations`. Please tell a maintainer.")))
+        Ok(Err(format!(
+            "Cloud Build has no trigger {name} in `builds.locations`. Please tell a maintainer."
+        )))
     }
 
     async fn start(&self, trigger: &str, call: Call<'_>) -> Result<Started> {
-        let key = Key { repository: self.context.repository.id, cause: &self.cause, trigger };
+        let key = Key {
+            repository: self.context.repository.id,
+            cause: &self.cause,
+            trigger,
+        };
         let mut starts = self.starts().await?;
         starts.retain(|start| start.trigger == trigger);
         let own = starts.iter().find(|start| start.cause == self.cause);
@@ -121,20 +151,38 @@ impl Order<'_> {
                 && builds.iter().all(|build| start.known.contains(&build.id))
         };
         if let Some(active) = builds.iter().find(|build| is_active(build)) {
-            let doing = if active.status == Status::Pending { "waiting for approval" } else { "under way" };
+            let doing = if active.status == Status::Pending {
+                "waiting for approval"
+            } else {
+                "under way"
+            };
             return Ok(Err(format!("A build of this commit is already {doing}.")));
         } else if starts.iter().any(is_on_its_way) {
-            return Ok(Err("A build of this commit is already being started.".into()));
+            return Ok(Err(
+                "A build of this commit is already being started.".into()
+            ));
         }
 
         let new = NewStart {
             pull_request: self.pull.number,
             commit: &self.pull.head.sha,
-            retry_of: if let Call::Retry(failed) = call { Some(&failed.id) } else { None },
+            retry_of: if let Call::Retry(failed) = call {
+                Some(&failed.id)
+            } else {
+                None
+            },
             capped: self.capped,
             known: builds.iter().map(|build| build.id.as_str()).collect(),
         };
-        if !starts::claim(self.context.db, key, &new, own.map_or(0, |own| own.calls) + 1, LEASE).await? {
+        if !starts::claim(
+            self.context.db,
+            key,
+            &new,
+            own.map_or(0, |own| own.calls) + 1,
+            LEASE,
+        )
+        .await?
+        {
             return Err(Postpone(Utc::now() + LIST_DELAY).into());
         }
         self.call(key, call).await
@@ -144,9 +192,15 @@ impl Order<'_> {
         let (db, cloud_build, began) = (self.context.db, &self.context.bot.cloud_build, Utc::now());
         let reply = match call {
             Call::Retry(failed) => cloud_build.retry(failed.reference()).await,
-            Call::Run { project, location, trigger } => {
+            Call::Run {
+                project,
+                location,
+                trigger,
+            } => {
                 let (head, substitutions) = (&self.pull.head.sha, substitutions(self.pull));
-                cloud_build.run_trigger(project, location, &trigger.id, head, &substitutions).await
+                cloud_build
+                    .run_trigger(project, location, &trigger.id, head, &substitutions)
+                    .await
             }
         };
         match reply.map_err(|error| refusal("start the build", &error)) {
@@ -154,7 +208,10 @@ impl Order<'_> {
                 let build = build.filter(|build| !build.id.is_empty());
                 starts::settle(db, key, State::Started, Utc::now()).await?;
                 if let Some(build) = &build {
-                    self.context.history().save(build, Some(self.pull.number)).await?;
+                    self.context
+                        .history()
+                        .save(build, Some(self.pull.number))
+                        .await?;
                 }
                 Ok(Ok(build.map(|build| build.id)))
             }
@@ -174,9 +231,13 @@ impl Order<'_> {
             return Ok(Some(Ok(None)));
         }
         let (asked_at, since) = (Utc::now(), start.created_at - TimeDelta::minutes(5));
-        let listed = discover::commit(self.context, self.pull.number, &self.pull.head.sha, since).await;
+        let listed =
+            discover::commit(self.context, self.pull.number, &self.pull.head.sha, since).await;
         let builds = self.builds(key.trigger).await?;
-        if let Some(build) = builds.into_iter().find(|build| !start.known.contains(&build.id)) {
+        if let Some(build) = builds
+            .into_iter()
+            .find(|build| !start.known.contains(&build.id))
+        {
             return self.end(key, Ok(Some(build.id))).await.map(Some);
         }
         if asked_at < start.settles_at {
@@ -186,25 +247,34 @@ impl Order<'_> {
             Ok(()) if start.calls < MAX_CALLS => return Ok(None),
             Err(error)
                 if asked_at - start.created_at < GIVE_UP_AFTER
-                    && !error.downcast_ref().is_some_and(cloud_build::Error::is_permanent) =>
+                    && !error
+                        .downcast_ref()
+                        .is_some_and(cloud_build::Error::is_permanent) =>
             {
                 return Err(error);
             }
             _ => {}
         }
-        let refusal =
-            "Cloud Build gave no clear answer. If no build shows in a few minutes, please ask again.";
+        let refusal = "Cloud Build gave no clear answer. If no build shows in a few minutes, please ask again.";
         self.end(key, Err(refusal.into())).await.map(Some)
     }
 
     async fn end(&self, key: Key<'_>, outcome: Started) -> Result<Started> {
-        let state = if outcome.is_ok() { State::Started } else { State::Refused };
+        let state = if outcome.is_ok() {
+            State::Started
+        } else {
+            State::Refused
+        };
         starts::settle(self.context.db, key, state, Utc::now()).await?;
         Ok(outcome)
     }
 
     async fn builds(&self, trigger: &str) -> Result<Vec<Build>> {
-        let mut builds = self.context.history().of_commit(self.pull.number, &self.pull.head.sha).await?;
+        let mut builds = self
+            .context
+            .history()
+            .of_commit(self.pull.number, &self.pull.head.sha)
+            .await?;
         builds.retain(|build| trigger_of(build) == trigger);
         Ok(builds)
     }
@@ -215,7 +285,9 @@ impl Order<'_> {
 fn substitutions(pull: &PullRequest) -> BTreeMap<String, String> {
     let is_plain = |value: &str| {
         value.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && value.chars().all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
+            && value
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
     };
     let all = [
         ("_PR_NUMBER", pull.number.to_string()),

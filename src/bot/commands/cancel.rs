@@ -18,15 +18,25 @@ pub const COMMAND: Command = Command {
 
 async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     if !invocation.is_by_writer() {
-        return Ok(Outcome::Refused("Only people with write access can cancel a build.".into()));
+        return Ok(Outcome::Refused(
+            "Only people with write access can cancel a build.".into(),
+        ));
     }
     let (context, pull) = (invocation.context, invocation.pull);
     discover::builds_of(context, pull.number, &pull.head.sha).await?;
-    let builds: Vec<Build> =
-        store::builds::unfinished_of_pull_request(context.db, context.repository.id, pull.number, None)
-            .await?;
+    let builds: Vec<Build> = store::builds::unfinished_of_pull_request(
+        context.db,
+        context.repository.id,
+        pull.number,
+        None,
+    )
+    .await?;
     if builds.is_empty() {
-        return Ok(Outcome::Refused("This pull request has no build to cancel.".into()));
+        return Ok(Outcome::Refused(
+            "This pull request has no build to cancel.".into(),
+        ));
     }
-    Ok(cancel::run(context, &builds).await?.map_or_else(Outcome::Refused, |()| Outcome::Accepted))
+    Ok(cancel::run(context, &builds)
+        .await?
+        .map_or_else(Outcome::Refused, |()| Outcome::Accepted))
 }

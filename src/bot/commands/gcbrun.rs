@@ -15,7 +15,11 @@ pub const COMMAND: Command = Command {
     answers_to: |_, name| name == "gcbrun",
     // What Cloud Build does by itself, we cannot refuse.
     guard: |settings, _| {
-        if settings.builds.mode == Mode::CloudBuild { Guard::None } else { Guard::CommitBound }
+        if settings.builds.mode == Mode::CloudBuild {
+            Guard::None
+        } else {
+            Guard::CommitBound
+        }
     },
     run: |invocation| Box::pin(run(invocation)),
 };
@@ -52,7 +56,10 @@ pub(super) fn order<'a>(invocation: &Invocation<'a>) -> Order<'a> {
 }
 
 /// A command is refused only if it started nothing for any trigger.
-pub(super) async fn outcome(invocation: &Invocation<'_>, mut started: Vec<Started>) -> Result<Outcome> {
+pub(super) async fn outcome(
+    invocation: &Invocation<'_>,
+    mut started: Vec<Started>,
+) -> Result<Outcome> {
     if let Some(build) = started.iter().flatten().flatten().next() {
         store::commands::set_build(invocation.context.db, invocation.id, build).await?;
     }
@@ -60,5 +67,11 @@ pub(super) async fn outcome(invocation: &Invocation<'_>, mut started: Vec<Starte
         return Ok(Outcome::Accepted);
     }
     started.dedup();
-    Ok(Outcome::Refused(started.into_iter().filter_map(Result::err).collect::<Vec<_>>().join(" ")))
+    Ok(Outcome::Refused(
+        started
+            .into_iter()
+            .filter_map(Result::err)
+            .collect::<Vec<_>>()
+            .join(" "),
+    ))
 }

@@ -20,8 +20,12 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     let (context, pull) = (invocation.context, invocation.pull);
     let mut body = table(ALL.iter().filter(|command| command.is_on(context.settings)));
     if context.settings.reviews(Feature::Labels) {
-        let families: Vec<_> =
-            context.settings.labels.keys().map(|name| markdown::code(&format!("/{name}"))).collect();
+        let families: Vec<_> = context
+            .settings
+            .labels
+            .keys()
+            .map(|name| markdown::code(&format!("/{name}")))
+            .collect();
         body += &format!("\nThe label commands here are {}.\n", families.join(", "));
     }
     body += "\nPut each command at the start of a line of a new comment. \
@@ -37,9 +41,16 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
 }
 
 fn table<'a>(commands: impl Iterator<Item = &'a Command>) -> String {
-    let rows =
-        commands.map(|Command { usage, summary, who, .. }| format!("| `/{usage}` | {summary} | {who} |\n"));
-    "| Command | What it does | Who may use it |\n|---|---|---|\n".to_owned() + &rows.collect::<String>()
+    let rows = commands.map(
+        |Command {
+             usage,
+             summary,
+             who,
+             ..
+         }| format!("| `/{usage}` | {summary} | {who} |\n"),
+    );
+    "| Command | What it does | Who may use it |\n|---|---|---|\n".to_owned()
+        + &rows.collect::<String>()
 }
 
 #[cfg(test)]
@@ -55,8 +66,13 @@ mod tests {
         let end = start + manual[start..].find("\n\n").unwrap() + 1;
         let table = table(ALL.iter());
         if std::env::var_os("UPDATE_DOCS").is_some() {
-            return std::fs::write(path, [&manual[..start], &table, &manual[end..]].concat()).unwrap();
+            return std::fs::write(path, [&manual[..start], &table, &manual[end..]].concat())
+                .unwrap();
         }
-        assert_eq!(&manual[start..end], table, "run this test with UPDATE_DOCS=1");
+        assert_eq!(
+            &manual[start..end],
+            table,
+            "run this test with UPDATE_DOCS=1"
+        );
     }
 }

@@ -23,14 +23,22 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     let (context, pull) = (invocation.context, invocation.pull);
     let (topic, holds) = (Topic::Label(HOLD.into()), !invocation.line.is_cancel());
     if !invocation.is_by_writer() {
-        let votes =
-            Votes::new(store::votes::of_pull_request(context.db, context.repository.id, pull.number).await?);
+        let votes = Votes::new(
+            store::votes::of_pull_request(context.db, context.repository.id, pull.number).await?,
+        );
         let standing = votes.standing(&topic);
-        let by_hand =
-            standing.is_empty() && pull.labels.iter().any(|label| label.name.eq_ignore_ascii_case(HOLD));
-        let by_others = standing.iter().any(|vote| !vote.author.eq_ignore_ascii_case(invocation.author));
+        let by_hand = standing.is_empty()
+            && pull
+                .labels
+                .iter()
+                .any(|label| label.name.eq_ignore_ascii_case(HOLD));
+        let by_others = standing
+            .iter()
+            .any(|vote| !vote.author.eq_ignore_ascii_case(invocation.author));
         if !holds && (by_hand || by_others) {
-            return Ok(Outcome::Refused("Only people with write access can lift another's hold.".into()));
+            return Ok(Outcome::Refused(
+                "Only people with write access can lift another's hold.".into(),
+            ));
         }
         // A vote now would make a label that was set by hand theirs to lift, or cancel a hold that
         // is still on its way to us.

@@ -34,28 +34,52 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     let values = values(invocation.context, family).await?;
     let mut known: Vec<&str> = values.iter().map(String::as_str).collect();
     if !adds {
-        known.extend(invocation.pull.labels.iter().filter_map(|label| labels::value_in(family, &label.name)));
+        known.extend(
+            invocation
+                .pull
+                .labels
+                .iter()
+                .filter_map(|label| labels::value_in(family, &label.name)),
+        );
     }
 
     // A template may leave a comment on the same line.
-    let typed = invocation.arguments.split("<!--").next().unwrap_or_default();
-    let mut words: Vec<_> =
-        typed.split([' ', '\t', ',']).filter(|word| !word.is_empty()).map(str::to_lowercase).collect();
+    let typed = invocation
+        .arguments
+        .split("<!--")
+        .next()
+        .unwrap_or_default();
+    let mut words: Vec<_> = typed
+        .split([' ', '\t', ','])
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+        .collect();
     words.sort();
     words.dedup();
-    let found: Vec<_> =
-        words.iter().filter_map(|word| known.iter().find(|value| value.to_lowercase() == *word)).collect();
+    let found: Vec<_> = words
+        .iter()
+        .filter_map(|word| known.iter().find(|value| value.to_lowercase() == *word))
+        .collect();
     for value in &found {
-        invocation.vote(Topic::Label(format!("{family}/{value}")), adds).await?;
+        invocation
+            .vote(Topic::Label(format!("{family}/{value}")), adds)
+            .await?;
     }
     if !words.is_empty() && found.len() == words.len() {
         return Ok(Outcome::Accepted);
     }
     // The answer does not repeat the words, so that it is the same, and given once, for all of them.
-    let listed: Vec<_> = values.iter().take(MAX_LISTED).map(|value| markdown::code(value)).collect();
+    let listed: Vec<_> = values
+        .iter()
+        .take(MAX_LISTED)
+        .map(|value| markdown::code(value))
+        .collect();
     Ok(Outcome::Refused(match values.len() {
         0 => format!("This repository has no `{family}/` labels. A maintainer can create them."),
-        1..=MAX_LISTED => format!("`/{family}` takes only these values: {}.", listed.join(", ")),
+        1..=MAX_LISTED => format!(
+            "`/{family}` takes only these values: {}.",
+            listed.join(", ")
+        ),
         _ => format!(
             "`/{family}` takes only the [labels that exist]({}).",
             invocation.context.github_link("labels")
@@ -72,7 +96,10 @@ async fn values(context: &Context<'_>, family: &str) -> Result<Vec<String>> {
             other => other?,
         };
         values.extend(
-            defined.iter().filter_map(|label| labels::value_in(family, &label.name)).map(str::to_owned),
+            defined
+                .iter()
+                .filter_map(|label| labels::value_in(family, &label.name))
+                .map(str::to_owned),
         );
         // Labels exist once they are used, so our own first use must not shut out the other usual kinds.
         let is_ours = |value: &String| {
@@ -82,6 +109,11 @@ async fn values(context: &Context<'_>, family: &str) -> Result<Vec<String>> {
             values = USUAL_KINDS.map(str::to_owned).into();
         }
     }
-    values.extend(settings.fallback.clone().filter(|fallback| !values.contains(fallback)));
+    values.extend(
+        settings
+            .fallback
+            .clone()
+            .filter(|fallback| !values.contains(fallback)),
+    );
     Ok(values)
 }

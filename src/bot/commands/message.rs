@@ -85,8 +85,13 @@ impl<'a> Message<'a> {
 
     pub(super) fn moment(&self, pull: &PullRequest) -> Moment {
         // A time before the pull request's own says nothing.
-        let happened_at = self.written_at.filter(|written| Some(*written) >= pull.created_at);
-        Moment { happened_at, received_at: self.received_at }
+        let happened_at = self
+            .written_at
+            .filter(|written| Some(*written) >= pull.created_at);
+        Moment {
+            happened_at,
+            received_at: self.received_at,
+        }
     }
 
     pub(super) fn vote(&self, pull: &PullRequest, topic: Topic, in_favour: bool) -> Vote {

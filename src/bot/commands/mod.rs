@@ -52,8 +52,14 @@ pub struct Command {
 
 impl Command {
     pub fn is_on(&self, settings: &config::Repository) -> bool {
-        let names = self.usage.split(' ').take(1).chain(settings.labels.keys().map(String::as_str));
-        names.into_iter().any(|name| (self.answers_to)(settings, name))
+        let names = self
+            .usage
+            .split(' ')
+            .take(1)
+            .chain(settings.labels.keys().map(String::as_str));
+        names
+            .into_iter()
+            .any(|name| (self.answers_to)(settings, name))
     }
 }
 
@@ -100,6 +106,12 @@ impl Invocation<'_> {
     async fn vote(&self, topic: Topic, in_favour: bool) -> Result<()> {
         let mut vote = self.message.vote(self.pull, topic, in_favour);
         (vote.origin, vote.position) = (self.origin.to_owned(), self.position);
-        store::votes::cast(self.context.db, self.context.repository.id, self.pull.number, &vote).await
+        store::votes::cast(
+            self.context.db,
+            self.context.repository.id,
+            self.pull.number,
+            &vote,
+        )
+        .await
     }
 }

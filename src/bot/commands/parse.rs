@@ -18,7 +18,9 @@ impl Line {
         let mut words = self.arguments.split(|c: char| !c.is_alphanumeric());
         self.name.starts_with("remove-")
             || self.name == "unhold"
-            || words.next().is_some_and(|word| word.eq_ignore_ascii_case("cancel"))
+            || words
+                .next()
+                .is_some_and(|word| word.eq_ignore_ascii_case("cancel"))
     }
 }
 
@@ -30,7 +32,11 @@ pub fn lines(body: &str) -> Vec<Line> {
 /// A description is usually a filled-in template. People indent its lines, and pick one out of a
 /// quote by deleting its `>`, which Markdown still takes for part of the quote.
 pub fn description_lines(body: &str) -> Vec<Line> {
-    let body = body.lines().map(str::trim_start).collect::<Vec<_>>().join("\n");
+    let body = body
+        .lines()
+        .map(str::trim_start)
+        .collect::<Vec<_>>()
+        .join("\n");
     outside(&body, &inert_ranges(&body, false))
 }
 
@@ -41,7 +47,11 @@ fn outside(body: &str, inert: &[Range<usize>]) -> Vec<Line> {
             let start = offset + line.len() - line.trim_start().len();
             offset += line.len();
             let before = inert.partition_point(|range| range.start <= start);
-            if before > 0 && inert[before - 1].contains(&start) { None } else { command(line) }
+            if before > 0 && inert[before - 1].contains(&start) {
+                None
+            } else {
+                command(line)
+            }
         })
         .collect()
 }
@@ -50,7 +60,10 @@ fn command(line: &str) -> Option<Line> {
     let line = line.trim().strip_prefix('/')?;
     let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    is_name.then(|| Line { name: name.to_ascii_lowercase(), arguments: arguments.trim().to_owned() })
+    is_name.then(|| Line {
+        name: name.to_ascii_lowercase(),
+        arguments: arguments.trim().to_owned(),
+    })
 }
 
 /// The outermost parts of `body` in which a command is only being shown, in order.
@@ -59,7 +72,9 @@ fn inert_ranges(body: &str, whole_quotes: bool) -> Vec<Range<usize>> {
     for (event, range) in Parser::new(body).into_offset_iter() {
         let is_inert = match event {
             Event::Start(Tag::BlockQuote(_)) => whole_quotes,
-            Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Code(_) | Event::InlineHtml(_) => true,
+            Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)
+            | Event::Code(_)
+            | Event::InlineHtml(_) => true,
             _ => false,
         };
         if is_inert && ranges.last().is_none_or(|last| last.end <= range.start) {
@@ -83,8 +98,14 @@ mod tests {
         assert_eq!(
             found,
             [
-                Line { name: "retest".into(), arguments: "e2e gke".into() },
-                Line { name: "gcbrun".into(), arguments: String::new() }
+                Line {
+                    name: "retest".into(),
+                    arguments: "e2e gke".into()
+                },
+                Line {
+                    name: "gcbrun".into(),
+                    arguments: String::new()
+                }
             ]
         );
     }
@@ -116,7 +137,10 @@ mod tests {
     fn a_description_may_indent_a_command_or_pick_it_out_of_a_quote() {
         let body = "> /kind a\r\n/kind b\r\n> /kind c\r\n\r\n      /kind d\n  > /kind e\n\n    <!--\n\n/kind f\n-->\n\
                     ```\n/kind g\n```\n/kind h";
-        let found: Vec<_> = description_lines(body).into_iter().map(|line| line.arguments).collect();
+        let found: Vec<_> = description_lines(body)
+            .into_iter()
+            .map(|line| line.arguments)
+            .collect();
         assert_eq!(found, ["b", "d", "h"]);
     }
 
@@ -124,9 +148,18 @@ mod tests {
     fn tells_a_cancel_from_a_reason() {
         let is_cancel = |body| lines(body)[0].is_cancel();
         assert!(
-            ["/hold Cancel", "/hold cancel, all is well", "/unhold", "/remove-lgtm"].map(is_cancel)
+            [
+                "/hold Cancel",
+                "/hold cancel, all is well",
+                "/unhold",
+                "/remove-lgtm"
+            ]
+            .map(is_cancel)
                 == [true; 4]
         );
-        assert!(["/hold", "/hold cancellation is broken", "/hold or cancel"].map(is_cancel) == [false; 3]);
+        assert!(
+            ["/hold", "/hold cancellation is broken", "/hold or cancel"].map(is_cancel)
+                == [false; 3]
+        );
     }
 }

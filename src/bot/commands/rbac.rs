@@ -19,6 +19,9 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
             "Only the author and people with write access can ask for a check.".into(),
         ));
     }
-    invocation.context.request_check(invocation.pull.number, format!("command:{}", invocation.id)).await?;
+    invocation
+        .context
+        .request_check(invocation.pull.number, format!("command:{}", invocation.id))
+        .await?;
     Ok(Outcome::Accepted)
 }

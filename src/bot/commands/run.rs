@@ -5,7 +5,8 @@ use chrono::{TimeDelta, Utc};
 use sha2::{Digest, Sha256};
 
 use super::{
-    ALL, Command, Guard, Invocation, Line, Message, Outcome, Source, approve, hold, label, lgtm, parse,
+    ALL, Command, Guard, Invocation, Line, Message, Outcome, Source, approve, hold, label, lgtm,
+    parse,
 };
 use crate::bot::Context;
 use crate::bot::comments::{self, Slot};
@@ -36,9 +37,16 @@ pub async fn run(context: &Context<'_>, number: i64, message: &Message<'_>) -> R
     if found.is_empty() && verdicts.is_empty() {
         return Ok(());
     }
-    let Some(pull) = context.pull_request(number).await?.filter(|pull| pull.is_open()) else { return Ok(()) };
-    let is_bound =
-        found.iter().any(|(command, line)| (command.guard)(context.settings, line) == Guard::CommitBound);
+    let Some(pull) = context
+        .pull_request(number)
+        .await?
+        .filter(|pull| pull.is_open())
+    else {
+        return Ok(());
+    };
+    let is_bound = found
+        .iter()
+        .any(|(command, line)| (command.guard)(context.settings, line) == Guard::CommitBound);
     let runner = Runner {
         context,
         message,
@@ -54,7 +62,14 @@ pub async fn run(context: &Context<'_>, number: i64, message: &Message<'_>) -> R
     };
     let outcome = runner.run_all(&found, verdicts).await;
     // Votes count even if an answer failed. The events that bring a description ask for a review themselves.
-    if store::votes::any_from(context.db, context.repository.id, number, &message.source.origin()).await? {
+    if store::votes::any_from(
+        context.db,
+        context.repository.id,
+        number,
+        &message.source.origin(),
+    )
+    .await?
+    {
         context.request_review(number).await?;
     }
     outcome
@@ -62,14 +77,17 @@ pub async fn run(context: &Context<'_>, number: i64, message: &Message<'_>) -> R
 
 fn find(settings: &config::Repository, message: &Message<'_>) -> Vec<(&'static Command, Line)> {
     let (lines, commands) = match message.source {
-        Source::Description(_) => {
-            (parse::description_lines(message.body), &[hold::COMMAND, label::COMMAND] as &[_])
-        }
+        Source::Description(_) => (
+            parse::description_lines(message.body),
+            &[hold::COMMAND, label::COMMAND] as &[_],
+        ),
         _ => (parse::lines(message.body), ALL),
     };
     let mut found: Vec<(&Command, Line)> = Vec::new();
     for line in lines {
-        let command = commands.iter().find(|command| (command.answers_to)(settings, &line.name));
+        let command = commands
+            .iter()
+            .find(|command| (command.answers_to)(settings, &line.name));
         if let Some(command) = command.filter(|_| found.len() < MAX_COMMANDS) {
             found.retain(|(_, earlier)| *earlier != line);
             found.push((command, line));
@@ -85,7 +103,11 @@ fn verdicts(
     found: &[(&Command, Line)],
 ) -> Vec<(Topic, bool)> {
     [
-        (Topic::Lgtm, lgtm::COMMAND, settings.reviews(Feature::LgtmFromReviews)),
+        (
+            Topic::Lgtm,
+            lgtm::COMMAND,
+            settings.reviews(Feature::LgtmFromReviews),
+        ),
         (Topic::Approve, approve::COMMAND, settings.takes_approvals()),
     ]
     .into_iter()
@@ -94,11 +116,16 @@ fn verdicts(
     .collect()
 }
 
-async fn saw_head(context: &Context<'_>, message: &Message<'_>, pull: &PullRequest) -> Result<bool> {
+async fn saw_head(
+    context: &Context<'_>,
+    message: &Message<'_>,
+    pull: &PullRequest,
+) -> Result<bool> {
     if let Some(commit) = message.commit {
         return Ok(commit == pull.head.sha);
     }
-    let timeline = store::pull_requests::timeline(context.db, context.repository.id, pull.number).await?;
+    let timeline =
+        store::pull_requests::timeline(context.db, context.repository.id, pull.number).await?;
     let moment = message.moment(pull);
     let deadline = moment.received_at + PUSH_NEWS_WAIT;
     match timeline.was_seen(&pull.head.sha, pull.updated_at, moment) {
@@ -117,7 +144,11 @@ struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    async fn run_all(&self, found: &[(&Command, Line)], verdicts: Vec<(Topic, bool)>) -> Result<()> {
+    async fn run_all(
+        &self,
+        found: &[(&Command, Line)],
+        verdicts: Vec<(Topic, bool)>,
+    ) -> Result<()> {
         for (topic, in_favour) in verdicts {
             self.count_verdict(topic, in_favour).await?;
         }
@@ -133,10 +164,16 @@ impl Runner<'_> {
 
     /// Anyone may leave a review, and it was not addressed to us, so one that does not count gets no answer.
     async fn count_verdict(&self, topic: Topic, in_favour: bool) -> Result<()> {
-        let Self { context, message, pull, .. } = self;
+        let Self {
+            context,
+            message,
+            pull,
+            ..
+        } = self;
         let is_own = message.author.login.eq_ignore_ascii_case(&pull.user.login);
         // An approval survives pushes, so one that names its commit counts however late we hear of it.
-        let is_timely = !in_favour || self.saw_head || topic == Topic::Approve && message.commit.is_some();
+        let is_timely =
+            !in_favour || self.saw_head || topic == Topic::Approve && message.commit.is_some();
         if self.permission < Permission::Write || is_own || !is_timely {
             return Ok(());
         }
@@ -146,14 +183,26 @@ impl Runner<'_> {
 
     /// Tells whether the command was accepted just now.
     async fn run_one(&self, command: &Command, line: &Line, position: i32) -> Result<bool> {
-        let Self { context, message, pull, permission, .. } = *self;
-        let (author, name, arguments) =
-            (message.author.login.as_str(), line.name.as_str(), line.arguments.as_str());
+        let Self {
+            context,
+            message,
+            pull,
+            permission,
+            ..
+        } = *self;
+        let (author, name, arguments) = (
+            message.author.login.as_str(),
+            line.name.as_str(),
+            line.arguments.as_str(),
+        );
         let (origin, stored_position) = match message.source {
             // A description is read again after each push. Its lines may have moved, and each counts once.
             Source::Description(_) => {
                 let digest = Sha256::digest(format!("{name} {arguments}"));
-                (format!("{}:{}", message.source.origin(), hex::encode(&digest[..8])), 0)
+                (
+                    format!("{}:{}", message.source.origin(), hex::encode(&digest[..8])),
+                    0,
+                )
             }
             source => (source.origin(), position),
         };
@@ -169,7 +218,9 @@ impl Runner<'_> {
             commit: &pull.head.sha,
             created_at: moment.happened_at.unwrap_or(moment.received_at),
         };
-        let Some(id) = commands::open(context.db, &row).await? else { return Ok(false) };
+        let Some(id) = commands::open(context.db, &row).await? else {
+            return Ok(false);
+        };
         let origin = origin.as_str();
         let invocation = Invocation {
             context,
@@ -184,7 +235,10 @@ impl Runner<'_> {
             origin,
             position,
         };
-        let outcome = match self.objection((command.guard)(context.settings, line), &row).await? {
+        let outcome = match self
+            .objection((command.guard)(context.settings, line), &row)
+            .await?
+        {
             Some(reason) => Outcome::Refused(reason),
             None => (command.run)(&invocation).await?,
         };
@@ -193,8 +247,12 @@ impl Runner<'_> {
         };
         // Saying the same to the same person again would let them make us spam.
         let key = format!("refusal:{author}:{}:{reason}", pull.head.sha);
-        Slot::new(context, pull.number, &key).post_once(None, &format!("@{author} {reason}")).await?;
-        commands::close(context.db, id, Some(&reason)).await.map(|()| false)
+        Slot::new(context, pull.number, &key)
+            .post_once(None, &format!("@{author} {reason}"))
+            .await?;
+        commands::close(context.db, id, Some(&reason))
+            .await
+            .map(|()| false)
     }
 
     async fn objection(&self, guard: Guard, row: &NewCommand<'_>) -> Result<Option<String>> {
@@ -205,8 +263,13 @@ impl Runner<'_> {
                 row.commit
             )));
         }
-        let limit = if self.permission >= Permission::Write { MAX_REPEATS_OF_WRITER } else { MAX_REPEATS };
-        let is_limited = guard != Guard::None && !matches!(self.message.source, Source::Description(_));
+        let limit = if self.permission >= Permission::Write {
+            MAX_REPEATS_OF_WRITER
+        } else {
+            MAX_REPEATS
+        };
+        let is_limited =
+            guard != Guard::None && !matches!(self.message.source, Source::Description(_));
         if is_limited && commands::repeats(self.context.db, row, REPEAT_WINDOW).await? >= limit {
             let minutes = REPEAT_WINDOW.num_minutes();
             return Ok(Some(format!(

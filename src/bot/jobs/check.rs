@@ -13,7 +13,13 @@ use crate::source::{Git, Tree};
 use crate::store::checks::{self, Check, Subject, Verdict};
 
 pub async fn pull_request(context: &Context<'_>, number: i64, request: &str) -> Result<()> {
-    let Some(pull) = context.pull_request(number).await?.filter(|pull| pull.is_open()) else { return Ok(()) };
+    let Some(pull) = context
+        .pull_request(number)
+        .await?
+        .filter(|pull| pull.is_open())
+    else {
+        return Ok(());
+    };
     let subject = Subject {
         repository: context.repository.id,
         pull_request: Some(number),
@@ -26,7 +32,8 @@ pub async fn pull_request(context: &Context<'_>, number: i64, request: &str) -> 
         None => {
             let mirror = context.mirror().await?;
             let (git, head, branch) = (mirror.git(), pull.head.sha.clone(), pull.base.name.clone());
-            let base = spawn_blocking(move || mirror.fetch_pull_request(number, &head, &branch)).await??;
+            let base =
+                spawn_blocking(move || mirror.fetch_pull_request(number, &head, &branch)).await??;
             run(context, &subject, git, base).await?
         }
     };
@@ -52,7 +59,10 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<()> {
         commit: &commit,
         request: "push",
     };
-    if checks::answering::<Report>(context.db, &subject).await?.is_none() {
+    if checks::answering::<Report>(context.db, &subject)
+        .await?
+        .is_none()
+    {
         run(context, &subject, git, None).await?;
     }
     Ok(())
@@ -65,14 +75,23 @@ async fn run(
     base: Option<String>,
 ) -> Result<Check<Report>> {
     let (checker, config) = (context.bot.checker.clone(), context.bot.config.clone());
-    let (head, base_commit, fallback) =
-        (subject.commit.to_owned(), base.clone(), context.settings.check.clone());
+    let (head, base_commit, fallback) = (
+        subject.commit.to_owned(),
+        base.clone(),
+        context.settings.check.clone(),
+    );
     let branch = format!("refs/heads/{}", subject.base_branch);
     let began = Instant::now();
     let report = spawn_blocking(move || {
-        let tip = git.commit(&branch).ok().filter(|tip| base.as_ref().is_some_and(|base| base != tip));
-        let [base, tip] =
-            [base, tip].map(|commit| commit.map(|commit| Tree::of_commit(&git, &commit)).transpose());
+        let tip = git
+            .commit(&branch)
+            .ok()
+            .filter(|tip| base.as_ref().is_some_and(|base| base != tip));
+        let [base, tip] = [base, tip].map(|commit| {
+            commit
+                .map(|commit| Tree::of_commit(&git, &commit))
+                .transpose()
+        });
         let (base, tip) = (base?, tip?);
         checker.check(&Input {
             head: &Tree::of_commit(&git, &head)?,
@@ -99,5 +118,9 @@ async fn run(
         "checked"
     );
     let id = checks::save(context.db, subject, &verdict).await?;
-    Ok(Check { id, report, published: false })
+    Ok(Check {
+        id,
+        report,
+        published: false,
+    })
 }

@@ -15,15 +15,35 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const PAUSES: [i64; 3] = [3, 30, 300];
 
 pub async fn run(context: &Context<'_>, id: &str, attempt: usize) -> Result<()> {
-    let Some(recorded) = context.history().get(id).await? else { return Ok(()) };
+    let Some(recorded) = context.history().get(id).await? else {
+        return Ok(());
+    };
     if attempt == 0 && recorded.explanation.is_some() {
         return Ok(());
     }
-    let explanation = explain(context, &recorded.data, recorded.pull_request, attempt, PATIENCE).await?;
+    let explanation = explain(
+        context,
+        &recorded.data,
+        recorded.pull_request,
+        attempt,
+        PATIENCE,
+    )
+    .await?;
     match recorded.pull_request {
-        Some(pull_request) if recorded.explanation.is_some_and(|earlier| earlier != explanation) => {
+        Some(pull_request)
+            if recorded
+                .explanation
+                .is_some_and(|earlier| earlier != explanation) =>
+        {
             context
-                .enqueue(pull_request, Work::AnnounceBuild { build: id.to_owned(), pull_request }, None)
+                .enqueue(
+                    pull_request,
+                    Work::AnnounceBuild {
+                        build: id.to_owned(),
+                        pull_request,
+                    },
+                    None,
+                )
                 .await
         }
         _ => Ok(()),
@@ -38,15 +58,32 @@ pub async fn explain(
     attempt: usize,
     patience: Duration,
 ) -> Result<Explanation> {
-    let (explanation, interrupted) = builds::explain::run(context, build, pull_request, patience).await?;
+    let (explanation, interrupted) =
+        builds::explain::run(context, build, pull_request, patience).await?;
     if let Some(pause) = PAUSES.get(attempt).filter(|_| interrupted) {
-        let work = Work::ExplainBuild { build: build.id.clone(), attempt: attempt + 1 };
+        let work = Work::ExplainBuild {
+            build: build.id.clone(),
+            attempt: attempt + 1,
+        };
         context
-            .enqueue(pull_request.unwrap_or(0), work, Some(Utc::now() + TimeDelta::seconds(*pause)))
+            .enqueue(
+                pull_request.unwrap_or(0),
+                work,
+                Some(Utc::now() + TimeDelta::seconds(*pause)),
+            )
             .await?;
     }
-    match context.history().get(&build.id).await?.and_then(|row| row.explanation) {
+    match context
+        .history()
+        .get(&build.id)
+        .await?
+        .and_then(|row| row.explanation)
+    {
         Some(earlier) if interrupted && earlier.log < explanation.log => Ok(earlier),
-        _ => context.history().explain(build, &explanation).await.map(|()| explanation),
+        _ => context
+            .history()
+            .explain(build, &explanation)
+            .await
+            .map(|()| explanation),
     }
 }

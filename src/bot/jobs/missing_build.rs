@@ -8,7 +8,12 @@ use crate::github::pulls::PullRequest;
 
 pub async fn run(context: &Context<'_>, number: i64, commit: &str, author: &str) -> Result<()> {
     let is_current = |pull: &PullRequest| pull.is_open() && pull.head.sha == commit;
-    if !context.pull_request(number).await?.as_ref().is_some_and(is_current) {
+    if !context
+        .pull_request(number)
+        .await?
+        .as_ref()
+        .is_some_and(is_current)
+    {
         return Ok(());
     }
     let body = format!(
@@ -16,5 +21,7 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, author: &str)
          give it again. If that starts none either, check that the trigger is enabled and that its filters \
          match this pull request's base branch and files."
     );
-    Slot::new(context, number, &format!("no-build:{commit}")).post_once(None, &body).await
+    Slot::new(context, number, &format!("no-build:{commit}"))
+        .post_once(None, &body)
+        .await
 }

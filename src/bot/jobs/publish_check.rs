@@ -14,7 +14,11 @@ pub const CHECK_NAME: &str = "bowsprit/rbac";
 const MAX_ANNOTATIONS: usize = 200;
 
 pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Report) -> Result<()> {
-    let body = check::markdown(report, Some(&context.github_link(&format!("blob/{commit}"))), MAX_BODY - 256);
+    let body = check::markdown(
+        report,
+        Some(&context.github_link(&format!("blob/{commit}"))),
+        MAX_BODY - 256,
+    );
 
     // The comment is safe to repeat and a check run is not, so that goes last.
     let comment = Slot::new(context, number, "rbac");
@@ -25,7 +29,11 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Repo
         comment.set(&text).await
     };
     match commented {
-        Err(error) if error.downcast_ref().is_some_and(github::Error::is_permanent) => {
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(github::Error::is_permanent) =>
+        {
             tracing::warn!(%error, "the verdict gets no comment; check the right to write pull requests");
         }
         other => other?,
@@ -44,9 +52,17 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Repo
         };
         context.github.create_check_run(&check).await?;
     } else {
-        let state = if report.passed() { State::Success } else { State::Failure };
-        let status =
-            CommitStatus { context: CHECK_NAME.to_owned(), state, description: title, target_url: link };
+        let state = if report.passed() {
+            State::Success
+        } else {
+            State::Failure
+        };
+        let status = CommitStatus {
+            context: CHECK_NAME.to_owned(),
+            state,
+            description: title,
+            target_url: link,
+        };
         context.github.set_status(commit, &status).await?;
     }
     Ok(())

@@ -30,19 +30,39 @@ pub async fn run(context: Context<'_>, build: &Build) -> Result<()> {
         }
         Some(pull_request) if has_result(build) => {
             return context
-                .enqueue(pull_request, Work::AnnounceBuild { build: id, pull_request }, None)
+                .enqueue(
+                    pull_request,
+                    Work::AnnounceBuild {
+                        build: id,
+                        pull_request,
+                    },
+                    None,
+                )
                 .await;
         }
         Some(pull_request) if is_active(build) => {
             if settings.mode == Mode::Approval && build.status == Status::Pending {
-                context.enqueue(pull_request, Work::ApproveBuilds { pull_request }, None).await?;
+                context
+                    .enqueue(pull_request, Work::ApproveBuilds { pull_request }, None)
+                    .await?;
             }
             if settings.cancel_superseded && build.status != Status::Working {
-                context.enqueue(pull_request, Work::CancelSuperseded { pull_request }, None).await?;
+                context
+                    .enqueue(pull_request, Work::CancelSuperseded { pull_request }, None)
+                    .await?;
             }
         }
         None if build.status.is_failure() => {
-            context.enqueue(0, Work::ExplainBuild { build: id, attempt: 0 }, None).await?;
+            context
+                .enqueue(
+                    0,
+                    Work::ExplainBuild {
+                        build: id,
+                        attempt: 0,
+                    },
+                    None,
+                )
+                .await?;
         }
         _ => {}
     }
@@ -55,19 +75,39 @@ async fn child(context: &Context<'_>, build: &Build, parent: &str) -> Result<()>
     if !build.status.is_failure() {
         return Ok(());
     }
-    let explanation = context.history().get(parent).await?.and_then(|parent| parent.explanation);
+    let explanation = context
+        .history()
+        .get(parent)
+        .await?
+        .and_then(|parent| parent.explanation);
     let lacks_it = explanation.is_some_and(|explanation| {
-        explanation.causes.iter().filter_map(|cause| cause.child.as_ref()).all(|child| child.id != build.id)
+        explanation
+            .causes
+            .iter()
+            .filter_map(|cause| cause.child.as_ref())
+            .all(|child| child.id != build.id)
     });
     if lacks_it {
-        context.enqueue(0, Work::ExplainBuild { build: parent.to_owned(), attempt: 1 }, None).await?;
+        context
+            .enqueue(
+                0,
+                Work::ExplainBuild {
+                    build: parent.to_owned(),
+                    attempt: 1,
+                },
+                None,
+            )
+            .await?;
     }
     Ok(())
 }
 
 /// The open pull request of a build that has lost its number, as re-runs do.
 async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<i64>> {
-    let Some(commit) = build.commit().filter(|_| build.substitution("TAG_NAME").is_none()) else {
+    let Some(commit) = build
+        .commit()
+        .filter(|_| build.substitution("TAG_NAME").is_none())
+    else {
         return Ok(None);
     };
     let built = build.branch().filter(|_| build.base_branch().is_none());
@@ -89,11 +129,21 @@ async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<i64>> 
     let pulls = match context.github.pull_requests_with(commit).await {
         Err(error) if error.is_permanent() => return Ok(None),
         // History does not wait for GitHub; the next try adds the pull request.
-        Err(error) => return context.history().save(build, None).await.and(Err(error.into())),
+        Err(error) => {
+            return context
+                .history()
+                .save(build, None)
+                .await
+                .and(Err(error.into()));
+        }
         Ok(pulls) => pulls,
     };
-    let mut open = pulls.iter().filter(|pull| pull.is_open() && pull.head.sha == commit);
-    Ok(open.find(|pull| fits(&pull.head.name, &pull.base.name)).map(|pull| pull.number))
+    let mut open = pulls
+        .iter()
+        .filter(|pull| pull.is_open() && pull.head.sha == commit);
+    Ok(open
+        .find(|pull| fits(&pull.head.name, &pull.base.name))
+        .map(|pull| pull.number))
 }
 
 /// Until GitHub says that a repository is public, the dashboard hides its builds.

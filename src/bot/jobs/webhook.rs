@@ -29,35 +29,78 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
     let context = with_current_facts(context, &webhook).await?;
     steer_builds::on_webhook(&context, &webhook).await?;
     match webhook.event {
-        Event::PullRequest { action, pull, base_changed } => {
+        Event::PullRequest {
+            action,
+            pull,
+            base_changed,
+        } => {
             pull_request(&context, action, &pull, base_changed, received_at).await?;
         }
-        Event::Comment { action, number, comment } => {
-            comment_event(&context, action, number, Source::Comment(comment.id), &comment, received_at)
-                .await?;
+        Event::Comment {
+            action,
+            number,
+            comment,
+        } => {
+            comment_event(
+                &context,
+                action,
+                number,
+                Source::Comment(comment.id),
+                &comment,
+                received_at,
+            )
+            .await?;
         }
-        Event::ReviewComment { action, pull, comment } => {
+        Event::ReviewComment {
+            action,
+            pull,
+            comment,
+        } => {
             let source = Source::ReviewComment(comment.id);
             comment_event(&context, action, pull.number, source, &comment, received_at).await?;
         }
-        Event::Review { action: ReviewAction::Submitted, pull, review } => {
-            commands::run(&context, pull.number, &Message::review(&review, received_at)).await?;
+        Event::Review {
+            action: ReviewAction::Submitted,
+            pull,
+            review,
+        } => {
+            commands::run(
+                &context,
+                pull.number,
+                &Message::review(&review, received_at),
+            )
+            .await?;
         }
-        Event::Review { action: ReviewAction::Dismissed, pull, review } => {
+        Event::Review {
+            action: ReviewAction::Dismissed,
+            pull,
+            review,
+        } => {
             withdraw(&context, pull.number, Source::Review(review.id)).await?;
         }
         Event::Push { branch } => {
             if context.settings.reviews(Feature::Approve) {
-                context.enqueue(0, Work::ReviewBranch { branch: branch.clone() }, None).await?;
+                context
+                    .enqueue(
+                        0,
+                        Work::ReviewBranch {
+                            branch: branch.clone(),
+                        },
+                        None,
+                    )
+                    .await?;
             }
             if context.repository.default_branch.as_ref() == Some(&branch) {
-                context.enqueue(0, Work::CheckBranch { branch }, None).await?;
+                context
+                    .enqueue(0, Work::CheckBranch { branch }, None)
+                    .await?;
             }
         }
         Event::Rerun { commit, name } if name.as_deref().is_none_or(|name| name == CHECK_NAME) => {
             // The event lists no pull request of a fork, so our own record decides.
             if let Some(number) =
-                store::pull_requests::with_commit(context.db, context.repository.id, &commit).await?
+                store::pull_requests::with_commit(context.db, context.repository.id, &commit)
+                    .await?
             {
                 let request = format!("rerun:{}", context.delivery.as_deref().unwrap_or_default());
                 context.request_check(number, request).await?;
@@ -78,24 +121,39 @@ async fn pull_request(
     let (db, repository, number) = (context.db, context.repository.id, pull.number);
     if matches!(action, PullAction::Opened | PullAction::Synchronize) && !pull.head.sha.is_empty() {
         // First, so that a command behind this event learns of it even if GitHub fails below.
-        let at = Moment { happened_at: pull.updated_at, received_at };
-        let push = Push { commit: pull.head.sha.clone(), opening: action == PullAction::Opened, at };
+        let at = Moment {
+            happened_at: pull.updated_at,
+            received_at,
+        };
+        let push = Push {
+            commit: pull.head.sha.clone(),
+            opening: action == PullAction::Opened,
+            at,
+        };
         store::pull_requests::announce(db, repository, number, &push).await?;
     }
     if matches!(action, PullAction::Labeled | PullAction::Unlabeled) {
         let mut labels: Vec<_> = pull.labels.iter().map(|label| label.name.clone()).collect();
         labels.sort();
         // Most of these are the echo of our own change.
-        let is_known =
-            store::reviews::get(db, repository, number).await?.is_some_and(|review| review.labels == labels);
-        return if is_known { Ok(()) } else { context.request_review(number).await };
+        let is_known = store::reviews::get(db, repository, number)
+            .await?
+            .is_some_and(|review| review.labels == labels);
+        return if is_known {
+            Ok(())
+        } else {
+            context.request_review(number).await
+        };
     }
 
     context.pull_request(number).await?;
     if matches!(action, PullAction::Closed | PullAction::Synchronize) {
         review::release_twins(context, number).await?;
     }
-    let has_new_head = matches!(action, PullAction::Opened | PullAction::Reopened | PullAction::Synchronize);
+    let has_new_head = matches!(
+        action,
+        PullAction::Opened | PullAction::Reopened | PullAction::Synchronize
+    );
     if has_new_head || base_changed {
         context.request_check(number, "push").await?;
         context.request_review(number).await?;
@@ -116,7 +174,12 @@ async fn comment_event(
 ) -> Result<()> {
     match action {
         CommentAction::Created => {
-            commands::run(context, number, &Message::comment(source, comment, received_at)).await
+            commands::run(
+                context,
+                number,
+                &Message::comment(source, comment, received_at),
+            )
+            .await
         }
         CommentAction::Deleted => withdraw(context, number, source).await,
         CommentAction::Edited => Ok(()),
@@ -135,7 +198,8 @@ async fn withdraw(context: &Context<'_>, number: i64, source: Source) -> Result<
 /// A name that our repository has left is free for anyone's, whose writers are not ours.
 fn is_namesake(context: &Context<'_>, sender: &Repository) -> bool {
     let ours = &context.repository;
-    ours.github_id.is_some_and(|id| sender.id > 0 && sender.id != id)
+    ours.github_id
+        .is_some_and(|id| sender.id > 0 && sender.id != id)
         && !sender.full_name.eq_ignore_ascii_case(&ours.name)
 }
 
@@ -154,8 +218,13 @@ async fn with_current_facts<'a>(context: Context<'a>, webhook: &Webhook) -> Resu
     } else {
         // Another lane may be saving a new name, or that it has turned private, at this moment.
         said.full_name.clear();
-        said.private.take_if(|private| Some(*private) == context.repository.private);
+        said.private
+            .take_if(|private| Some(*private) == context.repository.private);
     }
     context.learn(&said, webhook.installation).await?;
-    Ok(Context::new(context.bot, context.repository.id, context.delivery.clone()).await?.unwrap_or(context))
+    Ok(
+        Context::new(context.bot, context.repository.id, context.delivery.clone())
+            .await?
+            .unwrap_or(context),
+    )
 }

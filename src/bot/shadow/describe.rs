@@ -14,14 +14,22 @@ pub struct Description {
 
 pub fn write(write: &Write<'_>) -> Description {
     let segments: Vec<_> = write.path.split('/').collect();
-    let in_repository = segments.iter().position(|segment| *segment == "repos").map(|at| at + 3);
-    let path = in_repository.and_then(|start| segments.get(start..)).unwrap_or(&segments);
+    let in_repository = segments
+        .iter()
+        .position(|segment| *segment == "repos")
+        .map(|at| at + 3);
+    let path = in_repository
+        .and_then(|start| segments.get(start..))
+        .unwrap_or(&segments);
     let described = match write.target {
         Target::Project(_) => of_cloud_build(path, write.body).map(|summary| ("build", summary)),
         _ => of_github(write.method.as_str(), path, write.body),
     };
-    let (kind, summary) = described.unwrap_or_else(|| ("other", format!("{} {}", write.method, write.path)));
-    let text = write.body["body"].as_str().or(write.body["output"]["summary"].as_str());
+    let (kind, summary) =
+        described.unwrap_or_else(|| ("other", format!("{} {}", write.method, write.path)));
+    let text = write.body["body"]
+        .as_str()
+        .or(write.body["output"]["summary"].as_str());
     Description {
         kind,
         summary,
@@ -34,7 +42,11 @@ pub fn write(write: &Write<'_>) -> Description {
 }
 
 fn of_github(method: &str, path: &[&str], body: &Value) -> Option<(&'static str, String)> {
-    let text = |pointer| body.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
+    let text = |pointer| {
+        body.pointer(pointer)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+    };
     Some(match (method, path) {
         ("POST", ["issues", _, "comments"]) => ("comment", "Post a comment".to_owned()),
         ("PATCH", ["issues", "comments", _]) => ("comment", "Edit a comment".to_owned()),
@@ -44,21 +56,39 @@ fn of_github(method: &str, path: &[&str], body: &Value) -> Option<(&'static str,
         ("POST", [.., "reactions"]) => ("reaction", format!("React with {}", text("/content"))),
         (_, ["check-runs", ..]) => {
             let state = text("/conclusion");
-            ("check_run", format!("Set the check {} to {state}: {}", text("/name"), text("/output/title")))
+            (
+                "check_run",
+                format!(
+                    "Set the check {} to {state}: {}",
+                    text("/name"),
+                    text("/output/title")
+                ),
+            )
         }
         (_, ["statuses", _]) => (
             "status",
-            format!("Set the status {} to {}: {}", text("/context"), text("/state"), text("/description")),
+            format!(
+                "Set the status {} to {}: {}",
+                text("/context"),
+                text("/state"),
+                text("/description")
+            ),
         ),
         ("POST", ["issues", _, "labels"]) => {
-            let labels: Vec<_> = body["labels"].as_array()?.iter().filter_map(Value::as_str).collect();
+            let labels: Vec<_> = body["labels"]
+                .as_array()?
+                .iter()
+                .filter_map(Value::as_str)
+                .collect();
             ("label", format!("Label it {}", labels.join(", ")))
         }
         ("DELETE", ["issues", _, "labels", escaped]) => {
             let (label, _) = url::form_urlencoded::parse(escaped.as_bytes()).next()?;
             ("label", format!("Remove the label {label}"))
         }
-        ("POST", [.., "deliveries", id, "attempts"]) => ("other", format!("Ask for delivery {id} again")),
+        ("POST", [.., "deliveries", id, "attempts"]) => {
+            ("other", format!("Ask for delivery {id} again"))
+        }
         _ => return None,
     })
 }
@@ -82,10 +112,23 @@ mod tests {
 
     use super::*;
 
-    fn describe(target: Target<'_>, call: &str, body: Value) -> (&'static str, String, Option<i64>) {
+    fn describe(
+        target: Target<'_>,
+        call: &str,
+        body: Value,
+    ) -> (&'static str, String, Option<i64>) {
         let (method, path) = call.split_once(' ').unwrap();
-        let description = write(&Write { target, method: &method.parse().unwrap(), path, body: &body });
-        (description.kind, description.summary, description.pull_request)
+        let description = write(&Write {
+            target,
+            method: &method.parse().unwrap(),
+            path,
+            body: &body,
+        });
+        (
+            description.kind,
+            description.summary,
+            description.pull_request,
+        )
     }
 
     #[test]
@@ -100,12 +143,20 @@ mod tests {
             ("label", "Remove the label kind/a b".into(), Some(7))
         );
         assert_eq!(
-            describe(repository, "PATCH /repos/repos/issues/issues/comments/-3", json!({"body": "text"})),
+            describe(
+                repository,
+                "PATCH /repos/repos/issues/issues/comments/-3",
+                json!({"body": "text"})
+            ),
             ("comment", "Edit a comment".into(), None)
         );
         let rejection = json!({"approvalResult": {"decision": "REJECTED"}});
         assert_eq!(
-            describe(Target::Project("p"), "POST /v1/projects/p/builds/b:approve", rejection),
+            describe(
+                Target::Project("p"),
+                "POST /v1/projects/p/builds/b:approve",
+                rejection
+            ),
             ("build", "Reject the build b".into(), None)
         );
     }
@@ -113,7 +164,11 @@ mod tests {
     #[test]
     fn an_unknown_call_is_shown_as_it_is() {
         assert_eq!(
-            describe(Target::Repository("o/r"), "PUT /repos/o/r/pulls/2/merge", Value::Null),
+            describe(
+                Target::Repository("o/r"),
+                "PUT /repos/o/r/pulls/2/merge",
+                Value::Null
+            ),
             ("other", "PUT /repos/o/r/pulls/2/merge".into(), Some(2))
         );
     }

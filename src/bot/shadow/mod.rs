@@ -58,7 +58,10 @@ impl Shadow {
             return Ok(None);
         }
         let job = JOB.try_with(|job| *job).ok();
-        let repository = self.named_by(write.target).await?.or(job.map(|(repository, _)| repository));
+        let repository = self
+            .named_by(write.target)
+            .await?
+            .or(job.map(|(repository, _)| repository));
         let is_live = match repository.and_then(|id| self.served.settings(id)) {
             Some(settings) => !settings.shadow,
             None => self.is_surely_live(write.target),
@@ -66,7 +69,9 @@ impl Shadow {
         if is_live {
             return Ok(None);
         }
-        let lane = job.filter(|(own, lane)| Some(*own) == repository && *lane > 0).map(|(_, lane)| lane);
+        let lane = job
+            .filter(|(own, lane)| Some(*own) == repository && *lane > 0)
+            .map(|(_, lane)| lane);
         let description = describe::write(write);
         let withheld = Withheld {
             repository,
@@ -77,14 +82,24 @@ impl Shadow {
             call: &format!("{} {}", write.method, write.path),
             request: write.body,
         };
-        tracing::info!(pull_request = withheld.pull_request, call = withheld.call, "withheld in shadow mode");
+        tracing::info!(
+            pull_request = withheld.pull_request,
+            call = withheld.call,
+            "withheld in shadow mode"
+        );
         shadow::record(&self.db, &withheld).await.map(Some)
     }
 
     async fn named_by(&self, target: Target<'_>) -> Result<Option<i32>> {
         let repository = match target {
-            Target::Repository(name) => Repository { full_name: name.to_owned(), ..Default::default() },
-            Target::App(Some(id)) => Repository { id, ..Default::default() },
+            Target::Repository(name) => Repository {
+                full_name: name.to_owned(),
+                ..Default::default()
+            },
+            Target::App(Some(id)) => Repository {
+                id,
+                ..Default::default()
+            },
             Target::App(None) | Target::Project(_) => return Ok(None),
         };
         self.served.of_webhook(&self.db, &repository).await
@@ -96,6 +111,9 @@ impl Shadow {
             Target::Project(project) => settings.cloud_build_project.as_deref() == Some(project),
             Target::Repository(_) | Target::App(_) => true,
         };
-        !self.served.all().any(|(_, settings)| settings.shadow && could_be_for(settings))
+        !self
+            .served
+            .all()
+            .any(|(_, settings)| settings.shadow && could_be_for(settings))
     }
 }

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use graphile_worker::{JobComplete, JobFail, LocalQueueConfig, LocalQueueGetJobsComplete, WorkerOptions};
+use graphile_worker::{
+    JobComplete, JobFail, LocalQueueConfig, LocalQueueGetJobsComplete, WorkerOptions,
+};
 use sqlx::PgPool;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{sleep, timeout};
@@ -41,19 +43,29 @@ struct Lull {
 
 impl Fetcher {
     pub fn new(pool: Pool, stop: CancellationToken) -> Arc<Self> {
-        Arc::new(Self { pool, stop, news: Notify::new(), queue_freed: Notify::new(), lull: Mutex::default() })
+        Arc::new(Self {
+            pool,
+            stop,
+            news: Notify::new(),
+            queue_freed: Notify::new(),
+            lull: Mutex::default(),
+        })
     }
 
     /// One fetcher serves the whole pool. A fetch that finds nothing reads the whole backlog, so
     /// workers that each fetched for themselves would keep Postgres busy with that alone.
     pub fn configure(self: &Arc<Self>, options: WorkerOptions) -> WorkerOptions {
         // A race can leave it waiting on an empty cache, until this time is up.
-        let cache = LocalQueueConfig::default().with_size(self.pool.workers()).with_ttl(POLL);
+        let cache = LocalQueueConfig::default()
+            .with_size(self.pool.workers())
+            .with_ttl(POLL);
         let this = self.clone();
         options
             .poll_interval(POLL)
             .local_queue(cache)
-            .on(LocalQueueGetJobsComplete, move |fetch| this.clone().rest(fetch.jobs_count))
+            .on(LocalQueueGetJobsComplete, move |fetch| {
+                this.clone().rest(fetch.jobs_count)
+            })
             .on(JobComplete, self.on_end())
             .on(JobFail, self.on_end())
     }
@@ -75,18 +87,29 @@ impl Fetcher {
 
     async fn rest(self: Arc<Self>, fetched: usize) {
         let mut lull = self.lull.lock().await;
-        let (cost, wait) = (lull.take())
-            .map_or((Duration::ZERO, FIRST_WAIT), |lull| (lull.fetch_began.elapsed(), lull.next_wait));
+        let (cost, wait) = (lull.take()).map_or((Duration::ZERO, FIRST_WAIT), |lull| {
+            (lull.fetch_began.elapsed(), lull.next_wait)
+        });
         if fetched > 0 {
             return;
         }
-        let heard = self.stop.run_until_cancelled(timeout(wait, self.news.notified())).await;
+        let heard = self
+            .stop
+            .run_until_cancelled(timeout(wait, self.news.notified()))
+            .await;
         // Most news is of comments. They go first, and their backlog makes each look for checks dear.
         if self.pool == Pool::Check {
             sleep(LONGEST_PAUSE.min(cost * 10)).await;
         }
-        let next_wait = if matches!(heard, Some(Ok(()))) { FIRST_WAIT } else { POLL.min(wait * 2) };
-        *lull = Some(Lull { fetch_began: Instant::now(), next_wait });
+        let next_wait = if matches!(heard, Some(Ok(()))) {
+            FIRST_WAIT
+        } else {
+            POLL.min(wait * 2)
+        };
+        *lull = Some(Lull {
+            fetch_began: Instant::now(),
+            next_wait,
+        });
     }
 
     fn on_end<Event>(self: &Arc<Self>) -> impl Fn(Event) -> Ready<()> + Clone + use<Event> {

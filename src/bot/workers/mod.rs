@@ -64,8 +64,12 @@ pub async fn run(bot: Arc<Bot>, stop: CancellationToken) {
 async fn keep_running<const CHECKS: bool>(bot: &Arc<Bot>, stop: &CancellationToken) {
     while !stop.is_cancelled() {
         if let Err(error) = run_worker::<CHECKS>(bot, stop).await {
-            tracing::warn!(error = format!("{error:#}"), "the workers stopped; starting them again");
-            stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1))).await;
+            tracing::warn!(
+                error = format!("{error:#}"),
+                "the workers stopped; starting them again"
+            );
+            stop.run_until_cancelled(tokio::time::sleep(Duration::from_secs(1)))
+                .await;
         }
     }
 }
@@ -133,7 +137,11 @@ async fn attempt(bot: &Bot, job: &Job) -> Result<(), Failure> {
         }
         other => other,
     };
-    METRICS.attempted(job.pool().task(), if outcome.is_ok() { "done" } else { "failed" }, started.elapsed());
+    METRICS.attempted(
+        job.pool().task(),
+        if outcome.is_ok() { "done" } else { "failed" },
+        started.elapsed(),
+    );
     outcome.map_err(|error| {
         tracing::warn!(
             work = job.work.kind(),
@@ -147,7 +155,9 @@ async fn attempt(bot: &Bot, job: &Job) -> Result<(), Failure> {
 
 fn resumes_at(error: &anyhow::Error) -> Option<DateTime<Utc>> {
     match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(Postpone(until)), _) | (_, Some(github::Error::RateLimited { until })) => Some(*until),
+        (Some(Postpone(until)), _) | (_, Some(github::Error::RateLimited { until })) => {
+            Some(*until)
+        }
         _ => None,
     }
 }

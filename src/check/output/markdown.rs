@@ -1,8 +1,8 @@
 //! The body of a check run or a comment. All that comes from the repository stays text.
 
 use super::{
-    ChangeRow, applies_to, change_rows, counted, encode_path, grouped, headline, is_minor, title_and_detail,
-    understood,
+    ChangeRow, applies_to, change_rows, counted, encode_path, grouped, headline, is_minor,
+    title_and_detail, understood,
 };
 use crate::check::{ChangeKind, Finding, Report};
 use crate::markdown::{block, code, text, without_build_trigger};
@@ -24,10 +24,24 @@ struct Section {
 pub fn markdown(report: &Report, blob_url: Option<&str>, max_bytes: usize) -> String {
     let mut body = format!("**RBAC check: {}**\n\n", headline(report));
     let mut left_out = Vec::new();
-    for Section { noun, open, entries, close } in sections(report, blob_url) {
+    for Section {
+        noun,
+        open,
+        entries,
+        close,
+    } in sections(report, blob_url)
+    {
         let mut room = max_bytes.saturating_sub(RESERVE + body.len() + open.len() + close.len());
-        let fits = |entry: &String| room.checked_sub(entry.len()).map(|rest| room = rest).is_some();
-        let shown: Vec<_> = entries.iter().map(|entry| without_build_trigger(entry)).filter(fits).collect();
+        let fits = |entry: &String| {
+            room.checked_sub(entry.len())
+                .map(|rest| room = rest)
+                .is_some()
+        };
+        let shown: Vec<_> = entries
+            .iter()
+            .map(|entry| without_build_trigger(entry))
+            .filter(fits)
+            .collect();
         if shown.len() < entries.len() {
             left_out.push(counted(entries.len() - shown.len(), noun));
         }
@@ -38,15 +52,22 @@ pub fn markdown(report: &Report, blob_url: Option<&str>, max_bytes: usize) -> St
     if left_out.is_empty() {
         body.extend(understood(report).map(|text| format!("<sub>{text}</sub>\n")));
     } else {
-        body +=
-            &format!("_Left out for length: {}. `bowsprit check` shows everything._\n", left_out.join(", "));
+        body += &format!(
+            "_Left out for length: {}. `bowsprit check` shows everything._\n",
+            left_out.join(", ")
+        );
     }
     body.truncate(body.floor_char_boundary(max_bytes));
     body
 }
 
 fn sections(report: &Report, blob_url: Option<&str>) -> [Section; 9] {
-    let plain = |noun, open: &str, entries| Section { noun, open: open.to_owned(), entries, close: "\n" };
+    let plain = |noun, open: &str, entries| Section {
+        noun,
+        open: open.to_owned(),
+        entries,
+        close: "\n",
+    };
     let folded = |noun, title: String, entries| Section {
         noun,
         open: format!("<details><summary>{title}</summary>\n\n"),
@@ -54,52 +75,116 @@ fn sections(report: &Report, blob_url: Option<&str>) -> [Section; 9] {
         close: "\n</details>\n\n",
     };
     let findings = |list: &[Finding]| -> Vec<String> {
-        grouped(list).iter().filter(|it| !is_minor(it)).map(|it| finding(report, it, blob_url)).collect()
+        grouped(list)
+            .iter()
+            .filter(|it| !is_minor(it))
+            .map(|it| finding(report, it, blob_url))
+            .collect()
     };
     let brief = |finding: Finding| {
-        let place = finding.evidence.first().map(|it| link(it, blob_url)).unwrap_or_default();
-        format!("- {} {place}\n", prose(title_and_detail(&finding.message).0))
+        let place = finding
+            .evidence
+            .first()
+            .map(|it| link(it, blob_url))
+            .unwrap_or_default();
+        format!(
+            "- {} {place}\n",
+            prose(title_and_detail(&finding.message).0)
+        )
     };
-    let minor: Vec<_> = grouped(&report.findings).into_iter().filter(is_minor).map(brief).collect();
+    let minor: Vec<_> = grouped(&report.findings)
+        .into_iter()
+        .filter(is_minor)
+        .map(brief)
+        .collect();
     let existing = findings(&report.existing);
     let failures = report.failures.iter().map(|failure| {
-        let place =
-            failure.location.as_ref().map(|it| format!(" {}", link(it, blob_url))).unwrap_or_default();
-        format!("Could not check{place}:\n\n{}\n", fenced("text", &failure.message))
+        let place = failure
+            .location
+            .as_ref()
+            .map(|it| format!(" {}", link(it, blob_url)))
+            .unwrap_or_default();
+        format!(
+            "Could not check{place}:\n\n{}\n",
+            fenced("text", &failure.message)
+        )
     });
     let waived = |new: bool| -> Vec<String> {
-        let waived = report.waived.iter().filter(|waived| waived.new_waiver == new);
+        let waived = report
+            .waived
+            .iter()
+            .filter(|waived| waived.new_waiver == new);
         waived
             .map(|it| {
-                format!("- {}: {}\n", prose(title_and_detail(&it.finding.message).0), prose(&it.reason))
+                format!(
+                    "- {}: {}\n",
+                    prose(title_and_detail(&it.finding.message).0),
+                    prose(&it.reason)
+                )
             })
             .collect()
     };
     let (new_waivers, old_waivers) = (waived(true), waived(false));
-    let unchecked = report.unchecked.iter().map(|it| format!("- {}: {}\n", prose(&it.what), prose(&it.why)));
-    let roles = report.installers.iter().filter(|it| !it.sufficient).map(|it| {
-        let whose = format!("`{}` with Helm {}, on `{}` under `{}`", it.user, it.helm, it.chart, it.profile);
-        format!("{}:\n\n{}\n", prose(&whose), fenced("yaml", &it.roles))
-    });
+    let unchecked = report
+        .unchecked
+        .iter()
+        .map(|it| format!("- {}: {}\n", prose(&it.what), prose(&it.why)));
+    let roles = report
+        .installers
+        .iter()
+        .filter(|it| !it.sufficient)
+        .map(|it| {
+            let whose = format!(
+                "`{}` with Helm {}, on `{}` under `{}`",
+                it.user, it.helm, it.chart, it.profile
+            );
+            format!("{}:\n\n{}\n", prose(&whose), fenced("yaml", &it.roles))
+        });
     let table = "#### Permission changes\n\n| | Account | Verbs | Resource | Where | Risk |\n|---|---|---|---|---|---|\n";
     [
         plain("failure", "", failures.collect()),
         plain("finding", "", findings(&report.findings)),
-        folded("installer role", "The smallest roles for the installer".into(), roles.collect()),
+        folded(
+            "installer role",
+            "The smallest roles for the installer".into(),
+            roles.collect(),
+        ),
         plain("new waiver", "#### Waived by this change\n\n", new_waivers),
-        plain("permission change", table, change_rows(&report.changes).iter().map(row).collect()),
-        folded("unchecked item", format!("Not checked: {}", report.unchecked.len()), unchecked.collect()),
-        folded("older finding", format!("Already in the base: {}", existing.len()), existing),
+        plain(
+            "permission change",
+            table,
+            change_rows(&report.changes).iter().map(row).collect(),
+        ),
+        folded(
+            "unchecked item",
+            format!("Not checked: {}", report.unchecked.len()),
+            unchecked.collect(),
+        ),
+        folded(
+            "older finding",
+            format!("Already in the base: {}", existing.len()),
+            existing,
+        ),
         folded("minor note", format!("Minor notes: {}", minor.len()), minor),
-        folded("waived finding", format!("Waived: {}", old_waivers.len()), old_waivers),
+        folded(
+            "waived finding",
+            format!("Waived: {}", old_waivers.len()),
+            old_waivers,
+        ),
     ]
 }
 
 fn finding(report: &Report, finding: &Finding, blob_url: Option<&str>) -> String {
     let (title, detail) = title_and_detail(&finding.message);
-    let applies = applies_to(report, finding).map(|text| format!(", {}", prose(&text))).unwrap_or_default();
+    let applies = applies_to(report, finding)
+        .map(|text| format!(", {}", prose(&text)))
+        .unwrap_or_default();
     let mut text = format!("#### {}: {}\n\n", finding.severity.as_str(), prose(title));
-    text += &format!("{} <sub>{}{applies}</sub>\n\n", prose(detail), code(&finding.rule));
+    text += &format!(
+        "{} <sub>{}{applies}</sub>\n\n",
+        prose(detail),
+        code(&finding.rule)
+    );
     for location in finding.evidence.iter().take(EVIDENCE_SHOWN) {
         text += &format!("- {}\n", link(location, blob_url));
     }
@@ -107,7 +192,10 @@ fn finding(report: &Report, finding: &Finding, blob_url: Option<&str>) -> String
         text += &format!("- and {} more\n", finding.evidence.len() - EVIDENCE_SHOWN);
     }
     if let Some(edit) = finding.edit.as_ref().filter(|edit| edit.after_line > 0) {
-        text += &format!("\nAdd after {}:\n", link(&Location::new(&edit.path, edit.after_line), blob_url));
+        text += &format!(
+            "\nAdd after {}:\n",
+            link(&Location::new(&edit.path, edit.after_line), blob_url)
+        );
         text += &format!("\n{}", fenced("yaml", &edit.text));
     } else if let Some(fix) = &finding.fix {
         text += &format!("\n{}", fenced("yaml", fix));
@@ -116,18 +204,34 @@ fn finding(report: &Report, finding: &Finding, blob_url: Option<&str>) -> String
 }
 
 fn row(row: &ChangeRow<'_>) -> String {
-    let change = if row.first.change == ChangeKind::Added { "gains" } else { "loses" };
+    let change = if row.first.change == ChangeKind::Added {
+        "gains"
+    } else {
+        "loses"
+    };
     let cells = [&*row.account, &row.verbs, &row.resource, row.place]
         .map(|cell| code(&cell.replace('\\', "/")).replace('|', "\\|"));
-    let danger = row.first.danger.as_ref().map(|danger| format!("**{}**", text(danger))).unwrap_or_default();
+    let danger = row
+        .first
+        .danger
+        .as_ref()
+        .map(|danger| format!("**{}**", text(danger)))
+        .unwrap_or_default();
     format!("| {change} | {} | {danger} |\n", cells.join(" | "))
 }
 
 fn link(location: &Location, blob_url: Option<&str>) -> String {
     let text = code(&location.to_string());
     let Some(url) = blob_url else { return text };
-    let anchor = location.line.map(|line| format!("#L{line}")).unwrap_or_default();
-    format!("[{text}]({}/{}{anchor})", url.trim_end_matches('/'), encode_path(&location.path))
+    let anchor = location
+        .line
+        .map(|line| format!("#L{line}"))
+        .unwrap_or_default();
+    format!(
+        "[{text}]({}/{}{anchor})",
+        url.trim_end_matches('/'),
+        encode_path(&location.path)
+    )
 }
 
 /// One line, in which nothing but `code` is marked up.
@@ -138,7 +242,11 @@ fn prose(raw: &str) -> String {
         let touches = line.ends_with('`') && index % 2 == 1;
         line.extend((touches || part.starts_with(char::is_whitespace)).then_some(' '));
         if !part.trim().is_empty() {
-            line += &if index % 2 == 0 { text(part) } else { code(part) };
+            line += &if index % 2 == 0 {
+                text(part)
+            } else {
+                code(part)
+            };
             line.extend(part.ends_with(char::is_whitespace).then_some(' '));
         }
     }
@@ -160,7 +268,10 @@ mod tests {
             fix: Some(format!("{message}{index}")),
             ..Finding::new("missing-permission", Severity::Error, message.to_owned())
         };
-        Report { findings: (0..count).map(finding).collect(), ..Report::default() }
+        Report {
+            findings: (0..count).map(finding).collect(),
+            ..Report::default()
+        }
     }
 
     #[test]
@@ -171,12 +282,19 @@ mod tests {
         );
         assert_eq!(fenced("yaml", "```\n@all"), "````yaml\n```\n@all\n````\n");
         let body = markdown(&report(1, "`/GCBRUN`\n/lgtm"), None, 10_000).to_lowercase();
-        assert!(!body.contains("/gcbrun") && !body.contains("\n/lgtm"), "{body}");
+        assert!(
+            !body.contains("/gcbrun") && !body.contains("\n/lgtm"),
+            "{body}"
+        );
     }
 
     #[test]
     fn evidence_is_linked() {
-        let body = markdown(&report(1, "x"), Some("https://example.dev/o/r/blob/abc"), 10_000);
+        let body = markdown(
+            &report(1, "x"),
+            Some("https://example.dev/o/r/blob/abc"),
+            10_000,
+        );
         assert!(
             body.contains("[`a b/(c).go:7`](https://example.dev/o/r/blob/abc/a%20b/%28c%29.go#L7)"),
             "{body}"

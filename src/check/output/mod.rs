@@ -48,24 +48,41 @@ fn grouped(findings: &[Finding]) -> Vec<Finding> {
     let mut groups: Vec<(Finding, Vec<String>)> = Vec::new();
     let mut index = HashMap::new();
     for finding in findings {
-        let verb = finding.verb.as_ref().map(|verb| format!("`{verb}`")).unwrap_or_default();
+        let verb = finding
+            .verb
+            .as_ref()
+            .map(|verb| format!("`{verb}`"))
+            .unwrap_or_default();
         let rest = finding.message.replacen(&verb, "", 1);
-        let key =
-            (&finding.rule, finding.severity.as_str(), &finding.chart, &finding.profiles, &finding.fix, rest);
+        let key = (
+            &finding.rule,
+            finding.severity.as_str(),
+            &finding.chart,
+            &finding.profiles,
+            &finding.fix,
+            rest,
+        );
         let at = *index.entry(key).or_insert(groups.len());
         match groups.get_mut(at) {
             None => groups.push((finding.clone(), vec![verb])),
             Some((group, verbs)) => {
                 verbs.push(verb);
-                let more: Vec<_> =
-                    finding.evidence.iter().filter(|it| !group.evidence.contains(it)).cloned().collect();
+                let more: Vec<_> = finding
+                    .evidence
+                    .iter()
+                    .filter(|it| !group.evidence.contains(it))
+                    .cloned()
+                    .collect();
                 group.evidence.extend(more);
             }
         }
     }
     let join = |(group, verbs): (Finding, Vec<String>)| match verbs.split_last() {
         Some((last, others)) if !others.is_empty() && !last.is_empty() => {
-            let message = group.message.replacen(&verbs[0], &format!("{} and {last}", others.join(", ")), 1);
+            let message =
+                group
+                    .message
+                    .replacen(&verbs[0], &format!("{} and {last}", others.join(", ")), 1);
             Finding { message, ..group }
         }
         _ => group,
@@ -75,21 +92,34 @@ fn grouped(findings: &[Finding]) -> Vec<Finding> {
 
 /// Advice that can run long, and so gets a line each where other findings get a paragraph.
 fn is_minor(finding: &Finding) -> bool {
-    finding.severity == Severity::Note && [UNUSED_GRANT, MARKER_DRIFT].contains(&finding.rule.as_str())
+    finding.severity == Severity::Note
+        && [UNUSED_GRANT, MARKER_DRIFT].contains(&finding.rule.as_str())
 }
 
 /// A message's first sentence, and the rest.
 fn title_and_detail(message: &str) -> (&str, &str) {
-    message.split_once(". ").unwrap_or((message.trim_end_matches('.'), ""))
+    message
+        .split_once(". ")
+        .unwrap_or((message.trim_end_matches('.'), ""))
 }
 
 /// Which chart and profiles a finding is for, where the report leaves any doubt.
 fn applies_to(report: &Report, finding: &Finding) -> Option<String> {
-    let chart =
-        finding.chart.as_ref().filter(|_| report.charts.len() > 1).map(|chart| format!("chart `{chart}`"));
+    let chart = finding
+        .chart
+        .as_ref()
+        .filter(|_| report.charts.len() > 1)
+        .map(|chart| format!("chart `{chart}`"));
     let profiles = (!finding.profiles.is_empty() && finding.profiles != [DEFAULT_PROFILE])
         .then(|| format!("profile `{}`", finding.profiles.join("`, `")));
-    Some(chart.into_iter().chain(profiles).collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+    Some(
+        chart
+            .into_iter()
+            .chain(profiles)
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
+    .filter(|text| !text.is_empty())
 }
 
 /// Changes to one resource, as a table shows them.
@@ -103,18 +133,34 @@ struct ChangeRow<'a> {
 
 /// The dangerous come first.
 fn change_rows(changes: &[Change]) -> Vec<ChangeRow<'_>> {
-    let together =
-        |a: &Change, b: &Change| Change { verb: b.verb.clone(), danger: b.danger.clone(), ..a.clone() } == *b;
+    let together = |a: &Change, b: &Change| {
+        Change {
+            verb: b.verb.clone(),
+            danger: b.danger.clone(),
+            ..a.clone()
+        } == *b
+    };
     let mut rows: Vec<_> = (changes.chunk_by(together))
         .map(|changes| {
-            let first = changes.iter().find(|change| change.danger.is_some()).unwrap_or(&changes[0]);
-            let group = first.group.as_ref().filter(|it| !it.is_empty()).map(|group| format!(" ({group})"));
+            let first = changes
+                .iter()
+                .find(|change| change.danger.is_some())
+                .unwrap_or(&changes[0]);
+            let group = first
+                .group
+                .as_ref()
+                .filter(|it| !it.is_empty())
+                .map(|group| format!(" ({group})"));
             let name = first.name.as_ref().map(|name| format!(" named {name}"));
             ChangeRow {
                 first,
                 account: Account::from_user_name(&first.account)
                     .map_or(first.account.clone(), |it| it.to_string()),
-                verbs: changes.iter().map(|change| change.verb.as_str()).collect::<Vec<_>>().join(", "),
+                verbs: changes
+                    .iter()
+                    .map(|change| change.verb.as_str())
+                    .collect::<Vec<_>>()
+                    .join(", "),
                 resource: format!(
                     "{}{}{}",
                     first.resource,
@@ -132,10 +178,19 @@ fn change_rows(changes: &[Change]) -> Vec<ChangeRow<'_>> {
 /// How much of the code was understood, if any was read.
 fn understood(report: &Report) -> Option<String> {
     let resolved: usize = report.coverage.iter().map(|it| it.resolved).sum();
-    let all = resolved + report.coverage.iter().map(|it| it.unresolved).sum::<usize>();
+    let all = resolved
+        + report
+            .coverage
+            .iter()
+            .map(|it| it.unresolved)
+            .sum::<usize>();
     let programs = counted(report.coverage.len(), "program");
-    (!report.coverage.is_empty())
-        .then(|| format!("Understood {resolved} of {} in {programs}.", counted(all, "API call")))
+    (!report.coverage.is_empty()).then(|| {
+        format!(
+            "Understood {resolved} of {} in {programs}.",
+            counted(all, "API call")
+        )
+    })
 }
 
 /// A path as part of a URL.
@@ -150,6 +205,16 @@ fn encode_path(path: &str) -> String {
 /// All that a finding says, as plain text.
 fn in_full(report: &Report, finding: &Finding) -> String {
     let applies = applies_to(report, finding).map(|text| format!("In {text}."));
-    let parts = [Some(&*finding.message), applies.as_deref(), finding.fix.as_deref()];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n").trim_end().to_owned()
+    let parts = [
+        Some(&*finding.message),
+        applies.as_deref(),
+        finding.fix.as_deref(),
+    ];
+    parts
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join("\n\n")
+        .trim_end()
+        .to_owned()
 }

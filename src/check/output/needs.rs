@@ -27,9 +27,17 @@ fn by_permission(needs: &[Need]) -> BTreeMap<Key<'_>, Vec<&Need>> {
             && need.certainty != Certainty::Certain
             && unknown.contains(&(&need.account, &need.permission, &need.location))
     };
-    for need in needs.iter().filter(|need| need.cause != Cause::Marker && !is_guess(need)) {
+    for need in needs
+        .iter()
+        .filter(|need| need.cause != Cause::Marker && !is_guess(need))
+    {
         grouped
-            .entry((&need.account, &need.permission, &need.scope, need.name.as_deref()))
+            .entry((
+                &need.account,
+                &need.permission,
+                &need.scope,
+                need.name.as_deref(),
+            ))
             .or_default()
             .push(need);
     }
@@ -81,7 +89,10 @@ pub fn needs_as_text(report: &Report, needs: &[Need], verbose: bool) -> String {
         } else {
             format!(" [{}]", certainty(needs[0]))
         };
-        out += &format!("  {}{doubt}\n", phrase(permission, scope, name).replace('`', ""));
+        out += &format!(
+            "  {}{doubt}\n",
+            phrase(permission, scope, name).replace('`', "")
+        );
         for need in needs.iter().take(if verbose { usize::MAX } else { 1 }) {
             let more = if verbose || needs.len() == 1 {
                 String::new()
@@ -113,8 +124,13 @@ pub fn needs_as_roles(report: &Report, needs: &[Need]) -> String {
                 && (wider.is_none() || wider == namespace)
                 && (any.is_none() || any == name)
         };
-        let same = grouped.range((account, permission, &Scope::Cluster, None)..).map(|(key, _)| key);
-        if !same.take_while(|key| (key.0, key.1) == (account, permission)).any(covers) {
+        let same = grouped
+            .range((account, permission, &Scope::Cluster, None)..)
+            .map(|(key, _)| key);
+        if !same
+            .take_while(|key| (key.0, key.1) == (account, permission))
+            .any(covers)
+        {
             let rules = roles.entry((account, namespace)).or_default();
             rules
                 .entry((&permission.group, &permission.resource, name))
@@ -131,7 +147,10 @@ pub fn needs_as_roles(report: &Report, needs: &[Need]) -> String {
                 ..PolicyRule::allowing(&request)
             }
         });
-        let (name, rules) = (format!("{}-{}", account.namespace, account.name), rules.collect::<Vec<_>>());
+        let (name, rules) = (
+            format!("{}-{}", account.namespace, account.name),
+            rules.collect::<Vec<_>>(),
+        );
         out += "---\n";
         out += &role_and_binding(&name, namespace, &rules, &account.user_name(), scalar);
     }
@@ -140,6 +159,12 @@ pub fn needs_as_roles(report: &Report, needs: &[Need]) -> String {
 
 /// What was not understood, so that nobody takes the list for complete.
 fn limits(report: &Report, prefix: &str) -> String {
-    let unchecked = report.unchecked.iter().map(|it| format!("Not checked: {}: {}", it.what, it.why));
-    unchecked.chain(understood(report)).map(|line| format!("{prefix}{}\n", line.replace('\n', " "))).collect()
+    let unchecked = report
+        .unchecked
+        .iter()
+        .map(|it| format!("Not checked: {}: {}", it.what, it.why));
+    unchecked
+        .chain(understood(report))
+        .map(|line| format!("{prefix}{}\n", line.replace('\n', " ")))
+        .collect()
 }

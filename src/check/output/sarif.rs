@@ -8,8 +8,9 @@ use crate::check::{Finding, Report, rules};
 use crate::source::Location;
 
 pub fn sarif(report: &Report) -> Value {
-    let rules =
-        rules::ALL.iter().map(|rule| json!({"id": rule.name, "shortDescription": {"text": rule.summary}}));
+    let rules = rules::ALL
+        .iter()
+        .map(|rule| json!({"id": rule.name, "shortDescription": {"text": rule.summary}}));
     // Either all results have a `baselineState` or none does, and the same goes for `suppressions`.
     let entry = |finding, is_new: bool, waiver: Option<&str>| {
         let mut result = result(report, finding);
@@ -17,14 +18,24 @@ pub fn sarif(report: &Report) -> Value {
             result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });
         }
         if !report.waived.is_empty() {
-            result["suppressions"] =
-                Value::from_iter(waiver.map(|reason| json!({"kind": "external", "justification": reason})));
+            result["suppressions"] = Value::from_iter(
+                waiver.map(|reason| json!({"kind": "external", "justification": reason})),
+            );
         }
         result
     };
-    let new = report.findings.iter().map(|finding| entry(finding, true, None));
-    let old = report.existing.iter().map(|finding| entry(finding, false, None));
-    let waived = report.waived.iter().map(|it| entry(&it.finding, it.new_waiver, Some(&it.reason)));
+    let new = report
+        .findings
+        .iter()
+        .map(|finding| entry(finding, true, None));
+    let old = report
+        .existing
+        .iter()
+        .map(|finding| entry(finding, false, None));
+    let waived = report
+        .waived
+        .iter()
+        .map(|it| entry(&it.finding, it.new_waiver, Some(&it.reason)));
     let failures = report.failures.iter().map(|failure| {
         let locations: Vec<_> = failure.location.iter().map(location).collect();
         json!({"level": "error", "message": {"text": failure.message}, "locations": locations})
@@ -47,7 +58,9 @@ pub fn sarif(report: &Report) -> Value {
 }
 
 fn result(report: &Report, finding: &Finding) -> Value {
-    let identity = hex::encode(Sha256::digest(json!([finding.chart, finding.identity()]).to_string()));
+    let identity = hex::encode(Sha256::digest(
+        json!([finding.chart, finding.identity()]).to_string(),
+    ));
     let mut places = finding.evidence.iter().map(location);
     let mut result = json!({
         "ruleId": finding.rule,

@@ -3,7 +3,9 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{applies_to, change_rows, counted, grouped, headline, is_minor, title_and_detail, understood};
+use super::{
+    applies_to, change_rows, counted, grouped, headline, is_minor, title_and_detail, understood,
+};
 use crate::check::{ChangeKind, Finding, Report, Severity};
 use crate::source::{Location, Tree};
 
@@ -12,28 +14,38 @@ const EXCERPTS: usize = 3;
 /// With `verbose`, also the calls that lead to each finding, and which program each account runs.
 pub fn text(report: &Report, tree: &Tree, verbose: bool) -> String {
     let mut out = String::new();
-    let (minor, major): (Vec<_>, Vec<_>) = grouped(&report.findings).into_iter().partition(is_minor);
+    let (minor, major): (Vec<_>, Vec<_>) =
+        grouped(&report.findings).into_iter().partition(is_minor);
     for finding in major {
         out += &diagnostic(report, &finding, tree, verbose);
     }
-    for it in report.installers.iter().filter(|it| verbose || !it.sufficient) {
+    for it in report
+        .installers
+        .iter()
+        .filter(|it| verbose || !it.sufficient)
+    {
         let (user, helm, chart, profile) = (&it.user, it.helm, &it.chart, &it.profile);
-        let title = format!("The smallest roles for {user} to run Helm {helm} on {chart}, profile {profile}");
+        let title = format!(
+            "The smallest roles for {user} to run Helm {helm} on {chart}, profile {profile}"
+        );
         out += &printable(&format!("# {}\n{}\n", title.replace('\n', " "), it.roles));
     }
-    let mut list = |title: &str, lines: Vec<String>| {
-        if !lines.is_empty() {
-            out += &format!("{title}:\n");
-            out.extend(
-                lines
-                    .iter()
-                    .map(|line| format!("  {}\n", printable(line.trim_end()).replace('\n', "\n    "))),
-            );
-            out += "\n";
-        }
-    };
+    let mut list =
+        |title: &str, lines: Vec<String>| {
+            if !lines.is_empty() {
+                out += &format!("{title}:\n");
+                out.extend(lines.iter().map(|line| {
+                    format!("  {}\n", printable(line.trim_end()).replace('\n', "\n    "))
+                }));
+                out += "\n";
+            }
+        };
     let brief = |finding: &Finding| {
-        let place = finding.evidence.first().map(|location| format!(" ({location})")).unwrap_or_default();
+        let place = finding
+            .evidence
+            .first()
+            .map(|location| format!(" ({location})"))
+            .unwrap_or_default();
         format!(
             "{}[{}]: {}{place}",
             finding.severity.as_str(),
@@ -43,21 +55,54 @@ pub fn text(report: &Report, tree: &Tree, verbose: bool) -> String {
     };
     list("Minor notes", minor.iter().map(brief).collect());
     let existing = grouped(&report.existing);
-    list("Already in the base", existing.iter().filter(|it| verbose || !is_minor(it)).map(brief).collect());
+    list(
+        "Already in the base",
+        existing
+            .iter()
+            .filter(|it| verbose || !is_minor(it))
+            .map(brief)
+            .collect(),
+    );
     let waived = report.waived.iter().map(|waived| {
-        let by = if waived.new_waiver { " by this change" } else { "" };
+        let by = if waived.new_waiver {
+            " by this change"
+        } else {
+            ""
+        };
         format!("{}\nwaived{by}: {}", brief(&waived.finding), waived.reason)
     });
     list("Waived", waived.collect());
     let changes = change_rows(&report.changes).into_iter().map(|row| {
-        let sign = if row.first.change == ChangeKind::Added { '+' } else { '-' };
-        let place = row.first.namespace.as_ref().map_or(row.place.to_owned(), |it| format!("in {it}"));
-        let danger =
-            row.first.danger.as_ref().map(|danger| format!("  [risk: {danger}]")).unwrap_or_default();
-        format!("{sign} {}: {} on {}, {place}{danger}", row.account, row.verbs, row.resource)
+        let sign = if row.first.change == ChangeKind::Added {
+            '+'
+        } else {
+            '-'
+        };
+        let place = row
+            .first
+            .namespace
+            .as_ref()
+            .map_or(row.place.to_owned(), |it| format!("in {it}"));
+        let danger = row
+            .first
+            .danger
+            .as_ref()
+            .map(|danger| format!("  [risk: {danger}]"))
+            .unwrap_or_default();
+        format!(
+            "{sign} {}: {} on {}, {place}{danger}",
+            row.account, row.verbs, row.resource
+        )
     });
     list("Permission changes", changes.collect());
-    list("Not checked", report.unchecked.iter().map(|it| format!("{}: {}", it.what, it.why)).collect());
+    list(
+        "Not checked",
+        report
+            .unchecked
+            .iter()
+            .map(|it| format!("{}: {}", it.what, it.why))
+            .collect(),
+    );
     let programs = report.coverage.iter().filter(|_| verbose).map(|it| {
         let calls = counted(it.resolved + it.unresolved, "call");
         format!(
@@ -70,7 +115,9 @@ pub fn text(report: &Report, tree: &Tree, verbose: bool) -> String {
         "" | "." => String::new(),
         charts => format!(" in {charts}"),
     };
-    let understood = understood(report).map(|text| format!(" {text}")).unwrap_or_default();
+    let understood = understood(report)
+        .map(|text| format!(" {text}"))
+        .unwrap_or_default();
     out + &printable(&format!("{}{charts}.{understood}\n", headline(report)))
 }
 
@@ -86,15 +133,27 @@ fn diagnostic(report: &Report, finding: &Finding, tree: &Tree, verbose: bool) ->
         group = match line_at(tree, location) {
             Some((number, line)) => {
                 let span = line.len() - line.trim_start().len()..line.len();
-                let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+                let kind = if index == 0 {
+                    AnnotationKind::Primary
+                } else {
+                    AnnotationKind::Context
+                };
                 group.element(
-                    Snippet::source(line).line_start(number).path(&location.path).annotation(kind.span(span)),
+                    Snippet::source(line)
+                        .line_start(number)
+                        .path(&location.path)
+                        .annotation(kind.span(span)),
                 )
             }
             None => group.element(Origin::path(location.to_string())),
         };
     }
-    let others: Vec<_> = finding.evidence.iter().skip(EXCERPTS).map(Location::to_string).collect();
+    let others: Vec<_> = finding
+        .evidence
+        .iter()
+        .skip(EXCERPTS)
+        .map(Location::to_string)
+        .collect();
     let notes = [
         Some(detail.to_owned()).filter(|detail| !detail.is_empty()),
         (!others.is_empty()).then(|| format!("also at {}", others.join(", "))),
@@ -102,10 +161,18 @@ fn diagnostic(report: &Report, finding: &Finding, tree: &Tree, verbose: bool) ->
         (verbose && !finding.call_path.is_empty())
             .then(|| format!("reached by {}", finding.call_path.join(" > "))),
     ];
-    let group = group.elements(notes.into_iter().flatten().map(|note| Level::NOTE.message(printable(&note))));
+    let group = group.elements(
+        notes
+            .into_iter()
+            .flatten()
+            .map(|note| Level::NOTE.message(printable(&note))),
+    );
     // The fix stands outside the frame, so that it can be copied as it is.
-    let fix =
-        finding.fix.as_ref().map(|fix| format!("\n{}\n", printable(fix.trim_end()))).unwrap_or_default();
+    let fix = finding
+        .fix
+        .as_ref()
+        .map(|fix| format!("\n{}\n", printable(fix.trim_end())))
+        .unwrap_or_default();
     format!("{}\n{fix}\n", Renderer::styled().render(&[group]))
 }
 
@@ -119,5 +186,8 @@ fn line_at(tree: &Tree, location: &Location) -> Option<(usize, String)> {
 
 /// Without the characters that would steer a terminal.
 pub fn printable(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), " ")
+    text.replace(
+        |character: char| character.is_control() && !matches!(character, '\n' | '\t'),
+        " ",
+    )
 }

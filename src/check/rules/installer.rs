@@ -29,7 +29,12 @@ pub fn check(context: &Context<'_>) -> (Vec<Finding>, Vec<InstallerRoles>) {
             resources: &context.resources,
         };
         let (helm, wait, create_namespace) = (given.helm, given.wait, given.create_namespace);
-        let installer = Installer { user: &given.user, helm, wait, create_namespace };
+        let installer = Installer {
+            user: &given.user,
+            helm,
+            wait,
+            create_namespace,
+        };
         let lacks = release.lacks(&installer);
         roles.push(InstallerRoles {
             user: given.user.clone(),
@@ -42,7 +47,9 @@ pub fn check(context: &Context<'_>) -> (Vec<Finding>, Vec<InstallerRoles>) {
         let first = findings.len();
         findings.extend(report(&installer, &lacks));
         let held = cluster.rules_for(&User::named(&given.user));
-        if held.iter().all(|bound| Policy::is_builtin_binding(bound.binding))
+        if held
+            .iter()
+            .all(|bound| Policy::is_builtin_binding(bound.binding))
             && let Some(finding) = findings.get_mut(first)
         {
             finding.message += " No binding names this user: give its roles with `--cluster`, and its full \
@@ -56,21 +63,30 @@ pub fn check(context: &Context<'_>) -> (Vec<Finding>, Vec<InstallerRoles>) {
 fn report(installer: &Installer<'_>, lacks: &[Lack]) -> Vec<Finding> {
     let mut by_resource: BTreeMap<_, BTreeMap<&str, Vec<&Lack>>> = BTreeMap::new();
     for lack in lacks {
-        let target = PolicyRule { verbs: Vec::new(), ..lack.rule.clone() };
-        let verbs = by_resource.entry((rule_name(lack.purpose), &lack.namespace, target)).or_default();
+        let target = PolicyRule {
+            verbs: Vec::new(),
+            ..lack.rule.clone()
+        };
+        let verbs = by_resource
+            .entry((rule_name(lack.purpose), &lack.namespace, target))
+            .or_default();
         verbs.entry(&lack.rule.verbs[0]).or_default().push(lack);
     }
     let mut findings = Vec::new();
     for ((_, namespace, target), verbs) in by_resource {
-        let rule = PolicyRule { verbs: verbs.keys().map(|&verb| verb.into()).collect(), ..target };
+        let rule = PolicyRule {
+            verbs: verbs.keys().map(|&verb| verb.into()).collect(),
+            ..target
+        };
         let role = match namespace {
             Some(namespace) => format!("the installer's Role in {namespace:?}"),
             None => "the installer's ClusterRole".into(),
         };
         let fix = format!("# add to {role}\n{}", rule.to_yaml());
-        findings.extend(
-            verbs.values().map(|lacks| Finding { fix: Some(fix.clone()), ..finding(installer, lacks) }),
-        );
+        findings.extend(verbs.values().map(|lacks| Finding {
+            fix: Some(fix.clone()),
+            ..finding(installer, lacks)
+        }));
     }
     findings
 }
@@ -83,11 +99,23 @@ fn rule_name(purpose: Purpose) -> &'static str {
 }
 
 fn finding(installer: &Installer<'_>, lacks: &[&Lack]) -> Finding {
-    let purpose = lacks.iter().map(|lack| lack.purpose).min().unwrap_or(Purpose::Request);
-    let lacks: Vec<_> = lacks.iter().filter(|lack| lack.purpose == purpose).collect();
-    let Lack { rule, namespace, .. } = lacks[0];
+    let purpose = lacks
+        .iter()
+        .map(|lack| lack.purpose)
+        .min()
+        .unwrap_or(Purpose::Request);
+    let lacks: Vec<_> = lacks
+        .iter()
+        .filter(|lack| lack.purpose == purpose)
+        .collect();
+    let Lack {
+        rule, namespace, ..
+    } = lacks[0];
     let (group, name) = (rule.api_groups.first(), rule.resource_names.first());
-    let resource = rule.resources.first().unwrap_or_else(|| &rule.non_resource_urls[0]);
+    let resource = rule
+        .resources
+        .first()
+        .unwrap_or_else(|| &rule.non_resource_urls[0]);
     let permission = Permission::new(&rule.verbs[0], group.cloned().unwrap_or_default(), resource);
     let scope = namespace.clone().map_or(Scope::Cluster, Scope::Namespace);
 
@@ -97,10 +125,18 @@ fn finding(installer: &Installer<'_>, lacks: &[&Lack]) -> Finding {
         Command::Upgrade => "upgrade",
         Command::Uninstall => "uninstall",
     }));
-    let objects = listed(lacks.iter().map(|lack| lack.object.as_str()).collect::<BTreeSet<_>>().into_iter());
+    let objects = listed(
+        lacks
+            .iter()
+            .map(|lack| lack.object.as_str())
+            .collect::<BTreeSet<_>>()
+            .into_iter(),
+    );
     let helm = installer.helm;
     let why = match purpose {
-        Purpose::Request => format!("Helm {helm} needs that to {commands} the chart, for {objects}."),
+        Purpose::Request => {
+            format!("Helm {helm} needs that to {commands} the chart, for {objects}.")
+        }
         Purpose::Tolerated => {
             format!(
                 "Helm {helm} asks for that to {commands} the chart, for {objects}, but can get by without."
@@ -112,7 +148,9 @@ fn finding(installer: &Installer<'_>, lacks: &[&Lack]) -> Finding {
             )
         }
         Purpose::Aggregation => {
-            format!("It cannot {commands} the chart, since the `aggregationRule` of {objects} takes that.")
+            format!(
+                "It cannot {commands} the chart, since the `aggregationRule` of {objects} takes that."
+            )
         }
         Purpose::EarlyBinding => format!(
             "It cannot {commands} the chart, since helm creates {objects} before its role exists. \
@@ -127,7 +165,8 @@ fn finding(installer: &Installer<'_>, lacks: &[&Lack]) -> Finding {
         Purpose::Tolerated | Purpose::UnknownRole => Severity::Warning,
         _ => Severity::Error,
     };
-    let who = Account::from_user_name(installer.user).map_or(installer.user.into(), |it| it.to_string());
+    let who =
+        Account::from_user_name(installer.user).map_or(installer.user.into(), |it| it.to_string());
     let message = format!(
         "The installer `{who}` lacks {}. {why}",
         phrase(&permission, &scope, name.map(String::as_str))

@@ -31,20 +31,56 @@ const fn rule(name: &'static str, summary: &'static str) -> Rule {
 }
 
 pub const ALL: &[Rule] = &[
-    rule("missing-permission", "The code needs a permission that the chart does not grant"),
-    rule("owner-finalizers", "An owner reference needs `update` on the owner's `finalizers`"),
-    rule("role-escalation", "The code creates a role that grants more than its account holds"),
-    rule(MARKER_DRIFT, "The chart lacks a permission that the code's RBAC markers ask for"),
-    rule("declared-need", "The chart lacks a permission that the settings declare"),
-    rule("implied-need", "The chart lacks a permission that its own objects imply"),
-    rule(PROHIBITED, "An account can do what the settings say it never may"),
-    rule("installer-access", "The installer cannot make a request that helm will make"),
-    rule("installer-escalation", "The installer does not hold all that the chart grants"),
+    rule(
+        "missing-permission",
+        "The code needs a permission that the chart does not grant",
+    ),
+    rule(
+        "owner-finalizers",
+        "An owner reference needs `update` on the owner's `finalizers`",
+    ),
+    rule(
+        "role-escalation",
+        "The code creates a role that grants more than its account holds",
+    ),
+    rule(
+        MARKER_DRIFT,
+        "The chart lacks a permission that the code's RBAC markers ask for",
+    ),
+    rule(
+        "declared-need",
+        "The chart lacks a permission that the settings declare",
+    ),
+    rule(
+        "implied-need",
+        "The chart lacks a permission that its own objects imply",
+    ),
+    rule(
+        PROHIBITED,
+        "An account can do what the settings say it never may",
+    ),
+    rule(
+        "installer-access",
+        "The installer cannot make a request that helm will make",
+    ),
+    rule(
+        "installer-escalation",
+        "The installer does not hold all that the chart grants",
+    ),
     rule("missing-role", "A binding names a role that does not exist"),
-    rule("missing-account", "A workload or a binding names an account that is never created"),
-    rule("wrong-namespace", "A binding looks for its account in the wrong namespace"),
+    rule(
+        "missing-account",
+        "A workload or a binding names an account that is never created",
+    ),
+    rule(
+        "wrong-namespace",
+        "A binding looks for its account in the wrong namespace",
+    ),
     rule("dead-rule", "A rule, or a part of one, matches no request"),
-    rule(UNUSED_GRANT, "No code uses a permission that the chart grants"),
+    rule(
+        UNUSED_GRANT,
+        "No code uses a permission that the chart grants",
+    ),
     rule(UNUSED_WAIVER, "A waiver matches no finding"),
 ];
 
@@ -80,9 +116,19 @@ fn about(
 
 /// As in "`update` on `fleets/status` (agones.dev) in namespace `games`".
 pub fn phrase(permission: &Permission, scope: &Scope, name: Option<&str>) -> String {
-    let Permission { verb, group, resource } = permission;
-    let group = if group.is_empty() { String::new() } else { format!(" ({group})") };
-    let name = name.map(|name| format!(" named `{name}`")).unwrap_or_default();
+    let Permission {
+        verb,
+        group,
+        resource,
+    } = permission;
+    let group = if group.is_empty() {
+        String::new()
+    } else {
+        format!(" ({group})")
+    };
+    let name = name
+        .map(|name| format!(" named `{name}`"))
+        .unwrap_or_default();
     let place = match scope {
         Scope::Cluster => " cluster-wide".to_owned(),
         Scope::Namespace(namespace) => format!(" in namespace `{namespace}`"),

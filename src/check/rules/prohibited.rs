@@ -15,11 +15,18 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             let is_given = |bound: &&BoundRule<'_>| {
                 !Policy::is_builtin_binding(bound.binding) || !Policy::is_builtin(bound.source)
             };
-            let Some(bound) = rules.iter().filter(is_given).find(|bound| breaks(bound, &banned)) else {
+            let Some(bound) = rules
+                .iter()
+                .filter(is_given)
+                .find(|bound| breaks(bound, &banned))
+            else {
                 continue;
             };
             let (account, name) = (&banned.account, banned.name.as_deref());
-            let reason = declaration.reason.as_ref().map(|reason| format!(" The reason given: {reason}"));
+            let reason = declaration
+                .reason
+                .as_ref()
+                .map(|reason| format!(" The reason given: {reason}"));
             let message = format!(
                 "`{account}` has {}, which the settings prohibit. It comes from {bound}.{}",
                 phrase(&banned.permission, &banned.scope, name),
@@ -27,7 +34,9 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
             );
             let granted = match context.role_header(bound.source) {
                 Some(role) => Some(role.item_origin(bound.index)),
-                None => context.binding_header(bound.binding).map(|binding| binding.origin.clone()),
+                None => context
+                    .binding_header(bound.binding)
+                    .map(|binding| binding.origin.clone()),
             };
             let finding = Finding {
                 fix: granted.as_ref().map(|at| {
@@ -36,10 +45,19 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
                         banned.permission.verb, banned.permission.resource
                     )
                 }),
-                evidence: granted.into_iter().chain([banned.location.clone()]).collect(),
+                evidence: granted
+                    .into_iter()
+                    .chain([banned.location.clone()])
+                    .collect(),
                 ..Finding::new(PROHIBITED, Severity::Error, message)
             };
-            findings.push(about(finding, account, &banned.permission, &banned.scope, name));
+            findings.push(about(
+                finding,
+                account,
+                &banned.permission,
+                &banned.scope,
+                name,
+            ));
         }
     }
     findings
@@ -47,7 +65,14 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
 
 /// In a prohibition `*` means any, where in a request it would mean all.
 fn breaks(bound: &BoundRule<'_>, banned: &Need) -> bool {
-    let (rule, Permission { verb, group, resource }) = (bound.rule, &banned.permission);
+    let (
+        rule,
+        Permission {
+            verb,
+            group,
+            resource,
+        },
+    ) = (bound.rule, &banned.permission);
     let request = Request::of(&banned.permission);
     banned.scope.is_within(bound.binding.namespace())
         && (verb == "*" || rule.has_verb(verb))

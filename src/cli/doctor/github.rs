@@ -14,8 +14,14 @@ pub async fn check(report: &mut Report, config: &Config) {
     let github = match GitHub::new(&config.github) {
         Ok(github) => github,
         Err(error) => {
-            report.fault(format!("{error:#}"), "`bowsprit setup` registers an App and sets its keys");
-            return report.unchecked("permissions, events and installations", "they need credentials");
+            report.fault(
+                format!("{error:#}"),
+                "`bowsprit setup` registers an App and sets its keys",
+            );
+            return report.unchecked(
+                "permissions, events and installations",
+                "they need credentials",
+            );
         }
     };
     if !github.is_app() {
@@ -50,12 +56,23 @@ fn lacking(
     let mut lacking = BTreeMap::new();
     for feature in config.features() {
         for (name, level) in feature.permissions {
-            if permissions.get(*name).is_none_or(|granted| Level::of(granted) < *level) {
-                lacking.entry(format!("the permission `{name}: {}`", level.as_str())).or_insert(feature.name);
+            if permissions
+                .get(*name)
+                .is_none_or(|granted| Level::of(granted) < *level)
+            {
+                lacking
+                    .entry(format!("the permission `{name}: {}`", level.as_str()))
+                    .or_insert(feature.name);
             }
         }
-        for event in feature.events.iter().filter(|event| !is_sent(event, permissions, events)) {
-            lacking.entry(format!("the event `{event}`")).or_insert(feature.name);
+        for event in feature
+            .events
+            .iter()
+            .filter(|event| !is_sent(event, permissions, events))
+        {
+            lacking
+                .entry(format!("the event `{event}`"))
+                .or_insert(feature.name);
         }
     }
     lacking
@@ -64,21 +81,33 @@ fn lacking(
 /// An App that may write checks is sent their re-runs without subscribing.
 fn is_sent(event: &str, permissions: &BTreeMap<String, String>, events: &[String]) -> bool {
     events.iter().any(|own| own == event)
-        || event.starts_with("check_") && permissions.get("checks").is_some_and(|level| level == "write")
+        || event.starts_with("check_")
+            && permissions
+                .get("checks")
+                .is_some_and(|level| level == "write")
 }
 
 fn access(report: &mut Report, config: &Config, app: &App) {
     const PAGE: &str = "in the App's settings on GitHub, under Permissions & events";
     let lacking = lacking(config, &app.permissions, &app.events);
     if lacking.is_empty() {
-        report.ok(format!("the App {} has each permission and event that the config needs", app.slug));
+        report.ok(format!(
+            "the App {} has each permission and event that the config needs",
+            app.slug
+        ));
     }
     for (what, feature) in lacking {
-        report.fault(format!("the App {} lacks {what}, for {feature}", app.slug), format!("add it {PAGE}"));
+        report.fault(
+            format!("the App {} lacks {what}, for {feature}", app.slug),
+            format!("add it {PAGE}"),
+        );
     }
     let needed = config.app_permissions();
     for (name, granted) in &app.permissions {
-        if needed.get(name.as_str()).is_none_or(|level| *level < Level::of(granted)) {
+        if needed
+            .get(name.as_str())
+            .is_none_or(|level| *level < Level::of(granted))
+        {
             report.warning(
                 format!("the App has `{name}: {granted}`, which no feature needs"),
                 format!("lower it {PAGE}"),
@@ -87,26 +116,44 @@ fn access(report: &mut Report, config: &Config, app: &App) {
     }
 }
 
-async fn installation(report: &mut Report, config: &Config, github: &GitHub, app: &App, name: &str) {
-    let page = config.github.web_link(&format!("apps/{}/installations/new", app.slug));
+async fn installation(
+    report: &mut Report,
+    config: &Config,
+    github: &GitHub,
+    app: &App,
+    name: &str,
+) {
+    let page = config
+        .github
+        .web_link(&format!("apps/{}/installations/new", app.slug));
     let found = match github.installation(name).await {
         Ok(found) => found,
         Err(Error::NotFound { .. }) => {
-            return report
-                .fault(format!("the App is not installed on {name}"), format!("install it at {page}"));
+            return report.fault(
+                format!("the App is not installed on {name}"),
+                format!("install it at {page}"),
+            );
         }
         Err(error) => return report.unchecked(format!("the installation on {name}"), error),
     };
-    let unasked: BTreeSet<_> = lacking(config, &app.permissions, &app.events).into_keys().collect();
+    let unasked: BTreeSet<_> = lacking(config, &app.permissions, &app.events)
+        .into_keys()
+        .collect();
     let unaccepted: Vec<_> = lacking(config, &found.permissions, &found.events)
         .into_keys()
         .filter(|what| !unasked.contains(what))
         .collect();
     if found.suspended_at.is_some() {
-        report.fault(format!("the App is suspended on {name}"), format!("unsuspend it at {page}"));
+        report.fault(
+            format!("the App is suspended on {name}"),
+            format!("unsuspend it at {page}"),
+        );
     } else if !unaccepted.is_empty() {
         report.fault(
-            format!("the installation on {name} has not accepted {}", unaccepted.join(", ")),
+            format!(
+                "the installation on {name} has not accepted {}",
+                unaccepted.join(", ")
+            ),
             format!("have an owner review the App's request at {page}"),
         );
     } else {
@@ -120,10 +167,11 @@ async fn repository(report: &mut Report, config: &Config, github: &GitHub, name:
             format!("{name} is now {}", found.full_name),
             "make that its `name`, and list the old one in `other_names`",
         ),
-        Ok(found) if found.private == Some(true) && config.github.client_secret.is_none() => report.warning(
-            format!("{name} is private, and nobody can sign in to see it on the dashboard"),
-            "set github.client_id and github.client_secret",
-        ),
+        Ok(found) if found.private == Some(true) && config.github.client_secret.is_none() => report
+            .warning(
+                format!("{name} is private, and nobody can sign in to see it on the dashboard"),
+                "set github.client_id and github.client_secret",
+            ),
         Ok(_) => report.ok(format!("{name} can be read")),
         Err(error) if error.is_permanent() => {
             report.fault(
@@ -145,7 +193,10 @@ async fn webhook(report: &mut Report, config: &Config, github: &GitHub) {
         (Err(error), _) => report.unchecked("the webhook's address", error),
     }
     const ARRIVAL: &str = "whether webhooks arrive";
-    let latest = match github.deliveries_since(Utc::now() - TimeDelta::hours(1)).await {
+    let latest = match github
+        .deliveries_since(Utc::now() - TimeDelta::hours(1))
+        .await
+    {
         Ok(deliveries) => deliveries.into_iter().next(),
         Err(error) => return report.unchecked(ARRIVAL, error),
     };
@@ -158,7 +209,10 @@ async fn webhook(report: &mut Report, config: &Config, github: &GitHub) {
         ),
         // Expected until the server first runs: installing the App sends one.
         Some(delivery) => report.warning(
-            format!("the latest webhook ({}) failed with status {}", delivery.event, delivery.status_code),
+            format!(
+                "the latest webhook ({}) failed with status {}",
+                delivery.event, delivery.status_code
+            ),
             "run `bowsprit serve`, and see that its address leads to it",
         ),
     }
@@ -172,8 +226,11 @@ async fn with_token(report: &mut Report, config: &Config, github: &GitHub) {
         "the token's right to write",
         "only a write would show it; it needs to write pull requests and commit statuses",
     );
-    let events: Vec<_> =
-        config.app_events().into_iter().filter(|event| !event.starts_with("check_")).collect();
+    let events: Vec<_> = config
+        .app_events()
+        .into_iter()
+        .filter(|event| !event.starts_with("check_"))
+        .collect();
     report.unchecked(
         "the repository's webhook",
         format!("it should send {} to /webhooks/github", events.join(", ")),

@@ -18,9 +18,14 @@ pub async fn check(report: &mut Report, config: &Config) {
         Err(error) => return report.error(&error),
     };
     for repository in &config.repositories {
-        let Some(project) = &repository.cloud_build_project else { continue };
-        let lists =
-            repository.builds.locations.iter().map(|location| cloud_build.triggers(project, location));
+        let Some(project) = &repository.cloud_build_project else {
+            continue;
+        };
+        let lists = repository
+            .builds
+            .locations
+            .iter()
+            .map(|location| cloud_build.triggers(project, location));
         match try_join_all(lists).await {
             Ok(found) => {
                 report.ok(format!("the credentials can read Cloud Build in {project}"));
@@ -28,12 +33,17 @@ pub async fn check(report: &mut Report, config: &Config) {
             }
             Err(error) => {
                 refusal(report, project, error);
-                report.unchecked(format!("the triggers of {}", repository.name), "they could not be listed");
+                report.unchecked(
+                    format!("the triggers of {}", repository.name),
+                    "they could not be listed",
+                );
             }
         }
     }
-    report
-        .unchecked("the rights to read logs and to retry, start or approve builds", "they show at first use");
+    report.unchecked(
+        "the rights to read logs and to retry, start or approve builds",
+        "they show at first use",
+    );
 }
 
 fn pushes(report: &mut Report, config: &Config) {
@@ -57,7 +67,9 @@ fn refusal(report: &mut Report, project: &str, error: Error) {
         Error::Refused { .. } | Error::NotFound { .. } => format!(
             "check `cloud_build_project`, and grant cloudbuild.builds.get and cloudbuild.builds.list in {project}"
         ),
-        Error::Transient { .. } => "check cloud_build.api_url and this machine's network".to_owned(),
+        Error::Transient { .. } => {
+            "check cloud_build.api_url and this machine's network".to_owned()
+        }
     };
     report.fault(error, cure);
 }
@@ -65,20 +77,32 @@ fn refusal(report: &mut Report, project: &str, error: Error) {
 fn triggers(report: &mut Report, repository: &Repository, found: &[Trigger]) {
     let builds = &repository.builds;
     let is_named = |trigger: &Trigger, name: &String| trigger.name == *name || trigger.id == *name;
-    for name in repository.triggers.iter().chain(&builds.manual_triggers).collect::<BTreeSet<_>>() {
+    for name in repository
+        .triggers
+        .iter()
+        .chain(&builds.manual_triggers)
+        .collect::<BTreeSet<_>>()
+    {
         if !found.iter().any(|trigger| is_named(trigger, name)) {
             report.fault(
-                format!("there is no trigger `{name}` in {}", builds.locations.join(", ")),
+                format!(
+                    "there is no trigger `{name}` in {}",
+                    builds.locations.join(", ")
+                ),
                 "correct its name, or add its region to `builds.locations`",
             );
         }
     }
-    let among = |names: &[String], trigger: &Trigger| names.iter().any(|name| is_named(trigger, name));
+    let among =
+        |names: &[String], trigger: &Trigger| names.iter().any(|name| is_named(trigger, name));
     let mut builds_pull_requests = false;
     for trigger in found {
         let is_manual = among(&builds.manual_triggers, trigger);
         let counts = match repository.triggers.as_slice() {
-            [] => trigger.pull_request().is_some() && repository.names().any(|name| trigger.may_be_for(name)),
+            [] => {
+                trigger.pull_request().is_some()
+                    && repository.names().any(|name| trigger.may_be_for(name))
+            }
             named => among(named, trigger),
         };
         if is_manual || counts {
@@ -101,10 +125,15 @@ fn triggers(report: &mut Report, repository: &Repository, found: &[Trigger]) {
 fn judge(report: &mut Report, trigger: &Trigger, mode: Mode, is_manual: bool) {
     let name = &trigger.name;
     let builds_anyones_push = |filter: &PullRequestFilter| {
-        filter.comment_control.as_deref().is_none_or(|control| control == "COMMENTS_DISABLED")
+        filter
+            .comment_control
+            .as_deref()
+            .is_none_or(|control| control == "COMMENTS_DISABLED")
     };
     match trigger.pull_request() {
-        _ if trigger.disabled => report.warning(format!("the trigger `{name}` is disabled"), "enable it"),
+        _ if trigger.disabled => {
+            report.warning(format!("the trigger `{name}` is disabled"), "enable it")
+        }
         Some(_) if is_manual => report.fault(
             format!("`{name}` is a pull-request trigger, which Cloud Build's API refuses to run"),
             "name a manual trigger in `builds.manual_triggers`",

@@ -20,10 +20,16 @@ pub fn git(report: &mut Report) {
         Ok(said) => String::from_utf8_lossy(&said).trim().to_owned(),
         Err(error) => return report.error(&error),
     };
-    let version: Vec<u32> = said.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
+    let version: Vec<u32> = said
+        .split([' ', '.'])
+        .filter_map(|part| part.parse().ok())
+        .collect();
     if version[..] < OLDEST_GIT[..] {
         let [major, minor] = OLDEST_GIT;
-        report.fault(format!("{said} is too old"), format!("install git {major}.{minor} or later"));
+        report.fault(
+            format!("{said} is too old"),
+            format!("install git {major}.{minor} or later"),
+        );
     } else {
         report.ok(said);
     }
@@ -57,7 +63,10 @@ pub fn helm(report: &mut Report) {
 
 pub fn data_dir(report: &mut Report, data_dir: &Path) {
     // The server makes the directory, so its nearest existing parent decides.
-    let existing = data_dir.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+    let existing = data_dir
+        .ancestors()
+        .find(|path| path.exists())
+        .unwrap_or(Path::new("."));
     if existing.is_dir() && access(existing, Access::WRITE_OK).is_ok() {
         report.ok(format!("{} can be written", data_dir.display()));
     } else {
@@ -73,11 +82,17 @@ pub async fn database(report: &mut Report, config: &Config) {
         return private_database(report, config);
     };
     let Ok(options) = url.expose().parse::<PgConnectOptions>() else {
-        return report.fault("DATABASE_URL is no address", "write it as postgres://USER:PASSWORD@HOST/NAME");
+        return report.fault(
+            "DATABASE_URL is no address",
+            "write it as postgres://USER:PASSWORD@HOST/NAME",
+        );
     };
     match store::probe::run(&options).await {
         Err(error) => report.fault(
-            format!("cannot connect to Postgres at {}: {error}", options.get_host()),
+            format!(
+                "cannot connect to Postgres at {}: {error}",
+                options.get_host()
+            ),
             "start it, or correct DATABASE_URL",
         ),
         Ok(found) if found.major_version < OLDEST_POSTGRES => report.fault(
@@ -85,19 +100,31 @@ pub async fn database(report: &mut Report, config: &Config) {
             format!("use {OLDEST_POSTGRES} or later"),
         ),
         Ok(found) if found.is_read_only => {
-            report.fault("the database is read-only", "point DATABASE_URL at the primary");
+            report.fault(
+                "the database is read-only",
+                "point DATABASE_URL at the primary",
+            );
         }
         Ok(found) if !found.may_migrate => report.fault(
-            format!("{} may not create tables and schemas", options.get_username()),
+            format!(
+                "{} may not create tables and schemas",
+                options.get_username()
+            ),
             "make that user the database's owner",
         ),
-        Ok(found) => report.ok(format!("Postgres {} answers, and can be migrated", found.major_version)),
+        Ok(found) => report.ok(format!(
+            "Postgres {} answers, and can be migrated",
+            found.major_version
+        )),
     }
 }
 
 fn private_database(report: &mut Report, config: &Config) {
     if !config.private_database {
-        return report.fault("DATABASE_URL is not set, and `private_database` is off", "set DATABASE_URL");
+        return report.fault(
+            "DATABASE_URL is not set, and `private_database` is off",
+            "set DATABASE_URL",
+        );
     }
     match private_postgres::programs() {
         Ok(programs) => {

@@ -44,10 +44,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn settings(report: &mut Report, config: &Config) {
     if config.repositories.is_empty() {
-        report.fault("no [[repository]] is configured", "give --config, or write one with `bowsprit init`");
+        report.fault(
+            "no [[repository]] is configured",
+            "give --config, or write one with `bowsprit init`",
+        );
     }
     for repository in &config.repositories {
-        let mode = if repository.shadow { "in shadow mode: nothing is posted" } else { "live" };
+        let mode = if repository.shadow {
+            "in shadow mode: nothing is posted"
+        } else {
+            "live"
+        };
         report.ok(format!("{} is {mode}", repository.name));
     }
     if let Err(error) = Templates::new(config) {
@@ -60,7 +67,10 @@ fn settings(report: &mut Report, config: &Config) {
         );
     }
     if config.public_url.is_none() {
-        report.warning("`public_url` is not set, so comments cannot link to the dashboard", "set it");
+        report.warning(
+            "`public_url` is not set, so comments cannot link to the dashboard",
+            "set it",
+        );
     }
 }
 
@@ -70,7 +80,11 @@ async fn services(report: &mut Report, config: &Config) {
     machine::database(report, config).await;
     report.section("GitHub");
     github::check(report, config).await;
-    if config.repositories.iter().any(|repository| repository.cloud_build_project.is_some()) {
+    if config
+        .repositories
+        .iter()
+        .any(|repository| repository.cloud_build_project.is_some())
+    {
         report.section("Google");
         google::check(report, config).await;
     }

@@ -57,7 +57,10 @@ impl Report {
 
 fn line(color: AnsiColor, label: &str, text: impl Display) {
     let style = color.on_default();
-    say(&format!("  {style}{label:<9}{style:#}  {}", text.to_string().replace('\n', " ")));
+    say(&format!(
+        "  {style}{label:<9}{style:#}  {}",
+        text.to_string().replace('\n', " ")
+    ));
 }
 
 /// A closed pipe is no reason to stop: the exit code still tells.

@@ -48,15 +48,24 @@ struct Survey {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let tree = Tree::of_directory(&args.dir)?;
-    let own_files = || tree.files().map(|(path, _)| path).filter(|path| !is_vendored(path));
+    let own_files = || {
+        tree.files()
+            .map(|(path, _)| path)
+            .filter(|path| !is_vendored(path))
+    };
     let survey = Survey {
         remote: choose_remote(Remote::of_clone(&Git::at(&args.dir)), args.repository)?,
         public_url: args.public_url,
         cloud_build_project: args.cloud_build_project,
         charts: chart::discover(&tree),
         has_check_settings: tree.entry(".bowsprit.toml").is_some(),
-        build_files: own_files().filter(|path| is_build_file(path)).map(str::to_owned).collect(),
-        owners_files: own_files().filter(|path| file_name(path) == "OWNERS").count(),
+        build_files: own_files()
+            .filter(|path| is_build_file(path))
+            .map(str::to_owned)
+            .collect(),
+        owners_files: own_files()
+            .filter(|path| file_name(path) == "OWNERS")
+            .count(),
     };
     let path = args.config.display();
     match File::create_new(&args.config) {
@@ -73,15 +82,24 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn choose_remote(found: Option<Remote>, named: Option<String>) -> Result<Remote> {
     let Some(name) = named else {
-        return found
-            .context("no remote named `upstream` or `origin` is on GitHub; give --repository OWNER/NAME");
+        return found.context(
+            "no remote named `upstream` or `origin` is on GitHub; give --repository OWNER/NAME",
+        );
     };
-    ensure!(config::is_full_name(&name), "`{name}` is no repository name; write it as OWNER/NAME");
-    Ok(Remote { name, enterprise_url: found.and_then(|remote| remote.enterprise_url) })
+    ensure!(
+        config::is_full_name(&name),
+        "`{name}` is no repository name; write it as OWNER/NAME"
+    );
+    Ok(Remote {
+        name,
+        enterprise_url: found.and_then(|remote| remote.enterprise_url),
+    })
 }
 
 fn web_address(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or("expected an address such as https://bowsprit.example.com")
 }
 
@@ -90,10 +108,14 @@ fn file_name(path: &str) -> &str {
 }
 
 fn is_vendored(path: &str) -> bool {
-    path.split('/').any(|part| matches!(part, "vendor" | "third_party"))
+    path.split('/')
+        .any(|part| matches!(part, "vendor" | "third_party"))
 }
 
 fn is_build_file(path: &str) -> bool {
     let name = file_name(path);
-    name.contains("cloudbuild") && [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+    name.contains("cloudbuild")
+        && [".yaml", ".yml", ".json"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }

@@ -25,7 +25,9 @@ impl Remote {
     /// Keeps no user name or password.
     fn parse(address: &str) -> Option<Self> {
         let url = match address.split_once(':') {
-            Some((host, path)) if !path.starts_with("//") => Url::parse(&format!("ssh://{host}/{path}")),
+            Some((host, path)) if !path.starts_with("//") => {
+                Url::parse(&format!("ssh://{host}/{path}"))
+            }
             _ => Url::parse(address),
         };
         let url = url.ok()?;
@@ -35,9 +37,15 @@ impl Remote {
         // People with several accounts give github.com an alias in their SSH config.
         let is_alias = !is_web && (!host.contains('.') || host.starts_with("github.com-"));
         let is_github_com = is_alias || host == "github.com" || host.ends_with(".github.com");
-        let web_url = if is_web { url.origin().ascii_serialization() } else { format!("https://{host}") };
-        config::is_full_name(name)
-            .then(|| Self { name: name.to_owned(), enterprise_url: (!is_github_com).then_some(web_url) })
+        let web_url = if is_web {
+            url.origin().ascii_serialization()
+        } else {
+            format!("https://{host}")
+        };
+        config::is_full_name(name).then(|| Self {
+            name: name.to_owned(),
+            enterprise_url: (!is_github_com).then_some(web_url),
+        })
     }
 }
 
@@ -49,18 +57,34 @@ mod tests {
     fn reads_each_form_of_address() {
         for (address, enterprise_url) in [
             ("https://github.com/example/operator", None),
-            ("https://author:secret@github.com/example/operator.git/", None),
+            (
+                "https://author:secret@github.com/example/operator.git/",
+                None,
+            ),
             ("git@github.com:example/operator.git", None),
             ("git@work:example/operator.git", None),
             ("ssh://git@ssh.github.com:443/example/operator.git", None),
-            ("git@git.example:example/operator.git", Some("https://git.example")),
-            ("https://secret@git.example:8443/example/operator", Some("https://git.example:8443")),
+            (
+                "git@git.example:example/operator.git",
+                Some("https://git.example"),
+            ),
+            (
+                "https://secret@git.example:8443/example/operator",
+                Some("https://git.example:8443"),
+            ),
         ] {
-            let expected =
-                Remote { name: "example/operator".into(), enterprise_url: enterprise_url.map(String::from) };
+            let expected = Remote {
+                name: "example/operator".into(),
+                enterprise_url: enterprise_url.map(String::from),
+            };
             assert_eq!(Remote::parse(address), Some(expected), "{address}");
         }
-        for address in ["/example/operator", "file:///example/operator", "https://git.example/a/b/c", ""] {
+        for address in [
+            "/example/operator",
+            "file:///example/operator",
+            "https://git.example/a/b/c",
+            "",
+        ] {
             assert_eq!(Remote::parse(address), None, "{address}");
         }
     }

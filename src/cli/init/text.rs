@@ -6,11 +6,21 @@ use super::Survey;
 const MAX_NAMED: usize = 3;
 
 pub fn config(survey: &Survey) -> String {
-    [server(survey), github(survey), cloud_build(survey), repository(survey), check(survey)].concat()
+    [
+        server(survey),
+        github(survey),
+        cloud_build(survey),
+        repository(survey),
+        check(survey),
+    ]
+    .concat()
 }
 
 fn server(survey: &Survey) -> String {
-    let public_url = survey.public_url.as_ref().map(|url| url.as_str().trim_end_matches('/'));
+    let public_url = survey
+        .public_url
+        .as_ref()
+        .map(|url| url.as_str().trim_end_matches('/'));
     format!(
         "\
 # Bowsprit's server. A variable such as BOWSPRIT_SHADOW or BOWSPRIT_GITHUB__APP_ID overrides its key.
@@ -28,10 +38,13 @@ shadow = true
 }
 
 fn github(survey: &Survey) -> String {
-    let urls =
-        survey.remote.enterprise_url.as_ref().map(|web| {
-            format!("api_url = {}\nweb_url = {}\n", quoted(&format!("{web}/api/v3")), quoted(web))
-        });
+    let urls = survey.remote.enterprise_url.as_ref().map(|web| {
+        format!(
+            "api_url = {}\nweb_url = {}\n",
+            quoted(&format!("{web}/api/v3")),
+            quoted(web)
+        )
+    });
     format!(
         "\n# `bowsprit setup` registers the App and fills this in.\n[github]\n{}",
         urls.unwrap_or_default()
@@ -39,8 +52,14 @@ fn github(survey: &Survey) -> String {
 }
 
 fn cloud_build(survey: &Survey) -> String {
-    let public_url = survey.public_url.as_ref().map_or("https://bowsprit.example.com", |url| url.as_str());
-    let project = survey.cloud_build_project.as_deref().unwrap_or("my-project");
+    let public_url = survey
+        .public_url
+        .as_ref()
+        .map_or("https://bowsprit.example.com", |url| url.as_str());
+    let project = survey
+        .cloud_build_project
+        .as_deref()
+        .unwrap_or("my-project");
     format!(
         "
 # Build results are accepted from the Pub/Sub subscription whose token has these. The Terraform sets both.
@@ -56,7 +75,10 @@ fn cloud_build(survey: &Survey) -> String {
 fn repository(survey: &Survey) -> String {
     let (owners, review) = match survey.owners_files {
         0 => (String::new(), r#"["labels", "lgtm"]"#),
-        _ => (" `approve` reads the clone's OWNERS files.".to_owned(), r#"["labels", "lgtm", "approve"]"#),
+        _ => (
+            " `approve` reads the clone's OWNERS files.".to_owned(),
+            r#"["labels", "lgtm", "approve"]"#,
+        ),
     };
     format!(
         "
@@ -80,7 +102,11 @@ name = {}
 ",
         quoted(&survey.remote.name),
         list(&survey.build_files),
-        setting("cloud_build_project", survey.cloud_build_project.as_deref(), "my-project"),
+        setting(
+            "cloud_build_project",
+            survey.cloud_build_project.as_deref(),
+            "my-project"
+        ),
     )
 }
 
@@ -89,10 +115,16 @@ fn check(survey: &Survey) -> String {
         return "\n# The repository's .bowsprit.toml says what to check.\n".to_owned();
     }
     let chart = |path: &str| {
-        format!("# [[repository.check.chart]]\n# path = {}\n# namespace = \"default\"\n", quoted(path))
+        format!(
+            "# [[repository.check.chart]]\n# path = {}\n# namespace = \"default\"\n",
+            quoted(path)
+        )
     };
     if survey.charts.is_empty() {
-        return format!("\n# No chart was found. If there is one, name it.\n{}", chart("chart"));
+        return format!(
+            "\n# No chart was found. If there is one, name it.\n{}",
+            chart("chart")
+        );
     }
     let charts: String = survey.charts.iter().map(|path| chart(path)).collect();
     format!(
@@ -106,10 +138,18 @@ pub fn summary(survey: &Survey, path: &str) -> String {
         steps.push(format!("set `public_url` in {path}"));
     }
     if survey.cloud_build_project.is_none() && !survey.build_files.is_empty() {
-        steps.push(format!("for build results, set `cloud_build_project` in {path}"));
+        steps.push(format!(
+            "for build results, set `cloud_build_project` in {path}"
+        ));
     }
-    steps.extend(["setup", "doctor", "serve"].map(|command| format!("bowsprit {command} --config {path}")));
-    let steps: String = steps.iter().zip(1..).map(|(step, number)| format!("  {number}. {step}\n")).collect();
+    steps.extend(
+        ["setup", "doctor", "serve"].map(|command| format!("bowsprit {command} --config {path}")),
+    );
+    let steps: String = steps
+        .iter()
+        .zip(1..)
+        .map(|(step, number)| format!("  {number}. {step}\n"))
+        .collect();
     format!(
         "Wrote {path} for {}, in shadow mode.\n  charts: {}\n  Cloud Build files: {}\n  OWNERS files: {}\nNext:\n{steps}",
         survey.remote.name,
@@ -121,18 +161,28 @@ pub fn summary(survey: &Survey, path: &str) -> String {
 
 /// The key with its value, or commented out with an example.
 fn setting(key: &str, value: Option<&str>, example: &str) -> String {
-    format!("{}{key} = {}", if value.is_some() { "" } else { "# " }, quoted(value.unwrap_or(example)))
+    format!(
+        "{}{key} = {}",
+        if value.is_some() { "" } else { "# " },
+        quoted(value.unwrap_or(example))
+    )
 }
 
 /// A TOML string on one line, so that a file's name cannot end a comment.
 fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
+    serde_json::Value::from(text)
+        .to_string()
+        .replace('\u{7f}', "\\u007f")
 }
 
 fn list(paths: &[String]) -> String {
     let mut by_depth: Vec<_> = paths.iter().collect();
     by_depth.sort_by_key(|path| path.matches('/').count());
-    let named: Vec<_> = by_depth.iter().take(MAX_NAMED).map(|path| path.escape_debug().to_string()).collect();
+    let named: Vec<_> = by_depth
+        .iter()
+        .take(MAX_NAMED)
+        .map(|path| path.escape_debug().to_string())
+        .collect();
     match paths.len() {
         0 => "none".to_owned(),
         1..=MAX_NAMED => named.join(", "),

@@ -69,7 +69,9 @@ pub async fn register(
         place,
         ended,
     };
-    let router = Router::new().route("/", get(form)).route("/registered", get(registered));
+    let router = Router::new()
+        .route("/", get(form))
+        .route("/registered", get(registered));
     let stop = CancellationToken::new();
     let server = axum::serve(listener, router.with_state(Arc::new(flow)))
         .with_graceful_shutdown(stop.clone().cancelled_owned());
@@ -87,15 +89,27 @@ pub fn installation_page(app: &NewApp) -> String {
 impl Flow {
     fn admit(&self, visit: &Visit) -> Result<(), Refusal> {
         let why = "This is not the address that `bowsprit setup` printed. Open that one.\n";
-        if self.state.matches(&visit.state) { Ok(()) } else { Err((StatusCode::FORBIDDEN, why.to_owned())) }
+        if self.state.matches(&visit.state) {
+            Ok(())
+        } else {
+            Err((StatusCode::FORBIDDEN, why.to_owned()))
+        }
     }
 }
 
-async fn form(State(flow): State<Arc<Flow>>, Query(visit): Query<Visit>) -> Result<Markup, Refusal> {
+async fn form(
+    State(flow): State<Arc<Flow>>,
+    Query(visit): Query<Visit>,
+) -> Result<Markup, Refusal> {
     flow.admit(&visit)?;
-    let action =
-        |account: &str| flow.github.web_link(&format!("{account}settings/apps/new?state={}", visit.state));
-    let permissions = flow.manifest["default_permissions"].as_object().into_iter().flatten();
+    let action = |account: &str| {
+        flow.github
+            .web_link(&format!("{account}settings/apps/new?state={}", visit.state))
+    };
+    let permissions = flow.manifest["default_permissions"]
+        .as_object()
+        .into_iter()
+        .flatten();
     Ok(html! {
         (DOCTYPE)
         html lang="en" {
@@ -120,7 +134,10 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-async fn registered(State(flow): State<Arc<Flow>>, Query(visit): Query<Visit>) -> Result<Redirect, Refusal> {
+async fn registered(
+    State(flow): State<Arc<Flow>>,
+    Query(visit): Query<Visit>,
+) -> Result<Redirect, Refusal> {
     flow.admit(&visit)?;
     // In a task of its own, so that closing the tab cannot lose the secrets.
     let finished = tokio::spawn(async move { finish(&flow, &visit.code).await }).await;
@@ -128,11 +145,17 @@ async fn registered(State(flow): State<Arc<Flow>>, Query(visit): Query<Visit>) -
 }
 
 async fn finish(flow: &Flow, code: &str) -> Result<Redirect, Refusal> {
-    let app = convert_manifest(&flow.github, code).await.map_err(|error| {
-        let cure = if error.is_permanent() { "Start again from the first page" } else { "Reload this page" };
-        eprintln!("{error}. {cure}.");
-        (StatusCode::BAD_GATEWAY, format!("{error}. {cure}.\n"))
-    })?;
+    let app = convert_manifest(&flow.github, code)
+        .await
+        .map_err(|error| {
+            let cure = if error.is_permanent() {
+                "Start again from the first page"
+            } else {
+                "Reload this page"
+            };
+            eprintln!("{error}. {cure}.");
+            (StatusCode::BAD_GATEWAY, format!("{error}. {cure}.\n"))
+        })?;
     let saved = flow.place.save_secrets(&app);
     let answer = match &saved {
         Ok(()) => Ok(Redirect::to(&installation_page(&app))),

@@ -21,7 +21,12 @@ const MAX_APP_NAME: usize = 34;
 #[derive(clap::Args)]
 pub struct Args {
     /// The settings, as `bowsprit init` wrote them. The App is added to this file
-    #[arg(long, env = "BOWSPRIT_CONFIG", default_value = "bowsprit.toml", value_name = "FILE")]
+    #[arg(
+        long,
+        env = "BOWSPRIT_CONFIG",
+        default_value = "bowsprit.toml",
+        value_name = "FILE"
+    )]
     config: PathBuf,
     /// The loopback port for the browser; any free one by default
     #[arg(long)]
@@ -30,15 +35,21 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let path = args.config.display();
-    ensure!(args.config.exists(), "there is no {path}; write one with `bowsprit init`, or give --config");
+    ensure!(
+        args.config.exists(),
+        "there is no {path}; write one with `bowsprit init`, or give --config"
+    );
     let config = Config::load(Some(&args.config))?;
     ensure!(
         config.github.app_id.is_none(),
         "github.app_id is set, so there is an App already; check it with `bowsprit doctor`"
     );
-    let owner = owners(&config).next().with_context(|| format!("{path} has no [[repository]]; add one"))?;
-    let manifest = manifest(&config, owner)
-        .with_context(|| format!("GitHub needs an address for its webhooks; set `public_url` in {path}"))?;
+    let owner = owners(&config)
+        .next()
+        .with_context(|| format!("{path} has no [[repository]]; add one"))?;
+    let manifest = manifest(&config, owner).with_context(|| {
+        format!("GitHub needs an address for its webhooks; set `public_url` in {path}")
+    })?;
     // GitHub gives out the secrets once, so there must be a place for them before it is asked.
     let place = save::Place::prepare(&args.config)?;
 
@@ -49,9 +60,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         browser::register(listener, &config.github, owner, manifest, place.clone()).await
     })?;
 
-    println!("Registered App {}. Its secrets are in {}.", app.id, place.secrets.display());
+    println!(
+        "Registered App {}. Its secrets are in {}.",
+        app.id,
+        place.secrets.display()
+    );
     if let Err(error) = place.add_to_config(&app) {
-        println!("{path} is unchanged ({error:#}). Put this under its [github]:\n\n{}", save::settings(&app));
+        println!(
+            "{path} is unchanged ({error:#}). Put this under its [github]:\n\n{}",
+            save::settings(&app)
+        );
     }
     println!(
         "Next:\n  1. install it on the repository: {}\n  2. bowsprit doctor --config {path}",
@@ -61,13 +79,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn owners(config: &Config) -> impl Iterator<Item = &str> {
-    config.repositories.iter().filter_map(|repository| Some(repository.name.split_once('/')?.0))
+    config
+        .repositories
+        .iter()
+        .filter_map(|repository| Some(repository.name.split_once('/')?.0))
 }
 
 /// `None` without a `public_url`.
 fn manifest(config: &Config, owner: &str) -> Option<Value> {
-    let permissions: BTreeMap<_, _> =
-        config.app_permissions().into_iter().map(|(name, level)| (name, level.as_str())).collect();
+    let permissions: BTreeMap<_, _> = config
+        .app_permissions()
+        .into_iter()
+        .map(|(name, level)| (name, level.as_str()))
+        .collect();
     Some(json!({
         // Names are unique across GitHub, whose page lets the user choose another.
         "name": format!("bowsprit-{owner}").chars().take(MAX_APP_NAME).collect::<String>(),

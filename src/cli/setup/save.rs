@@ -24,29 +24,51 @@ impl Place {
         let secrets = config.with_file_name(DIRECTORY);
         let unwritable = || format!("cannot write to {}", secrets.display());
         if !secrets.is_dir() {
-            DirBuilder::new().mode(0o700).create(&secrets).with_context(unwritable)?;
+            DirBuilder::new()
+                .mode(0o700)
+                .create(&secrets)
+                .with_context(unwritable)?;
         }
         tempfile::tempfile_in(&secrets).with_context(unwritable)?;
         for path in KEYS.map(|key| secrets.join(key)) {
-            ensure!(path.symlink_metadata().is_err(), "{} exists; move it away first", path.display());
+            ensure!(
+                path.symlink_metadata().is_err(),
+                "{} exists; move it away first",
+                path.display()
+            );
         }
         // The config often sits in a clone.
         let ignore = secrets.join(".gitignore");
         if !ignore.exists() {
             fs::write(ignore, "*\n").with_context(unwritable)?;
         }
-        Ok(Self { config: config.to_owned(), secrets })
+        Ok(Self {
+            config: config.to_owned(),
+            secrets,
+        })
     }
 
     pub fn save_secrets(&self, app: &NewApp) -> Result<()> {
-        for (key, secret) in KEYS.into_iter().zip([&app.pem, &app.webhook_secret, &app.client_secret]) {
+        for (key, secret) in
+            KEYS.into_iter()
+                .zip([&app.pem, &app.webhook_secret, &app.client_secret])
+        {
             let path = self.secrets.join(key);
-            let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
+            let file = File::options()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(&path);
             file.and_then(|mut file| {
-                file.write_all(secret.expose().as_bytes()).and_then(|()| file.sync_all())
+                file.write_all(secret.expose().as_bytes())
+                    .and_then(|()| file.sync_all())
             })
             .with_context(|| {
-                format!("cannot write {}; delete the App at {} and start again", path.display(), app.html_url)
+                format!(
+                    "cannot write {}; delete the App at {} and start again",
+                    path.display(),
+                    app.html_url
+                )
             })?;
         }
         Ok(())
@@ -57,7 +79,8 @@ impl Place {
         let path = self.config.canonicalize()?;
         let text = with_github_settings(&fs::read_to_string(&path)?, &settings(app))?;
         let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-        file.as_file().set_permissions(path.metadata()?.permissions())?;
+        file.as_file()
+            .set_permissions(path.metadata()?.permissions())?;
         file.write_all(text.as_bytes())?;
         file.persist(path)?;
         Ok(())
@@ -66,13 +89,23 @@ impl Place {
 
 /// The lines that belong under `[github]`.
 pub fn settings(app: &NewApp) -> String {
-    let files = KEYS.map(|key| format!("{key}_file = \"{DIRECTORY}/{key}\"\n")).concat();
-    format!("app_id = {}\nclient_id = {}\n{files}", app.id, toml::Value::from(app.client_id.as_str()))
+    let files = KEYS
+        .map(|key| format!("{key}_file = \"{DIRECTORY}/{key}\"\n"))
+        .concat();
+    format!(
+        "app_id = {}\nclient_id = {}\n{files}",
+        app.id,
+        toml::Value::from(app.client_id.as_str())
+    )
 }
 
 fn with_github_settings(config: &str, settings: &str) -> Result<String> {
     let mut lines: Vec<_> = config.split_inclusive('\n').collect();
-    let is_header = |line: &&str| line.split('#').next().is_some_and(|code| code.trim() == "[github]");
+    let is_header = |line: &&str| {
+        line.split('#')
+            .next()
+            .is_some_and(|code| code.trim() == "[github]")
+    };
     match lines.iter().position(is_header) {
         Some(header) if lines[header].ends_with('\n') => lines.insert(header + 1, settings),
         Some(_) => lines.extend(["\n", settings]),
@@ -81,7 +114,9 @@ fn with_github_settings(config: &str, settings: &str) -> Result<String> {
     let text = lines.concat();
     let table: toml::Table = crate::toml_file::parse("with the App added", &text)?;
     ensure!(
-        table.get("github").is_some_and(|github| github.get("app_id").is_some()),
+        table
+            .get("github")
+            .is_some_and(|github| github.get("app_id").is_some()),
         "its [github] was not found"
     );
     Ok(text)
@@ -94,7 +129,10 @@ mod tests {
     #[test]
     fn adds_to_the_section_or_makes_it() {
         let add = |config| with_github_settings(config, "app_id = 1\n").ok();
-        assert_eq!(add("[github] # ours\na = 2\n").unwrap(), "[github] # ours\napp_id = 1\na = 2\n");
+        assert_eq!(
+            add("[github] # ours\na = 2\n").unwrap(),
+            "[github] # ours\napp_id = 1\na = 2\n"
+        );
         assert_eq!(add("[github]").unwrap(), "[github]\napp_id = 1\n");
         assert_eq!(add("a = 2\n").unwrap(), "a = 2\n\n[github]\napp_id = 1\n");
         assert_eq!(add("github = { a = 2 }\n"), None);

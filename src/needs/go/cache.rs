@@ -28,11 +28,22 @@ struct Generations {
 impl ParseCache {
     /// The file at `path`. One that cannot be read, or is not built, is empty.
     pub(super) fn file(&self, tree: &Tree, path: &str) -> Arc<File> {
-        let unread = |why: String| Arc::new(File { problem: Some(why), ..File::default() });
-        let Some(entry) = tree.entry(path) else { return Arc::default() };
+        let unread = |why: String| {
+            Arc::new(File {
+                problem: Some(why),
+                ..File::default()
+            })
+        };
+        let Some(entry) = tree.entry(path) else {
+            return Arc::default();
+        };
         // The evaluator tells declarations apart by their address, so equal files must not share one.
         let key = |content: &str| format!("{content} {path}");
-        if let Some(file) = entry.blob.as_ref().and_then(|blob| self.get(&key(blob), entry.size)) {
+        if let Some(file) = entry
+            .blob
+            .as_ref()
+            .and_then(|blob| self.get(&key(blob), entry.size))
+        {
             return file;
         }
         let source = match tree.read_text(path) {
@@ -42,7 +53,10 @@ impl ParseCache {
         if !syntax::is_built(path, &source) {
             return Arc::default();
         }
-        let id = key(&entry.blob.clone().unwrap_or_else(|| hex::encode(Sha256::digest(&source))));
+        let id = key(&entry
+            .blob
+            .clone()
+            .unwrap_or_else(|| hex::encode(Sha256::digest(&source))));
         self.get(&id, entry.size).unwrap_or_else(|| {
             let file = Arc::new(syntax::lower(&source));
             self.generations().insert(id, file.clone(), entry.size);
@@ -53,10 +67,15 @@ impl ParseCache {
     /// Whether the file at `path` is of a `main` package, unless it is not built or does not say.
     pub(super) fn is_main(&self, tree: &Tree, path: &str) -> Option<bool> {
         let read = || {
-            let source = tree.read_text(path).ok().filter(|source| syntax::is_built(path, source))?;
+            let source = tree
+                .read_text(path)
+                .ok()
+                .filter(|source| syntax::is_built(path, source))?;
             Some(syntax::package_name(&source)? == "main")
         };
-        let Some(blob) = &tree.entry(path)?.blob else { return read() };
+        let Some(blob) = &tree.entry(path)?.blob else {
+            return read();
+        };
         let key = format!("{blob} {path}");
         if let Some(known) = self.generations().mains.get(&key) {
             return Some(*known);

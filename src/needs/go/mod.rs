@@ -100,35 +100,67 @@ impl<'t> Program<'t> {
     pub fn load(tree: &'t Tree, cache: &'t Cache) -> Self {
         let repository = Repository::new(tree, &cache.parsed);
         if repository.product_mains().count() <= MAX_PRELOADED {
-            repository.product_mains().for_each(|main| drop(repository.closure(main)));
+            repository
+                .product_mains()
+                .for_each(|main| drop(repository.closure(main)));
         }
-        let builds = if repository.mains.is_empty() { Builds::default() } else { Builds::read(&repository) };
-        let companions =
-            if repository.mains.is_empty() { Companions::default() } else { Companions::read(tree) };
-        Self { repository, builds, companions, outcomes: &cache.outcomes }
+        let builds = if repository.mains.is_empty() {
+            Builds::default()
+        } else {
+            Builds::read(&repository)
+        };
+        let companions = if repository.mains.is_empty() {
+            Companions::default()
+        } else {
+            Companions::read(tree)
+        };
+        Self {
+            repository,
+            builds,
+            companions,
+            outcomes: &cache.outcomes,
+        }
     }
 
     /// The needs of each account that runs this code under one render of the chart.
     pub fn analyse(&self, manifests: &Manifests, runs: &[Runs]) -> Result<Analysis> {
-        let Processes { known: processes, unchecked, without_source } =
-            Processes::find(&self.repository, &self.builds, manifests, runs)?;
-        let mut analysis = Analysis { unchecked, without_source, ..Analysis::default() };
+        let Processes {
+            known: processes,
+            unchecked,
+            without_source,
+        } = Processes::find(&self.repository, &self.builds, manifests, runs)?;
+        let mut analysis = Analysis {
+            unchecked,
+            without_source,
+            ..Analysis::default()
+        };
         let policy = manifests.policy();
         for batch in processes.chunks(AT_ONCE) {
-            let share =
-                (MAX_STEPS.saturating_sub(analysis.steps) / AT_ONCE as u64).saturating_sub(PROGRAM_STEPS);
+            let share = (MAX_STEPS.saturating_sub(analysis.steps) / AT_ONCE as u64)
+                .saturating_sub(PROGRAM_STEPS);
             let parts = std::thread::scope(|scope| {
                 let spawn = |process| {
-                    let (thread, policy) = (std::thread::Builder::new().stack_size(STACK_BYTES), &policy);
-                    thread.spawn_scoped(scope, move || self.evaluate(process, manifests, policy, share))
+                    let (thread, policy) =
+                        (std::thread::Builder::new().stack_size(STACK_BYTES), &policy);
+                    thread.spawn_scoped(scope, move || {
+                        self.evaluate(process, manifests, policy, share)
+                    })
                 };
                 let threads: Vec<_> = batch.iter().map(spawn).collect();
-                let parts: Vec<_> = threads.into_iter().map(|thread| thread.ok()?.join().ok()).collect();
-                parts.into_iter().collect::<Option<Vec<_>>>().context("the analysis of the Go code failed")
+                let parts: Vec<_> = threads
+                    .into_iter()
+                    .map(|thread| thread.ok()?.join().ok())
+                    .collect();
+                parts
+                    .into_iter()
+                    .collect::<Option<Vec<_>>>()
+                    .context("the analysis of the Go code failed")
             })?;
             parts.into_iter().for_each(|part| analysis.extend(part));
         }
-        analysis.needs.retain(|need| need.cause != Cause::Escalation || !may_escalate(&policy, need));
+        analysis
+            .needs
+            .retain(|need| need.cause != Cause::Escalation || !may_escalate(&policy, need));
         self.companions.lower(&mut analysis.needs, manifests);
         elsewhere::lower_if_bound_later(&mut analysis.needs, manifests, &analysis.bound_roles);
         analysis.unchecked.sort();
@@ -143,13 +175,21 @@ impl<'t> Program<'t> {
         policy: &Policy,
         max_steps: u64,
     ) -> Analysis {
-        let Process { main, chosen_by, invocation } = process;
-        let whole =
-            |why: &str| Unchecked { what: format!("the program in {}", shown(main)), why: why.into() };
+        let Process {
+            main,
+            chosen_by,
+            invocation,
+        } = process;
+        let whole = |why: &str| Unchecked {
+            what: format!("the program in {}", shown(main)),
+            why: why.into(),
+        };
         if max_steps == 0 {
             return Analysis {
                 without_source: vec![invocation.account.clone()],
-                unchecked: vec![whole("the chart's programs are together too large to follow")],
+                unchecked: vec![whole(
+                    "the chart's programs are together too large to follow",
+                )],
                 ..Analysis::default()
             };
         }
@@ -157,14 +197,21 @@ impl<'t> Program<'t> {
         let outcome = self.run(process, &closure, manifests, policy, max_steps);
 
         let mut unchecked = Vec::new();
-        unchecked.extend(outcome.is_none().then(|| whole("its `main` function was not found")));
+        unchecked.extend(
+            outcome
+                .is_none()
+                .then(|| whole("its `main` function was not found")),
+        );
         let outcome = outcome.unwrap_or_default();
         unchecked.extend(
-            (outcome.exhausted || closure.truncated).then(|| whole("it is too large to follow in full")),
+            (outcome.exhausted || closure.truncated)
+                .then(|| whole("it is too large to follow in full")),
         );
         for (path, file) in closure.packages.iter().flat_map(|package| &package.files) {
-            unchecked
-                .extend(file.problem.iter().map(|why| Unchecked { what: (*path).into(), why: why.clone() }));
+            unchecked.extend(file.problem.iter().map(|why| Unchecked {
+                what: (*path).into(),
+                why: why.clone(),
+            }));
         }
         let mut found = outcome.found;
         unchecked.extend(found.unresolved.iter().map(|location| Unchecked {
@@ -173,13 +220,20 @@ impl<'t> Program<'t> {
         }));
         let is_all_foreign = found.has_foreign_clients && found.resolved == 0;
         unchecked.extend(
-            is_all_foreign.then(|| whole("its only clients seem to have credentials other than the pod's")),
+            is_all_foreign
+                .then(|| whole("its only clients seem to have credentials other than the pod's")),
         );
         unchecked.extend(found.borrowers.iter().map(|package| Unchecked {
             what: format!("the library {package}"),
             why: "it is given a client, and its source is not in the repository".into(),
         }));
-        markers::weigh(&mut found, &invocation.account, &self.repository, &closure, main);
+        markers::weigh(
+            &mut found,
+            &invocation.account,
+            &self.repository,
+            &closure,
+            main,
+        );
         let coverage = vec![Coverage {
             account: invocation.account.clone(),
             package: shown(main).into(),
@@ -188,21 +242,37 @@ impl<'t> Program<'t> {
             unresolved: unchecked.len(),
         }];
         let (needs, bound_roles, steps) = (found.needs, found.bound_roles, outcome.steps);
-        Analysis { needs, unchecked, coverage, bound_roles, steps, ..Analysis::default() }
+        Analysis {
+            needs,
+            unchecked,
+            coverage,
+            bound_roles,
+            steps,
+            ..Analysis::default()
+        }
     }
 
     fn run(
         &self,
-        Process { main, invocation, .. }: &Process<'t>,
+        Process {
+            main, invocation, ..
+        }: &Process<'t>,
         closure: &Closure<'t>,
         manifests: &Manifests,
         policy: &Policy,
         max_steps: u64,
     ) -> Option<Outcome> {
         let module = self.repository.module_of(main);
-        let rules: Vec<_> = manifests.roles.iter().flat_map(|role| &role.rules).collect();
-        let held: Vec<_> =
-            policy.rules_for(&User::from(&invocation.account)).iter().map(|bound| bound.rule).collect();
+        let rules: Vec<_> = manifests
+            .roles
+            .iter()
+            .flat_map(|role| &role.rules)
+            .collect();
+        let held: Vec<_> = policy
+            .rules_for(&User::from(&invocation.account))
+            .iter()
+            .map(|bound| bound.rule)
+            .collect();
         let key = closure.digest(self.repository.tree).map(|code| {
             let inputs = format!("{:?}", (module, invocation, &manifests.crds, &rules, &held));
             code.chain_update(inputs).finalize().into()
@@ -218,10 +288,16 @@ impl<'t> Program<'t> {
 
 /// Whether the account may grant what it does not hold.
 fn may_escalate(policy: &Policy, need: &Need) -> bool {
-    let verb = if need.reason.contains("binds") { "bind" } else { "escalate" };
+    let verb = if need.reason.contains("binds") {
+        "bind"
+    } else {
+        "escalate"
+    };
     let rules = policy.rules_for(&User::from(&need.account));
     ["roles", "clusterroles"].into_iter().any(|resource| {
         let permission = Permission::new(verb, rbac::GROUP, resource);
-        rules.iter().any(|bound| bound.rule.allows_for_some_name(&permission))
+        rules
+            .iter()
+            .any(|bound| bound.rule.allows_for_some_name(&permission))
     })
 }

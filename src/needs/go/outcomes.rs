@@ -21,8 +21,14 @@ impl Outcomes {
         evaluate: impl FnOnce() -> Option<Outcome>,
     ) -> Option<Outcome> {
         let Some(key) = key else { return evaluate() };
-        let kept = self.recent().iter().find(|(known, _)| *known == key).map(|(_, outcome)| outcome.clone());
-        let outcome = kept.filter(|outcome| outcome.steps <= max_steps).or_else(evaluate)?;
+        let kept = self
+            .recent()
+            .iter()
+            .find(|(known, _)| *known == key)
+            .map(|(_, outcome)| outcome.clone());
+        let outcome = kept
+            .filter(|outcome| outcome.steps <= max_steps)
+            .or_else(evaluate)?;
         if !outcome.exhausted {
             let mut recent = self.recent();
             recent.retain(|(known, _)| *known != key);

@@ -103,52 +103,89 @@ impl<'t> Repository<'t> {
                 files.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
                 files
             };
-            smallest_first.iter().find_map(|path| cache.is_main(tree, path))
+            smallest_first
+                .iter()
+                .find_map(|path| cache.is_main(tree, path))
         };
-        let mains =
-            directories.iter().filter(|(_, files)| is_main(files) == Some(true)).map(|(d, _)| *d).collect();
+        let mains = directories
+            .iter()
+            .filter(|(_, files)| is_main(files) == Some(true))
+            .map(|(d, _)| *d)
+            .collect();
         if modules.is_empty() {
             modules.extend(Module::before_modules(tree, &directories));
         }
-        Self { tree, cache, modules, directories, mains, loaded: Mutex::default() }
+        Self {
+            tree,
+            cache,
+            modules,
+            directories,
+            mains,
+            loaded: Mutex::default(),
+        }
     }
 
     /// The mains that are neither tests, examples nor tools.
     pub fn product_mains(&self) -> impl Iterator<Item = &'t str> {
-        self.mains.iter().copied().filter(|directory| !is_aside(directory))
+        self.mains
+            .iter()
+            .copied()
+            .filter(|directory| !is_aside(directory))
     }
 
     pub fn module_of(&self, directory: &str) -> Option<&Module> {
         let within = |module: &&Module| below(directory, &module.directory).is_some();
-        self.modules.iter().filter(within).max_by_key(|module| module.directory.len())
+        self.modules
+            .iter()
+            .filter(within)
+            .max_by_key(|module| module.directory.len())
     }
 
     /// The directory that an import path names, if it is in this repository.
     pub fn directory_of(&self, import_path: &str) -> Option<&'t str> {
-        let found = self.modules.iter().filter(|module| !module.path.is_empty()).filter_map(|module| {
-            let directory = join(&module.directory, below(import_path, &module.path)?);
-            Some((module.path.len(), *self.directories.get_key_value(directory.as_str())?.0))
-        });
+        let found = self
+            .modules
+            .iter()
+            .filter(|module| !module.path.is_empty())
+            .filter_map(|module| {
+                let directory = join(&module.directory, below(import_path, &module.path)?);
+                Some((
+                    module.path.len(),
+                    *self.directories.get_key_value(directory.as_str())?.0,
+                ))
+            });
         found.max().map(|(_, directory)| directory)
     }
 
     pub fn closure(&self, main: &'t str) -> Closure<'t> {
-        let mut closure = Closure { packages: Vec::new(), truncated: false };
+        let mut closure = Closure {
+            packages: Vec::new(),
+            truncated: false,
+        };
         let mut seen = BTreeSet::from([main]);
         let mut wave = vec![main];
         let mut bytes = 0;
         while !wave.is_empty() {
             wave.retain(|directory| {
-                let sizes = self.directories[directory].iter().filter_map(|path| self.tree.entry(path));
-                let size: u64 = sizes.map(|entry| entry.size.min(syntax::MAX_FILE_BYTES)).sum();
+                let sizes = self.directories[directory]
+                    .iter()
+                    .filter_map(|path| self.tree.entry(path));
+                let size: u64 = sizes
+                    .map(|entry| entry.size.min(syntax::MAX_FILE_BYTES))
+                    .sum();
                 let fits = bytes + size <= MAX_PROGRAM_BYTES;
                 bytes += if fits { size } else { 0 };
                 closure.truncated |= !fits;
                 fits
             });
-            let packages: Vec<_> = wave.par_iter().map(|directory| self.package(directory)).collect();
-            let imports =
-                packages.iter().flat_map(|package| &package.files).flat_map(|(_, file)| &file.imports);
+            let packages: Vec<_> = wave
+                .par_iter()
+                .map(|directory| self.package(directory))
+                .collect();
+            let imports = packages
+                .iter()
+                .flat_map(|package| &package.files)
+                .flat_map(|(_, file)| &file.imports);
             wave = imports
                 .filter_map(|import| self.directory_of(&import.path))
                 .filter(|d| seen.insert(d))
@@ -165,11 +202,20 @@ impl<'t> Repository<'t> {
         }
         let import_path = self.module_of(directory).map_or_else(
             || directory.to_owned(),
-            |module| join(&module.path, below(directory, &module.directory).unwrap_or_default()),
+            |module| {
+                join(
+                    &module.path,
+                    below(directory, &module.directory).unwrap_or_default(),
+                )
+            },
         );
-        let files =
-            self.directories[directory].par_iter().map(|path| (*path, self.cache.file(self.tree, path)));
-        let package = Arc::new(Package { import_path, files: files.collect() });
+        let files = self.directories[directory]
+            .par_iter()
+            .map(|path| (*path, self.cache.file(self.tree, path)));
+        let package = Arc::new(Package {
+            import_path,
+            files: files.collect(),
+        });
         loaded().insert(directory, package.clone());
         package
     }
@@ -182,7 +228,10 @@ impl Closure<'_> {
         for package in &self.packages {
             for (path, file) in &package.files {
                 let blob = tree.entry(path)?.blob.as_ref()?;
-                digest.update(format!("{:?}", (&package.import_path, path, blob, &file.problem)));
+                digest.update(format!(
+                    "{:?}",
+                    (&package.import_path, path, blob, &file.problem)
+                ));
             }
         }
         Some(digest)
@@ -192,33 +241,55 @@ impl Closure<'_> {
 impl Module {
     fn read(tree: &Tree, path: &str) -> Option<Self> {
         let manifest = tree.read_text(path).ok()?;
-        let name =
-            manifest.lines().find_map(|line| line.strip_prefix("module"))?.split_whitespace().next()?;
-        Some(Self { directory: split(path).0.into(), path: name.trim_matches('"').into(), manifest })
+        let name = manifest
+            .lines()
+            .find_map(|line| line.strip_prefix("module"))?
+            .split_whitespace()
+            .next()?;
+        Some(Self {
+            directory: split(path).0.into(),
+            path: name.trim_matches('"').into(),
+            manifest,
+        })
     }
 
     /// With no `go.mod`, the root's import path is the prefix under which most imports name a directory.
     fn before_modules(tree: &Tree, directories: &BTreeMap<&str, Vec<&str>>) -> Option<Self> {
         let mut votes: BTreeMap<String, usize> = BTreeMap::new();
-        for source in directories.values().filter_map(|files| tree.read_text(files[0]).ok()) {
-            let imports =
-                source.lines().take_while(|line| *line != ")").filter_map(|line| line.split('"').nth(1));
+        for source in directories
+            .values()
+            .filter_map(|files| tree.read_text(files[0]).ok())
+        {
+            let imports = source
+                .lines()
+                .take_while(|line| *line != ")")
+                .filter_map(|line| line.split('"').nth(1));
             for path in imports.filter(|path| path.contains('.')) {
-                let mut prefixes = path.match_indices('/').map(|(at, _)| (&path[..at], &path[at + 1..]));
-                if let Some((prefix, _)) = prefixes.find(|(_, rest)| directories.contains_key(rest)) {
+                let mut prefixes = path
+                    .match_indices('/')
+                    .map(|(at, _)| (&path[..at], &path[at + 1..]));
+                if let Some((prefix, _)) = prefixes.find(|(_, rest)| directories.contains_key(rest))
+                {
                     *votes.entry(prefix.into()).or_default() += 1;
                 }
             }
         }
         let (path, _) = votes.into_iter().max_by_key(|(_, count)| *count)?;
-        Some(Self { directory: String::new(), path, manifest: String::new() })
+        Some(Self {
+            directory: String::new(),
+            path,
+            manifest: String::new(),
+        })
     }
 
     /// The major and minor version at which this module requires another.
     pub fn version_of(&self, dependency: &str) -> Option<(u32, u32)> {
         // A `replace` comes after the `require` that it overrides.
         self.manifest.lines().rev().find_map(|line| {
-            let mut words = line.split_whitespace().rev().skip_while(|word| !word.starts_with('v'));
+            let mut words = line
+                .split_whitespace()
+                .rev()
+                .skip_while(|word| !word.starts_with('v'));
             let mut numbers = words.next()?[1..].split('.').map(str::parse);
             (words.next()? == dependency).then_some((numbers.next()?.ok()?, numbers.next()?.ok()?))
         })
@@ -249,14 +320,22 @@ pub fn split(path: &str) -> (&str, &str) {
 }
 
 pub fn join(directory: &str, rest: &str) -> String {
-    let separator = if directory.is_empty() || rest.is_empty() { "" } else { "/" };
+    let separator = if directory.is_empty() || rest.is_empty() {
+        ""
+    } else {
+        "/"
+    };
     format!("{directory}{separator}{rest}")
 }
 
 /// What is left of `path` under `directory`.
 pub fn below<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
     let rest = path.strip_prefix(directory)?;
-    if directory.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if directory.is_empty() || rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 /// A directory as messages name it.

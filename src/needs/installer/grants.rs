@@ -6,11 +6,17 @@ use crate::rbac::{Binding, Escalation, PolicyRule, Request, RoleKind, User};
 
 pub fn unheld(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
     // ClusterRoles go in first. What they aggregate into a role of the installer's, it holds thereafter.
-    let with_roles = release.cluster.with(release.manifests.roles.iter().cloned(), []);
+    let with_roles = release
+        .cluster
+        .with(release.manifests.roles.iter().cloned(), []);
     let named = installer.helm >= 4;
     let mut lacks = Vec::new();
     for (header, role) in release.roles() {
-        let policy = if role.kind == RoleKind::ClusterRole { release.cluster } else { &with_roles };
+        let policy = if role.kind == RoleKind::ClusterRole {
+            release.cluster
+        } else {
+            &with_roles
+        };
         let refusal = policy.role_escalation(user, role, named);
         lacks.extend(lacks_for(header, refusal, &role.escalate_request(named)));
     }
@@ -27,7 +33,11 @@ pub fn unheld(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> 
                 namespace_of(&bind),
             ));
         } else {
-            lacks.extend(lacks_for(header, with_roles.binding_escalation(user, binding), &bind));
+            lacks.extend(lacks_for(
+                header,
+                with_roles.binding_escalation(user, binding),
+                &bind,
+            ));
         }
     }
     lacks.truncate(MAX_LACKS);
@@ -36,7 +46,14 @@ pub fn unheld(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> 
 
 /// `exemption` is the `escalate` or `bind` that would skip the check.
 fn lacks_for(header: &Object, refusal: Option<Escalation>, exemption: &Request<'_>) -> Vec<Lack> {
-    let exempted = |purpose| lack(header, purpose, PolicyRule::allowing(exemption), namespace_of(exemption));
+    let exempted = |purpose| {
+        lack(
+            header,
+            purpose,
+            PolicyRule::allowing(exemption),
+            namespace_of(exemption),
+        )
+    };
     match refusal {
         None => Vec::new(),
         Some(Escalation::Aggregation) => Vec::from_iter(exempted(Purpose::Aggregation)),
@@ -44,7 +61,8 @@ fn lacks_for(header: &Object, refusal: Option<Escalation>, exemption: &Request<'
         Some(Escalation::Unheld(rules)) => {
             let granted = |rule: PolicyRule| {
                 // A RoleBinding's writer must hold its role's URLs too, and those have no namespace.
-                let namespace = namespace_of(exemption).filter(|_| rule.non_resource_urls.is_empty());
+                let namespace =
+                    namespace_of(exemption).filter(|_| rule.non_resource_urls.is_empty());
                 lack(header, Purpose::Grant, rule, namespace)
             };
             rules.into_iter().filter_map(granted).collect()
@@ -53,10 +71,26 @@ fn lacks_for(header: &Object, refusal: Option<Escalation>, exemption: &Request<'
 }
 
 /// `None` for a hook that none of the three commands runs.
-fn lack(header: &Object, purpose: Purpose, rule: PolicyRule, namespace: Option<String>) -> Option<Lack> {
+fn lack(
+    header: &Object,
+    purpose: Purpose,
+    rule: PolicyRule,
+    namespace: Option<String>,
+) -> Option<Lack> {
     let first_run = || header.occasions().map(|(_, command)| command).min();
-    let command = if header.is_hook() { first_run()? } else { Command::Install };
-    Some(Lack { rule, namespace, purpose, command, object: header.label(), origin: header.origin.clone() })
+    let command = if header.is_hook() {
+        first_run()?
+    } else {
+        Command::Install
+    };
+    Some(Lack {
+        rule,
+        namespace,
+        purpose,
+        command,
+        object: header.label(),
+        origin: header.origin.clone(),
+    })
 }
 
 /// Whether helm creates this binding at a moment when the chart's role for it does not exist.
@@ -74,7 +108,11 @@ fn precedes_role(release: &Release<'_>, header: &Object, binding: &Binding) -> b
             false => !role.from_crds && matches!(event, "pre-install" | "post-delete"),
         })
     };
-    let named =
-        release.roles().filter(|(_, role)| binding.role_key() == Some((role.namespace(), role.name())));
-    named.map(|(role, _)| is_late(role)).reduce(|a, b| a && b).unwrap_or(false)
+    let named = release
+        .roles()
+        .filter(|(_, role)| binding.role_key() == Some((role.namespace(), role.name())));
+    named
+        .map(|(role, _)| is_late(role))
+        .reduce(|a, b| a && b)
+        .unwrap_or(false)
 }

@@ -81,12 +81,20 @@ impl Release<'_> {
 
     /// The smallest roles that would do by themselves, with their bindings, as YAML.
     pub fn smallest_roles(&self, installer: &Installer<'_>) -> String {
-        let newcomer = User { name: String::new(), groups: vec!["system:authenticated".into()] };
+        let newcomer = User {
+            name: String::new(),
+            groups: vec!["system:authenticated".into()],
+        };
         // A Role cannot wait in a namespace that does not exist yet.
-        let created =
-            self.manifests.objects.iter().filter(|it| it.is("", "Namespace")).map(|it| it.name.as_str());
-        let absent: BTreeSet<_> =
-            created.chain(installer.create_namespace.then_some(self.namespace)).collect();
+        let created = self
+            .manifests
+            .objects
+            .iter()
+            .filter(|it| it.is("", "Namespace"))
+            .map(|it| it.name.as_str());
+        let absent: BTreeSet<_> = created
+            .chain(installer.create_namespace.then_some(self.namespace))
+            .collect();
         let lacks = self.lacks_of(&newcomer, installer);
         if lacks.len() >= MAX_LACKS {
             return "# The chart grants too much to list.\n".into();
@@ -97,12 +105,15 @@ impl Release<'_> {
     /// Each role with its header. Both lists are in the order of the manifests.
     fn roles(&self) -> impl Iterator<Item = (&Object, &Role)> {
         let headers = self.manifests.objects.iter();
-        headers.filter(|it| it.is(GROUP, "Role") || it.is(GROUP, "ClusterRole")).zip(&self.manifests.roles)
+        headers
+            .filter(|it| it.is(GROUP, "Role") || it.is(GROUP, "ClusterRole"))
+            .zip(&self.manifests.roles)
     }
 
     fn bindings(&self) -> impl Iterator<Item = (&Object, &Binding)> {
         let headers = self.manifests.objects.iter();
-        let headers = headers.filter(|it| it.is(GROUP, "RoleBinding") || it.is(GROUP, "ClusterRoleBinding"));
+        let headers =
+            headers.filter(|it| it.is(GROUP, "RoleBinding") || it.is(GROUP, "ClusterRoleBinding"));
         headers.zip(&self.manifests.bindings)
     }
 

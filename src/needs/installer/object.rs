@@ -38,6 +38,11 @@ impl HelmObject for Object {
     }
 
     fn label(&self) -> String {
-        format!("{}{} `{}`", if self.is_hook() { "the hook " } else { "" }, self.kind, self.name)
+        format!(
+            "{}{} `{}`",
+            if self.is_hook() { "the hook " } else { "" },
+            self.kind,
+            self.name
+        )
     }
 }

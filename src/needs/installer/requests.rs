@@ -15,23 +15,43 @@ const RECORD_KEEPING: [(Command, &[&str]); 3] = [
 
 pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
     let installed = release.cluster.with(
-        release.roles().filter(|(header, _)| !header.is_hook()).map(|(_, role)| role.clone()),
-        release.bindings().filter(|(header, _)| !header.is_hook()).map(|(_, binding)| binding.clone()),
+        release
+            .roles()
+            .filter(|(header, _)| !header.is_hook())
+            .map(|(_, role)| role.clone()),
+        release
+            .bindings()
+            .filter(|(header, _)| !header.is_hook())
+            .map(|(_, binding)| binding.clone()),
     );
-    let mut run = Run { release, installer, user, installed, lacks: Vec::new() };
+    let mut run = Run {
+        release,
+        installer,
+        user,
+        installed,
+        lacks: Vec::new(),
+    };
 
     let secrets = Request::new("", "", "secrets").in_namespace(release.namespace);
-    let records =
-        Target { request: secrets, label: "helm's record of the release".into(), origin: &release.origin };
+    let records = Target {
+        request: secrets,
+        label: "helm's record of the release".into(),
+        origin: &release.origin,
+    };
     for (command, verbs) in RECORD_KEEPING {
         run.ask(command, &records, verbs);
     }
     if installer.create_namespace {
-        let request =
-            Request::new("", "", "namespaces").in_namespace(release.namespace).named(release.namespace);
+        let request = Request::new("", "", "namespaces")
+            .in_namespace(release.namespace)
+            .named(release.namespace);
         run.create(
             Install,
-            &Target { request, label: "`--create-namespace`".into(), origin: &release.origin },
+            &Target {
+                request,
+                label: "`--create-namespace`".into(),
+                origin: &release.origin,
+            },
         );
     }
     for object in &release.manifests.objects {
@@ -51,7 +71,11 @@ struct Target<'a> {
 impl<'a> Target<'a> {
     /// Its collection, to which a POST, a list or a watch goes.
     fn collection(&self) -> Self {
-        let namespace = if self.request.resource == "namespaces" { "" } else { self.request.namespace };
+        let namespace = if self.request.resource == "namespaces" {
+            ""
+        } else {
+            self.request.namespace
+        };
         self.with(self.request.in_namespace(namespace).named(""))
     }
 
@@ -60,7 +84,11 @@ impl<'a> Target<'a> {
     }
 
     fn with(&self, request: Request<'a>) -> Self {
-        Self { request, label: self.label.clone(), origin: self.origin }
+        Self {
+            request,
+            label: self.label.clone(),
+            origin: self.origin,
+        }
     }
 }
 
@@ -76,16 +104,26 @@ struct Run<'a> {
 impl Run<'_> {
     fn object(&mut self, object: &Object) {
         let known = self.release.resources.by_kind(object.group(), &object.kind);
-        let plural =
-            known.map_or_else(|| Resources::guess_plural(&object.kind), |known| known.plural.clone());
-        let namespace = match known.map_or(!object.kind.starts_with("Cluster"), |known| known.namespaced) {
+        let plural = known.map_or_else(
+            || Resources::guess_plural(&object.kind),
+            |known| known.plural.clone(),
+        );
+        let namespace = match known.map_or(!object.kind.starts_with("Cluster"), |known| {
+            known.namespaced
+        }) {
             true => object.namespace.as_str(),
             // The URL of a namespace puts it inside itself.
             false if object.is("", "Namespace") => &object.name,
             false => "",
         };
-        let request = Request::new("", object.group(), &plural).in_namespace(namespace).named(&object.name);
-        let target = Target { request, label: object.label(), origin: &object.origin };
+        let request = Request::new("", object.group(), &plural)
+            .in_namespace(namespace)
+            .named(&object.name);
+        let target = Target {
+            request,
+            label: object.label(),
+            origin: &object.origin,
+        };
 
         if object.from_crds {
             self.create(Install, &target);
@@ -93,7 +131,9 @@ impl Run<'_> {
                 self.follow(Install, &target);
             }
         } else if object.is_hook() {
-            object.occasions().for_each(|(_, command)| self.hook(command, object, &target));
+            object
+                .occasions()
+                .for_each(|(_, command)| self.hook(command, object, &target));
         } else {
             self.lasting(object, &target);
         }
@@ -113,7 +153,11 @@ impl Run<'_> {
         for command in [Install, Upgrade] {
             self.follow(command, target);
             if object.is("apps", "Deployment") {
-                self.ask(command, &target.neighbours("apps", "replicasets"), &["list"]);
+                self.ask(
+                    command,
+                    &target.neighbours("apps", "replicasets"),
+                    &["list"],
+                );
             }
             let counts_pods = match object.kind.as_str() {
                 "Deployment" | "StatefulSet" => self.applies(),
@@ -123,7 +167,11 @@ impl Run<'_> {
             };
             if counts_pods && matches!(object.group(), "apps" | "") {
                 // Helm 4 reads pods only to describe them.
-                let purpose = if self.applies() { Purpose::Tolerated } else { Purpose::Request };
+                let purpose = if self.applies() {
+                    Purpose::Tolerated
+                } else {
+                    Purpose::Request
+                };
                 self.ask_for(purpose, command, &target.neighbours("", "pods"), &["list"]);
             }
         }
@@ -136,7 +184,11 @@ impl Run<'_> {
         // With no policy, a hook is deleted before it is created. A CRD never is.
         if !object.is("apiextensions.k8s.io", "CustomResourceDefinition") {
             let on_failure_only = object.hook_delete_policies == ["hook-failed"];
-            let purpose = if on_failure_only { Purpose::Tolerated } else { Purpose::Request };
+            let purpose = if on_failure_only {
+                Purpose::Tolerated
+            } else {
+                Purpose::Request
+            };
             self.ask_for(purpose, command, target, &["delete"]);
             if !self.applies() {
                 self.ask_for(purpose, command, target, &["get"]);
@@ -146,7 +198,11 @@ impl Run<'_> {
         let runs = matches!(object.kind.as_str(), "Job" | "Pod");
         if self.applies() {
             // Any other hook is ready in the first list, which may end the wait before a watch fails.
-            let purpose = if runs { Purpose::Request } else { Purpose::Tolerated };
+            let purpose = if runs {
+                Purpose::Request
+            } else {
+                Purpose::Tolerated
+            };
             self.ask(command, &target.collection(), &["list"]);
             self.ask_for(purpose, command, &target.collection(), &["watch"]);
         } else if runs {
@@ -183,9 +239,16 @@ impl Run<'_> {
     }
 
     fn ask_for(&mut self, purpose: Purpose, command: Command, target: &Target<'_>, verbs: &[&str]) {
-        let policy = if command == Upgrade { &self.installed } else { self.release.cluster };
+        let policy = if command == Upgrade {
+            &self.installed
+        } else {
+            self.release.cluster
+        };
         for &verb in verbs {
-            let request = Request { verb, ..target.request };
+            let request = Request {
+                verb,
+                ..target.request
+            };
             if !policy.allows(self.user, &request) {
                 self.lacks.push(Lack {
                     rule: PolicyRule::allowing(&request.named("")),

@@ -10,20 +10,31 @@ use crate::rbac::yaml::{role_and_binding, scalar};
 pub fn smallest(release: &str, user: &str, lacks: &[Lack], absent: &BTreeSet<&str>) -> String {
     let mut scopes: BTreeMap<Option<&str>, BTreeSet<&PolicyRule>> = BTreeMap::new();
     for lack in lacks {
-        let namespace = lack.namespace.as_deref().filter(|namespace| !absent.contains(namespace));
+        let namespace = lack
+            .namespace
+            .as_deref()
+            .filter(|namespace| !absent.contains(namespace));
         scopes.entry(namespace).or_default().insert(&lack.rule);
     }
     let everywhere = scopes.get(&None).cloned().unwrap_or_default();
     let documents = scopes.iter().filter_map(|(namespace, rules)| {
         let is_covered = |rule: &PolicyRule| {
             widenings(rule).any(|wider| {
-                wider != *rule && rules.contains(&wider) || namespace.is_some() && everywhere.contains(&wider)
+                wider != *rule && rules.contains(&wider)
+                    || namespace.is_some() && everywhere.contains(&wider)
             })
         };
         let needed = rules.iter().filter(|rule| !is_covered(rule));
         let rules = merged(needed.copied());
-        (!rules.is_empty())
-            .then(|| role_and_binding(&format!("{release}-installer"), *namespace, &rules, user, scalar))
+        (!rules.is_empty()).then(|| {
+            role_and_binding(
+                &format!("{release}-installer"),
+                *namespace,
+                &rules,
+                user,
+                scalar,
+            )
+        })
     });
     documents.collect::<Vec<_>>().join("---\n")
 }
@@ -32,7 +43,11 @@ pub fn smallest(release: &str, user: &str, lacks: &[Lack], absent: &BTreeSet<&st
 fn widenings(rule: &PolicyRule) -> impl Iterator<Item = PolicyRule> {
     (0..16).map(|parts: u8| {
         let mut wider = rule.clone();
-        for (bit, values) in [(1, &mut wider.verbs), (2, &mut wider.api_groups), (4, &mut wider.resources)] {
+        for (bit, values) in [
+            (1, &mut wider.verbs),
+            (2, &mut wider.api_groups),
+            (4, &mut wider.resources),
+        ] {
             if parts & bit != 0 {
                 values.fill("*".into());
             }

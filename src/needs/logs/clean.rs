@@ -53,7 +53,8 @@ pub fn without_envelope(line: &str) -> Option<String> {
         #[serde(alias = "Output", alias = "textPayload", alias = "MESSAGE")]
         log: String,
     }
-    line.starts_with('{').then(|| Some(serde_json::from_str::<Envelope>(line).ok()?.log))?
+    line.starts_with('{')
+        .then(|| Some(serde_json::from_str::<Envelope>(line).ok()?.log))?
 }
 
 /// Strips the prefixes that we know, and any other that a line shares with the one before.
@@ -67,16 +68,25 @@ impl Prefixes {
 
     pub fn strip<'a>(&mut self, line: &'a str) -> &'a str {
         // Left there, a box's side would make a lone word look like Compose's `name |`.
-        let line = if line.starts_with('|') { line.trim_end().trim_end_matches('|') } else { line };
+        let line = if line.starts_with('|') {
+            line.trim_end().trim_end_matches('|')
+        } else {
+            line
+        };
         let line = &line[KNOWN_PREFIX.find(line).map_or(0, |prefix| prefix.end())..];
         let line = line.trim().trim_end_matches(['│', '┃', '║']).trim_end();
-        let start = MESSAGE_START.find(line).map_or(line.len(), |start| start.start());
+        let start = MESSAGE_START
+            .find(line)
+            .map_or(line.len(), |start| start.start());
         let head = &line.as_bytes()[..start.min(Self::LONGEST)];
         let alike = |(a, b): &(&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
         let shared = head.iter().zip(&self.previous).take_while(alike).count();
         self.previous.clear();
         self.previous.extend_from_slice(head);
-        let end = head[..shared].iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1);
+        let end = head[..shared]
+            .iter()
+            .rposition(u8::is_ascii_whitespace)
+            .map_or(0, |space| space + 1);
         &line[end..]
     }
 }
@@ -84,10 +94,12 @@ impl Prefixes {
 /// Adds a line with any depth of escaping removed. Every kind of quotation mark becomes `"`, and
 /// every run of line breaks one `\n`.
 pub fn unescape_into(out: &mut String, mut text: &str) {
-    let special = |c: char| matches!(c, '\\' | '&' | '%' | '<' | '\'' | '`' | '\r' | '\t') || !c.is_ascii();
+    let special =
+        |c: char| matches!(c, '\\' | '&' | '%' | '<' | '\'' | '`' | '\r' | '\t') || !c.is_ascii();
     while let Some(at) = text.find(special) {
         out.push_str(&text[..at]);
-        let (character, rest) = web_character(&text[at..]).unwrap_or_else(|| next_character(&text[at..]));
+        let (character, rest) =
+            web_character(&text[at..]).unwrap_or_else(|| next_character(&text[at..]));
         match character {
             Some('\'' | '`' | '“' | '”' | '‘' | '’') => out.push('"'),
             Some('\r' | '\n') => end_line(out),
@@ -116,12 +128,25 @@ fn web_character(text: &str) -> Option<(Option<char>, &str)> {
     let (escape, rest) = text.split_at(ESCAPE.find(text)?.end());
     let code = |digits, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
     let character = match escape.trim_end_matches(';').split_once('#') {
-        Some((_, number)) => number.strip_prefix(['x', 'X']).map_or(code(number, 10), |it| code(it, 16))?,
-        None if escape.starts_with('%') => code(&escape[1..], 16).filter(|it| !it.is_alphanumeric())?,
+        Some((_, number)) => number
+            .strip_prefix(['x', 'X'])
+            .map_or(code(number, 10), |it| code(it, 16))?,
+        None if escape.starts_with('%') => {
+            code(&escape[1..], 16).filter(|it| !it.is_alphanumeric())?
+        }
         None if escape.starts_with('<') => '\n',
         None => {
-            let names = [("quot;", '"'), ("apos;", '"'), ("nbsp;", ' '), ("lt;", '<'), ("gt;", '>')];
-            names.iter().find(|(name, _)| escape.ends_with(name)).map_or('&', |(_, is)| *is)
+            let names = [
+                ("quot;", '"'),
+                ("apos;", '"'),
+                ("nbsp;", ' '),
+                ("lt;", '<'),
+                ("gt;", '>'),
+            ];
+            names
+                .iter()
+                .find(|(name, _)| escape.ends_with(name))
+                .map_or('&', |(_, is)| *is)
         }
     };
     // A backslash escapes what follows it, which is read by itself.

@@ -37,7 +37,15 @@ pub enum Context {
 
 impl Denial {
     fn fields(&self) -> [Option<&str>; 6] {
-        let Self { user, verb, group, resource, namespace, name, context: _ } = self;
+        let Self {
+            user,
+            verb,
+            group,
+            resource,
+            namespace,
+            name,
+            context: _,
+        } = self;
         [
             user.as_deref(),
             Some(verb),
@@ -51,15 +59,22 @@ impl Denial {
     /// Rules out format strings and stray matches, and anything that could steer a terminal.
     pub(super) fn is_plausible(&self) -> bool {
         let sound = |text: &str| {
-            text.len() <= 512 && !text.contains(char::is_control) && !matches!(text, "%s" | "%q" | "%v")
+            text.len() <= 512
+                && !text.contains(char::is_control)
+                && !matches!(text, "%s" | "%q" | "%v")
         };
-        let one_word = self.resource.as_ref().is_none_or(|resource| !resource.contains(' '));
+        let one_word = self
+            .resource
+            .as_ref()
+            .is_none_or(|resource| !resource.contains(' '));
         !self.verb.is_empty() && one_word && self.fields().into_iter().flatten().all(sound)
     }
 
     pub fn path(&self) -> Option<&str> {
         let granted_url = self.context == Context::Escalation && self.group.is_none();
-        self.resource.as_deref().filter(|resource| granted_url || resource.starts_with('/'))
+        self.resource
+            .as_deref()
+            .filter(|resource| granted_url || resource.starts_with('/'))
     }
 }
 

@@ -67,7 +67,12 @@ impl Reader {
     pub fn read(mut input: impl BufRead) -> io::Result<Denials> {
         let mut reader = Self::default();
         let mut line = Vec::new();
-        while input.by_ref().take(LINE_BYTES as u64).read_until(b'\n', &mut line)? > 0 {
+        while input
+            .by_ref()
+            .take(LINE_BYTES as u64)
+            .read_until(b'\n', &mut line)?
+            > 0
+        {
             // Denials are ASCII, and in UTF-16 that is ASCII with zeros between.
             if line.contains(&0) {
                 line.retain(|&byte| byte != 0);
@@ -87,7 +92,11 @@ impl Reader {
             return;
         }
         // A colour may begin in the middle of a telling word.
-        let line = &*if line.contains('\x1b') { clean::without_colour(line) } else { line.into() };
+        let line = &*if line.contains('\x1b') {
+            clean::without_colour(line)
+        } else {
+            line.into()
+        };
         if SUSPECT.is_match(line) {
             if let Some(denial) = audit::denial(line) {
                 self.close_passage();
@@ -120,23 +129,31 @@ impl Reader {
     }
 
     fn remember(&mut self, line: &str) {
-        let reused = if self.recent.len() == NEARBY_LINES { self.recent.pop_front() } else { None };
+        let reused = if self.recent.len() == NEARBY_LINES {
+            self.recent.pop_front()
+        } else {
+            None
+        };
         let mut text = reused.unwrap_or_default();
         text.clear();
-        text.push_str(&line[line.ceil_char_boundary(line.len().saturating_sub(REMEMBERED_BYTES))..]);
+        text.push_str(
+            &line[line.ceil_char_boundary(line.len().saturating_sub(REMEMBERED_BYTES))..],
+        );
         self.recent.push_back(text);
     }
 
     fn append(&mut self, line: &str) {
         // The message may be in another of the record's fields.
-        let inner =
-            clean::without_envelope(line).filter(|it| SUSPECT.is_match(it) || !SUSPECT.is_match(line));
+        let inner = clean::without_envelope(line)
+            .filter(|it| SUSPECT.is_match(it) || !SUSPECT.is_match(line));
         let plain = clean::without_colour(inner.as_deref().unwrap_or(line));
         clean::unescape_into(&mut self.passage, self.prefixes.strip(&plain));
         if self.passage.len() > PASSAGE_BYTES {
             let end = self.passage.len() - MESSAGE_BYTES;
             self.search(end);
-            let dropped = self.passage.floor_char_boundary(end - wordings::CONTEXT_BYTES);
+            let dropped = self
+                .passage
+                .floor_char_boundary(end - wordings::CONTEXT_BYTES);
             self.passage.drain(..dropped);
             self.searched = end - dropped;
         }
@@ -155,7 +172,10 @@ impl Reader {
     fn search(&mut self, end: usize) {
         for message in wordings::messages(&self.passage) {
             if (self.searched..end).contains(&message.span.start) {
-                message.denials.into_iter().for_each(|denial| self.keep(denial));
+                message
+                    .denials
+                    .into_iter()
+                    .for_each(|denial| self.keep(denial));
             }
         }
     }
@@ -164,8 +184,16 @@ impl Reader {
         if !denial.is_plausible() || self.seen.contains(&denial) {
             return;
         }
-        let permission = Denial { namespace: None, name: None, ..denial.clone() };
-        let room = if self.seen_permissions.contains(&permission) { DENIALS } else { 2 * DENIALS };
+        let permission = Denial {
+            namespace: None,
+            name: None,
+            ..denial.clone()
+        };
+        let room = if self.seen_permissions.contains(&permission) {
+            DENIALS
+        } else {
+            2 * DENIALS
+        };
         if self.seen.len() >= room {
             self.found.truncated = true;
             return;

@@ -11,14 +11,24 @@ pub fn compile(template: &str) -> Regex {
     let mut pattern = String::new();
     for (index, part) in template.split('`').enumerate() {
         if index % 2 == 0 {
-            pattern += &part.replace([' ', '\n'], "").replace('_', r"[ \n]+").replace("VALUE", VALUE);
+            pattern += &part
+                .replace([' ', '\n'], "")
+                .replace('_', r"[ \n]+")
+                .replace("VALUE", VALUE);
             continue;
         }
         let breakable = |word: &str| {
-            let letters: Vec<_> = word.chars().map(|letter| regex::escape(&letter.to_string())).collect();
+            let letters: Vec<_> = word
+                .chars()
+                .map(|letter| regex::escape(&letter.to_string()))
+                .collect();
             letters.join(r"\n?")
         };
-        pattern += &part.split(' ').map(breakable).collect::<Vec<_>>().join(r"[ \n]+");
+        pattern += &part
+            .split(' ')
+            .map(breakable)
+            .collect::<Vec<_>>()
+            .join(r"[ \n]+");
     }
     // Unicode classes would make the automata many times larger, for text that is ASCII.
     let pattern = pattern.replace(r"\w", "0-9A-Za-z_").replace(r"\s", r" \n");

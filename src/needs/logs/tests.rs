@@ -13,7 +13,9 @@ struct Labelled {
 }
 
 fn labelled() -> impl Iterator<Item = Labelled> {
-    include_str!("labelled.jsonl").lines().map(|line| serde_json::from_str(line).unwrap())
+    include_str!("labelled.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
 }
 
 fn read(log: impl AsRef<[u8]>) -> Vec<Denial> {
@@ -24,18 +26,34 @@ fn read(log: impl AsRef<[u8]>) -> Vec<Denial> {
 fn survives(change: impl Fn(&str) -> String) {
     let mut wrong = Vec::new();
     // An audit event is JSON, and no longer one once it has been changed.
-    for case in labelled().filter(|case| !case.log.contains("auditID") || change(&case.log) == case.log) {
+    for case in
+        labelled().filter(|case| !case.log.contains("auditID") || change(&case.log) == case.log)
+    {
         let log = change(&case.log);
         let found = read(&log);
-        if found.len() != case.denials.len() || !found.iter().all(|denial| case.denials.contains(denial)) {
-            wrong.push(format!("{}:\n{log}\n{}", case.id, serde_json::to_string(&found).unwrap()));
+        if found.len() != case.denials.len()
+            || !found.iter().all(|denial| case.denials.contains(denial))
+        {
+            wrong.push(format!(
+                "{}:\n{log}\n{}",
+                case.id,
+                serde_json::to_string(&found).unwrap()
+            ));
         }
     }
-    assert!(wrong.is_empty(), "{} wrong\n{}", wrong.len(), wrong.join("\n\n"));
+    assert!(
+        wrong.is_empty(),
+        "{} wrong\n{}",
+        wrong.len(),
+        wrong.join("\n\n")
+    );
 }
 
 fn each_line(log: &str, change: impl Fn(usize, &str) -> String) -> String {
-    log.lines().enumerate().map(|(index, line)| change(index, line) + "\n").collect()
+    log.lines()
+        .enumerate()
+        .map(|(index, line)| change(index, line) + "\n")
+        .collect()
 }
 
 fn wrapped_at_words(log: &str, width: usize) -> String {
@@ -65,7 +83,8 @@ fn inside_json_once_and_twice() {
 
 #[test]
 fn with_each_line_in_a_json_record() {
-    let record = |key: &str, line: &str| serde_json::json!({key: line, "pod": "x".repeat(300)}).to_string();
+    let record =
+        |key: &str, line: &str| serde_json::json!({key: line, "pod": "x".repeat(300)}).to_string();
     survives(|log| each_line(&wrapped_at_words(log, 60), |_, line| record("log", line)));
     let escalation = labelled().find(|case| case.id == "log-p11").unwrap();
     let log = each_line(&escalation.log, |_, line| record("message", line));
@@ -78,21 +97,39 @@ fn repeated_and_among_all_the_others() {
     let all: HashSet<_> = labelled().flat_map(|case| case.denials).collect();
     let logs: Vec<_> = labelled().map(|case| case.log + "\n").collect();
     assert_eq!(HashSet::from_iter(read(logs.concat())), all);
-    assert_eq!(HashSet::from_iter(read(logs.into_iter().rev().collect::<String>())), all);
+    assert_eq!(
+        HashSet::from_iter(read(logs.into_iter().rev().collect::<String>())),
+        all
+    );
 }
 
 #[test]
 fn escaped_for_the_web() {
-    let html = |log: &str| log.replace('&', "&amp;").replace('"', "&#034;").replace('\'', "&apos;");
-    survives(|log| html(&html(log)).replace('/', "&#x2F;").replace('\n', "<br>"));
+    let html = |log: &str| {
+        log.replace('&', "&amp;")
+            .replace('"', "&#034;")
+            .replace('\'', "&apos;")
+    };
+    survives(|log| {
+        html(&html(log))
+            .replace('/', "&#x2F;")
+            .replace('\n', "<br>")
+    });
     survives(|log| html(log).replace('&', "\\u0026"));
-    survives(|log| log.replace('"', "%22").replace(':', "%3A").replace('\n', "%0A"));
+    survives(|log| {
+        log.replace('"', "%22")
+            .replace(':', "%3A")
+            .replace('\n', "%0A")
+    });
 }
 
 #[test]
 fn without_quotation_marks() {
     for case in labelled().filter(|case| ["log-p03", "log-p05", "log-p09"].contains(&&*case.id)) {
-        assert_eq!(HashSet::from_iter(read(case.log.replace(['"', '\\'], ""))), case.denials);
+        assert_eq!(
+            HashSet::from_iter(read(case.log.replace(['"', '\\'], ""))),
+            case.denials
+        );
     }
 }
 
@@ -106,10 +143,21 @@ fn with_other_quotation_marks() {
 
 #[test]
 fn coloured_and_with_crlf() {
-    survives(|log| log.replace("forbidden", "\x1b[1;31mforbidden\x1b[0m").replace('\n', "\r\n"));
-    for colour in ["\x1b[m\x1b[K", "\x1b(B", "\x1b[38:5:1m", "\x1b]8;;\x07", "[0m", "\u{fffd}[1;31m"] {
+    survives(|log| {
+        log.replace("forbidden", "\x1b[1;31mforbidden\x1b[0m")
+            .replace('\n', "\r\n")
+    });
+    for colour in [
+        "\x1b[m\x1b[K",
+        "\x1b(B",
+        "\x1b[38:5:1m",
+        "\x1b]8;;\x07",
+        "[0m",
+        "\u{fffd}[1;31m",
+    ] {
         survives(|log| {
-            log.replace("orbid", &format!("orbid{colour}")).replace("cannot", &format!("cannot{colour}"))
+            log.replace("orbid", &format!("orbid{colour}"))
+                .replace("cannot", &format!("cannot{colour}"))
         });
     }
 }
@@ -119,9 +167,15 @@ fn wrapped_between_words_and_prefixed() {
     for width in [40, 60, 76, 100] {
         survives(|log| wrapped_at_words(log, width));
         survives(|log| wrapped_at_words(log, width).replace('\n', "\n\n"));
-        survives(|log| each_line(&wrapped_at_words(log, width), |_, line| format!("| {line:100} |")));
         survives(|log| {
-            each_line(&wrapped_at_words(log, width), |index, line| format!("{:6}\t{line}", index + 8))
+            each_line(&wrapped_at_words(log, width), |_, line| {
+                format!("| {line:100} |")
+            })
+        });
+        survives(|log| {
+            each_line(&wrapped_at_words(log, width), |index, line| {
+                format!("{:6}\t{line}", index + 8)
+            })
         });
         for prefix in [
             "│ ",
@@ -131,7 +185,8 @@ fn wrapped_between_words_and_prefixed() {
             "    run.go:4N: ",
             "e2e\tTest in the cluster\t2025-01-17T02:11:0N.1Z ",
         ] {
-            let prefixed = |index: usize, line: &str| prefix.replace('N', &(index % 10).to_string()) + line;
+            let prefixed =
+                |index: usize, line: &str| prefix.replace('N', &(index % 10).to_string()) + line;
             survives(|log| each_line(&wrapped_at_words(log, width), prefixed));
         }
     }
@@ -147,7 +202,11 @@ fn cut_at_the_terminals_width() {
                     return line.into();
                 }
                 let characters: Vec<_> = line.chars().collect();
-                characters.chunks(width).map(String::from_iter).collect::<Vec<_>>().join("\n")
+                characters
+                    .chunks(width)
+                    .map(String::from_iter)
+                    .collect::<Vec<_>>()
+                    .join("\n")
             })
         });
     }
@@ -158,7 +217,12 @@ fn wherever_a_long_passage_is_cut() {
     let case = labelled().find(|case| case.id == "log-p03").unwrap();
     let cut = PASSAGE_BYTES - super::MESSAGE_BYTES;
     for offset in (0..case.log.len()).step_by(23) {
-        let log = format!("{} {} {}", "x".repeat(cut - offset), case.log, "y".repeat(super::MESSAGE_BYTES));
+        let log = format!(
+            "{} {} {}",
+            "x".repeat(cut - offset),
+            case.log,
+            "y".repeat(super::MESSAGE_BYTES)
+        );
         assert_eq!(HashSet::from_iter(read(log)), case.denials, "at {offset}");
     }
 }
@@ -173,13 +237,19 @@ fn in_a_long_run_of_wrapped_denials() {
 #[test]
 fn folded_by_yaml_after_an_old_servers_user() {
     let case = labelled().find(|case| case.id == "log-p13").unwrap();
-    assert_eq!(HashSet::from_iter(read(case.log.replace("  [", "\\\n    \\  ["))), case.denials);
+    assert_eq!(
+        HashSet::from_iter(read(case.log.replace("  [", "\\\n    \\  ["))),
+        case.denials
+    );
 }
 
 #[test]
 fn in_utf16() {
     let case = labelled().next().unwrap();
-    let bytes: Vec<u8> = format!("\u{feff}{}", case.log).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let bytes: Vec<u8> = format!("\u{feff}{}", case.log)
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_eq!(HashSet::from_iter(read(bytes)), case.denials);
 }
 

@@ -20,16 +20,21 @@ pub fn messages(passage: &str) -> Vec<Message> {
         let mut previous: Option<(usize, Denial)> = None;
         for captures in pattern.captures_iter(passage) {
             let span = captures.get_match().range();
-            let before =
-                &passage[passage.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES))..span.start];
-            let Some(denial) = read(&captures, before) else { continue };
+            let before = &passage
+                [passage.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES))..span.start];
+            let Some(denial) = read(&captures, before) else {
+                continue;
+            };
             // OpenShift gives its own, vaguer wording as the reason for Kubernetes's.
             let echo = previous.is_some_and(|(end, first)| {
                 passage[end..span.start].trim() == ":"
                     && (&first.user, &first.verb) == (&denial.user, &denial.verb)
             });
             previous = Some((span.end, denial.clone()));
-            messages.push(Message { span, denials: if echo { Vec::new() } else { vec![denial] } });
+            messages.push(Message {
+                span,
+                denials: if echo { Vec::new() } else { vec![denial] },
+            });
         }
     }
     messages.sort_by_key(|message| message.span.start);
@@ -69,23 +74,35 @@ const API_SERVER: &str = r#"
 fn api_server_pattern() -> Regex {
     const SCOPE: &str = r#"(?: _ (?: (?:`in the namespace`|`in project`) _ (?:"["\n]*[\w\n.{}<>$-]+"+|[a-z0-9-]+)
                                    | `at the cluster scope` | `in the cluster` ) )"#;
-    const KNOWN: &str = "`get`|`list`|`watch`|`create`|`update`|`patch`|`deletecollection`|`delete`";
-    compile(&API_SERVER.replace("SCOPE?", "(?<scope>SCOPE)?").replace("SCOPE", SCOPE).replace("KNOWN", KNOWN))
+    const KNOWN: &str =
+        "`get`|`list`|`watch`|`create`|`update`|`patch`|`deletecollection`|`delete`";
+    compile(
+        &API_SERVER
+            .replace("SCOPE?", "(?<scope>SCOPE)?")
+            .replace("SCOPE", SCOPE)
+            .replace("KNOWN", KNOWN),
+    )
 }
 
 fn api_server(captures: &Captures<'_>, before: &str) -> Option<Denial> {
     let any = |names: [&str; 2]| names.into_iter().find_map(|name| field(captures, name));
-    let scope = captures.name("scope").or(captures.name("oldscope")).map(|scope| scope.as_str());
+    let scope = captures
+        .name("scope")
+        .or(captures.name("oldscope"))
+        .map(|scope| scope.as_str());
     let (group, resource) = match (field(captures, "path"), field(captures, "resource")) {
         (Some(path), _) => (None, path),
         // Without quotation marks, only the group shows that the word after "resource" is one.
-        (_, Some(_)) if !captures["resource"].starts_with('"') && captures.name("group").is_none() => {
+        (_, Some(_))
+            if !captures["resource"].starts_with('"') && captures.name("group").is_none() =>
+        {
             return None;
         }
         // A line that was cut short inside the group must not pass for the core group.
-        (_, Some(resource)) => {
-            (field(captures, "group").filter(|group| scope.is_some() || !group.is_empty()), resource)
-        }
+        (_, Some(resource)) => (
+            field(captures, "group").filter(|group| scope.is_some() || !group.is_empty()),
+            resource,
+        ),
         _ => qualified(&any(["old", "owner"])?),
     };
     let namespace = scope.and_then(|scope| match scope.split_once('"') {
@@ -125,7 +142,10 @@ fn refused_object(text: &str) -> Option<(Option<String>, Option<String>)> {
     let captures = ENDING.captures(text)?;
     let resource = field(&captures, "resource").or_else(|| field(&captures, "unnamed"));
     // These end the message before, where this one has lost its first word.
-    if matches!(resource.as_deref(), Some("namespace" | "project" | "user" | "path")) {
+    if matches!(
+        resource.as_deref(),
+        Some("namespace" | "project" | "user" | "path")
+    ) {
         return None;
     }
     Some((resource, stated(&captures, "name")))
@@ -133,7 +153,10 @@ fn refused_object(text: &str) -> Option<(Option<String>, Option<String>)> {
 
 /// The name in `pods web is forbidden:`, where a shell has eaten the quotation marks.
 fn unquoted_name(text: &str, resource: &str) -> Option<String> {
-    let mut words = text.trim_end().strip_suffix(" is forbidden:")?.rsplit([' ', '\n']);
+    let mut words = text
+        .trim_end()
+        .strip_suffix(" is forbidden:")?
+        .rsplit([' ', '\n']);
     let (name, object) = (words.next()?, words.next()?.rsplit([':', '=', '"']).next()?);
     let is_it = |word: &str| word.split('.').next() == resource.split('/').next();
     let is_name = name.starts_with(char::is_alphanumeric) && !is_it(name);
@@ -206,7 +229,11 @@ fn bare_status(captures: &Captures<'_>, before: &str) -> Option<Denial> {
         )
     });
     let near = &before[before.floor_char_boundary(before.len().saturating_sub(120))..];
-    let clue = CLUE.find_iter(near).last().map(|clue| mend(clue.as_str())).unwrap_or_default();
+    let clue = CLUE
+        .find_iter(near)
+        .last()
+        .map(|clue| mend(clue.as_str()))
+        .unwrap_or_default();
     if clue.starts_with("(Not") || clue.starts_with("(Unsupported") {
         return None;
     }
@@ -222,7 +249,14 @@ fn bare_status(captures: &Captures<'_>, before: &str) -> Option<Denial> {
     };
     let (group, resource) = qualified(&field(captures, "resource")?);
     let context = Context::Unscoped;
-    Some(Denial { verb: verb.into(), group, resource: Some(resource), name, context, ..Denial::default() })
+    Some(Denial {
+        verb: verb.into(),
+        group,
+        resource: Some(resource),
+        name,
+        context,
+        ..Denial::default()
+    })
 }
 
 const BLOCKED_OWNER: &str = r#"
@@ -231,24 +265,35 @@ const BLOCKED_OWNER: &str = r#"
 
 /// The object in this message is the dependent, which says nothing about the owner.
 fn blocked_owner(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
-    let denial = Denial { verb: "update".into(), context: Context::UnnamedOwner, ..Denial::default() };
+    let denial = Denial {
+        verb: "update".into(),
+        context: Context::UnnamedOwner,
+        ..Denial::default()
+    };
     captures.name("reason").is_none().then_some(denial)
 }
 
-const CHANGED_OWNER: &str =
-    r#"`cannot set an ownerRef on a resource you can` ["\n]+ `t delete` (?<reason> \n? : _ `User`)?"#;
+const CHANGED_OWNER: &str = r#"`cannot set an ownerRef on a resource you can` ["\n]+ `t delete` (?<reason> \n? : _ `User`)?"#;
 
 fn changed_owner(captures: &Captures<'_>, before: &str) -> Option<Denial> {
     // Only an update is refused so, and that has a name. A lone word could be either.
-    let (object, name) = refused_object(before).filter(|(_, name)| name.is_some()).unwrap_or_default();
+    let (object, name) = refused_object(before)
+        .filter(|(_, name)| name.is_some())
+        .unwrap_or_default();
     let (group, resource) = object.as_deref().map(qualified).unzip();
     let (verb, context) = ("delete".into(), Context::Unscoped);
-    let denial = Denial { verb, group: group.flatten(), resource, name, context, ..Denial::default() };
+    let denial = Denial {
+        verb,
+        group: group.flatten(),
+        resource,
+        name,
+        context,
+        ..Denial::default()
+    };
     captures.name("reason").is_none().then_some(denial)
 }
 
-const SIGNER: &str =
-    r#"`user not permitted to` _ (?<verb>`approve`|`sign`) _ `requests with signerName` _ (?<name>VALUE)"#;
+const SIGNER: &str = r#"`user not permitted to` _ (?<verb>`approve`|`sign`) _ `requests with signerName` _ (?<name>VALUE)"#;
 
 fn signer(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
     Some(Denial {

@@ -69,8 +69,8 @@ pub struct Filter<'a> {
 pub async fn list(db: &PgPool, filter: &Filter<'_>, limit: i64) -> Result<Vec<Build>> {
     const OF_EACH: &str =
         "lateral (select * from builds where repository_id = repository and parent_id is null";
-    let has_other_index =
-        filter.pull_request.is_some() || filter.branch.or(filter.author).or(filter.trigger).is_some();
+    let has_other_index = filter.pull_request.is_some()
+        || filter.branch.or(filter.author).or(filter.trigger).is_some();
     let mut statuses = filter.statuses;
     let mut query = QueryBuilder::<Postgres>::new(select_builds!("from (select found.* from "));
     if let Some(text) = filter.search {
@@ -80,19 +80,34 @@ pub async fn list(db: &PgPool, filter: &Filter<'_>, limit: i64) -> Result<Vec<Bu
             .push(")");
         search(&mut query, text);
     } else if statuses.is_empty() || has_other_index {
-        query.push("unnest(").push_bind(filter.repositories).push(") repository, ").push(OF_EACH);
+        query
+            .push("unnest(")
+            .push_bind(filter.repositories)
+            .push(") repository, ")
+            .push(OF_EACH);
     } else {
         // An index gives its order for one status at a time.
-        query.push("unnest(").push_bind(filter.repositories).push(") repository, ");
-        query.push("unnest(").push_bind(std::mem::take(&mut statuses)).push(") wanted, ");
+        query
+            .push("unnest(")
+            .push_bind(filter.repositories)
+            .push(") repository, ");
+        query
+            .push("unnest(")
+            .push_bind(std::mem::take(&mut statuses))
+            .push(") wanted, ");
         query.push(OF_EACH).push(" and status = wanted");
     }
     if !statuses.is_empty() {
-        query.push(" and status = any(").push_bind(statuses).push(")");
+        query
+            .push(" and status = any(")
+            .push_bind(statuses)
+            .push(")");
     }
     narrow(&mut query, filter);
     let newest = format!(" order by created_at desc, id desc limit {limit}");
-    query.push(format!("{newest}) found {newest}) b order by created_at desc, id desc"));
+    query.push(format!(
+        "{newest}) found {newest}) b order by created_at desc, id desc"
+    ));
     Ok(query.build_query_as().fetch_all(db).await?)
 }
 
@@ -104,10 +119,14 @@ fn narrow(query: &mut QueryBuilder<Postgres>, filter: &Filter<'_>) {
         query.push(" and branch = ").push_bind(branch);
     }
     if let Some(author) = filter.author {
-        query.push(" and lower(author) = ").push_bind(author.to_ascii_lowercase());
+        query
+            .push(" and lower(author) = ")
+            .push_bind(author.to_ascii_lowercase());
     }
     if let Some(trigger) = filter.trigger {
-        query.push(" and coalesce(trigger, '') = ").push_bind(trigger);
+        query
+            .push(" and coalesce(trigger, '') = ")
+            .push_bind(trigger);
     }
     if let Some(since) = filter.since {
         query.push(" and created_at >= ").push_bind(since);
@@ -116,7 +135,12 @@ fn narrow(query: &mut QueryBuilder<Postgres>, filter: &Filter<'_>) {
         query.push(" and created_at < ").push_bind(until);
     }
     if let Some((created_at, id)) = filter.after {
-        query.push(" and (created_at, id) < (").push_bind(created_at).push(", ").push_bind(id).push(")");
+        query
+            .push(" and (created_at, id) < (")
+            .push_bind(created_at)
+            .push(", ")
+            .push_bind(id)
+            .push(")");
     }
 }
 
@@ -124,13 +148,25 @@ fn search(query: &mut QueryBuilder<Postgres>, text: &str) {
     let image = text.split('@').next().unwrap_or(text);
     let tag = image.rsplit(':').next().unwrap_or(image);
     query.push(" and (id = ").push_bind(text);
-    query.push(" or image_tags(images) @> array[").push_bind(tag).push("]");
+    query
+        .push(" or image_tags(images) @> array[")
+        .push_bind(tag)
+        .push("]");
     if text.len() >= MIN_PREFIX && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-') {
         let prefix = text.to_ascii_lowercase();
-        query.push(" or commit like ").push_bind(format!("{prefix}%"));
+        query
+            .push(" or commit like ")
+            .push_bind(format!("{prefix}%"));
         // The primary key follows the database's collation, where `like` cannot use it.
-        query.push(" or id between ").push_bind(&prefix).push(" and ").push_bind(format!("{prefix}z"));
-        query.push(" and starts_with(id, ").push_bind(&prefix).push(")");
+        query
+            .push(" or id between ")
+            .push_bind(&prefix)
+            .push(" and ")
+            .push_bind(format!("{prefix}z"));
+        query
+            .push(" and starts_with(id, ")
+            .push_bind(&prefix)
+            .push(")");
     }
     query.push(")");
 }

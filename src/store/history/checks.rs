@@ -60,7 +60,13 @@ macro_rules! select_checks {
 
 /// Newest first.
 pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Check>> {
-    stretch.fetch(db, select_checks!("from ", newest!("checks"), " c order by id desc"), repositories).await
+    stretch
+        .fetch(
+            db,
+            select_checks!("from ", newest!("checks"), " c order by id desc"),
+            repositories,
+        )
+        .await
 }
 
 /// The newest few of each of these pull requests, newest first.

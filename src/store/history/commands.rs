@@ -41,12 +41,21 @@ macro_rules! select_commands {
 /// Newest first.
 pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Command>> {
     stretch
-        .fetch(db, select_commands!("from ", newest!("commands"), " c order by id desc"), repositories)
+        .fetch(
+            db,
+            select_commands!("from ", newest!("commands"), " c order by id desc"),
+            repositories,
+        )
         .await
 }
 
 /// Newest first.
-pub async fn of_pull_request(db: &PgPool, repository: i32, number: i64, limit: i64) -> Result<Vec<Command>> {
+pub async fn of_pull_request(
+    db: &PgPool,
+    repository: i32,
+    number: i64,
+    limit: i64,
+) -> Result<Vec<Command>> {
     Ok(sqlx::query_as(select_commands!(
         "from commands c where repository_id = $1 and pull_request = $2 order by id + 0 desc limit $3"
     ))

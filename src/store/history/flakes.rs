@@ -84,7 +84,11 @@ pub async fn failures(db: &PgPool, builds: &[&str]) -> Result<Vec<Failure>> {
 }
 
 /// How often each of a build's failures has been a flake since then, as its kind, name and count.
-pub async fn record(db: &PgPool, build: &str, since: NaiveDate) -> Result<Vec<(String, String, i64)>> {
+pub async fn record(
+    db: &PgPool,
+    build: &str,
+    since: NaiveDate,
+) -> Result<Vec<(String, String, i64)>> {
     Ok(sqlx::query_as(
         "select kind, name, sum(flakes) from failures join failure_days using (repository_id, kind, name)
          where build_id = $1 and day >= $2 group by kind, name",

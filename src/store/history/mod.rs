@@ -60,14 +60,27 @@ pub struct Stretch {
 
 impl Stretch {
     pub const fn newest(limit: i64) -> Self {
-        Self { before: i64::MAX, limit }
+        Self {
+            before: i64::MAX,
+            limit,
+        }
     }
 
     /// Runs a query that selects from `newest!`.
-    async fn fetch<Row>(self, db: &PgPool, query: &'static str, repositories: &[i32]) -> Result<Vec<Row>>
+    async fn fetch<Row>(
+        self,
+        db: &PgPool,
+        query: &'static str,
+        repositories: &[i32],
+    ) -> Result<Vec<Row>>
     where
         Row: for<'row> FromRow<'row, PgRow> + Send + Unpin,
     {
-        Ok(sqlx::query_as(query).bind(repositories).bind(self.before).bind(self.limit).fetch_all(db).await?)
+        Ok(sqlx::query_as(query)
+            .bind(repositories)
+            .bind(self.before)
+            .bind(self.limit)
+            .fetch_all(db)
+            .await?)
     }
 }

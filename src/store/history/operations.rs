@@ -23,7 +23,11 @@ pub struct Delivery {
 }
 
 /// Newest first.
-pub async fn deliveries(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Delivery>> {
+pub async fn deliveries(
+    db: &PgPool,
+    repositories: &[i32],
+    stretch: Stretch,
+) -> Result<Vec<Delivery>> {
     let query = concat!(
         "select id, source, external_id, event, received_at, processed_at,
                 (select name from repositories where id = d.repository_id) as repository from ",
@@ -92,9 +96,10 @@ pub async fn repository_of_job(db: &PgPool, id: i64) -> Result<Option<i32>> {
 
 /// Makes a job due now, with all its attempts. Gives `false` if it is running or done.
 pub async fn retry(db: &PgPool, id: i64) -> Result<bool> {
-    let done = sqlx::query("select from graphile_worker.reschedule_jobs(array[$1], now(), attempts => 0)")
-        .bind(id)
-        .fetch_optional(db)
-        .await?;
+    let done =
+        sqlx::query("select from graphile_worker.reschedule_jobs(array[$1], now(), attempts => 0)")
+            .bind(id)
+            .fetch_optional(db)
+            .await?;
     Ok(done.is_some())
 }

@@ -38,7 +38,12 @@ macro_rules! select_pull_requests {
 }
 
 /// The open or the closed ones, highest number first.
-pub async fn list(db: &PgPool, repository: i32, open: bool, stretch: Stretch) -> Result<Vec<PullRequest>> {
+pub async fn list(
+    db: &PgPool,
+    repository: i32,
+    open: bool,
+    stretch: Stretch,
+) -> Result<Vec<PullRequest>> {
     Ok(sqlx::query_as(select_pull_requests!(
         "from pull_requests p where repository_id = $1 and open = $2 and number < $3
          order by number desc limit $4"
@@ -52,11 +57,13 @@ pub async fn list(db: &PgPool, repository: i32, open: bool, stretch: Stretch) ->
 }
 
 pub async fn find(db: &PgPool, repository: i32, number: i64) -> Result<Option<PullRequest>> {
-    Ok(sqlx::query_as(select_pull_requests!("from pull_requests p where repository_id = $1 and number = $2"))
-        .bind(repository)
-        .bind(number)
-        .fetch_optional(db)
-        .await?)
+    Ok(sqlx::query_as(select_pull_requests!(
+        "from pull_requests p where repository_id = $1 and number = $2"
+    ))
+    .bind(repository)
+    .bind(number)
+    .fetch_optional(db)
+    .await?)
 }
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]

@@ -12,17 +12,27 @@ pub struct Kind {
     pub lifetime: Duration,
 }
 
-pub const SESSION: Kind = Kind { name: "bowsprit_session", lifetime: Duration::from_secs(12 * 3600) };
+pub const SESSION: Kind = Kind {
+    name: "bowsprit_session",
+    lifetime: Duration::from_secs(12 * 3600),
+};
 /// Ties GitHub's answer to the browser that went to ask for it.
-pub const SIGN_IN: Kind = Kind { name: "bowsprit_sign_in", lifetime: Duration::from_secs(600) };
+pub const SIGN_IN: Kind = Kind {
+    name: "bowsprit_sign_in",
+    lifetime: Duration::from_secs(600),
+};
 
 impl Kind {
     pub fn read(&self, config: &Config, headers: &HeaderMap) -> Option<String> {
         let name = self.name(config);
-        let lines =
-            headers.get_all(header::COOKIE).into_iter().map(|line| String::from_utf8_lossy(line.as_bytes()));
+        let lines = headers
+            .get_all(header::COOKIE)
+            .into_iter()
+            .map(|line| String::from_utf8_lossy(line.as_bytes()));
         let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
-        cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
+        cookies
+            .find(|cookie| cookie.name() == name)
+            .map(|cookie| cookie.value().to_owned())
     }
 
     pub fn set(&self, config: &Config, value: &str) -> (HeaderName, String) {
@@ -45,10 +55,17 @@ impl Kind {
 
     /// The prefix keeps a sibling domain from planting the cookie.
     fn name(&self, config: &Config) -> String {
-        format!("{}{}", if is_https(config) { "__Host-" } else { "" }, self.name)
+        format!(
+            "{}{}",
+            if is_https(config) { "__Host-" } else { "" },
+            self.name
+        )
     }
 }
 
 fn is_https(config: &Config) -> bool {
-    config.public_url.as_ref().is_some_and(|url| url.scheme() == "https")
+    config
+        .public_url
+        .as_ref()
+        .is_some_and(|url| url.scheme() == "https")
 }

@@ -52,11 +52,19 @@ impl Person {
 }
 
 impl Viewer {
-    pub async fn identify(dashboard: &Arc<Dashboard>, headers: &HeaderMap, here: &str) -> Result<Self> {
+    pub async fn identify(
+        dashboard: &Arc<Dashboard>,
+        headers: &HeaderMap,
+        here: &str,
+    ) -> Result<Self> {
         let who = who(dashboard, headers).await?;
         let served: Vec<i32> = dashboard.served.all().map(|(id, _)| id).collect();
         let all = repositories::list(&dashboard.db, &served).await?;
-        let standings = join_all(all.iter().map(|repository| standing(dashboard, &who, repository))).await;
+        let standings = join_all(
+            all.iter()
+                .map(|repository| standing(dashboard, &who, repository)),
+        )
+        .await;
         let (mut repositories, mut administered) = (Vec::new(), Vec::new());
         for (repository, standing) in all.into_iter().zip(standings) {
             if standing == Standing::Admin {
@@ -79,7 +87,13 @@ impl Viewer {
     pub fn nobody(dashboard: &Arc<Dashboard>, here: &str) -> Self {
         let (repositories, administered) = Default::default();
         let (dashboard, who) = (dashboard.clone(), Who::Stranger);
-        Self(Arc::new(View { dashboard, who, repositories, administered, here: here.into() }))
+        Self(Arc::new(View {
+            dashboard,
+            who,
+            repositories,
+            administered,
+            here: here.into(),
+        }))
     }
 
     pub fn dashboard(&self) -> &Arc<Dashboard> {
@@ -117,14 +131,21 @@ impl Viewer {
             repository.name.eq_ignore_ascii_case(name)
                 || settings.is_some_and(|settings| settings.has_name(name))
         };
-        self.repositories().iter().find(is_named).ok_or_else(Problem::not_found)
+        self.repositories()
+            .iter()
+            .find(is_named)
+            .ok_or_else(Problem::not_found)
     }
 
     /// The ids of the repository with this name, or else of all that may be seen.
     pub fn scope(&self, name: Option<&str>) -> Result<Vec<i32>> {
         match name {
             Some(name) => Ok(vec![self.repository(name)?.id]),
-            None => Ok(self.repositories().iter().map(|repository| repository.id).collect()),
+            None => Ok(self
+                .repositories()
+                .iter()
+                .map(|repository| repository.id)
+                .collect()),
         }
     }
 
@@ -159,13 +180,19 @@ impl Viewer {
         let repository = (self.repositories().iter())
             .find(|shown| shown.id == repository && administered.contains(&shown.id))
             .ok_or_else(Problem::not_found)?;
-        let Some(person) = self.person() else { return Ok(()) };
+        let Some(person) = self.person() else {
+            return Ok(());
+        };
         match permissions::ask(&self.0.dashboard.github, repository, &person.login).await {
             Some(permission) if permission >= Permission::Write => Ok(()),
-            Some(_) => Err(Problem::forbidden(format!("This takes write access to {}.", repository.name))),
-            None => {
-                Err(Problem::new(StatusCode::BAD_GATEWAY, "GitHub did not confirm your access. Try again."))
-            }
+            Some(_) => Err(Problem::forbidden(format!(
+                "This takes write access to {}.",
+                repository.name
+            ))),
+            None => Err(Problem::new(
+                StatusCode::BAD_GATEWAY,
+                "GitHub did not confirm your access. Try again.",
+            )),
         }
     }
 }
@@ -174,7 +201,11 @@ impl<S: Sync> FromRequestParts<S> for Viewer {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        parts.extensions.get().cloned().ok_or_else(Problem::not_found)
+        parts
+            .extensions
+            .get()
+            .cloned()
+            .ok_or_else(Problem::not_found)
     }
 }
 
@@ -184,16 +215,30 @@ async fn who(dashboard: &Dashboard, headers: &HeaderMap) -> Result<Who> {
     if let Some(offered) = bearer(headers).filter(|_| !tokens.is_empty()) {
         let token = tokens.iter().find(|token| token.token.matches(offered));
         return token.cloned().map(Who::Token).ok_or_else(|| {
-            Problem::new(StatusCode::UNAUTHORIZED, "The bearer token is not a `dashboard.api_token`.")
+            Problem::new(
+                StatusCode::UNAUTHORIZED,
+                "The bearer token is not a `dashboard.api_token`.",
+            )
         });
     }
-    let Some(session) = cookies::SESSION.read(&dashboard.config, headers) else { return Ok(Who::Stranger) };
+    let Some(session) = cookies::SESSION.read(&dashboard.config, headers) else {
+        return Ok(Who::Stranger);
+    };
     let login = sessions::login(&dashboard.db, &session).await?;
-    Ok(login.map_or(Who::Stranger, |login| Who::Person(Person { login, session: Secret::new(session) })))
+    Ok(login.map_or(Who::Stranger, |login| {
+        Who::Person(Person {
+            login,
+            session: Secret::new(session),
+        })
+    }))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    let (scheme, token) = headers
+        .get(header::AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
@@ -212,14 +257,32 @@ async fn standing(dashboard: &Dashboard, who: &Who, repository: &Repository) -> 
         Access::Writers => Permission::Write,
     };
     let (held, is_listed) = match who {
-        Who::Token(token) if dashboard.served.settings(repository.id).is_some_and(|own| token.opens(own)) => {
+        Who::Token(token)
+            if dashboard
+                .served
+                .settings(repository.id)
+                .is_some_and(|own| token.opens(own)) =>
+        {
             (Permission::Write, token.admin)
         }
         Who::Stranger | Who::Token(_) => (Permission::None, false),
         Who::Person(Person { login, .. }) => {
-            let held = dashboard.permissions.of(&dashboard.github, repository, login).await;
-            let at_least = if repository.private { Permission::None } else { Permission::Read };
-            (held.max(at_least), settings.admins.iter().any(|admin| admin.eq_ignore_ascii_case(login)))
+            let held = dashboard
+                .permissions
+                .of(&dashboard.github, repository, login)
+                .await;
+            let at_least = if repository.private {
+                Permission::None
+            } else {
+                Permission::Read
+            };
+            (
+                held.max(at_least),
+                settings
+                    .admins
+                    .iter()
+                    .any(|admin| admin.eq_ignore_ascii_case(login)),
+            )
         }
     };
     if held < needed {

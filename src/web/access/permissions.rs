@@ -29,14 +29,18 @@ pub struct Permissions(Mutex<HashMap<Question, (Permission, Instant)>>);
 impl Permissions {
     /// Without an answer from GitHub, there is no permission.
     pub async fn of(&self, github: &GitHub, repository: &Repository, login: &str) -> Permission {
-        let question =
-            Question { login: login.to_owned(), repository: repository.id, private: repository.private };
+        let question = Question {
+            login: login.to_owned(),
+            repository: repository.id,
+            private: repository.private,
+        };
         let known = self.0.lock().unwrap().get(&question).copied();
         if let Some((held, _)) = known.filter(|(_, until)| *until > Instant::now()) {
             return held;
         }
         let answer = ask(github, repository, login).await;
-        let (held, lifetime) = answer.map_or((Permission::None, AFTER_FAILURE), |held| (held, LIFETIME));
+        let (held, lifetime) =
+            answer.map_or((Permission::None, AFTER_FAILURE), |held| (held, LIFETIME));
         let mut known = self.0.lock().unwrap();
         if known.len() >= MAX_REMEMBERED {
             known.clear();
@@ -47,7 +51,10 @@ impl Permissions {
 }
 
 pub async fn ask(github: &GitHub, repository: &Repository, login: &str) -> Option<Permission> {
-    let answer =
-        tokio::time::timeout(PATIENCE, github.repo(&repository.name).permission(login)).await.ok()?;
-    answer.inspect_err(|error| tracing::warn!(%error, login, "could not learn a visitor's access")).ok()
+    let answer = tokio::time::timeout(PATIENCE, github.repo(&repository.name).permission(login))
+        .await
+        .ok()?;
+    answer
+        .inspect_err(|error| tracing::warn!(%error, login, "could not learn a visitor's access"))
+        .ok()
 }

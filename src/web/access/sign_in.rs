@@ -19,12 +19,20 @@ pub struct Start {
     next: Option<String>,
 }
 
-pub async fn start(viewer: Viewer, Params(params): Params<Start>, headers: HeaderMap) -> Result<Response> {
+pub async fn start(
+    viewer: Viewer,
+    Params(params): Params<Start>,
+    headers: HeaderMap,
+) -> Result<Response> {
     let config = &viewer.dashboard().config;
     let (state, verifier) = (random()?, random()?);
     let next = BASE64_URL_SAFE_NO_PAD.encode(local(params.next.as_deref().unwrap_or_default()));
     let url = oauth(&viewer)?.authorization_url(&callback(config, &headers), &state, &verifier);
-    Ok(([SIGN_IN.set(config, &format!("{state}.{verifier}.{next}"))], Redirect::to(&url)).into_response())
+    Ok((
+        [SIGN_IN.set(config, &format!("{state}.{verifier}.{next}"))],
+        Redirect::to(&url),
+    )
+        .into_response())
 }
 
 #[derive(Deserialize)]
@@ -34,7 +42,11 @@ pub struct Finish {
     state: String,
 }
 
-pub async fn finish(viewer: Viewer, Params(params): Params<Finish>, headers: HeaderMap) -> Result<Response> {
+pub async fn finish(
+    viewer: Viewer,
+    Params(params): Params<Finish>,
+    headers: HeaderMap,
+) -> Result<Response> {
     let config = &viewer.dashboard().config;
     let started = SIGN_IN.read(config, &headers).unwrap_or_default();
     let (verifier, next) = match started.split('.').collect::<Vec<_>>()[..] {
@@ -45,9 +57,15 @@ pub async fn finish(viewer: Viewer, Params(params): Params<Finish>, headers: Hea
             ));
         }
     };
-    let code = params.code.ok_or_else(|| Problem::forbidden("The sign-in was declined at GitHub."))?;
-    let user = oauth(&viewer)?.identify(&callback(config, &headers), &code, verifier).await;
-    let user = user.inspect_err(|error| tracing::warn!(%error, "a sign-in failed")).ok();
+    let code = params
+        .code
+        .ok_or_else(|| Problem::forbidden("The sign-in was declined at GitHub."))?;
+    let user = oauth(&viewer)?
+        .identify(&callback(config, &headers), &code, verifier)
+        .await;
+    let user = user
+        .inspect_err(|error| tracing::warn!(%error, "a sign-in failed"))
+        .ok();
     let user = user.filter(|user| !user.login.is_empty()).ok_or_else(|| {
         let error =
             "GitHub did not confirm the sign-in. Try again; if it persists, the service's log says why.";
@@ -56,7 +74,8 @@ pub async fn finish(viewer: Viewer, Params(params): Params<Finish>, headers: Hea
 
     let session = random()?;
     sessions::open(viewer.db(), &session, &user.login, SESSION.lifetime).await?;
-    let next = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(next).unwrap_or_default()).unwrap_or_default();
+    let next = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(next).unwrap_or_default())
+        .unwrap_or_default();
     let cookies = AppendHeaders([SESSION.set(config, &session), SIGN_IN.remove(config)]);
     Ok((cookies, Redirect::to(local(&next))).into_response())
 }
@@ -65,7 +84,11 @@ pub async fn sign_out(viewer: Viewer, _: OwnForm) -> Result<Response> {
     if let Some(person) = viewer.person() {
         sessions::close(viewer.db(), person.session.expose()).await?;
     }
-    Ok(([SESSION.remove(&viewer.dashboard().config)], Redirect::to("/")).into_response())
+    Ok((
+        [SESSION.remove(&viewer.dashboard().config)],
+        Redirect::to("/"),
+    )
+        .into_response())
 }
 
 fn oauth(viewer: &Viewer) -> Result<OAuth<'_>> {
@@ -79,14 +102,19 @@ fn oauth(viewer: &Viewer) -> Result<OAuth<'_>> {
 /// GitHub refuses any address but the App's own, so a forged `Host` leads nowhere.
 fn callback(config: &Config, headers: &HeaderMap) -> String {
     config.link("/auth/callback").unwrap_or_else(|| {
-        let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+        let host = headers
+            .get(header::HOST)
+            .and_then(|host| host.to_str().ok());
         format!("http://{}/auth/callback", host.unwrap_or_default())
     })
 }
 
 /// `path` if it is one of our pages, and otherwise the front page.
 fn local(path: &str) -> &str {
-    let is_plain = path.len() < 2000 && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    let is_plain = path.len() < 2000
+        && path
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
     let is_ours = path.starts_with('/') && !path.starts_with("//") && !path.starts_with("/auth/");
     if is_plain && is_ours { path } else { "/" }
 }
@@ -95,9 +123,18 @@ fn local(path: &str) -> &str {
 mod tests {
     #[test]
     fn a_sign_in_returns_only_to_our_own_pages() {
-        assert_eq!(super::local("/builds?status=failed"), "/builds?status=failed");
-        for path in ["", "//a.example", "/\\a.example", "/\t/a.example", "https://a.example", "/auth/sign-in"]
-        {
+        assert_eq!(
+            super::local("/builds?status=failed"),
+            "/builds?status=failed"
+        );
+        for path in [
+            "",
+            "//a.example",
+            "/\\a.example",
+            "/\t/a.example",
+            "https://a.example",
+            "/auth/sign-in",
+        ] {
             assert_eq!(super::local(path), "/");
         }
     }

@@ -69,7 +69,9 @@ pub async fn one(viewer: Viewer, Id(id): Id<String>) -> Result<Json<BuildDetail>
 
 pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
     let (db, config) = (viewer.db(), &viewer.dashboard().config);
-    let stored = builds::find(db, &viewer.scope(None)?, id).await?.ok_or_else(Problem::not_found)?;
+    let stored = builds::find(db, &viewer.scope(None)?, id)
+        .await?
+        .ok_or_else(Problem::not_found)?;
     let data: cloud_build::Build =
         serde_json::from_value(stored.data).context("a stored build is unreadable")?;
     let build = stored.build;
@@ -80,27 +82,53 @@ pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
     };
     siblings.retain(|sibling| sibling.id != id);
     let images: Vec<String> = data.images().into_iter().map(str::to_owned).collect();
-    let kept_days = config.dashboard.artifact_days.filter(|_| !images.is_empty());
-    let expiry =
-        kept_days.zip(build.finished_at).and_then(|(days, at)| at.checked_add_days(Days::new(days.into())));
+    let kept_days = config
+        .dashboard
+        .artifact_days
+        .filter(|_| !images.is_empty());
+    let expiry = kept_days
+        .zip(build.finished_at)
+        .and_then(|(days, at)| at.checked_add_days(Days::new(days.into())));
     let install = match data.status {
         cloud_build::Status::Success => {
             let remote = config.github.web_link(&format!("{}.git", build.repository));
-            install::commands(stored.comment.as_deref(), &remote, build.pull_request, &images)
+            install::commands(
+                stored.comment.as_deref(),
+                &remote,
+                build.pull_request,
+                &images,
+            )
         }
         _ => Vec::new(),
     };
-    let details = [data.status_detail.clone(), data.failure_info.as_ref().map(|info| info.detail.clone())];
+    let details = [
+        data.status_detail.clone(),
+        data.failure_info.as_ref().map(|info| info.detail.clone()),
+    ];
     Ok(BuildDetail {
-        status_detail: details.into_iter().flatten().find(|detail| !detail.is_empty()).as_deref().map(mask),
+        status_detail: details
+            .into_iter()
+            .flatten()
+            .find(|detail| !detail.is_empty())
+            .as_deref()
+            .map(mask),
         steps: data.steps.iter().map(Step::new).collect(),
-        explanation: stored.explanation.and_then(|json| serde_json::from_value(json).ok()),
-        failures: if data.status.is_failure() { blamed(viewer, id).await? } else { Vec::new() },
+        explanation: stored
+            .explanation
+            .and_then(|json| serde_json::from_value(json).ok()),
+        failures: if data.status.is_failure() {
+            blamed(viewer, id).await?
+        } else {
+            Vec::new()
+        },
         images,
         install,
         artifacts_expire_at: expiry,
         artifacts_expired: expiry.map(|at| at <= Utc::now()),
-        log_url: data.log_url.clone().filter(|url| url.starts_with("https://")),
+        log_url: data
+            .log_url
+            .clone()
+            .filter(|url| url.starts_with("https://")),
         log_download_url: data
             .log_object()
             .map(|(bucket, object)| format!("https://storage.googleapis.com/{bucket}/{object}")),
@@ -113,10 +141,19 @@ pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
 async fn blamed(viewer: &Viewer, id: &str) -> Result<Vec<Blamed>> {
     let record = flakes::record(viewer.db(), id, Period::default().first_day()?).await?;
     let with_record = |failure: Failure| {
-        let own = record.iter().find(|(kind, name, _)| *kind == failure.kind && *name == failure.name);
-        Blamed { recent_flakes: own.map_or(0, |(.., count)| *count), failure }
+        let own = record
+            .iter()
+            .find(|(kind, name, _)| *kind == failure.kind && *name == failure.name);
+        Blamed {
+            recent_flakes: own.map_or(0, |(.., count)| *count),
+            failure,
+        }
     };
-    Ok(flakes::failures(viewer.db(), &[id]).await?.into_iter().map(with_record).collect())
+    Ok(flakes::failures(viewer.db(), &[id])
+        .await?
+        .into_iter()
+        .map(with_record)
+        .collect())
 }
 
 impl Step {

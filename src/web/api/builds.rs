@@ -14,7 +14,10 @@ use crate::web::problem::{Problem, Result};
 /// The groups that `status` takes, with Cloud Build's names for their members.
 pub const STATUS_GROUPS: [(&str, &[&str]); 4] = [
     ("passed", &["SUCCESS"]),
-    ("failed", &["FAILURE", "TIMEOUT", "INTERNAL_ERROR", "EXPIRED"]),
+    (
+        "failed",
+        &["FAILURE", "TIMEOUT", "INTERNAL_ERROR", "EXPIRED"],
+    ),
     ("running", &["WORKING", "QUEUED", "PENDING"]),
     ("cancelled", &["CANCELLED"]),
 ];
@@ -68,16 +71,30 @@ pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Resul
         repositories: &viewer.scope(query.repository.as_deref())?,
         pull_request: query.pull_request,
         branch: query.branch.as_deref(),
-        author: query.author.as_deref().map(|author| author.trim_start_matches('@')),
+        author: query
+            .author
+            .as_deref()
+            .map(|author| author.trim_start_matches('@')),
         trigger: query.trigger.as_deref(),
-        statuses: &query.status.as_deref().map(statuses).transpose()?.unwrap_or_default(),
+        statuses: &query
+            .status
+            .as_deref()
+            .map(statuses)
+            .transpose()?
+            .unwrap_or_default(),
         since: query.since.map(midnight).transpose()?,
-        until: query.until.map(midnight).transpose()?.map(|start| start + Days::new(1)),
+        until: query
+            .until
+            .map(midnight)
+            .transpose()?
+            .map(|start| start + Days::new(1)),
         search: query.q.as_deref(),
         after: after.as_ref().map(|(at, id)| (*at, id.as_str())),
     };
     let mut builds = builds::list(viewer.db(), &filter, paging.rows_to_read()?).await?;
-    let next = paging.cut(&mut builds, |last| format!("{} {}", last.created_at.timestamp_micros(), last.id));
+    let next = paging.cut(&mut builds, |last| {
+        format!("{} {}", last.created_at.timestamp_micros(), last.id)
+    });
     Ok(Builds { builds, next })
 }
 
@@ -85,17 +102,24 @@ fn statuses(name: &str) -> Result<Vec<&str>> {
     if let Some((_, members)) = STATUS_GROUPS.iter().find(|(group, _)| *group == name) {
         return Ok(members.to_vec());
     }
-    let mut known = STATUS_GROUPS.iter().flat_map(|(_, members)| members.iter().copied());
+    let mut known = STATUS_GROUPS
+        .iter()
+        .flat_map(|(_, members)| members.iter().copied());
     let is_a_new_status = name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    let status = known.find(|status| status.eq_ignore_ascii_case(name)).or(is_a_new_status.then_some(name));
+    let status = known
+        .find(|status| status.eq_ignore_ascii_case(name))
+        .or(is_a_new_status.then_some(name));
     status.map(|status| vec![status]).ok_or_else(|| {
-        Problem::bad_request("`status` must be passed, failed, running, cancelled or a Cloud Build status.")
+        Problem::bad_request(
+            "`status` must be passed, failed, running, cancelled or a Cloud Build status.",
+        )
     })
 }
 
 fn midnight(day: NaiveDate) -> Result<DateTime<Utc>> {
     let start = is_storable(day).then(|| day.and_time(NaiveTime::MIN).and_utc());
-    start.ok_or_else(|| Problem::bad_request("`since` and `until` must be days such as 2026-01-31."))
+    start
+        .ok_or_else(|| Problem::bad_request("`since` and `until` must be days such as 2026-01-31."))
 }
 
 fn is_storable(day: NaiveDate) -> bool {

@@ -51,7 +51,12 @@ pub async fn one(viewer: Viewer, Id(id): Id<i64>) -> Result<Json<CheckDetail>> {
 }
 
 pub async fn load(viewer: &Viewer, id: i64) -> Result<CheckDetail> {
-    let stored = checks::find(viewer.db(), &viewer.scope(None)?, id).await?.ok_or_else(Problem::not_found)?;
+    let stored = checks::find(viewer.db(), &viewer.scope(None)?, id)
+        .await?
+        .ok_or_else(Problem::not_found)?;
     let report = serde_json::from_value(stored.report).context("a stored report is unreadable")?;
-    Ok(CheckDetail { check: stored.check, report })
+    Ok(CheckDetail {
+        check: stored.check,
+        report,
+    })
 }

@@ -83,16 +83,25 @@ pub async fn ranked(
     Params(period): Params<Period>,
     Params(ranking): Params<Ranking>,
 ) -> Result<Json<Flakes>> {
-    load(&viewer, repository.id, period, ranking.sort).await.map(Json)
+    load(&viewer, repository.id, period, ranking.sort)
+        .await
+        .map(Json)
 }
 
-pub async fn load(viewer: &Viewer, repository: i32, period: Period, order: Order) -> Result<Flakes> {
+pub async fn load(
+    viewer: &Viewer,
+    repository: i32,
+    period: Period,
+    order: Order,
+) -> Result<Flakes> {
     let (db, since) = (viewer.db(), period.first_day()?);
     let (passing_commits, needed_rerun) = flakes::passes(db, repository, since).await?;
     let costs = flakes::ranked(db, repository, since, order == Order::Time, RANKED).await?;
 
-    let triggers: BTreeSet<String> =
-        costs.iter().map(|cost| cost.trigger.clone().unwrap_or_default()).collect();
+    let triggers: BTreeSet<String> = costs
+        .iter()
+        .map(|cost| cost.trigger.clone().unwrap_or_default())
+        .collect();
     let mut recent = HashMap::new();
     for trigger in triggers {
         let filter = Filter {
@@ -104,15 +113,37 @@ pub async fn load(viewer: &Viewer, repository: i32, period: Period, order: Order
         let builds = builds::list(db, &filter, RECENT_BUILDS).await?;
         recent.insert(trigger, builds);
     }
-    let failed = recent.values().flatten().filter(|build| build.status != "SUCCESS");
-    let failures = flakes::failures(db, &failed.map(|build| build.id.as_str()).collect::<Vec<_>>()).await?;
+    let failed = recent
+        .values()
+        .flatten()
+        .filter(|build| build.status != "SUCCESS");
+    let failures = flakes::failures(
+        db,
+        &failed.map(|build| build.id.as_str()).collect::<Vec<_>>(),
+    )
+    .await?;
 
     let with_runs = |cost: Cost| {
         let builds = &recent[cost.trigger.as_deref().unwrap_or_default()];
-        Flake { recent: builds.iter().rev().map(|build| run(&cost, build, &failures)).collect(), cost }
+        Flake {
+            recent: builds
+                .iter()
+                .rev()
+                .map(|build| run(&cost, build, &failures))
+                .collect(),
+            cost,
+        }
     };
-    let (steps, tests) = costs.into_iter().map(with_runs).partition(|flake| flake.cost.kind == "step");
-    Ok(Flakes { passing_commits, needed_rerun, steps, tests })
+    let (steps, tests) = costs
+        .into_iter()
+        .map(with_runs)
+        .partition(|flake| flake.cost.kind == "step");
+    Ok(Flakes {
+        passing_commits,
+        needed_rerun,
+        steps,
+        tests,
+    })
 }
 
 fn run(cost: &Cost, build: &Build, failures: &[Failure]) -> Run {
@@ -120,10 +151,16 @@ fn run(cost: &Cost, build: &Build, failures: &[Failure]) -> Run {
         failure.build_id == build.id && failure.kind == cost.kind && failure.name == cost.name
     };
     let result = match failures.iter().find(own) {
-        Some(Failure { passed_in: Some(_), .. }) => RunResult::Flaked,
+        Some(Failure {
+            passed_in: Some(_), ..
+        }) => RunResult::Flaked,
         Some(_) => RunResult::Failed,
         None if build.status == "SUCCESS" => RunResult::Passed,
         None => RunResult::Other,
     };
-    Run { build: build.id.clone(), created_at: build.created_at, result }
+    Run {
+        build: build.id.clone(),
+        created_at: build.created_at,
+        result,
+    }
 }

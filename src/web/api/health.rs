@@ -82,7 +82,9 @@ pub struct Repositories {
 #[utoipa::path(get, path = "/api/v1/repos", operation_id = "list_repositories", params(Period),
     responses((status = 200, description = "All that the caller may see", body = Repositories)))]
 pub async fn all(viewer: Viewer, Params(period): Params<Period>) -> Result<Json<Repositories>> {
-    Ok(Json(Repositories { repositories: load(&viewer, viewer.repositories(), period, None).await? }))
+    Ok(Json(Repositories {
+        repositories: load(&viewer, viewer.repositories(), period, None).await?,
+    }))
 }
 
 /// Get a repository's pass rate, duration and queue time by day
@@ -106,9 +108,13 @@ pub async fn load(
     trigger: Option<&str>,
 ) -> Result<Vec<Health>> {
     let first = period.first_day()?;
-    let sums =
-        health::days(viewer.db(), &ids(repositories), first - Days::new(period.days().into()), trigger)
-            .await?;
+    let sums = health::days(
+        viewer.db(),
+        &ids(repositories),
+        first - Days::new(period.days().into()),
+        trigger,
+    )
+    .await?;
     let bases = base_branches(viewer, repositories).await?;
     let health = repositories.iter().zip(bases).map(|(repository, base)| {
         let (now, before): (Vec<_>, Vec<_>) = sums
@@ -131,14 +137,26 @@ pub async fn load(
 }
 
 /// One for each repository, in their order.
-pub async fn base_branches(viewer: &Viewer, repositories: &[Repository]) -> Result<Vec<BaseBranch>> {
+pub async fn base_branches(
+    viewer: &Viewer,
+    repositories: &[Repository],
+) -> Result<Vec<BaseBranch>> {
     let ids = ids(repositories);
     let mut all_builds = builds::of_base_branches(viewer.db(), &ids, BASE_BUILDS).await?;
     let all_checks = checks::of_base_branches(viewer.db(), &ids).await?;
     let bases = repositories.iter().map(|repository| {
-        let builds: Vec<_> = all_builds.extract_if(.., |build| build.repository == repository.name).collect();
-        let check = all_checks.iter().find(|check| check.repository == repository.name).cloned();
-        BaseBranch { state: state(&builds, check.as_ref()), builds, check }
+        let builds: Vec<_> = all_builds
+            .extract_if(.., |build| build.repository == repository.name)
+            .collect();
+        let check = all_checks
+            .iter()
+            .find(|check| check.repository == repository.name)
+            .cloned();
+        BaseBranch {
+            state: state(&builds, check.as_ref()),
+            builds,
+            check,
+        }
     });
     Ok(bases.collect())
 }
@@ -146,13 +164,20 @@ pub async fn base_branches(viewer: &Viewer, repositories: &[Repository]) -> Resu
 /// Of `builds`, which are newest first, each trigger's newest.
 pub fn newest_of_each_trigger(builds: &[Build]) -> impl Iterator<Item = &Build> {
     let mut seen = HashSet::new();
-    builds.iter().filter(move |build| seen.insert(build.trigger.as_deref()))
+    builds
+        .iter()
+        .filter(move |build| seen.insert(build.trigger.as_deref()))
 }
 
 fn state(builds: &[Build], check: Option<&Check>) -> BranchState {
-    let verdict = check.map(|check| check.verdict).filter(|verdict| *verdict != Verdict::NothingToCheck);
+    let verdict = check
+        .map(|check| check.verdict)
+        .filter(|verdict| *verdict != Verdict::NothingToCheck);
     let builds = newest_of_each_trigger(builds).map(|build| build.status == "SUCCESS");
-    match builds.chain(verdict.map(|verdict| verdict == Verdict::Passed)).min() {
+    match builds
+        .chain(verdict.map(|verdict| verdict == Verdict::Passed))
+        .min()
+    {
         Some(true) => BranchState::Passing,
         Some(false) => BranchState::Failing,
         None => BranchState::Unknown,
@@ -160,7 +185,10 @@ fn state(builds: &[Build], check: Option<&Check>) -> BranchState {
 }
 
 fn ids(repositories: &[Repository]) -> Vec<i32> {
-    repositories.iter().map(|repository| repository.id).collect()
+    repositories
+        .iter()
+        .map(|repository| repository.id)
+        .collect()
 }
 
 impl Figures {

@@ -40,10 +40,18 @@ pub fn load(viewer: &Viewer) -> Help {
     let dashboard = viewer.dashboard();
     let mut commands: Vec<Offered> = Vec::new();
     for repository in viewer.repositories() {
-        for help in dashboard.served.settings(repository.id).into_iter().flat_map(dashboard.commands) {
+        for help in dashboard
+            .served
+            .settings(repository.id)
+            .into_iter()
+            .flat_map(dashboard.commands)
+        {
             match commands.iter_mut().find(|offered| offered.help == help) {
                 Some(offered) => offered.repositories.push(repository.name.clone()),
-                None => commands.push(Offered { help, repositories: vec![repository.name.clone()] }),
+                None => commands.push(Offered {
+                    help,
+                    repositories: vec![repository.name.clone()],
+                }),
             }
         }
     }

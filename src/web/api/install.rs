@@ -14,26 +14,33 @@ pub fn commands(
     if !blocks.is_empty() || images.is_empty() {
         return blocks;
     }
-    let checkout =
-        pull_request.map(|n| format!("git fetch {remote} pull/{n}/head:pr_{n} && git checkout pr_{n}"));
+    let checkout = pull_request
+        .map(|n| format!("git fetch {remote} pull/{n}/head:pr_{n} && git checkout pr_{n}"));
     let pulls: Vec<_> = images
         .iter()
         .filter(|image| is_one_word(image))
         .map(|image| format!("docker pull {image}"))
         .collect();
-    checkout.into_iter().chain((!pulls.is_empty()).then(|| pulls.join("\n"))).collect()
+    checkout
+        .into_iter()
+        .chain((!pulls.is_empty()).then(|| pulls.join("\n")))
+        .collect()
 }
 
 pub fn is_one_word(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@+".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "._-/:@+".contains(c))
 }
 
 fn code_blocks(markdown: &str) -> Vec<String> {
     let (mut blocks, mut open) = (Vec::new(), None);
     for event in Parser::new(markdown) {
         match (event, &mut open) {
-            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))), _) => open = Some(String::new()),
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))), _) => {
+                open = Some(String::new())
+            }
             (Event::Text(text), Some(block)) => block.push_str(&text),
             (Event::End(TagEnd::CodeBlock), _) => {
                 blocks.extend(open.take().map(|block| block.trim().to_owned()))
@@ -51,12 +58,18 @@ mod tests {
     #[test]
     fn the_comments_commands_come_first() {
         let comment = "Passed `x`\n\n```sh\ngit fetch\nhelm install\n```\n";
-        assert_eq!(commands(Some(comment), "r.git", Some(1), &[]), ["git fetch\nhelm install"]);
+        assert_eq!(
+            commands(Some(comment), "r.git", Some(1), &[]),
+            ["git fetch\nhelm install"]
+        );
     }
 
     #[test]
     fn an_image_with_shell_syntax_gets_no_command() {
         let images = ["registry.example/a:1", "a;reboot", "--help", "$(id)"].map(String::from);
-        assert_eq!(commands(None, "r.git", None, &images), ["docker pull registry.example/a:1"]);
+        assert_eq!(
+            commands(None, "r.git", None, &images),
+            ["docker pull registry.example/a:1"]
+        );
     }
 }

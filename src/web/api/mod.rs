@@ -34,10 +34,19 @@ pub fn routes() -> Router {
         .route("/api/v1/commands", get(commands::list))
         .route("/api/v1/repos", get(health::all))
         .route("/api/v1/repos/{owner}/{name}", get(health::one))
-        .route("/api/v1/repos/{owner}/{name}/pulls", get(pull_requests::list))
-        .route("/api/v1/repos/{owner}/{name}/pulls/{id}", get(pull_requests::one))
+        .route(
+            "/api/v1/repos/{owner}/{name}/pulls",
+            get(pull_requests::list),
+        )
+        .route(
+            "/api/v1/repos/{owner}/{name}/pulls/{id}",
+            get(pull_requests::one),
+        )
         .route("/api/v1/repos/{owner}/{name}/flakes", get(flakes::ranked))
-        .route("/api/v1/repos/{owner}/{name}/permissions", get(permissions::granted))
+        .route(
+            "/api/v1/repos/{owner}/{name}/permissions",
+            get(permissions::granted),
+        )
         .route("/api/v1/deliveries", get(operations::deliveries))
         .route("/api/v1/jobs", get(operations::jobs))
         .route("/api/v1/jobs/{id}/retry", post(operations::retry))
@@ -75,13 +84,23 @@ pub static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
     let mut document = Api::openapi();
     document.info.license = None;
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    document.components.get_or_insert_default().add_security_scheme("token", bearer);
-    let content = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
-    let problem =
-        ResponseBuilder::new().description("Any error").content("application/json", content).build();
+    document
+        .components
+        .get_or_insert_default()
+        .add_security_scheme("token", bearer);
+    let content = ContentBuilder::new()
+        .schema(Some(Ref::from_schema_name("Problem")))
+        .build();
+    let problem = ResponseBuilder::new()
+        .description("Any error")
+        .content("application/json", content)
+        .build();
     for item in document.paths.paths.values_mut() {
         for operation in item.get.iter_mut().chain(&mut item.post) {
-            operation.responses.responses.insert("default".to_owned(), problem.clone().into());
+            operation
+                .responses
+                .responses
+                .insert("default".to_owned(), problem.clone().into());
         }
     }
     document

@@ -21,7 +21,10 @@ pub struct Deliveries {
 /// List the webhooks received, newest first (admins)
 #[utoipa::path(get, path = "/api/v1/deliveries", operation_id = "list_deliveries", params(Paging),
     responses((status = 200, description = "A page of deliveries", body = Deliveries)))]
-pub async fn deliveries(viewer: Viewer, Params(paging): Params<Paging>) -> Result<Json<Deliveries>> {
+pub async fn deliveries(
+    viewer: Viewer,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Deliveries>> {
     let mut deliveries =
         operations::deliveries(viewer.db(), viewer.administered()?, paging.stretch()?).await?;
     let next = paging.cut(&mut deliveries, |last| last.id);
@@ -50,8 +53,13 @@ pub async fn jobs(
     Params(query): Params<JobQuery>,
     Params(paging): Params<Paging>,
 ) -> Result<Json<Jobs>> {
-    let mut jobs =
-        operations::jobs(viewer.db(), viewer.administered()?, query.failed, paging.stretch()?).await?;
+    let mut jobs = operations::jobs(
+        viewer.db(),
+        viewer.administered()?,
+        query.failed,
+        paging.stretch()?,
+    )
+    .await?;
     let next = paging.cut(&mut jobs, |last| last.id);
     Ok(Json(Jobs { jobs, next }))
 }
@@ -61,16 +69,29 @@ pub async fn jobs(
     responses((status = 204, description = "The job is due")))]
 pub async fn retry(viewer: Viewer, Id(id): Id<i64>, _: OwnForm) -> Result<StatusCode> {
     let administered = viewer.administered()?;
-    let repository =
-        operations::repository_of_job(viewer.db(), id).await?.filter(|id| administered.contains(id));
-    let gone = || Problem::new(StatusCode::NOT_FOUND, "There is no such job. It may have succeeded since.");
-    viewer.require_write_access(repository.ok_or_else(gone)?).await?;
+    let repository = operations::repository_of_job(viewer.db(), id)
+        .await?
+        .filter(|id| administered.contains(id));
+    let gone = || {
+        Problem::new(
+            StatusCode::NOT_FOUND,
+            "There is no such job. It may have succeeded since.",
+        )
+    };
+    viewer
+        .require_write_access(repository.ok_or_else(gone)?)
+        .await?;
     if !operations::retry(viewer.db(), id).await? {
-        return Err(Problem::new(StatusCode::CONFLICT, "The job is running. Wait for this attempt to end."));
+        return Err(Problem::new(
+            StatusCode::CONFLICT,
+            "The job is running. Wait for this attempt to end.",
+        ));
     }
     tracing::info!(
         job = id,
-        by = viewer.person().map_or("an API token", |person| &person.login),
+        by = viewer
+            .person()
+            .map_or("an API token", |person| &person.login),
         "job retried"
     );
     Ok(StatusCode::NO_CONTENT)

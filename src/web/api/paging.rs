@@ -23,7 +23,10 @@ pub struct Paging {
 
 impl Paging {
     pub fn first(limit: usize) -> Self {
-        Self { limit: Some(limit), cursor: None }
+        Self {
+            limit: Some(limit),
+            cursor: None,
+        }
     }
 
     /// How many rows to read: one more than are shown, to learn whether a page follows.
@@ -36,9 +39,16 @@ impl Paging {
 
     /// The key of the last row seen.
     pub fn position<T>(&self, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
-        let Some(cursor) = &self.cursor else { return Ok(None) };
-        let key = BASE64_URL_SAFE_NO_PAD.decode(cursor).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let position = key.filter(|key| !key.contains('\0')).and_then(|key| parse(&key));
+        let Some(cursor) = &self.cursor else {
+            return Ok(None);
+        };
+        let key = BASE64_URL_SAFE_NO_PAD
+            .decode(cursor)
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        let position = key
+            .filter(|key| !key.contains('\0'))
+            .and_then(|key| parse(&key));
         position
             .map(Some)
             .ok_or_else(|| Problem::bad_request("`cursor` must be the `next` of an earlier page."))
@@ -47,14 +57,23 @@ impl Paging {
     /// For a list whose key is a number.
     pub fn stretch(&self) -> Result<Stretch> {
         let before = self.position(|key| key.parse().ok())?.unwrap_or(i64::MAX);
-        Ok(Stretch { before, limit: self.rows_to_read()? })
+        Ok(Stretch {
+            before,
+            limit: self.rows_to_read()?,
+        })
     }
 
     /// Drops the extra row, and gives the next page's cursor if there was one.
-    pub fn cut<T, Key: ToString>(&self, rows: &mut Vec<T>, key: impl FnOnce(&T) -> Key) -> Option<String> {
+    pub fn cut<T, Key: ToString>(
+        &self,
+        rows: &mut Vec<T>,
+        key: impl FnOnce(&T) -> Key,
+    ) -> Option<String> {
         let has_more = rows.len() > self.limit();
         rows.truncate(self.limit());
-        rows.last().filter(|_| has_more).map(|last| BASE64_URL_SAFE_NO_PAD.encode(key(last).to_string()))
+        rows.last()
+            .filter(|_| has_more)
+            .map(|last| BASE64_URL_SAFE_NO_PAD.encode(key(last).to_string()))
     }
 
     fn limit(&self) -> usize {

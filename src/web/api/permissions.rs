@@ -36,13 +36,22 @@ pub async fn granted(viewer: Viewer, Named(repository): Named) -> Result<Json<Pe
 }
 
 pub async fn load(viewer: &Viewer, repository: i32) -> Result<Permissions> {
-    let Some(check) = checks::of_base_branches(viewer.db(), &[repository]).await?.pop() else {
-        return Ok(Permissions { check: None, grants: Vec::new() });
+    let Some(check) = checks::of_base_branches(viewer.db(), &[repository])
+        .await?
+        .pop()
+    else {
+        return Ok(Permissions {
+            check: None,
+            grants: Vec::new(),
+        });
     };
     let mut grants = Vec::new();
     for (json, added_by) in checks::grants(viewer.db(), check.id).await? {
         let grant = serde_json::from_value(json).context("a stored grant is unreadable")?;
         grants.push(Granted { grant, added_by });
     }
-    Ok(Permissions { check: Some(super::checks::load(viewer, check.id).await?), grants })
+    Ok(Permissions {
+        check: Some(super::checks::load(viewer, check.id).await?),
+        grants,
+    })
 }

@@ -60,7 +60,9 @@ pub async fn list(
     Params(wanted): Params<InState>,
     Params(paging): Params<Paging>,
 ) -> Result<Json<PullRequests>> {
-    load_list(&viewer, repository.id, wanted.state, &paging).await.map(Json)
+    load_list(&viewer, repository.id, wanted.state, &paging)
+        .await
+        .map(Json)
 }
 
 pub async fn load_list(
@@ -69,18 +71,29 @@ pub async fn load_list(
     state: State,
     paging: &Paging,
 ) -> Result<PullRequests> {
-    let mut pulls =
-        pull_requests::list(viewer.db(), repository, state == State::Open, paging.stretch()?).await?;
+    let mut pulls = pull_requests::list(
+        viewer.db(),
+        repository,
+        state == State::Open,
+        paging.stretch()?,
+    )
+    .await?;
     let next = paging.cut(&mut pulls, |last| last.number);
     let numbers: Vec<_> = pulls.iter().map(|pull| pull.number).collect();
     let checks = checks::of_pull_requests(viewer.db(), repository, &numbers, 1).await?;
     let listed = pulls.into_iter().map(|pull| {
-        let check = checks
-            .iter()
-            .find(|check| check.pull_request == Some(pull.number) && check.commit == pull.head_commit);
-        Listed { verdict: check.map(|check| check.verdict), pull_request: pull }
+        let check = checks.iter().find(|check| {
+            check.pull_request == Some(pull.number) && check.commit == pull.head_commit
+        });
+        Listed {
+            verdict: check.map(|check| check.verdict),
+            pull_request: pull,
+        }
     });
-    Ok(PullRequests { pull_requests: listed.collect(), next })
+    Ok(PullRequests {
+        pull_requests: listed.collect(),
+        next,
+    })
 }
 
 #[derive(Serialize, ToSchema)]
@@ -123,7 +136,9 @@ impl Event {
 
     fn commit(&self) -> Option<&str> {
         match self {
-            Self::Command(Command { commit, .. }) | Self::Check(Check { commit, .. }) => Some(commit),
+            Self::Command(Command { commit, .. }) | Self::Check(Check { commit, .. }) => {
+                Some(commit)
+            }
             Self::Build(build) => build.commit.as_deref(),
             Self::Push(_) | Self::Withheld(_) => None,
         }
@@ -151,30 +166,60 @@ pub async fn load(viewer: &Viewer, repository: i32, number: i64) -> Result<PullR
         None => None,
     };
 
-    let filter = Filter { repositories: &[repository], pull_request: Some(number), ..Filter::default() };
+    let filter = Filter {
+        repositories: &[repository],
+        pull_request: Some(number),
+        ..Filter::default()
+    };
     let commands = commands::of_pull_request(db, repository, number, limit).await?;
     let mut timeline: Vec<_> = commands.into_iter().rev().map(Event::Command).collect();
-    timeline.extend(builds::list(db, &filter, limit).await?.into_iter().rev().map(Event::Build));
+    timeline.extend(
+        builds::list(db, &filter, limit)
+            .await?
+            .into_iter()
+            .rev()
+            .map(Event::Build),
+    );
     timeline.extend(checks.into_iter().rev().map(Event::Check));
     timeline.extend(
-        shadow::list(db, repository, Some(number), limit).await?.into_iter().rev().map(Event::Withheld),
+        shadow::list(db, repository, Some(number), limit)
+            .await?
+            .into_iter()
+            .rev()
+            .map(Event::Withheld),
     );
-    add_pushes(&mut timeline, pull_requests::pushes(db, repository, number, limit).await?);
+    add_pushes(
+        &mut timeline,
+        pull_requests::pushes(db, repository, number, limit).await?,
+    );
     if pull_request.is_none() && timeline.is_empty() {
         return Err(Problem::not_found());
     }
-    let truncated = timeline.drain(..timeline.len().saturating_sub(MAX_EVENTS)).count() > 0;
+    let truncated = timeline
+        .drain(..timeline.len().saturating_sub(MAX_EVENTS))
+        .count()
+        > 0;
     let review = reviews::get(db, repository, number).await?;
-    Ok(PullRequestDetail { number, pull_request, check, review, timeline, truncated })
+    Ok(PullRequestDetail {
+        number,
+        pull_request,
+        check,
+        review,
+        timeline,
+        truncated,
+    })
 }
 
 /// Merges and sorts. We can learn of a push after its build has begun, so a commit's first push is
 /// dated no later than its first event.
 fn add_pushes(timeline: &mut Vec<Event>, mut newest_first: Vec<Push>) {
     while let Some(mut push) = newest_first.pop() {
-        let is_repeat =
-            timeline.iter().any(|event| matches!(event, Event::Push(own) if own.commit == push.commit));
-        let effects = timeline.iter().filter(|event| !is_repeat && event.commit() == Some(&push.commit));
+        let is_repeat = timeline
+            .iter()
+            .any(|event| matches!(event, Event::Push(own) if own.commit == push.commit));
+        let effects = timeline
+            .iter()
+            .filter(|event| !is_repeat && event.commit() == Some(&push.commit));
         push.created_at = effects.map(Event::at).fold(push.created_at, Ord::min);
         timeline.push(Event::Push(push));
     }

@@ -17,7 +17,11 @@ const STYLE: &str = concat!(
 /// Each name, with its media type and its text.
 const ASSETS: [(&str, &str, &str); 3] = [
     ("dashboard.css", "text/css; charset=utf-8", STYLE),
-    ("dashboard.js", "text/javascript; charset=utf-8", include_str!("dashboard.js")),
+    (
+        "dashboard.js",
+        "text/javascript; charset=utf-8",
+        include_str!("dashboard.js"),
+    ),
     ("icon.svg", "image/svg+xml", include_str!("icon.svg")),
 ];
 
@@ -30,10 +34,14 @@ pub fn url(name: &str) -> String {
 
 pub async fn serve(Path(name): Path<String>) -> Response {
     match ASSETS.into_iter().find(|(own, ..)| *own == name) {
-        Some((_, kind, text)) => {
-            ([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, "public, max-age=86400")], text)
-                .into_response()
-        }
+        Some((_, kind, text)) => (
+            [
+                (header::CONTENT_TYPE, kind),
+                (header::CACHE_CONTROL, "public, max-age=86400"),
+            ],
+            text,
+        )
+            .into_response(),
         None => StatusCode::NOT_FOUND.into_response(),
     }
 }

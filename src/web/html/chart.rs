@@ -27,7 +27,8 @@ impl Measure {
 
     /// A dash where there is no figure.
     pub fn text_of(self, figures: &Figures) -> String {
-        self.of(figures).map_or_else(|| "–".to_owned(), |value| self.text(value))
+        self.of(figures)
+            .map_or_else(|| "–".to_owned(), |value| self.text(value))
     }
 
     fn of(self, figures: &Figures) -> Option<f64> {
@@ -39,16 +40,24 @@ impl Measure {
     }
 
     fn text(self, value: f64) -> String {
-        if self == Self::PassRate { percent(value) } else { duration(value.round() as i64) }
+        if self == Self::PassRate {
+            percent(value)
+        } else {
+            duration(value.round() as i64)
+        }
     }
 
     /// The top of the axis: a round figure, and so is its half.
     fn ceiling(self, highest: f64) -> f64 {
-        const ROUND: [f64; 14] =
-            [10., 20., 40., 60., 120., 240., 360., 600., 1200., 1800., 2400., 3600., 5400., 7200.];
+        const ROUND: [f64; 14] = [
+            10., 20., 40., 60., 120., 240., 360., 600., 1200., 1800., 2400., 3600., 5400., 7200.,
+        ];
         match self {
             Self::PassRate => 1.0,
-            _ => ROUND.into_iter().find(|top| *top >= highest).unwrap_or((highest / 7200.0).ceil() * 7200.0),
+            _ => ROUND
+                .into_iter()
+                .find(|top| *top >= highest)
+                .unwrap_or((highest / 7200.0).ceil() * 7200.0),
         }
     }
 }
@@ -59,12 +68,23 @@ pub fn charts(health: &Health) -> Markup {
 
 fn chart(health: &Health, measure: Measure) -> Markup {
     let days = health.days.as_slice();
-    let top = measure.ceiling(days.iter().filter_map(|day| measure.of(&day.figures)).fold(0.0, f64::max));
+    let top = measure.ceiling(
+        days.iter()
+            .filter_map(|day| measure.of(&day.figures))
+            .fold(0.0, f64::max),
+    );
     let width = 100.0 / days.len() as f64;
     let point = |index: usize, day: &Day| {
-        Some(((index as f64 + 0.5) * width, 100.0 - measure.of(&day.figures)? / top * 100.0))
+        Some((
+            (index as f64 + 0.5) * width,
+            100.0 - measure.of(&day.figures)? / top * 100.0,
+        ))
     };
-    let points: Vec<_> = days.iter().enumerate().filter_map(|(index, day)| point(index, day)).collect();
+    let points: Vec<_> = days
+        .iter()
+        .enumerate()
+        .filter_map(|(index, day)| point(index, day))
+        .collect();
     let line = points.iter().fold(String::new(), |mut line, (x, y)| {
         let _ = write!(line, "{x:.2},{y:.2} ");
         line
@@ -108,11 +128,17 @@ fn chart(health: &Health, measure: Measure) -> Markup {
 
 /// The change against the period before.
 fn trend(health: &Health, measure: Measure) -> Markup {
-    let (Some(now), Some(before)) = (measure.of(&health.period), measure.of(&health.previous_period)) else {
+    let (Some(now), Some(before)) = (
+        measure.of(&health.period),
+        measure.of(&health.previous_period),
+    ) else {
         return html! {};
     };
     let (size, is_better) = match measure {
-        Measure::PassRate => (count(((now - before).abs() * 100.0).round() as i64, "point"), now > before),
+        Measure::PassRate => (
+            count(((now - before).abs() * 100.0).round() as i64, "point"),
+            now > before,
+        ),
         _ => (measure.text((now - before).abs()), now < before),
     };
     html! {

@@ -47,7 +47,14 @@ fn stamp(at: DateTime<Utc>) -> String {
 /// Only all of them is 100%, and only none is 0%.
 pub fn percent(share: f64) -> String {
     let rounded = (share * 100.0).round();
-    format!("{}%", if share > 0.0 && share < 1.0 { rounded.clamp(1.0, 99.0) } else { rounded })
+    format!(
+        "{}%",
+        if share > 0.0 && share < 1.0 {
+            rounded.clamp(1.0, 99.0)
+        } else {
+            rounded
+        }
+    )
 }
 
 pub fn number(value: i64) -> String {
@@ -60,7 +67,11 @@ pub fn number(value: i64) -> String {
 /// `noun` takes an s for its plural.
 pub fn count(value: impl TryInto<i64>, noun: &str) -> String {
     let value = value.try_into().unwrap_or(i64::MAX);
-    format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        number(value),
+        if value == 1 { "" } else { "s" }
+    )
 }
 
 /// The usual start of a commit.
@@ -101,7 +112,10 @@ mod tests {
             [-5, 59, 60, 61, 3600, 3725, 4_000_000].map(duration),
             ["0s", "59s", "1m", "1m 1s", "1h", "1h 2m", "1,111h"]
         );
-        assert_eq!([0.0, 0.001, 0.5, 0.999, 1.0].map(percent), ["0%", "1%", "50%", "99%", "100%"]);
+        assert_eq!(
+            [0.0, 0.001, 0.5, 0.999, 1.0].map(percent),
+            ["0%", "1%", "50%", "99%", "100%"]
+        );
         assert_eq!(
             (count(1, "build"), count(1_002_003, "build")),
             ("1 build".into(), "1,002,003 builds".into())
@@ -110,6 +124,9 @@ mod tests {
 
     #[test]
     fn prose_keeps_markup_as_text() {
-        assert_eq!(prose("<b> `<i>`").into_string(), "&lt;b&gt; <code>&lt;i&gt;</code>");
+        assert_eq!(
+            prose("<b> `<i>`").into_string(),
+            "&lt;b&gt; <code>&lt;i&gt;</code>"
+        );
     }
 }

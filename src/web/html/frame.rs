@@ -32,12 +32,21 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(viewer: &'a Viewer, section: Section, title: &'a str) -> Self {
-        Self { viewer, section, title, repository: None, live: false }
+        Self {
+            viewer,
+            section,
+            title,
+            repository: None,
+            live: false,
+        }
     }
 
     /// Puts the page under a repository's tabs.
     pub fn within(self, repository: impl Into<Option<&'a Repository>>) -> Self {
-        Self { repository: repository.into(), ..self }
+        Self {
+            repository: repository.into(),
+            ..self
+        }
     }
 
     /// Has the script keep the page's `data-live` elements current.
@@ -47,7 +56,9 @@ impl<'a> Frame<'a> {
 
     pub fn around(self, content: Markup) -> Markup {
         let name = self.repository.map_or("", |repository| &repository.name);
-        let stream = self.live.then(|| links::with_query("/live", &[("repository", name)]));
+        let stream = self
+            .live
+            .then(|| links::with_query("/live", &[("repository", name)]));
         html! {
             (DOCTYPE)
             html lang="en" {
@@ -108,8 +119,13 @@ impl<'a> Frame<'a> {
     }
 
     fn shadow_banner(&self) -> Markup {
-        let shown = self.repository.map_or(self.viewer.repositories(), std::slice::from_ref);
-        let in_shadow: Vec<_> = shown.iter().filter(|repository| repository.shadow_since.is_some()).collect();
+        let shown = self
+            .repository
+            .map_or(self.viewer.repositories(), std::slice::from_ref);
+        let in_shadow: Vec<_> = shown
+            .iter()
+            .filter(|repository| repository.shadow_since.is_some())
+            .collect();
         html! {
             @if !in_shadow.is_empty() {
                 aside.banner aria-label="Shadow mode" { p.wrap {
@@ -130,9 +146,21 @@ impl<'a> Frame<'a> {
         let tabs = [
             (Section::Health, links::repository(name, ""), "Health"),
             (Section::Builds, list("/builds"), "Builds"),
-            (Section::PullRequests, links::repository(name, "/pulls"), "Pull requests"),
-            (Section::Flakes, links::repository(name, "/flakes"), "Flakes"),
-            (Section::Permissions, links::repository(name, "/permissions"), "Permissions"),
+            (
+                Section::PullRequests,
+                links::repository(name, "/pulls"),
+                "Pull requests",
+            ),
+            (
+                Section::Flakes,
+                links::repository(name, "/flakes"),
+                "Flakes",
+            ),
+            (
+                Section::Permissions,
+                links::repository(name, "/permissions"),
+                "Permissions",
+            ),
             (Section::Checks, list("/checks"), "Checks"),
             (Section::Commands, list("/commands"), "Commands"),
         ];
@@ -150,7 +178,10 @@ impl<'a> Frame<'a> {
 }
 
 pub fn repository_name(repository: &Repository) -> Markup {
-    let (owner, name) = repository.name.split_once('/').unwrap_or(("", &repository.name));
+    let (owner, name) = repository
+        .name
+        .split_once('/')
+        .unwrap_or(("", &repository.name));
     html! {
         a.name href=(links::repository(&repository.name, "")) { span { (owner) "/" } (name) }
         @if repository.private { span.tag { "Private" } }

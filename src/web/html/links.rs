@@ -25,7 +25,10 @@ pub fn pull_request(repository_name: &str, number: i64) -> String {
 
 pub fn with_query(path: &str, fields: &[(&str, &str)]) -> String {
     let given = fields.iter().filter(|(_, value)| !value.is_empty());
-    match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
+    match form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(given)
+        .finish()
+    {
         query if query.is_empty() => path.to_owned(),
         query => format!("{path}?{query}"),
     }
@@ -44,7 +47,11 @@ pub fn here_with(viewer: &Viewer, name: &str, value: &str) -> String {
 
 /// `rest` is empty, or starts with a slash.
 pub fn github(viewer: &Viewer, repository: &str, rest: &str) -> String {
-    viewer.dashboard().config.github.web_link(&format!("{}{rest}", escape_path(repository)))
+    viewer
+        .dashboard()
+        .config
+        .github
+        .web_link(&format!("{}{rest}", escape_path(repository)))
 }
 
 pub fn commit(viewer: &Viewer, repository: &str, commit: &str) -> String {
@@ -52,6 +59,17 @@ pub fn commit(viewer: &Viewer, repository: &str, commit: &str) -> String {
 }
 
 pub fn source(viewer: &Viewer, repository: &str, commit: &str, location: &Location) -> String {
-    let line = location.line.map(|line| format!("#L{line}")).unwrap_or_default();
-    github(viewer, repository, &format!("/blob/{}/{}{line}", escape(commit), escape_path(&location.path)))
+    let line = location
+        .line
+        .map(|line| format!("#L{line}"))
+        .unwrap_or_default();
+    github(
+        viewer,
+        repository,
+        &format!(
+            "/blob/{}/{}{line}",
+            escape(commit),
+            escape_path(&location.path)
+        ),
+    )
 }

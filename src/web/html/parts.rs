@@ -53,7 +53,13 @@ pub fn pager(viewer: &Viewer, next: Option<&str>) -> Markup {
 }
 
 /// Links that set the query's `field` to each choice's value. A choice is a value and its label.
-pub fn switch(viewer: &Viewer, label: &str, field: &str, current: &str, choices: &[(&str, &str)]) -> Markup {
+pub fn switch(
+    viewer: &Viewer,
+    label: &str,
+    field: &str,
+    current: &str,
+    choices: &[(&str, &str)],
+) -> Markup {
     html! {
         nav.switch aria-label=(label) {
             @for (value, text) in choices {
@@ -67,5 +73,11 @@ pub fn switch(viewer: &Viewer, label: &str, field: &str, current: &str, choices:
 
 pub fn period_switch(viewer: &Viewer, period: Period) -> Markup {
     let choices = [("7", "7 days"), ("28", "28 days"), ("90", "90 days")];
-    switch(viewer, "Period", "days", &period.days().to_string(), &choices)
+    switch(
+        viewer,
+        "Period",
+        "days",
+        &period.days().to_string(),
+        &choices,
+    )
 }

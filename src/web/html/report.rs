@@ -18,8 +18,10 @@ const LINES_SHOWN: usize = 3;
 
 pub fn findings(viewer: &Viewer, detail: &CheckDetail) -> Markup {
     let CheckDetail { check, report } = detail;
-    let (notes, pressing): (Vec<_>, Vec<_>) =
-        report.findings.iter().partition(|one| one.severity == Severity::Note);
+    let (notes, pressing): (Vec<_>, Vec<_>) = report
+        .findings
+        .iter()
+        .partition(|one| one.severity == Severity::Note);
     html! {
         @for failure in &report.failures {
             div.finding {
@@ -102,8 +104,19 @@ pub fn lines(viewer: &Viewer, check: &Check, locations: &[Location]) -> Markup {
 pub fn changes(detail: &CheckDetail) -> Markup {
     let mut accounts: BTreeMap<_, BTreeMap<_, Vec<&Change>>> = BTreeMap::new();
     for change in &detail.report.changes {
-        let key = (change.change, &change.group, &change.resource, &change.namespace, &change.name);
-        accounts.entry(&change.account).or_default().entry(key).or_default().push(change);
+        let key = (
+            change.change,
+            &change.group,
+            &change.resource,
+            &change.namespace,
+            &change.name,
+        );
+        accounts
+            .entry(&change.account)
+            .or_default()
+            .entry(key)
+            .or_default()
+            .push(change);
     }
     html! {
         @if detail.check.verdict == Verdict::Unchecked { p.empty { "Not known, since the check could not run." } }
@@ -120,7 +133,10 @@ pub fn changes(detail: &CheckDetail) -> Markup {
 
 fn change(changes: &[&Change]) -> Markup {
     let first = changes[0];
-    let mut dangers: Vec<_> = changes.iter().filter_map(|change| change.danger.as_deref()).collect();
+    let mut dangers: Vec<_> = changes
+        .iter()
+        .filter_map(|change| change.danger.as_deref())
+        .collect();
     dangers.dedup();
     html! {
         li {
@@ -136,14 +152,26 @@ fn change(changes: &[&Change]) -> Markup {
 
 /// In the order in which roles list them.
 pub fn verbs<'a>(verbs: impl Iterator<Item = &'a str>) -> Markup {
-    const ORDER: [&str; 7] = ["get", "list", "watch", "create", "update", "patch", "delete"];
+    const ORDER: [&str; 7] = [
+        "get", "list", "watch", "create", "update", "patch", "delete",
+    ];
     let mut verbs: Vec<_> = verbs.collect();
-    verbs.sort_by_key(|verb| ORDER.iter().position(|known| known == verb).unwrap_or(ORDER.len()));
+    verbs.sort_by_key(|verb| {
+        ORDER
+            .iter()
+            .position(|known| known == verb)
+            .unwrap_or(ORDER.len())
+    });
     html! { span.verbs { @for verb in verbs { code { (verb) } " " } } }
 }
 
 /// What a permission is on, and where.
-pub fn target(group: Option<&str>, resource: &str, namespace: Option<&str>, name: Option<&str>) -> Markup {
+pub fn target(
+    group: Option<&str>,
+    resource: &str,
+    namespace: Option<&str>,
+    name: Option<&str>,
+) -> Markup {
     html! {
         div.target {
             code { (resource) }

@@ -23,7 +23,11 @@ pub enum Known {
 impl Known {
     /// For a list of one repository, or of all that the viewer sees.
     pub fn in_list(viewer: &Viewer, is_of_one: bool) -> Self {
-        if is_of_one || viewer.repositories().len() == 1 { Self::Repository } else { Self::Nothing }
+        if is_of_one || viewer.repositories().len() == 1 {
+            Self::Repository
+        } else {
+            Self::Nothing
+        }
     }
 }
 
@@ -72,7 +76,11 @@ fn subject(title: Option<&str>, pull_request: Option<i64>, branch: &str) -> Stri
 
 /// How long it ran, or has run or waited so far.
 pub fn build_time(build: &Build) -> Markup {
-    match (Status::of_build(&build.status).0, build.started_at, build.finished_at) {
+    match (
+        Status::of_build(&build.status).0,
+        build.started_at,
+        build.finished_at,
+    ) {
         (_, Some(start), Some(end)) => html! { (between(start, end)) },
         (Tone::Run | Tone::Wait, start, None) => elapsed(start.unwrap_or(build.created_at)),
         _ => html! {},
@@ -110,7 +118,9 @@ pub fn check_summary(check: &Check) -> String {
         (_, 0, 0) => "no errors".to_owned(),
         (_, 0, warnings) => count(warnings, "warning"),
         (_, errors, 0) => count(errors, "error"),
-        (_, errors, warnings) => format!("{}, {}", count(errors, "error"), count(warnings, "warning")),
+        (_, errors, warnings) => {
+            format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
+        }
     }
 }
 
@@ -147,7 +157,11 @@ pub fn withheld(repository: &str, write: &Withheld, known: Known) -> Markup {
 }
 
 fn place(repository: &str, pull_request: Option<i64>, known: Known) -> Markup {
-    let name = if known == Known::Nothing { repository } else { "" };
+    let name = if known == Known::Nothing {
+        repository
+    } else {
+        ""
+    };
     html! {
         @match pull_request {
             _ if known == Known::Subject => {}

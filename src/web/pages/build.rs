@@ -22,7 +22,8 @@ pub async fn page(viewer: Viewer, Id(id): Id<String>) -> Result<Markup> {
         let list = parts::list(builds, "", |build| rows::build(build, Known::Subject));
         html! { @if !builds.is_empty() { (parts::plain_card(title, list)) } }
     };
-    let frame = Frame::new(&viewer, Section::Builds, &title).within(viewer.repository(&build.repository)?);
+    let frame =
+        Frame::new(&viewer, Section::Builds, &title).within(viewer.repository(&build.repository)?);
     Ok(frame.live().around(html! {
         div #build .stack data-live {
             div.heading.titled {

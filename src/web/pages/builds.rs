@@ -19,10 +19,18 @@ pub async fn page(
     Params(paging): Params<Paging>,
 ) -> Result<Markup> {
     let found = builds::load(&viewer, &query, &paging).await?;
-    let repository = query.repository.as_deref().map(|name| viewer.repository(name)).transpose()?;
+    let repository = query
+        .repository
+        .as_deref()
+        .map(|name| viewer.repository(name))
+        .transpose()?;
     let name = repository.map(|repository| repository.name.as_str());
-    let triggers =
-        health::triggers(viewer.db(), &viewer.scope(name)?, Period::default().first_day()?).await?;
+    let triggers = health::triggers(
+        viewer.db(),
+        &viewer.scope(name)?,
+        Period::default().first_day()?,
+    )
+    .await?;
     let known = Known::in_list(&viewer, repository.is_some());
     let when_empty = match &query.q {
         Some(_) => {
@@ -45,16 +53,30 @@ pub async fn page(
 }
 
 fn is_narrowed(query: &BuildQuery) -> bool {
-    [&query.q, &query.branch, &query.author, &query.status, &query.trigger]
-        .iter()
-        .any(|field| field.is_some())
+    [
+        &query.q,
+        &query.branch,
+        &query.author,
+        &query.status,
+        &query.trigger,
+    ]
+    .iter()
+    .any(|field| field.is_some())
         || query.pull_request.is_some()
         || query.since.or(query.until).is_some()
 }
 
-fn filters(viewer: &Viewer, query: &BuildQuery, repository: Option<&str>, triggers: &[String]) -> Markup {
-    let repositories: Vec<_> =
-        viewer.repositories().iter().map(|repository| repository.name.as_str()).collect();
+fn filters(
+    viewer: &Viewer,
+    query: &BuildQuery,
+    repository: Option<&str>,
+    triggers: &[String],
+) -> Markup {
+    let repositories: Vec<_> = viewer
+        .repositories()
+        .iter()
+        .map(|repository| repository.name.as_str())
+        .collect();
     html! {
         form.filters action="/builds" {
             label.wide { "Commit, build id or image tag" input type="search" name="q" value=[&query.q]; }

@@ -11,8 +11,14 @@ use crate::web::html::status::{Status, Tone};
 use crate::web::html::{links, parts};
 
 pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
-    let is_to_blame = |step: &Step| Status::of_build(&step.status).0 == Tone::Fail && !step.may_fail;
-    let blamed: Vec<_> = detail.steps.iter().enumerate().filter(|(_, step)| is_to_blame(step)).collect();
+    let is_to_blame =
+        |step: &Step| Status::of_build(&step.status).0 == Tone::Fail && !step.may_fail;
+    let blamed: Vec<_> = detail
+        .steps
+        .iter()
+        .enumerate()
+        .filter(|(_, step)| is_to_blame(step))
+        .collect();
     html! {
         section #cause .card.cause {
             header { h2 { "Why it failed" } }
@@ -58,10 +64,24 @@ fn without_a_step(status: &str) -> &'static str {
 
 /// A step fails for many reasons, so its record counts only where no test is named.
 fn flakiness(detail: &BuildDetail) -> Markup {
-    let kind =
-        if detail.failures.iter().any(|blamed| blamed.failure.kind == "test") { "test" } else { "step" };
-    let own = || detail.failures.iter().filter(|blamed| blamed.failure.kind == kind);
-    let known = own().filter(|blamed| blamed.recent_flakes > 0).max_by_key(|blamed| blamed.recent_flakes);
+    let kind = if detail
+        .failures
+        .iter()
+        .any(|blamed| blamed.failure.kind == "test")
+    {
+        "test"
+    } else {
+        "step"
+    };
+    let own = || {
+        detail
+            .failures
+            .iter()
+            .filter(|blamed| blamed.failure.kind == kind)
+    };
+    let known = own()
+        .filter(|blamed| blamed.recent_flakes > 0)
+        .max_by_key(|blamed| blamed.recent_flakes);
     let passed_in = own().find_map(|blamed| blamed.failure.passed_in.as_deref());
     html! {
         @if passed_in.is_some() || known.is_some() {

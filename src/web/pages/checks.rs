@@ -15,7 +15,12 @@ use crate::web::html::{links, parts, report};
 use crate::web::problem::Result;
 
 pub async fn list(viewer: Viewer, scope: Params<Scope>, paging: Params<Paging>) -> Result<Markup> {
-    let repository = scope.0.repository.as_deref().map(|name| viewer.repository(name)).transpose()?;
+    let repository = scope
+        .0
+        .repository
+        .as_deref()
+        .map(|name| viewer.repository(name))
+        .transpose()?;
     let Json(found) = checks::list(viewer.clone(), scope, paging).await?;
     let known = Known::in_list(&viewer, repository.is_some());
     Ok(Frame::new(&viewer, Section::Checks, "RBAC checks").within(repository).live().around(html! {

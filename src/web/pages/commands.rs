@@ -13,7 +13,12 @@ use crate::web::html::rows::{self, Known};
 use crate::web::problem::Result;
 
 pub async fn page(viewer: Viewer, scope: Params<Scope>, paging: Params<Paging>) -> Result<Markup> {
-    let repository = scope.0.repository.as_deref().map(|name| viewer.repository(name)).transpose()?;
+    let repository = scope
+        .0
+        .repository
+        .as_deref()
+        .map(|name| viewer.repository(name))
+        .transpose()?;
     let Json(found) = commands::list(viewer.clone(), scope, paging).await?;
     let known = Known::in_list(&viewer, repository.is_some());
     Ok(Frame::new(&viewer, Section::Commands, "Commands").within(repository).live().around(html! {

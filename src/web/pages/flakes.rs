@@ -19,7 +19,11 @@ pub async fn page(
     Params(ranking): Params<Ranking>,
 ) -> Result<Markup> {
     let found = flakes::load(&viewer, repository.id, period, ranking.sort).await?;
-    let sort = if ranking.sort == Order::Time { "time" } else { "reruns" };
+    let sort = if ranking.sort == Order::Time {
+        "time"
+    } else {
+        "reruns"
+    };
     Ok(Frame::new(&viewer, Section::Flakes, "Flakes").within(&repository).around(html! {
         div.heading {
             h1 { "Flakes" }
@@ -86,8 +90,18 @@ fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
             }
         }
     };
-    let columns = [kind, "Reruns", "Time lost", "All failures", "Recent builds, oldest first"];
-    parts::card(&title, legend, html! { div.flakes { (parts::table(&title, &columns, rows)) } })
+    let columns = [
+        kind,
+        "Reruns",
+        "Time lost",
+        "All failures",
+        "Recent builds, oldest first",
+    ];
+    parts::card(
+        &title,
+        legend,
+        html! { div.flakes { (parts::table(&title, &columns, rows)) } },
+    )
 }
 
 fn status(result: RunResult) -> Status<'static> {

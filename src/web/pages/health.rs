@@ -26,11 +26,15 @@ pub async fn page(
     Params(of): Params<OfTrigger>,
 ) -> Result<Markup> {
     let (db, name, trigger) = (viewer.db(), repository.name.as_str(), of.trigger.as_deref());
-    let health = health::load(&viewer, std::slice::from_ref(&repository), period, trigger).await?.pop();
+    let health = health::load(&viewer, std::slice::from_ref(&repository), period, trigger)
+        .await?
+        .pop();
     let health = health.ok_or_else(Problem::not_found)?;
     let triggers = history::health::triggers(db, &[repository.id], period.first_day()?).await?;
-    let choices: Vec<_> =
-        [("", "All triggers")].into_iter().chain(triggers.iter().map(|own| (&**own, &**own))).collect();
+    let choices: Vec<_> = [("", "All triggers")]
+        .into_iter()
+        .chain(triggers.iter().map(|own| (&**own, &**own)))
+        .collect();
     let builds = latest_builds(&viewer, Some(name)).await?;
     let withheld = match repository.shadow_since {
         Some(_) => Some(shadow::list(db, repository.id, None, LATEST as i64).await?),
@@ -68,13 +72,24 @@ pub async fn latest_builds(viewer: &Viewer, repository: Option<&str>) -> Result<
         ..BuildQuery::default()
     };
     let running = builds::load(viewer, &query(Some("running")), &Paging::first(LATEST)).await?;
-    let mut latest =
-        builds::load(viewer, &query(None), &Paging::first(LATEST + running.builds.len())).await?.builds;
+    let mut latest = builds::load(
+        viewer,
+        &query(None),
+        &Paging::first(LATEST + running.builds.len()),
+    )
+    .await?
+    .builds;
     latest.retain(|build| running.builds.iter().all(|shown| shown.id != build.id));
     latest.truncate(LATEST);
     let known = Known::in_list(viewer, repository.is_some());
     let list = |status| {
-        links::with_query("/builds", &[("repository", repository.unwrap_or_default()), ("status", status)])
+        links::with_query(
+            "/builds",
+            &[
+                ("repository", repository.unwrap_or_default()),
+                ("status", status),
+            ],
+        )
     };
     Ok(html! {
         div #builds .stack data-live {
@@ -88,7 +103,11 @@ pub async fn latest_builds(viewer: &Viewer, repository: Option<&str>) -> Result<
 
 pub fn branch_state(health: &Health) -> Markup {
     let Status(tone, state) = Status::of_branch(health.base.state);
-    let branch = health.repository.default_branch.as_deref().unwrap_or("The base branch");
+    let branch = health
+        .repository
+        .default_branch
+        .as_deref()
+        .unwrap_or("The base branch");
     Status(tone, &format!("{branch} {state}")).pill()
 }
 
@@ -96,7 +115,11 @@ pub fn base_strip(health: &Health) -> Markup {
     let results = health.base.builds.iter().rev().map(|build| {
         let Status(tone, word) = Status::of_build(&build.status);
         let commit = short(build.commit.as_deref().unwrap_or_default());
-        (build.id.as_str(), tone, format!("{word}: {commit}, {}", exact(build.created_at)))
+        (
+            build.id.as_str(),
+            tone,
+            format!("{word}: {commit}, {}", exact(build.created_at)),
+        )
     });
     html! { @if !health.base.builds.is_empty() { (rows::strip("The base branch's latest builds", results)) } }
 }
@@ -135,10 +158,17 @@ fn by_day(health: &Health) -> Markup {
 }
 
 fn badge(viewer: &Viewer, name: &str) -> Markup {
-    let (image, page) = (links::repository(name, "/badge.svg"), links::repository(name, ""));
+    let (image, page) = (
+        links::repository(name, "/badge.svg"),
+        links::repository(name, ""),
+    );
     let config = &viewer.dashboard().config;
     let public = |path: &str| config.link(path).unwrap_or_else(|| path.to_owned());
     let markdown = format!("[![CI]({})]({})", public(&image), public(&page));
     let preview = html! { img src=(image) alt="The status badge" height="20"; };
-    parts::card("Badge", preview, html! { div.pad { (parts::copyable(&markdown)) } })
+    parts::card(
+        "Badge",
+        preview,
+        html! { div.pad { (parts::copyable(&markdown)) } },
+    )
 }

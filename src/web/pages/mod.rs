@@ -51,7 +51,10 @@ pub fn problem(viewer: &Viewer, problem: &Problem) -> Markup {
         status if status.is_server_error() => "Not available",
         _ => "That did not work",
     };
-    let may_help = matches!(problem.status, StatusCode::NOT_FOUND | StatusCode::FORBIDDEN);
+    let may_help = matches!(
+        problem.status,
+        StatusCode::NOT_FOUND | StatusCode::FORBIDDEN
+    );
     Frame::new(viewer, Section::Problem, title).around(html! {
         div.notice {
             h1 { (title) }

@@ -17,18 +17,43 @@ use crate::web::html::{links, parts};
 use crate::web::problem::Result;
 
 /// The failed jobs, unless the query asks for the others.
-pub async fn jobs(viewer: Viewer, Params(query): Params<JobQuery>, paging: Params<Paging>) -> Result<Markup> {
+pub async fn jobs(
+    viewer: Viewer,
+    Params(query): Params<JobQuery>,
+    paging: Params<Paging>,
+) -> Result<Markup> {
     let failed = query.failed.unwrap_or(true);
-    let Json(found) =
-        operations::jobs(viewer.clone(), Params(JobQuery { failed: Some(failed) }), paging).await?;
-    let (tab, when_empty) = if failed { (0, "No job is failing.") } else { (1, "No job is waiting.") };
-    Ok(page(&viewer, tab, parts::list(&found.jobs, when_empty, |one| job(&viewer, one)), found.next))
+    let Json(found) = operations::jobs(
+        viewer.clone(),
+        Params(JobQuery {
+            failed: Some(failed),
+        }),
+        paging,
+    )
+    .await?;
+    let (tab, when_empty) = if failed {
+        (0, "No job is failing.")
+    } else {
+        (1, "No job is waiting.")
+    };
+    Ok(page(
+        &viewer,
+        tab,
+        parts::list(&found.jobs, when_empty, |one| job(&viewer, one)),
+        found.next,
+    ))
 }
 
 pub async fn deliveries(viewer: Viewer, paging: Params<Paging>) -> Result<Markup> {
     let Json(found) = operations::deliveries(viewer.clone(), paging).await?;
-    let when_empty = "No webhook has arrived yet. Check the App's webhook URL and the push subscription.";
-    Ok(page(&viewer, 2, parts::list(&found.deliveries, when_empty, delivery), found.next))
+    let when_empty =
+        "No webhook has arrived yet. Check the App's webhook URL and the push subscription.";
+    Ok(page(
+        &viewer,
+        2,
+        parts::list(&found.deliveries, when_empty, delivery),
+        found.next,
+    ))
 }
 
 pub async fn retry(viewer: Viewer, id: Id<i64>, form: OwnForm) -> Result<Redirect> {

@@ -37,9 +37,16 @@ pub async fn page(
     let check = &detail.check;
     let words = search.q.as_deref().unwrap_or_default().to_lowercase();
     let mut accounts: BTreeMap<&str, Vec<&Granted>> = BTreeMap::new();
-    let is_wanted = |granted: &&Granted| words.split_whitespace().all(|word| mentions(&granted.grant, word));
+    let is_wanted = |granted: &&Granted| {
+        words
+            .split_whitespace()
+            .all(|word| mentions(&granted.grant, word))
+    };
     for granted in found.grants.iter().filter(is_wanted) {
-        accounts.entry(&granted.grant.account).or_default().push(granted);
+        accounts
+            .entry(&granted.grant.account)
+            .or_default()
+            .push(granted);
     }
     Ok(frame.around(html! {
         div.heading {
@@ -67,16 +74,21 @@ pub async fn page(
 /// A wildcard matches any word, since it grants whatever is asked about.
 fn mentions(grant: &Grant, word: &str) -> bool {
     let account = account(&grant.account);
-    let fields = [&account, &grant.verb, &grant.resource].into_iter().chain(&grant.group);
-    fields.chain(&grant.namespace).any(|field| field == "*" || field.to_lowercase().contains(word))
+    let fields = [&account, &grant.verb, &grant.resource]
+        .into_iter()
+        .chain(&grant.group);
+    fields
+        .chain(&grant.namespace)
+        .any(|field| field == "*" || field.to_lowercase().contains(word))
 }
 
 /// The verbs of a resource share a row where they have the same reasons.
 fn of_account(viewer: &Viewer, check: &Check, user: &str, grants: &[&Granted]) -> Markup {
     let mut resources: BTreeMap<_, BTreeMap<_, Vec<&str>>> = BTreeMap::new();
     for Granted { grant, added_by } in grants {
-        let resource =
-            resources.entry((&grant.group, &grant.resource, &grant.namespace, &grant.name)).or_default();
+        let resource = resources
+            .entry((&grant.group, &grant.resource, &grant.namespace, &grant.name))
+            .or_default();
         resource
             .entry((grant.evidence.is_empty(), &grant.evidence, *added_by))
             .or_default()

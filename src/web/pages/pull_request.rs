@@ -64,9 +64,14 @@ fn of_commit(detail: &CheckDetail) -> Markup {
 
 /// Where the head stands. A result for an earlier commit does not count.
 fn standing(detail: &PullRequestDetail) -> Markup {
-    let Some(pull) = &detail.pull_request else { return html! {} };
-    let check =
-        detail.check.as_ref().map(|detail| &detail.check).filter(|check| check.commit == pull.head_commit);
+    let Some(pull) = &detail.pull_request else {
+        return html! {};
+    };
+    let check = detail
+        .check
+        .as_ref()
+        .map(|detail| &detail.check)
+        .filter(|check| check.commit == pull.head_commit);
     let body = html! {
         dl.facts {
             dt { "Builds" } dd { (builds_status(pull)) }
@@ -74,7 +79,11 @@ fn standing(detail: &PullRequestDetail) -> Markup {
             @if let Some(own) = detail.review.as_ref().filter(|review| review.commit == pull.head_commit) { (review(own)) }
         }
     };
-    parts::card("Latest commit", html! { code.muted { (short(&pull.head_commit)) } }, body)
+    parts::card(
+        "Latest commit",
+        html! { code.muted { (short(&pull.head_commit)) } },
+        body,
+    )
 }
 
 fn review(review: &Review) -> Markup {
@@ -106,7 +115,10 @@ fn timeline(viewer: &Viewer, repository: &str, detail: &PullRequestDetail) -> Ma
         Event::Check(check) => rows::check(check, Known::Subject),
         Event::Withheld(write) => rows::withheld(repository, write, Known::Subject),
     };
-    let all_builds = [("repository", repository), ("pull_request", &detail.number.to_string())];
+    let all_builds = [
+        ("repository", repository),
+        ("pull_request", &detail.number.to_string()),
+    ];
     html! {
         @if detail.truncated {
             p.empty { "Earlier events are left out. " a href=(links::with_query("/builds", &all_builds)) { "See all its builds" } "." }

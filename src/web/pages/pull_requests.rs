@@ -20,7 +20,11 @@ pub async fn page(
     Params(paging): Params<Paging>,
 ) -> Result<Markup> {
     let found = pull_requests::load_list(&viewer, repository.id, wanted.state, &paging).await?;
-    let state = if wanted.state == State::Open { "open" } else { "closed" };
+    let state = if wanted.state == State::Open {
+        "open"
+    } else {
+        "closed"
+    };
     let when_empty = format!("Bowsprit has seen no {state} pull request.");
     Ok(Frame::new(&viewer, Section::PullRequests, "Pull requests").within(&repository).live().around(html! {
         div.heading {
@@ -59,7 +63,10 @@ fn row(repository: &str, listed: &Listed) -> Markup {
 /// The most pressing status among the head's builds.
 pub fn builds_status(pull: &PullRequest) -> Status<'_> {
     const URGENCY: [Tone; 5] = [Tone::Fail, Tone::Run, Tone::Wait, Tone::Skip, Tone::Pass];
-    let statuses = pull.build_statuses.iter().map(|status| Status::of_build(status));
+    let statuses = pull
+        .build_statuses
+        .iter()
+        .map(|status| Status::of_build(status));
     statuses
         .min_by_key(|status| URGENCY.iter().position(|tone| *tone == status.0))
         .unwrap_or(Status(Tone::Skip, "No build"))

@@ -15,7 +15,10 @@ pub fn card(detail: &BuildDetail) -> Markup {
     let steps = &detail.steps;
     let first = steps.iter().filter_map(|step| step.started_at).min();
     let span = first.zip(steps.iter().filter_map(|step| step.finished_at).max());
-    let has_ended = !matches!(Status::of_build(&detail.build.status).0, Tone::Run | Tone::Wait);
+    let has_ended = !matches!(
+        Status::of_build(&detail.build.status).0,
+        Tone::Run | Tone::Wait
+    );
     let bar = |step: &Step| {
         let (first, last) = span?;
         let place = |at: chrono::DateTime<chrono::Utc>| {

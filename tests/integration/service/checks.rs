@@ -12,8 +12,16 @@ fn a_fork_that_drops_a_rule_fails_until_it_is_mended() {
     let scene = Setup::example().start();
     let pull = scene.repo.open_pull("author", without_status(&scene));
     let check = pull.wait_for_check();
-    assert_eq!((check.name.as_str(), check.conclusion.as_str()), ("bowsprit/rbac", "failure"));
-    assert!(check.annotations.iter().any(|annotation| annotation["path"] == "pkg/controller/beacon.go"));
+    assert_eq!(
+        (check.name.as_str(), check.conclusion.as_str()),
+        ("bowsprit/rbac", "failure")
+    );
+    assert!(
+        check
+            .annotations
+            .iter()
+            .any(|annotation| annotation["path"] == "pkg/controller/beacon.go")
+    );
     let comment = pull.wait_for_comment("beacons/status").body;
     for part in ["beacon-operator", "pkg/controller/beacon.go#L", "verbs:"] {
         assert!(comment.contains(part), "{part} is not in {comment}");
@@ -22,7 +30,9 @@ fn a_fork_that_drops_a_rule_fails_until_it_is_mended() {
     pull.push(Change::none().write(RBAC, scene.repo.read(RBAC)));
     assert_eq!(pull.wait_for_check().conclusion, "success");
     scene.settle();
-    let [edited] = &pull.bot_comments()[..] else { panic!("{:?}", pull.bot_comments()) };
+    let [edited] = &pull.bot_comments()[..] else {
+        panic!("{:?}", pull.bot_comments())
+    };
     assert!(!edited.body.contains("beacons/status"), "{}", edited.body);
     assert_eq!(scene.service.database().count("checks"), 2);
 }
@@ -31,7 +41,9 @@ fn a_fork_that_drops_a_rule_fails_until_it_is_mended() {
 fn each_push_is_judged_by_its_own_code() {
     const CONTROLLER: &str = "pkg/controller/beacon.go";
     let scene = Setup::example().start();
-    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    let pull = scene
+        .repo
+        .open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
     assert_eq!(pull.wait_for_check().conclusion, "success");
     pull.push(scene.replacing(CONTROLLER, "r.Status().Update(", "r.Delete("));
     assert_eq!(pull.wait_for_check().conclusion, "failure");
@@ -42,10 +54,14 @@ fn each_push_is_judged_by_its_own_code() {
 #[test]
 fn a_prohibition_holds_for_a_branch_that_is_older_than_it() {
     let scene = Setup::example().start();
-    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    let pull = scene
+        .repo
+        .open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
     pull.wait_for_check();
     let never = "[[never]]\naccount = 'beacon-operator'\nverbs = ['*']\nresources = ['secrets']\n";
-    scene.repo.push(Change::none().write(".bowsprit.toml", never));
+    scene
+        .repo
+        .push(Change::none().write(".bowsprit.toml", never));
     pull.push(scene.replacing(RBAC, "[configmaps]", "[configmaps, secrets]"));
     assert_eq!(pull.wait_for_check().conclusion, "failure");
 }
@@ -54,13 +70,25 @@ fn a_prohibition_holds_for_a_branch_that_is_older_than_it() {
 fn a_sound_change_gets_a_check_and_no_comment_even_over_old_debt() {
     let scene = Setup::example().start();
     scene.repo.push(without_status(&scene));
-    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    let pull = scene
+        .repo
+        .open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
     let check = pull.wait_for_check();
     assert_eq!(check.conclusion, "success");
-    assert!(check.summary.contains("beacons/status"), "old findings are listed: {}", check.summary);
+    assert!(
+        check.summary.contains("beacons/status"),
+        "old findings are listed: {}",
+        check.summary
+    );
     scene.settle();
     assert!(pull.bot_comments().is_empty());
-    assert_eq!(scene.service.database().count("checks where pull_request is null and not passed"), 1);
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .count("checks where pull_request is null and not passed"),
+        1
+    );
 }
 
 #[test]
@@ -69,33 +97,58 @@ fn the_merge_base_is_found_however_far_the_base_has_moved() {
     scene.sim.hold();
     scene.repo.push(without_status(&scene));
     let merge_base = scene.repo.head();
-    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
-    scene.repo.push(Change::directory(crate::support::project_path("examples/operator")));
+    let pull = scene
+        .repo
+        .open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    scene
+        .repo
+        .push(Change::directory(crate::support::project_path(
+            "examples/operator",
+        )));
     for step in 0..20 {
-        scene.repo.push(Change::none().write("VERSION", step.to_string()));
+        scene
+            .repo
+            .push(Change::none().write("VERSION", step.to_string()));
     }
     let held = scene.sim.take_held();
-    scene.sim.deliver(held.iter().find(|message| message.event.as_deref() == Some("pull_request")).unwrap());
+    scene.sim.deliver(
+        held.iter()
+            .find(|message| message.event.as_deref() == Some("pull_request"))
+            .unwrap(),
+    );
 
     assert_eq!(pull.wait_for_check().conclusion, "success");
-    assert_eq!(scene.service.database().rows("select base_commit from checks")[0]["base_commit"], merge_base);
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .rows("select base_commit from checks")[0]["base_commit"],
+        merge_base
+    );
 }
 
 #[test]
 fn a_chart_that_does_not_render_fails_with_its_file_and_line() {
     let scene = Setup::example().start();
-    let pull = scene
-        .repo
-        .open_pull("author", Change::none().write("chart/templates/bad.yaml", "a: 1\nb: {{ nope }}\n"));
+    let pull = scene.repo.open_pull(
+        "author",
+        Change::none().write("chart/templates/bad.yaml", "a: 1\nb: {{ nope }}\n"),
+    );
     let check = pull.wait_for_check();
     assert_eq!(check.conclusion, "failure");
-    assert!(check.summary.contains("templates/bad.yaml:2"), "{}", check.summary);
+    assert!(
+        check.summary.contains("templates/bad.yaml:2"),
+        "{}",
+        check.summary
+    );
 }
 
 #[test]
 fn a_repository_with_no_chart_is_recorded_and_is_not_called_a_pass() {
     let scene = Scene::start();
-    let pull = scene.repo.open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
+    let pull = scene
+        .repo
+        .open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
     assert_eq!(pull.wait_for_check().conclusion, "neutral");
     scene.settle();
     assert!(pull.bot_comments().is_empty());
@@ -108,20 +161,35 @@ fn a_repository_with_no_chart_is_recorded_and_is_not_called_a_pass() {
 
 #[test]
 fn with_a_token_a_private_repository_gets_a_commit_status() {
-    let scene = Setup { auth: Auth::Token, push: Push::Token, ..Setup::example() }.start();
+    let scene = Setup {
+        auth: Auth::Token,
+        push: Push::Token,
+        ..Setup::example()
+    }
+    .start();
     scene.repo.set_private(true);
-    let pull = scene.repo.open_pull("author", scene.replacing(RBAC, "[beacons/finalizers]", "[beacons]"));
+    let pull = scene.repo.open_pull(
+        "author",
+        scene.replacing(RBAC, "[beacons/finalizers]", "[beacons]"),
+    );
     pull.wait_for_comment("beacons/finalizers");
     scene.settle();
-    let [status] = &pull.statuses()[..] else { panic!("{:?}", pull.statuses()) };
-    assert_eq!((status.context.as_str(), status.state.as_str()), ("bowsprit/rbac", "failure"));
+    let [status] = &pull.statuses()[..] else {
+        panic!("{:?}", pull.statuses())
+    };
+    assert_eq!(
+        (status.context.as_str(), status.state.as_str()),
+        ("bowsprit/rbac", "failure")
+    );
     assert!(pull.check_runs().is_empty());
 }
 
 #[test]
 fn a_refused_comment_keeps_no_verdict_back_however_many_lines_it_marks() {
     let scene = Setup::example().start();
-    scene.sim.fail("POST .*/comments$", usize::MAX, Fault::Status(403));
+    scene
+        .sim
+        .fail("POST .*/comments$", usize::MAX, Fault::Status(403));
     let binding = |number| {
         format!(
             "---\napiVersion: rbac.authorization.k8s.io/v1\nkind: RoleBinding\nmetadata: {{name: b{number}}}\n\
@@ -130,8 +198,10 @@ fn a_refused_comment_keeps_no_verdict_back_however_many_lines_it_marks() {
         )
     };
     let bindings: String = (0..60).map(binding).collect();
-    let pull =
-        scene.repo.open_pull("author", without_status(&scene).write("chart/templates/b.yaml", bindings));
+    let pull = scene.repo.open_pull(
+        "author",
+        without_status(&scene).write("chart/templates/b.yaml", bindings),
+    );
     assert_eq!(pull.wait_for_check().conclusion, "failure");
     scene.settle();
     // GitHub takes 50 annotations in a call.

@@ -19,7 +19,10 @@ fn an_expired_token_is_renewed_and_a_write_follows_an_unannounced_rename() {
 #[test]
 fn our_comment_is_found_on_a_later_page() {
     let scene = Scene::start();
-    scene.sim.set_limits(Limits { page_size: 1, ..Limits::GITHUB });
+    scene.sim.set_limits(Limits {
+        page_size: 1,
+        ..Limits::GITHUB
+    });
     let pull = scene.repo.open_pull("author", Change::none());
     pull.comment("author", "Hello.");
     scene.sim.fail("POST .*/comments$", 1, Fault::LostReply);
@@ -39,7 +42,15 @@ fn no_call_is_made_while_the_rate_limit_is_spent() {
         pull.last_build().succeed(&[]);
         scene.settle();
     }
-    assert_eq!(scene.sim.calls().iter().filter(|call| call.path.contains("/repos/")).count(), 1);
+    assert_eq!(
+        scene
+            .sim
+            .calls()
+            .iter()
+            .filter(|call| call.path.contains("/repos/"))
+            .count(),
+        1
+    );
     let waiting = "graphile_worker.jobs where run_at > now() + interval '25 minutes'";
     assert_eq!(scene.service.database().count(waiting), 3);
 }
@@ -48,26 +59,51 @@ fn no_call_is_made_while_the_rate_limit_is_spent() {
 fn of_a_long_log_the_end_is_read_from_either_home() {
     let trigger = |name| Trigger::pull_request(name, CommentControl::Nobody);
     let triggers = vec![trigger("stored"), trigger("logged").with_cloud_logging()];
-    let scene = Setup { triggers, ..Setup::default() }.start();
+    let scene = Setup {
+        triggers,
+        ..Setup::default()
+    }
+    .start();
     let pull = scene.repo.open_pull("author", Change::none());
     let fillers = ["x".repeat(33 << 20), "x\n".repeat(20_000)];
     for (build, filler) in pull.builds().iter().zip(fillers) {
-        build.fail("test", &format!("--- FAIL: TestEarly (0.00s)\n{filler}\n--- FAIL: TestLate (0.00s)"));
+        build.fail(
+            "test",
+            &format!("--- FAIL: TestEarly (0.00s)\n{filler}\n--- FAIL: TestLate (0.00s)"),
+        );
         let is_explained = |body: &String| body.contains(&build.id()) && body.contains("TestLate");
         let bodies = || pull.bot_comments().into_iter().map(|comment| comment.body);
-        let body = scene.sim.wait_for("the explanation", || bodies().find(is_explained));
-        assert!(body.contains("Only part of the log") && !body.contains("TestEarly"), "{body}");
+        let body = scene
+            .sim
+            .wait_for("the explanation", || bodies().find(is_explained));
+        assert!(
+            body.contains("Only part of the log") && !body.contains("TestEarly"),
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn googles_keys_are_fetched_once_and_without_them_a_push_is_to_be_sent_again() {
     let mut scene = Scene::start();
-    let (_, messages) = scene.sim.intercept(|| scene.repo.open_pull("author", Change::none()));
-    let (url, push) = (scene.service.url.clone(), scene.sim.sign(messages.last().unwrap()));
+    let (_, messages) = scene
+        .sim
+        .intercept(|| scene.repo.open_pull("author", Change::none()));
+    let (url, push) = (
+        scene.service.url.clone(),
+        scene.sim.sign(messages.last().unwrap()),
+    );
     let send = || Request::delivery(&url, &push).send().status;
     std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(|| assert!(send() < 300))));
-    assert_eq!(scene.sim.calls().iter().filter(|call| call.path.ends_with("/certs")).count(), 1);
+    assert_eq!(
+        scene
+            .sim
+            .calls()
+            .iter()
+            .filter(|call| call.path.ends_with("/certs"))
+            .count(),
+        1
+    );
 
     scene.sim.fail("/certs", usize::MAX, Fault::Down);
     scene.service.restart();

@@ -94,7 +94,11 @@ fn in_2019() {
         id: "07dbee1a-4023-4f2d-bb91-296e39d37e4e",
         commit: "3ad4dfc",
         registry: "gcr.io/agones-images",
-        images: &["controller:0.10.0-3ad4dfc", "sdk:0.10.0-3ad4dfc", "ping:0.10.0-3ad4dfc"],
+        images: &[
+            "controller:0.10.0-3ad4dfc",
+            "sdk:0.10.0-3ad4dfc",
+            "ping:0.10.0-3ad4dfc",
+        ],
     };
     insta::assert_snapshot!(comments(&form, Some("agones-2019.md.j2")));
 }

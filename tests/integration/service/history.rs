@@ -11,7 +11,9 @@ pub const PRIVATE: &str = "made-up/harbour-billing";
 
 /// TOML that serves the three repositories.
 pub fn config() -> String {
-    [BUSY, QUIET, PRIVATE].map(|name| format!("\n[[repository]]\nname = '{name}'\n")).concat()
+    [BUSY, QUIET, PRIVATE]
+        .map(|name| format!("\n[[repository]]\nname = '{name}'\n"))
+        .concat()
 }
 
 /// Adds `builds` builds over the last `days` days, with their pull requests, commands, checks,

@@ -10,7 +10,8 @@ use super::harness::{Postgres, Request, Scene, Service, Setup, world};
 use crate::sim::{self, Auth, Change, Fault, Push, Sim};
 use crate::support::Run;
 
-const MINIMAL: &str = "[github]\ntoken = 't'\nwebhook_secret = 's'\napi_url = 'http://127.0.0.1:9'\n";
+const MINIMAL: &str =
+    "[github]\ntoken = 't'\nwebhook_secret = 's'\napi_url = 'http://127.0.0.1:9'\n";
 
 fn refusal(service: &Service) -> String {
     let run: Run = service.command("serve").output().unwrap().into();
@@ -21,11 +22,26 @@ fn refusal(service: &Service) -> String {
 #[test]
 fn bad_settings_stop_start_up_with_their_cure() {
     for (config, cure) in [
-        ("[github]\ntoken = 't'".to_owned(), "BOWSPRIT_GITHUB__WEBHOOK_SECRET"),
-        (format!("{MINIMAL}webhok_secret = 's'"), "did you mean `webhook_secret`"),
-        (format!("{MINIMAL}[[repository]]\nname = 'operator'"), "OWNER/NAME"),
-        (format!("{MINIMAL}token_file = 'absent'"), "cannot read `token` from"),
-        (format!("private_database = false\n{MINIMAL}"), "set DATABASE_URL"),
+        (
+            "[github]\ntoken = 't'".to_owned(),
+            "BOWSPRIT_GITHUB__WEBHOOK_SECRET",
+        ),
+        (
+            format!("{MINIMAL}webhok_secret = 's'"),
+            "did you mean `webhook_secret`",
+        ),
+        (
+            format!("{MINIMAL}[[repository]]\nname = 'operator'"),
+            "OWNER/NAME",
+        ),
+        (
+            format!("{MINIMAL}token_file = 'absent'"),
+            "cannot read `token` from",
+        ),
+        (
+            format!("private_database = false\n{MINIMAL}"),
+            "set DATABASE_URL",
+        ),
     ] {
         let said = refusal(&Service::prepare(&config, None));
         assert!(said.contains(cure), "{said}");
@@ -35,19 +51,34 @@ fn bad_settings_stop_start_up_with_their_cure() {
 #[test]
 fn a_secret_from_a_file_works_beside_the_previous_one() {
     let sim = Sim::start();
-    let config = sim
-        .config(Auth::Token, Push::Token)
-        .replace("webhook_secret =", "webhook_secret_file = 'new'\nprevious_webhook_secret =");
+    let config = sim.config(Auth::Token, Push::Token).replace(
+        "webhook_secret =",
+        "webhook_secret_file = 'new'\nprevious_webhook_secret =",
+    );
     let mut service = Service::prepare(&config, Some(Postgres::shared().new_database()));
-    std::fs::write(service.config_path().with_file_name("new"), "It's a Secret to Everybody\n").unwrap();
+    std::fs::write(
+        service.config_path().with_file_name("new"),
+        "It's a Secret to Everybody\n",
+    )
+    .unwrap();
     service.restart();
     sim.deliver_to(&service.url);
-    assert_eq!(sim.deliver(&sim.webhook("ping", &serde_json::json!({}))).status, 200);
+    assert_eq!(
+        sim.deliver(&sim.webhook("ping", &serde_json::json!({})))
+            .status,
+        200
+    );
 
     // GitHub's published test vector: well signed, and then found not to be a webhook.
     let signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
     let request = Request::post(&format!("{}/webhooks/github", service.url), "Hello, World!");
-    assert_eq!(request.header("x-hub-signature-256", signature).send().status, 400);
+    assert_eq!(
+        request
+            .header("x-hub-signature-256", signature)
+            .send()
+            .status,
+        400
+    );
 }
 
 #[test]
@@ -55,12 +86,29 @@ fn the_private_postgres_is_closed_to_other_users_servers_and_versions() {
     let mut first = Service::start(MINIMAL, None);
     let home = first.data_dir().join("postgres");
     for directory in ["postgres", "git", "renders"] {
-        assert_eq!(first.data_dir().join(directory).metadata().unwrap().mode() & 0o777, 0o700, "{directory}");
+        assert_eq!(
+            first.data_dir().join(directory).metadata().unwrap().mode() & 0o777,
+            0o700,
+            "{directory}"
+        );
     }
-    assert_eq!(first.database().rows("select current_setting('listen_addresses') as on")[0]["on"], "");
+    assert_eq!(
+        first
+            .database()
+            .rows("select current_setting('listen_addresses') as on")[0]["on"],
+        ""
+    );
 
-    let second: Run = first.command("serve").env("PORT", "0").output().unwrap().into();
-    assert!(second.stderr.contains("another Bowsprit is using"), "{second:?}");
+    let second: Run = first
+        .command("serve")
+        .env("PORT", "0")
+        .output()
+        .unwrap()
+        .into();
+    assert!(
+        second.stderr.contains("another Bowsprit is using"),
+        "{second:?}"
+    );
 
     assert!(first.terminate().unwrap().success());
     std::fs::write(home.join("data/PG_VERSION"), "12\n").unwrap();
@@ -81,8 +129,19 @@ fn replicas_migrate_together_and_ride_out_a_database_crash() {
     let result = ending.last().unwrap();
 
     postgres.crash();
-    assert_eq!([replicas[0].get("/healthz").status, replicas[0].get("/readyz").status], [200, 503]);
-    assert_eq!(Request::delivery(&replicas[0].url, &sim.sign(result)).send().status, 503);
+    assert_eq!(
+        [
+            replicas[0].get("/healthz").status,
+            replicas[0].get("/readyz").status
+        ],
+        [200, 503]
+    );
+    assert_eq!(
+        Request::delivery(&replicas[0].url, &sim.sign(result))
+            .send()
+            .status,
+        503
+    );
     assert!(replicas[2].terminate().unwrap().success());
 
     postgres.start();
@@ -96,7 +155,9 @@ fn replicas_migrate_together_and_ride_out_a_database_crash() {
     assert_eq!(pull.bot_comments().len(), 1);
     // Each pool of each replica has the queue's listener and ours.
     let listeners = "pg_stat_activity where query ilike 'listen%'";
-    sim.wait_for("the workers to listen again", || (database.count(listeners) == 12).then_some(()));
+    sim.wait_for("the workers to listen again", || {
+        (database.count(listeners) == 12).then_some(())
+    });
 }
 
 #[test]
@@ -104,20 +165,42 @@ fn sigterm_lets_a_running_job_finish() {
     let mut scene = Scene::start();
     let pull = scene.repo.open_pull("author", Change::none());
     scene.settle();
-    scene.sim.fail("POST .*/comments$", 1, Fault::SlowReply(Duration::from_secs(1)));
+    scene.sim.fail(
+        "POST .*/comments$",
+        1,
+        Fault::SlowReply(Duration::from_secs(1)),
+    );
     pull.last_build().succeed(&[]);
     pull.wait_for_comment("Build Succeeded");
     assert!(scene.service.terminate().unwrap().success());
-    assert_eq!(scene.service.database().count("comments where github_id is not null"), 1);
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .count("comments where github_id is not null"),
+        1
+    );
 }
 
 #[test]
 fn stuck_checks_hold_up_neither_comments_nor_another_repository() {
-    let scene =
-        Setup { repository: "[[repository]]\nname = 'example/quiet'".into(), ..Setup::default() }.start();
-    scene.sim.fail("operator.git/", usize::MAX, Fault::SlowReply(Duration::from_secs(55)));
-    let pulls: Vec<_> = (0..8).map(|_| scene.repo.open_pull("author", Change::none())).collect();
-    let quiet = scene.sim.add_repository("example/quiet", Change::none().write("README.md", "Quiet.\n"));
+    let scene = Setup {
+        repository: "[[repository]]\nname = 'example/quiet'".into(),
+        ..Setup::default()
+    }
+    .start();
+    scene.sim.fail(
+        "operator.git/",
+        usize::MAX,
+        Fault::SlowReply(Duration::from_secs(55)),
+    );
+    let pulls: Vec<_> = (0..8)
+        .map(|_| scene.repo.open_pull("author", Change::none()))
+        .collect();
+    let quiet = scene.sim.add_repository(
+        "example/quiet",
+        Change::none().write("README.md", "Quiet.\n"),
+    );
     quiet.open_pull("author", Change::none()).wait_for_check();
     pulls[0].last_build().succeed(&[]);
     pulls[0].wait_for_comment("Build Succeeded");
@@ -126,18 +209,40 @@ fn stuck_checks_hold_up_neither_comments_nor_another_repository() {
 
 #[test]
 fn logs_follow_a_delivery_to_its_comment_and_hold_no_secret() {
-    let scene = Setup { auth: Auth::Token, push: Push::Token, ..Setup::default() }.start();
+    let scene = Setup {
+        auth: Auth::Token,
+        push: Push::Token,
+        ..Setup::default()
+    }
+    .start();
     let pull = scene.repo.open_pull("author", Change::none());
     scene.sim.fail("POST .*/comments$", 1, Fault::Status(502));
     pull.last_build().succeed(&[]);
     scene.settle();
 
     let log = scene.service.log();
-    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-    let received = lines.iter().find(|line| line["event"] == "SUCCESS").unwrap();
-    let posted = lines.iter().find(|line| line["message"] == "posted a comment").unwrap();
-    assert_eq!(posted["span"]["delivery"].as_str().unwrap(), received["delivery"]);
-    for secret in [sim::TOKEN, sim::WEBHOOK_SECRET, sim::PUSH_TOKEN, sim::GOOGLE_TOKEN] {
+    let lines: Vec<Value> = log
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let received = lines
+        .iter()
+        .find(|line| line["event"] == "SUCCESS")
+        .unwrap();
+    let posted = lines
+        .iter()
+        .find(|line| line["message"] == "posted a comment")
+        .unwrap();
+    assert_eq!(
+        posted["span"]["delivery"].as_str().unwrap(),
+        received["delivery"]
+    );
+    for secret in [
+        sim::TOKEN,
+        sim::WEBHOOK_SECRET,
+        sim::PUSH_TOKEN,
+        sim::GOOGLE_TOKEN,
+    ] {
         assert!(!log.contains(secret), "{secret}");
     }
 
@@ -149,8 +254,12 @@ fn logs_follow_a_delivery_to_its_comment_and_hold_no_secret() {
     ] {
         assert!(metrics.contains(line), "{line} is not in {metrics}");
     }
-    let alerts = std::fs::read_to_string(crate::support::project_path("deploy/alerts.yaml")).unwrap();
-    for name in regex::Regex::new(r"bowsprit_\w+").unwrap().find_iter(&alerts) {
+    let alerts =
+        std::fs::read_to_string(crate::support::project_path("deploy/alerts.yaml")).unwrap();
+    for name in regex::Regex::new(r"bowsprit_\w+")
+        .unwrap()
+        .find_iter(&alerts)
+    {
         assert!(metrics.contains(name.as_str()), "an alert uses {name:?}");
     }
 }
@@ -165,7 +274,9 @@ fn old_payloads_go_and_history_stays() {
         "update deliveries set processed_at = now() - interval '15 days' where source = 'cloud_build'",
     );
     scene.service.restart();
-    scene.sim.wait_for("retention", || (database.count("deliveries") == 1).then_some(()));
+    scene.sim.wait_for("retention", || {
+        (database.count("deliveries") == 1).then_some(())
+    });
     assert_eq!(database.count("builds"), 1);
 }
 
@@ -176,13 +287,17 @@ fn a_job_that_gave_up_goes_in_time_with_its_payload() {
     scene.repo.open_pull("author", Change::none());
     let database = scene.service.database();
     let failed = "graphile_worker.jobs where last_error > ''";
-    scene.sim.wait_for("a failed job", || (database.count(failed) > 0).then_some(()));
+    scene.sim.wait_for("a failed job", || {
+        (database.count(failed) > 0).then_some(())
+    });
     scene.service.terminate();
     database.execute(&format!(
         "select graphile_worker.reschedule_jobs(array(select id from {failed}), now() - interval '15 days', attempts => 25)"
     ));
     scene.service.restart();
-    scene.sim.wait_for("retention", || (database.count(failed) == 0).then_some(()));
+    scene
+        .sim
+        .wait_for("retention", || (database.count(failed) == 0).then_some(()));
     assert_eq!(database.count("deliveries where source = 'github'"), 0);
 }
 
@@ -192,7 +307,9 @@ fn a_restored_backup_has_the_history_and_finishes_the_waiting_work() {
     let mut scene = Scene::start();
     let pull = scene.repo.open_pull("author", Change::none());
     scene.settle();
-    scene.sim.fail("POST .*/comments$", usize::MAX, Fault::Status(502));
+    scene
+        .sim
+        .fail("POST .*/comments$", usize::MAX, Fault::Status(502));
     pull.last_build().succeed(&[]);
     let (old, new) = (scene.service.database(), Postgres::shared().new_database());
     scene.sim.wait_for("a failed job", || {
@@ -203,13 +320,29 @@ fn a_restored_backup_has_the_history_and_finishes_the_waiting_work() {
 
     let dump = scene.service.config_path().with_file_name("bowsprit.dump");
     let run = |program, args: &[&str]| {
-        assert!(Command::new(Postgres::program(program)).args(args).arg(&dump).status().unwrap().success());
+        assert!(
+            Command::new(Postgres::program(program))
+                .args(args)
+                .arg(&dump)
+                .status()
+                .unwrap()
+                .success()
+        );
     };
-    run("pg_dump", &["--format=custom", "--dbname", &old.url, "--file"]);
-    run("pg_restore", &["--no-owner", "--exit-on-error", "--dbname", &new.url]);
+    run(
+        "pg_dump",
+        &["--format=custom", "--dbname", &old.url, "--file"],
+    );
+    run(
+        "pg_restore",
+        &["--no-owner", "--exit-on-error", "--dbname", &new.url],
+    );
 
     scene.service.use_database(new);
     scene.service.restart();
     pull.wait_for_comment("Build Succeeded");
-    assert_eq!(scene.service.get("/api/v1/builds").json()["builds"][0]["status"], "SUCCESS");
+    assert_eq!(
+        scene.service.get("/api/v1/builds").json()["builds"][0]["status"],
+        "SUCCESS"
+    );
 }

@@ -13,27 +13,53 @@ use crate::support::project_path;
 fn scene() -> Scene {
     let config = "[retention]\npayload_days = 65535\nlog_days = 65535".to_owned();
     let repository = "review = ['labels', 'lgtm', 'approve', 'permissions']".to_owned();
-    Setup { config, repository, ..Setup::example() }.start()
+    Setup {
+        config,
+        repository,
+        ..Setup::example()
+    }
+    .start()
 }
 
 fn run(program: &str, args: &[&str], database: &Database, file: &Path) {
     let mut command = Command::new(Postgres::program(program));
-    let output = command.args(args).args(["--dbname", &database.url, "--file"]).arg(file).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .args(args)
+        .args(["--dbname", &database.url, "--file"])
+        .arg(file)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 #[test]
 fn each_releases_database_opens_whole() {
-    let dumps: Vec<_> = std::fs::read_dir(project_path("tests/releases")).unwrap().collect();
+    let dumps: Vec<_> = std::fs::read_dir(project_path("tests/releases"))
+        .unwrap()
+        .collect();
     assert!(!dumps.is_empty());
     for dump in dumps {
         let mut scene = scene();
         scene.service.kill();
-        scene.sim.intercept(|| scene.repo.open_pull("author", Change::none()));
+        scene
+            .sim
+            .intercept(|| scene.repo.open_pull("author", Change::none()));
         let database = Postgres::shared().new_database();
-        run("psql", &["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"], &database, &dump.unwrap().path());
+        run(
+            "psql",
+            &["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"],
+            &database,
+            &dump.unwrap().path(),
+        );
         let tables = keep_copy(&database);
-        assert!(database.count("graphile_worker.jobs where attempts > 0") > 0, "the dump has a waiting job");
+        assert!(
+            database.count("graphile_worker.jobs where attempts > 0") > 0,
+            "the dump has a waiting job"
+        );
 
         // With the jobs put off and GitHub and Google away, only a migration can change what is stored.
         reschedule_jobs(&database, "now() + interval '1 hour'");
@@ -45,7 +71,11 @@ fn each_releases_database_opens_whole() {
                 "select * from released.{table} old where not exists (
                      select from {table} new where to_jsonb(new) @> to_jsonb(old))"
             );
-            assert_eq!(database.rows(&lost), Vec::<serde_json::Value>::new(), "in {table}");
+            assert_eq!(
+                database.rows(&lost),
+                Vec::<serde_json::Value>::new(),
+                "in {table}"
+            );
         }
         let pages = visit_every_page(&scene);
         assert!(pages.contains("beacons/status") && pages.contains("TestBeacon"));
@@ -58,14 +88,20 @@ fn each_releases_database_opens_whole() {
 
 fn reschedule_jobs(database: &Database, time: &str) {
     let all = "array(select id from graphile_worker.jobs)";
-    database.execute(&format!("select graphile_worker.reschedule_jobs({all}, run_at => {time})"));
+    database.execute(&format!(
+        "select graphile_worker.reschedule_jobs({all}, run_at => {time})"
+    ));
 }
 
 /// Copies the history into the schema `released`, and gives its tables' names.
 fn keep_copy(database: &Database) -> Vec<String> {
-    let tables = database
-        .rows("select tablename from pg_tables where schemaname = 'public' and tablename <> 'sweeps'");
-    let names: Vec<_> = tables.iter().map(|table| table["tablename"].as_str().unwrap().to_owned()).collect();
+    let tables = database.rows(
+        "select tablename from pg_tables where schemaname = 'public' and tablename <> 'sweeps'",
+    );
+    let names: Vec<_> = tables
+        .iter()
+        .map(|table| table["tablename"].as_str().unwrap().to_owned())
+        .collect();
     database.execute("create schema released");
     for name in &names {
         database.execute(&format!("create table released.{name} as table {name}"));
@@ -80,7 +116,9 @@ fn visit_every_page(scene: &Scene) -> String {
     while let Some(path) = waiting.pop() {
         let page = scene.service.get(&path);
         assert_eq!(page.status, 200, "{path}");
-        let links = link.captures_iter(&page.body).map(|found| found[1].to_owned());
+        let links = link
+            .captures_iter(&page.body)
+            .map(|found| found[1].to_owned());
         waiting.extend(links.filter(|path| seen.insert(path.clone())));
         text += &page.body;
     }
@@ -91,9 +129,17 @@ fn visit_every_page(scene: &Scene) -> String {
 #[ignore = "run once for each release that changes what is stored"]
 fn record_this_release() {
     let mut scene = scene();
-    scene.repo.push(Change::none().write("OWNERS", "approvers: [reviewer]\n"));
-    let pull = scene.repo.open_pull("author", scene.replacing(RBAC, "[beacons/status]", "[secrets]"));
-    pull.last_build().fail("test", "--- FAIL: TestBeacon (0.01s)\nFAIL\texample.dev/operator\t0.02s");
+    scene
+        .repo
+        .push(Change::none().write("OWNERS", "approvers: [reviewer]\n"));
+    let pull = scene.repo.open_pull(
+        "author",
+        scene.replacing(RBAC, "[beacons/status]", "[secrets]"),
+    );
+    pull.last_build().fail(
+        "test",
+        "--- FAIL: TestBeacon (0.01s)\nFAIL\texample.dev/operator\t0.02s",
+    );
     scene.settle();
     pull.comment("stranger", "/retest");
     pull.comment("reviewer", "/retest\n/lgtm\n/approve\n/kind bug");
@@ -108,6 +154,9 @@ fn record_this_release() {
     });
     scene.service.terminate();
     let dump = project_path(&format!("tests/releases/{}.sql", env!("CARGO_PKG_VERSION")));
-    assert!(!dump.exists(), "a release's dump never changes; raise the version first");
+    assert!(
+        !dump.exists(),
+        "a release's dump never changes; raise the version first"
+    );
     run("pg_dump", &["--no-owner"], &database, &dump);
 }

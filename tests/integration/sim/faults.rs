@@ -30,7 +30,9 @@ impl Fault {
         match self {
             Self::Status(status) => Some(Reply::error(status, "Simulated failure")),
             Self::RetryAfter(seconds) => Some(secondary_limit(seconds.into())),
-            Self::Exhausted(seconds) => Some(primary_limit(Utc::now().timestamp() + i64::from(seconds))),
+            Self::Exhausted(seconds) => {
+                Some(primary_limit(Utc::now().timestamp() + i64::from(seconds)))
+            }
             Self::Down => Some(Reply::error(503, "Down")),
             Self::LostReply | Self::SlowReply(_) => None,
         }
@@ -108,7 +110,10 @@ pub struct Faults {
 
 impl Faults {
     pub fn take(&mut self, line: &str) -> Option<Fault> {
-        let rule = self.rules.iter_mut().find(|rule| rule.left > 0 && rule.pattern.is_match(line))?;
+        let rule = self
+            .rules
+            .iter_mut()
+            .find(|rule| rule.left > 0 && rule.pattern.is_match(line))?;
         rule.left -= 1;
         Some(rule.fault)
     }
@@ -122,8 +127,13 @@ impl Faults {
     }
 
     pub fn count_comment(&mut self) -> Handled<()> {
-        let hourly = self.comments.full_until(self.limits.comments_per_hour, 3600);
-        if let Some(until) = hourly.or(self.comments.full_until(self.limits.comments_per_minute, 60)) {
+        let hourly = self
+            .comments
+            .full_until(self.limits.comments_per_hour, 3600);
+        if let Some(until) = hourly.or(self
+            .comments
+            .full_until(self.limits.comments_per_minute, 60))
+        {
             return Err(secondary_limit(until - Utc::now().timestamp()));
         }
         self.comments.0.push_back(Utc::now().timestamp());
@@ -135,7 +145,11 @@ impl Sim {
     /// Fails the next `times` requests whose `METHOD /path` matches the regular expression:
     /// `POST .*/comments$`, `:retry`, ` /api/` for GitHub's API or ` /-/` for Google.
     pub fn fail(&self, pattern: &str, times: usize, fault: Fault) {
-        self.world.lock().faults.rules.push(Rule { pattern: pattern.parse().unwrap(), fault, left: times });
+        self.world.lock().faults.rules.push(Rule {
+            pattern: pattern.parse().unwrap(),
+            fault,
+            left: times,
+        });
     }
 
     /// Ends all failures.

@@ -31,21 +31,31 @@ impl Change {
 
     /// A new commit with exactly the files of `directory`.
     pub fn directory(directory: impl AsRef<Path>) -> Self {
-        Self { start: Start::Directory(directory.as_ref().canonicalize().unwrap()), edits: Vec::new() }
+        Self {
+            start: Start::Directory(directory.as_ref().canonicalize().unwrap()),
+            edits: Vec::new(),
+        }
     }
 
     /// A new commit with exactly the files that `revision` has in `clone`.
     pub fn tree_of(clone: impl AsRef<Path>, revision: &str) -> Self {
-        Self { start: Start::TreeOf(clone.as_ref().to_owned(), revision.to_owned()), edits: Vec::new() }
+        Self {
+            start: Start::TreeOf(clone.as_ref().to_owned(), revision.to_owned()),
+            edits: Vec::new(),
+        }
     }
 
     /// That very commit of `clone`, with its history, as by a forced push.
     pub fn commit(clone: impl AsRef<Path>, revision: &str) -> Self {
-        Self { start: Start::Commit(clone.as_ref().to_owned(), revision.to_owned()), edits: Vec::new() }
+        Self {
+            start: Start::Commit(clone.as_ref().to_owned(), revision.to_owned()),
+            edits: Vec::new(),
+        }
     }
 
     pub fn write(mut self, path: &str, content: impl AsRef<[u8]>) -> Self {
-        self.edits.push((path.to_owned(), Some(content.as_ref().to_vec())));
+        self.edits
+            .push((path.to_owned(), Some(content.as_ref().to_vec())));
         self
     }
 
@@ -63,7 +73,9 @@ impl<const N: usize> From<&[(&str, &str); N]> for Change {
 
 impl From<&[(&str, &str)]> for Change {
     fn from(files: &[(&str, &str)]) -> Self {
-        files.iter().fold(Self::none(), |change, (path, text)| change.write(path, text))
+        files.iter().fold(Self::none(), |change, (path, text)| {
+            change.write(path, text)
+        })
     }
 }
 
@@ -90,15 +102,23 @@ impl Git {
 
     fn command(&self) -> Command {
         let mut command = Command::new("git");
-        command.current_dir(&self.0).env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
-        command.env("GIT_CONFIG_NOSYSTEM", "1").args(["-c", "safe.directory=*"]);
+        command
+            .current_dir(&self.0)
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default());
+        command
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .args(["-c", "safe.directory=*"]);
         command
     }
 
     /// What git printed, if it succeeded.
     pub fn run(&self, args: &[&str]) -> Option<String> {
         let output = self.command().args(args).output().unwrap();
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        output
+            .status
+            .success()
+            .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     #[track_caller]
@@ -110,19 +130,32 @@ impl Git {
     }
 
     pub fn resolve(&self, revision: &str, kind: &str) -> Option<String> {
-        let id =
-            self.run(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{{kind}}}")])?;
+        let id = self.run(&[
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            &format!("{revision}^{{{kind}}}"),
+        ])?;
         Some(id.trim().to_owned())
     }
 
     /// Moves `reference` to the change, made on top of `parent`, and returns the commit's id.
-    pub fn commit(&self, reference: &str, parent: Option<&str>, author: &str, change: Change) -> String {
+    pub fn commit(
+        &self,
+        reference: &str,
+        parent: Option<&str>,
+        author: &str,
+        change: Change,
+    ) -> String {
         let (parent, tree) = match &change.start {
             Start::Parent => (parent.map(str::to_owned), None),
-            Start::Directory(directory) => (parent.map(str::to_owned), Some(self.snapshot(directory))),
-            Start::TreeOf(clone, revision) => {
-                (parent.map(str::to_owned), Some(self.borrow(clone, revision, "tree")))
+            Start::Directory(directory) => {
+                (parent.map(str::to_owned), Some(self.snapshot(directory)))
             }
+            Start::TreeOf(clone, revision) => (
+                parent.map(str::to_owned),
+                Some(self.borrow(clone, revision, "tree")),
+            ),
             Start::Commit(clone, revision) => {
                 let commit = self.borrow(clone, revision, "commit");
                 if change.edits.is_empty() {
@@ -133,8 +166,9 @@ impl Git {
             }
         };
         let now = chrono::Utc::now().timestamp();
-        let mut script =
-            format!("commit {reference}\nmark :1\ncommitter {author} <{author}@example.com> {now} +0000\n");
+        let mut script = format!(
+            "commit {reference}\nmark :1\ncommitter {author} <{author}@example.com> {now} +0000\n"
+        );
         script += &format!("data <<END\nChange {reference}\nEND\n");
         script.extend(parent.map(|parent| format!("from {parent}\n")));
         script.extend(tree.map(|tree| format!("M 040000 {tree} \"\"\n")));
@@ -142,14 +176,19 @@ impl Git {
         for (path, content) in change.edits {
             match content {
                 Some(content) => {
-                    script.extend(format!("M 100644 inline {path}\ndata {}\n", content.len()).bytes());
+                    script.extend(
+                        format!("M 100644 inline {path}\ndata {}\n", content.len()).bytes(),
+                    );
                     script.extend(content.into_iter().chain(*b"\n"));
                 }
                 None => script.extend(format!("D {path}\n").bytes()),
             }
         }
         script.extend(b"\nget-mark :1\n");
-        let id = feed(self.command().args(["fast-import", "--quiet", "--force"]), &script);
+        let id = feed(
+            self.command().args(["fast-import", "--quiet", "--force"]),
+            &script,
+        );
         assert!(!id.is_empty(), "git fast-import failed");
         String::from_utf8(id).unwrap().trim().to_owned()
     }
@@ -157,7 +196,16 @@ impl Git {
     fn snapshot(&self, directory: &Path) -> String {
         let (repository, directory) = (self.0.to_str().unwrap(), directory.to_str().unwrap());
         self.must(&["read-tree", "--empty"]);
-        self.must(&["-C", directory, "--git-dir", repository, "--work-tree", ".", "add", "-A"]);
+        self.must(&[
+            "-C",
+            directory,
+            "--git-dir",
+            repository,
+            "--work-tree",
+            ".",
+            "add",
+            "-A",
+        ]);
         self.must(&["write-tree"])
     }
 
@@ -177,7 +225,9 @@ impl Git {
         if let Ok(boundary) = std::fs::read(directory.join("shallow")) {
             std::fs::write(self.0.join("shallow"), boundary).unwrap();
         }
-        clone.resolve(revision, kind).unwrap_or_else(|| panic!("{} has no {revision}", clone.0.display()))
+        clone
+            .resolve(revision, kind)
+            .unwrap_or_else(|| panic!("{} has no {revision}", clone.0.display()))
     }
 
     /// Answers a request of git's smart HTTP protocol.
@@ -201,9 +251,14 @@ impl Git {
             ("GIT_PROTOCOL", request.header("git-protocol")),
         ]);
         let mut output = feed(&mut backend, &request.bytes);
-        let end = output.windows(4).position(|window| window == b"\r\n\r\n").expect("CGI headers");
+        let end = output
+            .windows(4)
+            .position(|window| window == b"\r\n\r\n")
+            .expect("CGI headers");
         let mut reply = Reply::bytes(200, output.split_off(end + 4));
-        for (name, value) in String::from_utf8_lossy(&output).lines().filter_map(|line| line.split_once(": "))
+        for (name, value) in String::from_utf8_lossy(&output)
+            .lines()
+            .filter_map(|line| line.split_once(": "))
         {
             match name {
                 "Status" => reply.status = value[..3].parse().unwrap(),
@@ -215,7 +270,11 @@ impl Git {
 }
 
 fn feed(command: &mut Command, input: &[u8]) -> Vec<u8> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
         scope.spawn(move || stdin.write_all(input));

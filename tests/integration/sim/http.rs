@@ -31,7 +31,11 @@ impl Call {
 
 impl fmt::Display for Call {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{} {} -> {}", self.method, self.path, self.status)
+        write!(
+            formatter,
+            "{} {} -> {}",
+            self.method, self.path, self.status
+        )
     }
 }
 
@@ -47,12 +51,17 @@ pub struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+        self.headers
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+            .unwrap_or_default()
     }
 
     /// What follows the scheme in `Authorization`.
     pub fn credential(&self) -> &str {
-        self.header("authorization").split_once(' ').map_or("", |(_, credential)| credential)
+        self.header("authorization")
+            .split_once(' ')
+            .map_or("", |(_, credential)| credential)
     }
 
     pub fn parameter(&self, name: &str) -> &str {
@@ -93,7 +102,12 @@ pub type Handled<T = Reply> = Result<T, Reply>;
 
 impl Reply {
     pub fn bytes(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: Vec::new(), body: body.into(), violation: None }
+        Self {
+            status,
+            headers: Vec::new(),
+            body: body.into(),
+            violation: None,
+        }
     }
 
     pub fn json(status: u16, body: Value) -> Self {
@@ -102,7 +116,10 @@ impl Reply {
 
     /// An error in a shape that reads as both GitHub's and Google's.
     pub fn error(status: u16, message: &str) -> Self {
-        Self::json(status, json!({"message": message, "error": {"code": status, "message": message}}))
+        Self::json(
+            status,
+            json!({"message": message, "error": {"code": status, "message": message}}),
+        )
     }
 
     pub fn not_found() -> Self {
@@ -110,7 +127,10 @@ impl Reply {
     }
 
     pub fn violation(status: u16, message: &str) -> Self {
-        Self { violation: Some(message.to_owned()), ..Self::error(status, message) }
+        Self {
+            violation: Some(message.to_owned()),
+            ..Self::error(status, message)
+        }
     }
 
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
@@ -121,10 +141,13 @@ impl Reply {
 
 pub(super) async fn serve(listener: std::net::TcpListener, world: Shared) {
     listener.set_nonblocking(true).unwrap();
-    let listener =
-        tokio::net::TcpListener::from_std(listener).unwrap().tap_io(|stream| _ = stream.set_nodelay(true));
-    let router =
-        axum::Router::new().fallback(answer).layer(DefaultBodyLimit::max(32 << 20)).with_state(world);
+    let listener = tokio::net::TcpListener::from_std(listener)
+        .unwrap()
+        .tap_io(|stream| _ = stream.set_nodelay(true));
+    let router = axum::Router::new()
+        .fallback(answer)
+        .layer(DefaultBodyLimit::max(32 << 20))
+        .with_state(world);
     axum::serve(listener, router).await.unwrap();
 }
 
@@ -136,26 +159,39 @@ async fn answer(
     bytes: Bytes,
 ) -> Response {
     let query = form(uri.query().unwrap_or_default().as_bytes());
-    let mut request = Request { method: method.to_string(), uri, headers, query, bytes, body: Value::Null };
+    let mut request = Request {
+        method: method.to_string(),
+        uri,
+        headers,
+        query,
+        bytes,
+        body: Value::Null,
+    };
     request.body = match request.header("content-type") {
         "application/x-www-form-urlencoded" => json!(form(&request.bytes)),
         _ => serde_json::from_slice(&request.bytes).unwrap_or_default(),
     };
     let fault = world.lock().faults.take(&request.line());
-    let Ok(reply) = tokio::task::spawn_blocking(move || handle(&world, request, fault)).await else {
+    let Ok(reply) = tokio::task::spawn_blocking(move || handle(&world, request, fault)).await
+    else {
         return Response::builder().status(500).body(Body::empty()).unwrap();
     };
     match fault {
         Some(Fault::SlowReply(delay)) => tokio::time::sleep(delay).await,
         Some(Fault::Down | Fault::LostReply) => {
-            let broken = futures_util::stream::iter([Err::<Bytes, _>(std::io::Error::other("simulated"))]);
+            let broken =
+                futures_util::stream::iter([Err::<Bytes, _>(std::io::Error::other("simulated"))]);
             return Response::new(Body::from_stream(broken));
         }
         _ => {}
     }
     let response = Response::builder().status(reply.status);
-    let response =
-        reply.headers.iter().fold(response, |response, (name, value)| response.header(name, value));
+    let response = reply
+        .headers
+        .iter()
+        .fold(response, |response, (name, value)| {
+            response.header(name, value)
+        });
     response.body(Body::from(reply.body)).unwrap()
 }
 
@@ -164,7 +200,12 @@ fn handle(world: &Shared, request: Request, fault: Option<Fault>) -> Reply {
         .and_then(Fault::reply)
         .unwrap_or_else(|| route(world, &request).unwrap_or_else(|refusal| refusal));
     let mut world = world.lock();
-    world.violations.extend(reply.violation.take().map(|why| format!("{}: {why}", request.line())));
+    world.violations.extend(
+        reply
+            .violation
+            .take()
+            .map(|why| format!("{}: {why}", request.line())),
+    );
     let path = request.uri.path().to_owned();
     world.calls.push(Call {
         method: request.method,
@@ -178,8 +219,15 @@ fn handle(world: &Shared, request: Request, fault: Option<Fault>) -> Reply {
 
 fn route(world: &Shared, request: &Request) -> Handled {
     let segments = request.segments();
-    match segments.iter().map(String::as_str).collect::<Vec<_>>().as_slice() {
-        ["api", "v3", path @ ..] | ["api", path @ ..] => github::api(&mut world.lock(), request, path),
+    match segments
+        .iter()
+        .map(String::as_str)
+        .collect::<Vec<_>>()
+        .as_slice()
+    {
+        ["api", "v3", path @ ..] | ["api", path @ ..] => {
+            github::api(&mut world.lock(), request, path)
+        }
         ["-", path @ ..] => google::api(&mut world.lock(), request, path),
         [owner, name, path @ ..] if matches!(path, ["info", "refs"] | ["git-upload-pack"]) => {
             let git = github::auth::git_access(&world.lock(), request, owner, name)?;

@@ -24,9 +24,21 @@ impl Key {
     fn generate() -> Self {
         let pair = KeyPair::generate(KeySize::Rsa2048).unwrap();
         let der = pair.as_der().unwrap();
-        let lines: String = der.as_ref().chunks(48).map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
-        let n = BASE64_URL_SAFE_NO_PAD.encode(pair.public_key().modulus().big_endian_without_leading_zero());
-        let e = BASE64_URL_SAFE_NO_PAD.encode(pair.public_key().exponent().big_endian_without_leading_zero());
+        let lines: String = der
+            .as_ref()
+            .chunks(48)
+            .map(|line| BASE64_STANDARD.encode(line) + "\n")
+            .collect();
+        let n = BASE64_URL_SAFE_NO_PAD.encode(
+            pair.public_key()
+                .modulus()
+                .big_endian_without_leading_zero(),
+        );
+        let e = BASE64_URL_SAFE_NO_PAD.encode(
+            pair.public_key()
+                .exponent()
+                .big_endian_without_leading_zero(),
+        );
         let label = "PRIVATE KEY";
         Self {
             pem: format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n"),
@@ -38,7 +50,11 @@ impl Key {
     pub fn sign(&self, claims: &Value) -> String {
         let mut header = Header::new(Algorithm::RS256);
         header.kid = Some(KEY_ID.into());
-        jsonwebtoken::encode(&header, claims, &EncodingKey::from_rsa_pem(self.pem.as_bytes()).unwrap())
-            .unwrap()
+        jsonwebtoken::encode(
+            &header,
+            claims,
+            &EncodingKey::from_rsa_pem(self.pem.as_bytes()).unwrap(),
+        )
+        .unwrap()
     }
 }

@@ -88,16 +88,27 @@ pub struct Sim {
 
 impl Sim {
     pub fn start() -> Self {
-        let runtime =
-            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let directory = tempfile::TempDir::new().unwrap();
         let (outbox, queue) = outbox::Outbox::new();
-        let world = Shared(Arc::new(Mutex::new(World::new(url, directory.path().to_owned(), outbox))));
+        let world = Shared(Arc::new(Mutex::new(World::new(
+            url,
+            directory.path().to_owned(),
+            outbox,
+        ))));
         runtime.spawn(http::serve(listener, world.clone()));
         runtime.spawn(outbox::pump(queue, world.clone()));
-        Self { world, _background: Arc::new(Background(Some(runtime))), _directory: Arc::new(directory) }
+        Self {
+            world,
+            _background: Arc::new(Background(Some(runtime))),
+            _directory: Arc::new(directory),
+        }
     }
 
     /// GitHub's web address. Its API is at `/api/v3`, as on Enterprise Server.
@@ -117,7 +128,9 @@ impl Sim {
         };
         let proof = match push {
             Push::Oidc => {
-                format!("push_audience = '{PUSH_AUDIENCE}'\npush_service_account = '{PUSH_ACCOUNT}'")
+                format!(
+                    "push_audience = '{PUSH_AUDIENCE}'\npush_service_account = '{PUSH_ACCOUNT}'"
+                )
             }
             Push::Token => format!("push_token = '{PUSH_TOKEN}'"),
         };
@@ -154,8 +167,17 @@ impl Sim {
             }
             std::thread::sleep(Duration::from_millis(10));
         }
-        let calls: Vec<_> = self.calls().iter().rev().take(20).map(Call::to_string).collect();
-        panic!("waited in vain for {what}\nlatest calls: {calls:#?}\nviolations: {:#?}", self.violations());
+        let calls: Vec<_> = self
+            .calls()
+            .iter()
+            .rev()
+            .take(20)
+            .map(Call::to_string)
+            .collect();
+        panic!(
+            "waited in vain for {what}\nlatest calls: {calls:#?}\nviolations: {:#?}",
+            self.violations()
+        );
     }
 
     /// Changes the world, and waits for the deliveries that follow.

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::world::World;
-use super::{PROJECT, PUSH_ACCOUNT, PUSH_AUDIENCE, PUSH_TOKEN, Push, Shared, Sim, WEBHOOK_SECRET, keys};
+use super::{
+    PROJECT, PUSH_ACCOUNT, PUSH_AUDIENCE, PUSH_TOKEN, Push, Shared, Sim, WEBHOOK_SECRET, keys,
+};
 
 /// Pub/Sub repeats a push until it is acknowledged; GitHub never repeats a webhook.
 const PUSH_ATTEMPTS: u32 = 240;
@@ -58,7 +60,16 @@ pub struct Outbox {
 impl Outbox {
     pub fn new() -> (Self, UnboundedReceiver<Job>) {
         let (queue, jobs) = unbounded_channel();
-        (Self { queue, targets: Vec::new(), held: None, oidc: None, attempts: Vec::new() }, jobs)
+        (
+            Self {
+                queue,
+                targets: Vec::new(),
+                held: None,
+                oidc: None,
+                attempts: Vec::new(),
+            },
+            jobs,
+        )
     }
 
     pub fn post(&mut self, message: Message) {
@@ -69,13 +80,20 @@ impl Outbox {
     }
 
     fn send(&self, message: Message) {
-        _ = self.queue.send(Job::Deliver { message, attempt: 1 });
+        _ = self.queue.send(Job::Deliver {
+            message,
+            attempt: 1,
+        });
     }
 }
 
 impl World {
     pub fn webhook(&mut self, event: &str, payload: &Value) -> Message {
-        Message { id: self.next_uuid(), event: Some(event.to_owned()), body: payload.to_string() }
+        Message {
+            id: self.next_uuid(),
+            event: Some(event.to_owned()),
+            body: payload.to_string(),
+        }
     }
 
     pub fn pubsub(&mut self, build: &Value) -> Message {
@@ -85,9 +103,12 @@ impl World {
             "attributes": {"buildId": build["id"], "status": build["status"]},
             "messageId": id, "message_id": id, "publishTime": now, "publish_time": now,
         });
-        let body =
-            json!({"message": message, "subscription": format!("projects/{PROJECT}/subscriptions/bowsprit")});
-        Message { id, event: None, body: body.to_string() }
+        let body = json!({"message": message, "subscription": format!("projects/{PROJECT}/subscriptions/bowsprit")});
+        Message {
+            id,
+            event: None,
+            body: body.to_string(),
+        }
     }
 
     fn sign(&mut self, message: &Message) -> Delivery {
@@ -95,22 +116,34 @@ impl World {
         let path = match (&message.event, self.push) {
             (Some(event), _) => {
                 let key = hmac::Key::new(hmac::HMAC_SHA256, WEBHOOK_SECRET.as_bytes());
-                let signature = format!("sha256={}", hex::encode(hmac::sign(&key, message.body.as_bytes())));
+                let signature = format!(
+                    "sha256={}",
+                    hex::encode(hmac::sign(&key, message.body.as_bytes()))
+                );
                 headers.push(("x-hub-signature-256", signature));
-                headers
-                    .extend([("x-github-event", event.clone()), ("x-github-delivery", message.id.clone())]);
+                headers.extend([
+                    ("x-github-event", event.clone()),
+                    ("x-github-delivery", message.id.clone()),
+                ]);
                 "/webhooks/github".to_owned()
             }
             (None, Push::Token) => format!("/webhooks/cloud-build?token={PUSH_TOKEN}"),
             (None, Push::Oidc) => {
                 let now = Utc::now().timestamp();
                 self.outbox.oidc.take_if(|(made, _)| now - *made > 1800);
-                let (_, token) = self.outbox.oidc.get_or_insert_with(|| (now, oidc_token(&json!({}))));
+                let (_, token) = self
+                    .outbox
+                    .oidc
+                    .get_or_insert_with(|| (now, oidc_token(&json!({}))));
                 headers.push(("authorization", format!("Bearer {token}")));
                 "/webhooks/cloud-build".to_owned()
             }
         };
-        Delivery { path, headers, body: message.body.clone() }
+        Delivery {
+            path,
+            headers,
+            body: message.body.clone(),
+        }
     }
 }
 
@@ -120,7 +153,10 @@ fn oidc_token(overrides: &Value) -> String {
         "iss": "https://accounts.google.com", "aud": PUSH_AUDIENCE, "sub": "1",
         "email": PUSH_ACCOUNT, "email_verified": true, "iat": now, "exp": now + 3600,
     });
-    claims.as_object_mut().unwrap().extend(overrides.as_object().unwrap().clone());
+    claims
+        .as_object_mut()
+        .unwrap()
+        .extend(overrides.as_object().unwrap().clone());
     keys::GOOGLE.sign(&claims)
 }
 
@@ -142,14 +178,28 @@ pub(super) async fn pump(mut jobs: UnboundedReceiver<Job>, world: Shared) {
 async fn deliver(client: &reqwest::Client, world: &Shared, message: Message, attempt: u32) {
     let request = {
         let mut world = world.lock();
-        let turn = world.outbox.attempts.len().checked_rem(world.outbox.targets.len());
-        let Some(target) = turn.map(|turn| world.outbox.targets[turn].clone()) else { return };
+        let turn = world
+            .outbox
+            .attempts
+            .len()
+            .checked_rem(world.outbox.targets.len());
+        let Some(target) = turn.map(|turn| world.outbox.targets[turn].clone()) else {
+            return;
+        };
         let delivery = world.sign(&message);
         let request = client.post(target + &delivery.path).body(delivery.body);
-        delivery.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value))
+        delivery
+            .headers
+            .into_iter()
+            .fold(request, |request, (name, value)| {
+                request.header(name, value)
+            })
     };
     let (status, reply) = match request.send().await {
-        Ok(response) => (response.status().as_u16(), response.text().await.unwrap_or_default()),
+        Ok(response) => (
+            response.status().as_u16(),
+            response.text().await.unwrap_or_default(),
+        ),
         Err(error) => (0, error.to_string()),
     };
     let outbox = &mut world.lock().outbox;
@@ -157,10 +207,18 @@ async fn deliver(client: &reqwest::Client, world: &Shared, message: Message, att
         let (queue, message) = (outbox.queue.clone(), message.clone());
         tokio::spawn(async move {
             tokio::time::sleep(PUSH_PAUSE).await;
-            _ = queue.send(Job::Deliver { message, attempt: attempt + 1 });
+            _ = queue.send(Job::Deliver {
+                message,
+                attempt: attempt + 1,
+            });
         });
     }
-    outbox.attempts.push(Attempt { message, status, reply, at: Utc::now() });
+    outbox.attempts.push(Attempt {
+        message,
+        status,
+        reply,
+        at: Utc::now(),
+    });
 }
 
 impl Sim {
@@ -171,8 +229,10 @@ impl Sim {
 
     /// Sends deliveries to each of `urls` in turn.
     pub fn deliver_to_replicas(&self, urls: &[&str]) {
-        self.world.lock().outbox.targets =
-            urls.iter().map(|url| url.trim_end_matches('/').to_owned()).collect();
+        self.world.lock().outbox.targets = urls
+            .iter()
+            .map(|url| url.trim_end_matches('/').to_owned())
+            .collect();
     }
 
     /// Runs `actions`, and returns the messages that they caused in place of delivering them.
@@ -195,13 +255,22 @@ impl Sim {
     pub fn deliver(&self, message: &Message) -> Attempt {
         self.act(|world| world.outbox.send(message.clone()));
         let world = self.world.lock();
-        let attempt = world.outbox.attempts.iter().rfind(|attempt| attempt.message.id == message.id);
+        let attempt = world
+            .outbox
+            .attempts
+            .iter()
+            .rfind(|attempt| attempt.message.id == message.id);
         attempt.expect("deliver_to was called").clone()
     }
 
     /// Records that a webhook never got through, so that GitHub lists it as failed.
     pub fn lose(&self, message: &Message) {
-        let attempt = Attempt { message: message.clone(), status: 0, reply: String::new(), at: Utc::now() };
+        let attempt = Attempt {
+            message: message.clone(),
+            status: 0,
+            reply: String::new(),
+            at: Utc::now(),
+        };
         self.world.lock().outbox.attempts.push(attempt);
     }
 

@@ -30,7 +30,10 @@ pub struct Contract {
 
 impl Contract {
     fn load(file: &str, add: fn(&mut Self, &Value)) -> Self {
-        let mut contract = Self { operations: Vec::new(), schemas: Schemas::new() };
+        let mut contract = Self {
+            operations: Vec::new(),
+            schemas: Schemas::new(),
+        };
         let path = format!("{}/../shared/{file}", env!("CARGO_MANIFEST_DIR"));
         if let Ok(bytes) = std::fs::read(path) {
             add(&mut contract, &serde_json::from_slice(&bytes).unwrap());
@@ -46,8 +49,17 @@ impl Contract {
             compiler.add_resource(&location, schema).unwrap();
             compiler.compile(&location, &mut self.schemas).unwrap()
         });
-        let template = template.trim_start_matches('/').split('/').map(str::to_owned).collect();
-        self.operations.push(Operation { method: method.to_uppercase(), template, parameters, body });
+        let template = template
+            .trim_start_matches('/')
+            .split('/')
+            .map(str::to_owned)
+            .collect();
+        self.operations.push(Operation {
+            method: method.to_uppercase(),
+            template,
+            parameters,
+            body,
+        });
     }
 
     /// Passes a request that the description does not cover.
@@ -63,13 +75,18 @@ impl Contract {
         }) else {
             return Ok(());
         };
-        if let Some(name) = request.query.keys().find(|name| !operation.parameters.contains(name)) {
+        if let Some(name) = request
+            .query
+            .keys()
+            .find(|name| !operation.parameters.contains(name))
+        {
             return Err(format!("unknown parameter {name}"));
         }
         match operation.body {
-            Some(schema) if !request.bytes.is_empty() => {
-                self.schemas.validate(&request.body, schema).map_err(|error| format!("{error:#}"))
-            }
+            Some(schema) if !request.bytes.is_empty() => self
+                .schemas
+                .validate(&request.body, schema)
+                .map_err(|error| format!("{error:#}")),
             _ => Ok(()),
         }
     }
@@ -83,10 +100,16 @@ fn add_openapi(contract: &mut Contract, document: &Value) {
     for (template, methods) in entries(&document["paths"]) {
         for (method, operation) in entries(methods) {
             let parameters = operation["parameters"].as_array().into_iter().flatten();
-            let names = parameters
-                .filter_map(|parameter| Some(inline(parameter, document)["name"].as_str()?.to_owned()));
+            let names = parameters.filter_map(|parameter| {
+                Some(inline(parameter, document)["name"].as_str()?.to_owned())
+            });
             let body = operation.pointer("/requestBody/content/application~1json/schema");
-            contract.add(method, template, names.collect(), body.map(|schema| inline(schema, document)));
+            contract.add(
+                method,
+                template,
+                names.collect(),
+                body.map(|schema| inline(schema, document)),
+            );
         }
     }
 }
@@ -98,7 +121,10 @@ fn inline(value: &Value, document: &Value) -> Value {
     }
     match value {
         Value::Array(items) => items.iter().map(|item| inline(item, document)).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, field)| (key, inline(field, document))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, field)| (key, inline(field, document)))
+            .collect(),
         other => other.clone(),
     }
 }
@@ -109,7 +135,9 @@ fn add_discovery(contract: &mut Contract, resource: &Value, document: &Value) {
             if matches!(name.as_str(), "builds" | "triggers")
                 && !matches!(action.as_str(), "create" | "patch" | "webhook")
             {
-                let parameters = entries(&method["parameters"]).map(|(name, _)| name.clone()).collect();
+                let parameters = entries(&method["parameters"])
+                    .map(|(name, _)| name.clone())
+                    .collect();
                 let body = method.get("request").map(|schema| strict(schema, document));
                 contract.add(
                     method["httpMethod"].as_str().unwrap(),
@@ -133,10 +161,12 @@ fn strict(schema: &Value, document: &Value) -> Value {
         .map(|(key, value)| (key, value.clone()))
         .collect();
     if schema["type"] == "object" {
-        converted["properties"] =
-            entries(&schema["properties"]).map(|(key, field)| (key, strict(field, document))).collect();
-        converted["additionalProperties"] =
-            schema.get("additionalProperties").map_or(json!(false), |values| strict(values, document));
+        converted["properties"] = entries(&schema["properties"])
+            .map(|(key, field)| (key, strict(field, document)))
+            .collect();
+        converted["additionalProperties"] = schema
+            .get("additionalProperties")
+            .map_or(json!(false), |values| strict(values, document));
     }
     converted
 }

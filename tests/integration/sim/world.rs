@@ -52,7 +52,17 @@ impl World {
 
     /// Looks random, and is the same in every run.
     pub fn next_uuid(&mut self) -> String {
-        let hex = format!("{:032x}", fastrand::Rng::with_seed(self.next_id() as u64).u128(..));
-        format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
+        let hex = format!(
+            "{:032x}",
+            fastrand::Rng::with_seed(self.next_id() as u64).u128(..)
+        );
+        format!(
+            "{}-{}-{}-{}-{}",
+            &hex[..8],
+            &hex[8..12],
+            &hex[12..16],
+            &hex[16..20],
+            &hex[20..]
+        )
     }
 }

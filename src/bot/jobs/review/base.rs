@@ -59,7 +59,10 @@ pub async fn read(context: &Context<'_>, branch: &str) -> Result<Option<Arc<Base
         Err(error) if error.is_permanent() => None,
         tip => Some(tip?),
     };
-    let (bases, key) = (&context.bot.bases, (context.repository.id, branch.to_owned()));
+    let (bases, key) = (
+        &context.bot.bases,
+        (context.repository.id, branch.to_owned()),
+    );
     let mirror = context.mirror().await?;
     let reading = {
         let mut readings = bases.lock();
@@ -69,10 +72,15 @@ pub async fn read(context: &Context<'_>, branch: &str) -> Result<Option<Arc<Base
         if readings.len() > MAX_BRANCHES {
             readings.clear();
         }
-        readings.entry(key.clone()).or_insert_with(|| start(mirror, branch.to_owned(), tip)).clone()
+        readings
+            .entry(key.clone())
+            .or_insert_with(|| start(mirror, branch.to_owned(), tip))
+            .clone()
     };
 
-    let Ok(outcome) = tokio::time::timeout_at(reading.deadline, reading.base).await else { return Ok(None) };
+    let Ok(outcome) = tokio::time::timeout_at(reading.deadline, reading.base).await else {
+        return Ok(None);
+    };
     if outcome.is_err() || reading.tip.is_none() {
         bases.lock().remove(&key);
     }
@@ -89,15 +97,26 @@ fn start(mirror: Mirror, branch: String, tip: Option<String>) -> Reading {
         present.map_or_else(|| load(&mirror, &mirror.fetch_branch(&branch)?), Ok)
     });
     let base = async {
-        task.await.map_err(anyhow::Error::from).flatten().map(Arc::new).map_err(|error| format!("{error:#}"))
+        task.await
+            .map_err(anyhow::Error::from)
+            .flatten()
+            .map(Arc::new)
+            .map_err(|error| format!("{error:#}"))
     };
-    Reading { tip, deadline: Instant::now() + PATIENCE, base: base.boxed().shared() }
+    Reading {
+        tip,
+        deadline: Instant::now() + PATIENCE,
+        base: base.boxed().shared(),
+    }
 }
 
 fn load(mirror: &Mirror, commit: &str) -> Result<Base> {
     let tree = Tree::of_commit(&mirror.git(), commit)?;
     let mut texts = BTreeMap::new();
-    for (path, _) in tree.files().filter(|(path, _)| owners::is_owners_file(path)) {
+    for (path, _) in tree
+        .files()
+        .filter(|(path, _)| owners::is_owners_file(path))
+    {
         texts.insert(
             path.to_owned(),
             read_through_link(&tree, path).with_context(|| format!("cannot read {path}"))?,
@@ -125,5 +144,9 @@ fn read_through_link(tree: &Tree, path: &str) -> std::io::Result<String> {
         }
     }
     let target = parts.join("/");
-    if tree.entry(&target).is_some() { tree.read_text(&target) } else { Ok(text) }
+    if tree.entry(&target).is_some() {
+        tree.read_text(&target)
+    } else {
+        Ok(text)
+    }
 }

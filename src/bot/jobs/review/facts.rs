@@ -36,7 +36,12 @@ pub struct Lgtm<'a> {
 
 impl Lgtm<'_> {
     pub fn people(&self) -> Vec<String> {
-        self.standing.iter().map(|vote| vote.author.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+        self.standing
+            .iter()
+            .map(|vote| vote.author.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 }
 
@@ -48,7 +53,8 @@ impl<'a> Facts<'a> {
         base: &Result<Option<Arc<Base>>>,
     ) -> Result<Self> {
         let is_on = |feature| context.settings.reviews(feature);
-        let timeline = store::pull_requests::timeline(context.db, context.repository.id, pull.number).await?;
+        let timeline =
+            store::pull_requests::timeline(context.db, context.repository.id, pull.number).await?;
         let mut facts = Self {
             base: base.as_ref().ok().cloned().flatten(),
             lgtm: Lgtm::default(),
@@ -65,13 +71,21 @@ impl<'a> Facts<'a> {
         // A base that cannot be read leaves approval open, but a size is better rough than missing.
         if facts.base.is_some() || base.is_err() && is_on(Feature::Size) {
             let changed = context.github.changed_files(pull).await?;
-            let is_generated =
-                |path: &str| facts.base.as_ref().is_some_and(|base| base.generated.contains(path));
-            let written = changed.files.iter().filter(|file| !is_generated(&file.filename));
-            facts.lines =
-                is_on(Feature::Size).then(|| written.map(|file| file.additions + file.deletions).sum());
+            let is_generated = |path: &str| {
+                facts
+                    .base
+                    .as_ref()
+                    .is_some_and(|base| base.generated.contains(path))
+            };
+            let written = changed
+                .files
+                .iter()
+                .filter(|file| !is_generated(&file.filename));
+            facts.lines = is_on(Feature::Size)
+                .then(|| written.map(|file| file.additions + file.deletions).sum());
             if let Some(base) = facts.base.as_ref().filter(|_| is_on(Feature::Approve)) {
-                facts.approval = Some(approval(context, pull, votes, &timeline, base, &changed).await?);
+                facts.approval =
+                    Some(approval(context, pull, votes, &timeline, base, &changed).await?);
             }
         }
         Ok(facts)
@@ -79,7 +93,11 @@ impl<'a> Facts<'a> {
 
     /// Those whose approval counts for something.
     pub fn approvers(&self) -> People {
-        let mut people = self.approval.as_ref().map(Approval::effective_approvers).unwrap_or_default();
+        let mut people = self
+            .approval
+            .as_ref()
+            .map(Approval::effective_approvers)
+            .unwrap_or_default();
         if let Some(Standing::Widened { approved_by, .. }) = &self.permissions {
             people.extend(approved_by.iter().cloned());
         }
@@ -96,7 +114,12 @@ async fn lgtm<'a>(
     let mut lgtm = Lgtm::default();
     for vote in votes.standing(&Topic::Lgtm) {
         let stands = is_current(context, pull, vote, timeline).await?;
-        if stands { &mut lgtm.standing } else { &mut lgtm.lapsed }.push(vote);
+        if stands {
+            &mut lgtm.standing
+        } else {
+            &mut lgtm.lapsed
+        }
+        .push(vote);
     }
     Ok(lgtm)
 }
@@ -108,8 +131,12 @@ async fn is_current(
     vote: &Vote,
     timeline: &Timeline,
 ) -> Result<bool> {
-    let successors = vote.successors(timeline, &pull.head.sha).filter(|_| vote.base_branch == pull.base.name);
-    let Some(successors) = successors else { return Ok(false) };
+    let successors = vote
+        .successors(timeline, &pull.head.sha)
+        .filter(|_| vote.base_branch == pull.base.name);
+    let Some(successors) = successors else {
+        return Ok(false);
+    };
     let mut commits = BTreeSet::from_iter(successors);
     commits.extend((!commits.is_empty()).then_some(vote.commit.as_str()));
     let mut trees = BTreeSet::new();
@@ -131,8 +158,11 @@ async fn approval(
     changed: &ChangedFiles,
 ) -> Result<Approval> {
     let (author, last) = (pull.user.login.to_lowercase(), votes.last_on_approval());
-    let mut approving: People =
-        last.iter().filter(|(_, vote)| vote.in_favour).map(|(login, _)| login.clone()).collect();
+    let mut approving: People = last
+        .iter()
+        .filter(|(_, vote)| vote.in_favour)
+        .map(|(login, _)| login.clone())
+        .collect();
     if !context.settings.require_self_approval && !last.contains_key(&author) {
         approving.insert(author.clone());
     }
@@ -143,8 +173,13 @@ async fn approval(
             .flat_map(|file| [Some(&file.filename), file.previous_filename.as_ref()])
             .flatten()
     };
-    let mut approval =
-        Approval::new(&base.owners, paths().map(String::as_str), changed.complete, &author, approving);
+    let mut approval = Approval::new(
+        &base.owners,
+        paths().map(String::as_str),
+        changed.complete,
+        &author,
+        approving,
+    );
     if approval.changes_owners() {
         for (login, vote) in last.iter().filter(|(_, vote)| vote.in_favour) {
             if *login != author && !is_current(context, pull, vote, timeline).await? {
@@ -174,7 +209,9 @@ async fn permissions(
     votes: &Votes,
     timeline: &Timeline,
 ) -> Result<Standing> {
-    let Some(gains) = gains_at(context, pull, &pull.head.sha).await? else { return Ok(Standing::Unchecked) };
+    let Some(gains) = gains_at(context, pull, &pull.head.sha).await? else {
+        return Ok(Standing::Unchecked);
+    };
     // With nobody to approve, a guess would only put the label on every pull request.
     if !gains.is_exact && context.settings.permission_approvers.is_empty() {
         return Ok(Standing::Unchecked);
@@ -183,21 +220,43 @@ async fn permissions(
     }
     let (mut approved_by, mut outgrown) = (Vec::new(), Vec::new());
     for (login, vote) in votes.last_on_approval() {
-        let is_named =
-            context.settings.permission_approvers.iter().any(|named| named.eq_ignore_ascii_case(&login));
+        let is_named = context
+            .settings
+            .permission_approvers
+            .iter()
+            .any(|named| named.eq_ignore_ascii_case(&login));
         let is_author = login.eq_ignore_ascii_case(&pull.user.login);
         if !vote.in_favour || !is_named || is_author || !may_write(context, &login).await? {
             continue;
         }
-        let seen = gains_at(context, pull, &vote.commit).await?.filter(|_| vote.saw_its_commit(timeline));
-        if seen.is_some_and(|seen| gains.within(&seen)) { &mut approved_by } else { &mut outgrown }
-            .push(login);
+        let seen = gains_at(context, pull, &vote.commit)
+            .await?
+            .filter(|_| vote.saw_its_commit(timeline));
+        if seen.is_some_and(|seen| gains.within(&seen)) {
+            &mut approved_by
+        } else {
+            &mut outgrown
+        }
+        .push(login);
     }
-    Ok(Standing::Widened { gains: gains.is_exact.then(|| gains.count()), approved_by, outgrown })
+    Ok(Standing::Widened {
+        gains: gains.is_exact.then(|| gains.count()),
+        approved_by,
+        outgrown,
+    })
 }
 
-async fn gains_at(context: &Context<'_>, pull: &PullRequest, commit: &str) -> Result<Option<Gains>> {
-    let report =
-        store::checks::report_of(context.db, context.repository.id, pull.number, &pull.base.name, commit);
+async fn gains_at(
+    context: &Context<'_>,
+    pull: &PullRequest,
+    commit: &str,
+) -> Result<Option<Gains>> {
+    let report = store::checks::report_of(
+        context.db,
+        context.repository.id,
+        pull.number,
+        &pull.base.name,
+        commit,
+    );
     Ok(report.await?.and_then(Gains::of))
 }

@@ -23,7 +23,13 @@ use crate::store;
 use crate::store::reviews::{Review, Status};
 
 pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
-    let Some(pull) = context.pull_request(number).await?.filter(PullRequest::is_open) else { return Ok(()) };
+    let Some(pull) = context
+        .pull_request(number)
+        .await?
+        .filter(PullRequest::is_open)
+    else {
+        return Ok(());
+    };
     let (db, repository) = (context.db, context.repository.id);
     let votes = Votes::new(store::votes::of_pull_request(db, repository, number).await?);
     let base = base::read(context, &pull.base.name).await;
@@ -41,8 +47,14 @@ pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
 
     let holds = votes.standing(&Topic::Label(labels::HOLD.into()));
     let lifted_by_hand = holds.into_iter().filter(|_| !labels.has(labels::HOLD));
-    let lapsed: Vec<_> =
-        facts.lgtm.lapsed.iter().copied().chain(lifted_by_hand).map(|vote| vote.id).collect();
+    let lapsed: Vec<_> = facts
+        .lgtm
+        .lapsed
+        .iter()
+        .copied()
+        .chain(lifted_by_hand)
+        .map(|vote| vote.id)
+        .collect();
     let applied: Vec<_> = requests.iter().map(|(_, vote)| vote.id).collect();
     store::votes::mark(db, &applied, &lapsed).await?;
     notifier::update(context, &pull, &facts).await?;
@@ -60,7 +72,9 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<()> {
     if open.is_empty() {
         return Ok(());
     }
-    let base = base::read(context, branch).await?.ok_or_else(Postpone::soon)?;
+    let base = base::read(context, branch)
+        .await?
+        .ok_or_else(Postpone::soon)?;
     for (number, owners) in open {
         if owners.as_ref() != Some(&base.owners_digest) {
             context.request_review(number).await?;
@@ -80,7 +94,11 @@ fn decide(
     for (name, vote) in requests {
         labels.set(name, vote.in_favour);
     }
-    for (family, options) in settings.labels.iter().filter(|_| settings.reviews(Feature::Labels)) {
+    for (family, options) in settings
+        .labels
+        .iter()
+        .filter(|_| settings.reviews(Feature::Labels))
+    {
         if let Some(fallback) = &options.fallback {
             labels.fall_back(family, fallback);
         }
@@ -99,9 +117,15 @@ fn decide(
         unapproved.extend(Lack::of_approval(facts.approval.as_ref()));
     }
     if let Some(standing) = &facts.permissions {
-        unapproved.extend(Lack::of_permissions(standing, &settings.permission_approvers));
+        unapproved.extend(Lack::of_permissions(
+            standing,
+            &settings.permission_approvers,
+        ));
         if *standing != Standing::Unchecked {
-            labels.set(labels::WIDENS_PERMISSIONS, *standing != Standing::NotWidened);
+            labels.set(
+                labels::WIDENS_PERMISSIONS,
+                *standing != Standing::NotWidened,
+            );
         }
     }
     let approved = settings.takes_approvals() && unapproved.is_empty();
@@ -123,15 +147,19 @@ fn decide(
         widens_permissions: matches!(facts.permissions, Some(Standing::Widened { .. })),
         labels: labels.sorted(),
         lacking: lacks.iter().map(Lack::sentence).collect(),
-        status: has_status
-            .then(|| Status { passed: lacks.is_empty(), description: status::description(&lacks) }),
+        status: has_status.then(|| Status {
+            passed: lacks.is_empty(),
+            description: status::description(&lacks),
+        }),
         owners: facts.base.as_ref().map(|base| base.owners_digest.clone()),
     };
     (labels, review)
 }
 
 async fn announce_lapse(context: &Context<'_>, pull: &PullRequest, lgtm: &Lgtm<'_>) -> Result<()> {
-    let Some(last) = lgtm.lapsed.last().filter(|_| lgtm.standing.is_empty()) else { return Ok(()) };
+    let Some(last) = lgtm.lapsed.last().filter(|_| lgtm.standing.is_empty()) else {
+        return Ok(());
+    };
     let body = format!(
         "The pull request has changed, so the `lgtm` label has been removed. A reviewer can `/lgtm` {} again.",
         pull.head.sha

@@ -21,20 +21,32 @@ const MAX_LISTED: usize = 100;
 
 pub async fn update(context: &Context<'_>, pull: &PullRequest, facts: &Facts<'_>) -> Result<()> {
     let settings = context.settings;
-    if !settings.takes_approvals() || settings.reviews(Feature::Approve) && facts.approval.is_none() {
+    if !settings.takes_approvals() || settings.reviews(Feature::Approve) && facts.approval.is_none()
+    {
         return Ok(());
     }
     let notifier = Notifier { context, pull };
-    let permissions = facts.permissions.as_ref().filter(|_| !settings.permission_approvers.is_empty());
+    let permissions = facts
+        .permissions
+        .as_ref()
+        .filter(|_| !settings.permission_approvers.is_empty());
     let is_approved = facts.approval.as_ref().is_none_or(Approval::is_approved)
-        && permissions
-            .is_none_or(|standing| Lack::of_permissions(standing, &settings.permission_approvers).is_none());
+        && permissions.is_none_or(|standing| {
+            Lack::of_permissions(standing, &settings.permission_approvers).is_none()
+        });
 
-    let verdict = if is_approved { "APPROVED" } else { "NOT APPROVED" };
+    let verdict = if is_approved {
+        "APPROVED"
+    } else {
+        "NOT APPROVED"
+    };
     let mut parts = vec![format!("[APPROVALNOTIFIER] This PR is **{verdict}**")];
     let approvers = facts.approvers();
     if !approvers.is_empty() {
-        parts.push(format!("Approved by {}.", notifier.people(&approvers, ", ")));
+        parts.push(format!(
+            "Approved by {}.",
+            notifier.people(&approvers, ", ")
+        ));
     }
     if let Some(approval) = &facts.approval {
         parts.extend(notifier.on_files(approval, &suggestions(context, pull, approval).await?));
@@ -42,7 +54,10 @@ pub async fn update(context: &Context<'_>, pull: &PullRequest, facts: &Facts<'_>
     parts.extend(permissions.and_then(|standing| notifier.on_permissions(standing)));
     parts.push("<sub>Approvers can comment `/approve`, or `/approve cancel` to withdraw. `/help` lists the commands.</sub>".into());
 
-    let (slot, body) = (Slot::new(context, pull.number, "approval"), parts.join("\n\n"));
+    let (slot, body) = (
+        Slot::new(context, pull.number, "approval"),
+        parts.join("\n\n"),
+    );
     if facts.approval.is_some() || matches!(permissions, Some(Standing::Widened { .. })) {
         slot.set(&body).await
     } else {
@@ -51,15 +66,26 @@ pub async fn update(context: &Context<'_>, pull: &PullRequest, facts: &Facts<'_>
 }
 
 /// OWNERS files outlive people's access, and those who have left must not be asked.
-async fn suggestions(context: &Context<'_>, pull: &PullRequest, approval: &Approval) -> Result<People> {
+async fn suggestions(
+    context: &Context<'_>,
+    pull: &PullRequest,
+    approval: &Approval,
+) -> Result<People> {
     let (mut able, mut unable) = (People::new(), People::new());
     loop {
         let suggested = approval.suggestions(&unable, pull.number.unsigned_abs());
-        let Some(login) = suggested.difference(&able).next().cloned() else { return Ok(suggested) };
+        let Some(login) = suggested.difference(&able).next().cloned() else {
+            return Ok(suggested);
+        };
         if able.len() + unable.len() == MAX_ACCESS_CHECKS {
             return Ok(suggested);
         }
-        if facts::may_write(context, &login).await? { &mut able } else { &mut unable }.insert(login);
+        if facts::may_write(context, &login).await? {
+            &mut able
+        } else {
+            &mut unable
+        }
+        .insert(login);
     }
 }
 
@@ -84,8 +110,11 @@ impl Notifier<'_> {
                 parts.push("This PR changes an OWNERS file, and approval of that has to be given again after each change.".into());
             }
             let requirements = approval.requirements();
-            let mut lines: Vec<_> =
-                requirements.iter().take(MAX_LISTED).map(|line| self.requirement(line)).collect();
+            let mut lines: Vec<_> = requirements
+                .iter()
+                .take(MAX_LISTED)
+                .map(|line| self.requirement(line))
+                .collect();
             lines.extend(
                 (requirements.len() > MAX_LISTED)
                     .then(|| format!("- and {} more", requirements.len() - MAX_LISTED)),
@@ -96,14 +125,20 @@ impl Notifier<'_> {
                 lines.join("\n")
             ));
         }
-        parts.extend(approval.problems.iter().take(MAX_LISTED).map(|Problem { path, line, message }| {
-            format!(
-                "⚠️ [{}]({}#L{line}) is broken, and approves nobody: {}",
-                markdown::code(&format!("{path}:{line}")),
-                self.file_link(path),
-                markdown::text(message)
-            )
-        }));
+        parts.extend(approval.problems.iter().take(MAX_LISTED).map(
+            |Problem {
+                 path,
+                 line,
+                 message,
+             }| {
+                format!(
+                    "⚠️ [{}]({}#L{line}) is broken, and approves nobody: {}",
+                    markdown::code(&format!("{path}:{line}")),
+                    self.file_link(path),
+                    markdown::text(message)
+                )
+            },
+        ));
         parts
     }
 
@@ -124,17 +159,27 @@ impl Notifier<'_> {
         let (gains, approved_by, outgrown) = match standing {
             Standing::NotWidened => return None,
             Standing::Unchecked => return Some(Lack::PermissionsUnchecked.sentence()),
-            Standing::Widened { gains, approved_by, outgrown } => (gains, approved_by, outgrown),
+            Standing::Widened {
+                gains,
+                approved_by,
+                outgrown,
+            } => (gains, approved_by, outgrown),
         };
         let widens = match gains {
             None => {
-                "The base could not be checked, so all of the chart's permissions count as new.".to_owned()
+                "The base could not be checked, so all of the chart's permissions count as new."
+                    .to_owned()
             }
             Some(1) => "The chart gains 1 permission, which the RBAC check lists.".to_owned(),
-            Some(count) => format!("The chart gains {count} permissions, which the RBAC check lists."),
+            Some(count) => {
+                format!("The chart gains {count} permissions, which the RBAC check lists.")
+            }
         };
         if !approved_by.is_empty() {
-            return Some(format!("{widens} That is approved by {}.", self.people(approved_by, ", ")));
+            return Some(format!(
+                "{widens} That is approved by {}.",
+                self.people(approved_by, ", ")
+            ));
         }
         let author = &self.pull.user.login;
         let named = self
@@ -161,12 +206,24 @@ impl Notifier<'_> {
     /// Links, because a mention would notify each of them of every pull request.
     fn people<'a>(&self, logins: impl IntoIterator<Item = &'a String>, separator: &str) -> String {
         let github = &self.context.bot.config.github;
-        let link =
-            |login: &String| format!("[{}]({})", markdown::text(login), github.web_link(&escape(login)));
-        logins.into_iter().map(link).collect::<Vec<_>>().join(separator)
+        let link = |login: &String| {
+            format!(
+                "[{}]({})",
+                markdown::text(login),
+                github.web_link(&escape(login))
+            )
+        };
+        logins
+            .into_iter()
+            .map(link)
+            .collect::<Vec<_>>()
+            .join(separator)
     }
 
     fn file_link(&self, path: &str) -> String {
-        self.context.github_link(&escape_path(&format!("blob/{}/{path}", self.pull.base.name)))
+        self.context.github_link(&escape_path(&format!(
+            "blob/{}/{path}",
+            self.pull.base.name
+        )))
     }
 }

@@ -17,7 +17,8 @@ const STATUS_NAME: &str = "bowsprit/review";
 pub async fn run(context: &Context<'_>, number: i64, review: &Review) -> Result<()> {
     let (db, repository) = (context.db, context.repository.id);
     let shown = reviews::published(db, repository, number).await?;
-    let is_shown = shown.is_some_and(|shown| shown.commit == review.commit && shown.status == review.status);
+    let is_shown =
+        shown.is_some_and(|shown| shown.commit == review.commit && shown.status == review.status);
     let Some(own) = review.status.as_ref().filter(|_| !is_shown) else {
         return reviews::save(db, repository, number, review, true).await;
     };
@@ -30,13 +31,19 @@ pub async fn run(context: &Context<'_>, number: i64, review: &Review) -> Result<
     let twin = lacking_twin().await?;
     let (state, description) = match twin {
         _ if !own.passed => (State::Pending, own.description.clone()),
-        Some(twin) => {
-            (State::Pending, format!("#{twin} has the same commit, and its review is not complete."))
-        }
+        Some(twin) => (
+            State::Pending,
+            format!("#{twin} has the same commit, and its review is not complete."),
+        ),
         None => (State::Success, own.description.clone()),
     };
     let target_url = context.pull_request_link(number);
-    let status = CommitStatus { context: STATUS_NAME.to_owned(), state, description, target_url };
+    let status = CommitStatus {
+        context: STATUS_NAME.to_owned(),
+        state,
+        description,
+        target_url,
+    };
     match context.github.set_status(&review.commit, &status).await {
         Err(error) if error.is_permanent() => {
             tracing::warn!(%error, "cannot set the review status; grant write access to commit statuses");

@@ -39,9 +39,14 @@ impl<'a> Machine<'a> {
 
     /// A struct that embeds a library's interface has the methods of whatever fills it.
     fn embedded_from_outside(&mut self, atom: Atom<'a>) -> Vec<Value> {
-        let Some(In(fields, file)) = self.world.fields(self.type_of(atom)) else { return Vec::new() };
+        let Some(In(fields, file)) = self.world.fields(self.type_of(atom)) else {
+            return Vec::new();
+        };
         let mut values = Vec::new();
-        for field in fields.iter().filter(|field| field.embedded && field.tag.is_none()) {
+        for field in fields
+            .iter()
+            .filter(|field| field.embedded && field.tag.is_none())
+        {
             let ty = self.world.resolve(&field.ty, file);
             if self.world.declaration(ty).is_none() {
                 values.push(self.load(atom, In(field, file), Taint::NONE));
@@ -72,7 +77,9 @@ impl<'a> Machine<'a> {
 
     /// Whether a method of this type takes a controller-runtime manager, as those that set controllers up do.
     pub fn takes_manager(&mut self, ty: TypeId, name: &'a str) -> bool {
-        let super::world::Member::Method(method) = self.world.member(ty, name) else { return false };
+        let super::world::Member::Method(method) = self.world.member(ty, name) else {
+            return false;
+        };
         method.0.parameters.iter().skip(1).any(|parameter| {
             let ty = self.world.resolve(&parameter.ty, method.1);
             self.world

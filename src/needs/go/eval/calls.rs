@@ -22,7 +22,11 @@ pub struct Site {
 
 impl Site {
     pub fn callback(id: usize) -> Self {
-        Self { id, deferred: true, ..Self::default() }
+        Self {
+            id,
+            deferred: true,
+            ..Self::default()
+        }
     }
 
     pub fn argument(&self, position: usize) -> Value {
@@ -41,15 +45,29 @@ impl<'a> Machine<'a> {
         let arguments = match &call.arguments[..] {
             [Expr::Call(inner)] => {
                 let results = self.call(inner);
-                if results.is_empty() { vec![Value::UNKNOWN] } else { results }
+                if results.is_empty() {
+                    vec![Value::UNKNOWN]
+                } else {
+                    results
+                }
             }
             all => all.iter().map(|argument| self.eval(argument)).collect(),
         };
         let id = std::ptr::from_ref(call).addr();
-        let site = Site { id, line: call.line, arguments, spread: call.spread, deferred: false };
+        let site = Site {
+            id,
+            line: call.line,
+            arguments,
+            spread: call.spread,
+            deferred: false,
+        };
         self.frame.exit = None;
-        let name = method.or(symbol.map(|symbol| symbol.name)).unwrap_or_default();
-        if let Some(known) = self.feature_gate(symbol.map_or("", |symbol| symbol.package), name, &site) {
+        let name = method
+            .or(symbol.map(|symbol| symbol.name))
+            .unwrap_or_default();
+        if let Some(known) =
+            self.feature_gate(symbol.map_or("", |symbol| symbol.package), name, &site)
+        {
             return vec![known];
         }
         match method {
@@ -70,7 +88,11 @@ impl<'a> Machine<'a> {
         let mut all: Vec<Value> = Vec::new();
         for atom in atoms {
             self.steps += 4;
-            let certainty = if is_choice { Certainty::Likely } else { Certainty::Certain };
+            let certainty = if is_choice {
+                Certainty::Likely
+            } else {
+                Certainty::Certain
+            };
             let results = self.at_most(certainty, |this| each(this, *atom));
             self.join_results(&mut all, &results);
         }
@@ -79,13 +101,17 @@ impl<'a> Machine<'a> {
 
     fn join_results(&mut self, all: &mut Vec<Value>, more: &[Value]) {
         all.resize(all.len().max(more.len()), Value::EMPTY);
-        all.iter_mut().zip(more).for_each(|(all, more)| *all = self.values.join(*all, *more));
+        all.iter_mut()
+            .zip(more)
+            .for_each(|(all, more)| *all = self.values.join(*all, *more));
     }
 
     pub fn invoke(&mut self, function: Value, site: &Site) -> Vec<Value> {
         let function = self.dereference(function);
         self.dispatch(function, |this, atom| match atom {
-            Atom::Function(id) => this.call_function(this.contexts.closures[id.index()], None, site),
+            Atom::Function(id) => {
+                this.call_function(this.contexts.closures[id.index()], None, site)
+            }
             Atom::Method(receiver, name) => {
                 this.visit(atom, name, |this| this.call_method(receiver, name, site))
             }
@@ -93,7 +119,9 @@ impl<'a> Machine<'a> {
             Atom::External(symbol) => this.library_function(*symbol, site),
             Atom::Foreign => vec![Value::FOREIGN],
             _ => {
-                site.arguments.iter().for_each(|argument| this.release(*argument, site.id));
+                site.arguments
+                    .iter()
+                    .for_each(|argument| this.release(*argument, site.id));
                 vec![Value::UNKNOWN.tainted(function.taint)]
             }
         })
@@ -101,16 +129,23 @@ impl<'a> Machine<'a> {
 
     pub fn call_method(&mut self, receiver: Value, name: &'a str, site: &Site) -> Vec<Value> {
         let receiver = self.dereference(receiver);
-        let is_known = |atom: &Atom<'_>| matches!(atom, Atom::Object(_) | Atom::Api(_) | Atom::Foreign);
+        let is_known =
+            |atom: &Atom<'_>| matches!(atom, Atom::Object(_) | Atom::Api(_) | Atom::Foreign);
         let has_known = self.values.atoms(receiver).iter().any(is_known);
         // Beside what may be another cluster's client, one that is known only by its type is most likely the same.
-        let is_beside_foreign =
-            self.values.atoms(receiver).contains(&Atom::Foreign) || (has_known && self.has_foreign_clients());
-        let by_type = if is_beside_foreign { Certainty::Possible } else { Certainty::Certain };
+        let is_beside_foreign = self.values.atoms(receiver).contains(&Atom::Foreign)
+            || (has_known && self.has_foreign_clients());
+        let by_type = if is_beside_foreign {
+            Certainty::Possible
+        } else {
+            Certainty::Certain
+        };
         self.dispatch(receiver, |this, atom| {
             let ty = this.type_of(atom);
             match this.world.member(ty, name) {
-                Member::Method(method) => this.call_on(atom, receiver.taint, method, this.origin(atom), site),
+                Member::Method(method) => {
+                    this.call_on(atom, receiver.taint, method, this.origin(atom), site)
+                }
                 Member::Field(field) => {
                     let function = this.load(atom, field, receiver.taint);
                     this.invoke(function, site)
@@ -120,8 +155,11 @@ impl<'a> Machine<'a> {
                     this.call_embedded(atom, &fields, name, site)
                 }
                 Member::Abstract(In(results, file)) => {
-                    let mut found =
-                        if has_known { Vec::new() } else { this.call_implementations(ty, name, site) };
+                    let mut found = if has_known {
+                        Vec::new()
+                    } else {
+                        this.call_implementations(ty, name, site)
+                    };
                     if found.is_empty() && !has_known {
                         found = this.library_method(atom, receiver.taint, name, site);
                     }
@@ -132,23 +170,30 @@ impl<'a> Machine<'a> {
                     }
                     found
                 }
-                Member::Outside(outside) if outside != ty && !matches!(atom, Atom::Object(_)) => this
-                    .at_most(by_type, |this| {
+                Member::Outside(outside) if outside != ty && !matches!(atom, Atom::Object(_)) => {
+                    this.at_most(by_type, |this| {
                         this.library_method(Atom::Unknown(outside), receiver.taint, name, site)
-                    }),
-                Member::None if let Some(results) = this.call_untyped(atom, receiver.taint, name, site) => {
+                    })
+                }
+                Member::None
+                    if let Some(results) = this.call_untyped(atom, receiver.taint, name, site) =>
+                {
                     results
                 }
-                _ if matches!(atom, Atom::Unknown(_)) => {
-                    this.at_most(by_type, |this| this.library_method(atom, receiver.taint, name, site))
-                }
+                _ if matches!(atom, Atom::Unknown(_)) => this.at_most(by_type, |this| {
+                    this.library_method(atom, receiver.taint, name, site)
+                }),
                 _ => this.library_method(atom, receiver.taint, name, site),
             }
         })
     }
 
     pub fn origin(&self, atom: Atom<'a>) -> Option<Origin> {
-        if let Atom::Object(id) = atom { Some(self.origin_of(id)) } else { None }
+        if let Atom::Object(id) = atom {
+            Some(self.origin_of(id))
+        } else {
+            None
+        }
     }
 
     fn call_embedded(
@@ -159,8 +204,12 @@ impl<'a> Machine<'a> {
         site: &Site,
     ) -> Vec<Value> {
         // Of many embedded clients, `Pods` belongs to `PodsGetter` alone.
-        let own_getter = fields.iter().find(|field| field.0.name.strip_suffix("Getter") == Some(name));
-        let others = fields.iter().filter(|field| fields.len() == 1 || !field.0.name.ends_with("Getter"));
+        let own_getter = fields
+            .iter()
+            .find(|field| field.0.name.strip_suffix("Getter") == Some(name));
+        let others = fields
+            .iter()
+            .filter(|field| fields.len() == 1 || !field.0.name.ends_with("Getter"));
         let mut all = Vec::new();
         for field in own_getter.map_or_else(|| others.collect(), |getter| vec![getter]) {
             let embedded = self.load(atom, *field, Taint::NONE);
@@ -173,7 +222,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Calls a method on an interface whose value was lost: on each type that the program makes.
-    fn call_implementations(&mut self, interface: TypeId, name: &'a str, site: &Site) -> Vec<Value> {
+    fn call_implementations(
+        &mut self,
+        interface: TypeId,
+        name: &'a str,
+        site: &Site,
+    ) -> Vec<Value> {
         let mut all = Vec::new();
         for (owner, method) in self.world.methods_named(name) {
             let ty = self.world.named(owner.package, owner.name);
@@ -185,8 +239,9 @@ impl<'a> Machine<'a> {
             // Parts of API objects are made by a decoder.
             if instance.is_some() || (self.world.fields(ty).is_some() && self.is_plain(ty)) {
                 let origin = instance.and_then(|instance| self.origin(*instance));
-                let call =
-                    |this: &mut Self| this.call_on(Atom::Unknown(ty), Taint::NONE, method, origin, site);
+                let call = |this: &mut Self| {
+                    this.call_on(Atom::Unknown(ty), Taint::NONE, method, origin, site)
+                };
                 let results = self.at_most(Certainty::Likely, call);
                 self.join_results(&mut all, &results);
             }
@@ -218,12 +273,22 @@ impl<'a> Machine<'a> {
                 _ => false,
             }
         });
-        let certainty = if methods.len() > 1 { Certainty::Likely } else { Certainty::Certain };
+        let certainty = if methods.len() > 1 {
+            Certainty::Likely
+        } else {
+            Certainty::Certain
+        };
         let mut all = None;
         for (owner, method) in methods {
             let ty = self.world.named(owner.package, owner.name);
-            let atom = if let Atom::Unknown(_) = atom { Atom::Unknown(ty) } else { atom };
-            let results = self.at_most(certainty, |this| this.call_on(atom, taint, method, None, site));
+            let atom = if let Atom::Unknown(_) = atom {
+                Atom::Unknown(ty)
+            } else {
+                atom
+            };
+            let results = self.at_most(certainty, |this| {
+                this.call_on(atom, taint, method, None, site)
+            });
             self.join_results(all.get_or_insert_default(), &results);
         }
         all
@@ -240,12 +305,18 @@ impl<'a> Machine<'a> {
         let (mut type_arguments, mut taint) = (&[][..], taint);
         if let Atom::Object(id) = receiver {
             let positions = 0..function.0.type_parameters.len();
-            let bound: Vec<_> =
-                positions.map(|position| self.read(Place::TypeArgument(id, position))).collect();
+            let bound: Vec<_> = positions
+                .map(|position| self.read(Place::TypeArgument(id, position)))
+                .collect();
             (type_arguments, taint) = (self.values.arena.alloc_slice_copy(&bound), Taint::NONE);
         }
         self.call_function(
-            Closure { function, parent: None, type_arguments, origin },
+            Closure {
+                function,
+                parent: None,
+                type_arguments,
+                origin,
+            },
             Some((receiver, taint)),
             site,
         )
@@ -259,32 +330,50 @@ impl<'a> Machine<'a> {
     ) -> Vec<Value> {
         let In(function, file) = closure.function;
         let receiver_value = receiver.map(|(atom, taint)| self.values.one(atom).tainted(taint));
-        let mut arguments: Vec<_> =
-            receiver_value.into_iter().chain(site.arguments.iter().copied()).collect();
+        let mut arguments: Vec<_> = receiver_value
+            .into_iter()
+            .chain(site.arguments.iter().copied())
+            .collect();
         let fixed = function.parameters.len().saturating_sub(1);
         if function.variadic && !site.spread && !site.deferred && arguments.len() >= fixed {
             let rest = self.union(arguments.split_off(fixed).into_iter());
-            let list = function.parameters.last().map(|last| self.world.resolve(&last.ty, file));
+            let list = function
+                .parameters
+                .last()
+                .map(|last| self.world.resolve(&last.ty, file));
             let element = if let Some(Type::List(element)) = list.map(|ty| self.world.ty(ty)) {
                 element
             } else {
                 TypeId::UNKNOWN
             };
-            arguments.push(if rest.is_empty() { Value::NIL } else { self.list(site.id, element, rest) });
+            arguments.push(if rest.is_empty() {
+                Value::NIL
+            } else {
+                self.list(site.id, element, rest)
+            });
         }
         arguments.resize(function.parameters.len(), Value::UNKNOWN);
         let mut types = closure.type_arguments.to_vec();
         types.resize(function.type_parameters.len(), Value::EMPTY);
         for (argument, parameter) in arguments.iter_mut().zip(&function.parameters) {
             let ty = self.world.resolve(&parameter.ty, file);
-            let is_inert =
-                self.world.name_of(ty).is_some_and(|name| matches!(name.name, "Context" | "Logger"))
-                    && self.world.declaration(ty).is_none();
+            let is_inert = self
+                .world
+                .name_of(ty)
+                .is_some_and(|name| matches!(name.name, "Context" | "Logger"))
+                && self.world.declaration(ty).is_none();
             *argument = self.coerce(if is_inert { Value::UNKNOWN } else { *argument }, ty);
             // A type parameter that is not written out is that of the argument.
-            let written = if let Expr::Star(target) = &parameter.ty { &**target } else { &parameter.ty };
+            let written = if let Expr::Star(target) = &parameter.ty {
+                &**target
+            } else {
+                &parameter.ty
+            };
             if let Expr::Local(local) = written
-                && let Some(position) = function.type_parameters.iter().position(|slot| *slot == local.slot)
+                && let Some(position) = function
+                    .type_parameters
+                    .iter()
+                    .position(|slot| *slot == local.slot)
                 && let ([atom], true) = (self.values.atoms(*argument), types[position].is_empty())
             {
                 types[position] = self.values.one(Atom::Type(self.type_of(*atom)));
@@ -293,7 +382,10 @@ impl<'a> Machine<'a> {
         let unbound = self.values.one(Atom::Type(TypeId::UNKNOWN));
         arguments.extend(types.into_iter().map(|ty| ty.or(unbound)));
         let mut results = self.enter(closure, receiver.map(|(atom, _)| atom), &arguments, site);
-        for (value, result) in results.iter_mut().zip(&function.results).filter(|(value, _)| value.is_empty())
+        for (value, result) in results
+            .iter_mut()
+            .zip(&function.results)
+            .filter(|(value, _)| value.is_empty())
         {
             // Not known yet. Nil adds nothing to what it turns out to be.
             let ty = self.world.resolve(&result.ty, file);
@@ -309,7 +401,11 @@ impl<'a> Machine<'a> {
     /// The arguments from `first` on, as one value.
     pub fn rest(&mut self, site: &Site, first: usize) -> Value {
         let rest = self.union(site.arguments.iter().skip(first).copied());
-        if site.spread { self.elements(rest) } else { rest }
+        if site.spread {
+            self.elements(rest)
+        } else {
+            rest
+        }
     }
 
     fn built_in(&mut self, name: &'a str, call: &'a Call) -> Vec<Value> {
@@ -326,17 +422,37 @@ impl<'a> Machine<'a> {
             }
             return vec![made];
         }
-        let arguments = call.arguments.iter().map(|argument| self.eval(argument)).collect();
-        let site = Site { id, line: call.line, arguments, spread: call.spread, deferred: false };
+        let arguments = call
+            .arguments
+            .iter()
+            .map(|argument| self.eval(argument))
+            .collect();
+        let site = Site {
+            id,
+            line: call.line,
+            arguments,
+            spread: call.spread,
+            deferred: false,
+        };
         self.frame.exit = (name == "panic").then_some(Flow::Failed);
         vec![match name {
-            "len" if call.arguments.first().is_some_and(|list| self.is_command_line(list)) => {
+            "len"
+                if call
+                    .arguments
+                    .first()
+                    .is_some_and(|list| self.is_command_line(list)) =>
+            {
                 self.command_length()
             }
             "len" => self.length(site.argument(0)),
             "append" => {
                 let (old, new) = (self.elements(site.argument(0)), self.rest(&site, 1));
-                let ty = self.values.atoms(site.argument(0)).iter().map(|atom| self.type_of(*atom)).max();
+                let ty = self
+                    .values
+                    .atoms(site.argument(0))
+                    .iter()
+                    .map(|atom| self.type_of(*atom))
+                    .max();
                 let ty = ty.filter(|ty| *ty != TypeId::UNKNOWN);
                 let ty = ty.unwrap_or_else(|| self.world.intern(Type::List(TypeId::UNKNOWN)));
                 let list = self.allocate(id, ty);
@@ -356,12 +472,18 @@ impl<'a> Machine<'a> {
 
     fn make(&mut self, name: &str, argument: &'a Expr, site: usize) -> Value {
         let value = self.eval(argument);
-        if !matches!(self.values.atoms(value), [Atom::Type(_) | Atom::External(_)]) {
+        if !matches!(
+            self.values.atoms(value),
+            [Atom::Type(_) | Atom::External(_)]
+        ) {
             return if name == "new" { value } else { Value::UNKNOWN };
         }
         let ty = self.type_in_frame(argument);
         let underlying = self.world.underlying(ty);
-        if matches!(self.world.ty(underlying), Type::Unknown | Type::Bool | Type::Str | Type::Int) {
+        if matches!(
+            self.world.ty(underlying),
+            Type::Unknown | Type::Bool | Type::Str | Type::Int
+        ) {
             return Value::UNKNOWN;
         }
         let object = self.allocate(site, self.world.pointee(ty));
@@ -370,6 +492,9 @@ impl<'a> Machine<'a> {
 
     /// Whether the program's own code gives `ty` a method of this name.
     pub fn has_method(&mut self, ty: TypeId, name: &'a str) -> bool {
-        matches!(self.world.member(ty, name), Member::Method(_) | Member::Promoted(_))
+        matches!(
+            self.world.member(ty, name),
+            Member::Method(_) | Member::Promoted(_)
+        )
     }
 }

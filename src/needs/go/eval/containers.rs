@@ -12,11 +12,13 @@ impl<'a> Machine<'a> {
     }
 
     pub fn keys(&mut self, container: Value) -> Value {
-        self.contained(
-            container,
-            Place::Keys,
-            |ty| if let Type::Map(key, _) = ty { key } else { TypeId::UNKNOWN },
-        )
+        self.contained(container, Place::Keys, |ty| {
+            if let Type::Map(key, _) = ty {
+                key
+            } else {
+                TypeId::UNKNOWN
+            }
+        })
     }
 
     fn contained(
@@ -41,10 +43,15 @@ impl<'a> Machine<'a> {
                     let of_any = this.read(Place::AnyElement(ty));
                     let is_element = matches!(place(ObjectId(0)), Place::Elements(_));
                     let known = if is_element { of_any } else { Value::EMPTY };
-                    this.values.join(known, Value::UNKNOWN.tainted(container.taint))
+                    this.values
+                        .join(known, Value::UNKNOWN.tainted(container.taint))
                 }
             };
-            if found.is_empty() { found } else { this.coerce(found, part(this.world.ty(ty))) }
+            if found.is_empty() {
+                found
+            } else {
+                this.coerce(found, part(this.world.ty(ty)))
+            }
         })
     }
 

@@ -139,17 +139,28 @@ impl<'a> Contexts<'a> {
 
 impl<'a> Machine<'a> {
     pub(super) fn is_exhausted(&self) -> bool {
-        self.steps > self.max_steps || self.contexts.all.len() > MAX_CONTEXTS || self.is_out_of_memory()
+        self.steps > self.max_steps
+            || self.contexts.all.len() > MAX_CONTEXTS
+            || self.is_out_of_memory()
     }
 
     pub(super) fn here(&self) -> Origin {
-        Origin { context: self.frame.context, guard: self.frame.guard }
+        Origin {
+            context: self.frame.context,
+            guard: self.frame.guard,
+        }
     }
 
     pub(super) fn closure(&mut self, closure: Closure<'a>) -> Value {
         let contexts = &mut self.contexts;
-        let key = ((std::ptr::from_ref(closure.function.0), closure.parent), closure.type_arguments);
-        let id = *contexts.closure_ids.entry(key).or_insert(ClosureId(contexts.closures.len() as u32));
+        let key = (
+            (std::ptr::from_ref(closure.function.0), closure.parent),
+            closure.type_arguments,
+        );
+        let id = *contexts
+            .closure_ids
+            .entry(key)
+            .or_insert(ClosureId(contexts.closures.len() as u32));
         match contexts.closures.get_mut(id.index()) {
             Some(known) => known.origin = known.origin.max(closure.origin),
             None => contexts.closures.push(closure),
@@ -164,14 +175,19 @@ impl<'a> Machine<'a> {
             return;
         }
         demand.certainty = demand.certainty.min(self.frame.guard);
-        self.contexts.all[self.frame.context.index()].demands.push(demand);
+        self.contexts.all[self.frame.context.index()]
+            .demands
+            .push(demand);
     }
 
     /// Notes that the running function goes on if the read that it made last is refused.
     pub fn tolerate_refusal(&mut self) {
         let demands = &mut self.contexts.all[self.frame.context.index()].demands;
         let line = demands.last().map(|last| last.line);
-        let of_last_call = demands.iter_mut().rev().take_while(|demand| Some(demand.line) == line);
+        let of_last_call = demands
+            .iter_mut()
+            .rev()
+            .take_while(|demand| Some(demand.line) == line);
         for demand in of_last_call.filter(|demand| matches!(demand.verbs, "get" | "list")) {
             demand.certainty = Certainty::Possible;
         }
@@ -180,7 +196,12 @@ impl<'a> Machine<'a> {
     /// Calls a function that takes nothing.
     pub(super) fn call_plain(&mut self, function: In<'a, Function>) -> Vec<Value> {
         self.enter(
-            Closure { function, parent: None, type_arguments: &[], origin: None },
+            Closure {
+                function,
+                parent: None,
+                type_arguments: &[],
+                origin: None,
+            },
             None,
             &[],
             &Site::default(),
@@ -195,26 +216,42 @@ impl<'a> Machine<'a> {
         arguments: &[Value],
         site: &Site,
     ) -> Vec<Value> {
-        let is_client =
-            |value: &Value| self.values.atoms(*value).iter().any(|atom| matches!(atom, Atom::Api(_)));
+        let is_client = |value: &Value| {
+            self.values
+                .atoms(*value)
+                .iter()
+                .any(|atom| matches!(atom, Atom::Api(_)))
+        };
         let idle = self.idle_context(closure.function.0);
         let idle = idle.filter(|_| !arguments.is_empty() && !arguments.iter().any(is_client));
         let caller = self.frame.context;
-        let callee = idle.unwrap_or_else(|| self.context_for(closure, receiver, arguments, site.id));
-        let edge = Edge { callee, guard: self.frame.guard, origin: closure.origin };
+        let callee =
+            idle.unwrap_or_else(|| self.context_for(closure, receiver, arguments, site.id));
+        let edge = Edge {
+            callee,
+            guard: self.frame.guard,
+            origin: closure.origin,
+        };
         self.contexts.all[caller.index()].edges.push(edge);
         if idle.is_some() {
-            arguments.iter().for_each(|argument| self.release_functions(*argument, site.id));
+            arguments
+                .iter()
+                .for_each(|argument| self.release_functions(*argument, site.id));
             let In(function, file) = closure.function;
             let results = self.contexts.all[callee.index()].results.clone();
-            let widened = results.into_iter().zip(&function.results).map(|(value, result)| {
-                let (ty, wide) = (self.world.resolve(&result.ty, file), self.widen(value));
-                let any = self.values.join(wide, Value::UNKNOWN);
-                self.coerce(any, ty)
-            });
+            let widened = results
+                .into_iter()
+                .zip(&function.results)
+                .map(|(value, result)| {
+                    let (ty, wide) = (self.world.resolve(&result.ty, file), self.widen(value));
+                    let any = self.values.join(wide, Value::UNKNOWN);
+                    self.coerce(any, ty)
+                });
             return widened.collect();
         }
-        if site.deferred && !std::mem::replace(&mut self.contexts.all[callee.index()].is_callback, true) {
+        if site.deferred
+            && !std::mem::replace(&mut self.contexts.all[callee.index()].is_callback, true)
+        {
             self.contexts.invalidate(callee);
         }
         let context = &self.contexts.all[callee.index()];
@@ -229,24 +266,38 @@ impl<'a> Machine<'a> {
 
     /// The one context that stands for a function that is not worth more.
     fn idle_context(&self, function: &Function) -> Option<ContextId> {
-        let known =
-            self.contexts.yields.get(&std::ptr::from_ref(function)).filter(|_| self.steps > THRIFT_STEPS)?;
+        let known = self
+            .contexts
+            .yields
+            .get(&std::ptr::from_ref(function))
+            .filter(|_| self.steps > THRIFT_STEPS)?;
         (!known.has_requests && known.steps > IDLE_STEPS).then_some(known.first)
     }
 
     fn note_yield(&mut self, id: ContextId, steps: u64) {
         let Contexts { all, yields, .. } = &mut self.contexts;
         let function_of = |id: ContextId| std::ptr::from_ref(all[id.index()].function.0);
-        let calls_one =
-            |edge: &Edge| yields.get(&function_of(edge.callee)).is_some_and(|known| known.has_requests);
-        let has_requests = !all[id.index()].demands.is_empty() || all[id.index()].edges.iter().any(calls_one);
-        let known = yields.entry(function_of(id)).or_insert(Yield { first: id, steps: 0, has_requests });
-        (known.steps, known.has_requests) = (known.steps + steps, known.has_requests || has_requests);
+        let calls_one = |edge: &Edge| {
+            yields
+                .get(&function_of(edge.callee))
+                .is_some_and(|known| known.has_requests)
+        };
+        let has_requests =
+            !all[id.index()].demands.is_empty() || all[id.index()].edges.iter().any(calls_one);
+        let known = yields.entry(function_of(id)).or_insert(Yield {
+            first: id,
+            steps: 0,
+            has_requests,
+        });
+        (known.steps, known.has_requests) =
+            (known.steps + steps, known.has_requests || has_requests);
     }
 
     fn context_for(
         &mut self,
-        Closure { function, parent, .. }: Closure<'a>,
+        Closure {
+            function, parent, ..
+        }: Closure<'a>,
         receiver: Option<Atom<'a>>,
         arguments: &[Value],
         site: usize,
@@ -265,10 +316,20 @@ impl<'a> Machine<'a> {
         let count = self.contexts.counts.get(&callee).copied().unwrap_or(0);
         let exact_limit = MIN_EXACT_CONTEXTS.max(EXACT_SLOTS / (function.0.shared.len() + 2));
         let mut arguments = arguments.to_vec();
-        let mut known = self.contexts.by_arguments.get(&(callee, &arguments[..])).copied();
+        let mut known = self
+            .contexts
+            .by_arguments
+            .get(&(callee, &arguments[..]))
+            .copied();
         if known.is_none() && count >= exact_limit {
-            arguments.iter_mut().for_each(|argument| *argument = self.widen(*argument));
-            known = self.contexts.by_arguments.get(&(callee, &arguments[..])).copied();
+            arguments
+                .iter_mut()
+                .for_each(|argument| *argument = self.widen(*argument));
+            known = self
+                .contexts
+                .by_arguments
+                .get(&(callee, &arguments[..]))
+                .copied();
         }
         if known.is_none()
             && let Some(&overflow) = self.contexts.overflow.get(&callee)
@@ -298,7 +359,11 @@ impl<'a> Machine<'a> {
         if before == more {
             return false;
         }
-        let joined: Vec<_> = before.iter().zip(more).map(|(a, b)| self.values.join(*a, *b)).collect();
+        let joined: Vec<_> = before
+            .iter()
+            .zip(more)
+            .map(|(a, b)| self.values.join(*a, *b))
+            .collect();
         let grew = joined != before;
         if grew {
             self.contexts.all[id.index()].arguments = self.values.arena.alloc_slice_copy(&joined);
@@ -328,9 +393,14 @@ impl<'a> Machine<'a> {
         let caller = std::mem::replace(&mut self.frame, Frame::new(id, context.function));
         let (visiting, steps_before) = (std::mem::take(&mut self.visiting), self.steps);
 
-        let slots =
-            function.parameters.iter().map(|p| p.slot).chain(function.type_parameters.iter().copied());
-        slots.zip(arguments).for_each(|(slot, argument)| self.declare(slot, *argument));
+        let slots = function
+            .parameters
+            .iter()
+            .map(|p| p.slot)
+            .chain(function.type_parameters.iter().copied());
+        slots
+            .zip(arguments)
+            .for_each(|(slot, argument)| self.declare(slot, *argument));
         for result in &function.results {
             let zero = self.zero_of(&result.ty);
             self.declare(result.slot, zero);
@@ -343,7 +413,9 @@ impl<'a> Machine<'a> {
         }
         if self.contexts.all[id.index()].is_callback {
             self.frame.guard = Certainty::Likely;
-            results.iter().for_each(|result| self.release(*result, std::ptr::from_ref(function).addr()));
+            results
+                .iter()
+                .for_each(|result| self.release(*result, std::ptr::from_ref(function).addr()));
         }
 
         (self.frame, self.visiting) = (caller, visiting);
@@ -356,7 +428,12 @@ impl<'a> Machine<'a> {
             context.results = results;
             // The caller that is waiting for these results has not used the old ones in this run.
             let waiting = (!context.shared).then_some(self.frame.context);
-            for caller in context.callers.clone().into_iter().filter(|caller| Some(*caller) != waiting) {
+            for caller in context
+                .callers
+                .clone()
+                .into_iter()
+                .filter(|caller| Some(*caller) != waiting)
+            {
                 self.contexts.invalidate(caller);
             }
         }
@@ -369,8 +446,10 @@ impl<'a> Machine<'a> {
             && let Some(id) = self.contexts.queue.pop_front()
         {
             let context = &self.contexts.all[id.index()];
-            let is_idle =
-                context.runs > 0 && self.idle_context(context.function.0).is_some_and(|first| first != id);
+            let is_idle = context.runs > 0
+                && self
+                    .idle_context(context.function.0)
+                    .is_some_and(|first| first != id);
             if context.stale && !is_idle {
                 self.evaluate(id);
             }

@@ -12,14 +12,19 @@ impl<'a> Machine<'a> {
     /// Evaluates `base.name`.
     pub fn select(&mut self, base: Value, name: &'a str) -> Value {
         let base = self.dereference(base);
-        self.map(base, |this, atom| this.select_in(atom, name, base.taint)).or(Value::UNKNOWN)
+        self.map(base, |this, atom| this.select_in(atom, name, base.taint))
+            .or(Value::UNKNOWN)
     }
 
     fn select_in(&mut self, atom: Atom<'a>, name: &'a str, taint: Taint) -> Value {
         let ty = self.type_of(atom);
         // Whatever led to an object, what is in it is the cluster's data.
         let is_data = taint.any() && !taint.has(Taint::FILE) && self.is_api_type(ty);
-        let taint = if is_data { taint.only(Taint::DISCOVERY) } else { taint };
+        let taint = if is_data {
+            taint.only(Taint::DISCOVERY)
+        } else {
+            taint
+        };
         match self.world.member(ty, name) {
             Member::Field(field) => self.load(atom, field, taint),
             Member::Method(_) | Member::Abstract(_) => {
@@ -36,10 +41,16 @@ impl<'a> Machine<'a> {
             }
             _ if TRANSPARENT.contains(&name) => self.values.one(atom).tainted(taint),
             _ => {
-                let Atom::Object(_) = atom else { return self.library_field(atom, name, taint) };
+                let Atom::Object(_) = atom else {
+                    return self.library_field(atom, name, taint);
+                };
                 let object = self.values.one(atom);
                 let written = self.written(object, &[name]);
-                let is_set = self.values.atoms(written).iter().any(|atom| !matches!(atom, Atom::Unknown(_)));
+                let is_set = self
+                    .values
+                    .atoms(written)
+                    .iter()
+                    .any(|atom| !matches!(atom, Atom::Unknown(_)));
                 if is_set || (written.is_empty() && name == "Namespace") {
                     written.or(Value::UNKNOWN)
                 } else {
@@ -52,13 +63,22 @@ impl<'a> Machine<'a> {
     /// What the program itself put at a path of fields: nothing if it is unset, and unknown if the
     /// object is not one that it made.
     pub fn written(&mut self, base: Value, path: &[&'a str]) -> Value {
-        let Some((name, rest)) = path.split_first() else { return base };
+        let Some((name, rest)) = path.split_first() else {
+            return base;
+        };
         let base = self.dereference(base);
         let found = self.map(base, |this, atom| match atom {
             Atom::Object(id) => {
-                let (own, contents) = (this.read(Place::Field(id, name)), this.read(Place::Contents(id)));
+                let (own, contents) = (
+                    this.read(Place::Field(id, name)),
+                    this.read(Place::Contents(id)),
+                );
                 let more = this.visit(atom, name, |this| this.written(contents, &[name]));
-                if own.is_empty() || more != Value::UNKNOWN { this.values.join(own, more) } else { own }
+                if own.is_empty() || more != Value::UNKNOWN {
+                    this.values.join(own, more)
+                } else {
+                    own
+                }
             }
             Atom::Nil(_) => Value::EMPTY,
             _ => this.library_field(atom, name, base.taint),
@@ -66,15 +86,23 @@ impl<'a> Machine<'a> {
         self.written(found, rest)
     }
 
-    pub(super) fn load(&mut self, atom: Atom<'a>, In(field, file): In<'a, Field>, taint: Taint) -> Value {
+    pub(super) fn load(
+        &mut self,
+        atom: Atom<'a>,
+        In(field, file): In<'a, Field>,
+        taint: Taint,
+    ) -> Value {
         let (owner, ty) = (self.type_of(atom), self.world.resolve(&field.ty, file));
         let owner = self.world.underlying(owner);
         if TRANSPARENT.contains(&&*field.name) && field.embedded {
             return self.values.one(atom).tainted(taint);
         }
-        let Atom::Object(id) = atom else { return self.load_from_any(owner, field, ty, taint) };
+        let Atom::Object(id) = atom else {
+            return self.load_from_any(owner, field, ty, taint);
+        };
         let contents = self.read(Place::Contents(id));
-        let is_decoded = self.values.atoms(contents).first() == Some(&Atom::Unknown(TypeId::UNKNOWN));
+        let is_decoded =
+            self.values.atoms(contents).first() == Some(&Atom::Unknown(TypeId::UNKNOWN));
         let cell = self.cell(Place::Field(id, &field.name));
         let value = if is_decoded {
             let before = self.read_cell(cell, Value::EMPTY);
@@ -88,28 +116,50 @@ impl<'a> Machine<'a> {
                 self.visit(atom, &field.name, |this| this.select(contents, &field.name))
             } else if field.tag.is_some() {
                 self.unknown(ty)
-            } else if !matches!(self.world.ty(ty), Type::Pointer(_)) && self.world.fields(ty).is_some() {
+            } else if !matches!(self.world.ty(ty), Type::Pointer(_))
+                && self.world.fields(ty).is_some()
+            {
                 let is_replaced = !self.stored_in(cell).is_empty();
-                if is_replaced { Value::EMPTY } else { self.part(id, &field.name, ty) }
+                if is_replaced {
+                    Value::EMPTY
+                } else {
+                    self.part(id, &field.name, ty)
+                }
             } else {
                 self.zero_constant(ty)
             };
             self.read_cell(cell, default)
         };
-        let stray =
-            if field.tag.is_none() { self.read(Place::StrayField(owner, &field.name)) } else { Value::EMPTY };
+        let stray = if field.tag.is_none() {
+            self.read(Place::StrayField(owner, &field.name))
+        } else {
+            Value::EMPTY
+        };
         let value = self.values.join(value, stray);
         self.coerce(value, ty)
     }
 
-    fn load_from_any(&mut self, owner: TypeId, field: &'a Field, ty: TypeId, taint: Taint) -> Value {
+    fn load_from_any(
+        &mut self,
+        owner: TypeId,
+        field: &'a Field,
+        ty: TypeId,
+        taint: Taint,
+    ) -> Value {
         if field.tag.is_some() {
             return self.decoded_field(field, ty, taint, Value::EMPTY);
         }
         let known = self.read(Place::AnyField(owner, &field.name));
         let underlying = self.world.underlying(self.world.pointee(ty));
-        let is_scalar = matches!(self.world.ty(underlying), Type::Bool | Type::Str | Type::Int);
-        let rest = if known.is_empty() || is_scalar { Value::UNKNOWN.tainted(taint) } else { Value::NIL };
+        let is_scalar = matches!(
+            self.world.ty(underlying),
+            Type::Bool | Type::Str | Type::Int
+        );
+        let rest = if known.is_empty() || is_scalar {
+            Value::UNKNOWN.tainted(taint)
+        } else {
+            Value::NIL
+        };
         let value = self.values.join(known, rest);
         self.coerce(value, ty)
     }

@@ -78,7 +78,11 @@ impl<'a> Machine<'a> {
         {
             cell.readers.push(self.frame.context);
         }
-        if cell.overridden { cell.stored } else { self.values.join(cell.initial.or(default), cell.stored) }
+        if cell.overridden {
+            cell.stored
+        } else {
+            self.values.join(cell.initial.or(default), cell.stored)
+        }
     }
 
     /// What was assigned to a cell, apart from its first value.
@@ -98,7 +102,9 @@ impl<'a> Machine<'a> {
         let cell = &mut self.heap.cells[id.index()];
         let joined = self.values.join(cell.initial, value);
         if std::mem::replace(&mut cell.initial, joined) != joined {
-            cell.readers.iter().for_each(|reader| self.contexts.invalidate(*reader));
+            cell.readers
+                .iter()
+                .for_each(|reader| self.contexts.invalidate(*reader));
         }
     }
 
@@ -108,7 +114,10 @@ impl<'a> Machine<'a> {
         self.write_cell(
             id,
             value,
-            matches!(place, Place::Field(..) | Place::Variable(..) | Place::Global(_)),
+            matches!(
+                place,
+                Place::Field(..) | Place::Variable(..) | Place::Global(_)
+            ),
         );
     }
 
@@ -116,9 +125,12 @@ impl<'a> Machine<'a> {
     fn note_element(&mut self, place: Place<'a>, value: Value) {
         let Place::Elements(list) = place else { return };
         let ty = self.world.underlying(self.type_of_object(list));
-        let Type::List(element) = self.world.ty(ty) else { return };
+        let Type::List(element) = self.world.ty(ty) else {
+            return;
+        };
         let underlying = self.world.underlying(element);
-        let is_named_function = underlying != element && self.world.ty(underlying) == Type::Function;
+        let is_named_function =
+            underlying != element && self.world.ty(underlying) == Type::Function;
         if is_named_function || self.world.is_interface(element) {
             self.initialize(Place::AnyElement(ty), value);
         }
@@ -131,17 +143,25 @@ impl<'a> Machine<'a> {
             && !self.frame.doubt.any()
             && !self.values.atoms(value).iter().any(is_object);
         let cell = &mut self.heap.cells[id.index()];
-        let stored = self.values.join(cell.stored, value.tainted(self.frame.doubt));
+        let stored = self
+            .values
+            .join(cell.stored, value.tainted(self.frame.doubt));
         if (stored, cell.overridden || overrides) != (cell.stored, cell.overridden) {
             (cell.stored, cell.overridden) = (stored, cell.overridden || overrides);
-            cell.readers.iter().for_each(|reader| self.contexts.invalidate(*reader));
+            cell.readers
+                .iter()
+                .for_each(|reader| self.contexts.invalidate(*reader));
         }
     }
 
     /// The object that the running context makes at `site`.
     pub fn allocate(&mut self, site: usize, ty: TypeId) -> ObjectId {
         let (origin, next) = (self.here(), ObjectId(self.heap.objects.len() as u32));
-        let id = *self.heap.by_site.entry((site, origin.context, ty)).or_insert(next);
+        let id = *self
+            .heap
+            .by_site
+            .entry((site, origin.context, ty))
+            .or_insert(next);
         match self.heap.objects.get_mut(id.index()) {
             Some(known) => known.origin = known.origin.max(origin),
             None => self.add_object(ty, origin),
@@ -165,7 +185,10 @@ impl<'a> Machine<'a> {
 
     /// The struct that is held in place in a field of `owner`.
     pub(super) fn part(&mut self, owner: ObjectId, name: &'a str, ty: TypeId) -> Value {
-        let (cell, next) = (self.cell(Place::Field(owner, name)), ObjectId(self.heap.objects.len() as u32));
+        let (cell, next) = (
+            self.cell(Place::Field(owner, name)),
+            ObjectId(self.heap.objects.len() as u32),
+        );
         let id = *self.heap.parts.entry(cell).or_insert(next);
         if id == next {
             self.add_object(ty, self.origin_of(owner));
@@ -191,7 +214,13 @@ impl<'a> Machine<'a> {
 
     pub fn objects(&mut self, value: Value) -> Vec<ObjectId> {
         let value = self.dereference(value);
-        let object = |atom: &Atom<'_>| if let Atom::Object(id) = atom { Some(*id) } else { None };
+        let object = |atom: &Atom<'_>| {
+            if let Atom::Object(id) = atom {
+                Some(*id)
+            } else {
+                None
+            }
+        };
         self.values.atoms(value).iter().filter_map(object).collect()
     }
 
@@ -217,7 +246,12 @@ impl<'a> Machine<'a> {
 
     /// What `value` points to. Nil stays only where there is nothing else.
     pub fn dereference(&mut self, value: Value) -> Value {
-        if !self.values.atoms(value).iter().any(|atom| matches!(atom, Atom::Pointer(_) | Atom::Nil(_))) {
+        if !self
+            .values
+            .atoms(value)
+            .iter()
+            .any(|atom| matches!(atom, Atom::Pointer(_) | Atom::Nil(_)))
+        {
             return value;
         }
         let target = self.map(value, |this, atom| match atom {
@@ -232,11 +266,18 @@ impl<'a> Machine<'a> {
     pub fn fill(&mut self, value: Value, taint: Taint) {
         for atom in self.values.atoms(value) {
             match *atom {
-                Atom::Object(id) => self.initialize(Place::Contents(id), Value::UNKNOWN.tainted(taint)),
+                Atom::Object(id) => {
+                    self.initialize(Place::Contents(id), Value::UNKNOWN.tainted(taint))
+                }
                 Atom::Pointer(cell) => {
                     let target = self.read_cell(cell, Value::EMPTY);
                     self.visit(*atom, "fill", |this| this.fill(target, taint));
-                    let ty = self.values.atoms(target).iter().map(|atom| self.type_of(*atom)).max();
+                    let ty = self
+                        .values
+                        .atoms(target)
+                        .iter()
+                        .map(|atom| self.type_of(*atom))
+                        .max();
                     let unknown = self.unknown(ty.unwrap_or_default());
                     self.write_cell(cell, unknown.tainted(taint), true);
                 }

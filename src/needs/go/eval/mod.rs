@@ -87,9 +87,20 @@ impl<'a> Frame<'a> {
 
 impl<'a> Machine<'a> {
     /// Runs the initialisers of all packages, and then the `main` of the first.
-    pub fn run(arena: &'a Bump, world: World<'a>, library: Library<'a>, max_steps: u64) -> Option<Outcome> {
+    pub fn run(
+        arena: &'a Bump,
+        world: World<'a>,
+        library: Library<'a>,
+        max_steps: u64,
+    ) -> Option<Outcome> {
         let package = world.sources.first()?.package;
-        let Declared::Function(main) = world.declared(Symbol { package, name: "main" })? else { return None };
+        let Declared::Function(main) = world.declared(Symbol {
+            package,
+            name: "main",
+        })?
+        else {
+            return None;
+        };
         let mut machine = Self {
             world,
             values: value::Values::new(arena),
@@ -104,9 +115,15 @@ impl<'a> Machine<'a> {
         };
         for index in (0..machine.world.sources.len()).rev() {
             let file = machine.world.sources[index].file;
-            let globals =
-                file.globals.iter().filter(|global| global.has_effects).map(|global| &global.initializer);
-            let inits = file.functions.iter().filter(|f| &*f.name == "init" && f.receiver.is_none());
+            let globals = file
+                .globals
+                .iter()
+                .filter(|global| global.has_effects)
+                .map(|global| &global.initializer);
+            let inits = file
+                .functions
+                .iter()
+                .filter(|f| &*f.name == "init" && f.receiver.is_none());
             for function in globals.chain(inits) {
                 machine.call_plain(In(function, FileId(index as u32)));
             }
@@ -131,7 +148,11 @@ impl<'a> Machine<'a> {
     }
 
     /// Joins what `each` gives for every atom of `value`.
-    pub fn map(&mut self, value: Value, mut each: impl FnMut(&mut Self, Atom<'a>) -> Value) -> Value {
+    pub fn map(
+        &mut self,
+        value: Value,
+        mut each: impl FnMut(&mut Self, Atom<'a>) -> Value,
+    ) -> Value {
         let atoms = self.values.atoms(value);
         self.steps += atoms.len() as u64;
         if let [atom] = atoms {
@@ -149,7 +170,9 @@ impl<'a> Machine<'a> {
         body: impl FnOnce(&mut Self) -> T,
     ) -> T {
         const MAX_NESTING: usize = 6;
-        if self.visiting.len() >= MAX_NESTING || self.visiting.contains(&(atom, name)) || self.is_exhausted()
+        if self.visiting.len() >= MAX_NESTING
+            || self.visiting.contains(&(atom, name))
+            || self.is_exhausted()
         {
             return T::default();
         }

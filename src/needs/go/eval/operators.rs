@@ -13,7 +13,9 @@ impl<'a> Machine<'a> {
         let decisive = operator == Operator::Or;
         let left = self.eval(left);
         let sides = self.sides(left);
-        let Some(guard) = (if decisive { sides.no } else { sides.yes }) else { return left };
+        let Some(guard) = (if decisive { sides.no } else { sides.yes }) else {
+            return left;
+        };
         let right = self.at_most(guard, |this| this.eval(right));
         self.either(left, right, decisive)
     }
@@ -35,7 +37,9 @@ impl<'a> Machine<'a> {
             return self.equal(left, right);
         }
         self.combine(left, right, |this, a, b| match (operator, a, b) {
-            (Operator::Add, Atom::Str(a), Atom::Str(b)) if a.len() + b.len() <= MAX_JOINED_BYTES => {
+            (Operator::Add, Atom::Str(a), Atom::Str(b))
+                if a.len() + b.len() <= MAX_JOINED_BYTES =>
+            {
                 this.values.text(&[a, b].concat())
             }
             (Operator::Less, Atom::Int(a), Atom::Int(b)) => Value::of_bool(a < b),
@@ -50,12 +54,18 @@ impl<'a> Machine<'a> {
             (Atom::Nil(_), Atom::Nil(_)) => Value::TRUE,
             (
                 Atom::Nil(_),
-                Atom::Object(_) | Atom::Function(_) | Atom::Method(..) | Atom::Pointer(_) | Atom::Api(_),
+                Atom::Object(_)
+                | Atom::Function(_)
+                | Atom::Method(..)
+                | Atom::Pointer(_)
+                | Atom::Api(_),
             )
-            | (Atom::Nil(TypeId::UNKNOWN), Atom::Bool(_) | Atom::Int(_) | Atom::Str(_)) => Value::FALSE,
-            (Atom::Bool(_), Atom::Bool(_)) | (Atom::Int(_), Atom::Int(_)) | (Atom::Str(_), Atom::Str(_)) => {
-                Value::of_bool(a == b)
+            | (Atom::Nil(TypeId::UNKNOWN), Atom::Bool(_) | Atom::Int(_) | Atom::Str(_)) => {
+                Value::FALSE
             }
+            (Atom::Bool(_), Atom::Bool(_))
+            | (Atom::Int(_), Atom::Int(_))
+            | (Atom::Str(_), Atom::Str(_)) => Value::of_bool(a == b),
             _ => Value::UNKNOWN,
         })
     }
@@ -67,14 +77,18 @@ impl<'a> Machine<'a> {
         right: Value,
         each: impl Fn(&mut Self, Atom<'a>, Atom<'a>) -> Value,
     ) -> Value {
-        let result = if self.values.atoms(left).len() * self.values.atoms(right).len() > MAX_COMBINATIONS {
-            Value::UNKNOWN
-        } else {
-            self.map(left, |this, a| this.map(right, |this, b| each(this, a, b))).or(Value::UNKNOWN)
-        };
-        let is_settled = matches!(self.values.atoms(result), [atom] if !matches!(atom, Atom::Unknown(_)));
-        let against_library =
-            [left, right].iter().any(|side| matches!(self.values.atoms(*side), [Atom::External(_)]));
+        let result =
+            if self.values.atoms(left).len() * self.values.atoms(right).len() > MAX_COMBINATIONS {
+                Value::UNKNOWN
+            } else {
+                self.map(left, |this, a| this.map(right, |this, b| each(this, a, b)))
+                    .or(Value::UNKNOWN)
+            };
+        let is_settled =
+            matches!(self.values.atoms(result), [atom] if !matches!(atom, Atom::Unknown(_)));
+        let against_library = [left, right]
+            .iter()
+            .any(|side| matches!(self.values.atoms(*side), [Atom::External(_)]));
         result.tainted(if is_settled || against_library {
             left.taint | right.taint
         } else {
@@ -86,7 +100,8 @@ impl<'a> Machine<'a> {
     pub(super) fn assert(&mut self, subject: Value, target: &'a Expr) -> (Value, Value) {
         let written = self.type_in_frame(target);
         let ty = self.world.pointee(written);
-        let is_concrete = |this: &mut Self, ty| this.world.fields(ty).is_some() || this.is_api_type(ty);
+        let is_concrete =
+            |this: &mut Self, ty| this.world.fields(ty).is_some() || this.is_api_type(ty);
         let wants_concrete = ty != TypeId::UNKNOWN && (written != ty || is_concrete(self, ty));
         let mut holds = Value::EMPTY;
         let narrowed = self.map(subject, |this, atom| {
@@ -102,16 +117,27 @@ impl<'a> Machine<'a> {
                 }
                 _ => None,
             };
-            holds = this.values.join(holds, fits.map_or(Value::UNKNOWN, Value::of_bool));
+            holds = this
+                .values
+                .join(holds, fits.map_or(Value::UNKNOWN, Value::of_bool));
             match (fits, atom) {
                 (Some(false), _) => Value::EMPTY,
-                (None, Atom::Unknown(_)) if wants_concrete || !is_concrete(this, own) => this.unknown(ty),
+                (None, Atom::Unknown(_)) if wants_concrete || !is_concrete(this, own) => {
+                    this.unknown(ty)
+                }
                 _ => this.values.one(atom),
             }
         });
         // Nil alone is more often a value that was lost than one that is there.
-        let is_nil = self.values.atoms(subject).iter().all(|atom| matches!(atom, Atom::Nil(_)));
-        (self.coerce(narrowed, ty).tainted(subject.taint), if is_nil { Value::UNKNOWN } else { holds })
+        let is_nil = self
+            .values
+            .atoms(subject)
+            .iter()
+            .all(|atom| matches!(atom, Atom::Nil(_)));
+        (
+            self.coerce(narrowed, ty).tainted(subject.taint),
+            if is_nil { Value::UNKNOWN } else { holds },
+        )
     }
 
     /// Evaluates `ty(value)`.

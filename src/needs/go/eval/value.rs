@@ -20,7 +20,9 @@ macro_rules! ids {
         pub struct $name(pub u32);
     )*};
 }
-ids!(TypeId, ObjectId, CellId, ClosureId, ContextId, FileId, ApiId);
+ids!(
+    TypeId, ObjectId, CellId, ClosureId, ContextId, FileId, ApiId
+);
 
 macro_rules! indexes {
     ($($name:ident),*) => {$(
@@ -125,7 +127,10 @@ impl Value {
     pub const CONFIGURED: Self = Self::UNKNOWN.tainted(Taint::CONFIG);
 
     const fn preset(set: u32) -> Self {
-        Self { set, taint: Taint::NONE }
+        Self {
+            set,
+            taint: Taint::NONE,
+        }
     }
 
     pub fn of_bool(truth: bool) -> Self {
@@ -137,11 +142,18 @@ impl Value {
     }
 
     pub const fn tainted(self, taint: Taint) -> Self {
-        Self { set: self.set, taint: Taint(self.taint.0 | taint.0) }
+        Self {
+            set: self.set,
+            taint: Taint(self.taint.0 | taint.0),
+        }
     }
 
     pub fn or(self, other: Self) -> Self {
-        if self.is_empty() { other.tainted(self.taint) } else { self }
+        if self.is_empty() {
+            other.tainted(self.taint)
+        } else {
+            self
+        }
     }
 }
 
@@ -153,7 +165,10 @@ pub struct Interner<T> {
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), numbers: FxHashMap::default() }
+        Self {
+            items: Vec::new(),
+            numbers: FxHashMap::default(),
+        }
     }
 }
 
@@ -193,8 +208,13 @@ impl<'a> Values<'a> {
         };
         values.set(&[]);
         let none = TypeId::UNKNOWN;
-        for atom in [Atom::Unknown(none), Atom::Bool(false), Atom::Bool(true), Atom::Nil(none), Atom::Foreign]
-        {
+        for atom in [
+            Atom::Unknown(none),
+            Atom::Bool(false),
+            Atom::Bool(true),
+            Atom::Nil(none),
+            Atom::Foreign,
+        ] {
             values.one(atom);
         }
         values
@@ -224,8 +244,13 @@ impl<'a> Values<'a> {
         if atoms.len() > MAX_PLAIN_OBJECTS {
             self.blur_surplus(&mut atoms);
         }
-        let first_constant = atoms.partition_point(|atom| !matches!(atom, Atom::Int(_) | Atom::Str(_)));
-        let keep = if atoms.len() - first_constant > MAX_CONSTANTS { first_constant } else { atoms.len() };
+        let first_constant =
+            atoms.partition_point(|atom| !matches!(atom, Atom::Int(_) | Atom::Str(_)));
+        let keep = if atoms.len() - first_constant > MAX_CONSTANTS {
+            first_constant
+        } else {
+            atoms.len()
+        };
         if keep.min(MAX_ATOMS) < atoms.len() {
             for atom in atoms.split_off(keep.min(MAX_ATOMS)) {
                 if let Atom::Function(id) = atom
@@ -253,7 +278,13 @@ impl<'a> Values<'a> {
                 let (ty, is_plain) = self.objects[id.index()];
                 let count = counts.entry(ty).or_default();
                 *count += 1;
-                if *count > if is_plain { MAX_PLAIN_OBJECTS } else { MAX_OBJECTS } {
+                if *count
+                    > if is_plain {
+                        MAX_PLAIN_OBJECTS
+                    } else {
+                        MAX_OBJECTS
+                    }
+                {
                     *atom = Atom::Unknown(ty);
                 }
             }
@@ -273,7 +304,10 @@ impl<'a> Values<'a> {
             self.joins.insert(key, set);
             set
         };
-        Value { set, taint: a.taint | b.taint }
+        Value {
+            set,
+            taint: a.taint | b.taint,
+        }
     }
 
     pub fn api(&mut self, api: Api<'a>) -> Value {
@@ -286,30 +320,52 @@ impl<'a> Values<'a> {
     }
 
     pub fn apis(&self, value: Value) -> Vec<Api<'a>> {
-        let api = |atom: &Atom<'a>| if let Atom::Api(id) = atom { Some(self.api_of(*id)) } else { None };
+        let api = |atom: &Atom<'a>| {
+            if let Atom::Api(id) = atom {
+                Some(self.api_of(*id))
+            } else {
+                None
+            }
+        };
         self.atoms(value).iter().filter_map(api).collect()
     }
 
     /// The strings that `value` is known to be able to be.
     pub fn strings(&self, value: Value) -> Vec<&'a str> {
-        let text = |atom: &Atom<'a>| if let Atom::Str(text) = atom { Some(*text) } else { None };
+        let text = |atom: &Atom<'a>| {
+            if let Atom::Str(text) = atom {
+                Some(*text)
+            } else {
+                None
+            }
+        };
         self.atoms(value).iter().filter_map(text).collect()
     }
 
     /// The one string that `value` is.
     pub fn string(&self, value: Value) -> Option<&'a str> {
-        if let [Atom::Str(text)] = self.atoms(value) { Some(text) } else { None }
+        if let [Atom::Str(text)] = self.atoms(value) {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The one truth that `value` has.
     pub fn truth(&self, value: Value) -> Option<bool> {
-        if let [Atom::Bool(truth)] = self.atoms(value) { Some(*truth) } else { None }
+        if let [Atom::Bool(truth)] = self.atoms(value) {
+            Some(*truth)
+        } else {
+            None
+        }
     }
 
     /// The taint of a value that is not settled. A settled one leaves nothing in doubt.
     pub fn doubt(&self, value: Value) -> Taint {
         match self.atoms(value) {
-            [Atom::Unknown(_)] | [] | [_, _, ..] => value.taint.only(Taint::CONFIG | Taint::DISCOVERY),
+            [Atom::Unknown(_)] | [] | [_, _, ..] => {
+                value.taint.only(Taint::CONFIG | Taint::DISCOVERY)
+            }
             _ => Taint::NONE,
         }
     }

@@ -82,17 +82,30 @@ impl<'a> World<'a> {
     pub fn new(closure: &'a Closure<'a>) -> Self {
         let mut world = Self::default();
         world.types.intern(Type::Unknown);
-        let files =
-            || closure.packages.iter().flat_map(|p| p.files.iter().map(|f| (p.import_path.as_str(), f)));
+        let files = || {
+            closure
+                .packages
+                .iter()
+                .flat_map(|p| p.files.iter().map(|f| (p.import_path.as_str(), f)))
+        };
         let names: FxHashMap<_, _> = files()
             .filter(|(_, (_, file))| !file.package.is_empty())
             .map(|(package, (_, file))| (package, &*file.package))
             .collect();
         for (package, (path, file)) in files() {
-            let mut source =
-                Source { path, package, file, imports: FxHashMap::default(), dot_imports: Vec::new() };
+            let mut source = Source {
+                path,
+                package,
+                file,
+                imports: FxHashMap::default(),
+                dot_imports: Vec::new(),
+            };
             for import in &file.imports {
-                match import.alias.as_deref().or_else(|| names.get(&*import.path).copied()) {
+                match import
+                    .alias
+                    .as_deref()
+                    .or_else(|| names.get(&*import.path).copied())
+                {
                     Some(".") => source.dot_imports.push(&import.path),
                     Some(name) => drop(source.imports.insert(name, &import.path)),
                     None => likely_names(&import.path).for_each(|name| {
@@ -106,22 +119,34 @@ impl<'a> World<'a> {
     }
 
     fn declare(&mut self, source: Source<'a>) {
-        let (id, file, package) = (FileId(self.sources.len() as u32), source.file, source.package);
+        let (id, file, package) = (
+            FileId(self.sources.len() as u32),
+            source.file,
+            source.package,
+        );
         self.sources.push(source);
         let symbol = |name| Symbol { package, name };
         for function in &file.functions {
             if let Some(receiver) = &function.receiver {
-                self.methods.entry(&function.name).or_default().push((symbol(receiver), In(function, id)));
+                self.methods
+                    .entry(&function.name)
+                    .or_default()
+                    .push((symbol(receiver), In(function, id)));
             } else {
-                self.declared.entry(symbol(&function.name)).or_insert(Declared::Function(In(function, id)));
+                self.declared
+                    .entry(symbol(&function.name))
+                    .or_insert(Declared::Function(In(function, id)));
             }
         }
         for declaration in &file.types {
-            self.declared.entry(symbol(&declaration.name)).or_insert(Declared::Type(In(declaration, id)));
+            self.declared
+                .entry(symbol(&declaration.name))
+                .or_insert(Declared::Type(In(declaration, id)));
         }
         for global in &file.globals {
             for (position, name) in global.names.iter().enumerate() {
-                self.declared.insert(symbol(name), Declared::Global(In(global, id), position));
+                self.declared
+                    .insert(symbol(name), Declared::Global(In(global, id), position));
             }
         }
     }
@@ -142,13 +167,26 @@ impl<'a> World<'a> {
                 let within = |package| Symbol { package, name };
                 let dotted = source.dot_imports.iter().copied().map(within);
                 let mut candidates = std::iter::once(within(source.package)).chain(dotted);
-                let package = if name.starts_with(char::is_uppercase) { source.package } else { "" };
-                Some(candidates.find(|symbol| self.declared.contains_key(symbol)).unwrap_or(within(package)))
+                let package = if name.starts_with(char::is_uppercase) {
+                    source.package
+                } else {
+                    ""
+                };
+                Some(
+                    candidates
+                        .find(|symbol| self.declared.contains_key(symbol))
+                        .unwrap_or(within(package)),
+                )
             }
             Expr::Select(base, name) => {
-                let Expr::Global(alias) = &**base else { return None };
+                let Expr::Global(alias) = &**base else {
+                    return None;
+                };
                 let package = source.imports.get(&**alias)?;
-                let shadowed = self.declared.contains_key(&Symbol { package: source.package, name: alias });
+                let shadowed = self.declared.contains_key(&Symbol {
+                    package: source.package,
+                    name: alias,
+                });
                 (!shadowed).then_some(Symbol { package, name })
             }
             _ => None,
@@ -157,7 +195,9 @@ impl<'a> World<'a> {
 
     /// A reference to `symbol`, which is half its size.
     pub fn keep(&mut self, symbol: Symbol<'a>, arena: &'a Bump) -> &'a Symbol<'a> {
-        self.kept.entry(symbol).or_insert_with(|| arena.alloc(symbol))
+        self.kept
+            .entry(symbol)
+            .or_insert_with(|| arena.alloc(symbol))
     }
 
     pub fn ty(&self, id: TypeId) -> Type<'a> {
@@ -174,7 +214,17 @@ impl<'a> World<'a> {
 
     fn named_within(&mut self, symbol: Symbol<'a>, depth: u32) -> TypeId {
         let ty = match (symbol.package, symbol.name, self.declared(symbol)) {
-            (_, _, Some(Declared::Type(In(TypeDecl { shape: Shape::Alias(target), .. }, file)))) => {
+            (
+                _,
+                _,
+                Some(Declared::Type(In(
+                    TypeDecl {
+                        shape: Shape::Alias(target),
+                        ..
+                    },
+                    file,
+                ))),
+            ) => {
                 return self.resolve_within(target, file, depth);
             }
             (_, _, Some(Declared::Function(_) | Declared::Global(..))) => Type::Unknown,
@@ -198,7 +248,9 @@ impl<'a> World<'a> {
     }
 
     fn resolve_within(&mut self, expr: &'a Expr, file: FileId, depth: u32) -> TypeId {
-        let Some(depth) = depth.checked_sub(1) else { return TypeId::UNKNOWN };
+        let Some(depth) = depth.checked_sub(1) else {
+            return TypeId::UNKNOWN;
+        };
         let mut inner = |expr| self.resolve_within(expr, file, depth);
         let ty = match expr {
             Expr::Star(target) => Type::Pointer(inner(target)),
@@ -217,11 +269,19 @@ impl<'a> World<'a> {
 
     /// The type without its pointers.
     pub fn pointee(&self, id: TypeId) -> TypeId {
-        if let Type::Pointer(target) = self.ty(id) { self.pointee(target) } else { id }
+        if let Type::Pointer(target) = self.ty(id) {
+            self.pointee(target)
+        } else {
+            id
+        }
     }
 
     pub fn name_of(&self, id: TypeId) -> Option<Symbol<'a>> {
-        if let Type::Named(symbol) = self.ty(self.pointee(id)) { Some(symbol) } else { None }
+        if let Type::Named(symbol) = self.ty(self.pointee(id)) {
+            Some(symbol)
+        } else {
+            None
+        }
     }
 
     pub fn declaration(&self, id: TypeId) -> Option<In<'a, TypeDecl>> {
@@ -236,7 +296,16 @@ impl<'a> World<'a> {
     pub fn underlying(&mut self, mut id: TypeId) -> TypeId {
         for _ in 0..MAX_TYPE_DEPTH {
             match (self.ty(id), self.declaration(id)) {
-                (Type::Named(_), Some(In(TypeDecl { shape: Shape::Defined(target), .. }, file))) => {
+                (
+                    Type::Named(_),
+                    Some(In(
+                        TypeDecl {
+                            shape: Shape::Defined(target),
+                            ..
+                        },
+                        file,
+                    )),
+                ) => {
                     id = self.resolve(target, file);
                 }
                 _ => break,
@@ -248,17 +317,27 @@ impl<'a> World<'a> {
     pub fn fields(&mut self, id: TypeId) -> Option<In<'a, Vec<Field>>> {
         let id = self.underlying(id);
         let In(declaration, file) = self.declaration(id)?;
-        if let Shape::Struct(fields) = &declaration.shape { Some(In(fields, file)) } else { None }
+        if let Shape::Struct(fields) = &declaration.shape {
+            Some(In(fields, file))
+        } else {
+            None
+        }
     }
 
     pub fn is_interface(&self, id: TypeId) -> bool {
-        self.declaration(id).is_some_and(|found| matches!(found.0.shape, Shape::Interface { .. }))
+        self.declaration(id)
+            .is_some_and(|found| matches!(found.0.shape, Shape::Interface { .. }))
     }
 
     /// Whether `id` has the methods that `interface` itself lists.
     pub fn implements(&mut self, id: TypeId, interface: TypeId) -> bool {
-        let Some(In(TypeDecl { shape: Shape::Interface { methods, .. }, .. }, _)) =
-            self.declaration(interface)
+        let Some(In(
+            TypeDecl {
+                shape: Shape::Interface { methods, .. },
+                ..
+            },
+            _,
+        )) = self.declaration(interface)
         else {
             return true;
         };
@@ -274,8 +353,13 @@ impl<'a> World<'a> {
 
     /// The names of the exported methods that `id` declares.
     pub fn exported_methods(&self, id: TypeId) -> Vec<&'a str> {
-        let Some(symbol) = self.name_of(id) else { return Vec::new() };
-        let files = self.sources.iter().filter(|source| source.package == symbol.package);
+        let Some(symbol) = self.name_of(id) else {
+            return Vec::new();
+        };
+        let files = self
+            .sources
+            .iter()
+            .filter(|source| source.package == symbol.package);
         (files.flat_map(|source| &source.file.functions))
             .filter(|method| method.receiver.as_deref() == Some(symbol.name))
             .map(|method| &*method.name)
@@ -290,17 +374,28 @@ impl<'a> World<'a> {
         // A type that embeds itself finds this.
         self.members.insert((id, name), Member::None);
         self.member_depth += 1;
-        let member =
-            if self.member_depth > MAX_TYPE_DEPTH { Member::None } else { self.find_member(id, name) };
+        let member = if self.member_depth > MAX_TYPE_DEPTH {
+            Member::None
+        } else {
+            self.find_member(id, name)
+        };
         self.member_depth -= 1;
         self.members.insert((id, name), member.clone());
         member
     }
 
     fn find_member(&mut self, id: TypeId, name: &'a str) -> Member<'a> {
-        let Some(symbol) = self.name_of(id) else { return Member::None };
-        let Some(In(declaration, file)) = self.declaration(id) else { return Member::Outside(id) };
-        if let Some((_, method)) = self.methods.get(name).and_then(|all| all.iter().find(|m| m.0 == symbol)) {
+        let Some(symbol) = self.name_of(id) else {
+            return Member::None;
+        };
+        let Some(In(declaration, file)) = self.declaration(id) else {
+            return Member::Outside(id);
+        };
+        if let Some((_, method)) = self
+            .methods
+            .get(name)
+            .and_then(|all| all.iter().find(|m| m.0 == symbol))
+        {
             return Member::Method(*method);
         }
         match &declaration.shape {
@@ -336,7 +431,11 @@ impl<'a> World<'a> {
                         _ => return Member::Promoted(In(field, file)),
                     }
                 }
-                if open.is_empty() { Member::None } else { Member::Inherited(open) }
+                if open.is_empty() {
+                    Member::None
+                } else {
+                    Member::Inherited(open)
+                }
             }
         }
     }
@@ -345,8 +444,9 @@ impl<'a> World<'a> {
 /// The names that a package from outside may have, going by its path.
 fn likely_names(path: &str) -> impl Iterator<Item = &str> {
     let (parent, last) = split(path);
-    let is_major_version =
-        last.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok_and(|n| n > 1));
+    let is_major_version = last
+        .strip_prefix('v')
+        .is_some_and(|number| number.parse::<u32>().is_ok_and(|n| n > 1));
     let bases = std::iter::once(last).chain(is_major_version.then(|| split(parent).1));
     bases.map(|base| {
         let base = base.trim_start_matches("go-").trim_end_matches("-go");

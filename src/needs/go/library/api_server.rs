@@ -9,13 +9,17 @@ impl<'a> Machine<'a> {
     pub(super) fn apply_recommended_options(&mut self, options: Value, site: &Site) {
         let mut is_off = |path: &[&'a str]| {
             let value = self.written(options, path);
-            self.values.atoms(value).iter().any(|atom| matches!(atom, Atom::Nil(_) | Atom::Bool(false)))
+            self.values
+                .atoms(value)
+                .iter()
+                .any(|atom| matches!(atom, Atom::Nil(_) | Atom::Bool(false)))
         };
         if is_off(&["CoreAPI"]) {
             return;
         }
         let no_admission = is_off(&["Admission"]);
-        let no_flow_control = is_off(&["Features"]) || is_off(&["Features", "EnablePriorityAndFairness"]);
+        let no_flow_control =
+            is_off(&["Features"]) || is_off(&["Features", "EnablePriorityAndFairness"]);
         let disabled = self.written(options, &["Admission", "DisablePlugins"]);
         let disabled = self.elements(disabled);
         for &(plugin, package, since, group, resources) in tables::API_SERVER_INFORMERS {
@@ -24,7 +28,11 @@ impl<'a> Machine<'a> {
                 Atom::External(symbol) => symbol.package.ends_with(package),
                 _ => true,
             });
-            let is_off = if plugin.is_empty() { no_flow_control } else { no_admission || is_disabled };
+            let is_off = if plugin.is_empty() {
+                no_flow_control
+            } else {
+                no_admission || is_disabled
+            };
             if is_off || self.library.predates("k8s.io/apiserver", (0, since)) {
                 continue;
             }

@@ -52,7 +52,10 @@ pub fn is_true(text: &str) -> bool {
 
 impl Invocation {
     pub fn assumed(account: Account) -> Self {
-        Self { is_assumed: true, ..Self::new(account, &[], BTreeMap::new(), &[]) }
+        Self {
+            is_assumed: true,
+            ..Self::new(account, &[], BTreeMap::new(), &[])
+        }
     }
 
     pub fn new(
@@ -64,24 +67,42 @@ impl Invocation {
         let mut documents: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         let entries = || config_maps.iter().flat_map(|config_map| &config_map.data);
         let lines = || {
-            entries().flat_map(|(_, text)| text.lines()).filter(|line| !line.trim_start().starts_with('#'))
+            entries()
+                .flat_map(|(_, text)| text.lines())
+                .filter(|line| !line.trim_start().starts_with('#'))
         };
         for (key, text) in entries().filter(|(_, text)| !text.trim().contains('\n')) {
-            documents.entry(key.to_lowercase()).or_default().insert(text.trim().into());
-            environment.entry(key.clone()).or_insert_with(|| Some(text.clone()));
+            documents
+                .entry(key.to_lowercase())
+                .or_default()
+                .insert(text.trim().into());
+            environment
+                .entry(key.clone())
+                .or_insert_with(|| Some(text.clone()));
         }
         for pair in lines().flat_map(|line| PAIR.captures_iter(line)) {
-            documents.entry(pair[1].to_lowercase()).or_default().insert(pair[2].into());
+            documents
+                .entry(pair[1].to_lowercase())
+                .or_default()
+                .insert(pair[2].into());
         }
         let expand = |word: &String| {
             let known = environment.iter().filter(|_| word.contains('$'));
             let known = known.filter_map(|(name, value)| {
                 Some((name, value.as_deref().filter(|value| !value.contains('$'))?))
             });
-            known.fold(word.clone(), |word, (name, value)| word.replacen(&format!("$({name})"), value, 1))
+            known.fold(word.clone(), |word, (name, value)| {
+                word.replacen(&format!("$({name})"), value, 1)
+            })
         };
         let words: Vec<_> = words.iter().map(expand).collect();
-        let texts = lines().chain(environment.values().flatten().chain(&words).map(String::as_str));
+        let texts = lines().chain(
+            environment
+                .values()
+                .flatten()
+                .chain(&words)
+                .map(String::as_str),
+        );
         let switches = texts
             .flat_map(|text| SWITCH.captures_iter(text))
             .map(|found| (found[1].to_lowercase(), is_true(&found[2])));
@@ -112,7 +133,12 @@ impl Invocation {
                 None => (is_switch && flag.strip_prefix("no-") == Some(name)).then_some("false"),
             }
         };
-        self.words.iter().enumerate().filter(|_| !name.is_empty()).filter_map(value).collect()
+        self.words
+            .iter()
+            .enumerate()
+            .filter(|_| !name.is_empty())
+            .filter_map(value)
+            .collect()
     }
 
     pub fn flag(&self, name: &str, is_switch: bool) -> Given<'_> {
@@ -136,18 +162,31 @@ impl Invocation {
         let plain = |text: &str| text.replace(['-', '.', '_'], "").to_uppercase();
         let wanted = plain(setting);
         let tails = |name: &str| {
-            plain(name) == wanted || name.match_indices('_').any(|(at, _)| plain(&name[at..]) == wanted)
+            plain(name) == wanted
+                || name
+                    .match_indices('_')
+                    .any(|(at, _)| plain(&name[at..]) == wanted)
         };
-        let best = self.environment.keys().filter(|name| tails(name)).min_by_key(|name| name.len());
-        best.map_or(
-            Given::Nothing,
-            |name| if plain(name) == wanted { self.variable(name) } else { Given::Hidden },
-        )
+        let best = self
+            .environment
+            .keys()
+            .filter(|name| tails(name))
+            .min_by_key(|name| name.len());
+        best.map_or(Given::Nothing, |name| {
+            if plain(name) == wanted {
+                self.variable(name)
+            } else {
+                Given::Hidden
+            }
+        })
     }
 
     pub fn document(&self, key: &str) -> Given<'_> {
         let key = key.to_lowercase();
-        let values = self.documents.get(&key).or_else(|| self.documents.get(key.rsplit('.').next()?));
+        let values = self
+            .documents
+            .get(&key)
+            .or_else(|| self.documents.get(key.rsplit('.').next()?));
         match values.map(|values| (values.len(), values.first())) {
             Some((1, Some(text))) if !text.is_empty() => Given::Text(text),
             Some(_) => Given::Hidden,

@@ -81,11 +81,16 @@ impl<'a> Demand<'a> {
     }
 
     pub fn at_most(self, certainty: Certainty) -> Self {
-        Self { certainty: self.certainty.min(certainty), ..self }
+        Self {
+            certainty: self.certainty.min(certainty),
+            ..self
+        }
     }
 
     fn is_collection(&self) -> bool {
-        self.verbs.split(' ').all(|verb| matches!(verb, "list" | "watch"))
+        self.verbs
+            .split(' ')
+            .all(|verb| matches!(verb, "list" | "watch"))
     }
 }
 
@@ -113,14 +118,24 @@ impl<'a> Machine<'a> {
 
     pub fn conclude(&mut self, reached: Vec<Reached<'a>>) -> Found {
         let lists = || {
-            let sure =
-                reached.iter().map(|one| &one.demand).filter(|demand| demand.certainty > Certainty::Possible);
+            let sure = reached
+                .iter()
+                .map(|one| &one.demand)
+                .filter(|demand| demand.certainty > Certainty::Possible);
             sure.filter(|demand| demand.is_collection())
-                .filter_map(|demand| Some((demand.target.filter(|target| target.namespaced)?, demand)))
+                .filter_map(|demand| {
+                    Some((demand.target.filter(|target| target.namespaced)?, demand))
+                })
         };
         // Objects come from any namespace if all that the program watches does, or all of its own kinds.
-        let watched: Vec<_> = lists().filter(|(_, demand)| demand.cause == Cause::Informer).collect();
-        let own: Vec<_> = watched.iter().copied().filter(|(target, _)| !target.is_built_in()).collect();
+        let watched: Vec<_> = lists()
+            .filter(|(_, demand)| demand.cause == Cause::Informer)
+            .collect();
+        let own: Vec<_> = watched
+            .iter()
+            .copied()
+            .filter(|(target, _)| !target.is_built_in())
+            .collect();
         let sources = if own.is_empty() { watched } else { own };
         let everywhere = !sources.is_empty()
             && sources
@@ -128,7 +143,10 @@ impl<'a> Machine<'a> {
                 .all(|(_, demand)| matches!(demand.within, Within::Cluster | Within::Unconfined));
         let confined: BTreeSet<_> = lists()
             .filter(|(_, demand)| {
-                !matches!(demand.within, Within::Cluster | Within::Unconfined | Within::OfObject)
+                !matches!(
+                    demand.within,
+                    Within::Cluster | Within::Unconfined | Within::OfObject
+                )
             })
             .map(|(target, _)| target)
             .collect();
@@ -141,7 +159,12 @@ impl<'a> Machine<'a> {
         };
         let mut resolved = BTreeSet::new();
         let mut best: BTreeMap<_, Need> = BTreeMap::new();
-        for Reached { demand, path, call_path } in &reached {
+        for Reached {
+            demand,
+            path,
+            call_path,
+        } in &reached
+        {
             let location = Location::new(*path, demand.line);
             let Some(target) = demand.target else {
                 found.unresolved.insert(location);
@@ -151,7 +174,11 @@ impl<'a> Machine<'a> {
             // An owner reference that a webhook adds is checked against whoever sent the object.
             let is_for_sender = demand.cause == Cause::OwnerReference
                 && call_path.iter().any(|name| name.ends_with(".Default"));
-            let demand = if is_for_sender { demand.at_most(Certainty::Possible) } else { *demand };
+            let demand = if is_for_sender {
+                demand.at_most(Certainty::Possible)
+            } else {
+                *demand
+            };
             let less_sure = demand.certainty.min(Certainty::Likely);
             let somewhere = (Scope::Unknown, demand.certainty);
             let scopes = match demand.within {
@@ -159,19 +186,32 @@ impl<'a> Machine<'a> {
                 Within::Cluster => vec![(Scope::Cluster, demand.certainty)],
                 Within::Configured(name) => vec![(Scope::Namespace(name.into()), demand.certainty)],
                 Within::Unconfined => vec![somewhere, (Scope::Cluster, less_sure)],
-                Within::Written(name) => vec![somewhere, (Scope::Namespace(name.into()), less_sure)],
+                Within::Written(name) => {
+                    vec![somewhere, (Scope::Namespace(name.into()), less_sure)]
+                }
                 Within::OfObject if everywhere && !confined.contains(&target) => {
                     vec![somewhere, (Scope::Cluster, less_sure)]
                 }
                 Within::OfObject | Within::Unknown => vec![somewhere],
             };
             let resource = target.with_subresource(demand.subresource);
-            for (verb, (scope, certainty)) in
-                demand.verbs.split(' ').flat_map(|v| scopes.iter().map(move |s| (v, s)))
+            for (verb, (scope, certainty)) in demand
+                .verbs
+                .split(' ')
+                .flat_map(|v| scopes.iter().map(move |s| (v, s)))
             {
                 let permission = Permission::new(verb, target.group, &resource);
-                let key = (permission.clone(), location.clone(), scope.clone(), demand.cause, demand.name);
-                if best.get(&key).is_some_and(|known| known.certainty >= *certainty) {
+                let key = (
+                    permission.clone(),
+                    location.clone(),
+                    scope.clone(),
+                    demand.cause,
+                    demand.name,
+                );
+                if best
+                    .get(&key)
+                    .is_some_and(|known| known.certainty >= *certainty)
+                {
                     continue;
                 }
                 let need = Need {
@@ -191,8 +231,10 @@ impl<'a> Machine<'a> {
                 best.insert(key, need);
             }
         }
-        found.resolved =
-            resolved.iter().filter(|(p, l)| !found.unresolved.contains(&Location::new(*p, *l))).count();
+        found.resolved = resolved
+            .iter()
+            .filter(|(p, l)| !found.unresolved.contains(&Location::new(*p, *l)))
+            .count();
         found.needs = best.into_values().collect();
         found
     }

@@ -26,14 +26,19 @@ impl<'a> Machine<'a> {
                 && self.has_sink(group)
             {
                 self.initialize(LOST_RECORDER, Value::TRUE);
-                self.at_most(Certainty::Likely, |this| this.record_events(group, Value::UNKNOWN, site));
+                self.at_most(Certainty::Likely, |this| {
+                    this.record_events(group, Value::UNKNOWN, site)
+                });
             }
         }
     }
 
     pub(super) fn record_events(&mut self, group: &'a str, namespace: Value, site: &Site) {
         let events = Some(self.library.catalog.by_plural(group, "events"));
-        self.record_in(Demand::new("create", events, Cause::Events, "it records events", site), namespace);
+        self.record_in(
+            Demand::new("create", events, Cause::Events, "it records events", site),
+            namespace,
+        );
         let repeat = Demand::new(
             "patch",
             events,
@@ -46,17 +51,32 @@ impl<'a> Machine<'a> {
 
     pub(super) fn record_election_events(&mut self, site: &Site) {
         let events = Some(self.library.catalog.by_plural("", "events"));
-        let demand = Demand::new("create", events, Cause::Events, "leader election records events", site);
+        let demand = Demand::new(
+            "create",
+            events,
+            Cause::Events,
+            "leader election records events",
+            site,
+        );
         self.record(demand.at_most(Certainty::Likely));
     }
 
     pub(super) fn elect(&mut self, kind: Value, namespace: Value, name: Value, site: &Site) {
         // The only object that has a say in where a lock is, is the program's own pod.
-        let is_of_pod = self.values.atoms(namespace).contains(&Atom::ObjectNamespace);
+        let is_of_pod = self
+            .values
+            .atoms(namespace)
+            .contains(&Atom::ObjectNamespace);
         let namespace = if is_of_pod { Value::UNKNOWN } else { namespace };
-        let (known, name) =
-            (self.values.string(kind), self.values.string(name).filter(|name| !name.is_empty()));
-        for (group, resource) in [("coordination.k8s.io", "leases"), ("", "configmaps"), ("", "endpoints")] {
+        let (known, name) = (
+            self.values.string(kind),
+            self.values.string(name).filter(|name| !name.is_empty()),
+        );
+        for (group, resource) in [
+            ("coordination.k8s.io", "leases"),
+            ("", "configmaps"),
+            ("", "endpoints"),
+        ] {
             if known.unwrap_or("leases").contains(resource) {
                 let target = Some(self.library.catalog.by_plural(group, resource));
                 let demand = Demand::new(
@@ -66,8 +86,19 @@ impl<'a> Machine<'a> {
                     "it elects a leader",
                     site,
                 );
-                let certainty = if known.is_some() { Certainty::Certain } else { Certainty::Likely };
-                self.record_in(Demand { name, certainty, ..demand }, namespace);
+                let certainty = if known.is_some() {
+                    Certainty::Certain
+                } else {
+                    Certainty::Likely
+                };
+                self.record_in(
+                    Demand {
+                        name,
+                        certainty,
+                        ..demand
+                    },
+                    namespace,
+                );
             }
         }
     }

@@ -16,36 +16,64 @@ pub struct Identity<'a> {
 
 impl<'a> Machine<'a> {
     fn identity(&mut self, identities: Vec<Identity<'a>>) -> Value {
-        let values: Vec<_> = identities.into_iter().map(|one| self.values.api(Api::Identity(one))).collect();
+        let values: Vec<_> = identities
+            .into_iter()
+            .map(|one| self.values.api(Api::Identity(one)))
+            .collect();
         self.union(values.into_iter()).or(Value::UNKNOWN)
     }
 
     fn options(&mut self, value: Value) -> Vec<Option<&'a str>> {
         let value = self.dereference(value.or(Value::UNKNOWN));
-        let text = |atom: &Atom<'a>| if let Atom::Str(text) = atom { Some(*text) } else { None };
+        let text = |atom: &Atom<'a>| {
+            if let Atom::Str(text) = atom {
+                Some(*text)
+            } else {
+                None
+            }
+        };
         let mut all: Vec<_> = self.values.atoms(value).iter().map(text).collect();
         all.dedup();
         all
     }
 
     /// Every combination, unless both sides vary and it is not known which go together.
-    pub(super) fn pair_up(&mut self, group: Value, kind: Value, resource: Value) -> Vec<Identity<'a>> {
+    pub(super) fn pair_up(
+        &mut self,
+        group: Value,
+        kind: Value,
+        resource: Value,
+    ) -> Vec<Identity<'a>> {
         let mut groups = self.options(group);
         let (kinds, resources) = (self.options(kind), self.options(resource));
         if groups.len() > 1 && kinds.len().max(resources.len()) > 1 {
             groups = vec![None];
         }
         let names = match resources[..] {
-            [None] => kinds.into_iter().map(|kind| (kind, None)).collect::<Vec<_>>(),
-            _ => resources.into_iter().map(|resource| (None, resource)).collect(),
+            [None] => kinds
+                .into_iter()
+                .map(|kind| (kind, None))
+                .collect::<Vec<_>>(),
+            _ => resources
+                .into_iter()
+                .map(|resource| (None, resource))
+                .collect(),
         };
-        let combine = |group| names.iter().map(move |&(kind, resource)| Identity { group, kind, resource });
+        let combine = |group| {
+            names.iter().map(move |&(kind, resource)| Identity {
+                group,
+                kind,
+                resource,
+            })
+        };
         groups.into_iter().flat_map(combine).collect()
     }
 
     pub(super) fn group_in_version(&mut self, api_version: Value) -> Value {
         self.map(api_version, |this, atom| match atom {
-            Atom::Str(text) => this.values.one(Atom::Str(Resources::group_and_version(text).0)),
+            Atom::Str(text) => this
+                .values
+                .one(Atom::Str(Resources::group_and_version(text).0)),
             _ => Value::UNKNOWN,
         })
     }
@@ -55,7 +83,9 @@ impl<'a> Machine<'a> {
         let mut all = Vec::new();
         for atom in self.values.atoms(value) {
             match *atom {
-                Atom::Api(id) if let Api::Identity(identity) = self.values.api_of(id) => all.push(identity),
+                Atom::Api(id) if let Api::Identity(identity) = self.values.api_of(id) => {
+                    all.push(identity)
+                }
                 Atom::Object(id) => {
                     let object = self.object(id);
                     let [group, kind, resource] =
@@ -63,7 +93,10 @@ impl<'a> Machine<'a> {
                     let core = self.values.one(Atom::Str(""));
                     all.extend(self.pair_up(group.or(core), kind, resource));
                 }
-                Atom::Str(resource) => all.push(Identity { resource: Some(resource), ..Identity::default() }),
+                Atom::Str(resource) => all.push(Identity {
+                    resource: Some(resource),
+                    ..Identity::default()
+                }),
                 Atom::Nil(_) => {}
                 _ => all.push(Identity::default()),
             }
@@ -73,9 +106,14 @@ impl<'a> Machine<'a> {
 
     pub(super) fn target_named(&mut self, identity: Identity<'a>) -> Option<Target<'a>> {
         let catalog = self.library.catalog;
-        let is_name =
-            |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        match (identity.group, identity.kind.filter(is_name), identity.resource.filter(is_name)) {
+        let is_name = |name: &&str| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        };
+        match (
+            identity.group,
+            identity.kind.filter(is_name),
+            identity.resource.filter(is_name),
+        ) {
             (Some(group), _, Some(resource)) => Some(catalog.by_plural(group, resource)),
             (Some(group), Some(kind), _) => Some(self.by_kind(group, kind)),
             (None, _, Some(resource)) => catalog.only_with_plural(resource),
@@ -84,21 +122,31 @@ impl<'a> Machine<'a> {
         }
         // The core group is closed, so anything else in it is a group that was not seen.
         .filter(|target| {
-            !target.group.is_empty() || Resources::default().by_plural("", target.resource).is_some()
+            !target.group.is_empty()
+                || Resources::default()
+                    .by_plural("", target.resource)
+                    .is_some()
         })
     }
 
     pub(super) fn targets_named(&mut self, value: Value) -> Vec<Option<Target<'a>>> {
-        self.identities(value).into_iter().map(|identity| self.target_named(identity)).collect()
+        self.identities(value)
+            .into_iter()
+            .map(|identity| self.target_named(identity))
+            .collect()
     }
 
     /// What an unstructured object, or anything else with `APIVersion` and `Kind`, is said to be.
     fn declared_identities(&mut self, atom: Atom<'a>) -> Vec<Identity<'a>> {
-        let Atom::Object(id) = atom else { return Vec::new() };
+        let Atom::Object(id) = atom else {
+            return Vec::new();
+        };
         let object = self.object(id);
         let whole = self.read(Place::Field(id, "GroupVersionKind"));
-        let (mut version, mut kind) =
-            (self.written(object, &["APIVersion"]), self.written(object, &["Kind"]));
+        let (mut version, mut kind) = (
+            self.written(object, &["APIVersion"]),
+            self.written(object, &["Kind"]),
+        );
         let content = self.written(object, &["Object"]);
         for map in self.objects(content) {
             version = version.or(self.read(Place::Entry(map, Some("apiVersion"))));
@@ -123,7 +171,10 @@ impl<'a> Machine<'a> {
         if identities.is_empty() {
             vec![None]
         } else {
-            identities.into_iter().map(|one| self.target_named(one)).collect()
+            identities
+                .into_iter()
+                .map(|one| self.target_named(one))
+                .collect()
         }
     }
 
@@ -135,7 +186,10 @@ impl<'a> Machine<'a> {
             kind: catalog.kind_of(target),
             resource: Some(target.resource),
         };
-        let all = self.kinds_of(value).into_iter().map(|kind| kind.target.map(named).unwrap_or_default());
+        let all = self
+            .kinds_of(value)
+            .into_iter()
+            .map(|kind| kind.target.map(named).unwrap_or_default());
         self.identity(all.collect())
     }
 
@@ -145,8 +199,15 @@ impl<'a> Machine<'a> {
             return None;
         }
         let group = self.alloc(&known_group(symbol.package)?);
-        let identity = Identity { group: Some(group), ..Identity::default() };
-        Some(if is_name { self.values.one(Atom::Str(group)) } else { self.identity(vec![identity]) })
+        let identity = Identity {
+            group: Some(group),
+            ..Identity::default()
+        };
+        Some(if is_name {
+            self.values.one(Atom::Str(group))
+        } else {
+            self.identity(vec![identity])
+        })
     }
 
     pub(super) fn identity_literal(
@@ -226,9 +287,16 @@ impl<'a> Machine<'a> {
                 self.identity(all)
             }
             ("GroupVersion" | "GroupKind" | "GroupResource" | "WithVersion", Some(_)) => own,
-            ("String" | "Identifier", Some(Identity { group: Some(group), .. })) => {
-                self.values.text(&if group.is_empty() { "v1".into() } else { format!("{group}/v1") })
-            }
+            (
+                "String" | "Identifier",
+                Some(Identity {
+                    group: Some(group), ..
+                }),
+            ) => self.values.text(&if group.is_empty() {
+                "v1".into()
+            } else {
+                format!("{group}/v1")
+            }),
             ("GroupVersionKind", None) if site.arguments.is_empty() => self.identity_of_object(own),
             ("RESTMapping", _) if !self.values.apis(site.argument(0)).is_empty() => {
                 site.argument(0).tainted(Taint::DISCOVERY)

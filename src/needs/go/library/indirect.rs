@@ -18,7 +18,11 @@ impl<'a> Machine<'a> {
         let api = match name {
             "SetControllerReference" | "SetOwnerReference" => {
                 let options = self.rest(site, 3);
-                if self.values.truth(options).unwrap_or(name == "SetControllerReference") {
+                if self
+                    .values
+                    .truth(options)
+                    .unwrap_or(name == "SetControllerReference")
+                {
                     let owners = self.identity_of_object(site.argument(0));
                     self.block_deletion(owners, site);
                 }
@@ -31,24 +35,45 @@ impl<'a> Machine<'a> {
             }
             "WithBlockOwnerDeletion" => return Some(site.argument(0)),
             "NewControllerRef" => {
-                let is_known = self.targets_named(site.argument(1)).iter().any(Option::is_some);
-                let owners =
-                    if is_known { site.argument(1) } else { self.identity_of_object(site.argument(0)) };
+                let is_known = self
+                    .targets_named(site.argument(1))
+                    .iter()
+                    .any(Option::is_some);
+                let owners = if is_known {
+                    site.argument(1)
+                } else {
+                    self.identity_of_object(site.argument(0))
+                };
                 self.block_deletion(owners, site);
                 return Some(Value::UNKNOWN);
             }
-            "NewBroadcaster" | "NewEventBroadcasterAdapter" | "NewEventBroadcasterAdapterWithContext" => {
-                Api::Broadcaster(if package.ends_with("/events") { "events.k8s.io" } else { "" })
+            "NewBroadcaster"
+            | "NewEventBroadcasterAdapter"
+            | "NewEventBroadcasterAdapterWithContext" => {
+                Api::Broadcaster(if package.ends_with("/events") {
+                    "events.k8s.io"
+                } else {
+                    ""
+                })
             }
             "New" | "NewWithLabels" | "NewFromKubeconfig" if package.ends_with("/resourcelock") => {
-                Api::Lock { kind: site.argument(0), namespace: site.argument(1), name: site.argument(2) }
+                Api::Lock {
+                    kind: site.argument(0),
+                    namespace: site.argument(1),
+                    name: site.argument(2),
+                }
             }
             "RunOrDie" | "NewLeaderElector" if package.ends_with("/leaderelection") => {
                 let config = site.arguments.last().copied().unwrap_or_default();
                 let lock = self.written(config, &["Lock"]);
                 let locks = self.values.apis(lock);
                 for api in &locks {
-                    if let Api::Lock { kind, namespace, name } = *api {
+                    if let Api::Lock {
+                        kind,
+                        namespace,
+                        name,
+                    } = *api
+                    {
                         self.elect(kind, namespace, name, site);
                     }
                 }
@@ -74,7 +99,11 @@ impl<'a> Machine<'a> {
         if let Some(Symbol { package, .. }) = ty {
             self.on_behalf(Symbol { package, name }, site);
         }
-        let api = if let Atom::Api(id) = receiver { Some(self.values.api_of(id)) } else { None };
+        let api = if let Atom::Api(id) = receiver {
+            Some(self.values.api_of(id))
+        } else {
+            None
+        };
         match (api, name) {
             (Some(Api::Recorder(group)), "Event" | "Eventf" | "AnnotatedEventf") => {
                 if self.has_sink(group) {
@@ -100,14 +129,25 @@ impl<'a> Machine<'a> {
                     let group = if is_new { "events.k8s.io" } else { "" };
                     self.recorder(group);
                     let is_lost = !self.read(LOST_RECORDER).is_empty();
-                    let certainty = if is_lost { Certainty::Likely } else { Certainty::Possible };
-                    self.at_most(certainty, |this| this.record_events(group, Value::UNKNOWN, site));
+                    let certainty = if is_lost {
+                        Certainty::Likely
+                    } else {
+                        Certainty::Possible
+                    };
+                    self.at_most(certainty, |this| {
+                        this.record_events(group, Value::UNKNOWN, site)
+                    });
                 }
             }
             // A controller that is made without a builder.
             (None, "Watch") if self.is_source(site.argument(0)) => {
                 let options = self.manager_options();
-                self.watch_source(site.argument(0), options, "its controller watches this kind", site);
+                self.watch_source(
+                    site.argument(0),
+                    options,
+                    "its controller watches this kind",
+                    site,
+                );
                 return None;
             }
             _ => return None,
@@ -116,18 +156,29 @@ impl<'a> Machine<'a> {
     }
 
     fn is_source(&mut self, value: Value) -> bool {
-        let types =
-            self.objects(value).into_iter().filter_map(|id| self.world.name_of(self.type_of_object(id)));
-        types.into_iter().any(|ty| ty.package.ends_with("/pkg/source"))
+        let types = self
+            .objects(value)
+            .into_iter()
+            .filter_map(|id| self.world.name_of(self.type_of_object(id)));
+        types
+            .into_iter()
+            .any(|ty| ty.package.ends_with("/pkg/source"))
     }
 
-    pub(super) fn indirect_literal(&mut self, ty: Symbol<'a>, object: Value, site: &Site) -> Option<Value> {
+    pub(super) fn indirect_literal(
+        &mut self,
+        ty: Symbol<'a>,
+        object: Value,
+        site: &Site,
+    ) -> Option<Value> {
         match ty.name {
             "OwnerReference" => {
                 self.owner_reference(object, site);
                 None
             }
-            "LeaseLock" | "ConfigMapLock" | "EndpointsLock" if ty.package.ends_with("/resourcelock") => {
+            "LeaseLock" | "ConfigMapLock" | "EndpointsLock"
+                if ty.package.ends_with("/resourcelock") =>
+            {
                 let client = self.written(object, &["Client"]);
                 let (meta, kind) = match ty.name {
                     _ if self.is_foreign(client) => return Some(Value::FOREIGN),
@@ -135,10 +186,16 @@ impl<'a> Machine<'a> {
                     "ConfigMapLock" => ("ConfigMapMeta", "configmaps"),
                     _ => ("EndpointsMeta", "endpoints"),
                 };
-                let (namespace, name) =
-                    (self.written(object, &[meta, "Namespace"]), self.written(object, &[meta, "Name"]));
+                let (namespace, name) = (
+                    self.written(object, &[meta, "Namespace"]),
+                    self.written(object, &[meta, "Name"]),
+                );
                 let kind = self.values.one(Atom::Str(kind));
-                Some(self.values.api(Api::Lock { kind, namespace, name }))
+                Some(self.values.api(Api::Lock {
+                    kind,
+                    namespace,
+                    name,
+                }))
             }
             "ResourceLockConfig" => {
                 let recorder = self.written(object, &["EventRecorder"]);
@@ -154,7 +211,9 @@ impl<'a> Machine<'a> {
             "Config" if ty.package == "k8s.io/client-go/rest" => {
                 let is_own = self.written(object, &["Host"]).is_empty()
                     || !self.written(object, &["BearerTokenFile"]).is_empty();
-                (!is_own).then(|| self.initialize(FOREIGN_CLIENTS, Value::TRUE)).map(|()| Value::FOREIGN)
+                (!is_own)
+                    .then(|| self.initialize(FOREIGN_CLIENTS, Value::TRUE))
+                    .map(|()| Value::FOREIGN)
             }
             _ => None,
         }

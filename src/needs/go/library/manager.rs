@@ -17,12 +17,16 @@ impl<'a> Machine<'a> {
             return Some(self.values.truth(caches) == Some(true));
         }
         let mut is_sure = true;
-        for path in [&["Client", "Cache", "DisableFor"][..], &["ClientDisableCacheFor"]] {
+        for path in [
+            &["Client", "Cache", "DisableFor"][..],
+            &["ClientDisableCacheFor"],
+        ] {
             let list = self.written(options, path);
             let excluded = self.elements(list);
             for other in self.kinds_of(excluded) {
                 if other.target == kind.target {
-                    return (!(self.values.doubt(list) | self.values.doubt(excluded)).any()).then_some(false);
+                    return (!(self.values.doubt(list) | self.values.doubt(excluded)).any())
+                        .then_some(false);
                 }
                 is_sure &= other.target.is_some() || self.objects(list).is_empty();
             }
@@ -37,13 +41,20 @@ impl<'a> Machine<'a> {
     }
 
     /// Watches an object's kind, or that in a `source.Kind{Type: …}`.
-    pub(super) fn watch_source(&mut self, source: Value, options: Value, reason: &'a str, site: &Site) {
+    pub(super) fn watch_source(
+        &mut self,
+        source: Value,
+        options: Value,
+        reason: &'a str,
+        site: &Site,
+    ) {
         let object = self.map(source, |this, atom| {
             let own = this.values.one(atom);
             match this.world.name_of(this.type_of(atom)) {
-                Some(Symbol { package, name: "Kind" }) if package.ends_with("/source") => {
-                    this.written(own, &["Type"])
-                }
+                Some(Symbol {
+                    package,
+                    name: "Kind",
+                }) if package.ends_with("/source") => this.written(own, &["Type"]),
                 Some(Symbol { package, .. }) if package.ends_with("/source") => Value::EMPTY,
                 _ => own,
             }
@@ -55,11 +66,23 @@ impl<'a> Machine<'a> {
         self.read(MANAGERS).or(Value::UNKNOWN)
     }
 
-    pub(super) fn watch_kinds(&mut self, object: Value, options: Value, reason: &'a str, site: &Site) {
+    pub(super) fn watch_kinds(
+        &mut self,
+        object: Value,
+        options: Value,
+        reason: &'a str,
+        site: &Site,
+    ) {
         let kinds = self.kinds_of(object);
-        let certainty = if self.values.doubt(object).any() { Certainty::Likely } else { Certainty::Certain };
+        let certainty = if self.values.doubt(object).any() {
+            Certainty::Likely
+        } else {
+            Certainty::Certain
+        };
         self.at_most(certainty, |this| {
-            kinds.into_iter().for_each(|kind| this.watch(kind, options, reason, site))
+            kinds
+                .into_iter()
+                .for_each(|kind| this.watch(kind, options, reason, site))
         });
     }
 
@@ -91,7 +114,9 @@ impl<'a> Machine<'a> {
             // A cache of several namespaces starts an informer only in the one that is read.
             self.record(demand);
         } else {
-            names.into_iter().for_each(|name| self.record(demand.within(Within::Written(name))));
+            names
+                .into_iter()
+                .for_each(|name| self.record(demand.within(Within::Written(name))));
         }
     }
 
@@ -99,10 +124,14 @@ impl<'a> Machine<'a> {
     fn cache_namespaces(&mut self, kind: Kind<'a>, options: Value) -> Value {
         let by_object = self.written(options, &["Cache", "ByObject"]);
         let (listed, limits) = (self.keys(by_object), self.elements(by_object));
-        let is_limited =
-            ["Namespaces", "Field"].iter().any(|field| !self.written(limits, &[field]).is_empty());
+        let is_limited = ["Namespaces", "Field"]
+            .iter()
+            .any(|field| !self.written(limits, &[field]).is_empty());
         if is_limited
-            && self.kinds_of(listed).iter().any(|other| other.target.is_none() || other.target == kind.target)
+            && self
+                .kinds_of(listed)
+                .iter()
+                .any(|other| other.target.is_none() || other.target == kind.target)
         {
             return Value::UNKNOWN;
         }
@@ -125,7 +154,9 @@ impl<'a> Machine<'a> {
             _ if elects.is_empty() => None,
             Some(_) if elects.taint.has(Taint::UNSET) => Some(Certainty::Possible),
             Some(truth) => truth.then_some(Certainty::Certain),
-            None if self.values.atoms(elects).contains(&Atom::Bool(true)) => Some(Certainty::Likely),
+            None if self.values.atoms(elects).contains(&Atom::Bool(true)) => {
+                Some(Certainty::Likely)
+            }
             None => Some(Certainty::Possible),
         };
         if let Some(certainty) = certainty {
@@ -134,12 +165,17 @@ impl<'a> Machine<'a> {
                 .find_map(|(until, lock)| self.library.predates(MODULE, *until).then_some(*lock));
             let [kind, namespace, name] = [
                 ("LeaderElectionResourceLock", default.unwrap_or("leases")),
-                ("LeaderElectionNamespace", &self.library.invocation.account.namespace),
+                (
+                    "LeaderElectionNamespace",
+                    &self.library.invocation.account.namespace,
+                ),
                 ("LeaderElectionID", ""),
             ]
             .map(|(field, default)| {
-                let (written, default) =
-                    (self.written(options, &[field]), self.values.one(Atom::Str(default)));
+                let (written, default) = (
+                    self.written(options, &[field]),
+                    self.values.one(Atom::Str(default)),
+                );
                 if written.is_empty() || self.values.string(written) == Some("") {
                     default.tainted(Taint::CONFIG)
                 } else {
@@ -154,7 +190,9 @@ impl<'a> Machine<'a> {
         let filter = self.written(options, &["Metrics", "FilterProvider"]);
         let address = self.written(options, &["Metrics", "BindAddress"]);
         for atom in self.values.atoms(filter) {
-            if let (Atom::External(symbol), false) = (atom, self.values.string(address) == Some("0")) {
+            if let (Atom::External(symbol), false) =
+                (atom, self.values.string(address) == Some("0"))
+            {
                 self.on_behalf(**symbol, site);
             }
         }

@@ -134,26 +134,36 @@ impl<'a> Library<'a> {
         targets: impl Iterator<Item = Target<'a>>,
     ) -> Certainty {
         const MAX_REFUSED: usize = 5;
-        let refused: BTreeSet<_> =
-            targets.filter(|target| !self.is_granted(verb, *target, subresource)).collect();
-        if refused.len() > MAX_REFUSED { Certainty::Possible } else { Certainty::Certain }
+        let refused: BTreeSet<_> = targets
+            .filter(|target| !self.is_granted(verb, *target, subresource))
+            .collect();
+        if refused.len() > MAX_REFUSED {
+            Certainty::Possible
+        } else {
+            Certainty::Certain
+        }
     }
 
     fn is_granted(&self, verb: &str, target: Target<'_>, subresource: &str) -> bool {
         let permission = Permission::new(verb, target.group, target.with_subresource(subresource));
-        self.held.iter().any(|rule| rule.allows_for_some_name(&permission))
+        self.held
+            .iter()
+            .any(|rule| rule.allows_for_some_name(&permission))
     }
 
     /// Whether the program is built with a release of `module` that is older than `version`.
     fn predates(&self, module: &str, version: (u32, u32)) -> bool {
-        self.module.and_then(|own| own.version_of(module)).is_some_and(|own| own != (0, 0) && own < version)
+        self.module
+            .and_then(|own| own.version_of(module))
+            .is_some_and(|own| own != (0, 0) && own < version)
     }
 }
 
 impl<'a> Machine<'a> {
     pub fn library_function(&mut self, function: Symbol<'a>, site: &Site) -> Vec<Value> {
-        if let Some(results) =
-            self.standard_function(function, site).or_else(|| self.setting_function(function, site))
+        if let Some(results) = self
+            .standard_function(function, site)
+            .or_else(|| self.setting_function(function, site))
         {
             return results;
         }
@@ -189,9 +199,17 @@ impl<'a> Machine<'a> {
         let modelled = self.api_of(receiver).and_then(|api| {
             // Its type alone does not say whose client this is.
             let is_doubtful = !matches!(receiver, Atom::Api(_)) && self.has_foreign_clients();
-            self.at_most(if is_doubtful { Certainty::Likely } else { Certainty::Certain }, |this| {
-                (this.client_go_method(api, name, site)).or_else(|| this.runtime_method(api, name, site))
-            })
+            self.at_most(
+                if is_doubtful {
+                    Certainty::Likely
+                } else {
+                    Certainty::Certain
+                },
+                |this| {
+                    (this.client_go_method(api, name, site))
+                        .or_else(|| this.runtime_method(api, name, site))
+                },
+            )
         });
         let known = modelled
             .or_else(|| self.wrapped_client_method(receiver, name, site))
@@ -209,26 +227,40 @@ impl<'a> Machine<'a> {
             return Some(self.values.api_of(id));
         }
         let ty = self.world.underlying(self.type_of(atom));
-        let symbol = self.world.name_of(ty).filter(|_| self.world.declaration(ty).is_none())?;
-        self.runtime_type(symbol).or_else(|| self.client_go_type(symbol))
+        let symbol = self
+            .world
+            .name_of(ty)
+            .filter(|_| self.world.declaration(ty).is_none())?;
+        self.runtime_type(symbol)
+            .or_else(|| self.client_go_type(symbol))
     }
 
     fn apis_of(&mut self, value: Value) -> Vec<Api<'a>> {
         let value = self.dereference(value);
-        self.values.atoms(value).iter().filter_map(|atom| self.api_of(*atom)).collect()
+        self.values
+            .atoms(value)
+            .iter()
+            .filter_map(|atom| self.api_of(*atom))
+            .collect()
     }
 
     fn is_foreign(&self, value: Value) -> bool {
         let atoms = self.values.atoms(value);
         atoms.contains(&Atom::Foreign)
-            && atoms.iter().all(|atom| matches!(atom, Atom::Foreign | Atom::Nil(_)))
+            && atoms
+                .iter()
+                .all(|atom| matches!(atom, Atom::Foreign | Atom::Nil(_)))
     }
 
     pub fn library_constant(&mut self, symbol: Symbol<'a>) -> Option<Value> {
-        let known = tables::CONSTANTS.iter().find(|(name, _)| *name == symbol.name);
+        let known = tables::CONSTANTS
+            .iter()
+            .find(|(name, _)| *name == symbol.name);
         match known.filter(|_| symbol.package.contains("k8s.io/") || symbol.package == "net/http") {
             Some((_, text)) => Some(self.values.one(Atom::Str(text))),
-            None => self.identity_constant(symbol).or_else(|| self.setting_constant(symbol)),
+            None => self
+                .identity_constant(symbol)
+                .or_else(|| self.setting_constant(symbol)),
         }
     }
 
@@ -241,9 +273,16 @@ impl<'a> Machine<'a> {
     ) -> Option<Value> {
         let ty = self.type_of_object(id);
         self.note_feature_defaults(ty, entries);
-        let symbol = self.world.name_of(ty).filter(|_| self.world.declaration(ty).is_none())?;
+        let symbol = self
+            .world
+            .name_of(ty)
+            .filter(|_| self.world.declaration(ty).is_none())?;
         let object = self.object(id);
-        let site = Site { id: std::ptr::from_ref(literal).addr(), line: literal.line, ..Site::default() };
+        let site = Site {
+            id: std::ptr::from_ref(literal).addr(),
+            line: literal.line,
+            ..Site::default()
+        };
         self.note_flag_literal(symbol, object);
         (self.identity_literal(symbol, object, entries))
             .or_else(|| self.indirect_literal(symbol, object, &site))

@@ -25,7 +25,10 @@ impl<'a> Machine<'a> {
             }
             (_, "Namespace") if self.is_from_cluster(ty) => self.values.one(Atom::ObjectNamespace),
             (_, "Items") if let Some(list) = symbol => {
-                let item = self.world.named(list.package, list.name.strip_suffix("List").unwrap_or_default());
+                let item = self.world.named(
+                    list.package,
+                    list.name.strip_suffix("List").unwrap_or_default(),
+                );
                 let items = self.world.intern(Type::List(item));
                 self.unknown(items).tainted(taint)
             }
@@ -34,12 +37,16 @@ impl<'a> Machine<'a> {
     }
 
     fn is_from_cluster(&mut self, ty: TypeId) -> bool {
-        let Some(symbol) = self.world.name_of(ty) else { return false };
-        let is_key =
-            symbol.package.contains("controller-runtime") && matches!(symbol.name, "Request" | "Object");
+        let Some(symbol) = self.world.name_of(ty) else {
+            return false;
+        };
+        let is_key = symbol.package.contains("controller-runtime")
+            && matches!(symbol.name, "Request" | "Object");
         is_key
             || (self.is_api_type(ty)
-                && !["Reference", "Ref", "Spec"].iter().any(|end| symbol.name.ends_with(end)))
+                && !["Reference", "Ref", "Spec"]
+                    .iter()
+                    .any(|end| symbol.name.ends_with(end)))
     }
 
     fn is_unstructured(&mut self, value: Value) -> bool {
@@ -62,15 +69,27 @@ impl<'a> Machine<'a> {
         match name {
             "DeepCopy" | "DeepCopyObject" | "GetObjectKind" | "GetObjectMeta" => Some(own),
             // Of `reflect`, and of a scheme.
-            "Elem" | "Interface" | "Type" | "Addr" if self.is_api_type(self.type_of(receiver)) => Some(own),
-            "New" if matches!(self.values.apis(site.argument(0))[..], [Api::Identity(_), ..]) => {
+            "Elem" | "Interface" | "Type" | "Addr" if self.is_api_type(self.type_of(receiver)) => {
+                Some(own)
+            }
+            "New"
+                if matches!(
+                    self.values.apis(site.argument(0))[..],
+                    [Api::Identity(_), ..]
+                ) =>
+            {
                 Some(site.argument(0))
             }
             "GetUID" => Some(self.library_field(receiver, "UID", taint)),
             "GetNamespace" => Some(self.namespace_of(own)),
             // A scheme keeps types, and calls nothing on them.
             "AddKnownTypes" | "AddKnownTypeWithName" => Some(Value::UNKNOWN),
-            "Register" if self.kinds_of(site.argument(0)).iter().any(|kind| kind.target.is_some()) => {
+            "Register"
+                if self
+                    .kinds_of(site.argument(0))
+                    .iter()
+                    .any(|kind| kind.target.is_some()) =>
+            {
                 Some(own)
             }
             "ToUnstructured" => Some(self.values.api(Api::Content(site.argument(0)))),
@@ -95,7 +114,11 @@ impl<'a> Machine<'a> {
                 Some(Value::UNKNOWN)
             }
             _ if name.starts_with("With")
-                && self.world.name_of(self.type_of(receiver))?.name.ends_with("ApplyConfiguration") =>
+                && self
+                    .world
+                    .name_of(self.type_of(receiver))?
+                    .name
+                    .ends_with("ApplyConfiguration") =>
             {
                 if let Atom::Object(id) = receiver {
                     self.initialize(Place::Field(id, &name["With".len()..]), site.argument(0));
@@ -133,11 +156,21 @@ impl<'a> Machine<'a> {
             return known.clone();
         }
         let is_handler = self.has_method(ty, "Generic");
-        let names = tables::CALLBACKS.iter().chain(if is_handler { tables::HANDLER_CALLBACKS } else { &[] });
-        let mut own: Vec<_> = names.copied().filter(|name| self.has_method(ty, name)).collect();
+        let names = tables::CALLBACKS.iter().chain(if is_handler {
+            tables::HANDLER_CALLBACKS
+        } else {
+            &[]
+        });
+        let mut own: Vec<_> = names
+            .copied()
+            .filter(|name| self.has_method(ty, name))
+            .collect();
         if !self.is_api_type(ty) {
             own.extend(
-                self.world.exported_methods(ty).into_iter().filter(|name| self.takes_manager(ty, name)),
+                self.world
+                    .exported_methods(ty)
+                    .into_iter()
+                    .filter(|name| self.takes_manager(ty, name)),
             );
         }
         self.library.callbacks.insert(ty, own.clone());

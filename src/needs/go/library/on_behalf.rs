@@ -20,7 +20,9 @@ impl<'a> Machine<'a> {
         };
         if self.values.apis(value).iter().any(is_client)
             && !is_well_known(package)
-            && !tables::ON_BEHALF.iter().any(|row| package.ends_with(row.package))
+            && !tables::ON_BEHALF
+                .iter()
+                .any(|row| package.ends_with(row.package))
         {
             self.library.borrowers.insert(package.into());
         }
@@ -28,7 +30,10 @@ impl<'a> Machine<'a> {
 
     pub(super) fn on_behalf(&mut self, function: Symbol<'a>, site: &Site) {
         let is_named = |name: &&str| {
-            name.strip_suffix('*').map_or(*name == function.name, |stem| function.name.starts_with(stem))
+            name.strip_suffix('*')
+                .map_or(*name == function.name, |stem| {
+                    function.name.starts_with(stem)
+                })
         };
         let is_this = |row: &&tables::OnBehalf| {
             function.package.ends_with(row.package) && row.names.iter().any(is_named)
@@ -38,15 +43,27 @@ impl<'a> Machine<'a> {
             for &(verbs, group, resource) in row.needs {
                 let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
                 let demand = Demand::new(verbs, None, Cause::Library, reason, site);
-                let demand = Demand { subresource, ..demand }.at_most(row.certainty);
+                let demand = Demand {
+                    subresource,
+                    ..demand
+                }
+                .at_most(row.certainty);
                 if resource != tables::ARGUMENT {
                     let target = Some(self.library.catalog.by_plural(group, resource));
                     self.record(Demand { target, ..demand });
                     continue;
                 }
                 for argument in &site.arguments {
-                    for kind in self.kinds_of(*argument).into_iter().filter(|kind| kind.target.is_some()) {
-                        self.record(Demand { target: kind.target, origin: kind.origin, ..demand });
+                    for kind in self
+                        .kinds_of(*argument)
+                        .into_iter()
+                        .filter(|kind| kind.target.is_some())
+                    {
+                        self.record(Demand {
+                            target: kind.target,
+                            origin: kind.origin,
+                            ..demand
+                        });
                     }
                 }
             }

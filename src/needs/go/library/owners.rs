@@ -31,21 +31,41 @@ impl<'a> Machine<'a> {
         let reason = "it sets an owner reference that blocks the owner's deletion";
         let is_undone = !self.read(Place::Fact(UNBLOCKING, self.path())).is_empty();
         let targets = self.targets_named(owners);
-        let of_crowd =
-            self.library.certainty_of_crowd("update", "finalizers", targets.iter().flatten().copied());
+        let of_crowd = self.library.certainty_of_crowd(
+            "update",
+            "finalizers",
+            targets.iter().flatten().copied(),
+        );
         // The reference alone does not say through which client its object is sent.
-        let of_client = if self.has_foreign_clients() { Certainty::Likely } else { Certainty::Certain };
-        let certainty = if is_undone { Certainty::Possible } else { of_crowd.min(of_client) };
+        let of_client = if self.has_foreign_clients() {
+            Certainty::Likely
+        } else {
+            Certainty::Certain
+        };
+        let certainty = if is_undone {
+            Certainty::Possible
+        } else {
+            of_crowd.min(of_client)
+        };
         for target in targets {
             let demand = Demand::new("update", target, Cause::OwnerReference, reason, site);
-            self.record(Demand { subresource: "finalizers", certainty, ..demand });
+            self.record(Demand {
+                subresource: "finalizers",
+                certainty,
+                ..demand
+            });
         }
     }
 
     /// Notes that `value` is stored in the `BlockOwnerDeletion` of a reference that a library made.
     pub(super) fn note_unblocking(&mut self, value: Value) {
         let value = self.dereference(value);
-        if self.values.atoms(value).iter().all(|atom| matches!(atom, Atom::Bool(false) | Atom::Nil(_))) {
+        if self
+            .values
+            .atoms(value)
+            .iter()
+            .all(|atom| matches!(atom, Atom::Bool(false) | Atom::Nil(_)))
+        {
             self.initialize(Place::Fact(UNBLOCKING, self.path()), Value::TRUE);
         }
     }

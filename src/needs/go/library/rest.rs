@@ -18,16 +18,22 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub fn of_group(group: Option<&'a str>) -> Self {
-        Self { group, ..Self::default() }
+        Self {
+            group,
+            ..Self::default()
+        }
     }
 }
 
 impl<'a> Machine<'a> {
     pub(super) fn request_group(&self, client: Value) -> Option<&'a str> {
-        self.values
-            .apis(client)
-            .iter()
-            .find_map(|api| if let Api::Request(request) = api { request.group } else { None })
+        self.values.apis(client).iter().find_map(|api| {
+            if let Api::Request(request) = api {
+                request.group
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn rest_targets(
@@ -37,10 +43,16 @@ impl<'a> Machine<'a> {
     ) -> Vec<Option<Target<'a>>> {
         let catalog = self.library.catalog;
         let target = |atom: &Atom<'a>| {
-            let Atom::Str(resource) = *atom else { return None };
+            let Atom::Str(resource) = *atom else {
+                return None;
+            };
             let resource = self.alloc(&resource.to_lowercase());
-            let in_group = group.and_then(built_in_group).map(|group| catalog.by_plural(group, resource));
-            in_group.filter(|target| !target.group.is_empty()).or_else(|| catalog.only_with_plural(resource))
+            let in_group = group
+                .and_then(built_in_group)
+                .map(|group| catalog.by_plural(group, resource));
+            in_group
+                .filter(|target| !target.group.is_empty())
+                .or_else(|| catalog.only_with_plural(resource))
         };
         self.values.atoms(resource).iter().map(target).collect()
     }
@@ -62,8 +74,11 @@ impl<'a> Machine<'a> {
             "Namespace" | "NamespaceIfScoped" => request.namespace = first,
             "Name" => request.is_named = true,
             "AbsPath" | "RequestURI" => {
-                let parts: Vec<_> =
-                    site.arguments.iter().map(|part| self.values.string(*part).unwrap_or("?")).collect();
+                let parts: Vec<_> = site
+                    .arguments
+                    .iter()
+                    .map(|part| self.values.string(*part).unwrap_or("?"))
+                    .collect();
                 request = self.at_path(request, self.alloc(&parts.join("/")));
             }
             "Do" | "DoRaw" | "Stream" | "URL" | "Watch" => {
@@ -89,7 +104,9 @@ impl<'a> Machine<'a> {
         };
         Request {
             group: Some(group),
-            resource: rest.first().map_or(Value::EMPTY, |resource| self.values.one(Atom::Str(resource))),
+            resource: rest.first().map_or(Value::EMPTY, |resource| {
+                self.values.one(Atom::Str(resource))
+            }),
             is_named: rest.len() > 1,
             subresource: rest.get(2).copied().unwrap_or_default(),
             namespace,
@@ -112,7 +129,13 @@ impl<'a> Machine<'a> {
         for target in self.rest_targets(request.group, request.resource) {
             let target = target.filter(|_| !verb.is_empty() && request.subresource != "?");
             let demand = Demand::new(verb, target, Cause::Call, "it builds this request", site);
-            self.record_in(Demand { subresource: request.subresource, ..demand }, request.namespace);
+            self.record_in(
+                Demand {
+                    subresource: request.subresource,
+                    ..demand
+                },
+                request.namespace,
+            );
         }
     }
 }

@@ -18,7 +18,8 @@ pub struct OnBehalf {
 /// In place of a resource: that of the object that the function is given.
 pub const ARGUMENT: &str = "argument";
 const TOKEN_REVIEWS: (&str, &str, &str) = ("create", "authentication.k8s.io", "tokenreviews");
-const ACCESS_REVIEWS: (&str, &str, &str) = ("create", "authorization.k8s.io", "subjectaccessreviews");
+const ACCESS_REVIEWS: (&str, &str, &str) =
+    ("create", "authorization.k8s.io", "subjectaccessreviews");
 
 #[rustfmt::skip]
 pub const ON_BEHALF: &[OnBehalf] = &[
@@ -73,54 +74,111 @@ pub const GROUPS: &[(&str, &str)] = &[
     ("k8s.io/apiextensions-apiserver/", "apiextensions.k8s.io"),
     ("k8s.io/kube-aggregator/", "apiregistration.k8s.io"),
     ("k8s.io/metrics/pkg/apis/metrics", "metrics.k8s.io"),
-    ("k8s.io/autoscaler/vertical-pod-autoscaler/", "autoscaling.k8s.io"),
-    ("k8s.io/autoscaler/cluster-autoscaler/apis/", "autoscaling.x-k8s.io"),
-    ("sigs.k8s.io/gateway-api/apisx/", "gateway.networking.x-k8s.io"),
+    (
+        "k8s.io/autoscaler/vertical-pod-autoscaler/",
+        "autoscaling.k8s.io",
+    ),
+    (
+        "k8s.io/autoscaler/cluster-autoscaler/apis/",
+        "autoscaling.x-k8s.io",
+    ),
+    (
+        "sigs.k8s.io/gateway-api/apisx/",
+        "gateway.networking.x-k8s.io",
+    ),
     ("sigs.k8s.io/gateway-api/", "gateway.networking.k8s.io"),
-    ("sigs.k8s.io/gateway-api-inference-extension/api/", "inference.networking.k8s.io"),
+    (
+        "sigs.k8s.io/gateway-api-inference-extension/api/",
+        "inference.networking.k8s.io",
+    ),
     ("sigs.k8s.io/mcs-api/", "multicluster.x-k8s.io"),
-    ("sigs.k8s.io/cluster-inventory-api/", "multicluster.x-k8s.io"),
+    (
+        "sigs.k8s.io/cluster-inventory-api/",
+        "multicluster.x-k8s.io",
+    ),
     ("sigs.k8s.io/cluster-api/api/v1", "cluster.x-k8s.io"),
     ("sigs.k8s.io/cluster-api/api/core/", "cluster.x-k8s.io"),
     ("sigs.k8s.io/jobset/", "jobset.x-k8s.io"),
     ("sigs.k8s.io/lws/", "leaderworkerset.x-k8s.io"),
     ("sigs.k8s.io/kueue/apis/kueue/", "kueue.x-k8s.io"),
-    ("sigs.k8s.io/scheduler-plugins/apis/scheduling/", "scheduling.x-k8s.io"),
+    (
+        "sigs.k8s.io/scheduler-plugins/apis/scheduling/",
+        "scheduling.x-k8s.io",
+    ),
     ("sigs.k8s.io/external-dns/", "externaldns.k8s.io"),
     ("sigs.k8s.io/karpenter/pkg/apis/", "karpenter.sh"),
-    ("sigs.k8s.io/secrets-store-csi-driver/", "secrets-store.csi.x-k8s.io"),
+    (
+        "sigs.k8s.io/secrets-store-csi-driver/",
+        "secrets-store.csi.x-k8s.io",
+    ),
     ("sigs.k8s.io/node-feature-discovery/", "nfd.k8s-sigs.io"),
     ("/apis/volumegroupsnapshot/", "groupsnapshot.storage.k8s.io"),
-    ("kubernetes-csi/external-snapshotter/", "snapshot.storage.k8s.io"),
-    ("prometheus-operator/pkg/apis/monitoring", "monitoring.coreos.com"),
+    (
+        "kubernetes-csi/external-snapshotter/",
+        "snapshot.storage.k8s.io",
+    ),
+    (
+        "prometheus-operator/pkg/apis/monitoring",
+        "monitoring.coreos.com",
+    ),
     ("prometheus-operator/pkg/client/", "monitoring.coreos.com"),
     ("cert-manager/pkg/apis/certmanager/", "cert-manager.io"),
     ("cert-manager/pkg/apis/acme/", "acme.cert-manager.io"),
-    ("github.com/openshift/api/machineconfiguration/", "machineconfiguration.openshift.io"),
+    (
+        "github.com/openshift/api/machineconfiguration/",
+        "machineconfiguration.openshift.io",
+    ),
     ("github.com/openshift/api/", "*.openshift.io"),
     ("github.com/openshift/client-go/", "*.openshift.io"),
-    ("github.com/operator-framework/api/pkg/operators/", "operators.coreos.com"),
+    (
+        "github.com/operator-framework/api/pkg/operators/",
+        "operators.coreos.com",
+    ),
     ("istio.io/client-go/pkg/apis/", "*.istio.io"),
-    ("knative.dev/serving/pkg/apis/serving/", "serving.knative.dev"),
+    (
+        "knative.dev/serving/pkg/apis/serving/",
+        "serving.knative.dev",
+    ),
     ("knative.dev/serving/pkg/client/", "serving.knative.dev"),
     ("knative.dev/eventing/pkg/apis/", "*.knative.dev"),
-    ("github.com/fluxcd/source-controller/api/", "source.toolkit.fluxcd.io"),
-    ("github.com/fluxcd/kustomize-controller/api/", "kustomize.toolkit.fluxcd.io"),
-    ("github.com/fluxcd/helm-controller/api/", "helm.toolkit.fluxcd.io"),
+    (
+        "github.com/fluxcd/source-controller/api/",
+        "source.toolkit.fluxcd.io",
+    ),
+    (
+        "github.com/fluxcd/kustomize-controller/api/",
+        "kustomize.toolkit.fluxcd.io",
+    ),
+    (
+        "github.com/fluxcd/helm-controller/api/",
+        "helm.toolkit.fluxcd.io",
+    ),
     ("github.com/argoproj/argo-", "argoproj.io"),
-    ("github.com/tektoncd/pipeline/pkg/apis/pipeline/", "tekton.dev"),
+    (
+        "github.com/tektoncd/pipeline/pkg/apis/pipeline/",
+        "tekton.dev",
+    ),
     ("/apis/keda/", "keda.sh"),
     ("volcano.sh/apis/pkg/apis/", "*.volcano.sh"),
     ("kuberay/ray-operator/apis/ray/", "ray.io"),
     ("github.com/kubeflow/mpi-operator/", "kubeflow.org"),
     ("github.com/kubeflow/training-operator/", "kubeflow.org"),
     ("github.com/kubeflow/trainer/", "trainer.kubeflow.org"),
-    ("github.com/kubeflow/spark-operator/", "sparkoperator.k8s.io"),
+    (
+        "github.com/kubeflow/spark-operator/",
+        "sparkoperator.k8s.io",
+    ),
     ("kubevirt.io/api/core/", "kubevirt.io"),
-    ("kubevirt.io/containerized-data-importer-api/", "cdi.kubevirt.io"),
+    (
+        "kubevirt.io/containerized-data-importer-api/",
+        "cdi.kubevirt.io",
+    ),
     ("velero/pkg/apis/velero/", "velero.io"),
     ("cloudnative-pg/api/", "postgresql.cnpg.io"),
-    ("external-secrets/apis/externalsecrets/", "external-secrets.io"),
+    (
+        "external-secrets/apis/externalsecrets/",
+        "external-secrets.io",
+    ),
     ("noderesourcetopology-api/", "topology.node.k8s.io"),
     ("agones.dev/agones/pkg/apis/agones/", "agones.dev"),
 ];
@@ -277,12 +335,30 @@ pub const PURE_PACKAGES: &[&str] = &[
     "mergo",
 ];
 /// Packages, by the end of their path, whose types hold no client, function or kind.
-pub const PLAIN_PACKAGES: &[&str] =
-    &["/apis/meta/v1", "/api/resource", "/validation/field", "/util/sets", "/pkg/types", "time"];
-pub const LOGGING_PACKAGES: &[&str] = &["log", "slog", "klog", "glog", "logr", "logrus", "zap", "zerolog"];
+pub const PLAIN_PACKAGES: &[&str] = &[
+    "/apis/meta/v1",
+    "/api/resource",
+    "/validation/field",
+    "/util/sets",
+    "/pkg/types",
+    "time",
+];
+pub const LOGGING_PACKAGES: &[&str] = &[
+    "log", "slog", "klog", "glog", "logr", "logrus", "zap", "zerolog",
+];
 /// The beginnings of names.
-pub const LOGGING_METHODS: &[&str] =
-    &["Info", "Error", "Debug", "Warn", "Fatal", "Print", "Trace", "WithValues", "WithField", "WithError"];
+pub const LOGGING_METHODS: &[&str] = &[
+    "Info",
+    "Error",
+    "Debug",
+    "Warn",
+    "Fatal",
+    "Print",
+    "Trace",
+    "WithValues",
+    "WithField",
+    "WithError",
+];
 pub const DECODERS: &[&str] = &[
     "Unmarshal",
     "Decode",

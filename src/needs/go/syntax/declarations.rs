@@ -6,7 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::comments;
 use super::expressions::unquote;
-use super::ir::{Expr, Field, File, Function, Global, Import, Local, Parameter, Shape, Stmt, TypeDecl};
+use super::ir::{
+    Expr, Field, File, Function, Global, Import, Local, Parameter, Shape, Stmt, TypeDecl,
+};
 use super::node::{Node, Syntax};
 
 #[derive(Default)]
@@ -35,7 +37,8 @@ impl<'s> Lowering<'s> {
         let mut unread = &syntax.comments[..];
         for node in syntax.root().children() {
             let above;
-            (above, unread) = unread.split_at(unread.partition_point(|comment| comment.line < node.line()));
+            (above, unread) =
+                unread.split_at(unread.partition_point(|comment| comment.line < node.line()));
             match node.kind() {
                 "package_clause" => this.file.package = node.first().map_or("", Node::text).into(),
                 "import_declaration" => this.file.imports.extend(specs(node).map(|spec| Import {
@@ -50,7 +53,8 @@ impl<'s> Lowering<'s> {
                     this.type_declaration(node);
                     if let Some(declared) = this.file.types.last_mut() {
                         let (plural, cluster_scoped) = comments::resource_markers(above);
-                        (declared.plural, declared.cluster_scoped) = (plural.map(Into::into), cluster_scoped);
+                        (declared.plural, declared.cluster_scoped) =
+                            (plural.map(Into::into), cluster_scoped);
                     }
                 }
                 "var_declaration" | "const_declaration" => this.globals(node),
@@ -66,16 +70,28 @@ impl<'s> Lowering<'s> {
             self.iota = index as i64;
             let values = self.initial_values(spec, source);
             let names: Vec<_> = spec.fields("name").map(|name| name.text().into()).collect();
-            let has_effects = source.list("value").any(|value| value.kind() == "call_expression");
-            let results = names.iter().map(|_| Parameter { slot: self.declare("_"), ty: Expr::Unknown });
+            let has_effects = source
+                .list("value")
+                .any(|value| value.kind() == "call_expression");
+            let results = names.iter().map(|_| Parameter {
+                slot: self.declare("_"),
+                ty: Expr::Unknown,
+            });
             let initializer = Function {
                 name: spec.field_text("name").into(),
                 results: results.collect(),
-                body: vec![Stmt::Return { values, fails: false }],
+                body: vec![Stmt::Return {
+                    values,
+                    fails: false,
+                }],
                 shared: self.functions.pop().unwrap_or_default(),
                 ..Function::default()
             };
-            self.file.globals.push(Global { names, initializer, has_effects });
+            self.file.globals.push(Global {
+                names,
+                initializer,
+                has_effects,
+            });
         }
     }
 
@@ -83,7 +99,10 @@ impl<'s> Lowering<'s> {
     pub(super) fn initial_values(&mut self, spec: Node<'s>, source: Node<'s>) -> Vec<Expr> {
         let ty = source.field("type");
         if source.field("value").is_none() {
-            return spec.fields("name").map(|_| Expr::Zero(Box::new(self.optional(ty)))).collect();
+            return spec
+                .fields("name")
+                .map(|_| Expr::Zero(Box::new(self.optional(ty))))
+                .collect();
         }
         let typed = |value| match ty {
             Some(ty) => Expr::Typed(Box::new([self.expression(value), self.expression(ty)])),
@@ -94,7 +113,9 @@ impl<'s> Lowering<'s> {
 
     pub(super) fn type_declaration(&mut self, node: Node<'s>) {
         for spec in node.children() {
-            let Some(ty) = spec.field("type") else { continue };
+            let Some(ty) = spec.field("type") else {
+                continue;
+            };
             let shape = match ty.kind() {
                 "struct_type" | "interface_type" => self.shape(ty),
                 _ if spec.kind() == "type_alias" => Shape::Alias(self.expression(ty)),
@@ -116,7 +137,12 @@ impl<'s> Lowering<'s> {
     }
 
     fn add_type(&mut self, name: &str, shape: Shape) {
-        self.file.types.push(TypeDecl { name: name.into(), shape, plural: None, cluster_scoped: false });
+        self.file.types.push(TypeDecl {
+            name: name.into(),
+            shape,
+            plural: None,
+            cluster_scoped: false,
+        });
     }
 
     fn shape(&mut self, node: Node<'s>) -> Shape {
@@ -124,7 +150,9 @@ impl<'s> Lowering<'s> {
             let (mut methods, mut embedded) = (Vec::new(), Vec::new());
             for element in node.children() {
                 if element.kind() == "method_elem" {
-                    let results = results(element).into_iter().map(|(_, ty)| self.optional(ty));
+                    let results = results(element)
+                        .into_iter()
+                        .map(|(_, ty)| self.optional(ty));
                     methods.push((element.field_text("name").into(), results.collect()));
                 } else {
                     embedded.push(self.expression(element));
@@ -134,7 +162,9 @@ impl<'s> Lowering<'s> {
         }
         let mut fields = Vec::new();
         for field in node.children().flat_map(Node::children) {
-            let Some(ty) = field.field("type") else { continue };
+            let Some(ty) = field.field("type") else {
+                continue;
+            };
             let mut names: Vec<_> = field.fields("name").map(Node::text).collect();
             let embedded = names.is_empty();
             if embedded {
@@ -146,7 +176,12 @@ impl<'s> Lowering<'s> {
                     ty = Expr::Star(Box::new(ty));
                 }
                 let tag = field.field("tag").map(|tag| unquote(tag.text()));
-                fields.push(Field { name: name.into(), ty, embedded, tag });
+                fields.push(Field {
+                    name: name.into(),
+                    ty,
+                    embedded,
+                    tag,
+                });
             }
         }
         Shape::Struct(fields)
@@ -155,26 +190,43 @@ impl<'s> Lowering<'s> {
     pub(super) fn function(&mut self, node: Node<'s>) -> Function {
         self.functions.push(Vec::new());
         let mut function = self.scoped(|this| {
-            let receiver = node.list("receiver").next().map(|receiver| receiver.field_text("type"));
-            let of_receiver = receiver.and_then(|ty| ty.split_once('[')).map(|(_, list)| list);
-            let type_parameters =
-                (node.list("type_parameters").flat_map(|p| p.fields("name")).map(Node::text))
-                    .chain(of_receiver.into_iter().flat_map(|list| list.trim_end_matches(']').split(',')))
-                    .map(|name| this.declare(name.trim()))
-                    .collect();
+            let receiver = node
+                .list("receiver")
+                .next()
+                .map(|receiver| receiver.field_text("type"));
+            let of_receiver = receiver
+                .and_then(|ty| ty.split_once('['))
+                .map(|(_, list)| list);
+            let type_parameters = (node
+                .list("type_parameters")
+                .flat_map(|p| p.fields("name"))
+                .map(Node::text))
+            .chain(
+                of_receiver
+                    .into_iter()
+                    .flat_map(|list| list.trim_end_matches(']').split(',')),
+            )
+            .map(|name| this.declare(name.trim()))
+            .collect();
             let inputs = parameters(node.list("receiver").chain(node.list("parameters")));
-            let variadic = node.list("parameters").any(|p| p.kind() == "variadic_parameter_declaration");
+            let variadic = node
+                .list("parameters")
+                .any(|p| p.kind() == "variadic_parameter_declaration");
             // Types come first, since a parameter may shadow the package of a later one's type.
             let all: Vec<_> = inputs.iter().copied().chain(results(node)).collect();
             let types: Vec<_> = all.iter().map(|(_, ty)| this.optional(*ty)).collect();
-            let declare = |((name, _), ty): (&(&'s str, _), _)| Parameter { slot: this.declare(name), ty };
+            let declare = |((name, _), ty): (&(&'s str, _), _)| Parameter {
+                slot: this.declare(name),
+                ty,
+            };
             let mut parameters: Vec<_> = all.iter().zip(types).map(declare).collect();
             let results = parameters.split_off(inputs.len());
             if variadic && let Some(last) = parameters.last_mut() {
                 last.ty = Expr::ListType(Box::new(std::mem::replace(&mut last.ty, Expr::Unknown)));
             }
             let mut body = Vec::new();
-            node.list("body").for_each(|statement| this.statement(statement, &mut body));
+            node.list("body")
+                .for_each(|statement| this.statement(statement, &mut body));
             Function {
                 name: node.field_text("name").into(),
                 receiver: receiver.map(|ty| type_name(ty).into()),
@@ -207,7 +259,9 @@ impl<'s> Lowering<'s> {
             return binding.slot;
         }
         let function = self.functions.len().saturating_sub(1);
-        let Some(slots) = self.functions.last_mut() else { return 0 };
+        let Some(slots) = self.functions.last_mut() else {
+            return 0;
+        };
         let slot = slots.len() as u32;
         slots.push(false);
         if name != "_" {
@@ -222,10 +276,19 @@ impl<'s> Lowering<'s> {
     }
 
     pub(super) fn name(&mut self, name: &str) -> Expr {
-        let Some(&Binding { function, slot, .. }) = self.bindings.get(name).and_then(|all| all.last()) else {
-            return if name == "_" { Expr::Unknown } else { Expr::Global(name.into()) };
+        let Some(&Binding { function, slot, .. }) =
+            self.bindings.get(name).and_then(|all| all.last())
+        else {
+            return if name == "_" {
+                Expr::Unknown
+            } else {
+                Expr::Global(name.into())
+            };
         };
-        let local = Local { up: (self.functions.len() - 1 - function) as u32, slot };
+        let local = Local {
+            up: (self.functions.len() - 1 - function) as u32,
+            slot,
+        };
         if local.up > 0 {
             self.share(local);
         }
@@ -239,7 +302,10 @@ impl<'s> Lowering<'s> {
 }
 
 fn specs(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    node.first().filter(|list| list.kind().ends_with("_list")).unwrap_or(node).children()
+    node.first()
+        .filter(|list| list.kind().ends_with("_list"))
+        .unwrap_or(node)
+        .children()
 }
 
 /// Each spec, with the one that gives its values: a constant without any repeats the last.
@@ -254,7 +320,9 @@ pub(super) fn value_specs(node: Node<'_>) -> Vec<(Node<'_>, Node<'_>)> {
     specs(node).map(with_source).collect()
 }
 
-fn parameters<'s>(declarations: impl Iterator<Item = Node<'s>>) -> Vec<(&'s str, Option<Node<'s>>)> {
+fn parameters<'s>(
+    declarations: impl Iterator<Item = Node<'s>>,
+) -> Vec<(&'s str, Option<Node<'s>>)> {
     let mut all = Vec::new();
     for declaration in declarations {
         let ty = declaration.field("type");
@@ -274,5 +342,9 @@ fn results(function: Node<'_>) -> Vec<(&str, Option<Node<'_>>)> {
 
 /// `T`, of `*pkg.T[U]`.
 fn type_name(text: &str) -> &str {
-    text.split('[').next().and_then(|head| head.rsplit(['.', '*']).next()).unwrap_or(text).trim()
+    text.split('[')
+        .next()
+        .and_then(|head| head.rsplit(['.', '*']).next())
+        .unwrap_or(text)
+        .trim()
 }

@@ -18,8 +18,16 @@ impl<'s> Lowering<'s> {
         Box::new(self.optional(node))
     }
 
-    fn pair(&mut self, node: Node<'s>, first: &'static str, second: &'static str) -> Box<[Expr; 2]> {
-        Box::new([self.optional(node.field(first)), self.optional(node.field(second))])
+    fn pair(
+        &mut self,
+        node: Node<'s>,
+        first: &'static str,
+        second: &'static str,
+    ) -> Box<[Expr; 2]> {
+        Box::new([
+            self.optional(node.field(first)),
+            self.optional(node.field(second)),
+        ])
     }
 
     pub(super) fn expressions(&mut self, nodes: impl Iterator<Item = Node<'s>>) -> Vec<Expr> {
@@ -35,10 +43,16 @@ impl<'s> Lowering<'s> {
                 "nil" => Expr::Nil,
                 name => self.name(name),
             },
-            "selector_expression" => Expr::Select(self.boxed(node.first()), node.field_text("field").into()),
-            "qualified_type" => Expr::Select(self.boxed(node.first()), node.field_text("name").into()),
+            "selector_expression" => {
+                Expr::Select(self.boxed(node.first()), node.field_text("field").into())
+            }
+            "qualified_type" => {
+                Expr::Select(self.boxed(node.first()), node.field_text("name").into())
+            }
             "call_expression" => self.call(node),
-            "interpreted_string_literal" | "raw_string_literal" if node.text().len() <= MAX_STRING_BYTES => {
+            "interpreted_string_literal" | "raw_string_literal"
+                if node.text().len() <= MAX_STRING_BYTES =>
+            {
                 Expr::Str(unquote(node.text()))
             }
             "int_literal" => node.text().parse().map_or(Expr::Unknown, Expr::Int),
@@ -50,16 +64,19 @@ impl<'s> Lowering<'s> {
             "unary_expression" => self.unary(node),
             "composite_literal" => {
                 let ty = self.optional(node.field("type"));
-                node.field("body").map_or(Expr::Unknown, |body| self.composite(Some(ty), body))
+                node.field("body")
+                    .map_or(Expr::Unknown, |body| self.composite(Some(ty), body))
             }
             "literal_value" => self.composite(None, node),
             "func_literal" => Expr::Function(Box::new(self.function(node))),
-            "index_expression" | "type_instantiation_expression" => {
-                Expr::Index(self.boxed(node.first()), self.expressions(node.children().skip(1)).into())
-            }
-            "generic_type" => {
-                Expr::Index(self.boxed(node.first()), self.expressions(node.list("type_arguments")).into())
-            }
+            "index_expression" | "type_instantiation_expression" => Expr::Index(
+                self.boxed(node.first()),
+                self.expressions(node.children().skip(1)).into(),
+            ),
+            "generic_type" => Expr::Index(
+                self.boxed(node.first()),
+                self.expressions(node.list("type_arguments")).into(),
+            ),
             "type_conversion_expression" => Expr::Call(Box::new(Call {
                 function: self.optional(node.field("type")),
                 arguments: self.expressions(node.fields("operand")),
@@ -87,12 +104,17 @@ impl<'s> Lowering<'s> {
     fn call(&mut self, node: Node<'s>) -> Expr {
         let mut function = self.optional(node.field("function"));
         if node.field("type_arguments").is_some() {
-            function = Expr::Index(Box::new(function), self.expressions(node.list("type_arguments")).into());
+            function = Expr::Index(
+                Box::new(function),
+                self.expressions(node.list("type_arguments")).into(),
+            );
         }
         Expr::Call(Box::new(Call {
             function,
             arguments: self.expressions(node.list("arguments")),
-            spread: node.list("arguments").any(|argument| argument.kind() == "variadic_argument"),
+            spread: node
+                .list("arguments")
+                .any(|argument| argument.kind() == "variadic_argument"),
             // The last link of a chain that spans lines is the one that makes the request.
             line: node.field("arguments").unwrap_or(node).line(),
         }))
@@ -118,7 +140,11 @@ impl<'s> Lowering<'s> {
         let (Some(left), Some(right)) = (node.field("left"), node.field("right")) else {
             return Expr::Unknown;
         };
-        let symbol = left.text_until(right).split([' ', '\t', '\r', '\n', '/']).next().unwrap_or_default();
+        let symbol = left
+            .text_until(right)
+            .split([' ', '\t', '\r', '\n', '/'])
+            .next()
+            .unwrap_or_default();
         let (operator, negated) = match symbol {
             "&&" => (Operator::And, false),
             "||" => (Operator::Or, false),
@@ -131,12 +157,20 @@ impl<'s> Lowering<'s> {
             "+" => (Operator::Add, false),
             _ => (Operator::Other, false),
         };
-        let (plain, negated) = if operator == Operator::Equal && right.kind() == "nil" && is_error(left) {
-            (Expr::Failed(self.boxed(Some(left))), !negated)
+        let (plain, negated) =
+            if operator == Operator::Equal && right.kind() == "nil" && is_error(left) {
+                (Expr::Failed(self.boxed(Some(left))), !negated)
+            } else {
+                (
+                    Expr::Binary(operator, self.pair(node, "left", "right")),
+                    negated,
+                )
+            };
+        if negated {
+            Expr::Not(Box::new(plain))
         } else {
-            (Expr::Binary(operator, self.pair(node, "left", "right")), negated)
-        };
-        if negated { Expr::Not(Box::new(plain)) } else { plain }
+            plain
+        }
     }
 
     fn composite(&mut self, ty: Option<Expr>, body: Node<'s>) -> Expr {
@@ -146,11 +180,19 @@ impl<'s> Lowering<'s> {
                 key: Some(self.expression(key)),
                 value: self.optional(node.field("value")),
             },
-            None => Element { field: None, key: None, value: self.expression(node) },
+            None => Element {
+                field: None,
+                key: None,
+                value: self.expression(node),
+            },
         };
         let mut elements: Vec<_> = body.children().map(element).collect();
         elements.shrink_to_fit();
-        Expr::Composite(Box::new(Composite { ty, elements, line: body.line() }))
+        Expr::Composite(Box::new(Composite {
+            ty,
+            elements,
+            line: body.line(),
+        }))
     }
 }
 
@@ -162,7 +204,9 @@ pub(super) fn is_error(node: Node<'_>) -> bool {
 }
 
 pub(super) fn unquote(literal: &str) -> Name {
-    let inner = literal.get(1..literal.len().saturating_sub(1)).unwrap_or_default();
+    let inner = literal
+        .get(1..literal.len().saturating_sub(1))
+        .unwrap_or_default();
     if literal.starts_with('"') && inner.contains('\\') {
         inner.replace("\\\"", "\"").replace("\\n", "\n").into()
     } else {

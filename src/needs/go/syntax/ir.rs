@@ -40,7 +40,12 @@ pub enum GeneratedClient {
     /// As in `AppsV1`.
     Group { accessor: Name },
     /// As in `Deployments`, `deployments`, `k8s.io/api/apps/v1` and `Deployment`.
-    Resource { accessor: Name, plural: Name, package: Name, kind: Name },
+    Resource {
+        accessor: Name,
+        plural: Name,
+        package: Name,
+        kind: Name,
+    },
 }
 
 #[derive(Debug)]
@@ -55,7 +60,10 @@ pub struct TypeDecl {
 #[derive(Debug)]
 pub enum Shape {
     Struct(Vec<Field>),
-    Interface { methods: Vec<(Name, Vec<Expr>)>, embedded: Vec<Expr> },
+    Interface {
+        methods: Vec<(Name, Vec<Expr>)>,
+        embedded: Vec<Expr>,
+    },
     Defined(Expr),
     Alias(Expr),
 }

@@ -20,7 +20,8 @@ use node::Syntax;
 /// A larger file is data or generated, and its syntax tree would take a hundred times its size.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
-static NEW: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bnew\(([^\[m]|m[^a]|ma[^p])").unwrap());
+static NEW: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bnew\(([^\[m]|m[^a]|ma[^p])").unwrap());
 
 pub fn lower(source: &str) -> File {
     if let Some(file) = generated::summarise(source) {
@@ -28,17 +29,27 @@ pub fn lower(source: &str) -> File {
     }
     if source.len() as u64 > MAX_FILE_BYTES {
         let problem = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        return File { problem: Some(problem), ..File::default() };
+        return File {
+            problem: Some(problem),
+            ..File::default()
+        };
     }
     let mut text = std::borrow::Cow::Borrowed(source);
     let mut tree = node::parse(source);
-    if tree.as_ref().is_some_and(|tree| tree.root_node().has_error()) && source.contains("new(") {
+    if tree
+        .as_ref()
+        .is_some_and(|tree| tree.root_node().has_error())
+        && source.contains("new(")
+    {
         // The grammar predates `new(expression)`, but reads it under any other name.
         text = NEW.replace_all(source, format!("{}($1", expressions::NEW_ALIAS));
         tree = node::parse(&text);
     }
     let Some(tree) = tree else {
-        return File { problem: Some("it does not parse as Go".into()), ..File::default() };
+        return File {
+            problem: Some("it does not parse as Go".into()),
+            ..File::default()
+        };
     };
     let syntax = Syntax::new(&tree, &text);
     let mut file = Lowering::file(&syntax);
@@ -60,7 +71,9 @@ pub fn package_name(source: &str) -> Option<&str> {
             rest.split_once("*/")?.1
         } else {
             let clause = rest.strip_prefix("package")?.trim_start();
-            return clause.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+            return clause
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .next();
         }
         .trim_start();
     }

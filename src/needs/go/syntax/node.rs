@@ -38,7 +38,11 @@ pub fn parse(source: &str) -> Option<tree_sitter::Tree> {
     let mut reports_left = 1000 + source.len() / BYTES_PER_REPORT;
     let mut progress = |_: &tree_sitter::ParseState| {
         reports_left = reports_left.saturating_sub(1);
-        if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if reports_left == 0 {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     parser.parse_with_options(
         &mut |offset, _| source.as_bytes().get(offset..).unwrap_or_default(),
@@ -49,8 +53,13 @@ pub fn parse(source: &str) -> Option<tree_sitter::Tree> {
 
 impl<'s> Syntax<'s> {
     pub fn new(tree: &'s tree_sitter::Tree, source: &'s str) -> Self {
-        let mut syntax =
-            Self { source, entries: Vec::new(), comments: Vec::new(), first_error: None, too_deep: None };
+        let mut syntax = Self {
+            source,
+            entries: Vec::new(),
+            comments: Vec::new(),
+            first_error: None,
+            too_deep: None,
+        };
         let broken = tree.root_node().has_error();
         let mut open = Vec::new();
         let mut cursor = tree.walk();
@@ -63,12 +72,21 @@ impl<'s> Syntax<'s> {
             if node.is_named() {
                 let (kind, bytes, index) = (node.kind(), node.byte_range(), syntax.entries.len());
                 if kind == "comment" {
-                    syntax.comments.push(Comment { text: source.get(bytes).unwrap_or_default(), line });
+                    syntax.comments.push(Comment {
+                        text: source.get(bytes).unwrap_or_default(),
+                        line,
+                    });
                 } else if open.len() >= MAX_DEPTH {
                     syntax.too_deep.get_or_insert(line);
                 } else {
                     let field = cursor.field_name().unwrap_or_default();
-                    syntax.entries.push(Entry { kind, field, bytes, line, end: index + 1 });
+                    syntax.entries.push(Entry {
+                        kind,
+                        field,
+                        bytes,
+                        line,
+                        end: index + 1,
+                    });
                     if !kind.ends_with("string_literal") && cursor.goto_first_child() {
                         open.push(index);
                         continue;
@@ -76,7 +94,9 @@ impl<'s> Syntax<'s> {
                 }
             }
             while !cursor.goto_next_sibling() {
-                let Some(parent) = open.pop() else { return syntax };
+                let Some(parent) = open.pop() else {
+                    return syntax;
+                };
                 syntax.entries[parent].end = syntax.entries.len();
                 cursor.goto_parent();
             }
@@ -84,7 +104,10 @@ impl<'s> Syntax<'s> {
     }
 
     pub fn root(&'s self) -> Node<'s> {
-        Node { syntax: self, index: 0 }
+        Node {
+            syntax: self,
+            index: 0,
+        }
     }
 }
 
@@ -108,17 +131,29 @@ impl<'s> Node<'s> {
     }
 
     pub fn text(self) -> &'s str {
-        self.syntax.source.get(self.entry().bytes.clone()).unwrap_or_default()
+        self.syntax
+            .source
+            .get(self.entry().bytes.clone())
+            .unwrap_or_default()
     }
 
     /// The punctuation between this node and a later one.
     pub fn text_until(self, later: Self) -> &'s str {
-        self.syntax.source.get(self.entry().bytes.end..later.entry().bytes.start).unwrap_or_default().trim()
+        self.syntax
+            .source
+            .get(self.entry().bytes.end..later.entry().bytes.start)
+            .unwrap_or_default()
+            .trim()
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> {
         let end = self.entry().end;
-        let at = move |index| (index < end).then_some(Self { syntax: self.syntax, index });
+        let at = move |index| {
+            (index < end).then_some(Self {
+                syntax: self.syntax,
+                index,
+            })
+        };
         std::iter::successors(at(self.index + 1), move |child| at(child.entry().end))
     }
 
@@ -127,7 +162,8 @@ impl<'s> Node<'s> {
     }
 
     pub fn fields(self, name: &'static str) -> impl Iterator<Item = Self> {
-        self.children().filter(move |child| child.entry().field == name)
+        self.children()
+            .filter(move |child| child.entry().field == name)
     }
 
     pub fn field(self, name: &'static str) -> Option<Self> {

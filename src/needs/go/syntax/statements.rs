@@ -12,10 +12,16 @@ impl<'s> Lowering<'s> {
                 out.extend((node.kind() == "labeled_statement").then_some(Stmt::Label));
                 node.children().for_each(|child| self.statement(child, out));
             }
-            "block" => self.scoped(|this| node.children().for_each(|child| this.statement(child, out))),
-            "expression_statement" | "go_statement" => out.push(Stmt::Expr(self.optional(node.first()))),
+            "block" => {
+                self.scoped(|this| node.children().for_each(|child| this.statement(child, out)))
+            }
+            "expression_statement" | "go_statement" => {
+                out.push(Stmt::Expr(self.optional(node.first())))
+            }
             // Wrapped, so that a deferred exit does not end the function here.
-            "defer_statement" => out.push(Stmt::Expr(Expr::Not(Box::new(self.optional(node.first()))))),
+            "defer_statement" => {
+                out.push(Stmt::Expr(Expr::Not(Box::new(self.optional(node.first())))))
+            }
             "short_var_declaration" | "assignment_statement" | "receive_statement" => {
                 out.push(self.assignment(node));
             }
@@ -29,14 +35,21 @@ impl<'s> Lowering<'s> {
                     self.iota = index as i64;
                     let values = self.initial_values(spec, source);
                     let targets = self.targets(spec.fields("name"), true);
-                    out.push(Stmt::Assign { targets, values, declares: true });
+                    out.push(Stmt::Assign {
+                        targets,
+                        values,
+                        declares: true,
+                    });
                 }
             }
             "type_declaration" => self.type_declaration(node),
             "return_statement" => {
                 let values = || node.children().flat_map(Node::children);
                 let fails = values().last().is_some_and(is_failure);
-                out.push(Stmt::Return { values: self.expressions(values()), fails });
+                out.push(Stmt::Return {
+                    values: self.expressions(values()),
+                    fails,
+                });
             }
             "send_statement" => out.push(Stmt::Send {
                 channel: self.optional(node.field("channel")),
@@ -64,7 +77,14 @@ impl<'s> Lowering<'s> {
         if !declares {
             return self.expressions(nodes);
         }
-        nodes.map(|name| Expr::Local(Local { up: 0, slot: self.declare(name.text()) })).collect()
+        nodes
+            .map(|name| {
+                Expr::Local(Local {
+                    up: 0,
+                    slot: self.declare(name.text()),
+                })
+            })
+            .collect()
     }
 
     fn assignment(&mut self, node: Node<'s>) -> Stmt {
@@ -74,22 +94,44 @@ impl<'s> Lowering<'s> {
             single => vec![self.optional(single)],
         };
         if !matches!(symbol, "=" | ":=" | "") {
-            let operands = [self.optional(node.list("left").next()), values.pop().unwrap_or(Expr::Unknown)];
-            let operator = if symbol == "+=" { Operator::Add } else { Operator::Other };
+            let operands = [
+                self.optional(node.list("left").next()),
+                values.pop().unwrap_or(Expr::Unknown),
+            ];
+            let operator = if symbol == "+=" {
+                Operator::Add
+            } else {
+                Operator::Other
+            };
             values = vec![Expr::Binary(operator, Box::new(operands))];
         }
         let declares = symbol == ":=";
-        Stmt::Assign { targets: self.targets(node.list("left"), declares), values, declares }
+        Stmt::Assign {
+            targets: self.targets(node.list("left"), declares),
+            values,
+            declares,
+        }
     }
 
     fn if_statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
-        node.fields("initializer").for_each(|initializer| self.statement(initializer, out));
+        node.fields("initializer")
+            .for_each(|initializer| self.statement(initializer, out));
         let tests = self.expressions(node.fields("condition"));
-        let mut arms = vec![Arm { tests, body: self.body(node.fields("consequence")) }];
+        let mut arms = vec![Arm {
+            tests,
+            body: self.body(node.fields("consequence")),
+        }];
         if node.field("alternative").is_some() {
-            arms.push(Arm { tests: Vec::new(), body: self.body(node.fields("alternative")) });
+            arms.push(Arm {
+                tests: Vec::new(),
+                body: self.body(node.fields("alternative")),
+            });
         }
-        out.push(Stmt::Branch { subject: None, arms, breakable: false });
+        out.push(Stmt::Branch {
+            subject: None,
+            arms,
+            breakable: false,
+        });
     }
 
     fn for_statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
@@ -97,18 +139,34 @@ impl<'s> Lowering<'s> {
         let statement = match clause {
             Some(clause) if clause.kind() == "range_clause" => {
                 let over = self.optional(clause.field("right"));
-                let mut targets =
-                    self.targets(clause.list("left"), symbol(clause).starts_with(':')).into_iter();
+                let mut targets = self
+                    .targets(clause.list("left"), symbol(clause).starts_with(':'))
+                    .into_iter();
                 let (key, value) = (targets.next(), targets.next());
-                Stmt::Range { key, value, over, body: self.body(node.fields("body")) }
+                Stmt::Range {
+                    key,
+                    value,
+                    over,
+                    body: self.body(node.fields("body")),
+                }
             }
             Some(clause) if clause.kind() == "for_clause" => {
-                clause.fields("initializer").for_each(|initializer| self.statement(initializer, out));
+                clause
+                    .fields("initializer")
+                    .for_each(|initializer| self.statement(initializer, out));
                 // Running the update first makes the counter unknown in a single pass.
                 let update = self.body(clause.fields("update"));
-                out.push(Stmt::Loop { condition: None, body: update });
-                let condition = clause.field("condition").map(|condition| self.expression(condition));
-                Stmt::Loop { condition, body: self.body(node.fields("body")) }
+                out.push(Stmt::Loop {
+                    condition: None,
+                    body: update,
+                });
+                let condition = clause
+                    .field("condition")
+                    .map(|condition| self.expression(condition));
+                Stmt::Loop {
+                    condition,
+                    body: self.body(node.fields("body")),
+                }
             }
             _ => Stmt::Loop {
                 condition: clause.map(|condition| self.expression(condition)),
@@ -119,11 +177,21 @@ impl<'s> Lowering<'s> {
     }
 
     fn switch_statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
-        node.fields("initializer").for_each(|initializer| self.statement(initializer, out));
+        node.fields("initializer")
+            .for_each(|initializer| self.statement(initializer, out));
         let subject = node.field("value").map(|value| self.expression(value));
-        let binding = node.list("alias").next().map(|alias| self.declare(alias.text()));
-        let cases: Vec<_> = node.children().filter(|case| case.kind().ends_with("_case")).collect();
-        let statements = |case: &Node<'s>| case.children().filter(|child| child.kind() == "statement_list");
+        let binding = node
+            .list("alias")
+            .next()
+            .map(|alias| self.declare(alias.text()));
+        let cases: Vec<_> = node
+            .children()
+            .filter(|case| case.kind().ends_with("_case"))
+            .collect();
+        let statements = |case: &Node<'s>| {
+            case.children()
+                .filter(|child| child.kind() == "statement_list")
+        };
         let mut arms = Vec::new();
         let mut entered_from_above = false;
         for case in &cases {
@@ -133,22 +201,36 @@ impl<'s> Lowering<'s> {
             }
             let last = statements(case).flat_map(Node::children).last();
             entered_from_above = last.is_some_and(|last| last.kind() == "fallthrough_statement");
-            arms.push(Arm { tests, body: self.body(case.fields("communication").chain(statements(case))) });
+            arms.push(Arm {
+                tests,
+                body: self.body(case.fields("communication").chain(statements(case))),
+            });
         }
         arms.sort_by_key(|arm| arm.tests.is_empty());
         out.push(match subject {
-            Some(subject) if node.kind() == "type_switch_statement" => {
-                Stmt::TypeSwitch { subject, binding, arms }
-            }
-            subject => Stmt::Branch { subject, arms, breakable: true },
+            Some(subject) if node.kind() == "type_switch_statement" => Stmt::TypeSwitch {
+                subject,
+                binding,
+                arms,
+            },
+            subject => Stmt::Branch {
+                subject,
+                arms,
+                breakable: true,
+            },
         });
     }
 }
 
 /// The operator between a statement's two sides.
 fn symbol(node: Node<'_>) -> &str {
-    let between = node.field("left").zip(node.field("right")).map(|(left, right)| left.text_until(right));
-    between.and_then(|text| text.split_whitespace().next()).unwrap_or_default()
+    let between = node
+        .field("left")
+        .zip(node.field("right"))
+        .map(|(left, right)| left.text_until(right));
+    between
+        .and_then(|text| text.split_whitespace().next())
+        .unwrap_or_default()
 }
 
 /// Whether returning this reports an error.

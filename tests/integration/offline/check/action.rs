@@ -14,22 +14,44 @@ fn a_pull_request_is_checked_against_the_first_parent_of_its_test_merge() {
     origin.write(SETTINGS, need("watch", "pods") + &need("delete", "pods"));
     origin.commit();
     git(origin.path(), &["checkout", "-q", "-b", "merge", "main"]);
-    git(origin.path(), &["merge", "-q", "--no-ff", "-m", "Merge", "change"]);
+    git(
+        origin.path(),
+        &["merge", "-q", "--no-ff", "-m", "Merge", "change"],
+    );
 
     let runner = Project::new(&[("bowsprit/bin/placeholder", "")]);
-    git(runner.path(), &["clone", "-q", "--depth=1", &format!("file://{}", origin.path().display()), "work"]);
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_bowsprit"), runner.path().join("bowsprit/bin/bowsprit"))
-        .unwrap();
+    git(
+        runner.path(),
+        &[
+            "clone",
+            "-q",
+            "--depth=1",
+            &format!("file://{}", origin.path().display()),
+            "work",
+        ],
+    );
+    std::os::unix::fs::symlink(
+        env!("CARGO_BIN_EXE_bowsprit"),
+        runner.path().join("bowsprit/bin/bowsprit"),
+    )
+    .unwrap();
     let output = Command::new(project_path("scripts/action.sh"))
         .arg("check")
         .current_dir(runner.path().join("work"))
-        .envs([("GITHUB_EVENT_NAME", "pull_request"), ("ARGS", "--namespace\nops")])
+        .envs([
+            ("GITHUB_EVENT_NAME", "pull_request"),
+            ("ARGS", "--namespace\nops"),
+        ])
         .env("GITHUB_SHA", git(origin.path(), &["rev-parse", "HEAD"]))
         .env("GITHUB_STEP_SUMMARY", runner.path().join("summary"))
         .env("RUNNER_TEMP", runner.path())
         .output();
     let run = Run::from(output.unwrap());
-    assert_eq!((run.code, run.stdout.matches("::error ").count()), (1, 1), "{run:?}");
+    assert_eq!(
+        (run.code, run.stdout.matches("::error ").count()),
+        (1, 1),
+        "{run:?}"
+    );
     assert_has(run.stdout, "`ops/app` lacks `delete` on `pods`");
     assert_has(runner.read("summary"), "Already in the base: 1");
 }

@@ -9,10 +9,16 @@ const SECRETS: &str = "  - {apiGroups: [''], resources: [secrets], verbs: [get]}
 
 fn changes(run: &Run) -> Vec<String> {
     let describe = |change: &Value| {
-        let words = ["change", "verb", "resource", "namespace", "danger"].map(|field| change[field].as_str());
+        let words = ["change", "verb", "resource", "namespace", "danger"]
+            .map(|field| change[field].as_str());
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
-    run.json()["changes"].as_array().unwrap().iter().map(describe).collect()
+    run.json()["changes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
 }
 
 #[test]
@@ -25,7 +31,10 @@ fn old_findings_fail_nothing_even_when_their_lines_move() {
 
     project.write(SETTINGS, need("delete", "pods") + &need("watch", "pods"));
     let run = check(&project, BASE);
-    assert_eq!((run.code, findings(&run)), (1, vec!["error declared-need delete pods".into()]));
+    assert_eq!(
+        (run.code, findings(&run)),
+        (1, vec!["error declared-need delete pods".into()])
+    );
     assert_eq!(listed(&run, "existing"), ["error declared-need watch pods"]);
 }
 
@@ -63,14 +72,21 @@ fn changes_are_effective_permissions_not_text() {
     assert_eq!(changes(&check(&project, BASE)), [""; 0]);
 
     project.replace(RBAC_FILE, "[list]", &format!("[watch]\n{SECRETS}"));
-    let expected = ["added watch pods", "added get secrets can read secrets", "removed list pods"];
+    let expected = [
+        "added watch pods",
+        "added get secrets can read secrets",
+        "removed list pods",
+    ];
     assert_eq!(changes(&check(&project, BASE)), expected);
 
     project.write(RBAC_FILE, RBAC.replace("[get, list]", "['*']"));
     assert_eq!(changes(&check(&project, BASE)), ["added * pods wildcard"]);
 
     project.write(RBAC_FILE, RBAC.replace("ClusterRoleBinding", "RoleBinding"));
-    assert_eq!(changes(&check(&project, BASE)), ["removed get pods", "removed list pods"]);
+    assert_eq!(
+        changes(&check(&project, BASE)),
+        ["removed get pods", "removed list pods"]
+    );
 }
 
 #[test]
@@ -90,7 +106,11 @@ fn a_moved_chart_keeps_its_past() {
     project.commit();
     git(project.path(), &["mv", "chart", "helm"]);
     let run = check(&project, BASE);
-    assert_eq!((run.code, listed(&run, "existing").len(), changes(&run)), (0, 1, vec![]), "{run:?}");
+    assert_eq!(
+        (run.code, listed(&run, "existing").len(), changes(&run)),
+        (0, 1, vec![]),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -102,8 +122,17 @@ fn a_base_that_does_not_render_neither_hides_nor_blames() {
     project.write("chart/templates/bad.yaml", "");
     project.write(SETTINGS, need("watch", "pods") + &need("delete", "pods"));
     let run = check(&project, BASE);
-    assert_eq!(findings(&run), ["error declared-need delete pods", "warning declared-need watch pods"]);
-    assert_has(run.json()["unchecked"].to_string(), "at the base, chart/templates/bad.yaml:1");
+    assert_eq!(
+        findings(&run),
+        [
+            "error declared-need delete pods",
+            "warning declared-need watch pods"
+        ]
+    );
+    assert_has(
+        run.json()["unchecked"].to_string(),
+        "at the base, chart/templates/bad.yaml:1",
+    );
 }
 
 #[test]
@@ -112,18 +141,28 @@ fn a_change_cannot_drop_or_waive_a_prohibition() {
     project.write(SETTINGS, NEVER);
     project.commit();
     add_rules(&project, SECRETS);
-    project.write(SETTINGS, "[[waiver]]\nrule = 'prohibited'\nreason = 'trust me'");
-    assert_eq!(findings(&check(&project, BASE)), ["error prohibited * secrets", "note unused-waiver"]);
+    project.write(
+        SETTINGS,
+        "[[waiver]]\nrule = 'prohibited'\nreason = 'trust me'",
+    );
+    assert_eq!(
+        findings(&check(&project, BASE)),
+        ["error prohibited * secrets", "note unused-waiver"]
+    );
 }
 
 #[test]
 fn a_change_cannot_drop_a_chart_or_a_profile() {
     let project = project();
     project.write("strict.yaml", "strict: true");
-    let profile = "[[chart]]\npath = 'chart'\n[[chart.profile]]\nname = 'strict'\nvalues = ['strict.yaml']\n";
+    let profile =
+        "[[chart]]\npath = 'chart'\n[[chart.profile]]\nname = 'strict'\nvalues = ['strict.yaml']\n";
     project.write(SETTINGS, format!("{profile}{NEVER}"));
     project.commit();
-    add_rules(&project, &format!("{{{{- if .Values.strict }}}}\n{SECRETS}\n{{{{- end }}}}"));
+    add_rules(
+        &project,
+        &format!("{{{{- if .Values.strict }}}}\n{SECRETS}\n{{{{- end }}}}"),
+    );
     std::fs::remove_file(project.path().join("strict.yaml")).unwrap();
     project.write("decoy/Chart.yaml", CHART.replace("app", "decoy"));
     project.write(SETTINGS, "[[chart]]\npath = 'decoy'");
@@ -150,5 +189,8 @@ fn a_change_may_waive_a_gap_and_the_report_says_so() {
 
 #[test]
 fn a_base_needs_git() {
-    assert_has(check(&project(), BASE).stderr, "--base needs a git checkout");
+    assert_has(
+        check(&project(), BASE).stderr,
+        "--base needs a git checkout",
+    );
 }

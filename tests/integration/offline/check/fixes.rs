@@ -7,8 +7,12 @@ use super::*;
 fn mend(project: &Project) -> String {
     let before = check(project, &[]);
     let edit = &before.json()["findings"][0]["edit"];
-    let (path, after) =
-        (edit["path"].as_str().unwrap_or_else(|| panic!("{before:?}")), edit["after_line"].as_u64().unwrap());
+    let (path, after) = (
+        edit["path"]
+            .as_str()
+            .unwrap_or_else(|| panic!("{before:?}")),
+        edit["after_line"].as_u64().unwrap(),
+    );
     let text = std::fs::read_to_string(project.path().join(path)).unwrap_or_default();
     let mut lines: Vec<_> = text.split_inclusive('\n').collect();
     lines.insert(after as usize, edit["text"].as_str().unwrap());
@@ -28,11 +32,22 @@ fn a_rule_joins_the_accounts_role_whatever_its_style() {
         "  - apiGroups: ['']\n    resources: [pods]\n    verbs: [get, list]",
         "  {{- toYaml .Values.rules | nindent 4 }}",
     );
-    for rbac in [RBAC.to_owned(), RBAC.replace('\n', "\r\n"), unindented, from_values] {
+    for rbac in [
+        RBAC.to_owned(),
+        RBAC.replace('\n', "\r\n"),
+        unindented,
+        from_values,
+    ] {
         let project = project();
         project.write(RBAC_FILE, rbac);
-        project.write("chart/values.yaml", "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]");
-        project.write(SETTINGS, need("create", "events") + &need("patch", "events"));
+        project.write(
+            "chart/values.yaml",
+            "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]",
+        );
+        project.write(
+            SETTINGS,
+            need("create", "events") + &need("patch", "events"),
+        );
         assert_eq!(mend(&project), format!("{RBAC_FILE}:5"));
     }
 }
@@ -66,6 +81,10 @@ fn without_a_fitting_role_the_fix_is_a_new_file() {
 #[test]
 fn a_missing_account_is_created() {
     let project = project();
-    project.replace(WORKLOAD_FILE, "serviceAccountName: app", "serviceAccountName: worker");
+    project.replace(
+        WORKLOAD_FILE,
+        "serviceAccountName: app",
+        "serviceAccountName: worker",
+    );
     assert_eq!(mend(&project), "chart/templates/worker-account.yaml:0");
 }

@@ -7,8 +7,14 @@ use super::*;
 fn output(format: &str) -> String {
     let project = project();
     project.commit();
-    add_rules(&project, "  - {apiGroups: [''], resources: [pods/exec], verbs: [create]}");
-    project.write(SETTINGS, need("list', 'watch", "secrets") + "namespace = '*'\nreason = 'it mounts them'");
+    add_rules(
+        &project,
+        "  - {apiGroups: [''], resources: [pods/exec], verbs: [create]}",
+    );
+    project.write(
+        SETTINGS,
+        need("list', 'watch", "secrets") + "namespace = '*'\nreason = 'it mounts them'",
+    );
     let run = project.run(&["check", "--base", "main", "--format", format]);
     assert_eq!(run.code, 1, "{run:?}");
     run.stdout
@@ -41,23 +47,36 @@ fn json_has_every_promised_field() {
         "change": "added", "account": "system:serviceaccount:default:app", "verb": "create", "group": "",
         "resource": "pods/exec", "namespace": null,
     });
-    for (found, expected) in [(&report["findings"][0], finding), (&report["changes"][0], change)] {
+    for (found, expected) in [
+        (&report["findings"][0], finding),
+        (&report["changes"][0], change),
+    ] {
         expected
             .as_object()
             .unwrap()
             .iter()
             .for_each(|(key, value)| assert_eq!(found.get(key), Some(value), "{key}"));
     }
-    assert_has(report["findings"][0]["fix"].as_str().unwrap(), "verbs: [\"list\", \"watch\"]");
+    assert_has(
+        report["findings"][0]["fix"].as_str().unwrap(),
+        "verbs: [\"list\", \"watch\"]",
+    );
 }
 
 #[test]
 fn sarif_results_name_a_listed_rule_and_a_line() {
     let log: Value = serde_json::from_str(&output("sarif")).unwrap();
     let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
-    assert_eq!((&log["version"], &result["level"]), (&json!("2.1.0"), &json!("error")));
+    assert_eq!(
+        (&log["version"], &result["level"]),
+        (&json!("2.1.0"), &json!("error"))
+    );
     assert!(
-        run["tool"]["driver"]["rules"].as_array().unwrap().iter().any(|rule| rule["id"] == result["ruleId"])
+        run["tool"]["driver"]["rules"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|rule| rule["id"] == result["ruleId"])
     );
     let place = json!({"artifactLocation": {"uri": ".bowsprit.toml"}, "region": {"startLine": 1}});
     assert_eq!(result["locations"][0]["physicalLocation"], place);
@@ -66,13 +85,28 @@ fn sarif_results_name_a_listed_rule_and_a_line() {
 #[test]
 fn the_repositorys_text_cannot_give_commands() {
     let project = project();
-    project.write(SETTINGS, need("watch", "pods") + r#"reason = "a\n::error::forged \u001b[2J""#);
-    assert!(!project.run(&["check", "--format", "github"]).stdout.contains("\n::error::forged"));
+    project.write(
+        SETTINGS,
+        need("watch", "pods") + r#"reason = "a\n::error::forged \u001b[2J""#,
+    );
+    assert!(
+        !project
+            .run(&["check", "--format", "github"])
+            .stdout
+            .contains("\n::error::forged")
+    );
     let mut command = crate::support::bowsprit();
-    let output =
-        command.env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").arg("check").arg(project.path()).output();
+    let output = command
+        .env_remove("NO_COLOR")
+        .env("CLICOLOR_FORCE", "1")
+        .arg("check")
+        .arg(project.path())
+        .output();
     let text = Run::from(output.unwrap()).stdout;
-    assert!(text.contains("\u{1b}[1m") && !text.contains("\u{1b}[2J"), "{text:?}");
+    assert!(
+        text.contains("\u{1b}[1m") && !text.contains("\u{1b}[2J"),
+        "{text:?}"
+    );
 }
 
 #[test]
@@ -81,10 +115,22 @@ fn sarif_gives_every_result_a_state_or_none() {
     project.write(SETTINGS, need("watch", "pods"));
     project.commit();
     let waiver = "[[waiver]]\nchart = './chart/'\nresources = ['nodes']\nreason = 'later'";
-    project.write(SETTINGS, need("watch', 'patch", "pods") + &need("get", "nodes") + waiver);
-    let log = project.run(&["check", "--base", "main", "--format", "sarif"]).json();
+    project.write(
+        SETTINGS,
+        need("watch', 'patch", "pods") + &need("get", "nodes") + waiver,
+    );
+    let log = project
+        .run(&["check", "--base", "main", "--format", "sarif"])
+        .json();
     let results = log["runs"][0]["results"].as_array().unwrap().iter();
-    let states = results
-        .map(|it| (it["baselineState"].as_str().unwrap(), it["suppressions"].as_array().unwrap().len()));
-    assert_eq!(Vec::from_iter(states), [("new", 0), ("unchanged", 0), ("new", 1)]);
+    let states = results.map(|it| {
+        (
+            it["baselineState"].as_str().unwrap(),
+            it["suppressions"].as_array().unwrap().len(),
+        )
+    });
+    assert_eq!(
+        Vec::from_iter(states),
+        [("new", 0), ("unchanged", 0), ("new", 1)]
+    );
 }

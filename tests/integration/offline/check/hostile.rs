@@ -8,22 +8,33 @@ use super::*;
 #[test]
 fn a_chart_that_fills_memory_is_stopped() {
     let project = project();
-    project.write("chart/templates/big.yaml", "{{ $text := repeat 3000000000 \"x\" }}{{ len $text }}");
+    project.write(
+        "chart/templates/big.yaml",
+        "{{ $text := repeat 3000000000 \"x\" }}{{ len $text }}",
+    );
     let run = check(&project, &[]);
     assert_eq!(run.code, 2);
-    assert_has(run.stderr, "helm needed more than 512 MiB of memory and was stopped");
+    assert_has(
+        run.stderr,
+        "helm needed more than 512 MiB of memory and was stopped",
+    );
 }
 
 #[test]
 fn a_link_out_of_the_repository_is_refused_unread() {
     let outside = Project::new(&[("private", "outside-content")]);
     let name = outside.path().file_name().unwrap().to_str().unwrap();
-    for target in
-        [outside.path().join("private"), format!("../../{name}/private").into(), outside.path().into()]
-    {
+    for target in [
+        outside.path().join("private"),
+        format!("../../{name}/private").into(),
+        outside.path().into(),
+    ] {
         let project = project();
         symlink(target, project.path().join("chart/leak")).unwrap();
-        project.write("chart/templates/leak.yaml", "{{ fail (.Files.Get \"leak\") }}");
+        project.write(
+            "chart/templates/leak.yaml",
+            "{{ fail (.Files.Get \"leak\") }}",
+        );
         let run = check(&project, &[]);
         assert_eq!(run.code, 2);
         assert_has(&run.stderr, "chart/leak: this leads outside the repository");
@@ -34,10 +45,17 @@ fn a_link_out_of_the_repository_is_refused_unread() {
 #[test]
 fn links_inside_the_repository_are_followed_but_not_in_circles() {
     let project = project();
-    std::fs::rename(project.path().join("chart/templates"), project.path().join("shared")).unwrap();
+    std::fs::rename(
+        project.path().join("chart/templates"),
+        project.path().join("shared"),
+    )
+    .unwrap();
     symlink("../shared", project.path().join("chart/templates")).unwrap();
     project.write(SETTINGS, need("watch", "pods"));
-    assert_eq!(check(&project, &[]).json()["findings"][0]["edit"]["path"], "shared/rbac.yaml");
+    assert_eq!(
+        check(&project, &[]).json()["findings"][0]["edit"]["path"],
+        "shared/rbac.yaml"
+    );
 
     symlink("..", project.path().join("shared/up")).unwrap();
     assert_has(check(&project, &[]).stderr, "leads in a circle");
@@ -49,7 +67,10 @@ fn a_schema_fetches_nothing() {
     server.set_nonblocking(true).unwrap();
     let project = project();
     let url = format!("http://{}/schema.json", server.local_addr().unwrap());
-    project.write("chart/values.schema.json", serde_json::json!({"$schema": url, "$ref": url}).to_string());
+    project.write(
+        "chart/values.schema.json",
+        serde_json::json!({"$schema": url, "$ref": url}).to_string(),
+    );
     assert_eq!(check(&project, &[]).code, 0);
     assert!(server.accept().is_err(), "helm connected");
 }
@@ -60,7 +81,10 @@ fn settings_cannot_name_files_outside_or_pass_flags_to_helm() {
     let project = project();
     project.write(
         SETTINGS,
-        format!("[[chart]]\npath = 'chart'\nvalues = [{:?}]", outside.path().join("values.yaml")),
+        format!(
+            "[[chart]]\npath = 'chart'\nvalues = [{:?}]",
+            outside.path().join("values.yaml")
+        ),
     );
     assert_has(check(&project, &[]).stderr, "leads outside the repository");
     project.write(SETTINGS, "[[chart]]\npath = 'chart'\nrelease = '--help'");
@@ -71,6 +95,12 @@ fn settings_cannot_name_files_outside_or_pass_flags_to_helm() {
 fn rules_that_multiply_beyond_reason_are_refused() {
     let project = project();
     let many = "[{{ range until 200 }}x{{ . }}, {{ end }}]";
-    add_rules(&project, &format!("  - apiGroups: {many}\n    resources: {many}\n    verbs: {many}"));
-    assert_has(check(&project, &[]).stderr, "more than 1000000 combinations");
+    add_rules(
+        &project,
+        &format!("  - apiGroups: {many}\n    resources: {many}\n    verbs: {many}"),
+    );
+    assert_has(
+        check(&project, &[]).stderr,
+        "more than 1000000 combinations",
+    );
 }

@@ -8,12 +8,17 @@ use serde_json::json;
 use super::*;
 
 fn plain() -> String {
-    format!("{WORKLOAD}---\n{}", RBAC.replace("{{ .Release.Namespace }}", "default"))
+    format!(
+        "{WORKLOAD}---\n{}",
+        RBAC.replace("{{ .Release.Namespace }}", "default")
+    )
 }
 
 fn check_text(text: &str) -> Run {
-    let project =
-        Project::new(&[("all.yaml", text), (SETTINGS, &(need("get", "pods") + &need("watch", "pods")))]);
+    let project = Project::new(&[
+        ("all.yaml", text),
+        (SETTINGS, &(need("get", "pods") + &need("watch", "pods"))),
+    ]);
     check(&project, &["--manifests", "all.yaml"])
 }
 
@@ -33,14 +38,21 @@ fn every_way_of_saving_reads_the_same() {
             "  - apiGroups: ['']",
             "  - &core {apiGroups: [''], resources: [nodes], verbs: [get]}\n  - <<: *core",
         ),
-        format!("{:#}", json!({"apiVersion": "v1", "kind": "List", "items": [role, binding]}))
-            .replace("  ", "\t"),
+        format!(
+            "{:#}",
+            json!({"apiVersion": "v1", "kind": "List", "items": [role, binding]})
+        )
+        .replace("  ", "\t"),
         json!([role, binding]).to_string(),
         format!("{role:#}\n{binding:#}\n"),
     ];
     for text in variants {
         let run = check_text(&text);
-        assert_eq!(findings(&run), ["error declared-need watch pods"], "{text}\n{run:?}");
+        assert_eq!(
+            findings(&run),
+            ["error declared-need watch pods"],
+            "{text}\n{run:?}"
+        );
     }
 }
 
@@ -52,13 +64,30 @@ fn standard_input_and_directories() {
         (SETTINGS, &need("watch", "pods")),
     ]);
     let edit = &check(&project, &["--manifests", "deploy"]).json()["findings"][0]["edit"];
-    assert_eq!((&edit["path"], &edit["after_line"]), (&json!("deploy/a/all.yml"), &json!(25)));
+    assert_eq!(
+        (&edit["path"], &edit["after_line"]),
+        (&json!("deploy/a/all.yml"), &json!(25))
+    );
 
     let mut command = crate::support::bowsprit();
-    command.current_dir(project.path()).args(["check", "--manifests", "-", "--format", "json"]);
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(plain().as_bytes()).unwrap();
-    assert_eq!(findings(&child.wait_with_output().unwrap().into()), ["error declared-need watch pods"]);
+    command
+        .current_dir(project.path())
+        .args(["check", "--manifests", "-", "--format", "json"]);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(plain().as_bytes())
+        .unwrap();
+    assert_eq!(
+        findings(&child.wait_with_output().unwrap().into()),
+        ["error declared-need watch pods"]
+    );
 }
 
 #[test]
@@ -70,7 +99,10 @@ fn what_cannot_be_read_is_refused_with_its_line() {
             "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization}".to_owned(),
             "holds no Kubernetes objects",
         ),
-        ("just words".to_owned(), "all.yaml:1: cannot read this manifest: this is not a Kubernetes object"),
+        (
+            "just words".to_owned(),
+            "all.yaml:1: cannot read this manifest: this is not a Kubernetes object",
+        ),
         (
             plain().replace("[get, list]", "get"),
             "all.yaml:21: cannot read this manifest: in ClusterRole `app`, `rules[0].verbs`",
@@ -87,14 +119,29 @@ fn what_cannot_be_read_is_refused_with_its_line() {
 fn utf16_reads_the_same() {
     let project = Project::new(&[(SETTINGS, &need("watch", "pods"))]);
     let text = format!("\u{feff}{}", plain());
-    project.write("all.yaml", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
-    assert_eq!(findings(&check(&project, &["--manifests", "all.yaml"])), ["error declared-need watch pods"]);
+    project.write(
+        "all.yaml",
+        Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)),
+    );
+    assert_eq!(
+        findings(&check(&project, &["--manifests", "all.yaml"])),
+        ["error declared-need watch pods"]
+    );
 }
 
 #[test]
 fn the_installer_must_hold_a_role_that_a_typed_list_gives_no_version() {
     let role = "{kind: ClusterRole, metadata: {name: a}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}";
-    let project = Project::new(&[("all.yaml", &format!("{{kind: ClusterRoleList, items: [{role}]}}"))]);
-    let run = check(&project, &["--manifests", "all.yaml", "--installer", "author"]);
-    assert!(findings(&run).contains(&"error installer-escalation get nodes".to_owned()), "{run:?}");
+    let project = Project::new(&[(
+        "all.yaml",
+        &format!("{{kind: ClusterRoleList, items: [{role}]}}"),
+    )]);
+    let run = check(
+        &project,
+        &["--manifests", "all.yaml", "--installer", "author"],
+    );
+    assert!(
+        findings(&run).contains(&"error installer-escalation get nodes".to_owned()),
+        "{run:?}"
+    );
 }

@@ -67,7 +67,11 @@ const SETTINGS: &str = ".bowsprit.toml";
 
 /// A sound chart, whose account `app` may get and list pods.
 fn project() -> Project {
-    Project::new(&[("chart/Chart.yaml", CHART), (WORKLOAD_FILE, WORKLOAD), (RBAC_FILE, RBAC)])
+    Project::new(&[
+        ("chart/Chart.yaml", CHART),
+        (WORKLOAD_FILE, WORKLOAD),
+        (RBAC_FILE, RBAC),
+    ])
 }
 
 /// A `[[need]]` of the account `app`.
@@ -77,7 +81,11 @@ fn need(verb: &str, resource: &str) -> String {
 
 /// Puts `rules` after the role's own.
 fn add_rules(project: &Project, rules: &str) {
-    project.replace(RBAC_FILE, "    verbs: [get, list]\n", &format!("    verbs: [get, list]\n{rules}\n"));
+    project.replace(
+        RBAC_FILE,
+        "    verbs: [get, list]\n",
+        &format!("    verbs: [get, list]\n{rules}\n"),
+    );
 }
 
 fn check(project: &Project, args: &[&str]) -> Run {
@@ -90,7 +98,12 @@ fn listed(run: &Run, key: &str) -> Vec<String> {
         let words = ["severity", "rule", "verb", "resource"].map(|field| finding[field].as_str());
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     };
-    run.json()[key].as_array().unwrap().iter().map(describe).collect()
+    run.json()[key]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
 }
 
 fn findings(run: &Run) -> Vec<String> {
@@ -99,11 +112,18 @@ fn findings(run: &Run) -> Vec<String> {
 
 #[track_caller]
 fn assert_has(text: impl AsRef<str>, part: &str) {
-    assert!(text.as_ref().contains(part), "no {part:?} in:\n{}", text.as_ref());
+    assert!(
+        text.as_ref().contains(part),
+        "no {part:?} in:\n{}",
+        text.as_ref()
+    );
 }
 
 fn message(run: &Run) -> String {
-    run.json()["findings"][0]["message"].as_str().unwrap_or_else(|| panic!("{run:?}")).to_owned()
+    run.json()["findings"][0]["message"]
+        .as_str()
+        .unwrap_or_else(|| panic!("{run:?}"))
+        .to_owned()
 }
 
 /// Runs `check` with a `helm` that logs its calls, and returns how many there were.
@@ -111,12 +131,29 @@ fn count_helm_calls(project: &Project, args: &[&str]) -> usize {
     use std::os::unix::fs::PermissionsExt;
     let tools = Project::new(&[("calls", "")]);
     let (real, log) = (which::which("helm").unwrap(), tools.path().join("calls"));
-    tools.write("helm", format!("#!/bin/sh\necho >> {log:?}\nexec {real:?} \"$@\"\n"));
-    std::fs::set_permissions(tools.path().join("helm"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    let path = format!("{}:{}", tools.path().display(), std::env::var("PATH").unwrap());
+    tools.write(
+        "helm",
+        format!("#!/bin/sh\necho >> {log:?}\nexec {real:?} \"$@\"\n"),
+    );
+    std::fs::set_permissions(
+        tools.path().join("helm"),
+        std::fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
+    let path = format!(
+        "{}:{}",
+        tools.path().display(),
+        std::env::var("PATH").unwrap()
+    );
     let mut command = crate::support::bowsprit();
     let run = Run::from(
-        command.current_dir(project.path()).env("PATH", path).arg("check").args(args).output().unwrap(),
+        command
+            .current_dir(project.path())
+            .env("PATH", path)
+            .arg("check")
+            .args(args)
+            .output()
+            .unwrap(),
     );
     assert_eq!(run.code, 0, "{run:?}");
     tools.read("calls").len()

@@ -11,15 +11,25 @@ const STATUS_RULE: &str =
 #[test]
 fn needs_are_listed_with_their_evidence() {
     let project = Project::example();
-    assert_has(project.run(&["needs"]).stdout, "  update on beacons/status (example.dev)");
+    assert_has(
+        project.run(&["needs"]).stdout,
+        "  update on beacons/status (example.dev)",
+    );
     let listed = project.run(&["needs", "--format", "json"]).json();
-    let status =
-        listed["needs"].as_array().unwrap().iter().find(|need| need["resource"] == "beacons/status").unwrap();
+    let status = listed["needs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|need| need["resource"] == "beacons/status")
+        .unwrap();
     assert_eq!(
         (&status["certainty"], &status["evidence"][0]["path"]),
         (&json!("certain"), &json!("pkg/controller/beacon.go"))
     );
-    assert_has(status["evidence"][0]["call_path"][0].as_str().unwrap(), "main");
+    assert_has(
+        status["evidence"][0]["call_path"][0].as_str().unwrap(),
+        "main",
+    );
 }
 
 #[test]
@@ -30,14 +40,27 @@ fn the_printed_roles_pass_the_check_with_nothing_to_spare() {
     project.write(RBAC_FILE, roles);
     let run = check(&project, &[]);
     assert_eq!((run.code, findings(&run)), (0, vec![]));
-    assert!(run.json()["grants"].as_array().unwrap().iter().all(|grant| grant["evidence"] != json!([])));
+    assert!(
+        run.json()["grants"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|grant| grant["evidence"] != json!([]))
+    );
 }
 
 #[test]
 fn a_grant_is_unused_only_if_all_the_code_was_understood() {
     let project = Project::example();
-    project.replace(RBAC_FILE, "verbs: [create, patch]", "verbs: [create, patch, delete]");
-    assert_eq!(findings(&check(&project, &[])), ["note unused-grant delete events"]);
+    project.replace(
+        RBAC_FILE,
+        "verbs: [create, patch]",
+        "verbs: [create, patch, delete]",
+    );
+    assert_eq!(
+        findings(&check(&project, &[])),
+        ["note unused-grant delete events"]
+    );
     project.write("pkg/controller/broken.go", "package controller\nfunc {{{ (");
     assert_eq!(findings(&check(&project, &[])), [""; 0]);
 }
@@ -51,12 +74,26 @@ fn a_rule_behind_a_value_is_a_note_only_if_the_workload_is_told() {
         &format!("  {{{{- if .Values.status }}}}\n{STATUS_RULE}  {{{{- end }}}}\n"),
     );
     let run = check(&project, &[]);
-    assert_eq!(findings(&run), ["warning missing-permission update beacons/status"]);
-    assert_has(message(&run), "behind `if .Values.status` (chart/templates/rbac.yaml:9)");
+    assert_eq!(
+        findings(&run),
+        ["warning missing-permission update beacons/status"]
+    );
+    assert_has(
+        message(&run),
+        "behind `if .Values.status` (chart/templates/rbac.yaml:9)",
+    );
 
-    let variable = "          env:\n            - {name: WRITE_STATUS, value: '{{ .Values.status }}'}\n";
-    project.replace("chart/templates/deployment.yaml", "          env:\n", variable);
-    assert_eq!(findings(&check(&project, &[])), ["note missing-permission update beacons/status"]);
+    let variable =
+        "          env:\n            - {name: WRITE_STATUS, value: '{{ .Values.status }}'}\n";
+    project.replace(
+        "chart/templates/deployment.yaml",
+        "          env:\n",
+        variable,
+    );
+    assert_eq!(
+        findings(&check(&project, &[])),
+        ["note missing-permission update beacons/status"]
+    );
 }
 
 #[test]
@@ -64,7 +101,10 @@ fn owner_references_say_where_they_bite_and_can_be_turned_off() {
     let project = Project::example();
     project.replace(RBAC_FILE, "beacons/finalizers", "beacons/status");
     let run = check(&project, &[]);
-    assert_eq!(findings(&run), ["error owner-finalizers update beacons/finalizers"]);
+    assert_eq!(
+        findings(&run),
+        ["error owner-finalizers update beacons/finalizers"]
+    );
     assert_has(message(&run), "Only clusters that enforce owner references");
     assert_has(project.run(&["check", "--verbose"]).stdout, "reached by ");
     project.write(SETTINGS, "owner_references = false");
@@ -82,6 +122,13 @@ fn another_variant_of_the_role_excuses_nothing() {
     );
     project.write(RBAC_FILE, variants);
     let variable = "          env:\n            - {name: LOCAL, value: '{{ .Values.local }}'}\n";
-    project.replace("chart/templates/deployment.yaml", "          env:\n", variable);
-    assert_eq!(findings(&check(&project, &[])), ["error missing-permission update beacons/status"]);
+    project.replace(
+        "chart/templates/deployment.yaml",
+        "          env:\n",
+        variable,
+    );
+    assert_eq!(
+        findings(&check(&project, &[])),
+        ["error missing-permission update beacons/status"]
+    );
 }

@@ -24,12 +24,28 @@ fn edited(file: &str, from: &str, to: &str) -> Run {
 fn a_namespaced_binding_serves_all_but_cluster_wide_needs() {
     let project = project();
     project.replace(RBAC_FILE, "ClusterRoleBinding", "RoleBinding");
-    add_rules(&project, "  - {apiGroups: [''], resources: [nodes], verbs: [get]}");
-    let needs = [need("get", "pods"), need("get", "nodes"), need("list", "pods") + "namespace = '*'\n"];
+    add_rules(
+        &project,
+        "  - {apiGroups: [''], resources: [nodes], verbs: [get]}",
+    );
+    let needs = [
+        need("get", "pods"),
+        need("get", "nodes"),
+        need("list", "pods") + "namespace = '*'\n",
+    ];
     project.write(SETTINGS, needs.concat());
     let run = check(&project, &[]);
-    assert_eq!(findings(&run), ["error declared-need get nodes", "error declared-need list pods"]);
-    assert_has(message(&run), "RoleBinding default/app grants it in that binding's namespace only");
+    assert_eq!(
+        findings(&run),
+        [
+            "error declared-need get nodes",
+            "error declared-need list pods"
+        ]
+    );
+    assert_has(
+        message(&run),
+        "RoleBinding default/app grants it in that binding's namespace only",
+    );
 }
 
 #[test]
@@ -41,7 +57,10 @@ fn resource_names_serve_an_unknown_name_but_never_a_create() {
     );
     project.write(
         SETTINGS,
-        need("get", "secrets") + &need("create", "secrets") + &need("delete", "secrets") + "name = 'ca'",
+        need("get", "secrets")
+            + &need("create", "secrets")
+            + &need("delete", "secrets")
+            + "name = 'ca'",
     );
     let expected = [
         "error declared-need create secrets",
@@ -56,54 +75,120 @@ fn wiring_that_leads_nowhere() {
     let run = edited(RBAC_FILE, "name: app}", "name: apps}");
     assert_eq!(findings(&run), ["error missing-role"]);
     assert_has(message(&run), "Did you mean ClusterRole app?");
-    assert_eq!(findings(&edited(RBAC_FILE, "name: app}", "name: view}")), [""; 0]);
     assert_eq!(
-        findings(&edited(RBAC_FILE, "name: app}", "name: 'system:openshift:scc:anyuid'}")),
+        findings(&edited(RBAC_FILE, "name: app}", "name: view}")),
+        [""; 0]
+    );
+    assert_eq!(
+        findings(&edited(
+            RBAC_FILE,
+            "name: app}",
+            "name: 'system:openshift:scc:anyuid'}"
+        )),
         ["note missing-role"]
     );
 
     assert_eq!(
-        findings(&edited(WORKLOAD_FILE, "serviceAccountName: app", "serviceAccountName: worker")),
+        findings(&edited(
+            WORKLOAD_FILE,
+            "serviceAccountName: app",
+            "serviceAccountName: worker"
+        )),
         ["error missing-account"]
     );
-    assert_eq!(findings(&edited(RBAC_FILE, "    name: app", "    name: apps")), ["error missing-account"]);
-    assert_eq!(findings(&edited(RBAC_FILE, "{{ .Release.Namespace }}", "''")), ["error wrong-namespace"]);
+    assert_eq!(
+        findings(&edited(RBAC_FILE, "    name: app", "    name: apps")),
+        ["error missing-account"]
+    );
+    assert_eq!(
+        findings(&edited(RBAC_FILE, "{{ .Release.Namespace }}", "''")),
+        ["error wrong-namespace"]
+    );
 
     let run = edited(RBAC_FILE, "{{ .Release.Namespace }}", "kube-system");
     assert_eq!(findings(&run), ["error wrong-namespace"]);
-    assert_eq!(run.json()["findings"][0]["evidence"], json!([{"path": RBAC_FILE, "line": 16}]));
+    assert_eq!(
+        run.json()["findings"][0]["evidence"],
+        json!([{"path": RBAC_FILE, "line": 16}])
+    );
 }
 
 #[test]
 fn what_the_cluster_has_is_not_missing() {
     let project = project();
-    project.replace(WORKLOAD_FILE, "serviceAccountName: app", "serviceAccountName: worker");
-    project.write("cluster.yaml", "{apiVersion: v1, kind: ServiceAccount, metadata: {name: worker}}");
-    assert_eq!(findings(&check(&project, &["--cluster", "cluster.yaml"])), [""; 0]);
+    project.replace(
+        WORKLOAD_FILE,
+        "serviceAccountName: app",
+        "serviceAccountName: worker",
+    );
+    project.write(
+        "cluster.yaml",
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: worker}}",
+    );
+    assert_eq!(
+        findings(&check(&project, &["--cluster", "cluster.yaml"])),
+        [""; 0]
+    );
 }
 
 #[test]
 fn dead_rules_get_a_suggestion() {
     let cases = [
-        ("[''], resources: [secrets], verbs: [wacth]", "warning", "Did you mean `watch`?"),
-        ("[''], resources: [secret], verbs: [get]", "warning", "Did you mean `secrets`?"),
-        ("[''], resources: [ConfigMaps], verbs: [get]", "warning", "Did you mean `configmaps`?"),
-        ("[''], resources: [statefulsets], verbs: [get]", "warning", "Did you mean the group `apps`?"),
-        ("[core], resources: [services], verbs: [get]", "warning", "Did you mean the group `\"\"`?"),
+        (
+            "[''], resources: [secrets], verbs: [wacth]",
+            "warning",
+            "Did you mean `watch`?",
+        ),
+        (
+            "[''], resources: [secret], verbs: [get]",
+            "warning",
+            "Did you mean `secrets`?",
+        ),
+        (
+            "[''], resources: [ConfigMaps], verbs: [get]",
+            "warning",
+            "Did you mean `configmaps`?",
+        ),
+        (
+            "[''], resources: [statefulsets], verbs: [get]",
+            "warning",
+            "Did you mean the group `apps`?",
+        ),
+        (
+            "[core], resources: [services], verbs: [get]",
+            "warning",
+            "Did you mean the group `\"\"`?",
+        ),
         (
             "[example.de], resources: [widgets], verbs: [get]",
             "warning",
             "Did you mean the group `example.dev`?",
         ),
-        ("[''], resources: [pods/*], verbs: [get]", "warning", "name each subresource"),
-        ("[''], resources: [pods/logs], verbs: [get]", "warning", "Did you mean `pods/log`?"),
+        (
+            "[''], resources: [pods/*], verbs: [get]",
+            "warning",
+            "name each subresource",
+        ),
+        (
+            "[''], resources: [pods/logs], verbs: [get]",
+            "warning",
+            "Did you mean `pods/log`?",
+        ),
         (
             "[example.dev], resources: [widgets/scale], verbs: [get]",
             "note",
             "Widget has no subresource `scale`",
         ),
-        ("[''], resources: [pod], verbs: [list]", "note", "Did you mean `pods`?"),
-        ("[extensions], resources: [ingresses], verbs: [get]", "note", "`networking.k8s.io`"),
+        (
+            "[''], resources: [pod], verbs: [list]",
+            "note",
+            "Did you mean `pods`?",
+        ),
+        (
+            "[extensions], resources: [ingresses], verbs: [get]",
+            "note",
+            "`networking.k8s.io`",
+        ),
     ];
     let sound = [
         "['', apps], resources: [pods, deployments], verbs: [get]",
@@ -115,10 +200,17 @@ fn dead_rules_get_a_suggestion() {
     ];
     let project = project();
     project.write("chart/crds/widgets.yaml", CRD);
-    let rules: Vec<_> =
-        cases.iter().map(|case| case.0).chain(sound).map(|it| format!("  - {{apiGroups: {it}}}")).collect();
+    let rules: Vec<_> = cases
+        .iter()
+        .map(|case| case.0)
+        .chain(sound)
+        .map(|it| format!("  - {{apiGroups: {it}}}"))
+        .collect();
     add_rules(&project, &rules.join("\n"));
-    let mut found = check(&project, &[]).json()["findings"].as_array().unwrap().clone();
+    let mut found = check(&project, &[]).json()["findings"]
+        .as_array()
+        .unwrap()
+        .clone();
     found.sort_by_key(|finding| finding["evidence"][0]["line"].as_u64());
     assert_eq!(found.len(), cases.len(), "{found:#?}");
     for (line, (finding, (rule, severity, suggestion))) in (9..).zip(found.iter().zip(cases)) {
@@ -135,9 +227,15 @@ fn dead_rules_get_a_suggestion() {
 fn a_crds_status_is_implied() {
     let project = project();
     project.write("chart/crds/widgets.yaml", CRD);
-    add_rules(&project, "  - {apiGroups: [example.dev], resources: [widgets], verbs: [update]}");
+    add_rules(
+        &project,
+        "  - {apiGroups: [example.dev], resources: [widgets], verbs: [update]}",
+    );
     let run = check(&project, &[]);
-    assert_eq!((run.code, findings(&run)), (0, vec!["warning implied-need update widgets/status".into()]));
+    assert_eq!(
+        (run.code, findings(&run)),
+        (0, vec!["warning implied-need update widgets/status".into()])
+    );
     assert_eq!(
         run.json()["findings"][0]["evidence"],
         json!([{"path": "chart/crds/widgets.yaml", "line": 2}])
@@ -146,11 +244,21 @@ fn a_crds_status_is_implied() {
 
 #[test]
 fn leases_are_implied_only_while_leader_election_is_on() {
-    let count = |args: &str| findings(&edited(WORKLOAD_FILE, "args: []", &format!("args: [{args}]"))).len();
+    let count = |args: &str| {
+        findings(&edited(
+            WORKLOAD_FILE,
+            "args: []",
+            &format!("args: [{args}]"),
+        ))
+        .len()
+    };
     assert_eq!(count("--leader-elect"), 3);
     assert_eq!(count("--enable-leader-election=true"), 3);
     assert_eq!(count("--leader-elect=false, --leader-election-id=x"), 0);
-    assert_eq!(count("--leader-elect, --leader-elect-resource-lock, configmaps"), 0);
+    assert_eq!(
+        count("--leader-elect, --leader-elect-resource-lock, configmaps"),
+        0
+    );
 }
 
 #[test]
@@ -162,8 +270,15 @@ fn an_aggregated_api_implies_delegation() {
          apiVersion: apiregistration.k8s.io/v1\nkind: APIService\nmetadata: {name: v1.api.example}\n\
          spec: {group: api.example, service: {name: api, namespace: default}}\n",
     );
-    let expected = ["get configmaps", "create tokenreviews", "create subjectaccessreviews"];
-    assert_eq!(findings(&check(&project, &[])), expected.map(|it| format!("warning implied-need {it}")));
+    let expected = [
+        "get configmaps",
+        "create tokenreviews",
+        "create subjectaccessreviews",
+    ];
+    assert_eq!(
+        findings(&check(&project, &[])),
+        expected.map(|it| format!("warning implied-need {it}"))
+    );
 }
 
 #[test]
@@ -174,7 +289,9 @@ fn a_prohibition_for_an_account_that_no_chart_has_is_unchecked() {
             SETTINGS,
             format!("[[never]]\naccount = '{account}'\nverbs = ['*']\nresources = ['secrets']\n"),
         );
-        check(&project, &[]).json()["unchecked"].to_string().contains("the prohibition at")
+        check(&project, &[]).json()["unchecked"]
+            .to_string()
+            .contains("the prohibition at")
     };
     assert_eq!(["app", "apq"].map(mentions_it), [false, true]);
 }
@@ -189,18 +306,32 @@ fn a_crd_that_is_not_yaml_is_unchecked_and_stops_nothing() {
     project.replace("chart/templates/rbac.yaml", "[beacons/status]", "[beacons]");
     let run = check(&project, &[]);
     assert_eq!(run.code, 1, "{run:?}");
-    assert!(run.json()["unchecked"][0]["what"].as_str().unwrap().starts_with("chart/crds/other.yaml"));
+    assert!(
+        run.json()["unchecked"][0]["what"]
+            .as_str()
+            .unwrap()
+            .starts_with("chart/crds/other.yaml")
+    );
 }
 
 #[test]
 fn a_prohibition_sees_through_wildcards_and_built_in_roles() {
     let project = project();
-    project.write(SETTINGS, "[[never]]\naccount = 'app'\nverbs = ['get']\nresources = ['secrets']");
+    project.write(
+        SETTINGS,
+        "[[never]]\naccount = 'app'\nverbs = ['get']\nresources = ['secrets']",
+    );
     assert_eq!(check(&project, &[]).code, 0);
     project.write(RBAC_FILE, RBAC.replace("[pods]", "['*']"));
-    assert_eq!(findings(&check(&project, &[])), ["error prohibited get secrets"]);
+    assert_eq!(
+        findings(&check(&project, &[])),
+        ["error prohibited get secrets"]
+    );
     project.write(RBAC_FILE, RBAC.replace("name: app}", "name: edit}"));
-    assert_eq!(findings(&check(&project, &[])), ["error prohibited get secrets"]);
+    assert_eq!(
+        findings(&check(&project, &[])),
+        ["error prohibited get secrets"]
+    );
 }
 
 #[test]

@@ -25,7 +25,11 @@ fn a_huge_file() {
 
 #[test]
 fn deep_nesting() {
-    let text = format!("func other() {{ _ = {}1{} }}", "(".repeat(20_000), ")".repeat(20_000));
+    let text = format!(
+        "func other() {{ _ = {}1{} }}",
+        "(".repeat(20_000),
+        ")".repeat(20_000)
+    );
     assert!(unchecked_with(&text).contains("nested too deeply"));
 }
 
@@ -41,7 +45,10 @@ fn cycles_and_long_chains_end() {
 
 #[test]
 fn new_takes_an_expression() {
-    assert_eq!(unchecked_with("func other() { _ = new(len(\"a\") + 1); _ = new([]byte) }"), "[]");
+    assert_eq!(
+        unchecked_with("func other() { _ = new(len(\"a\") + 1); _ = new([]byte) }"),
+        "[]"
+    );
 }
 
 #[test]
@@ -51,13 +58,25 @@ fn a_kind_from_run_time_is_unchecked() {
     );
     let report = needs(&project);
     assert_eq!(report["coverage"][0]["unresolved"], 1);
-    assert!(report["unchecked"][0]["what"].as_str().unwrap().starts_with("the API call at main.go:"));
+    assert!(
+        report["unchecked"][0]["what"]
+            .as_str()
+            .unwrap()
+            .starts_with("the API call at main.go:")
+    );
 }
 
 #[test]
 fn containers_past_the_limit_are_unchecked() {
-    let others: String =
-        (0..200).map(|n| super::deployment(&format!("a{n}"), "image: example.dev/beacon")).collect();
-    let report = needs(&project(&format!("-- objects --\n{others}\n-- main.go --\nfunc main() {{}}")));
-    assert!(report["unchecked"].to_string().contains("only a chart's first 200 containers are read"));
+    let others: String = (0..200)
+        .map(|n| super::deployment(&format!("a{n}"), "image: example.dev/beacon"))
+        .collect();
+    let report = needs(&project(&format!(
+        "-- objects --\n{others}\n-- main.go --\nfunc main() {{}}"
+    )));
+    assert!(
+        report["unchecked"]
+            .to_string()
+            .contains("only a chart's first 200 containers are read")
+    );
 }

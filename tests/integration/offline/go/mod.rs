@@ -33,20 +33,41 @@ fn grant(resource: &str, verb: &str) -> String {
 /// A project from text in which each `-- path --` line starts a file. A Go file with no package clause
 /// is a `main` with the usual imports. `container` has fields of the container that runs it.
 fn project(text: &str) -> Project {
-    let project =
-        Project::new(&[("go.mod", "module example.dev/beacon\n"), ("container", ""), ("objects", "")]);
+    let project = Project::new(&[
+        ("go.mod", "module example.dev/beacon\n"),
+        ("container", ""),
+        ("objects", ""),
+    ]);
     for section in format!("\n{text}").split("\n-- ").skip(1) {
         let (path, content) = section.split_once(" --\n").unwrap();
-        let preamble = if path.ends_with(".go") && !content.contains("package ") { PREAMBLE } else { "" };
+        let preamble = if path.ends_with(".go") && !content.contains("package ") {
+            PREAMBLE
+        } else {
+            ""
+        };
         project.write(path, format!("{preamble}{content}\n"));
     }
-    let container = format!("image: example.dev/beacon, {}", project.read("container").trim());
-    project.write("manifests.yaml", project.read("objects") + &deployment("beacon", &container));
+    let container = format!(
+        "image: example.dev/beacon, {}",
+        project.read("container").trim()
+    );
+    project.write(
+        "manifests.yaml",
+        project.read("objects") + &deployment("beacon", &container),
+    );
     project
 }
 
 fn needs(project: &Project) -> Value {
-    let run = project.run(&["needs", "--manifests", "manifests.yaml", "-n", "ops", "--format", "json"]);
+    let run = project.run(&[
+        "needs",
+        "--manifests",
+        "manifests.yaml",
+        "-n",
+        "ops",
+        "--format",
+        "json",
+    ]);
     assert_eq!(run.code, 0, "{run:?}");
     run.json()
 }
@@ -59,12 +80,19 @@ fn summary(report: &Value) -> String {
         let resource = format!("{}.{}", text("resource"), text("group"));
         let scope = need["namespace"].as_str().unwrap_or(text("scope"));
         let verbs = lines
-            .entry(format!("{} {scope} {}", resource.trim_end_matches('.'), text("certainty")))
+            .entry(format!(
+                "{} {scope} {}",
+                resource.trim_end_matches('.'),
+                text("certainty")
+            ))
             .or_default();
         verbs.push(text("verb"));
         verbs.dedup();
     }
-    lines.into_iter().map(|(what, verbs)| format!("{what}: {}\n", verbs.join(" "))).collect()
+    lines
+        .into_iter()
+        .map(|(what, verbs)| format!("{what}: {}\n", verbs.join(" ")))
+        .collect()
 }
 
 /// Each program's `needs` section is all that it must need.
@@ -110,10 +138,16 @@ programs!(
 
 #[test]
 fn the_example_operator_is_understood_in_full() {
-    let report = Project::example().run(&["needs", "--format", "json"]).json();
+    let report = Project::example()
+        .run(&["needs", "--format", "json"])
+        .json();
     assert_eq!(report["coverage"][0]["package"], "cmd/beacon-operator");
     assert_eq!(report["coverage"][0]["unresolved"], 0);
-    let status = report["needs"].as_array().unwrap().iter().find(|need| need["resource"] == "beacons/status");
+    let status = report["needs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|need| need["resource"] == "beacons/status");
     let path = &status.unwrap()["evidence"][0]["call_path"];
     assert_eq!(path[0], "main.main");
     assert_eq!(path[2], "controller.BeaconReconciler.Reconcile");
@@ -122,12 +156,16 @@ fn the_example_operator_is_understood_in_full() {
 #[test]
 fn a_marker_alone_is_a_note() {
     let project = Project::example();
-    let marker = "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get\ntype BeaconReconciler";
+    let marker =
+        "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get\ntype BeaconReconciler";
     project.replace("pkg/controller/beacon.go", "type BeaconReconciler", marker);
     let report = project.run(&["check", "--format", "json"]).json();
     let findings = report["findings"].as_array().unwrap();
     assert_eq!(findings.len(), 1, "{report}");
-    assert_eq!((&findings[0]["resource"], &findings[0]["severity"]), (&"deployments".into(), &"note".into()));
+    assert_eq!(
+        (&findings[0]["resource"], &findings[0]["severity"]),
+        (&"deployments".into(), &"note".into())
+    );
 }
 
 #[test]
@@ -136,17 +174,37 @@ fn a_generated_role_stands_in_for_markers() {
         "-- main.go --\nfunc main() { informers.NewSharedInformerFactory(kube, 0).Core().V1().Pods().Informer() }\n\
          -- config/rbac/role.yaml --\n{kind: ClusterRole, metadata: {name: manager}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}",
     );
-    let report =
-        project.run(&["check", "--manifests", "manifests.yaml", "-n", "ops", "--format", "json"]).json();
-    let drift =
-        report["findings"].as_array().unwrap().iter().find(|finding| finding["rule"] == "marker-drift");
-    assert_eq!(drift.unwrap()["evidence"][0]["path"], "config/rbac/role.yaml");
+    let report = project
+        .run(&[
+            "check",
+            "--manifests",
+            "manifests.yaml",
+            "-n",
+            "ops",
+            "--format",
+            "json",
+        ])
+        .json();
+    let drift = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|finding| finding["rule"] == "marker-drift");
+    assert_eq!(
+        drift.unwrap()["evidence"][0]["path"],
+        "config/rbac/role.yaml"
+    );
 }
 
 #[test]
 fn a_library_that_is_given_the_client_is_unchecked() {
-    let report = needs(&project("-- main.go --\nfunc main() { framework.Run(kube) }"));
-    assert_eq!(report["unchecked"][0]["what"], "the library example.dev/framework");
+    let report = needs(&project(
+        "-- main.go --\nfunc main() { framework.Run(kube) }",
+    ));
+    assert_eq!(
+        report["unchecked"][0]["what"],
+        "the library example.dev/framework"
+    );
     assert_eq!(report["coverage"][0]["unresolved"], 1);
 }
 
@@ -155,15 +213,27 @@ fn a_read_that_may_go_either_way_needs_one_of_them() {
     let program = "-- main.go --\nfunc main() {\n\
          manager, _ := ctrl.NewManager(config, ctrl.Options{NewClient: func() {}})\n\
          manager.GetClient().Get(ctx, outside.Key(), &corev1.Node{})\n}";
-    assert_eq!(summary(&needs(&project(program))), "nodes cluster likely: get list watch\n");
-    let granted = project(&format!("{program}\n-- objects --\n{}", grant("nodes", "get")));
-    assert_eq!(summary(&needs(&granted)), "nodes cluster possible: get list watch\n");
+    assert_eq!(
+        summary(&needs(&project(program))),
+        "nodes cluster likely: get list watch\n"
+    );
+    let granted = project(&format!(
+        "{program}\n-- objects --\n{}",
+        grant("nodes", "get")
+    ));
+    assert_eq!(
+        summary(&needs(&granted)),
+        "nodes cluster possible: get list watch\n"
+    );
 }
 
 #[test]
 fn a_call_that_would_be_refused_for_many_kinds_at_once_is_doubted() {
     let deleting = |kinds: &[&str]| {
-        let objects: Vec<_> = kinds.iter().map(|kind| format!("&corev1.{kind}{{}}")).collect();
+        let objects: Vec<_> = kinds
+            .iter()
+            .map(|kind| format!("&corev1.{kind}{{}}"))
+            .collect();
         summary(&needs(&project(&format!(
             "-- main.go --\nfunc main() {{\ndirect, _ := client.New(config, client.Options{{}})\n\
              for _, object := range []client.Object{{{}}} {{ direct.Delete(ctx, object) }}\n}}",
@@ -197,7 +267,10 @@ fn only_credentials_that_are_really_given_make_a_client_anothers() {
              kubernetes.NewForConfigOrDie(own).CoreV1().Nodes().List(ctx, metav1.ListOptions{{}})\n}}"
         )))
     };
-    assert_eq!(summary(&impersonating(r#"os.Getenv("AS")"#)), "nodes cluster certain: list\n");
+    assert_eq!(
+        summary(&impersonating(r#"os.Getenv("AS")"#)),
+        "nodes cluster certain: list\n"
+    );
     let report = impersonating("outside.User()");
     assert_eq!(
         (summary(&report).as_str(), &report["unchecked"][0]["what"]),

@@ -5,12 +5,16 @@ use crate::support::Project;
 
 fn main_of(container: &str, build_file: (&str, &str)) -> Option<String> {
     let main = "package main\nfunc main() {}\n";
-    let manifests = deployment("subject", container) + &deployment("other", "image: example.dev/unrelated");
+    let manifests =
+        deployment("subject", container) + &deployment("other", "image: example.dev/unrelated");
     let project = Project::new(&[
         ("go.mod", "module example.dev/beacon-operator/v2\n"),
         ("cmd/main.go", main),
         ("cmd/node-agent/main.go", main),
-        ("web/backend/go.mod", "module example.dev/beacon-operator/web/backend\n"),
+        (
+            "web/backend/go.mod",
+            "module example.dev/beacon-operator/web/backend\n",
+        ),
         ("web/backend/main.go", main),
         ("hack/manager/main.go", main),
         ("manifests.yaml", &manifests),
@@ -28,56 +32,127 @@ fn names_and_build_files_lead_to_a_main() {
         "Dockerfile",
         "FROM golang\nRUN go build -o manager \\\n cmd/main.go\nFROM scratch\nENTRYPOINT [\"/manager\"]\n",
     );
-    let makefile = ("Makefile", "NAME ?= probe\nall:\n\t$(GO) build -o bin/$(NAME) ./cmd/node-agent\n");
-    let goreleaser =
-        (".goreleaser.yaml", "builds:\n  - id: one\n    main: ./cmd/node-agent\n    binary: probe\n");
+    let makefile = (
+        "Makefile",
+        "NAME ?= probe\nall:\n\t$(GO) build -o bin/$(NAME) ./cmd/node-agent\n",
+    );
+    let goreleaser = (
+        ".goreleaser.yaml",
+        "builds:\n  - id: one\n    main: ./cmd/node-agent\n    binary: probe\n",
+    );
     let ko = (".ko.yaml", "builds:\n- id: probe\n  dir: web/backend\n");
     let stages = (
         "Dockerfile",
         "FROM golang\nRUN go build -o manager ./cmd && go build -o probe ./cmd/node-agent\n\
          FROM scratch AS main\nENTRYPOINT [\"/manager\"]\nFROM scratch AS sidecar\nENTRYPOINT [\"/probe\"]\n",
     );
-    let script = ("images/start.sh", "#!/bin/sh\nset -e\nexec ./node-agent --v=2 \\\n  \"$@\"\n");
+    let script = (
+        "images/start.sh",
+        "#!/bin/sh\nset -e\nexec ./node-agent --v=2 \\\n  \"$@\"\n",
+    );
     let other_script = ("images/start.sh", "#!/bin/sh\nopenssl genrsa\n");
-    let stand_in = ("hack/manager/Dockerfile", "RUN go build -o beacon-operator ./hack/manager\n");
+    let stand_in = (
+        "hack/manager/Dockerfile",
+        "RUN go build -o beacon-operator ./hack/manager\n",
+    );
     let twins = (
         "Makefile",
         "all:\n\tif $(X); then go build -o manager ./cmd/node-agent; else go build -o manager ./cmd; fi\n",
     );
     for (container, build_file, expected) in [
-        ("image: x/beacon-operator, command: [/manager]", twins, Some("cmd")),
+        (
+            "image: x/beacon-operator, command: [/manager]",
+            twins,
+            Some("cmd"),
+        ),
         (
             r##"image: x/beacon-operator, command: [bash, -c, "# Start\nmkdir /x\nnode-agent -v"]"##,
             none,
             Some("cmd/node-agent"),
         ),
-        (r##"image: x/beacon-operator, command: [bash, -c, "# Wait\nsleep 1"]"##, none, None),
+        (
+            r##"image: x/beacon-operator, command: [bash, -c, "# Wait\nsleep 1"]"##,
+            none,
+            None,
+        ),
         ("image: example/light-backend", none, Some("web/backend")),
         ("image: x/beacon-operator", stages, Some("cmd")),
         ("image: x/beacon-sidecar", stages, Some("cmd/node-agent")),
-        ("image: x/beacon-operator, args: [/opt/start.sh]", script, Some("cmd/node-agent")),
-        ("image: x/beacon-operator, command: [/opt/start.sh]", other_script, None),
-        ("image: x/beacon-operator, command: [beacon-operator]", stand_in, Some("cmd")),
-        ("image: x/beacon-operator, command: [acme-beacon-operator]", none, Some("cmd")),
-        ("image: x/beacon-operator, command: [/bin/node-agent]", none, Some("cmd/node-agent")),
+        (
+            "image: x/beacon-operator, args: [/opt/start.sh]",
+            script,
+            Some("cmd/node-agent"),
+        ),
+        (
+            "image: x/beacon-operator, command: [/opt/start.sh]",
+            other_script,
+            None,
+        ),
+        (
+            "image: x/beacon-operator, command: [beacon-operator]",
+            stand_in,
+            Some("cmd"),
+        ),
+        (
+            "image: x/beacon-operator, command: [acme-beacon-operator]",
+            none,
+            Some("cmd"),
+        ),
+        (
+            "image: x/beacon-operator, command: [/bin/node-agent]",
+            none,
+            Some("cmd/node-agent"),
+        ),
         (
             "image: x/beacon-operator, command: [sh, -c, 'sleep 1; exec node-agent -v']",
             none,
             Some("cmd/node-agent"),
         ),
-        ("image: 'x.io/beacon-node-agent:v1'", none, Some("cmd/node-agent")),
+        (
+            "image: 'x.io/beacon-node-agent:v1'",
+            none,
+            Some("cmd/node-agent"),
+        ),
         ("image: x/beacon-web-backend", none, Some("web/backend")),
-        ("image: x/beacon-operator, command: [/manager]", dockerfile, Some("cmd")),
+        (
+            "image: x/beacon-operator, command: [/manager]",
+            dockerfile,
+            Some("cmd"),
+        ),
         ("image: x/beacon-operator", dockerfile, Some("cmd")),
-        ("image: x/beacon-operator, command: [probe]", makefile, Some("cmd/node-agent")),
-        ("image: x/beacon-operator, command: [probe]", goreleaser, Some("cmd/node-agent")),
-        ("image: x/beacon-operator, command: [probe]", ko, Some("web/backend")),
-        ("image: x/certificates, command: [/manager]", dockerfile, None),
-        ("image: x/lighthouse-operator, command: [lighthouse]", dockerfile, Some("cmd")),
+        (
+            "image: x/beacon-operator, command: [probe]",
+            makefile,
+            Some("cmd/node-agent"),
+        ),
+        (
+            "image: x/beacon-operator, command: [probe]",
+            goreleaser,
+            Some("cmd/node-agent"),
+        ),
+        (
+            "image: x/beacon-operator, command: [probe]",
+            ko,
+            Some("web/backend"),
+        ),
+        (
+            "image: x/certificates, command: [/manager]",
+            dockerfile,
+            None,
+        ),
+        (
+            "image: x/lighthouse-operator, command: [lighthouse]",
+            dockerfile,
+            Some("cmd"),
+        ),
         ("image: x/beacon", dockerfile, None),
         ("image: x/beacon-frontend", dockerfile, None),
     ] {
-        assert_eq!(main_of(container, build_file).as_deref(), expected, "{container}");
+        assert_eq!(
+            main_of(container, build_file).as_deref(),
+            expected,
+            "{container}"
+        );
     }
 }
 
@@ -101,11 +176,22 @@ fn a_helm_test_pod_needs_nothing() {
 #[test]
 fn what_a_companion_chart_grants_is_a_note() {
     let project = Project::example();
-    project.replace("chart/templates/rbac.yaml", "[list, watch, create, update]", "[list, watch]");
+    project.replace(
+        "chart/templates/rbac.yaml",
+        "[list, watch, create, update]",
+        "[list, watch]",
+    );
     let check = || project.run(&["check", "--chart", "chart"]).code;
     assert_eq!(check(), 1);
-    project.write("tenant/Chart.yaml", "{apiVersion: v2, name: tenant, version: 0.1.0}");
-    let role = "kind: Role\nrules: [{apiGroups: [''], resources: [configmaps], verbs: [create, update]}]";
-    project.write("tenant/templates/rbac.yaml", format!("{role}\n---\nkind: RoleBinding\n"));
+    project.write(
+        "tenant/Chart.yaml",
+        "{apiVersion: v2, name: tenant, version: 0.1.0}",
+    );
+    let role =
+        "kind: Role\nrules: [{apiGroups: [''], resources: [configmaps], verbs: [create, update]}]";
+    project.write(
+        "tenant/templates/rbac.yaml",
+        format!("{role}\n---\nkind: RoleBinding\n"),
+    );
     assert_eq!(check(), 0);
 }

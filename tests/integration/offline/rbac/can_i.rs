@@ -39,27 +39,78 @@ fn answers_and_says_why() {
             0,
             "rule 1 of ClusterRole worker, bound by RoleBinding shop/workers",
         ),
-        ("get Deployment.v1.apps/web --namespace shop --as author", 0, "rule 1"),
-        ("get deployments.apps/db -n shop --as author", 1, "only for its resourceNames"),
-        ("get deployments/web -A --as author", 1, "only in that binding's namespace"),
-        ("delete deployments/web -n shop --as author", 1, "lacks the verb"),
-        ("update widgets -n shop --as author", 0, "widgets (example.dev)"),
-        ("update widgets.example.com -n shop --as author", 1, "another API group"),
-        ("update widgets --subresource status -n shop --as author", 1, "subresource together"),
-        ("get pods --subresource log -n shop --as system:serviceaccount:shop:any", 0, "rule 3"),
+        (
+            "get Deployment.v1.apps/web --namespace shop --as author",
+            0,
+            "rule 1",
+        ),
+        (
+            "get deployments.apps/db -n shop --as author",
+            1,
+            "only for its resourceNames",
+        ),
+        (
+            "get deployments/web -A --as author",
+            1,
+            "only in that binding's namespace",
+        ),
+        (
+            "delete deployments/web -n shop --as author",
+            1,
+            "lacks the verb",
+        ),
+        (
+            "update widgets -n shop --as author",
+            0,
+            "widgets (example.dev)",
+        ),
+        (
+            "update widgets.example.com -n shop --as author",
+            1,
+            "another API group",
+        ),
+        (
+            "update widgets --subresource status -n shop --as author",
+            1,
+            "subresource together",
+        ),
+        (
+            "get pods --subresource log -n shop --as system:serviceaccount:shop:any",
+            0,
+            "rule 3",
+        ),
         (
             "get pods --subresource log -n shop --as system:serviceaccount:shop:any --as-group devs",
             1,
             "no rule",
         ),
-        ("get nodes --namespace shop --as author", 1, "get nodes cluster-wide"),
-        ("get pods -n shop --as reviewer", 1, "names Role worker, which does not exist"),
-        ("get /healthz --as system:anonymous", 0, "system:public-info-viewer"),
-        ("* * -A --as root --as-group system:masters", 0, "system:masters"),
+        (
+            "get nodes --namespace shop --as author",
+            1,
+            "get nodes cluster-wide",
+        ),
+        (
+            "get pods -n shop --as reviewer",
+            1,
+            "names Role worker, which does not exist",
+        ),
+        (
+            "get /healthz --as system:anonymous",
+            0,
+            "system:public-info-viewer",
+        ),
+        (
+            "* * -A --as root --as-group system:masters",
+            0,
+            "system:masters",
+        ),
     ] {
         let run = run(&project, &format!("can-i {question} --manifests rbac.yaml"));
         assert_eq!(run.code, code, "{question}: {run:?}");
-        assert_eq!(run.stdout.lines().next(), Some(["yes", "no"][code as usize]));
+        assert_eq!(
+            run.stdout.lines().next(),
+            Some(["yes", "no"][code as usize])
+        );
         assert!(run.stdout.contains(why), "{question}: {}", run.stdout);
     }
 }
@@ -67,18 +118,33 @@ fn answers_and_says_why() {
 #[test]
 fn renders_a_chart_with_its_values_and_namespace() {
     let project = Project::example();
-    let ask = |flags: &str| run(&project, &format!("can-i update leases --chart chart {flags}"));
+    let ask = |flags: &str| {
+        run(
+            &project,
+            &format!("can-i update leases --chart chart {flags}"),
+        )
+    };
     assert_eq!(ask(&format!("--as {OPERATOR}")).code, 0);
-    assert_eq!(ask(&format!("--as {OPERATOR} --set leaderElection=false")).code, 1);
+    assert_eq!(
+        ask(&format!("--as {OPERATOR} --set leaderElection=false")).code,
+        1
+    );
 
     let elsewhere = "--as system:serviceaccount:prod:beacon-operator";
     assert_eq!(ask(&format!("{elsewhere} --namespace prod")).code, 0);
-    assert!(ask(&format!("{elsewhere} -n prod")).stdout.contains(&format!("one names {OPERATOR}")));
+    assert!(
+        ask(&format!("{elsewhere} -n prod"))
+            .stdout
+            .contains(&format!("one names {OPERATOR}"))
+    );
 }
 
 #[test]
 fn warns_of_a_subresource_written_as_a_name() {
-    let run = run(&project(), "can-i get pods/log -n shop --as author --manifests rbac.yaml");
+    let run = run(
+        &project(),
+        "can-i get pods/log -n shop --as author --manifests rbac.yaml",
+    );
     assert_eq!(run.code, 1);
     assert!(run.stderr.contains("--subresource log"), "{run:?}");
 }
@@ -86,12 +152,24 @@ fn warns_of_a_subresource_written_as_a_name() {
 #[test]
 fn lists_who_can() {
     let project = project();
-    let inside = run(&project, "who-can get deployments/web -n shop --manifests rbac.yaml").stdout;
-    for subject in ["User author", "Group system:serviceaccounts:shop", "Group system:masters"] {
+    let inside = run(
+        &project,
+        "who-can get deployments/web -n shop --manifests rbac.yaml",
+    )
+    .stdout;
+    for subject in [
+        "User author",
+        "Group system:serviceaccounts:shop",
+        "Group system:masters",
+    ] {
         assert!(inside.contains(subject), "{inside}");
     }
     assert!(!inside.contains("reviewer"));
-    let outside = run(&project, "who-can get deployments/web -A --manifests rbac.yaml").stdout;
+    let outside = run(
+        &project,
+        "who-can get deployments/web -A --manifests rbac.yaml",
+    )
+    .stdout;
     assert!(outside.contains("By these objects: nobody"), "{outside}");
 }
 
@@ -101,12 +179,14 @@ fn an_update_of_a_role_may_not_escalate() {
         json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "r", "namespace": "shop"},
                "rules": [{"apiGroups": [""], "resources": ["pods/log"], "verbs": [verb]}]})
     };
-    let update =
-        |from, to| json!({"user": "author", "verb": "update", "old": role(from), "object": role(to)});
+    let update = |from, to| json!({"user": "author", "verb": "update", "old": role(from), "object": role(to)});
     let input = format!("{}\r\n\n{}", update("*", "get"), update("get", "*"));
     let run = run_with_input(&project(), "can-i --manifests rbac.yaml --batch -", input);
     let allowed = |line| serde_json::from_str::<Value>(line).unwrap()["allowed"].clone();
-    assert_eq!(run.stdout.lines().map(allowed).collect::<Vec<_>>(), [true, false]);
+    assert_eq!(
+        run.stdout.lines().map(allowed).collect::<Vec<_>>(),
+        [true, false]
+    );
 }
 
 #[test]
@@ -114,13 +194,36 @@ fn bad_input_is_neither_yes_nor_no() {
     let project = project();
     let sound = r#"{"user": "author", "verb": "get", "path": "/"}"#;
     for (line, input, cure) in [
-        ("can-i get --as author", String::new(), "a verb and a resource"),
-        ("can-i get pods --as author --manifests absent.yaml", String::new(), "absent.yaml"),
-        ("can-i --batch - --manifests -", String::new(), "cannot both"),
-        ("can-i --batch -", format!("{sound}\nget pods\n"), "line 2 of the queries"),
-        ("can-i --batch -", r#"{"user": "author", "verb": "get"}"#.into(), "`resource` or a `path`"),
+        (
+            "can-i get --as author",
+            String::new(),
+            "a verb and a resource",
+        ),
+        (
+            "can-i get pods --as author --manifests absent.yaml",
+            String::new(),
+            "absent.yaml",
+        ),
+        (
+            "can-i --batch - --manifests -",
+            String::new(),
+            "cannot both",
+        ),
+        (
+            "can-i --batch -",
+            format!("{sound}\nget pods\n"),
+            "line 2 of the queries",
+        ),
+        (
+            "can-i --batch -",
+            r#"{"user": "author", "verb": "get"}"#.into(),
+            "`resource` or a `path`",
+        ),
     ] {
         let run = run_with_input(&project, line, input);
-        assert!(run.code == 2 && run.stderr.contains(cure), "{line}: {run:?}");
+        assert!(
+            run.code == 2 && run.stderr.contains(cure),
+            "{line}: {run:?}"
+        );
     }
 }

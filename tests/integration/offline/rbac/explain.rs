@@ -17,7 +17,11 @@ fn denial(user: &str, verb: &str) -> String {
 #[test]
 fn lists_each_denial_once_from_any_source() {
     let project = Project::new(&[]);
-    let log = [b"\xff\xfe not text\n", denial("author", "get").repeat(2).as_bytes()].concat();
+    let log = [
+        b"\xff\xfe not text\n",
+        denial("author", "get").repeat(2).as_bytes(),
+    ]
+    .concat();
     let mut compressed = GzEncoder::new(Vec::new(), Compression::fast());
     compressed.write_all(&log).unwrap();
     project.write("build.log.gz", compressed.finish().unwrap());
@@ -25,9 +29,18 @@ fn lists_each_denial_once_from_any_source() {
     let expected = json!({"denials": [
         {"user": "author", "verb": "get", "group": "", "resource": "configmaps", "namespace": "shop", "name": "a"}
     ]});
-    assert_eq!(run_with_input(&project, "explain --format json", &log).json(), expected);
-    assert_eq!(run(&project, "explain build.log.gz --format json").json(), expected);
-    assert_eq!(run_with_input(&project, "explain -", "all is well").stdout, "No permission denials.\n");
+    assert_eq!(
+        run_with_input(&project, "explain --format json", &log).json(),
+        expected
+    );
+    assert_eq!(
+        run(&project, "explain build.log.gz --format json").json(),
+        expected
+    );
+    assert_eq!(
+        run_with_input(&project, "explain -", "all is well").stdout,
+        "No permission denials.\n"
+    );
     assert_eq!(run(&project, "explain absent.log").code, 2);
 }
 
@@ -35,19 +48,32 @@ fn lists_each_denial_once_from_any_source() {
 fn the_fix_grants_what_was_denied() {
     let project = Project::example();
     // Installed in another namespace, which only the log tells.
-    project.write("log", denial("system:serviceaccount:prod:beacon-operator", "delete"));
+    project.write(
+        "log",
+        denial("system:serviceaccount:prod:beacon-operator", "delete"),
+    );
     let before = run(&project, "explain log --chart chart --format json");
-    assert_eq!((before.code, &before.json()["denials"][0]["granted"]), (1, &json!(false)));
+    assert_eq!(
+        (before.code, &before.json()["denials"][0]["granted"]),
+        (1, &json!(false))
+    );
 
-    let fix = before.json()["denials"][0]["fix"].as_str().unwrap().to_owned();
-    let [path, line] = [0, 1].map(|part| fix.trim_start_matches("# ").split(':').nth(part).unwrap());
+    let fix = before.json()["denials"][0]["fix"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let [path, line] =
+        [0, 1].map(|part| fix.trim_start_matches("# ").split(':').nth(part).unwrap());
     let template = project.read(path);
     let mut lines: Vec<_> = template.lines().collect();
     lines.insert(line.parse().unwrap(), &fix);
     project.write(path, lines.join("\n"));
 
     let after = run(&project, "explain log --chart chart");
-    assert!(after.code == 0 && after.stdout.contains("  granted: allowed by rule 1"), "{after:?}");
+    assert!(
+        after.code == 0 && after.stdout.contains("  granted: allowed by rule 1"),
+        "{after:?}"
+    );
 }
 
 #[test]
@@ -60,8 +86,17 @@ fn says_no_more_than_the_log_allows() {
         "renewing: unknown (put leases.coordination.k8s.io lock)\n",
         "cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on: , <nil>\n",
     ];
-    let report = run_with_input(&project, "explain --chart chart --format json", log.concat()).json();
-    let granted: Vec<_> =
-        report["denials"].as_array().unwrap().iter().map(|it| it["granted"].as_bool()).collect();
+    let report = run_with_input(
+        &project,
+        "explain --chart chart --format json",
+        log.concat(),
+    )
+    .json();
+    let granted: Vec<_> = report["denials"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["granted"].as_bool())
+        .collect();
     assert_eq!(granted, [Some(true), Some(false), Some(false), None, None]);
 }

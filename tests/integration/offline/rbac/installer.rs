@@ -7,7 +7,11 @@ use crate::support::{Project, project_path};
 
 fn hooked(settings: &str) -> Project {
     let project = Project::new(&[]);
-    for file in ["Chart.yaml", "templates/release.yaml", "templates/hooks.yaml"] {
+    for file in [
+        "Chart.yaml",
+        "templates/release.yaml",
+        "templates/hooks.yaml",
+    ] {
         let source = project_path("conformance/hooked-chart").join(file);
         project.write(&format!("chart/{file}"), std::fs::read(source).unwrap());
     }
@@ -21,7 +25,10 @@ fn configure(project: &Project, settings: &str) {
 }
 
 fn roles(project: &Project) -> String {
-    run(project, "check --format json").json()["installers"][0]["roles"].as_str().unwrap().to_owned()
+    run(project, "check --format json").json()["installers"][0]["roles"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// What the installer lacks with these roles, as in "error access patch jobs".
@@ -29,18 +36,30 @@ fn lacking(project: &Project, roles: &str) -> Vec<String> {
     project.write("roles.yaml", roles);
     let report = run(project, "check --cluster roles.yaml --format json").json();
     let line = |finding: &Value| {
-        let [severity, rule, verb, resource] =
-            ["severity", "rule", "verb", "resource"].map(|key| finding[key].as_str().unwrap_or_default());
-        Some(format!("{severity} {} {verb} {resource}", rule.strip_prefix("installer-")?))
+        let [severity, rule, verb, resource] = ["severity", "rule", "verb", "resource"]
+            .map(|key| finding[key].as_str().unwrap_or_default());
+        Some(format!(
+            "{severity} {} {verb} {resource}",
+            rule.strip_prefix("installer-")?
+        ))
     };
-    let mut lines: Vec<_> = report["findings"].as_array().unwrap().iter().filter_map(line).collect();
+    let mut lines: Vec<_> = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter_map(line)
+        .collect();
     lines.sort();
     lines
 }
 
 #[test]
 fn the_printed_roles_clear_every_finding() {
-    for settings in ["helm = 3", "helm = 4", "helm = 4\nwait = true\ncreate_namespace = true"] {
+    for settings in [
+        "helm = 3",
+        "helm = 4",
+        "helm = 4\nwait = true\ncreate_namespace = true",
+    ] {
         let example = Project::example();
         configure(&example, settings);
         for project in [example, hooked(settings)] {
@@ -57,7 +76,11 @@ fn helm_4_asks_for_more_than_helm_3() {
     let for_helm_3 = roles(&project);
     configure(&project, "helm = 4");
     let lacks = lacking(&project, &for_helm_3);
-    for lack in ["error access patch jobs", "error access patch roles", "error access list rolebindings"] {
+    for lack in [
+        "error access patch jobs",
+        "error access patch roles",
+        "error access list rolebindings",
+    ] {
         assert!(lacks.iter().any(|own| own == lack), "{lacks:?}");
     }
 }
@@ -65,10 +88,19 @@ fn helm_4_asks_for_more_than_helm_3() {
 #[test]
 fn kept_objects_tests_and_crds_are_never_deleted() {
     let project = hooked("helm = 3");
-    project.write("chart/crds/beacons.yaml", Project::example().read("chart/crds/beacons.yaml"));
+    project.write(
+        "chart/crds/beacons.yaml",
+        Project::example().read("chart/crds/beacons.yaml"),
+    );
     let roles = roles(&project);
-    assert!(roles.contains("[\"services\"]\n  verbs: [\"create\", \"get\", \"patch\"]"), "{roles}");
-    assert!(roles.contains("[\"customresourcedefinitions\"]\n  verbs: [\"create\", \"get\"]"), "{roles}");
+    assert!(
+        roles.contains("[\"services\"]\n  verbs: [\"create\", \"get\", \"patch\"]"),
+        "{roles}"
+    );
+    assert!(
+        roles.contains("[\"customresourcedefinitions\"]\n  verbs: [\"create\", \"get\"]"),
+        "{roles}"
+    );
     assert!(!roles.contains("pods"), "{roles}");
 }
 
@@ -84,22 +116,43 @@ fn the_installer_must_hold_what_the_chart_comes_to_grant() {
     let project = Project::example();
     configure(&project, "helm = 3");
     let roles = roles(&project);
-    project.replace("chart/templates/rbac.yaml", "resources: [events]", "resources: [events, nodes]");
-    assert_eq!(lacking(&project, &roles), ["error escalation create nodes", "error escalation patch nodes"]);
+    project.replace(
+        "chart/templates/rbac.yaml",
+        "resources: [events]",
+        "resources: [events, nodes]",
+    );
+    assert_eq!(
+        lacking(&project, &roles),
+        [
+            "error escalation create nodes",
+            "error escalation patch nodes"
+        ]
+    );
 }
 
 #[test]
 fn a_hook_that_binds_before_its_role_exists_needs_bind() {
     let project = hooked("helm = 3");
     assert!(roles(&project).contains("resourceNames: [\"migrate\"]\n  verbs: [\"bind\"]"));
-    project.replace("chart/templates/hooks.yaml", "name: early", "name: runs-later");
+    project.replace(
+        "chart/templates/hooks.yaml",
+        "name: early",
+        "name: runs-later",
+    );
     assert!(!roles(&project).contains("bind\""));
 }
 
 #[test]
 fn the_flag_prints_the_roles_for_an_account_that_has_none() {
-    let run = run(&Project::example(), "check --installer system:serviceaccount:ci:deployer");
+    let run = run(
+        &Project::example(),
+        "check --installer system:serviceaccount:ci:deployer",
+    );
     assert_eq!(run.code, 1);
-    assert!(run.stdout.contains("The smallest roles for system:serviceaccount:ci:deployer"), "{run:?}");
+    assert!(
+        run.stdout
+            .contains("The smallest roles for system:serviceaccount:ci:deployer"),
+        "{run:?}"
+    );
     assert!(run.stdout.contains("No binding names this user"), "{run:?}");
 }

@@ -19,9 +19,15 @@ fn run(project: &Project, line: &str) -> Run {
 
 fn run_with_input(project: &Project, line: &str, input: impl AsRef<[u8]> + Send) -> Run {
     let mut command = bowsprit();
-    command.current_dir(project.path()).args(line.split_whitespace());
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    command
+        .current_dir(project.path())
+        .args(line.split_whitespace());
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
         // The command may rightly stop reading.

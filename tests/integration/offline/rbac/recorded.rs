@@ -10,7 +10,10 @@ use super::run_with_input;
 use crate::support::{Project, project_path};
 
 fn matches_all(name: &str, expected_count: usize) {
-    let file = File::open(project_path(&format!("conformance/recorded/{name}.jsonl.gz"))).unwrap();
+    let file = File::open(project_path(&format!(
+        "conformance/recorded/{name}.jsonl.gz"
+    )))
+    .unwrap();
     let project = Project::new(&[]);
     let mut count = 0;
     for line in BufReader::new(GzDecoder::new(file)).lines() {
@@ -28,10 +31,19 @@ fn matches_all(name: &str, expected_count: usize) {
         let input: String = queries.iter().map(question).collect();
 
         let run = run_with_input(&project, "can-i --manifests world.json --batch -", input);
-        assert_eq!((run.code, run.stdout.lines().count()), (0, queries.len()), "{}", run.stderr);
+        assert_eq!(
+            (run.code, run.stdout.lines().count()),
+            (0, queries.len()),
+            "{}",
+            run.stderr
+        );
         for (query, answer) in queries.iter().zip(run.stdout.lines()) {
             let answer: Value = serde_json::from_str(answer).unwrap();
-            assert_eq!(answer["allowed"], query["allowed"], "{}: {query}\n{answer}", world["id"]);
+            assert_eq!(
+                answer["allowed"], query["allowed"],
+                "{}: {query}\n{answer}",
+                world["id"]
+            );
             count += 1;
         }
     }

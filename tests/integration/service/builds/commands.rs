@@ -17,20 +17,33 @@ fn failed(scene: &Scene) -> Pull {
 
 #[track_caller]
 fn wait_for_reaction(scene: &Scene, pull: &Pull, comment: i64) {
-    scene.sim.wait_for("a reaction", || pull.reactions(comment).pop());
+    scene
+        .sim
+        .wait_for("a reaction", || pull.reactions(comment).pop());
 }
 
 #[test]
 fn a_retest_gives_one_build_whether_the_call_or_only_its_reply_was_lost() {
     let scene = Scene::start();
     let (refused, unanswered) = (failed(&scene), failed(&scene));
-    scene.sim.fail(&format!("{}:retry", refused.last_build().id()), 1, Fault::Status(503));
-    scene.sim.fail(&format!("{}:retry", unanswered.last_build().id()), 1, Fault::LostReply);
+    scene.sim.fail(
+        &format!("{}:retry", refused.last_build().id()),
+        1,
+        Fault::Status(503),
+    );
+    scene.sim.fail(
+        &format!("{}:retry", unanswered.last_build().id()),
+        1,
+        Fault::LostReply,
+    );
     // No message tells of the new builds, so only asking can find them.
-    let (comments, webhooks) =
-        scene.sim.intercept(|| [&refused, &unanswered].map(|pull| pull.comment("reviewer", "/retest")));
+    let (comments, webhooks) = scene
+        .sim
+        .intercept(|| [&refused, &unanswered].map(|pull| pull.comment("reviewer", "/retest")));
     scene.sim.hold();
-    webhooks.iter().for_each(|webhook| _ = scene.sim.deliver(webhook));
+    webhooks
+        .iter()
+        .for_each(|webhook| _ = scene.sim.deliver(webhook));
     for (pull, comment) in [&refused, &unanswered].into_iter().zip(comments) {
         wait_for_reaction(&scene, pull, comment);
         assert_eq!(statuses(pull), ["FAILURE", "QUEUED"]);
@@ -40,9 +53,15 @@ fn a_retest_gives_one_build_whether_the_call_or_only_its_reply_was_lost() {
 
 #[test]
 fn a_kill_during_the_call_doubles_no_build() {
-    let mut scene = Setup { private_database: true, ..Setup::default() }.start();
+    let mut scene = Setup {
+        private_database: true,
+        ..Setup::default()
+    }
+    .start();
     let pull = failed(&scene);
-    scene.sim.fail(":retry", 1, Fault::SlowReply(Duration::from_secs(15)));
+    scene
+        .sim
+        .fail(":retry", 1, Fault::SlowReply(Duration::from_secs(15)));
     let comment = pull.comment("reviewer", "/retest");
     pull.wait_for_build(2);
     scene.service.restart();
@@ -59,7 +78,11 @@ fn nothing_is_retried_that_is_running_has_passed_or_never_ran() {
     passed.last_build().succeed(&[]);
     let expired = open(&scene);
     expired.last_build().abandon("EXPIRED");
-    for (pull, why) in [(running, "under way"), (passed, "no failed build"), (expired, "none to retry")] {
+    for (pull, why) in [
+        (running, "under way"),
+        (passed, "no failed build"),
+        (expired, "none to retry"),
+    ] {
         let before = statuses(&pull);
         pull.comment("reviewer", "/retest");
         pull.wait_for_comment(why);
@@ -89,20 +112,33 @@ fn an_outside_author_may_retest_three_times_and_a_stranger_not_at_all() {
 fn each_trigger_has_its_own_comment_and_can_be_retried_alone() {
     let trigger = |name| Trigger::pull_request(name, CommentControl::Nobody);
     let triggers = vec![trigger("unit"), trigger("e2e").in_region("europe-west1")];
-    let scene = Setup { triggers, ..Setup::default() }.start();
+    let scene = Setup {
+        triggers,
+        ..Setup::default()
+    }
+    .start();
     let pull = open(&scene);
     for build in pull.builds() {
         build.fail("test", "FAIL");
     }
     scene.settle();
-    assert_eq!(pull.bot_comments().iter().filter(|comment| !comment.minimized).count(), 2);
+    assert_eq!(
+        pull.bot_comments()
+            .iter()
+            .filter(|comment| !comment.minimized)
+            .count(),
+        2
+    );
 
     pull.comment("author", "/retest lint");
     pull.wait_for_comment("only of `e2e`, `unit`");
     pull.comment("reviewer", "/retest e2e");
     scene.settle();
     assert_eq!(statuses(&pull), ["FAILURE", "FAILURE", "QUEUED"]);
-    assert_eq!(pull.last_build().json()["substitutions"]["TRIGGER_NAME"], "e2e");
+    assert_eq!(
+        pull.last_build().json()["substitutions"]["TRIGGER_NAME"],
+        "e2e"
+    );
 }
 
 #[test]
@@ -127,7 +163,10 @@ fn cancel_stops_a_build_and_its_children_and_is_no_failure() {
 
     pull.comment("reviewer", "/cancel");
     scene.settle();
-    assert_eq!([pull.last_build().status(), child.status()], ["CANCELLED"; 2]);
+    assert_eq!(
+        [pull.last_build().status(), child.status()],
+        ["CANCELLED"; 2]
+    );
     assert_eq!(pull.bot_comments().len(), 1);
     pull.comment("author", "/retest");
     pull.wait_for_comment("was cancelled");
@@ -147,9 +186,15 @@ fn by_choice_a_push_cancels_the_builds_that_it_outdates() {
 
 #[test]
 fn without_a_project_they_are_left_to_another_bot() {
-    let scene =
-        Setup { repository: "[[repository]]\nname = 'example/prow'".into(), ..Setup::default() }.start();
-    let pull = scene.sim.add_repository("example/prow", change()).open_pull("author", change());
+    let scene = Setup {
+        repository: "[[repository]]\nname = 'example/prow'".into(),
+        ..Setup::default()
+    }
+    .start();
+    let pull = scene
+        .sim
+        .add_repository("example/prow", change())
+        .open_pull("author", change());
     pull.comment("author", "/retest\n/cancel");
     scene.settle();
     assert!(pull.bot_comments().is_empty());

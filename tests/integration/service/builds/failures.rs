@@ -22,30 +22,62 @@ fn it_names_the_step_and_the_test_and_keeps_the_log_to_itself() {
     let body = result(&pull);
     assert_says(
         &body,
-        &["Step `e2e` failed after 12m 34s", "Never ran: `publish`", "`TestFleet`", "`/retest`"],
+        &[
+            "Step `e2e` failed after 12m 34s",
+            "Never ran: `publish`",
+            "`TestFleet`",
+            "`/retest`",
+        ],
     );
-    assert!(!body.to_lowercase().contains("optional") && !body.contains("want 3"), "{body}");
-    assert_eq!(scene.service.database().count("builds where explanation::text like '%want 3%'"), 0);
+    assert!(
+        !body.to_lowercase().contains("optional") && !body.contains("want 3"),
+        "{body}"
+    );
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .count("builds where explanation::text like '%want 3%'"),
+        0
+    );
 }
 
 #[test]
 fn an_excerpt_from_cloud_logging_is_folded_masked_and_dropped_in_time() {
     let triggers = vec![Trigger::pull_request("ci", CommentControl::Nobody).with_cloud_logging()];
-    let mut scene = Setup { triggers, ..setup("log_excerpts = true") }.start();
+    let mut scene = Setup {
+        triggers,
+        ..setup("log_excerpts = true")
+    }
+    .start();
     let pull = open(&scene);
-    pull.last_build().fail("lint", "DB_PASSWORD=hunter2\npkg/a.go:3:1: undefined: fleet");
+    pull.last_build().fail(
+        "lint",
+        "DB_PASSWORD=hunter2\npkg/a.go:3:1: undefined: fleet",
+    );
     assert_says(
         &result(&pull),
-        &["`pkg/a.go:3: undefined: fleet`", "<details>", "DB_PASSWORD=***", "push a fix"],
+        &[
+            "`pkg/a.go:3: undefined: fleet`",
+            "<details>",
+            "DB_PASSWORD=***",
+            "push a fix",
+        ],
     );
     let database = scene.service.database();
-    assert_eq!(database.count("builds where explanation::text like '%hunter2%'"), 0);
+    assert_eq!(
+        database.count("builds where explanation::text like '%hunter2%'"),
+        0
+    );
 
     scene.settle();
     database.execute("update builds set created_at = now() - interval '100 days'");
     scene.service.restart();
-    let tidied = "builds where explanation::text like '%undefined%' and explanation::text not like '%DB_%'";
-    scene.sim.wait_for("the excerpt to go", || (database.count(tidied) == 1).then_some(()));
+    let tidied =
+        "builds where explanation::text like '%undefined%' and explanation::text not like '%DB_%'";
+    scene.sim.wait_for("the excerpt to go", || {
+        (database.count(tidied) == 1).then_some(())
+    });
     assert_eq!(database.count("comments where body like '%DB_%'"), 0);
 }
 
@@ -55,20 +87,31 @@ fn children_are_followed_even_when_their_messages_are_lost() {
     let pull = open(&scene);
     let parent = pull.last_build();
     scene.sim.intercept(|| {
-        parent.child(json!({"_TEST_CLUSTER_NAME": "healthy"})).succeed(&[]);
-        parent.child(json!({"_TEST_CLUSTER_NAME": "autopilot-1-33"})).fail("e2e-stable", TEST_FAILURE);
+        parent
+            .child(json!({"_TEST_CLUSTER_NAME": "healthy"}))
+            .succeed(&[]);
+        parent
+            .child(json!({"_TEST_CLUSTER_NAME": "autopilot-1-33"}))
+            .fail("e2e-stable", TEST_FAILURE);
     });
     let straggler = parent.child(json!({"_TEST_CLUSTER_NAME": "standard-1-32"}));
     parent.fail("submit-e2e", "a child failed");
     let body = result(&pull);
     assert_says(
         &body,
-        &["`submit-e2e` failed", "cluster `autopilot-1-33` in step `e2e-stable`", "`TestFleet`"],
+        &[
+            "`submit-e2e` failed",
+            "cluster `autopilot-1-33` in step `e2e-stable`",
+            "`TestFleet`",
+        ],
     );
     assert!(!body.contains("healthy"));
 
     straggler.fail("e2e-stable", "--- FAIL: TestLate (0.10s)");
-    assert_says(&pull.wait_for_comment("TestLate").body, &["standard-1-32", "TestFleet"]);
+    assert_says(
+        &pull.wait_for_comment("TestLate").body,
+        &["standard-1-32", "TestFleet"],
+    );
     assert_eq!(pull.bot_comments().len(), 1);
 }
 
@@ -83,8 +126,11 @@ fn each_denial_is_held_against_the_chart() {
              resource \"configmaps\" in API group \"\" in the namespace \"default\"\n"
         )
     };
-    pull.last_build().fail("e2e", &(denied("create") + &denied("delete")));
-    let body = pull.wait_for_comment("The chart does not grant this; add").body;
+    pull.last_build()
+        .fail("e2e", &(denied("create") + &denied("delete")));
+    let body = pull
+        .wait_for_comment("The chart does not grant this; add")
+        .body;
     assert_says(
         &body,
         &[
@@ -99,12 +145,20 @@ fn each_denial_is_held_against_the_chart() {
 fn a_slow_log_holds_up_no_comment_and_is_edited_in() {
     let scene = Scene::start();
     let pull = open(&scene);
-    scene.sim.fail(" /-/storage", 1, Fault::SlowReply(Duration::from_secs(600)));
+    scene
+        .sim
+        .fail(" /-/storage", 1, Fault::SlowReply(Duration::from_secs(600)));
     pull.last_build().fail("e2e", TEST_FAILURE);
     pull.wait_for_comment("TestFleet");
     let calls = scene.sim.calls();
-    let posted = calls.iter().find(|call| call.method == "POST" && call.path.ends_with("/comments")).unwrap();
-    assert_says(posted.body["body"].as_str().unwrap(), &["`e2e` failed", "The log could not be read"]);
+    let posted = calls
+        .iter()
+        .find(|call| call.method == "POST" && call.path.ends_with("/comments"))
+        .unwrap();
+    assert_says(
+        posted.body["body"].as_str().unwrap(),
+        &["`e2e` failed", "The log could not be read"],
+    );
     assert_eq!(pull.bot_comments().len(), 1);
 }
 
@@ -113,7 +167,8 @@ fn each_way_to_end_has_its_own_words() {
     let scene = Scene::start();
     let pull = open(&scene);
     scene.sim.fail(" /-/", usize::MAX, Fault::Status(403));
-    pull.last_build().finish(Outcome::new("TIMEOUT").step("e2e", "TIMEOUT", 3600, ""));
+    pull.last_build()
+        .finish(Outcome::new("TIMEOUT").step("e2e", "TIMEOUT", 3600, ""));
     assert_says(&result(&pull), &["Step `e2e` timed out after 1h 0m"]);
     pull.start_build().abandon("EXPIRED");
     assert_says(&result(&pull), &["never ran", "ask a maintainer"]);
@@ -124,7 +179,13 @@ fn each_way_to_end_has_its_own_words() {
     }
     scene.settle();
     assert_eq!(pull.bot_comments().len(), 3);
-    assert_eq!(scene.service.database().count("builds where status in ('CANCELLED', 'SUSPENDED')"), 2);
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .count("builds where status in ('CANCELLED', 'SUSPENDED')"),
+        2
+    );
 }
 
 /// The prose, links and HTML of a comment as it renders, without its code.
@@ -137,7 +198,9 @@ fn outside_code(body: &str) -> String {
         }
         Event::Text(text) if !in_block => Some(text.replace('<', "&lt;")),
         Event::Html(html) | Event::InlineHtml(html) => Some(html.to_string()),
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => Some(dest_url.to_string()),
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            Some(dest_url.to_string())
+        }
         _ => None,
     });
     shown.collect()
@@ -147,8 +210,12 @@ fn outside_code(body: &str) -> String {
 fn hostile_text_stays_text_and_a_quote_of_it_starts_no_build() {
     let hostile = "`` @reviewer <img src=x> [a](https://evil.test) /gcbrun $(id) ```";
     let scene = setup("log_excerpts = true").start();
-    let pull = scene.repo.open_described_pull("author", hostile, "a$(id)`b`", "", change());
-    let log = format!("--- FAIL: Test{hostile} (0.00s)\n    ```\n    </details>\n    /lgtm\n    {hostile}");
+    let pull = scene
+        .repo
+        .open_described_pull("author", hostile, "a$(id)`b`", "", change());
+    let log = format!(
+        "--- FAIL: Test{hostile} (0.00s)\n    ```\n    </details>\n    /lgtm\n    {hostile}"
+    );
     let dress = |json: &mut serde_json::Value| {
         json["statusDetail"] = hostile.into();
         json["substitutions"]["TRIGGER_NAME"] = hostile.into();
@@ -162,13 +229,28 @@ fn hostile_text_stays_text_and_a_quote_of_it_starts_no_build() {
         "registry.example/b:1",
     ]);
     let success = result(&pull);
-    assert!(!success.contains("id)") && !success.contains(";id"), "{success}");
+    assert!(
+        !success.contains("id)") && !success.contains(";id"),
+        "{success}"
+    );
 
     let shown = outside_code(&failure);
-    assert!(["@reviewer", "<img", "https://evil"].iter().all(|markup| !shown.contains(markup)), "{shown}");
+    assert!(
+        ["@reviewer", "<img", "https://evil"]
+            .iter()
+            .all(|markup| !shown.contains(markup)),
+        "{shown}"
+    );
     assert_eq!(shown.matches("</details>").count(), 1);
-    assert!(!failure.lines().any(|line| line.trim_start().starts_with('/')));
-    pull.comment("reviewer", &format!("> {}\n\nHm.", failure.replace('\n', "\n> ")));
+    assert!(
+        !failure
+            .lines()
+            .any(|line| line.trim_start().starts_with('/'))
+    );
+    pull.comment(
+        "reviewer",
+        &format!("> {}\n\nHm.", failure.replace('\n', "\n> ")),
+    );
     scene.settle();
     assert_eq!((pull.builds().len(), pull.bot_comments().len()), (2, 2));
 }
@@ -177,9 +259,15 @@ fn hostile_text_stays_text_and_a_quote_of_it_starts_no_build() {
 fn a_flood_of_failures_leaves_the_comment_whole() {
     let scene = setup("log_excerpts = true").start();
     let pull = open(&scene);
-    let log: String = (0..60).map(|n| format!("--- FAIL: Test{n}{} (0.00s)\n", "x".repeat(300))).collect();
-    let outcome = (0..30)
-        .fold(Outcome::new("FAILURE"), |outcome, n| outcome.step(&format!("s{n}"), "FAILURE", 1, &log));
+    let log: String = (0..60)
+        .map(|n| format!("--- FAIL: Test{n}{} (0.00s)\n", "x".repeat(300)))
+        .collect();
+    let outcome = (0..30).fold(Outcome::new("FAILURE"), |outcome, n| {
+        outcome.step(&format!("s{n}"), "FAILURE", 1, &log)
+    });
     pull.last_build().finish(outcome);
-    assert_says(&result(&pull), &["more than fits", "**Next:**", "Cloud Build view"]);
+    assert_says(
+        &result(&pull),
+        &["more than fits", "**Next:**", "Cloud Build view"],
+    );
 }

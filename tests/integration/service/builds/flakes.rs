@@ -17,12 +17,22 @@ fn flake(scene: &Scene) -> String {
 
 #[test]
 fn the_evidence_grows_and_a_known_flake_is_retried_once() {
-    let triggers = vec![Trigger::pull_request("ci", CommentControl::Nobody), Trigger::push("main")];
-    let scene = Setup { triggers, ..setup("retry_flakes = true") }.start();
+    let triggers = vec![
+        Trigger::pull_request("ci", CommentControl::Nobody),
+        Trigger::push("main"),
+    ];
+    let scene = Setup {
+        triggers,
+        ..setup("retry_flakes = true")
+    }
+    .start();
     assert_says(&flake(&scene), &["not a known flake"]);
     assert_says(
         &flake(&scene),
-        &["may be a flake", "`TestFleet` failed once before, and once it then passed"],
+        &[
+            "may be a flake",
+            "`TestFleet` failed once before, and once it then passed",
+        ],
     );
     scene.repo.push(change());
     scene.sim.builds().pop().unwrap().fail("e2e", TEST_FAILURE);
@@ -33,10 +43,18 @@ fn the_evidence_grows_and_a_known_flake_is_retried_once() {
     let body = pull.wait_for_comment("Build Failed").body;
     assert_says(
         &body,
-        &["looks like a known flake", "3 times before, and twice", "fails on `main` too", "again, once"],
+        &[
+            "looks like a known flake",
+            "3 times before, and twice",
+            "fails on `main` too",
+            "again, once",
+        ],
     );
     pull.wait_for_build(2).fail("e2e", TEST_FAILURE);
-    assert_says(&result(&pull), &["On this one it failed before", "`/retest`"]);
+    assert_says(
+        &result(&pull),
+        &["On this one it failed before", "`/retest`"],
+    );
 
     let other = open(&scene);
     other.last_build().fail("e2e", "--- FAIL: TestNew (0.10s)");
@@ -53,14 +71,16 @@ fn a_flake_counts_once_in_whatever_order_its_builds_arrive() {
     let (_, late) = scene.sim.intercept(|| _ = failed.fail("e2e", TEST_FAILURE));
     pull.start_build().succeed(&[]);
     result(&pull);
-    late.iter().for_each(|message| _ = scene.sim.deliver(message));
+    late.iter()
+        .for_each(|message| _ = scene.sim.deliver(message));
     failed.edit(|json| json["tags"] = json!(["again"]));
     scene.sim.deliver(&scene.sim.pubsub(&failed.json()));
     scene.settle();
 
     let database = scene.service.database();
     assert_eq!(
-        database.rows("select name, failures, flakes, seconds_lost from failure_days order by kind"),
+        database
+            .rows("select name, failures, flakes, seconds_lost from failure_days order by kind"),
         ["e2e", "TestFleet"]
             .map(|name| json!({"name": name, "failures": 1, "flakes": 1, "seconds_lost": 225}))
     );
@@ -68,10 +88,16 @@ fn a_flake_counts_once_in_whatever_order_its_builds_arrive() {
         database.rows("select passes, needed_rerun from pass_days"),
         [json!({"passes": 1, "needed_rerun": 1})]
     );
-    assert_eq!(database.count(&format!("builds where retry_of = '{}'", failed.id())), 1);
+    assert_eq!(
+        database.count(&format!("builds where retry_of = '{}'", failed.id())),
+        1
+    );
     // The late failure is the one that is out of date.
     assert_eq!(
-        pull.bot_comments().iter().map(|comment| comment.minimized).collect::<Vec<_>>(),
+        pull.bot_comments()
+            .iter()
+            .map(|comment| comment.minimized)
+            .collect::<Vec<_>>(),
         [false, true]
     );
 }

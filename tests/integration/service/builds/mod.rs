@@ -21,7 +21,10 @@ FAIL\texample.dev/operator/e2e\t1.3s";
 
 /// A scene with these keys under `[repository.builds]`.
 fn setup(settings: &str) -> Setup {
-    Setup { repository: format!("[repository.builds]\n{settings}"), ..Setup::default() }
+    Setup {
+        repository: format!("[repository.builds]\n{settings}"),
+        ..Setup::default()
+    }
 }
 
 /// A pull request by an outsider, with content of its own.
@@ -53,6 +56,13 @@ fn assert_says(body: &str, phrases: &[&str]) {
 #[test]
 fn every_build_that_is_due_a_comment_gets_one_through_faults_and_kills() {
     let tally = simulation::run(60, 1);
-    assert_eq!((tally.lost, tally.doubled, tally.undue, tally.stale), (0, 0, 0, 0), "{tally:?}");
-    assert!(tally.due > 30 && tally.dropped > 0 && tally.kills > 0, "{tally:?}");
+    assert_eq!(
+        (tally.lost, tally.doubled, tally.undue, tally.stale),
+        (0, 0, 0, 0),
+        "{tally:?}"
+    );
+    assert!(
+        tally.due > 30 && tally.dropped > 0 && tally.kills > 0,
+        "{tally:?}"
+    );
 }

@@ -8,12 +8,20 @@ const BOT: &str = "dependabot[bot]";
 
 fn approval() -> Scene {
     let triggers = vec![Trigger::pull_request("ci", CommentControl::Nobody).with_approval()];
-    Setup { triggers, ..setup(&format!("mode = 'approval'\ndependency_bots = ['{BOT}']")) }.start()
+    Setup {
+        triggers,
+        ..setup(&format!("mode = 'approval'\ndependency_bots = ['{BOT}']"))
+    }
+    .start()
 }
 
 fn manual() -> Scene {
     let settings = "mode = 'manual'\nmanual_triggers = ['ci']\nlocations = ['global', 'us-east1']";
-    Setup { triggers: vec![Trigger::manual("ci").in_region("us-east1")], ..setup(settings) }.start()
+    Setup {
+        triggers: vec![Trigger::manual("ci").in_region("us-east1")],
+        ..setup(settings)
+    }
+    .start()
 }
 
 #[test]
@@ -46,7 +54,10 @@ fn pushes_of_writers_and_listed_bots_are_approved_whichever_message_comes_first(
     let scene = approval();
     let by_writer = scene.repo.open_pull("reviewer", change());
     let (by_bot, messages) = scene.sim.intercept(|| scene.repo.open_pull(BOT, change()));
-    messages.iter().rev().for_each(|message| _ = scene.sim.deliver(message));
+    messages
+        .iter()
+        .rev()
+        .for_each(|message| _ = scene.sim.deliver(message));
     let by_other_bot = scene.repo.open_pull("other[bot]", change());
     scene.settle();
     assert_eq!(
@@ -80,7 +91,8 @@ fn a_command_that_a_push_overtook_approves_nothing() {
     std::thread::sleep(std::time::Duration::from_millis(1100));
     pull.push(change());
     scene.settle();
-    late.iter().for_each(|message| _ = scene.sim.deliver(message));
+    late.iter()
+        .for_each(|message| _ = scene.sim.deliver(message));
     scene.settle();
     assert_eq!(statuses(&pull), ["PENDING"; 3]);
     assert_eq!(pull.bot_comments().len(), 1);
@@ -89,16 +101,23 @@ fn a_command_that_a_push_overtook_approves_nothing() {
 #[test]
 fn a_manual_trigger_runs_once_on_the_commit_even_if_the_reply_is_lost() {
     let scene = manual();
-    let pull = scene.repo.open_described_pull("author", "Title", "a$(id)", "", change());
+    let pull = scene
+        .repo
+        .open_described_pull("author", "Title", "a$(id)", "", change());
     scene.settle();
     assert!(pull.builds().is_empty());
 
     scene.sim.fail(":run", 1, Fault::LostReply);
     let comment = pull.comment("reviewer", "/gcbrun");
-    scene.sim.wait_for("a reaction", || pull.reactions(comment).pop());
+    scene
+        .sim
+        .wait_for("a reaction", || pull.reactions(comment).pop());
     pull.comment("reviewer", "/gcbrun");
     pull.wait_for_comment("already under way");
-    assert_eq!((pull.builds().len(), pull.last_build().commit()), (1, pull.head()));
+    assert_eq!(
+        (pull.builds().len(), pull.last_build().commit()),
+        (1, pull.head())
+    );
     assert!(!pull.last_build().json().to_string().contains("$(id)"));
     pull.last_build().succeed(&[]);
     assert!(result(&pull).contains("Build Succeeded"));
@@ -129,9 +148,13 @@ fn release_build(scene: &Scene, pull: &Pull) -> Build {
 }
 
 #[test]
-fn a_stranger_neither_retries_nor_cancels_a_branchs_build_by_opening_a_pull_request_on_its_commit() {
-    let scene =
-        Setup { triggers: vec![Trigger::push("deploy")], ..setup("cancel_superseded = true") }.start();
+fn a_stranger_neither_retries_nor_cancels_a_branchs_build_by_opening_a_pull_request_on_its_commit()
+{
+    let scene = Setup {
+        triggers: vec![Trigger::push("deploy")],
+        ..setup("cancel_superseded = true")
+    }
+    .start();
     let pull = open(&scene);
     release_build(&scene, &pull).fail("deploy", "");
     pull.comment("author", "/retest");
@@ -148,7 +171,11 @@ fn a_stranger_neither_retries_nor_cancels_a_branchs_build_by_opening_a_pull_requ
 #[test]
 fn a_branchs_build_that_needs_approval_gets_none_from_a_pull_request() {
     let triggers = vec![Trigger::push("deploy").with_approval()];
-    let scene = Setup { triggers, ..setup("mode = 'approval'") }.start();
+    let scene = Setup {
+        triggers,
+        ..setup("mode = 'approval'")
+    }
+    .start();
     let pull = scene.repo.open_pull("reviewer", change());
     assert_eq!(release_build(&scene, &pull).status(), "PENDING");
 }

@@ -24,13 +24,22 @@ subjects: [{kind: ServiceAccount, name: agones-controller, namespace: agones-sys
 ";
 
 fn agones() -> Scene {
-    let config: toml::Table =
-        std::fs::read_to_string(project_path("config/agones.toml")).unwrap().parse().unwrap();
-    let template = config["repository"][0]["comment"]["template"].as_str().unwrap();
+    let config: toml::Table = std::fs::read_to_string(project_path("config/agones.toml"))
+        .unwrap()
+        .parse()
+        .unwrap();
+    let template = config["repository"][0]["comment"]["template"]
+        .as_str()
+        .unwrap();
     Setup {
         repository: format!("builds.log_excerpts = true\ncomment.template = '''\n{template}'''"),
-        content: Change::none().write("chart/Chart.yaml", CHART).write(RBAC, ROLES),
-        triggers: vec![Trigger::pull_request("pull-request", CommentControl::Outsiders)],
+        content: Change::none()
+            .write("chart/Chart.yaml", CHART)
+            .write(RBAC, ROLES),
+        triggers: vec![Trigger::pull_request(
+            "pull-request",
+            CommentControl::Outsiders,
+        )],
         ..Setup::default()
     }
     .start()
@@ -51,19 +60,29 @@ fn run(scene: &Scene, pull: &Pull) -> Build {
 
 fn fail_in_child(pull: &Pull, cluster: &str, log: &str) {
     let (build, step) = (pull.last_build(), "submit-e2e-test-cloud-build");
-    let child =
-        Outcome::new("FAILURE").step("build-e2e", "SUCCESS", 60, "").step("e2e-stable", "FAILURE", 1900, log);
-    build.child(json!({"_TEST_CLUSTER_NAME": cluster})).finish(child);
-    let outcome =
-        Outcome::new("FAILURE").step("tests", "SUCCESS", 900, "").step(step, "FAILURE", 2460, "Aborting.");
+    let child = Outcome::new("FAILURE")
+        .step("build-e2e", "SUCCESS", 60, "")
+        .step("e2e-stable", "FAILURE", 1900, log);
+    build
+        .child(json!({"_TEST_CLUSTER_NAME": cluster}))
+        .finish(child);
+    let outcome = Outcome::new("FAILURE")
+        .step("tests", "SUCCESS", 900, "")
+        .step(step, "FAILURE", 2460, "Aborting.");
     build.finish(outcome.step("cpp-sdk-build-save-cache", "QUEUED", 0, ""));
     pull.wait_for_comment("The chart");
     result(pull);
 }
 
 fn pass(pull: &Pull, registry: &str, version: &str) {
-    let image = |name| format!("{registry}/agones-{name}:{version}-{}-amd64", &pull.head()[..7]);
-    pull.last_build().succeed(&[&image("controller"), &image("ping")]);
+    let image = |name| {
+        format!(
+            "{registry}/agones-{name}:{version}-{}-amd64",
+            &pull.head()[..7]
+        )
+    };
+    pull.last_build()
+        .succeed(&[&image("controller"), &image("ping")]);
     result(pull);
 }
 
@@ -72,8 +91,16 @@ fn thread(scene: &Scene, pull: &Pull) -> String {
     scene.settle();
     let mut thread = String::new();
     for comment in pull.comments() {
-        let collapsed = if comment.minimized { " (collapsed)" } else { "" };
-        let reactions: String = comment.reactions.iter().map(|reaction| format!(" [{reaction}]")).collect();
+        let collapsed = if comment.minimized {
+            " (collapsed)"
+        } else {
+            ""
+        };
+        let reactions: String = comment
+            .reactions
+            .iter()
+            .map(|reaction| format!(" [{reaction}]"))
+            .collect();
         let body = comment.body.split("\n\n<!--").next().unwrap();
         thread += &format!("═══ {}{collapsed}{reactions}\n{body}\n\n", comment.author);
     }
@@ -94,7 +121,10 @@ fn agones_4148_fails_twice_passes_and_passes_after_a_push() {
         "--- FAIL: TestUpgrade (312.00s)\n    upgrade_test.go:88: no leader: {}\nFAIL\tagones.dev/agones/test/e2e\t312.4s",
         denied("update", "leases", "coordination.k8s.io")
     );
-    for cluster in ["gke-autopilot-e2e-test-cluster-1-31", "standard-e2e-test-cluster-1-32"] {
+    for cluster in [
+        "gke-autopilot-e2e-test-cluster-1-31",
+        "standard-e2e-test-cluster-1-32",
+    ] {
         run(&scene, &pull);
         fail_in_child(&pull, cluster, &log);
     }
@@ -119,7 +149,11 @@ fn agones_730_is_told_the_rule_that_it_lacks() {
     );
     pull.last_build().fail("e2e", &log);
     pull.wait_for_comment("does not grant");
-    pull.push(scene.replacing(RBAC, "[fleetautoscalers]", "[fleetautoscalers, fleetautoscalers/status]"));
+    pull.push(scene.replacing(
+        RBAC,
+        "[fleetautoscalers]",
+        "[fleetautoscalers, fleetautoscalers/status]",
+    ));
     pass(&pull, "gcr.io/agones-images", "0.10.0");
     insta::assert_snapshot!(thread(&scene, &pull));
 }

@@ -6,8 +6,16 @@ use super::super::harness::Setup;
 use crate::sim::{Build, Change, Fault, Limits, Outcome, Pull};
 
 const BATCH: usize = 20;
-const STATUSES: [&str; 8] =
-    ["SUCCESS", "SUCCESS", "SUCCESS", "FAILURE", "FAILURE", "TIMEOUT", "INTERNAL_ERROR", "CANCELLED"];
+const STATUSES: [&str; 8] = [
+    "SUCCESS",
+    "SUCCESS",
+    "SUCCESS",
+    "FAILURE",
+    "FAILURE",
+    "TIMEOUT",
+    "INTERNAL_ERROR",
+    "CANCELLED",
+];
 const CALLS: [&str; 6] = [
     "POST .*/comments$",
     "POST .*/comments$",
@@ -42,19 +50,33 @@ pub struct Tally {
 
 pub fn run(builds: usize, seed: u64) -> Tally {
     let repository = "[repository.builds]\nsweep_seconds = 1".to_owned();
-    let mut scene = Setup { repository, private_database: true, ..Setup::default() }.start();
-    let (sim, mut random, mut tally) = (scene.sim.clone(), fastrand::Rng::with_seed(seed), Tally::default());
+    let mut scene = Setup {
+        repository,
+        private_database: true,
+        ..Setup::default()
+    }
+    .start();
+    let (sim, mut random, mut tally) = (
+        scene.sim.clone(),
+        fastrand::Rng::with_seed(seed),
+        Tally::default(),
+    );
     sim.set_limits(Limits::NO_RATE_LIMIT);
 
     // A pull request's first build ends only after a push has outdated it.
     let mut all: Vec<(Pull, Build, bool)> = Vec::new();
     for number in 0..builds / 10 {
-        let pull = scene.repo.open_pull("author", Change::none().write("first", number.to_string()));
+        let pull = scene
+            .repo
+            .open_pull("author", Change::none().write("first", number.to_string()));
         let outdated = pull.last_build();
         pull.push(Change::none().write("second", ""));
         pull.last_build().abandon("CANCELLED");
         outdated.fail("test", "");
-        all.extend([(pull.clone(), pull.last_build(), false), (pull, outdated, false)]);
+        all.extend([
+            (pull.clone(), pull.last_build(), false),
+            (pull, outdated, false),
+        ]);
     }
     let first_builds = all.len();
     while all.len() < builds {
@@ -62,7 +84,12 @@ pub fn run(builds: usize, seed: u64) -> Tally {
             for _ in 0..BATCH.min(builds - all.len()) {
                 let pull = all[random.usize(..first_builds)].0.clone();
                 let (build, status) = (pull.start_build(), random.choice(STATUSES).unwrap());
-                build.finish(Outcome::new(status).step("test", status, 60, "--- FAIL: TestFleet (0.10s)"));
+                build.finish(Outcome::new(status).step(
+                    "test",
+                    status,
+                    60,
+                    "--- FAIL: TestFleet (0.10s)",
+                ));
                 all.push((pull, build, status != "CANCELLED"));
             }
         });
@@ -75,7 +102,11 @@ pub fn run(builds: usize, seed: u64) -> Tally {
         }
         random.shuffle(&mut copies);
         for _ in 0..3 {
-            sim.fail(random.choice(CALLS).unwrap(), 1, random.choice(FAULTS).unwrap());
+            sim.fail(
+                random.choice(CALLS).unwrap(),
+                1,
+                random.choice(FAULTS).unwrap(),
+            );
             tally.faults += 1;
         }
         let fatal = random.usize(..copies.len());
@@ -90,13 +121,20 @@ pub fn run(builds: usize, seed: u64) -> Tally {
 
     let comments = |pull: &Pull, build: &Build| {
         let id = build.id();
-        pull.bot_comments().iter().filter(|comment| comment.body.contains(&id)).count()
+        pull.bot_comments()
+            .iter()
+            .filter(|comment| comment.body.contains(&id))
+            .count()
     };
     // A comment whose poster was killed is looked at again when its claim runs out.
-    let (database, deadline) = (scene.service.database(), Instant::now() + Duration::from_secs(180));
+    let (database, deadline) = (
+        scene.service.database(),
+        Instant::now() + Duration::from_secs(180),
+    );
     let unfinished = || builds - database.count("builds where finished_at is not null") as usize;
     while Instant::now() < deadline
-        && (unfinished() > 0 || database.count("graphile_worker.jobs where task_identifier = 'talk'") > 0)
+        && (unfinished() > 0
+            || database.count("graphile_worker.jobs where task_identifier = 'talk'") > 0)
     {
         std::thread::sleep(Duration::from_millis(200));
     }
@@ -107,5 +145,8 @@ pub fn run(builds: usize, seed: u64) -> Tally {
         tally.doubled += usize::from(count > 1);
         tally.undue += usize::from(!is_due && count > 0);
     }
-    Tally { stale: unfinished(), ..tally }
+    Tally {
+        stale: unfinished(),
+        ..tally
+    }
 }

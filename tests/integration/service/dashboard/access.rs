@@ -22,9 +22,20 @@ admin = true
 
 fn two_repositories(config: &str) -> Scene {
     let repository = "[[repository]]\nname = 'example/other'".into();
-    let scene = Setup { config: config.into(), repository, ..Setup::default() }.start();
-    scene.sim.add_repository("example/other", Change::none().write("README.md", "")).set_private(false);
-    scene.repo.add_collaborator("owner", "admin").add_collaborator("reader", "read");
+    let scene = Setup {
+        config: config.into(),
+        repository,
+        ..Setup::default()
+    }
+    .start();
+    scene
+        .sim
+        .add_repository("example/other", Change::none().write("README.md", ""))
+        .set_private(false);
+    scene
+        .repo
+        .add_collaborator("owner", "admin")
+        .add_collaborator("reader", "read");
     scene.settle();
     scene
 }
@@ -35,30 +46,52 @@ fn no_route_tells_a_stranger_anything_of_a_private_repository() {
     scene.repo.set_private(true);
     scene.repo.push(Change::none());
     let pull = scene.repo.open_pull("reviewer", Change::none());
-    pull.last_build().fail("secret-step", "--- FAIL: TestSecret (1.00s)");
+    pull.last_build()
+        .fail("secret-step", "--- FAIL: TestSecret (1.00s)");
     scene.settle();
     pull.comment("reviewer", "/retest");
-    pull.wait_for_build(2).succeed(&["registry.example/secret:tag"]);
+    pull.wait_for_build(2)
+        .succeed(&["registry.example/secret:tag"]);
     scene.settle();
 
     let (owner, build) = (Visitor::signed_in(&scene, "owner"), pull.last_build().id());
     let mut paths = owner.crawl();
-    paths.extend(api_routes(&scene, REPOSITORY, &build, 1, 1).into_iter().map(|(_, path)| path));
+    paths.extend(
+        api_routes(&scene, REPOSITORY, &build, 1, 1)
+            .into_iter()
+            .map(|(_, path)| path),
+    );
     for list in ["/builds", "/api/v1/builds"] {
-        let queries =
-            [format!("q={build}"), format!("q={}", pull.head()), "q=tag".into(), "author=reviewer".into()];
+        let queries = [
+            format!("q={build}"),
+            format!("q={}", pull.head()),
+            "q=tag".into(),
+            "author=reviewer".into(),
+        ];
         paths.extend(queries.map(|query| format!("{list}?{query}")));
     }
     assert!(paths.len() > 45, "{paths:#?}");
-    paths.iter().for_each(|path| assert_eq!(owner.get(path).status, 200, "{path}"));
-    assert!(Visitor::signed_in(&scene, "reader").get("/").body.contains("secret-step"));
+    paths
+        .iter()
+        .for_each(|path| assert_eq!(owner.get(path).status, 200, "{path}"));
+    assert!(
+        Visitor::signed_in(&scene, "reader")
+            .get("/")
+            .body
+            .contains("secret-step")
+    );
     paths.push(format!("/live?repository={REPOSITORY}"));
 
-    let outsiders = [Visitor::stranger(&scene), Visitor::signed_in(&scene, "stranger")];
+    let outsiders = [
+        Visitor::stranger(&scene),
+        Visitor::signed_in(&scene, "stranger"),
+    ];
     let token = Visitor::with_token(&scene, "a-token-of-another-repository");
     let answers = || -> Vec<_> {
         let own = |path: &&String| !path.contains("deliveries");
-        let asked = outsiders.iter().flat_map(|visitor| paths.iter().map(move |path| (visitor, path)));
+        let asked = outsiders
+            .iter()
+            .flat_map(|visitor| paths.iter().map(move |path| (visitor, path)));
         let asked = asked.chain(paths.iter().filter(own).map(|path| (&token, path)));
         asked
             .map(|(visitor, path)| (path, visitor.get(path)))
@@ -82,16 +115,26 @@ fn no_route_tells_a_stranger_anything_of_a_private_repository() {
 fn a_repository_is_hidden_until_known_to_be_public_and_once_it_is_no_longer_served() {
     let mut scene = Scene::start();
     let page = format!("/repos/{REPOSITORY}");
-    scene.service.database().execute("update repositories set private = null");
+    scene
+        .service
+        .database()
+        .execute("update repositories set private = null");
     assert_eq!(scene.service.get(&page).status, 404);
     scene.repo.open_pull("author", Change::none());
     scene.settle();
     assert_eq!(scene.service.get(&page).status, 200);
 
-    scene.service.write_config(&scene.sim.config(crate::sim::Auth::App, crate::sim::Push::Oidc));
+    scene.service.write_config(
+        &scene
+            .sim
+            .config(crate::sim::Auth::App, crate::sim::Push::Oidc),
+    );
     scene.service.restart();
     assert_eq!(scene.service.get(&page).status, 404);
-    assert_eq!(scene.service.get("/api/v1/builds").json()["builds"], serde_json::json!([]));
+    assert_eq!(
+        scene.service.get("/api/v1/builds").json()["builds"],
+        serde_json::json!([])
+    );
 }
 
 #[test]
@@ -102,21 +145,37 @@ fn the_config_can_close_a_public_repository() {
         Visitor::signed_in(&scene, "reader"),
         Visitor::signed_in(&scene, "reviewer"),
     ];
-    assert_eq!(visitors.map(|visitor| visitor.get(&format!("/repos/{REPOSITORY}")).status), [404, 404, 200]);
+    assert_eq!(
+        visitors.map(|visitor| visitor.get(&format!("/repos/{REPOSITORY}")).status),
+        [404, 404, 200]
+    );
 }
 
 #[test]
 fn a_retry_takes_an_admin_with_write_access_and_our_own_form() {
     let scene = two_repositories(&format!("[dashboard]\nadmins = ['Reader']\n{TOKENS}"));
     let job = add_failed_job(&scene, "git could not fetch");
-    let (retry, api_retry) = (format!("/operations/jobs/{job}/retry"), format!("/api/v1/jobs/{job}/retry"));
+    let (retry, api_retry) = (
+        format!("/operations/jobs/{job}/retry"),
+        format!("/api/v1/jobs/{job}/retry"),
+    );
     let [owner, reader, reviewer] =
         ["owner", "reader", "reviewer"].map(|login| Visitor::signed_in(&scene, login));
     let token = |token| Visitor::with_token(&scene, token);
 
-    assert!(reader.get("/operations").body.contains("git could not fetch"));
+    assert!(
+        reader
+            .get("/operations")
+            .body
+            .contains("git could not fetch")
+    );
     assert_eq!(reviewer.get("/operations").status, 403);
-    assert_eq!(token("a-token-that-nobody-made").get("/api/v1/builds").status, 401);
+    assert_eq!(
+        token("a-token-that-nobody-made")
+            .get("/api/v1/builds")
+            .status,
+        401
+    );
     let refused = [
         Visitor::stranger(&scene).post(&retry, ""),
         reviewer.post(&retry, &reviewer.csrf()),
@@ -127,10 +186,18 @@ fn a_retry_takes_an_admin_with_write_access_and_our_own_form() {
         token("a-token-that-only-reads").post(&api_retry, ""),
         token("a-token-of-another-repository").post(&api_retry, ""),
     ];
-    assert_eq!(refused.map(|reply| reply.status), [403, 403, 403, 403, 403, 403, 403, 404]);
+    assert_eq!(
+        refused.map(|reply| reply.status),
+        [403, 403, 403, 403, 403, 403, 403, 404]
+    );
     assert_eq!(scene.service.database().count("checks"), 0);
 
-    assert_eq!(token("a-token-that-administers").post(&api_retry, "").status, 204);
+    assert_eq!(
+        token("a-token-that-administers")
+            .post(&api_retry, "")
+            .status,
+        204
+    );
     scene.settle();
     assert_eq!(scene.service.database().count("checks"), 1);
 }
@@ -139,18 +206,30 @@ fn a_retry_takes_an_admin_with_write_access_and_our_own_form() {
 fn a_sign_in_needs_the_browser_that_began_it_and_ends_with_signing_out() {
     let scene = Scene::start();
     scene.sim.browse_as("reviewer");
-    let (start, other) =
-        (scene.service.get("/auth/sign-in?next=//elsewhere.example"), scene.service.get("/auth/sign-in"));
+    let (start, other) = (
+        scene.service.get("/auth/sign-in?next=//elsewhere.example"),
+        scene.service.get("/auth/sign-in"),
+    );
     let back = Request::get(header(&start, "location")).send();
     let callback = || Request::get(header(&back, "location"));
     assert_eq!(callback().send().status, 400);
-    assert_eq!(callback().header("cookie", &cookie(&other)).send().status, 400);
+    assert_eq!(
+        callback().header("cookie", &cookie(&other)).send().status,
+        400
+    );
     let done = callback().header("cookie", &cookie(&start)).send();
     assert_eq!(header(&done, "location"), "/");
     assert!(header(&done, "set-cookie").contains("HttpOnly; SameSite=Lax"));
-    assert_eq!(callback().header("cookie", &cookie(&start)).send().status, 502, "a code works once");
+    assert_eq!(
+        callback().header("cookie", &cookie(&start)).send().status,
+        502,
+        "a code works once"
+    );
 
-    let person = Visitor { header: ("cookie", cookie(&done)), ..Visitor::stranger(&scene) };
+    let person = Visitor {
+        header: ("cookie", cookie(&done)),
+        ..Visitor::stranger(&scene)
+    };
     assert_eq!(person.post("/auth/sign-out", "").status, 403);
     assert_eq!(person.post("/auth/sign-out", &person.csrf()).status, 303);
     assert!(!person.get("/").body.contains("reviewer"));
@@ -162,9 +241,16 @@ fn a_live_stream_ends_when_its_repository_turns_private_and_when_the_service_sto
     scene.repo.set_private(false);
     scene.settle();
     let watch = |repository: &str| {
-        let mut socket = TcpStream::connect(scene.service.url.trim_start_matches("http://")).unwrap();
-        socket.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        write!(socket, "GET /live?repository={repository} HTTP/1.1\r\nconnection: close\r\n\r\n").unwrap();
+        let mut socket =
+            TcpStream::connect(scene.service.url.trim_start_matches("http://")).unwrap();
+        socket
+            .set_read_timeout(Some(Duration::from_secs(60)))
+            .unwrap();
+        write!(
+            socket,
+            "GET /live?repository={repository} HTTP/1.1\r\nconnection: close\r\n\r\n"
+        )
+        .unwrap();
         let mut lines = BufReader::new(socket).lines().map(Result::unwrap);
         assert!(lines.any(|line| line == "data: changed"));
         lines
@@ -177,6 +263,13 @@ fn a_live_stream_ends_when_its_repository_turns_private_and_when_the_service_sto
 
     assert!(scene.service.terminate().unwrap().success());
     let rest: Vec<_> = other.filter(|line| !line.is_empty()).collect();
-    assert_eq!(rest.last().map(String::as_str), Some("0"), "the body has its proper end");
-    assert!(!rest.iter().any(|line| line.starts_with("data")), "{rest:?}");
+    assert_eq!(
+        rest.last().map(String::as_str),
+        Some("0"),
+        "the body has its proper end"
+    );
+    assert!(
+        !rest.iter().any(|line| line.starts_with("data")),
+        "{rest:?}"
+    );
 }

@@ -53,16 +53,25 @@ impl Browser {
             .process_group(0)
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let mut driver =
-            Driver(command.spawn().expect("chromedriver is on the PATH; `make test` sees to that"));
+        let mut driver = Driver(
+            command
+                .spawn()
+                .expect("chromedriver is on the PATH; `make test` sees to that"),
+        );
         let mut lines = BufReader::new(driver.0.stdout.as_mut().unwrap()).lines();
-        let port =
-            lines.find_map(|line| captures(r"successfully on port (\d+)", &line.unwrap()).pop()).unwrap();
+        let port = lines
+            .find_map(|line| captures(r"successfully on port (\d+)", &line.unwrap()).pop())
+            .unwrap();
 
         let mut args: Vec<_> = FLAGS.split_whitespace().map(str::to_owned).collect();
-        args.push(format!("--user-data-dir={}", profile.path().join("data").display()));
+        args.push(format!(
+            "--user-data-dir={}",
+            profile.path().join("data").display()
+        ));
         args.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
-        args.extend((kind == Kind::DarkPhone).then(|| "--blink-settings=preferredColorScheme=0".to_owned()));
+        args.extend(
+            (kind == Kind::DarkPhone).then(|| "--blink-settings=preferredColorScheme=0".to_owned()),
+        );
         let mut options = json!({"args": args});
         match kind {
             Kind::Desktop => {}
@@ -74,9 +83,17 @@ impl Browser {
             }
         }
         let mut builder = ClientBuilder::new(HttpConnector::new());
-        builder.capabilities([("goog:chromeOptions".to_owned(), options)].into_iter().collect());
+        builder.capabilities(
+            [("goog:chromeOptions".to_owned(), options)]
+                .into_iter()
+                .collect(),
+        );
         let client = block_on(builder.connect(&format!("http://127.0.0.1:{port}"))).unwrap();
-        Self { client, _driver: driver, _profile: profile }
+        Self {
+            client,
+            _driver: driver,
+            _profile: profile,
+        }
     }
 
     pub fn open(&self, url: &str) {
@@ -90,13 +107,24 @@ impl Browser {
     /// Waits for an element. A selector that starts with a slash is XPath, and any other is CSS.
     #[track_caller]
     pub fn find(&self, selector: &str) -> Element {
-        let locator =
-            if selector.starts_with('/') { Locator::XPath(selector) } else { Locator::Css(selector) };
+        let locator = if selector.starts_with('/') {
+            Locator::XPath(selector)
+        } else {
+            Locator::Css(selector)
+        };
         let found = block_on(
-            self.client.wait().every(Duration::from_millis(50)).at_most(PATIENCE).for_element(locator),
+            self.client
+                .wait()
+                .every(Duration::from_millis(50))
+                .at_most(PATIENCE)
+                .for_element(locator),
         );
         found.unwrap_or_else(|error| {
-            panic!("no {selector} at {}: {error}\n{}", self.url(), self.texts("body")[0])
+            panic!(
+                "no {selector} at {}: {error}\n{}",
+                self.url(),
+                self.texts("body")[0]
+            )
         })
     }
 

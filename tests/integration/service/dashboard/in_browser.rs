@@ -19,22 +19,42 @@ fn a_comments_link_leads_to_the_failed_step_and_to_commands_that_can_be_copied()
             .step("e2e", "FAILURE", 600, "--- FAIL: TestFailover (3.00s)")
             .step("publish", "QUEUED", 0, ""),
     );
-    let link = |text| captures(r"\((http[^)]*/builds/[\w-]+)\)", &pull.wait_for_comment(text).body);
-    let own = |text| link(text).into_iter().find(|link| link.starts_with(&scene.service.url)).unwrap();
+    let link = |text| {
+        captures(
+            r"\((http[^)]*/builds/[\w-]+)\)",
+            &pull.wait_for_comment(text).body,
+        )
+    };
+    let own = |text| {
+        link(text)
+            .into_iter()
+            .find(|link| link.starts_with(&scene.service.url))
+            .unwrap()
+    };
     let browser = Browser::start(Kind::Desktop);
     browser.open(&own("Build Failed"));
-    assert_eq!(browser.texts("#cause .lead"), ["Step e2e failed after 10m, with exit code 1."]);
+    assert_eq!(
+        browser.texts("#cause .lead"),
+        ["Step e2e failed after 10m, with exit code 1."]
+    );
     assert!(browser.texts("#cause")[0].contains("TestFailover"));
-    assert_eq!(browser.texts(".steps .status"), ["Tolerated", "Failed", "Not run"]);
+    assert_eq!(
+        browser.texts(".steps .status"),
+        ["Tolerated", "Failed", "Not run"]
+    );
     browser.click("#cause .lead a");
     assert_eq!(browser.texts(":target .name"), ["e2e"]);
 
-    pull.start_build().succeed(&["registry.example/operator:1.2.3"]);
+    pull.start_build()
+        .succeed(&["registry.example/operator:1.2.3"]);
     browser.open(&own("Build Succeeded"));
     browser.click("button.copy");
     browser.find("//button[.='Copied']");
     browser.press("#search", &(Key::Control + "v"));
-    assert_eq!(browser.run("return search.value"), "registry.example/operator:1.2.3");
+    assert_eq!(
+        browser.run("return search.value"),
+        "registry.example/operator:1.2.3"
+    );
 }
 
 #[test]
@@ -47,16 +67,25 @@ fn builds_are_filtered_and_paged_by_keyboard_without_scripts() {
     browser.press("select[name=status]", "passed");
     browser.press("input[name=trigger]", &format!("unit{}", Key::Enter));
     browser.find("input[name=trigger][value=unit]");
-    let ids = || browser.run("return [...document.querySelectorAll('a.title')].map(link => link.pathname)");
+    let ids = || {
+        browser.run("return [...document.querySelectorAll('a.title')].map(link => link.pathname)")
+    };
     let first_page = ids();
 
     browser.press("a[rel=next]", &Key::Enter);
     browser.find("//a[contains(., 'Newest')]");
-    let expected = scene.service.get("/api/v1/builds?status=passed&trigger=unit&limit=100").json();
+    let expected = scene
+        .service
+        .get("/api/v1/builds?status=passed&trigger=unit&limit=100")
+        .json();
     let expected = expected["builds"].as_array().unwrap().iter();
-    let expected: Vec<_> =
-        expected.map(|build| format!("/builds/{}", build["id"].as_str().unwrap())).collect();
-    assert_eq!((first_page, ids()), (json!(expected[..50]), json!(expected[50..])));
+    let expected: Vec<_> = expected
+        .map(|build| format!("/builds/{}", build["id"].as_str().unwrap()))
+        .collect();
+    assert_eq!(
+        (first_page, ids()),
+        (json!(expected[..50]), json!(expected[50..]))
+    );
     assert_eq!(browser.texts("#live[hidden]").len(), 1, "no script ran");
 }
 
@@ -80,12 +109,19 @@ fn the_overview_follows_a_build_without_a_reload() {
 #[test]
 fn signing_in_opens_a_private_page_and_lets_an_admin_retry_a_job() {
     let scene = Scene::start();
-    scene.repo.add_collaborator("owner", "admin").set_private(true);
-    scene.repo.open_described_pull("reviewer", "A private change", "change", "", Change::none());
+    scene
+        .repo
+        .add_collaborator("owner", "admin")
+        .set_private(true);
+    scene
+        .repo
+        .open_described_pull("reviewer", "A private change", "change", "", Change::none());
     scene.settle();
     add_failed_job(&scene, "git could not fetch");
-    let (browser, page) =
-        (Browser::start(Kind::Desktop), format!("{}/repos/{REPOSITORY}/pulls/1", scene.service.url));
+    let (browser, page) = (
+        Browser::start(Kind::Desktop),
+        format!("{}/repos/{REPOSITORY}/pulls/1", scene.service.url),
+    );
     browser.open(&page);
     assert_eq!(browser.texts("h1"), ["Not found"]);
 
@@ -98,22 +134,36 @@ fn signing_in_opens_a_private_page_and_lets_an_admin_retry_a_job() {
     browser.find("//pre[.='git could not fetch']");
     browser.click("//button[.='Retry now']");
     scene.settle();
-    assert_eq!(scene.service.database().count("checks where pull_request is null"), 1);
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .count("checks where pull_request is null"),
+        1
+    );
 
     browser.open(&page);
     browser.click("//button[.='Sign out']");
     browser.find("//h1[.='Nothing to show yet']");
 }
 
-const HOSTILE: &str =
-    r#""'></a></pre></title></svg><img src=x onerror=alert(1) id=planted><script>alert(2)</script>"#;
+const HOSTILE: &str = r#""'></a></pre></title></svg><img src=x onerror=alert(1) id=planted><script>alert(2)</script>"#;
 
 #[test]
 fn hostile_text_in_every_field_stays_text() {
     let triggers = vec![Trigger::pull_request(HOSTILE, CommentControl::Nobody)];
-    let scene = Setup { triggers, ..Setup::default() }.start();
-    scene.repo.add_collaborator("owner", "admin").push(Change::none());
-    let pull = scene.repo.open_described_pull("author", HOSTILE, "change", HOSTILE, Change::none());
+    let scene = Setup {
+        triggers,
+        ..Setup::default()
+    }
+    .start();
+    scene
+        .repo
+        .add_collaborator("owner", "admin")
+        .push(Change::none());
+    let pull = scene
+        .repo
+        .open_described_pull("author", HOSTILE, "change", HOSTILE, Change::none());
     let spoil = |json: &mut serde_json::Value| {
         json["substitutions"]["_HEAD_BRANCH"] = HOSTILE.into();
         json["statusDetail"] = HOSTILE.into();
@@ -151,9 +201,13 @@ fn hostile_text_in_every_field_stays_text() {
 
     let mut pages = Visitor::signed_in(&scene, "owner").crawl();
     pages.retain(|page| !page.starts_with("/api/") && !page.ends_with(".svg"));
-    let query =
-        url::form_urlencoded::Serializer::new(String::new()).extend_pairs([("q", h), ("author", h)]).finish();
-    pages.extend([format!("/builds/{}", failed.id()), format!("/builds?{query}")]);
+    let query = url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs([("q", h), ("author", h)])
+        .finish();
+    pages.extend([
+        format!("/builds/{}", failed.id()),
+        format!("/builds?{query}"),
+    ]);
     let browser = Browser::start(Kind::Desktop);
     browser.open(&format!("{}/auth/sign-in", scene.service.url));
     let mut showing = 0;
@@ -176,10 +230,18 @@ fn hostile_text_in_every_field_stays_text() {
 fn every_page_has_enough_contrast_names_its_controls_and_fits_a_phone() {
     let scene = with_history("");
     let mut pages = Visitor::stranger(&scene).crawl();
-    pages.retain(|page| !page.starts_with("/api/") && !page.ends_with(".svg") && !page.contains('?'));
+    pages.retain(|page| {
+        !page.starts_with("/api/") && !page.ends_with(".svg") && !page.contains('?')
+    });
     for status in ["passed", "failed"] {
-        let found = scene.service.get(&format!("/api/v1/builds?trigger=e2e&status={status}")).json();
-        pages.push(format!("/builds/{}", found["builds"][0]["id"].as_str().unwrap()));
+        let found = scene
+            .service
+            .get(&format!("/api/v1/builds?trigger=e2e&status={status}"))
+            .json();
+        pages.push(format!(
+            "/builds/{}",
+            found["builds"][0]["id"].as_str().unwrap()
+        ));
     }
     for kind in [Kind::Desktop, Kind::DarkPhone] {
         let browser = Browser::start(kind);

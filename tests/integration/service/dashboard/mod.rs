@@ -14,7 +14,12 @@ use super::history;
 
 /// A scene that also serves the made-up repositories, with four weeks of their history.
 fn with_history(config: &str) -> Scene {
-    let scene = Setup { config: config.into(), repository: history::config(), ..Setup::default() }.start();
+    let scene = Setup {
+        config: config.into(),
+        repository: history::config(),
+        ..Setup::default()
+    }
+    .start();
     history::fill(&scene.service.database(), 900, 28);
     scene
 }
@@ -27,33 +32,51 @@ struct Visitor {
 
 impl Visitor {
     fn stranger(scene: &Scene) -> Self {
-        Self { site: scene.service.url.clone(), header: ("accept", "*/*".into()) }
+        Self {
+            site: scene.service.url.clone(),
+            header: ("accept", "*/*".into()),
+        }
     }
 
     fn with_token(scene: &Scene, token: &str) -> Self {
-        Self { header: ("authorization", format!("Bearer {token}")), ..Self::stranger(scene) }
+        Self {
+            header: ("authorization", format!("Bearer {token}")),
+            ..Self::stranger(scene)
+        }
     }
 
     fn signed_in(scene: &Scene, login: &str) -> Self {
         scene.sim.browse_as(login);
         let start = scene.service.get("/auth/sign-in");
         let at_github = Request::get(header(&start, "location")).send();
-        let back = Request::get(header(&at_github, "location")).header("cookie", &cookie(&start)).send();
+        let back = Request::get(header(&at_github, "location"))
+            .header("cookie", &cookie(&start))
+            .send();
         assert_eq!(back.status, 303, "{back:?}");
-        Self { header: ("cookie", cookie(&back)), ..Self::stranger(scene) }
+        Self {
+            header: ("cookie", cookie(&back)),
+            ..Self::stranger(scene)
+        }
     }
 
     fn get(&self, path: &str) -> Reply {
-        Request::get(&format!("{}{path}", self.site)).header(self.header.0, &self.header.1).send()
+        Request::get(&format!("{}{path}", self.site))
+            .header(self.header.0, &self.header.1)
+            .send()
     }
 
     fn post(&self, path: &str, form: &str) -> Reply {
-        Request::post(&format!("{}{path}", self.site), form).header(self.header.0, &self.header.1).send()
+        Request::post(&format!("{}{path}", self.site), form)
+            .header(self.header.0, &self.header.1)
+            .send()
     }
 
     /// The field that this person's forms carry.
     fn csrf(&self) -> String {
-        format!("csrf={}", captures(r#"name="csrf" value="(\w+)""#, &self.get("/").body)[0])
+        format!(
+            "csrf={}",
+            captures(r#"name="csrf" value="(\w+)""#, &self.get("/").body)[0]
+        )
     }
 
     /// Follows the links from the front page, and gives one address of each shape that it finds.
@@ -62,7 +85,10 @@ impl Visitor {
         let (mut found, mut waiting) = (BTreeMap::new(), VecDeque::from(["/".to_owned()]));
         while let Some(path) = waiting.pop_front() {
             let shape = varying.replace_all(&path, "*").into_owned();
-            if found.contains_key(&shape) || path.starts_with("/auth/") || path.starts_with("/assets/") {
+            if found.contains_key(&shape)
+                || path.starts_with("/auth/")
+                || path.starts_with("/assets/")
+            {
                 continue;
             }
             let reply = self.get(&path);
@@ -76,16 +102,29 @@ impl Visitor {
 }
 
 fn header<'a>(reply: &'a Reply, name: &str) -> &'a str {
-    reply.headers.get(name).unwrap_or_else(|| panic!("no {name} in {reply:?}")).to_str().unwrap()
+    reply
+        .headers
+        .get(name)
+        .unwrap_or_else(|| panic!("no {name} in {reply:?}"))
+        .to_str()
+        .unwrap()
 }
 
 /// The first cookie that a reply sets.
 fn cookie(reply: &Reply) -> String {
-    header(reply, "set-cookie").split(';').next().unwrap().to_owned()
+    header(reply, "set-cookie")
+        .split(';')
+        .next()
+        .unwrap()
+        .to_owned()
 }
 
 fn captures(pattern: &str, text: &str) -> Vec<String> {
-    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+    Regex::new(pattern)
+        .unwrap()
+        .captures_iter(text)
+        .map(|found| found[1].to_owned())
+        .collect()
 }
 
 /// Each GET route of the OpenAPI document, with its template and its address for these ids.
@@ -97,13 +136,21 @@ fn api_routes(
     pull_request: i64,
 ) -> Vec<(String, String)> {
     let document = scene.service.get("/api/v1/openapi.json").json();
-    let paths = document["paths"].as_object().unwrap().iter().filter(|(_, item)| item["get"].is_object());
+    let paths = document["paths"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(_, item)| item["get"].is_object());
     let filled = |template: &str| {
-        (template.replace("{owner}/{name}", repository).replace("{number}", &pull_request.to_string()))
-            .replace("builds/{id}", &format!("builds/{build}"))
-            .replace("{id}", &check.to_string())
+        (template
+            .replace("{owner}/{name}", repository)
+            .replace("{number}", &pull_request.to_string()))
+        .replace("builds/{id}", &format!("builds/{build}"))
+        .replace("{id}", &check.to_string())
     };
-    paths.map(|(template, _)| (template.clone(), filled(template))).collect()
+    paths
+        .map(|(template, _)| (template.clone(), filled(template)))
+        .collect()
 }
 
 /// Adds a job of the scene's own repository that has used up its attempts, and gives its id.
@@ -116,5 +163,7 @@ fn add_failed_job(scene: &Scene, error: &str) -> i64 {
          select graphile_worker.permanently_fail_jobs(
              array(select id from graphile_worker.jobs where key = 'failed'), $text${error}$text$)"
     ));
-    database.rows("select max(id) from graphile_worker.jobs where attempts > 1")[0]["max"].as_i64().unwrap()
+    database.rows("select max(id) from graphile_worker.jobs where attempts > 1")[0]["max"]
+        .as_i64()
+        .unwrap()
 }

@@ -11,8 +11,14 @@ use super::block_on;
 use crate::sim::Delivery;
 
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {
-    let builder = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(60));
-    builder.redirect(reqwest::redirect::Policy::none()).build().unwrap()
+    let builder = Client::builder()
+        .no_proxy()
+        .tls_certs_only([])
+        .timeout(Duration::from_secs(60));
+    builder
+        .redirect(reqwest::redirect::Policy::none())
+        .build()
+        .unwrap()
 });
 
 pub struct Request(RequestBuilder);
@@ -36,7 +42,12 @@ impl Request {
     /// A signed delivery, for the service at `url`.
     pub fn delivery(url: &str, delivery: &Delivery) -> Self {
         let request = Self::post(&format!("{url}{}", delivery.path), delivery.body.as_str());
-        delivery.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+        delivery
+            .headers
+            .iter()
+            .fold(request, |request, (name, value)| {
+                request.header(name, value)
+            })
     }
 
     pub fn header(self, name: &str, value: &str) -> Self {
@@ -47,7 +58,11 @@ impl Request {
         block_on(async {
             let response = self.0.send().await?;
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Ok(Reply { status, headers, body: response.text().await? })
+            Ok(Reply {
+                status,
+                headers,
+                body: response.text().await?,
+            })
         })
     }
 

@@ -20,7 +20,11 @@ pub const RBAC: &str = "chart/templates/rbac.yaml";
 
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap()
+        tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap()
     });
     RUNTIME.block_on(future)
 }
@@ -58,7 +62,10 @@ impl Default for Setup {
 impl Setup {
     /// A repository that holds the example operator.
     pub fn example() -> Self {
-        Self { content: Change::directory(project_path("examples/operator")), ..Self::default() }
+        Self {
+            content: Change::directory(project_path("examples/operator")),
+            ..Self::default()
+        }
     }
 
     pub fn start(self) -> Scene {
@@ -90,7 +97,11 @@ impl Setup {
 /// For those who start the services themselves: a simulator without rate limits, its one
 /// repository, and the config that serves it.
 pub fn world() -> (Sim, Repo, String) {
-    let (sim, repo, config) = Setup { push: Push::Token, ..Setup::default() }.simulate();
+    let (sim, repo, config) = Setup {
+        push: Push::Token,
+        ..Setup::default()
+    }
+    .simulate();
     sim.set_limits(Limits::NO_RATE_LIMIT);
     (sim, repo, config)
 }
@@ -131,7 +142,11 @@ impl Scene {
 impl Drop for Scene {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            assert_eq!(self.sim.violations(), [""; 0], "the service broke a published schema or limit");
+            assert_eq!(
+                self.sim.violations(),
+                [""; 0],
+                "the service broke a published schema or limit"
+            );
         }
     }
 }

@@ -39,7 +39,10 @@ impl Postgres {
             std::os::unix::fs::chown(&directory, Some(NOBODY), Some(NOBODY)).unwrap();
         }
         let janitor = as_owner(Path::new("sh"), &directory)
-            .args(["-c", r#"read -r _; "$0" stop -D data -m immediate; rm -rf "$PWD""#])
+            .args([
+                "-c",
+                r#"read -r _; "$0" stop -D data -m immediate; rm -rf "$PWD""#,
+            ])
             .arg(Self::program("pg_ctl"))
             .process_group(0)
             .stdin(Stdio::piped())
@@ -47,10 +50,25 @@ impl Postgres {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let postgres = Self { directory, options, databases: AtomicUsize::new(0), janitor };
+        let postgres = Self {
+            directory,
+            options,
+            databases: AtomicUsize::new(0),
+            janitor,
+        };
         postgres.run(
             "initdb",
-            &["--no-sync", "-A", "trust", "-U", "bowsprit", "-E", "UTF8", "--locale=C", "data"],
+            &[
+                "--no-sync",
+                "-A",
+                "trust",
+                "-U",
+                "bowsprit",
+                "-E",
+                "UTF8",
+                "--locale=C",
+                "data",
+            ],
         );
         postgres.start();
         postgres
@@ -58,23 +76,41 @@ impl Postgres {
 
     /// One of the programs that come with Postgres.
     pub fn program(name: &str) -> PathBuf {
-        let server = which::which("postgres").expect("Postgres is on the PATH; `make test` sees to that");
+        let server =
+            which::which("postgres").expect("Postgres is on the PATH; `make test` sees to that");
         server.canonicalize().unwrap().with_file_name(name)
     }
 
     fn run(&self, program: &str, args: &[&str]) {
-        let output = as_owner(&Self::program(program), &self.directory).args(args).output().unwrap();
-        assert!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = as_owner(&Self::program(program), &self.directory)
+            .args(args)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{program}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 
     pub fn start(&self) {
-        let options = format!("-c listen_addresses= -k {} {}", self.directory.display(), self.options);
-        self.run("pg_ctl", &["start", "--wait", "-D", "data", "-l", "log", "-o", &options]);
+        let options = format!(
+            "-c listen_addresses= -k {} {}",
+            self.directory.display(),
+            self.options
+        );
+        self.run(
+            "pg_ctl",
+            &["start", "--wait", "-D", "data", "-l", "log", "-o", &options],
+        );
     }
 
     /// Stops it as a crash would.
     pub fn crash(&self) {
-        self.run("pg_ctl", &["stop", "--wait", "-D", "data", "-m", "immediate"]);
+        self.run(
+            "pg_ctl",
+            &["stop", "--wait", "-D", "data", "-m", "immediate"],
+        );
     }
 
     pub fn new_database(&self) -> Database {
@@ -106,14 +142,22 @@ pub struct Database {
 
 impl Database {
     pub fn at(sockets: &Path, name: &str) -> Self {
-        Self { url: format!("postgres:///{name}?host={}&port=5432&user=bowsprit", sockets.display()) }
+        Self {
+            url: format!(
+                "postgres:///{name}?host={}&port=5432&user=bowsprit",
+                sockets.display()
+            ),
+        }
     }
 
     /// Runs one or more statements.
     pub fn execute(&self, sql: &str) {
         block_on(async {
             let mut connection = PgConnection::connect(&self.url).await.unwrap();
-            sqlx::raw_sql(AssertSqlSafe(sql)).execute(&mut connection).await.unwrap();
+            sqlx::raw_sql(AssertSqlSafe(sql))
+                .execute(&mut connection)
+                .await
+                .unwrap();
         });
     }
 
@@ -122,13 +166,18 @@ impl Database {
         block_on(async {
             let mut connection = PgConnection::connect(&self.url).await.unwrap();
             let query = AssertSqlSafe(format!("select to_jsonb(found) from ({query}) as found"));
-            sqlx::query_scalar(query).fetch_all(&mut connection).await.unwrap()
+            sqlx::query_scalar(query)
+                .fetch_all(&mut connection)
+                .await
+                .unwrap()
         })
     }
 
     /// The number of rows in `from`: a table, with any `where`.
     pub fn count(&self, from: &str) -> i64 {
-        self.rows(&format!("select count(*) from {from}"))[0]["count"].as_i64().unwrap()
+        self.rows(&format!("select count(*) from {from}"))[0]["count"]
+            .as_i64()
+            .unwrap()
     }
 
     pub fn is_idle(&self) -> bool {

@@ -35,7 +35,12 @@ impl Service {
         // As root, its private Postgres runs as another user.
         fs::set_permissions(&directory, Permissions::from_mode(0o755)).unwrap();
         let url = format!("http://127.0.0.1:{}", free_port());
-        let service = Self { url, database, process: None, directory };
+        let service = Self {
+            url,
+            database,
+            process: None,
+            directory,
+        };
         service.write_config(config);
         service
     }
@@ -43,7 +48,10 @@ impl Service {
     pub fn write_config(&self, config: &str) {
         let (url, data_dir) = (&self.url, self.data_dir());
         let listen = url.trim_start_matches("http://");
-        let own = format!("listen = '{listen}'\npublic_url = '{url}'\ndata_dir = '{}'\n", data_dir.display());
+        let own = format!(
+            "listen = '{listen}'\npublic_url = '{url}'\ndata_dir = '{}'\n",
+            data_dir.display()
+        );
         fs::write(self.config_path(), own + config).unwrap();
     }
 
@@ -56,7 +64,9 @@ impl Service {
     }
 
     pub fn database(&self) -> Database {
-        self.database.clone().unwrap_or_else(|| Database::at(&self.data_dir().join("postgres"), "postgres"))
+        self.database
+            .clone()
+            .unwrap_or_else(|| Database::at(&self.data_dir().join("postgres"), "postgres"))
     }
 
     /// Takes effect at the next start.
@@ -67,8 +77,16 @@ impl Service {
     /// `bowsprit SUBCOMMAND --config …`, with this service's settings.
     pub fn command(&self, subcommand: &str) -> Command {
         let mut command = bowsprit();
-        command.arg(subcommand).arg("--config").arg(self.config_path()).stdin(Stdio::null());
-        command.envs(self.database.as_ref().map(|database| ("DATABASE_URL", &database.url)));
+        command
+            .arg(subcommand)
+            .arg("--config")
+            .arg(self.config_path())
+            .stdin(Stdio::null());
+        command.envs(
+            self.database
+                .as_ref()
+                .map(|database| ("DATABASE_URL", &database.url)),
+        );
         command
     }
 
@@ -80,15 +98,24 @@ impl Service {
 
     pub fn launch(&mut self) {
         self.kill();
-        let log = File::options().create(true).append(true).open(self.directory.path().join("log")).unwrap();
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.directory.path().join("log"))
+            .unwrap();
         self.process = Some(self.command("serve").stderr(log).spawn().unwrap());
     }
 
     pub fn wait_until_ready(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(120);
-        while !Request::get(&format!("{}/readyz", self.url)).try_send().is_ok_and(|reply| reply.status == 200)
+        while !Request::get(&format!("{}/readyz", self.url))
+            .try_send()
+            .is_ok_and(|reply| reply.status == 200)
         {
-            assert!(self.process.as_mut().unwrap().try_wait().unwrap().is_none(), "the service exited");
+            assert!(
+                self.process.as_mut().unwrap().try_wait().unwrap().is_none(),
+                "the service exited"
+            );
             assert!(Instant::now() < deadline, "the service is not ready");
             std::thread::sleep(Duration::from_millis(20));
         }
@@ -128,11 +155,18 @@ impl Service {
 impl Drop for Service {
     fn drop(&mut self) {
         // Its own Postgres has to be gone before its directory is.
-        self.signal(if self.database.is_some() { Signal::KILL } else { Signal::TERM });
+        self.signal(if self.database.is_some() {
+            Signal::KILL
+        } else {
+            Signal::TERM
+        });
         if std::thread::panicking() {
             let log = self.log();
             let lines: Vec<_> = log.lines().collect();
-            eprintln!("the service's log ends:\n{}", lines[lines.len().saturating_sub(25)..].join("\n"));
+            eprintln!(
+                "the service's log ends:\n{}",
+                lines[lines.len().saturating_sub(25)..].join("\n")
+            );
         }
     }
 }
@@ -140,5 +174,7 @@ impl Drop for Service {
 /// Below the ports that the system hands out, so that none takes it during a restart.
 fn free_port() -> u16 {
     let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..30_000)).take(100);
-    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).expect("a free port")
+    ports
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
+        .expect("a free port")
 }

@@ -7,9 +7,15 @@ const APPROVE: &str = "review = ['approve']";
 
 fn owned() -> Setup {
     with_files(&[
-        ("OWNERS", "\u{feff}approvers:\r\n- Departed\r\n- Leads\r\nemeritus_approvers: [writer]\r\n"),
+        (
+            "OWNERS",
+            "\u{feff}approvers:\r\n- Departed\r\n- Leads\r\nemeritus_approvers: [writer]\r\n",
+        ),
         ("OWNERS_ALIASES", "aliases:\n  leads: [Owner]\n"),
-        ("api/OWNERS", "options: {no_parent_owners: true}\napprovers: [api-owner]\n"),
+        (
+            "api/OWNERS",
+            "options: {no_parent_owners: true}\napprovers: [api-owner]\n",
+        ),
         ("api/types.go", "package api\n"),
     ])
 }
@@ -17,9 +23,12 @@ fn owned() -> Setup {
 #[test]
 fn one_notifier_follows_the_approvals_of_both_sides_of_a_rename() {
     let scene = start(owned(), APPROVE);
-    let pull = scene
-        .repo
-        .open_pull("author", Change::none().remove("api/types.go").write("types.go", "package api\n"));
+    let pull = scene.repo.open_pull(
+        "author",
+        Change::none()
+            .remove("api/types.go")
+            .write("types.go", "package api\n"),
+    );
     pull.comment("writer", "/approve");
     pull.comment("departed", "/approve");
     say(&scene, &pull, "Owner", "/approve Thanks!");
@@ -42,7 +51,9 @@ fn one_notifier_follows_the_approvals_of_both_sides_of_a_rename() {
     ");
     assert_eq!(status(&pull), "pending: Needs approval.");
 
-    let (_, late) = scene.sim.intercept(|| pull.review("api-owner", "approved", ""));
+    let (_, late) = scene
+        .sim
+        .intercept(|| pull.review("api-owner", "approved", ""));
     pull.push(touch("main.go"));
     scene.sim.deliver(&late[0]);
     settle(&scene);
@@ -60,13 +71,22 @@ fn a_pull_request_cannot_approve_itself() {
     let own_rules = Change::none()
         .write("OWNERS", "approvers: [writer, reviewer]\n")
         .write("OWNERS_ALIASES", "aliases:\n  leads: [writer, reviewer]\n")
-        .write("new/OWNERS", "options: {no_parent_owners: true}\napprovers: [writer]\n")
-        .write(".bowsprit.toml", "review = []\npermission_approvers = ['writer']\n");
+        .write(
+            "new/OWNERS",
+            "options: {no_parent_owners: true}\napprovers: [writer]\n",
+        )
+        .write(
+            ".bowsprit.toml",
+            "review = []\npermission_approvers = ['writer']\n",
+        );
     let pull = scene.repo.open_pull("writer", own_rules);
     pull.comment("writer", "/approve");
     pull.set_label("writer", "approved", true);
     say(&scene, &pull, "reviewer", "/approve");
-    assert_eq!((pull.labels(), status(&pull)), (vec![], "pending: Needs approval.".into()));
+    assert_eq!(
+        (pull.labels(), status(&pull)),
+        (vec![], "pending: Needs approval.".into())
+    );
 
     let pull = scene.repo.open_pull("writer", touch("main.go"));
     say(&scene, &pull, "owner", "/approve");
@@ -85,7 +105,16 @@ fn an_owner_approves_their_own_files_by_opening_unless_that_is_turned_off() {
         let pull = scene.repo.open_pull("owner", touch("main.go"));
         settle(&scene);
         assert_eq!(has_label(&pull, "approved"), expected);
-        say(&scene, &pull, "owner", if expected { "/remove-approve" } else { "/approve" });
+        say(
+            &scene,
+            &pull,
+            "owner",
+            if expected {
+                "/remove-approve"
+            } else {
+                "/approve"
+            },
+        );
         assert_eq!(has_label(&pull, "approved"), !expected);
     }
 }
@@ -93,22 +122,40 @@ fn an_owner_approves_their_own_files_by_opening_unless_that_is_turned_off() {
 #[test]
 fn a_file_list_that_is_cut_short_is_never_approved() {
     let scene = start(owned(), APPROVE);
-    scene.sim.set_limits(Limits { pull_files: 2, ..Limits::NO_RATE_LIMIT });
-    let pull = scene.repo.open_pull("author", touch("A").write("B", "b").write("api/types.go", "hidden"));
+    scene.sim.set_limits(Limits {
+        pull_files: 2,
+        ..Limits::NO_RATE_LIMIT
+    });
+    let pull = scene.repo.open_pull(
+        "author",
+        touch("A").write("B", "b").write("api/types.go", "hidden"),
+    );
     say(&scene, &pull, "owner", "/approve");
-    assert_eq!((pull.labels(), status(&pull)), (vec![], "pending: Too many files to approve.".into()));
+    assert_eq!(
+        (pull.labels(), status(&pull)),
+        (vec![], "pending: Too many files to approve.".into())
+    );
     assert!(notifier(&pull).contains("only some of the changed files"));
 }
 
 #[test]
 fn a_broken_file_is_reported_until_the_base_mends_it() {
-    let scene = start(with_files(&[("OWNERS", "approvers:\n  - owner\n - writer\n")]), APPROVE);
+    let scene = start(
+        with_files(&[("OWNERS", "approvers:\n  - owner\n - writer\n")]),
+        APPROVE,
+    );
     let pull = scene.repo.open_pull("author", touch("main.go"));
     say(&scene, &pull, "owner", "/approve");
     assert!(!has_label(&pull, "approved"));
-    assert!(notifier(&pull).contains("`OWNERS:3`"), "{}", notifier(&pull));
+    assert!(
+        notifier(&pull).contains("`OWNERS:3`"),
+        "{}",
+        notifier(&pull)
+    );
 
-    scene.repo.push(Change::none().write("OWNERS", "approvers:\n  - owner\n"));
+    scene
+        .repo
+        .push(Change::none().write("OWNERS", "approvers:\n  - owner\n"));
     settle(&scene);
     assert!(has_label(&pull, "approved") && !notifier(&pull).contains("broken"));
 }
@@ -129,16 +176,23 @@ fn while_git_fails_the_rest_goes_on_and_nothing_is_approved() {
     scene.sim.fail("info/refs", usize::MAX, Fault::Status(502));
     let pull = scene.repo.open_pull("author", touch("main.go"));
     pull.comment("owner", "/lgtm\n/approve");
-    scene.sim.wait_for("the other labels", || (pull.labels() == ["lgtm", "size/XS"]).then_some(()));
+    scene.sim.wait_for("the other labels", || {
+        (pull.labels() == ["lgtm", "size/XS"]).then_some(())
+    });
     assert_eq!(status(&pull), "pending: Waiting to read OWNERS.");
 
     scene.sim.heal();
-    scene.sim.wait_for("the approval", || has_label(&pull, "approved").then_some(()));
+    scene.sim.wait_for("the approval", || {
+        has_label(&pull, "approved").then_some(())
+    });
 }
 
 #[test]
 fn an_approval_goes_with_its_authors_access() {
-    let scene = start(with_files(&[("OWNERS", "approvers: [owner]")]), "review = ['approve']");
+    let scene = start(
+        with_files(&[("OWNERS", "approvers: [owner]")]),
+        "review = ['approve']",
+    );
     let pull = scene.repo.open_pull("author", touch("a"));
     say(&scene, &pull, "owner", "/approve");
     assert!(has_label(&pull, "approved"));

@@ -9,9 +9,12 @@ fn lines(count: usize) -> String {
 
 #[test]
 fn agones_gets_its_kind_and_size_and_nothing_else() {
-    let config: toml::Table =
-        std::fs::read_to_string(project_path("config/agones.toml")).unwrap().parse().unwrap();
-    let keys = ["review", "labels", "sizes"].map(|key| format!("{key} = {}\n", config["repository"][0][key]));
+    let config: toml::Table = std::fs::read_to_string(project_path("config/agones.toml"))
+        .unwrap()
+        .parse()
+        .unwrap();
+    let keys = ["review", "labels", "sizes"]
+        .map(|key| format!("{key} = {}\n", config["repository"][0][key]));
     let scene = start(Setup::default(), &keys.concat());
     let template =
         "<!--\n/kind hotfix\n-->\n> Pick one:\n>\n> /kind breaking\n> /kind bug\n> /kind cleanup\n";
@@ -29,7 +32,12 @@ fn agones_gets_its_kind_and_size_and_nothing_else() {
         open(&template.replace("> /kind bug", "/kind bug"), 99),
         open("    /kind feature", 1000),
     );
-    say(&scene, &picked, "reviewer", "/lgtm\n/approve\n/hold\n/area docs");
+    say(
+        &scene,
+        &picked,
+        "reviewer",
+        "/lgtm\n/approve\n/hold\n/area docs",
+    );
     assert_eq!(untouched.labels(), ["kind/other", "size/XS"]);
     assert_eq!(picked.labels(), ["kind/bug", "size/S"]);
     assert_eq!(indented.labels(), ["kind/feature", "size/XL"]);
@@ -37,13 +45,25 @@ fn agones_gets_its_kind_and_size_and_nothing_else() {
 
     untouched.describe("/kind cleanup");
     say(&scene, &picked, "reviewer", "/remove-kind bug");
-    assert_eq!(untouched.labels(), ["kind/other", "size/XS"], "an edit is no command");
+    assert_eq!(
+        untouched.labels(),
+        ["kind/other", "size/XS"],
+        "an edit is no command"
+    );
     for pull in [&untouched, &picked] {
         pull.push(Change::none().write("b", lines(1)));
     }
     settle(&scene);
-    assert_eq!(untouched.labels(), ["kind/cleanup", "size/S"], "a push reads the description again");
-    assert_eq!(picked.labels(), ["kind/other", "size/M"], "but each of its lines counts once");
+    assert_eq!(
+        untouched.labels(),
+        ["kind/cleanup", "size/S"],
+        "a push reads the description again"
+    );
+    assert_eq!(
+        picked.labels(),
+        ["kind/other", "size/M"],
+        "but each of its lines counts once"
+    );
 }
 
 #[test]
@@ -54,18 +74,34 @@ fn a_family_takes_the_labels_that_exist_and_yields_to_changes_by_hand() {
     pull.review("stranger", "commented", "/area api docs\n/kind bug");
     pull.comment("stranger", "/area @everyone");
     say(&scene, &pull, "stranger", "/area nonsense\n/kind feature");
-    assert_eq!(pull.labels(), ["area/API", "area/docs", "kind/bug", "kind/feature"]);
-    let [refusal] = &replies(&pull, "")[..] else { panic!("{:#?}", pull.bot_comments()) };
-    assert!(refusal.starts_with("@stranger `/area` takes only these values: `API`, `docs`."), "{refusal}");
+    assert_eq!(
+        pull.labels(),
+        ["area/API", "area/docs", "kind/bug", "kind/feature"]
+    );
+    let [refusal] = &replies(&pull, "")[..] else {
+        panic!("{:#?}", pull.bot_comments())
+    };
+    assert!(
+        refusal.starts_with("@stranger `/area` takes only these values: `API`, `docs`."),
+        "{refusal}"
+    );
 
     pull.set_label("reviewer", "area/docs", false);
-    say(&scene, &pull, "author", "/remove-area API\n/remove-kind feature");
+    say(
+        &scene,
+        &pull,
+        "author",
+        "/remove-area API\n/remove-kind feature",
+    );
     assert_eq!(pull.labels(), ["kind/bug"]);
 }
 
 #[test]
 fn size_leaves_out_what_the_base_calls_generated() {
-    let scene = start(with_files(&[(".gitattributes", "zz_* linguist-generated\n")]), "review = ['size']");
+    let scene = start(
+        with_files(&[(".gitattributes", "zz_* linguist-generated\n")]),
+        "review = ['size']",
+    );
     let change = Change::none()
         .write("api/zz_copy.go", lines(2000))
         .write("main.go", lines(40))
@@ -78,8 +114,13 @@ fn size_leaves_out_what_the_base_calls_generated() {
 #[test]
 fn a_hold_is_lifted_by_its_holder_or_a_writer() {
     let scene = start(Setup::default(), "review = ['hold']");
-    let pull =
-        scene.repo.open_described_pull("author", "Title", "branch", "/hold for the release", touch("a"));
+    let pull = scene.repo.open_described_pull(
+        "author",
+        "Title",
+        "branch",
+        "/hold for the release",
+        touch("a"),
+    );
     let is_held_after = |author, body| {
         say(&scene, &pull, author, body);
         assert_eq!(
@@ -109,8 +150,10 @@ fn a_mistake_in_the_settings_stops_start_up_with_its_cure() {
         ("permission_approvers = ['owner']", "add \"permissions\""),
         ("labels.kind.values = ['kind/bug']", "without `kind/`"),
     ] {
-        let project =
-            crate::support::Project::new(&[("c.toml", &format!("[[repository]]\nname = 'a/b'\n{settings}"))]);
+        let project = crate::support::Project::new(&[(
+            "c.toml",
+            &format!("[[repository]]\nname = 'a/b'\n{settings}"),
+        )]);
         let run = project.run(&["serve", "--config", "c.toml"]);
         assert!(run.code != 0 && run.stderr.contains(cure), "{run:?}");
     }

@@ -15,18 +15,31 @@ fn only_another_writer_gives_it_and_the_author_may_cancel() {
     pull.review("reviewer", "approved", "");
     pull.set_label("writer", "lgtm", true);
     settle(&scene);
-    assert_eq!((pull.labels(), status(&pull)), (vec![], "pending: Needs lgtm.".into()));
-    for refusal in ["@writer You cannot", "@stranger Only people", "@reviewer `/lgtm` counts only"] {
+    assert_eq!(
+        (pull.labels(), status(&pull)),
+        (vec![], "pending: Needs lgtm.".into())
+    );
+    for refusal in [
+        "@writer You cannot",
+        "@stranger Only people",
+        "@reviewer `/lgtm` counts only",
+    ] {
         assert_eq!(replies(&pull, refusal).len(), 1, "{refusal}");
     }
 
     let comment = pull.review_comment("reviewer", "Nice.\r\n/LGTM \r\n");
     say(&scene, &pull, "stranger", "/lgtm cancel");
-    assert_eq!((pull.labels(), pull.reactions(comment)), (vec!["lgtm".into()], vec!["+1".into()]));
+    assert_eq!(
+        (pull.labels(), pull.reactions(comment)),
+        (vec!["lgtm".into()], vec!["+1".into()])
+    );
     assert!(status(&pull).starts_with("success"));
 
     say(&scene, &pull, "writer", "/remove-lgtm");
-    assert_eq!((pull.labels(), status(&pull)), (vec![], "pending: Needs lgtm.".into()));
+    assert_eq!(
+        (pull.labels(), status(&pull)),
+        (vec![], "pending: Needs lgtm.".into())
+    );
 
     pull.delete_comment(say(&scene, &pull, "reviewer", "/lgtm"));
     settle(&scene);
@@ -42,14 +55,19 @@ fn a_push_removes_it_for_good_unless_the_tree_is_unchanged() {
     pull.push(Change::none());
     settle(&scene);
     assert!(
-        has_label(&pull, "lgtm") && status(&pull).starts_with("success") && pull.bot_comments().is_empty()
+        has_label(&pull, "lgtm")
+            && status(&pull).starts_with("success")
+            && pull.bot_comments().is_empty()
     );
 
     scene.sim.fail("DELETE .*/labels/lgtm", 1, Fault::LostReply);
     pull.push(touch("a"));
     pull.push(content());
     settle(&scene);
-    assert_eq!((pull.labels(), status(&pull)), (vec![], "pending: Needs lgtm.".into()));
+    assert_eq!(
+        (pull.labels(), status(&pull)),
+        (vec![], "pending: Needs lgtm.".into())
+    );
     assert_eq!(replies(&pull, REMOVED).len(), 1);
 }
 
@@ -111,7 +129,11 @@ fn none_survives_a_change_whatever_the_order_of_events() {
     }
     settle(&scene);
     for (seed, pull) in pulls.iter().enumerate() {
-        assert_eq!((pull.labels(), status(pull)), (vec![], "pending: Needs lgtm.".into()), "seed {seed}");
+        assert_eq!(
+            (pull.labels(), status(pull)),
+            (vec![], "pending: Needs lgtm.".into()),
+            "seed {seed}"
+        );
     }
 }
 
@@ -122,7 +144,10 @@ fn pull_requests_with_one_head_pass_together_or_not_at_all() {
     settle(&scene);
     let twin = pull.open_twin("writer");
     say(&scene, &twin, "reviewer", "/lgtm");
-    assert_eq!(status(&pull), "pending: #1 has the same commit, and its review is not complete.");
+    assert_eq!(
+        status(&pull),
+        "pending: #1 has the same commit, and its review is not complete."
+    );
     say(&scene, &pull, "reviewer", "/lgtm");
     assert!(status(&pull).starts_with("success"));
 

@@ -15,7 +15,12 @@ use crate::sim::{Change, Limits, Pull};
 
 /// `reviewer`, `owner`, `api-owner` and `writer` may write.
 fn start(setup: Setup, repository: &str) -> Scene {
-    let scene = Setup { repository: repository.into(), triggers: Vec::new(), ..setup }.start();
+    let scene = Setup {
+        repository: repository.into(),
+        triggers: Vec::new(),
+        ..setup
+    }
+    .start();
     scene.sim.set_limits(Limits::NO_RATE_LIMIT);
     for login in ["owner", "api-owner", "writer"] {
         scene.repo.add_collaborator(login, "write");
@@ -25,9 +30,15 @@ fn start(setup: Setup, repository: &str) -> Scene {
 
 /// A repository with these files.
 fn with_files(files: &[(&str, &str)]) -> Setup {
-    let content =
-        files.iter().fold(Setup::default().content, |change, (path, text)| change.write(path, text));
-    Setup { content, ..Setup::default() }
+    let content = files
+        .iter()
+        .fold(Setup::default().content, |change, (path, text)| {
+            change.write(path, text)
+        });
+    Setup {
+        content,
+        ..Setup::default()
+    }
 }
 
 fn touch(path: &str) -> Change {
@@ -39,7 +50,8 @@ fn touch(path: &str) -> Change {
 fn settle(scene: &Scene) {
     scene.sim.wait_for("the jobs that were put off", || {
         scene.settle();
-        let ours = "graphile_worker._private_jobs where payload -> 'work' ->> 'kind' ~ 'review|delivery'";
+        let ours =
+            "graphile_worker._private_jobs where payload -> 'work' ->> 'kind' ~ 'review|delivery'";
         (scene.service.database().count(ours) == 0).then_some(())
     });
 }
@@ -54,8 +66,13 @@ fn say(scene: &Scene, pull: &Pull, author: &str, body: &str) -> i64 {
 
 /// The head's review status, as `STATE: DESCRIPTION`.
 fn status(pull: &Pull) -> String {
-    let status = pull.statuses().into_iter().rfind(|status| status.context == "bowsprit/review");
-    status.map(|status| format!("{}: {}", status.state, status.description)).unwrap_or_default()
+    let status = pull
+        .statuses()
+        .into_iter()
+        .rfind(|status| status.context == "bowsprit/review");
+    status
+        .map(|status| format!("{}: {}", status.state, status.description))
+        .unwrap_or_default()
 }
 
 fn has_label(pull: &Pull, name: &str) -> bool {
@@ -64,16 +81,24 @@ fn has_label(pull: &Pull, name: &str) -> bool {
 
 /// Our comments that contain `text`.
 fn replies(pull: &Pull, text: &str) -> Vec<String> {
-    pull.bot_comments().into_iter().map(|comment| comment.body).filter(|body| body.contains(text)).collect()
+    pull.bot_comments()
+        .into_iter()
+        .map(|comment| comment.body)
+        .filter(|body| body.contains(text))
+        .collect()
 }
 
 #[track_caller]
 fn notifier(pull: &Pull) -> String {
-    let [only] = &replies(pull, "[APPROVALNOTIFIER]")[..] else { panic!("{:#?}", pull.bot_comments()) };
+    let [only] = &replies(pull, "[APPROVALNOTIFIER]")[..] else {
+        panic!("{:#?}", pull.bot_comments())
+    };
     only.clone()
 }
 
 /// Waits until GitHub's clock shows another second.
 fn next_second() {
-    std::thread::sleep(Duration::from_millis(1010 - u64::from(Utc::now().timestamp_subsec_millis())));
+    std::thread::sleep(Duration::from_millis(
+        1010 - u64::from(Utc::now().timestamp_subsec_millis()),
+    ));
 }

@@ -5,13 +5,27 @@ use crate::sim::{Auth, TOKEN_LOGIN};
 
 #[test]
 fn help_lists_what_is_on_once_and_is_no_command_itself() {
-    let scene = start(Setup { auth: Auth::Token, ..Setup::default() }, "review = ['lgtm']");
+    let scene = start(
+        Setup {
+            auth: Auth::Token,
+            ..Setup::default()
+        },
+        "review = ['lgtm']",
+    );
     let pull = scene.repo.open_pull("author", touch("a"));
     let asked = say(&scene, &pull, "stranger", "/help");
     say(&scene, &pull, "author", "/HELP");
-    let [help] = &replies(&pull, "")[..] else { panic!("{:#?}", pull.bot_comments()) };
-    assert!(help.contains("`/lgtm [cancel]`") && help.contains("`/rbac`"), "{help}");
-    assert!(!help.contains("/approve") && !help.contains("/gcbrun"), "{help}");
+    let [help] = &replies(&pull, "")[..] else {
+        panic!("{:#?}", pull.bot_comments())
+    };
+    assert!(
+        help.contains("`/lgtm [cancel]`") && help.contains("`/rbac`"),
+        "{help}"
+    );
+    assert!(
+        !help.contains("/approve") && !help.contains("/gcbrun"),
+        "{help}"
+    );
     assert_eq!(pull.reactions(asked), ["+1"]);
 
     // With a token we are an ordinary user with write access.
@@ -24,7 +38,10 @@ fn help_lists_what_is_on_once_and_is_no_command_itself() {
 fn no_command_comes_from_a_quote_code_an_edit_or_a_bot() {
     let scene = start(Setup::default(), "review = ['lgtm']");
     scene.repo.add_collaborator("helper[bot]", "write");
-    let pull = scene.repo.open_described_pull("writer", "Title", "branch", "/lgtm\n/rbac", touch("a"));
+    let pull =
+        scene
+            .repo
+            .open_described_pull("writer", "Title", "branch", "/lgtm\n/rbac", touch("a"));
     pull.comment("reviewer", "> /lgtm\n\n```\n/lgtm\n```\n<!--\n/lgtm\n-->");
     pull.comment("helper[bot]", "/lgtm");
     pull.edit_comment(pull.comment("reviewer", "Hm."), "/lgtm");
@@ -36,10 +53,16 @@ fn no_command_comes_from_a_quote_code_an_edit_or_a_bot() {
 #[test]
 fn review_is_off_by_default() {
     let scene = start(with_files(&[("OWNERS", "approvers: [owner]")]), "");
-    let pull = scene.repo.open_described_pull("author", "Title", "branch", "/kind bug", touch("a"));
+    let pull = scene
+        .repo
+        .open_described_pull("author", "Title", "branch", "/kind bug", touch("a"));
     pull.review("owner", "approved", "");
     let comment = say(&scene, &pull, "owner", "/lgtm\n/approve\n/hold\n/kind bug");
-    assert!(pull.labels().is_empty() && pull.bot_comments().is_empty() && pull.reactions(comment).is_empty());
+    assert!(
+        pull.labels().is_empty()
+            && pull.bot_comments().is_empty()
+            && pull.reactions(comment).is_empty()
+    );
     assert_eq!(status(&pull), "");
 }
 
@@ -54,8 +77,17 @@ fn rbac_checks_again_up_to_a_limit_and_refusals_are_not_repeated() {
         pull.comment("stranger", "/rbac");
     }
     settle(&scene);
-    assert_eq!(scene.service.database().count("commands where outcome = 'accepted'"), 5);
-    assert_eq!(replies(&pull, "@author You have used that command 5 times").len(), 1);
+    assert_eq!(
+        scene
+            .service
+            .database()
+            .count("commands where outcome = 'accepted'"),
+        5
+    );
+    assert_eq!(
+        replies(&pull, "@author You have used that command 5 times").len(),
+        1
+    );
     assert_eq!(replies(&pull, "@stranger Only the author").len(), 1);
     assert_eq!(pull.bot_comments().len(), 2);
 }
@@ -77,7 +109,11 @@ fn a_command_is_refused_if_the_head_moved_however_the_webhooks_arrive() {
         }
         settle(&scene);
         assert_eq!(
-            replies(&pull, &format!("@reviewer The pull request has moved to {head}")).len(),
+            replies(
+                &pull,
+                &format!("@reviewer The pull request has moved to {head}")
+            )
+            .len(),
             1,
             "{order:?}"
         );
@@ -107,7 +143,12 @@ fn a_comment_that_follows_a_push_counts() {
     settle(&scene);
     assert!(has_label(&pull, "lgtm"), "with the push's webhook late");
 
-    let (unheard_of, _) = scene.sim.intercept(|| scene.repo.open_pull("author", touch("b")));
+    let (unheard_of, _) = scene
+        .sim
+        .intercept(|| scene.repo.open_pull("author", touch("b")));
     say(&scene, &unheard_of, "reviewer", "/lgtm");
-    assert!(has_label(&unheard_of, "lgtm"), "as the first news of a pull request");
+    assert!(
+        has_label(&unheard_of, "lgtm"),
+        "as the first news of a pull request"
+    );
 }

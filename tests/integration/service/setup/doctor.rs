@@ -16,7 +16,10 @@ fn sound(auth: Auth, repository: &str) -> (Sim, Service) {
     let config = format!(
         "{credentials}\n[[repository]]\nname = '{REPOSITORY}'\ncloud_build_project = '{project}'\n{repository}"
     );
-    (sim, Service::prepare(&config, Some(Postgres::shared().new_database())))
+    (
+        sim,
+        Service::prepare(&config, Some(Postgres::shared().new_database())),
+    )
 }
 
 /// Runs it, and expects exactly these faults. Each is part of a fault's line or of its cure.
@@ -24,7 +27,10 @@ fn sound(auth: Auth, repository: &str) -> (Sim, Service) {
 fn expect_faults(doctor: &mut Command, expected: &[&str]) -> String {
     let run: Run = doctor.output().unwrap().into();
     let joined = run.stdout.replace("\n             to mend:", "; to mend:");
-    let faults: Vec<_> = joined.lines().filter(|line| line.starts_with("  fault")).collect();
+    let faults: Vec<_> = joined
+        .lines()
+        .filter(|line| line.starts_with("  fault"))
+        .collect();
     assert_eq!(
         (run.code, faults.len()),
         (i32::from(!expected.is_empty()), expected.len()),
@@ -41,14 +47,26 @@ fn expect_faults(doctor: &mut Command, expected: &[&str]) -> String {
 fn a_sound_set_up_passes_and_is_left_untouched() {
     let (sim, service) = sound(Auth::App, "");
     let said = expect_faults(&mut service.command("doctor"), &[]);
-    for part in
-        ["renders a chart", "can be migrated", "example/operator can be read", "unchecked  the Pub/Sub"]
-    {
+    for part in [
+        "renders a chart",
+        "can be migrated",
+        "example/operator can be read",
+        "unchecked  the Pub/Sub",
+    ] {
         assert!(said.contains(part), "{part:?} is not in {said}");
     }
-    assert!(sim.calls().iter().all(|call| call.method == "GET" || call.path.ends_with("/access_tokens")));
+    assert!(
+        sim.calls()
+            .iter()
+            .all(|call| call.method == "GET" || call.path.ends_with("/access_tokens"))
+    );
     assert_eq!(sim.violations(), [""; 0]);
-    assert_eq!(service.database().count("pg_tables where schemaname = 'public'"), 0);
+    assert_eq!(
+        service
+            .database()
+            .count("pg_tables where schemaname = 'public'"),
+        0
+    );
     assert!(!service.data_dir().exists());
 }
 
@@ -56,19 +74,23 @@ fn a_sound_set_up_passes_and_is_left_untouched() {
 fn a_tokens_rights_are_unchecked() {
     let (_sim, service) = sound(Auth::Token, "");
     assert!(
-        expect_faults(&mut service.command("doctor"), &[]).contains("unchecked  the token's right to write")
+        expect_faults(&mut service.command("doctor"), &[])
+            .contains("unchecked  the token's right to write")
     );
 }
 
 #[test]
 fn every_fault_is_reported_in_one_run() {
-    let (sim, service) =
-        sound(Auth::App, "comment.template = '{% if %}'\n[[repository]]\nname = 'example/absent'");
+    let (sim, service) = sound(
+        Auth::App,
+        "comment.template = '{% if %}'\n[[repository]]\nname = 'example/absent'",
+    );
     sim.fail("/triggers", 1, Fault::Status(403));
     let mut doctor = service.command("doctor");
-    doctor
-        .env("PATH", "/nonexistent")
-        .env("DATABASE_URL", "postgres://author:hunter2@localhost/x?host=/nonexistent");
+    doctor.env("PATH", "/nonexistent").env(
+        "DATABASE_URL",
+        "postgres://author:hunter2@localhost/x?host=/nonexistent",
+    );
     let said = expect_faults(
         &mut doctor,
         &[
@@ -80,20 +102,34 @@ fn every_fault_is_reported_in_one_run() {
             "grant cloudbuild.builds.get",
         ],
     );
-    assert!(said.contains("unchecked  helm's sandbox") && said.contains("unchecked  the triggers"), "{said}");
+    assert!(
+        said.contains("unchecked  helm's sandbox") && said.contains("unchecked  the triggers"),
+        "{said}"
+    );
     assert!(!said.contains("hunter2"));
 }
 
 #[test]
 fn what_rests_on_a_fault_is_unchecked() {
     let (sim, service) = sound(Auth::App, "");
-    let said =
-        expect_faults(service.command("doctor").env("BOWSPRIT_SHADOWS", "true"), &["did you mean `shadow`?"]);
-    assert!(said.contains("unchecked  storage, GitHub and Google"), "{said}");
+    let said = expect_faults(
+        service.command("doctor").env("BOWSPRIT_SHADOWS", "true"),
+        &["did you mean `shadow`?"],
+    );
+    assert!(
+        said.contains("unchecked  storage, GitHub and Google"),
+        "{said}"
+    );
 
     sim.fail("GET /api/v3/app$", 1, Fault::Status(401));
-    let said = expect_faults(&mut service.command("doctor"), &["check that github.private_key"]);
-    assert!(said.contains("unchecked  permissions, events and installations"), "{said}");
+    let said = expect_faults(
+        &mut service.command("doctor"),
+        &["check that github.private_key"],
+    );
+    assert!(
+        said.contains("unchecked  permissions, events and installations"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -103,10 +139,15 @@ fn a_feature_turned_on_later_shows_what_the_app_lacks() {
     let service = unregistered(&sim, "");
     Flow::start(&service).complete();
     let said = expect_faults(&mut service.command("doctor"), &[]);
-    assert!(said.contains("webhooks go to") && !said.contains("which no feature needs"), "{said}");
+    assert!(
+        said.contains("webhooks go to") && !said.contains("which no feature needs"),
+        "{said}"
+    );
 
     expect_faults(
-        service.command("doctor").env("BOWSPRIT_REPOSITORY__0__REVIEW", "['lgtm']"),
+        service
+            .command("doctor")
+            .env("BOWSPRIT_REPOSITORY__0__REVIEW", "['lgtm']"),
         &[
             "the event `pull_request_review_comment`",
             "the event `pull_request_review`, for review commands",
@@ -120,14 +161,30 @@ fn triggers_are_held_to_the_mode() {
     let (_sim, service) = sound(Auth::App, "");
     let with = |settings: &[(&str, &str)]| {
         let mut doctor = service.command("doctor");
-        doctor.envs(settings.iter().map(|(key, value)| (format!("BOWSPRIT_REPOSITORY__0__{key}"), value)));
+        doctor.envs(
+            settings
+                .iter()
+                .map(|(key, value)| (format!("BOWSPRIT_REPOSITORY__0__{key}"), value)),
+        );
         doctor
     };
     assert!(expect_faults(&mut with(&[]), &[]).contains("the trigger `ci` suits the config"));
-    expect_faults(&mut with(&[("TRIGGERS", "['ci', 'e2e']")]), &["there is no trigger `e2e` in global"]);
-    expect_faults(&mut with(&[("BUILDS__MODE", "approval")]), &["`ci` needs no approval"]);
-    let manual = [("BUILDS__MODE", "manual"), ("BUILDS__MANUAL_TRIGGERS", "['ci']")];
+    expect_faults(
+        &mut with(&[("TRIGGERS", "['ci', 'e2e']")]),
+        &["there is no trigger `e2e` in global"],
+    );
+    expect_faults(
+        &mut with(&[("BUILDS__MODE", "approval")]),
+        &["`ci` needs no approval"],
+    );
+    let manual = [
+        ("BUILDS__MODE", "manual"),
+        ("BUILDS__MANUAL_TRIGGERS", "['ci']"),
+    ];
     expect_faults(&mut with(&manual), &["`ci` is a pull-request trigger"]);
     let elsewhere = expect_faults(&mut with(&[("BUILDS__LOCATIONS", "['us-west3']")]), &[]);
-    assert!(elsewhere.contains("no trigger in us-west3 builds pull requests"), "{elsewhere}");
+    assert!(
+        elsewhere.contains("no trigger in us-west3 builds pull requests"),
+        "{elsewhere}"
+    );
 }

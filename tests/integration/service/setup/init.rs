@@ -8,10 +8,23 @@ fn clone() -> Project {
     project.write("pkg/OWNERS", "approvers: [reviewer]");
     project.write("vendor/other/OWNERS", "approvers: [reviewer]");
     project.commit();
-    git(project.path(), &["remote", "add", "origin", "git@github.com:author/operator.git"]);
     git(
         project.path(),
-        &["remote", "add", "upstream", "https://author:hunter2@github.com/example/operator.git"],
+        &[
+            "remote",
+            "add",
+            "origin",
+            "git@github.com:author/operator.git",
+        ],
+    );
+    git(
+        project.path(),
+        &[
+            "remote",
+            "add",
+            "upstream",
+            "https://author:hunter2@github.com/example/operator.git",
+        ],
     );
     project
 }
@@ -25,16 +38,28 @@ fn assert_loads(project: &Project) {
         .output()
         .unwrap()
         .into();
-    assert!(run.stderr.contains("github.webhook_secret is required"), "{run:?}");
+    assert!(
+        run.stderr.contains("github.webhook_secret is required"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn writes_what_it_finds_and_never_overwrites() {
     let project = clone();
-    let run =
-        project.run(&["init", "--public-url", "https://ci.example.com", "--cloud-build-project", "builds"]);
+    let run = project.run(&[
+        "init",
+        "--public-url",
+        "https://ci.example.com",
+        "--cloud-build-project",
+        "builds",
+    ]);
     assert_eq!(run.code, 0, "{run:?}");
-    for found in ["charts: chart\n", "Cloud Build files: ci/cloudbuild.yaml\n", "OWNERS files: 1\n"] {
+    for found in [
+        "charts: chart\n",
+        "Cloud Build files: ci/cloudbuild.yaml\n",
+        "OWNERS files: 1\n",
+    ] {
         assert!(run.stdout.contains(found), "{run:?}");
     }
     let text = project.read("bowsprit.toml");
@@ -52,7 +77,10 @@ fn writes_what_it_finds_and_never_overwrites() {
     assert_loads(&project);
 
     let again = project.run(&["init"]);
-    assert!(again.code == 2 && again.stderr.contains("bowsprit.toml exists"), "{again:?}");
+    assert!(
+        again.code == 2 && again.stderr.contains("bowsprit.toml exists"),
+        "{again:?}"
+    );
     assert_eq!(project.read("bowsprit.toml"), text);
 }
 
@@ -61,8 +89,15 @@ fn each_suggested_key_is_a_real_one() {
     let project = clone();
     assert_eq!(project.run(&["init"]).code, 0);
     let suggestion = regex::Regex::new(r"(?m)^# (\w+ = .*|\[.*)$").unwrap();
-    project.write("bowsprit.toml", &*suggestion.replace_all(&project.read("bowsprit.toml"), "$1"));
-    assert!(project.read("bowsprit.toml").contains("\nreview = [\"labels\", \"lgtm\", \"approve\"]\n"));
+    project.write(
+        "bowsprit.toml",
+        &*suggestion.replace_all(&project.read("bowsprit.toml"), "$1"),
+    );
+    assert!(
+        project
+            .read("bowsprit.toml")
+            .contains("\nreview = [\"labels\", \"lgtm\", \"approve\"]\n")
+    );
     assert_loads(&project);
 }
 
@@ -73,9 +108,24 @@ fn a_files_name_cannot_add_a_setting() {
         ("b\n[github]\n/cloudbuild.yaml", "steps: []"),
     ]);
     let run = project.run(&["init"]);
-    assert!(run.code == 2 && run.stderr.contains("--repository OWNER/NAME"), "{run:?}");
+    assert!(
+        run.code == 2 && run.stderr.contains("--repository OWNER/NAME"),
+        "{run:?}"
+    );
 
-    assert_eq!(project.run(&["init", "--repository", "example/operator"]).code, 0);
+    assert_eq!(
+        project
+            .run(&["init", "--repository", "example/operator"])
+            .code,
+        0
+    );
     let config: toml::Table = project.read("bowsprit.toml").parse().unwrap();
-    assert_eq!(config["repository"][0].as_table().unwrap().keys().collect::<Vec<_>>(), ["name"]);
+    assert_eq!(
+        config["repository"][0]
+            .as_table()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
+        ["name"]
+    );
 }

@@ -30,17 +30,34 @@ pub struct Flow {
 
 impl Flow {
     pub fn start(service: &Service) -> Self {
-        let mut process = service.command("setup").stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = service
+            .command("setup")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut output = BufReader::new(process.stdout.take().unwrap());
-        let line = output.by_ref().lines().map(Result::unwrap).find(|line| line.contains("http://"));
+        let line = output
+            .by_ref()
+            .lines()
+            .map(Result::unwrap)
+            .find(|line| line.contains("http://"));
         let address = line.expect("an address").trim().to_owned();
         let page = Request::get(&address).send().body;
-        Self { process, output, address, page }
+        Self {
+            process,
+            output,
+            address,
+            page,
+        }
     }
 
     fn attribute(&self, name: &str) -> String {
         let (_, rest) = self.page.split_once(&format!(" {name}=\"")).unwrap();
-        rest.split('"').next().unwrap().replace("&quot;", "\"").replace("&amp;", "&")
+        rest.split('"')
+            .next()
+            .unwrap()
+            .replace("&quot;", "\"")
+            .replace("&amp;", "&")
     }
 
     fn manifest(&self) -> Value {
@@ -52,14 +69,22 @@ impl Flow {
         let mut form = url::form_urlencoded::Serializer::new(String::new());
         let request = Request::post(
             &self.attribute("action"),
-            form.append_pair("manifest", &self.attribute("value")).finish(),
+            form.append_pair("manifest", &self.attribute("value"))
+                .finish(),
         );
-        location(&request.header("content-type", "application/x-www-form-urlencoded").send())
+        location(
+            &request
+                .header("content-type", "application/x-www-form-urlencoded")
+                .send(),
+        )
     }
 
     /// Gives what it printed.
     pub fn complete(mut self) -> String {
-        assert!(location(&Request::get(&self.submit()).send()).ends_with("/apps/bowsprit/installations/new"));
+        assert!(
+            location(&Request::get(&self.submit()).send())
+                .ends_with("/apps/bowsprit/installations/new")
+        );
         let mut said = String::new();
         self.output.read_to_string(&mut said).unwrap();
         assert!(self.process.wait().unwrap().success());
@@ -75,7 +100,13 @@ impl Drop for Flow {
 }
 
 fn location(reply: &Reply) -> String {
-    reply.headers.get("location").unwrap_or_else(|| panic!("{reply:?}")).to_str().unwrap().to_owned()
+    reply
+        .headers
+        .get("location")
+        .unwrap_or_else(|| panic!("{reply:?}"))
+        .to_str()
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
@@ -83,9 +114,15 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
     let sim = Sim::start();
     let service = unregistered(&sim, "");
     let flow = Flow::start(&service);
-    assert!(flow.attribute("action").contains("/organizations/example/settings/apps/new?state="));
+    assert!(
+        flow.attribute("action")
+            .contains("/organizations/example/settings/apps/new?state=")
+    );
     let manifest = flow.manifest();
-    assert_eq!(manifest["hook_attributes"]["url"], format!("{}/webhooks/github", service.url));
+    assert_eq!(
+        manifest["hook_attributes"]["url"],
+        format!("{}/webhooks/github", service.url)
+    );
     assert_eq!(manifest["public"], false);
     assert_eq!(
         manifest["default_permissions"],
@@ -93,12 +130,22 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
     );
     assert_eq!(
         manifest["default_events"],
-        json!(["check_run", "check_suite", "issue_comment", "pull_request", "push", "repository"])
+        json!([
+            "check_run",
+            "check_suite",
+            "issue_comment",
+            "pull_request",
+            "push",
+            "repository"
+        ])
     );
 
     let said = flow.complete();
     let config = std::fs::read_to_string(service.config_path()).unwrap();
-    assert!(config.contains("[github] # the simulator\napp_id = 4242\n"), "{config}");
+    assert!(
+        config.contains("[github] # the simulator\napp_id = 4242\n"),
+        "{config}"
+    );
     for secret in [sim::WEBHOOK_SECRET, sim::CLIENT_SECRET, "PRIVATE KEY"] {
         assert!(!said.contains(secret) && !config.contains(secret));
     }
@@ -108,7 +155,10 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
     }
 
     let again: Run = service.command("setup").output().unwrap().into();
-    assert!(again.code == 2 && again.stderr.contains("there is an App already"), "{again:?}");
+    assert!(
+        again.code == 2 && again.stderr.contains("there is an App already"),
+        "{again:?}"
+    );
 }
 
 #[test]
@@ -118,10 +168,18 @@ fn a_wrong_state_is_refused_and_a_failed_exchange_can_be_repeated() {
     let flow = Flow::start(&service);
     let (start, state) = flow.address.split_once("?state=").unwrap();
     let back = flow.submit();
-    for address in [start.to_owned(), back.replace(state, ""), back.replace(state, "guess")] {
+    for address in [
+        start.to_owned(),
+        back.replace(state, ""),
+        back.replace(state, "guess"),
+    ] {
         assert_eq!(Request::get(&address).send().status, 403);
     }
-    assert!(sim.calls().iter().all(|call| !call.path.ends_with("/conversions")));
+    assert!(
+        sim.calls()
+            .iter()
+            .all(|call| !call.path.ends_with("/conversions"))
+    );
 
     sim.fail("/conversions", 1, Fault::Status(502));
     assert!(Request::get(&back).send().body.contains("Reload this page"));
@@ -132,10 +190,16 @@ fn a_wrong_state_is_refused_and_a_failed_exchange_can_be_repeated() {
 fn a_secret_in_the_way_stops_it_before_github_is_asked() {
     let sim = Sim::start();
     let service = unregistered(&sim, "");
-    let key = service.config_path().with_file_name("secrets").join("private_key");
+    let key = service
+        .config_path()
+        .with_file_name("secrets")
+        .join("private_key");
     std::fs::create_dir(key.parent().unwrap()).unwrap();
     std::fs::write(&key, "another App's").unwrap();
     let run: Run = service.command("setup").output().unwrap().into();
-    assert!(run.code == 2 && run.stderr.contains("private_key exists"), "{run:?}");
+    assert!(
+        run.code == 2 && run.stderr.contains("private_key exists"),
+        "{run:?}"
+    );
     assert_eq!(std::fs::read_to_string(key).unwrap(), "another App's");
 }

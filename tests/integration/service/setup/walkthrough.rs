@@ -10,7 +10,15 @@ fn from_a_clone_to_the_first_check_run() {
     let (sim, clone) = (Sim::start(), Project::example());
     let repo = sim.add_repository(REPOSITORY, Change::directory(clone.path()));
     clone.commit();
-    git(clone.path(), &["remote", "add", "origin", &format!("{}/{REPOSITORY}.git", sim.url())]);
+    git(
+        clone.path(),
+        &[
+            "remote",
+            "add",
+            "origin",
+            &format!("{}/{REPOSITORY}.git", sim.url()),
+        ],
+    );
 
     assert_eq!(clone.run(&["init"]).code, 0);
     let mut service = Service::prepare(&clone.read("bowsprit.toml"), None);
@@ -24,7 +32,9 @@ fn from_a_clone_to_the_first_check_run() {
     let pull = repo.open_pull("author", Change::none());
     sim.wait_for("the dashboard to show the withheld check run", || {
         let page = service.get(&format!("/repos/{REPOSITORY}/pulls/1")).body;
-        page.to_lowercase().contains("set the check bowsprit/rbac to success").then_some(())
+        page.to_lowercase()
+            .contains("set the check bowsprit/rbac to success")
+            .then_some(())
     });
     assert!(pull.check_runs().is_empty());
 

@@ -39,20 +39,34 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         ("GET", ["app"]) => ok(app(world)),
         ("GET", ["app", "installations"]) => ok(json!([installation(world)])),
         ("GET", ["repos", owner, name, "installation"]) => {
-            world.find_repository(&format!("{owner}/{name}")).ok_or_else(Reply::not_found)?;
+            world
+                .find_repository(&format!("{owner}/{name}"))
+                .ok_or_else(Reply::not_found)?;
             ok(installation(world))
         }
         ("POST", ["app", "installations", id, "access_tokens"]) => {
-            id.parse().ok().filter(|id: &i64| *id == INSTALLATION).ok_or_else(Reply::not_found)?;
+            id.parse()
+                .ok()
+                .filter(|id: &i64| *id == INSTALLATION)
+                .ok_or_else(Reply::not_found)?;
             let token = world.issue_token("ghs", Actor::Installation);
-            Ok(Reply::json(201, json!({"token": token, "expires_at": now() + TimeDelta::hours(1)})))
+            Ok(Reply::json(
+                201,
+                json!({"token": token, "expires_at": now() + TimeDelta::hours(1)}),
+            ))
         }
-        ("GET", ["app", "hook", "config"]) => {
-            ok(world.sessions.registered.as_ref().ok_or_else(Reply::not_found)?["hook_attributes"].clone())
-        }
+        ("GET", ["app", "hook", "config"]) => ok(world
+            .sessions
+            .registered
+            .as_ref()
+            .ok_or_else(Reply::not_found)?["hook_attributes"]
+            .clone()),
         ("GET", ["app", "hook", "deliveries"]) => page(world, request, None, deliveries(world)),
         ("POST", ["app", "hook", "deliveries", id, "attempts"]) => {
-            let attempt = id.parse().ok().and_then(|id: usize| world.outbox.attempts.get(id.checked_sub(1)?));
+            let attempt = id
+                .parse()
+                .ok()
+                .and_then(|id: usize| world.outbox.attempts.get(id.checked_sub(1)?));
             let message = attempt.ok_or_else(Reply::not_found)?.message.clone();
             world.outbox.post(message);
             Ok(Reply::json(202, json!({})))

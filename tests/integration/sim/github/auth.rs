@@ -74,21 +74,30 @@ fn is_app_jwt(token: &str) -> bool {
     let (claims, now) = (token.claims, Utc::now().timestamp());
     (claims["iss"] == APP_ID || claims["iss"].as_str() == Some(&APP_ID.to_string()))
         && claims["iat"].as_i64().is_some_and(|issued| issued <= now)
-        && claims["exp"].as_i64().is_some_and(|expiry| expiry <= now + 600)
+        && claims["exp"]
+            .as_i64()
+            .is_some_and(|expiry| expiry <= now + 600)
 }
 
 /// The repository to serve to git. Wrong credentials fail even on a public one.
 pub fn git_access(world: &World, request: &Request, owner: &str, name: &str) -> Handled<Git> {
-    let challenge =
-        || Reply::bytes(401, "Authentication failed").header("www-authenticate", "Basic realm=\"GitHub\"");
+    let challenge = || {
+        Reply::bytes(401, "Authentication failed")
+            .header("www-authenticate", "Basic realm=\"GitHub\"")
+    };
     let repo = world.find_repository(&format!("{owner}/{}", name.trim_end_matches(".git")));
     let readable = if request.credential().is_empty() {
-        repo.filter(|repo| !world.repositories[*repo].private).ok_or_else(challenge)?
+        repo.filter(|repo| !world.repositories[*repo].private)
+            .ok_or_else(challenge)?
     } else {
-        let pair = String::from_utf8(BASE64_STANDARD.decode(request.credential()).unwrap_or_default())
-            .unwrap_or_default();
-        let actor =
-            authenticate(world, pair.split_once(':').unwrap_or_default().1).map_err(|_| challenge())?;
+        let pair = String::from_utf8(
+            BASE64_STANDARD
+                .decode(request.credential())
+                .unwrap_or_default(),
+        )
+        .unwrap_or_default();
+        let actor = authenticate(world, pair.split_once(':').unwrap_or_default().1)
+            .map_err(|_| challenge())?;
         repo.filter(|repo| actor != Actor::App && actor.may_read(world, *repo))
             .ok_or_else(Reply::not_found)?
     };

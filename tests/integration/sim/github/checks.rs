@@ -8,16 +8,27 @@ use super::auth::Actor;
 use super::model::{CheckRun, CommitStatus, Repository};
 use super::{ok, page, payloads, unknown, within};
 
-pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, path: &[&str]) -> Handled {
+pub fn api(
+    world: &mut World,
+    request: &Request,
+    actor: &Actor,
+    repo: usize,
+    path: &[&str],
+) -> Handled {
     let id = world.next_id();
     let repository = &mut world.repositories[repo];
     match (request.method.as_str(), path) {
-        ("POST" | "PATCH", ["check-runs", ..]) if *actor != Actor::Installation => {
-            Err(Reply::violation(403, "You must authenticate via a GitHub App."))
-        }
+        ("POST" | "PATCH", ["check-runs", ..]) if *actor != Actor::Installation => Err(
+            Reply::violation(403, "You must authenticate via a GitHub App."),
+        ),
         ("POST", ["check-runs"]) => {
             let head_sha = known_commit(repository, request.field("head_sha"))?;
-            let mut run = CheckRun { id, head_sha, status: "queued".into(), ..CheckRun::default() };
+            let mut run = CheckRun {
+                id,
+                head_sha,
+                status: "queued".into(),
+                ..CheckRun::default()
+            };
             update(&mut run, &request.body)?;
             repository.check_runs.push(run.clone());
             Ok(Reply::json(201, payloads::check_run(&run)))
@@ -32,14 +43,18 @@ pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, pat
             ok(payloads::check_run(run))
         }
         ("GET", ["commits", sha, "check-runs"]) => {
-            let (name, mut seen) = (request.parameter("check_name"), std::collections::HashSet::new());
+            let (name, mut seen) = (
+                request.parameter("check_name"),
+                std::collections::HashSet::new(),
+            );
             let runs = repository
                 .check_runs
                 .iter()
                 .rev()
                 .filter(|run| run.head_sha == *sha && (name.is_empty() || run.name == name));
-            let latest =
-                runs.filter(|run| seen.insert(run.name.clone()) || request.parameter("filter") == "all");
+            let latest = runs.filter(|run| {
+                seen.insert(run.name.clone()) || request.parameter("filter") == "all"
+            });
             let latest = latest.map(payloads::check_run).collect();
             page(world, request, Some("check_runs"), latest)
         }
@@ -55,7 +70,10 @@ pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, pat
                 description: field("description"),
                 target_url: field("target_url"),
             });
-            Ok(Reply::json(201, json!({"id": id, "state": field("state"), "context": field("context")})))
+            Ok(Reply::json(
+                201,
+                json!({"id": id, "state": field("state"), "context": field("context")}),
+            ))
         }
         _ => Err(unknown()),
     }
@@ -63,13 +81,20 @@ pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, pat
 
 fn known_commit(repository: &Repository, sha: &str) -> Handled<String> {
     let known = repository.pulls.iter().any(|pull| pull.head == sha)
-        || repository.git.resolve(sha, "commit").is_some_and(|commit| commit == sha);
-    known.then(|| sha.to_owned()).ok_or_else(|| Reply::error(422, "No commit found for SHA"))
+        || repository
+            .git
+            .resolve(sha, "commit")
+            .is_some_and(|commit| commit == sha);
+    known
+        .then(|| sha.to_owned())
+        .ok_or_else(|| Reply::error(422, "No commit found for SHA"))
 }
 
 fn update(run: &mut CheckRun, body: &Value) -> Handled<()> {
     let output = &body["output"];
-    let annotations = output["annotations"].as_array().map_or(&[][..], Vec::as_slice);
+    let annotations = output["annotations"]
+        .as_array()
+        .map_or(&[][..], Vec::as_slice);
     within(65_535, "the summary", &output["summary"])?;
     within(65_535, "the text", &output["text"])?;
     for annotation in annotations {

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use super::super::git::{Change, Git};
 use super::super::world::World;
 use super::super::{APP_LOGIN, Sim, TOKEN_LOGIN};
-use super::model::{CheckRun, Comment, CommitStatus, DEFAULT_BRANCH, PullId, PullRequest, Repository, now};
+use super::model::{
+    CheckRun, Comment, CommitStatus, DEFAULT_BRANCH, PullId, PullRequest, Repository, now,
+};
 use super::payloads;
 
 /// Who does what no test gives an author to.
@@ -29,7 +31,12 @@ impl Sim {
         let mut world = self.world.lock();
         let id = world.next_id();
         let git = Git::create(world.directory.join(format!("{id}.git")));
-        let head = git.commit(&format!("refs/heads/{DEFAULT_BRANCH}"), None, OWNER, content.into());
+        let head = git.commit(
+            &format!("refs/heads/{DEFAULT_BRANCH}"),
+            None,
+            OWNER,
+            content.into(),
+        );
         world.repositories.push(Repository {
             id,
             name: name.to_owned(),
@@ -43,7 +50,10 @@ impl Sim {
             check_runs: Vec::new(),
             statuses: Vec::new(),
         });
-        Repo { sim: self.clone(), index: world.repositories.len() - 1 }
+        Repo {
+            sim: self.clone(),
+            index: world.repositories.len() - 1,
+        }
     }
 }
 
@@ -53,7 +63,8 @@ impl Repo {
     }
 
     fn announce(&self, payload: Value) {
-        self.sim.act(|world| world.announce(self.index, "repository", OWNER, payload));
+        self.sim
+            .act(|world| world.announce(self.index, "repository", OWNER, payload));
     }
 
     pub fn name(&self) -> String {
@@ -66,13 +77,21 @@ impl Repo {
 
     /// A file's text on `main`.
     pub fn read(&self, path: &str) -> String {
-        self.with(|repository| repository.git.run(&["show", &format!("{DEFAULT_BRANCH}:{path}")]))
-            .expect(path)
+        self.with(|repository| {
+            repository
+                .git
+                .run(&["show", &format!("{DEFAULT_BRANCH}:{path}")])
+        })
+        .expect(path)
     }
 
     /// `permission` is `read`, `write` or `admin`.
     pub fn add_collaborator(&self, login: &str, permission: &str) -> &Self {
-        self.with(|repository| repository.collaborators.insert(login.to_lowercase(), permission.to_owned()));
+        self.with(|repository| {
+            repository
+                .collaborators
+                .insert(login.to_lowercase(), permission.to_owned())
+        });
         self
     }
 
@@ -81,7 +100,11 @@ impl Repo {
     }
 
     pub fn define_labels(&self, names: &[&str]) {
-        self.with(|repository| repository.labels.extend(names.iter().map(|name| name.to_string())));
+        self.with(|repository| {
+            repository
+                .labels
+                .extend(names.iter().map(|name| name.to_string()))
+        });
     }
 
     pub fn set_private(&self, private: bool) {
@@ -97,7 +120,8 @@ impl Repo {
 
     /// Pushes to `main`, and returns the commit.
     pub fn push(&self, change: impl Into<Change>) -> String {
-        self.sim.act(|world| push_to_base(world, self.index, change.into()))
+        self.sim
+            .act(|world| push_to_base(world, self.index, change.into()))
     }
 
     /// Opens a pull request: from a branch if `author` may write, and otherwise from a fork.
@@ -125,19 +149,30 @@ impl Repo {
                 created_at: now(),
                 ..PullRequest::default()
             });
-            let id = PullId { repo: self.index, number: repository.pulls.len() };
+            let id = PullId {
+                repo: self.index,
+                number: repository.pulls.len(),
+            };
             commit_to_pull(world, id, change.into());
             world.announce_pull(id, "opened", author, json!({}));
             world.build_on_change(id);
             id
         });
-        Pull { sim: self.sim.clone(), id }
+        Pull {
+            sim: self.sim.clone(),
+            id,
+        }
     }
 }
 
 fn push_to_base(world: &mut World, repo: usize, change: Change) -> String {
-    let (repository, reference) = (&mut world.repositories[repo], format!("refs/heads/{DEFAULT_BRANCH}"));
-    let after = repository.git.commit(&reference, Some(&repository.head), OWNER, change);
+    let (repository, reference) = (
+        &mut world.repositories[repo],
+        format!("refs/heads/{DEFAULT_BRANCH}"),
+    );
+    let after = repository
+        .git
+        .commit(&reference, Some(&repository.head), OWNER, change);
     let before = std::mem::replace(&mut repository.head, after.clone());
     world.announce(
         repo,
@@ -189,8 +224,16 @@ impl Pull {
         self.sim.act(|world| {
             let before = world.pull(self.id).head.clone();
             commit_to_pull(world, self.id, change.into());
-            let (after, author) = (world.pull(self.id).head.clone(), world.pull(self.id).author.clone());
-            world.announce_pull(self.id, "synchronize", &author, json!({"before": before, "after": after}));
+            let (after, author) = (
+                world.pull(self.id).head.clone(),
+                world.pull(self.id).author.clone(),
+            );
+            world.announce_pull(
+                self.id,
+                "synchronize",
+                &author,
+                json!({"before": before, "after": after}),
+            );
             world.build_on_change(self.id);
             after
         })
@@ -199,12 +242,18 @@ impl Pull {
     /// Opens another pull request with the same head, as to another base branch.
     pub fn open_twin(&self, author: &str) -> Self {
         let (twin, _) = self.sim.intercept(|| {
-            Repo { sim: self.sim.clone(), index: self.id.repo }.open_pull(author, Change::none())
+            Repo {
+                sim: self.sim.clone(),
+                index: self.id.repo,
+            }
+            .open_pull(author, Change::none())
         });
         let head = self.head();
         self.sim.act(|world| {
             let reference = format!("refs/pull/{}/head", twin.id.number);
-            world.repositories[twin.id.repo].git.must(&["update-ref", &reference, &head]);
+            world.repositories[twin.id.repo]
+                .git
+                .must(&["update-ref", &reference, &head]);
             world.pull_mut(twin.id).head = head;
             world.pull_mut(twin.id).files = world.diff(twin.id);
             world.announce_pull(twin.id, "opened", author, json!({}));
@@ -213,7 +262,8 @@ impl Pull {
     }
 
     pub fn describe(&self, body: &str) {
-        let changes = json!({"changes": {"body": {"from": self.with(|_, pull| pull.body.clone())}}});
+        let changes =
+            json!({"changes": {"body": {"from": self.with(|_, pull| pull.body.clone())}}});
         self.change("edited", changes, |pull| pull.body = body.to_owned());
     }
 
@@ -232,16 +282,23 @@ impl Pull {
     /// Squashes it onto `main`, and returns the commit.
     pub fn merge(&self) -> String {
         let change = self.with(|repository, pull| {
-            let tree = repository.git.must(&["merge-tree", "--write-tree", &repository.head, &pull.head]);
+            let tree =
+                repository
+                    .git
+                    .must(&["merge-tree", "--write-tree", &repository.head, &pull.head]);
             Change::tree_of(repository.git.path(), &tree)
         });
-        self.change("closed", json!({}), |pull| (pull.closed, pull.merged_at) = (true, Some(now())));
-        self.sim.act(|world| push_to_base(world, self.id.repo, change))
+        self.change("closed", json!({}), |pull| {
+            (pull.closed, pull.merged_at) = (true, Some(now()))
+        });
+        self.sim
+            .act(|world| push_to_base(world, self.id.repo, change))
     }
 
     /// Returns the comment's id.
     pub fn comment(&self, author: &str, body: &str) -> i64 {
-        self.sim.act(|world| world.add_comment(self.id, author, body).id)
+        self.sim
+            .act(|world| world.add_comment(self.id, author, body).id)
     }
 
     pub fn edit_comment(&self, id: i64, body: &str) {
@@ -280,11 +337,17 @@ impl Pull {
     }
 
     pub fn dismiss_review(&self, id: i64) {
-        self.sim.act(|world| self.set_review(world, id, "dismissed", "dismissed", OWNER));
+        self.sim
+            .act(|world| self.set_review(world, id, "dismissed", "dismissed", OWNER));
     }
 
     fn set_review(&self, world: &mut World, id: i64, state: &str, action: &str, sender: &str) {
-        let review = world.pull_mut(self.id).reviews.iter_mut().find(|review| review["id"] == id).unwrap();
+        let review = world
+            .pull_mut(self.id)
+            .reviews
+            .iter_mut()
+            .find(|review| review["id"] == id)
+            .unwrap();
         review["state"] = state.to_uppercase().into();
         let mut payload = json!({"action": action, "review": review});
         payload["review"]["state"] = state.into();
@@ -293,16 +356,22 @@ impl Pull {
     }
 
     pub fn set_label(&self, sender: &str, name: &str, present: bool) {
-        self.sim.act(|world| world.set_label(self.id, sender, name, present));
+        self.sim
+            .act(|world| world.set_label(self.id, sender, name, present));
     }
 
     /// Presses "Re-run" on the head's latest check run.
     pub fn rerun_check(&self, sender: &str) {
         let mut run = payloads::check_run(self.check_runs().last().expect("a check run"));
         let from_fork = self.with(|_, pull| pull.from_fork);
-        run["pull_requests"] = if from_fork { json!([]) } else { json!([{"number": self.number()}]) };
+        run["pull_requests"] = if from_fork {
+            json!([])
+        } else {
+            json!([{"number": self.number()}])
+        };
         let payload = json!({"action": "rerequested", "check_run": run});
-        self.sim.act(|world| world.announce(self.id.repo, "check_run", sender, payload));
+        self.sim
+            .act(|world| world.announce(self.id.repo, "check_run", sender, payload));
     }
 
     /// The whole conversation, oldest first.
@@ -321,7 +390,10 @@ impl Pull {
     pub fn reactions(&self, comment: i64) -> Vec<String> {
         self.with(|_, pull| {
             let comments = pull.comments.iter().chain(&pull.review_comments);
-            comments.filter(|found| found.id == comment).flat_map(|found| found.reactions.clone()).collect()
+            comments
+                .filter(|found| found.id == comment)
+                .flat_map(|found| found.reactions.clone())
+                .collect()
         })
     }
 
@@ -332,21 +404,35 @@ impl Pull {
     /// Those on the head, oldest first.
     pub fn check_runs(&self) -> Vec<CheckRun> {
         self.with(|repository, pull| {
-            repository.check_runs.iter().filter(|run| run.head_sha == pull.head).cloned().collect()
+            repository
+                .check_runs
+                .iter()
+                .filter(|run| run.head_sha == pull.head)
+                .cloned()
+                .collect()
         })
     }
 
     /// Those on the head, oldest first.
     pub fn statuses(&self) -> Vec<CommitStatus> {
         self.with(|repository, pull| {
-            repository.statuses.iter().filter(|status| status.sha == pull.head).cloned().collect()
+            repository
+                .statuses
+                .iter()
+                .filter(|status| status.sha == pull.head)
+                .cloned()
+                .collect()
         })
     }
 
     /// Waits for a comment of the service's that contains `text`, and returns the latest.
     #[track_caller]
     pub fn wait_for_comment(&self, text: &str) -> Comment {
-        let find = || self.bot_comments().into_iter().rfind(|comment| comment.body.contains(text));
+        let find = || {
+            self.bot_comments()
+                .into_iter()
+                .rfind(|comment| comment.body.contains(text))
+        };
         self.sim.wait_for(&format!("a comment with {text:?}"), find)
     }
 
@@ -354,7 +440,9 @@ impl Pull {
     #[track_caller]
     pub fn wait_for_check(&self) -> CheckRun {
         self.sim.wait_for("a completed check run", || {
-            self.check_runs().pop().filter(|run| run.status == "completed")
+            self.check_runs()
+                .pop()
+                .filter(|run| run.status == "completed")
         })
     }
 }

@@ -8,17 +8,29 @@ use super::auth::Actor;
 use super::model::{Comment, PullId};
 use super::{ok, page, payloads, unknown, within};
 
-pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, path: &[&str]) -> Handled {
+pub fn api(
+    world: &mut World,
+    request: &Request,
+    actor: &Actor,
+    repo: usize,
+    path: &[&str],
+) -> Handled {
     match (request.method.as_str(), path) {
         ("POST", [kind, "comments", id, "reactions"]) => {
             let pulls = world.repositories[repo].pulls.iter_mut();
-            let mut comments =
-                pulls.flat_map(
-                    |pull| if *kind == "pulls" { &mut pull.review_comments } else { &mut pull.comments },
-                );
-            let comment =
-                comments.find(|comment| comment.id.to_string() == *id).ok_or_else(Reply::not_found)?;
-            let new = comment.reactions.insert(request.field("content").to_owned());
+            let mut comments = pulls.flat_map(|pull| {
+                if *kind == "pulls" {
+                    &mut pull.review_comments
+                } else {
+                    &mut pull.comments
+                }
+            });
+            let comment = comments
+                .find(|comment| comment.id.to_string() == *id)
+                .ok_or_else(Reply::not_found)?;
+            let new = comment
+                .reactions
+                .insert(request.field("content").to_owned());
             Ok(Reply::json(
                 if new { 201 } else { 200 },
                 json!({"id": 1, "content": request.field("content")}),
@@ -47,16 +59,27 @@ pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, pat
     }
 }
 
-fn issue(world: &mut World, request: &Request, actor: &Actor, pull: PullId, path: &[&str]) -> Handled {
+fn issue(
+    world: &mut World,
+    request: &Request,
+    actor: &Actor,
+    pull: PullId,
+    path: &[&str],
+) -> Handled {
     let labels = |world: &World| payloads::labels(&world.pull(pull).labels);
     match (request.method.as_str(), path) {
         ("GET", ["comments"]) => {
-            let comments = world.pull(pull).comments.iter().map(|comment| world.comment_json(pull, comment));
+            let comments = world
+                .pull(pull)
+                .comments
+                .iter()
+                .map(|comment| world.comment_json(pull, comment));
             page(world, request, None, comments.collect())
         }
-        ("POST", ["comments"]) if world.pull(pull).locked => {
-            Err(Reply::error(403, "Unable to create comment because issue is locked."))
-        }
+        ("POST", ["comments"]) if world.pull(pull).locked => Err(Reply::error(
+            403,
+            "Unable to create comment because issue is locked.",
+        )),
         ("POST", ["comments"]) => {
             let body = comment_body(request)?;
             world.faults.count_comment()?;
@@ -73,7 +96,11 @@ fn issue(world: &mut World, request: &Request, actor: &Actor, pull: PullId, path
         }
         ("DELETE", ["labels", name]) => {
             let removed = world.set_label(pull, actor.login(), name, false);
-            if removed { ok(labels(world).into()) } else { Err(Reply::not_found()) }
+            if removed {
+                ok(labels(world).into())
+            } else {
+                Err(Reply::not_found())
+            }
         }
         _ => Err(unknown()),
     }
@@ -82,18 +109,29 @@ fn issue(world: &mut World, request: &Request, actor: &Actor, pull: PullId, path
 fn comment_body(request: &Request) -> Handled<&str> {
     match request.field("body") {
         body if body.trim().is_empty() => Err(Reply::violation(422, "Body cannot be blank")),
-        body if body.chars().count() > 65_536 => {
-            Err(Reply::violation(422, "Body is too long (maximum is 65536 characters)"))
-        }
+        body if body.chars().count() > 65_536 => Err(Reply::violation(
+            422,
+            "Body is too long (maximum is 65536 characters)",
+        )),
         body => Ok(body),
     }
 }
 
 fn find_comment(world: &World, repo: usize, id: &str) -> Option<(PullId, Comment)> {
     let id: i64 = id.parse().ok()?;
-    world.repositories[repo].pulls.iter().zip(1..).find_map(|(pull, number)| {
-        Some((PullId { repo, number }, pull.comments.iter().find(|comment| comment.id == id)?.clone()))
-    })
+    world.repositories[repo]
+        .pulls
+        .iter()
+        .zip(1..)
+        .find_map(|(pull, number)| {
+            Some((
+                PullId { repo, number },
+                pull.comments
+                    .iter()
+                    .find(|comment| comment.id == id)?
+                    .clone(),
+            ))
+        })
 }
 
 /// Knows one mutation, `minimizeComment`, with the comment in the variable `id`.
@@ -104,9 +142,16 @@ pub fn graphql(world: &mut World, request: &Request) -> Handled {
     {
         return Err(Reply::violation(400, "unknown GraphQL operation"));
     }
-    let id = request.body["variables"]["id"].as_str().and_then(|id| id.strip_prefix("IC_")?.parse().ok());
-    let pulls = world.repositories.iter_mut().flat_map(|repository| &mut repository.pulls);
-    let Some(comment) = pulls.flat_map(|pull| &mut pull.comments).find(|comment| Some(comment.id) == id)
+    let id = request.body["variables"]["id"]
+        .as_str()
+        .and_then(|id| id.strip_prefix("IC_")?.parse().ok());
+    let pulls = world
+        .repositories
+        .iter_mut()
+        .flat_map(|repository| &mut repository.pulls);
+    let Some(comment) = pulls
+        .flat_map(|pull| &mut pull.comments)
+        .find(|comment| Some(comment.id) == id)
     else {
         return ok(
             json!({"data": null, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node"}]}),

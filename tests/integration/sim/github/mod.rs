@@ -25,7 +25,9 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         return sign_in::convert_manifest(world, code);
     }
     let actor = auth::authenticate(world, request.credential())?;
-    schema::GITHUB.check(request, path).map_err(|why| Reply::violation(422, &why))?;
+    schema::GITHUB
+        .check(request, path)
+        .map_err(|why| Reply::violation(422, &why))?;
     if actor == Actor::App {
         return app::api(world, request, path);
     }
@@ -38,8 +40,17 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
             repositories::api(world, request, &actor, repo, rest)
         }
         (_, ["repositories", id, rest @ ..]) => {
-            let repo = world.repositories.iter().position(|repository| repository.id.to_string() == *id);
-            repositories::api(world, request, &actor, repo.ok_or_else(Reply::not_found)?, rest)
+            let repo = world
+                .repositories
+                .iter()
+                .position(|repository| repository.id.to_string() == *id);
+            repositories::api(
+                world,
+                request,
+                &actor,
+                repo.ok_or_else(Reply::not_found)?,
+                rest,
+            )
         }
         _ => Err(unknown()),
     }
@@ -59,7 +70,8 @@ fn find(world: &World, request: &Request, owner: &str, name: &str) -> Handled<us
         1,
     );
     let status = if request.method == "GET" { 301 } else { 307 };
-    Err(Reply::error(status, "Moved Permanently").header("location", format!("{}{path}", world.url)))
+    Err(Reply::error(status, "Moved Permanently")
+        .header("location", format!("{}{path}", world.url)))
 }
 
 fn unknown() -> Reply {
@@ -72,18 +84,33 @@ fn ok(body: Value) -> Handled {
 
 fn within(limit: usize, what: &str, text: &Value) -> Handled<()> {
     if text.as_str().is_some_and(|text| text.len() > limit) {
-        return Err(Reply::violation(422, &format!("{what} is longer than {limit}")));
+        return Err(Reply::violation(
+            422,
+            &format!("{what} is longer than {limit}"),
+        ));
     }
     Ok(())
 }
 
 /// One page of `items`, bare or under the field `wrapper`.
 fn page(world: &World, request: &Request, wrapper: Option<&str>, items: Vec<Value>) -> Handled {
-    let cursor = if request.uri.path().ends_with("/deliveries") { "cursor" } else { "page" };
-    let size = request.parameter("per_page").parse().unwrap_or(30).clamp(1, world.faults.limits.page_size);
+    let cursor = if request.uri.path().ends_with("/deliveries") {
+        "cursor"
+    } else {
+        "page"
+    };
+    let size = request
+        .parameter("per_page")
+        .parse()
+        .unwrap_or(30)
+        .clamp(1, world.faults.limits.page_size);
     let number = request.parameter(cursor).parse().unwrap_or(1).max(1);
     let total = items.len();
-    let items: Value = items.into_iter().skip((number - 1) * size).take(size).collect();
+    let items: Value = items
+        .into_iter()
+        .skip((number - 1) * size)
+        .take(size)
+        .collect();
     let reply = Reply::json(
         200,
         match wrapper {
@@ -96,6 +123,7 @@ fn page(world: &World, request: &Request, wrapper: Option<&str>, items: Vec<Valu
     }
     let mut query = request.query.clone();
     query.insert(cursor.to_owned(), (number + 1).to_string());
-    let next = url::Url::parse_with_params(&format!("{}{}", world.url, request.uri.path()), query).unwrap();
+    let next = url::Url::parse_with_params(&format!("{}{}", world.url, request.uri.path()), query)
+        .unwrap();
     Ok(reply.header("link", format!("<{next}>; rel=\"next\"")))
 }

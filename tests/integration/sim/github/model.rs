@@ -33,7 +33,10 @@ pub struct Repository {
 
 impl Repository {
     pub fn permission(&self, login: &str) -> &str {
-        let given = self.collaborators.get(&login.to_lowercase()).map(String::as_str);
+        let given = self
+            .collaborators
+            .get(&login.to_lowercase())
+            .map(String::as_str);
         given.unwrap_or(if self.private { "none" } else { "read" })
     }
 
@@ -148,7 +151,12 @@ impl World {
     }
 
     pub fn edit_comment(&mut self, pull: PullId, id: i64, body: &str) -> Comment {
-        let comment = self.pull_mut(pull).comments.iter_mut().find(|comment| comment.id == id).unwrap();
+        let comment = self
+            .pull_mut(pull)
+            .comments
+            .iter_mut()
+            .find(|comment| comment.id == id)
+            .unwrap();
         (comment.body, comment.updated_at) = (body.to_owned(), now());
         let comment = comment.clone();
         self.announce_comment(pull, "edited", &comment);
@@ -157,18 +165,34 @@ impl World {
 
     pub fn delete_comment(&mut self, pull: PullId, id: i64) {
         let comments = &mut self.pull_mut(pull).comments;
-        let comment = comments.remove(comments.iter().position(|comment| comment.id == id).unwrap());
+        let comment = comments.remove(
+            comments
+                .iter()
+                .position(|comment| comment.id == id)
+                .unwrap(),
+        );
         self.announce_comment(pull, "deleted", &comment);
     }
 
     /// Returns whether that changed anything.
     pub fn set_label(&mut self, pull: PullId, sender: &str, name: &str, present: bool) -> bool {
-        self.repositories[pull.repo].labels.extend(present.then(|| name.to_owned()));
+        self.repositories[pull.repo]
+            .labels
+            .extend(present.then(|| name.to_owned()));
         let labels = &mut self.pull_mut(pull).labels;
-        let changed = if present { labels.insert(name.to_owned()) } else { labels.remove(name) };
+        let changed = if present {
+            labels.insert(name.to_owned())
+        } else {
+            labels.remove(name)
+        };
         if changed {
             let action = if present { "labeled" } else { "unlabeled" };
-            self.announce_pull(pull, action, sender, serde_json::json!({"label": {"name": name}}));
+            self.announce_pull(
+                pull,
+                action,
+                sender,
+                serde_json::json!({"label": {"name": name}}),
+            );
         }
         changed
     }

@@ -7,12 +7,17 @@ use super::super::{Auth, INSTALLATION};
 use super::model::{CheckRun, Comment, DEFAULT_BRANCH, PullId, now};
 
 pub fn user(login: &str) -> Value {
-    let id = login.bytes().fold(7, |id, byte| (id * 31 + i64::from(byte)) % 1_000_000_007);
+    let id = login
+        .bytes()
+        .fold(7, |id, byte| (id * 31 + i64::from(byte)) % 1_000_000_007);
     json!({"login": login, "id": id, "type": if login.ends_with("[bot]") { "Bot" } else { "User" }})
 }
 
 pub fn labels<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Value> {
-    names.into_iter().map(|name| json!({"name": name})).collect()
+    names
+        .into_iter()
+        .map(|name| json!({"name": name}))
+        .collect()
 }
 
 pub fn or_null(text: &str) -> Value {
@@ -39,7 +44,10 @@ impl World {
     }
 
     pub fn pull_url(&self, id: PullId) -> String {
-        format!("{}/{}/pull/{}", self.url, self.repositories[id.repo].name, id.number)
+        format!(
+            "{}/{}/pull/{}",
+            self.url, self.repositories[id.repo].name, id.number
+        )
     }
 
     pub fn pull_json(&self, id: PullId) -> Value {
@@ -95,7 +103,8 @@ impl World {
             "number": id.number, "title": pull["title"], "user": pull["user"], "state": pull["state"],
             "labels": pull["labels"], "pull_request": {"html_url": pull["html_url"]},
         });
-        let payload = json!({"action": action, "issue": issue, "comment": self.comment_json(id, comment)});
+        let payload =
+            json!({"action": action, "issue": issue, "comment": self.comment_json(id, comment)});
         self.announce(id.repo, "issue_comment", &comment.author, payload);
     }
 }

@@ -8,14 +8,27 @@ use super::auth::Actor;
 use super::model::PullId;
 use super::{checks, issues, ok, page, payloads, unknown};
 
-pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, path: &[&str]) -> Handled {
+pub fn api(
+    world: &mut World,
+    request: &Request,
+    actor: &Actor,
+    repo: usize,
+    path: &[&str],
+) -> Handled {
     if !actor.may_read(world, repo) {
         return Err(Reply::not_found());
     }
     let repository = &world.repositories[repo];
-    let commit = |revision: &str| repository.git.resolve(revision, "commit").ok_or_else(Reply::not_found);
+    let commit = |revision: &str| {
+        repository
+            .git
+            .resolve(revision, "commit")
+            .ok_or_else(Reply::not_found)
+    };
     match (request.method.as_str(), path) {
-        (_, ["issues", ..] | ["pulls", "comments", ..]) => issues::api(world, request, actor, repo, path),
+        (_, ["issues", ..] | ["pulls", "comments", ..]) => {
+            issues::api(world, request, actor, repo, path)
+        }
         (_, ["check-runs" | "statuses", ..] | ["commits", _, "check-runs"]) => {
             checks::api(world, request, actor, repo, path)
         }
@@ -40,27 +53,44 @@ pub fn api(world: &mut World, request: &Request, actor: &Actor, repo: usize, pat
         }
         ("GET", ["commits", revision, "pulls"]) => {
             let sha = commit(revision).map_err(|_| Reply::error(422, "No commit found for SHA"))?;
-            let heads = repository.git.must(&["for-each-ref", "--format=%(refname)", "--contains", &sha]);
+            let heads =
+                repository
+                    .git
+                    .must(&["for-each-ref", "--format=%(refname)", "--contains", &sha]);
             let merged = heads.contains("refs/heads/main");
             let pulls = pulls(world, repo).filter(|id| {
                 heads.contains(&format!("refs/pull/{}/", id.number))
                     && (!merged || world.pull(*id).head == sha)
             });
-            page(world, request, None, pulls.map(|id| world.pull_json(id)).collect())
+            page(
+                world,
+                request,
+                None,
+                pulls.map(|id| world.pull_json(id)).collect(),
+            )
         }
         ("GET", ["pulls"]) => {
             let state = request.parameter("state");
             let pulls = pulls(world, repo)
                 .filter(|id| state == "all" || world.pull(*id).closed == (state == "closed"));
-            page(world, request, None, pulls.map(|id| world.pull_json(id)).collect())
+            page(
+                world,
+                request,
+                None,
+                pulls.map(|id| world.pull_json(id)).collect(),
+            )
         }
-        ("GET", ["pulls", number, rest @ ..]) => pull(world, request, world.find_pull(repo, number)?, rest),
+        ("GET", ["pulls", number, rest @ ..]) => {
+            pull(world, request, world.find_pull(repo, number)?, rest)
+        }
         _ => Err(unknown()),
     }
 }
 
 fn pulls(world: &World, repo: usize) -> impl Iterator<Item = PullId> {
-    (1..=world.repositories[repo].pulls.len()).rev().map(move |number| PullId { repo, number })
+    (1..=world.repositories[repo].pulls.len())
+        .rev()
+        .map(move |number| PullId { repo, number })
 }
 
 fn pull(world: &World, request: &Request, id: PullId, path: &[&str]) -> Handled {
@@ -71,9 +101,16 @@ fn pull(world: &World, request: &Request, id: PullId, path: &[&str]) -> Handled 
             pull["changed_files"] = files.len().into();
             ok(pull)
         }
-        ["files"] => {
-            page(world, request, None, files.iter().take(world.faults.limits.pull_files).cloned().collect())
-        }
+        ["files"] => page(
+            world,
+            request,
+            None,
+            files
+                .iter()
+                .take(world.faults.limits.pull_files)
+                .cloned()
+                .collect(),
+        ),
         ["reviews"] => page(world, request, None, world.pull(id).reviews.clone()),
         _ => Err(unknown()),
     }
@@ -81,9 +118,14 @@ fn pull(world: &World, request: &Request, id: PullId, path: &[&str]) -> Handled 
 
 impl World {
     pub fn find_pull(&self, repo: usize, number: &str) -> Handled<PullId> {
-        let number =
-            number.parse().ok().filter(|number| (1..=self.repositories[repo].pulls.len()).contains(number));
-        Ok(PullId { repo, number: number.ok_or_else(Reply::not_found)? })
+        let number = number
+            .parse()
+            .ok()
+            .filter(|number| (1..=self.repositories[repo].pulls.len()).contains(number));
+        Ok(PullId {
+            repo,
+            number: number.ok_or_else(Reply::not_found)?,
+        })
     }
 
     pub fn repository_for(&self, actor: &Actor, repo: usize) -> Value {
@@ -98,7 +140,9 @@ impl World {
     pub fn diff(&self, id: PullId) -> Vec<Value> {
         let (git, pull) = (&self.repositories[id.repo].git, self.pull(id));
         let range = format!("{}...{}", pull.base, pull.head);
-        let output = git.run(&["diff", "-z", "-M", "--raw", "--numstat", &range]).unwrap_or_default();
+        let output = git
+            .run(&["diff", "-z", "-M", "--raw", "--numstat", &range])
+            .unwrap_or_default();
         let (mut fields, mut files) = (output.split_terminator('\0').peekable(), Vec::new());
         while let Some(header) = fields.next_if(|field| field.starts_with(':')) {
             let (kind, first) = (&header.rsplit(' ').next().unwrap()[..1], fields.next());
@@ -109,8 +153,14 @@ impl World {
                 _ => json!({"status": "modified", "filename": first}),
             });
         }
-        for (file, counts) in files.iter_mut().zip(fields.filter(|field| field.contains('\t'))) {
-            for (name, count) in ["additions", "deletions"].into_iter().zip(counts.split('\t')) {
+        for (file, counts) in files
+            .iter_mut()
+            .zip(fields.filter(|field| field.contains('\t')))
+        {
+            for (name, count) in ["additions", "deletions"]
+                .into_iter()
+                .zip(counts.split('\t'))
+            {
                 file[name] = count.parse().unwrap_or(0).into();
             }
         }

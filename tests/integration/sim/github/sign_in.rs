@@ -20,12 +20,21 @@ pub fn web(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         ("GET", ["login", "oauth", "authorize"]) => authorize(world, request),
         ("POST", ["login", "oauth", "access_token"]) => ok(exchange(world, request)),
         ("POST", [.., "settings", "apps", "new"]) => {
-            let manifest: Value = serde_json::from_str(request.field("manifest")).unwrap_or_default();
-            let (Some(back), Some(_)) = (manifest["redirect_url"].as_str(), manifest["url"].as_str()) else {
-                return Err(Reply::violation(422, "the manifest needs url and redirect_url"));
+            let manifest: Value =
+                serde_json::from_str(request.field("manifest")).unwrap_or_default();
+            let (Some(back), Some(_)) =
+                (manifest["redirect_url"].as_str(), manifest["url"].as_str())
+            else {
+                return Err(Reply::violation(
+                    422,
+                    "the manifest needs url and redirect_url",
+                ));
             };
             let code = world.next_uuid();
-            world.sessions.manifests.insert(code.clone(), manifest.clone());
+            world
+                .sessions
+                .manifests
+                .insert(code.clone(), manifest.clone());
             send_back(request, back, ("code", &code))
         }
         _ => Err(Reply::not_found()),
@@ -34,8 +43,10 @@ pub fn web(world: &mut World, request: &Request, path: &[&str]) -> Handled {
 
 fn send_back(request: &Request, to: &str, answer: (&str, &str)) -> Handled {
     let url = url::Url::parse_with_params(to, [answer, ("state", request.parameter("state"))]);
-    Ok(Reply::bytes(302, "")
-        .header("location", url.map_err(|_| Reply::violation(400, "no address to return to"))?))
+    Ok(Reply::bytes(302, "").header(
+        "location",
+        url.map_err(|_| Reply::violation(400, "no address to return to"))?,
+    ))
 }
 
 fn authorize(world: &mut World, request: &Request) -> Handled {
@@ -47,10 +58,13 @@ fn authorize(world: &mut World, request: &Request) -> Handled {
         return send_back(request, back, ("error", "access_denied"));
     };
     let code = world.next_uuid();
-    world
-        .sessions
-        .grants
-        .insert(code.clone(), Grant { login, challenge: request.parameter("code_challenge").into() });
+    world.sessions.grants.insert(
+        code.clone(),
+        Grant {
+            login,
+            challenge: request.parameter("code_challenge").into(),
+        },
+    );
     send_back(request, back, ("code", &code))
 }
 
@@ -70,7 +84,11 @@ fn exchange(world: &mut World, request: &Request) -> Value {
 }
 
 pub fn convert_manifest(world: &mut World, code: &str) -> Handled {
-    let manifest = world.sessions.manifests.remove(code).ok_or_else(Reply::not_found)?;
+    let manifest = world
+        .sessions
+        .manifests
+        .remove(code)
+        .ok_or_else(Reply::not_found)?;
     world.sessions.registered = Some(manifest.clone());
     let app = app::app(world);
     let created = json!({
@@ -87,7 +105,12 @@ pub fn user(world: &World, request: &Request, actor: &Actor, path: &[&str]) -> H
             Err(Reply::error(403, "Resource not accessible by integration"))
         }
         [] => ok(payloads::user(actor.login())),
-        ["installations"] => page(world, request, Some("installations"), vec![app::installation(world)]),
+        ["installations"] => page(
+            world,
+            request,
+            Some("installations"),
+            vec![app::installation(world)],
+        ),
         ["installations", _, "repositories"] => {
             let login = actor.login().to_lowercase();
             let given = (0..world.repositories.len())
@@ -96,7 +119,9 @@ pub fn user(world: &World, request: &Request, actor: &Actor, path: &[&str]) -> H
                 world,
                 request,
                 Some("repositories"),
-                given.map(|repo| world.repository_for(actor, repo)).collect(),
+                given
+                    .map(|repo| world.repository_for(actor, repo))
+                    .collect(),
             )
         }
         _ => Err(unknown()),

@@ -27,7 +27,11 @@ struct Step {
 impl Outcome {
     /// `SUCCESS`, `FAILURE`, `TIMEOUT`, or any other status.
     pub fn new(status: &str) -> Self {
-        Self { status: status.to_owned(), steps: Vec::new(), images: Vec::new() }
+        Self {
+            status: status.to_owned(),
+            steps: Vec::new(),
+            images: Vec::new(),
+        }
     }
 
     /// Adds a step, which takes `seconds` and prints `log`. One that is `QUEUED` never ran.
@@ -49,13 +53,15 @@ impl Outcome {
     }
 
     pub fn images(mut self, names: &[&str]) -> Self {
-        self.images.extend(names.iter().map(|name| name.to_string()));
+        self.images
+            .extend(names.iter().map(|name| name.to_string()));
         self
     }
 
     /// The build ends now; its start moves back to make room for its steps.
     fn apply(&self, build: &mut BuildState) {
-        let mut clock = Utc::now() - TimeDelta::seconds(self.steps.iter().map(|step| step.seconds).sum());
+        let mut clock =
+            Utc::now() - TimeDelta::seconds(self.steps.iter().map(|step| step.seconds).sum());
         build.json["startTime"] = json!(clock);
         let mut steps = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
@@ -73,15 +79,15 @@ impl Outcome {
         }
         if !self.images.is_empty() {
             let image = |name| json!({"name": name, "digest": format!("sha256:{}", hex::encode(Sha256::digest(name)))});
-            build.json["results"] = json!({"images": self.images.iter().map(image).collect::<Value>()});
+            build.json["results"] =
+                json!({"images": self.images.iter().map(image).collect::<Value>()});
         }
     }
 }
 
 impl Step {
     fn to_json(&self, clock: &mut DateTime<Utc>) -> Value {
-        let mut json =
-            json!({"id": self.id, "name": "golang", "status": self.status, "allowFailure": self.may_fail});
+        let mut json = json!({"id": self.id, "name": "golang", "status": self.status, "allowFailure": self.may_fail});
         if self.status != "QUEUED" {
             let start = *clock;
             *clock += TimeDelta::seconds(self.seconds);
@@ -98,7 +104,11 @@ impl Step {
             return String::new();
         }
         let name = format!("Step #{index} - \"{}\"", self.id);
-        let lines: String = self.log.lines().map(|line| format!("{name}: {line}\n")).collect();
+        let lines: String = self
+            .log
+            .lines()
+            .map(|line| format!("{name}: {line}\n"))
+            .collect();
         format!("Starting {name}\n{lines}Finished {name}\n")
     }
 }
@@ -117,13 +127,25 @@ impl Sim {
 
     fn builds_where(&self, wanted: impl Fn(&BuildState) -> bool) -> Vec<Build> {
         let world = self.world.lock();
-        let found = world.builds.iter().enumerate().filter(|(_, build)| wanted(build));
-        found.map(|(index, _)| Build { sim: self.clone(), index }).collect()
+        let found = world
+            .builds
+            .iter()
+            .enumerate()
+            .filter(|(_, build)| wanted(build));
+        found
+            .map(|(index, _)| Build {
+                sim: self.clone(),
+                index,
+            })
+            .collect()
     }
 
     /// Queues a build that no trigger started.
     pub fn submit_build(&self, substitutions: Value) -> Build {
-        Build { sim: self.clone(), index: self.act(|world| world.create_build(None, substitutions)) }
+        Build {
+            sim: self.clone(),
+            index: self.act(|world| world.create_build(None, substitutions)),
+        }
     }
 }
 
@@ -132,7 +154,11 @@ impl Repo {
     pub fn add_trigger(&self, trigger: Trigger) -> String {
         let mut world = self.sim.world.lock();
         let id = world.next_uuid();
-        world.triggers.push(TriggerState { id: id.clone(), repo: self.index, trigger });
+        world.triggers.push(TriggerState {
+            id: id.clone(),
+            repo: self.index,
+            trigger,
+        });
         id
     }
 }
@@ -140,10 +166,19 @@ impl Repo {
 impl Pull {
     /// Its builds, of any commit, oldest first.
     pub fn builds(&self) -> Vec<Build> {
-        let repos: Vec<_> = self.sim.world.lock().triggers.iter().map(|trigger| trigger.repo).collect();
+        let repos: Vec<_> = self
+            .sim
+            .world
+            .lock()
+            .triggers
+            .iter()
+            .map(|trigger| trigger.repo)
+            .collect();
         let number = self.number().to_string();
         self.sim.builds_where(|build| {
-            build.trigger.is_some_and(|trigger| repos[trigger] == self.id.repo)
+            build
+                .trigger
+                .is_some_and(|trigger| repos[trigger] == self.id.repo)
                 && build.json["substitutions"]["_PR_NUMBER"] == number
         })
     }
@@ -156,7 +191,9 @@ impl Pull {
     /// Waits until it has `count` builds, and returns the last of them.
     #[track_caller]
     pub fn wait_for_build(&self, count: usize) -> Build {
-        self.sim.wait_for(&format!("build number {count}"), || self.builds().into_iter().nth(count - 1))
+        self.sim.wait_for(&format!("build number {count}"), || {
+            self.builds().into_iter().nth(count - 1)
+        })
     }
 
     /// Runs every pull-request trigger on the head, as from Cloud Build's console.
@@ -173,7 +210,11 @@ impl Build {
     }
 
     fn text(&self, pointer: &str) -> String {
-        self.json().pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+        self.json()
+            .pointer(pointer)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .to_owned()
     }
 
     pub fn id(&self) -> String {
@@ -203,7 +244,8 @@ impl Build {
     #[track_caller]
     pub fn start(&self) -> &Self {
         assert_eq!(self.status(), "QUEUED", "only a queued build can start");
-        self.sim.act(|world| world.set_status(self.index, "WORKING"));
+        self.sim
+            .act(|world| world.set_status(self.index, "WORKING"));
         self
     }
 
@@ -239,8 +281,9 @@ impl Build {
     /// Fails in `step`, which comes after `build` and before `publish`.
     #[track_caller]
     pub fn fail(&self, step: &str, log: &str) -> &Self {
-        let outcome =
-            Outcome::new("FAILURE").step("build", "SUCCESS", 95, "").step(step, "FAILURE", 130, log);
+        let outcome = Outcome::new("FAILURE")
+            .step("build", "SUCCESS", 95, "")
+            .step(step, "FAILURE", 130, log);
         self.finish(outcome.step("publish", "QUEUED", 0, ""))
     }
 

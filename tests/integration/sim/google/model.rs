@@ -60,17 +60,26 @@ impl Trigger {
     }
 
     pub fn with_approval(self) -> Self {
-        Self { needs_approval: true, ..self }
+        Self {
+            needs_approval: true,
+            ..self
+        }
     }
 
     /// Makes it regional, and of the second generation.
     pub fn in_region(self, location: &str) -> Self {
-        Self { location: location.to_owned(), ..self }
+        Self {
+            location: location.to_owned(),
+            ..self
+        }
     }
 
     /// Its builds write no log to Cloud Storage.
     pub fn with_cloud_logging(self) -> Self {
-        Self { cloud_logging: true, ..self }
+        Self {
+            cloud_logging: true,
+            ..self
+        }
     }
 }
 
@@ -111,7 +120,10 @@ impl World {
                     CommentControl::Outsiders => "COMMENTS_ENABLED_FOR_EXTERNAL_CONTRIBUTORS_ONLY",
                     CommentControl::Everybody => "COMMENTS_ENABLED",
                 };
-                ("pullRequest", json!({"branch": DEFAULT_BRANCH, "commentControl": control}))
+                (
+                    "pullRequest",
+                    json!({"branch": DEFAULT_BRANCH, "commentControl": control}),
+                )
             }
         };
         if trigger.location == GLOBAL {
@@ -139,8 +151,12 @@ impl World {
     pub fn create_build(&mut self, trigger: Option<usize>, substitutions: Value) -> usize {
         let id = self.next_uuid();
         let state = trigger.map(|index| &self.triggers[index]);
-        let Trigger { location, needs_approval, cloud_logging, .. } =
-            state.map_or(Trigger::manual(""), |state| state.trigger.clone());
+        let Trigger {
+            location,
+            needs_approval,
+            cloud_logging,
+            ..
+        } = state.map_or(Trigger::manual(""), |state| state.trigger.clone());
         let mut json = json!({
             "id": id, "projectId": PROJECT, "name": format!("projects/{PROJECT_NUMBER}/locations/{location}/builds/{id}"),
             "createTime": Utc::now(), "timeout": "3600s", "substitutions": substitutions, "source": {},
@@ -158,7 +174,12 @@ impl World {
         if needs_approval {
             json["approval"] = json!({"state": "PENDING", "config": {"approvalRequired": true}});
         }
-        self.builds.push(BuildState { json, location, trigger, log: String::new() });
+        self.builds.push(BuildState {
+            json,
+            location,
+            trigger,
+            log: String::new(),
+        });
         let index = self.builds.len() - 1;
         self.set_status(index, if needs_approval { "PENDING" } else { "QUEUED" });
         index
@@ -182,21 +203,25 @@ impl World {
     }
 
     pub fn decide(&mut self, build: usize, approved: bool) {
-        self.builds[build].json["approval"]["state"] = if approved { "APPROVED" } else { "REJECTED" }.into();
+        self.builds[build].json["approval"]["state"] =
+            if approved { "APPROVED" } else { "REJECTED" }.into();
         self.set_status(build, if approved { "QUEUED" } else { "CANCELLED" });
     }
 
     fn triggers_of(&self, repo: usize, wanted: impl Fn(Event) -> bool) -> Vec<usize> {
         (0..self.triggers.len())
-            .filter(|index| self.triggers[*index].repo == repo && wanted(self.triggers[*index].trigger.event))
+            .filter(|index| {
+                self.triggers[*index].repo == repo && wanted(self.triggers[*index].trigger.event)
+            })
             .collect()
     }
 
     /// Starts the pull-request triggers whose comment control `lets_through`.
     pub fn build_pull(&mut self, id: PullId, lets_through: impl Fn(CommentControl) -> bool) {
-        for trigger in self
-            .triggers_of(id.repo, |event| matches!(event, Event::PullRequest(gated) if lets_through(gated)))
-        {
+        for trigger in self.triggers_of(
+            id.repo,
+            |event| matches!(event, Event::PullRequest(gated) if lets_through(gated)),
+        ) {
             let pull = self.pull(id);
             let mut substitutions = self.substitutions(trigger, &pull.head);
             substitutions["_PR_NUMBER"] = id.number.to_string().into();
@@ -210,8 +235,10 @@ impl World {
 
     pub fn build_on_change(&mut self, id: PullId) {
         let pull = self.pull(id);
-        let (writer, asked) =
-            (self.repositories[id.repo].may_write(&pull.author), pull.body.contains(COMMAND));
+        let (writer, asked) = (
+            self.repositories[id.repo].may_write(&pull.author),
+            pull.body.contains(COMMAND),
+        );
         self.build_pull(id, |gated| match gated {
             CommentControl::Nobody => true,
             CommentControl::Outsiders => writer,
@@ -221,7 +248,10 @@ impl World {
 
     /// The command counts anywhere in a writer's comment, even in a quote.
     pub fn build_on_comment(&mut self, id: PullId, author: &str, body: &str) {
-        if body.contains(COMMAND) && self.repositories[id.repo].may_write(author) && !self.pull(id).closed {
+        if body.contains(COMMAND)
+            && self.repositories[id.repo].may_write(author)
+            && !self.pull(id).closed
+        {
             self.build_pull(id, |_| true);
         }
     }
