@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes a fresh cluster's roles, bindings and API resources as the tables in src/rbac/builtin."""
+"""Writes a fresh cluster's roles, bindings and API resources as the tables in src/checker/rbac/builtin."""
 
 import argparse
 import json

@@ -5,13 +5,13 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::bot::commands::parse;
-use crate::chart::{self, Document};
-use crate::failure;
-use crate::needs::go::{Cache, Program};
-use crate::needs::logs;
-use crate::review::owners::{ALIASES, Owners};
-use crate::source::Tree;
+use crate::checker::chart::{self, Document};
+use crate::checker::needs::go::{Cache, Program};
+use crate::checker::needs::logs;
+use crate::checker::source::Tree;
+use crate::service::bot::commands::parse;
+use crate::service::failure;
+use crate::service::review::owners::{ALIASES, Owners};
 
 pub struct Target {
     pub name: &'static str,
@@ -23,7 +23,7 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "commands",
         read: commands,
-        seeds: || literals("src/bot/commands/parse.rs"),
+        seeds: || literals("src/service/bot/commands/parse.rs"),
     },
     Target {
         name: "denials",
@@ -155,7 +155,7 @@ fn denial_seeds() -> Vec<String> {
             .as_str()
             .map(String::from)
     };
-    read("src/needs/logs/labelled.jsonl")
+    read("src/checker/needs/logs/labelled.jsonl")
         .lines()
         .filter_map(log)
         .collect()

@@ -10,42 +10,16 @@
     allow(dead_code, unused_imports)
 )]
 
-#[cfg(feature = "service")]
-mod bot;
-mod chart;
-mod check;
+mod checker;
 mod cli;
-#[cfg(feature = "service")]
-mod cloud_build;
-#[cfg(feature = "service")]
-mod config;
-#[cfg(feature = "service")]
-mod failure;
 #[cfg(fuzzing)]
 pub mod fuzz;
 #[cfg(all(test, feature = "service"))]
 mod fuzz;
-#[cfg(feature = "service")]
-mod gate;
-#[cfg(feature = "service")]
-mod github;
 mod markdown;
 #[cfg(feature = "service")]
-mod metrics;
-mod needs;
-mod rbac;
-#[cfg(feature = "service")]
-mod review;
-#[cfg(feature = "service")]
-mod secret;
-#[cfg(feature = "service")]
-mod served;
-mod source;
-#[cfg(feature = "service")]
-mod store;
+mod service;
 mod toml_file;
-#[cfg(feature = "service")]
-mod web;
 
 // Leaving it out spares a fuzzing build most of its time.
 #[cfg(not(fuzzing))]

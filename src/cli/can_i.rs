@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::objects::open;
 use super::print;
 use super::question::QuestionArgs;
-use crate::chart::Manifests;
-use crate::check::output::printable;
-use crate::rbac::{
+use crate::checker::chart::Manifests;
+use crate::checker::check::output::printable;
+use crate::checker::rbac::{
     Account, Decision, Miss, Policy, PolicyRule, Request, Resources, Submitted, User,
 };
 

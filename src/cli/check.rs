@@ -7,8 +7,8 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
-use crate::check::{self, Overrides, output};
-use crate::source::{Git, Tree};
+use crate::checker::check::{self, Overrides, output};
+use crate::checker::source::{Git, Tree};
 
 /// GitHub's limit for a job's summary.
 const MAX_MARKDOWN_BYTES: usize = 1 << 20;

@@ -12,10 +12,10 @@ use serde::Serialize;
 
 use super::objects::{ObjectArgs, open};
 use super::print;
-use crate::chart::Manifests;
-use crate::check::output::printable;
-use crate::needs::logs::{self, Assessment, Denial, Denials, Reader};
-use crate::rbac::Account;
+use crate::checker::chart::Manifests;
+use crate::checker::check::output::printable;
+use crate::checker::needs::logs::{self, Assessment, Denial, Denials, Reader};
+use crate::checker::rbac::Account;
 
 /// Find the permission denials in a log, and what a chart lacks for them
 #[derive(clap::Args)]

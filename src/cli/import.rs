@@ -13,14 +13,14 @@ use tokio::time::Instant;
 
 use super::preview::unknown_repository;
 use super::print;
-use crate::bot::builds::discover::Pages;
-use crate::bot::builds::findings::Findings;
-use crate::bot::builds::history::History;
-use crate::cloud_build::{self, Build, CloudBuild};
-use crate::config::{Config, Repository};
-use crate::failure::explanation::LogState;
-use crate::served::Served;
-use crate::store;
+use crate::service::bot::builds::discover::Pages;
+use crate::service::bot::builds::findings::Findings;
+use crate::service::bot::builds::history::History;
+use crate::service::config::{Config, Repository};
+use crate::service::failure::explanation::LogState;
+use crate::service::providers::cloud_build::{self, Build, CloudBuild};
+use crate::service::served::Served;
+use crate::service::store;
 
 const LOGS_AT_ONCE: usize = 4;
 const LOG_PATIENCE: Duration = Duration::from_secs(60);

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::chart::{self, Document, Manifests};
-use crate::check::{Checker, File, Input, Overrides, is_manifest};
-use crate::source::{Tree, text_of};
+use crate::checker::chart::{self, Document, Manifests};
+use crate::checker::check::{Checker, File, Input, Overrides, is_manifest};
+use crate::checker::source::{Tree, text_of};
 
 const MAX_BYTES: u64 = 64 << 20;
 

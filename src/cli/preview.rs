@@ -9,14 +9,14 @@ use serde_json::Value;
 
 use super::objects::open;
 use super::print;
-use crate::bot::build_comment::{Diagnosis, Facts, Place, Templates};
-use crate::bot::builds::findings::Findings;
-use crate::cloud_build::Build;
-use crate::cloud_build::push;
-use crate::config::{Config, Repository};
-use crate::failure::explanation::LogState;
-use crate::failure::{Reader, steps};
 use crate::markdown;
+use crate::service::bot::build_comment::{Diagnosis, Facts, Place, Templates};
+use crate::service::bot::builds::findings::Findings;
+use crate::service::config::{Config, Repository};
+use crate::service::failure::explanation::LogState;
+use crate::service::failure::{Reader, steps};
+use crate::service::providers::cloud_build::Build;
+use crate::service::providers::cloud_build::push;
 
 /// Print the comment that a build would get
 #[derive(clap::Args)]

@@ -8,9 +8,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::COULD_NOT_RUN;
 use super::objects::{ObjectArgs, locate};
-use crate::check::{Checker, Input, Overrides, Report, RunsSetting, output};
-use crate::needs::Need;
-use crate::source::Tree;
+use crate::checker::check::{Checker, Input, Overrides, Report, RunsSetting, output};
+use crate::checker::needs::Need;
+use crate::checker::source::Tree;
 
 #[derive(clap::Args)]
 pub struct ProjectArgs {

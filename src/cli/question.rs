@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::objects::ObjectArgs;
-use crate::chart::Manifests;
-use crate::rbac::{self, Policy, Request, Resources};
+use crate::checker::chart::Manifests;
+use crate::checker::rbac::{self, Policy, Request, Resources};
 
 #[derive(clap::Args)]
 pub struct QuestionArgs {

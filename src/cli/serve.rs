@@ -11,13 +11,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::bot::{Bot, commands, shadow, workers};
-use crate::cloud_build::push_auth::PushAuth;
-use crate::config::{Config, Repository};
-use crate::github::GitHub;
-use crate::served::Served;
-use crate::store::deliveries::Inbox;
-use crate::{store, web};
+use crate::service::bot::{Bot, commands, shadow, workers};
+use crate::service::config::{Config, Repository};
+use crate::service::github::GitHub;
+use crate::service::providers::cloud_build::push_auth::PushAuth;
+use crate::service::served::Served;
+use crate::service::store::deliveries::Inbox;
+use crate::service::{store, web};
 
 /// Run the GitHub App: webhooks, workers and the dashboard
 #[derive(clap::Args)]

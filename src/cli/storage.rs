@@ -7,8 +7,8 @@ use std::os::unix::fs::DirBuilderExt;
 use anyhow::{Context, Result, ensure};
 use sqlx::postgres::PgConnectOptions;
 
-use crate::config::Config;
-use crate::store::{self, private_postgres::PrivatePostgres};
+use crate::service::config::Config;
+use crate::service::store::{self, private_postgres::PrivatePostgres};
 
 /// Gives a database that is migrated. A private one runs until it is dropped.
 pub async fn open(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {

@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::print;
 use super::question::QuestionArgs;
-use crate::check::output::printable;
-use crate::rbac::Policy;
+use crate::checker::check::output::printable;
+use crate::checker::rbac::Policy;
 
 /// List who may do something, and by which binding and rule
 #[derive(clap::Args)]

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{TimeDelta, Utc};
 
 use super::Report;
-use crate::config::Config;
-use crate::config::app_access::Level;
-use crate::github::app::App;
-use crate::github::{Error, GitHub};
+use crate::service::config::Config;
+use crate::service::config::app_access::Level;
+use crate::service::github::app::App;
+use crate::service::github::{Error, GitHub};
 
 pub async fn check(report: &mut Report, config: &Config) {
     let github = match GitHub::new(&config.github) {

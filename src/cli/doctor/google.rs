@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use futures_util::future::try_join_all;
 
 use super::Report;
-use crate::cloud_build::push_auth::PushAuth;
-use crate::cloud_build::triggers::{PullRequestFilter, Trigger};
-use crate::cloud_build::{CloudBuild, Error};
+use crate::service::providers::cloud_build::push_auth::PushAuth;
+use crate::service::providers::cloud_build::triggers::{PullRequestFilter, Trigger};
+use crate::service::providers::cloud_build::{CloudBuild, Error};
 
-use crate::config::{Config, Mode, Repository};
+use crate::service::config::{Config, Mode, Repository};
 
 pub async fn check(report: &mut Report, config: &Config) {
     pushes(report, config);

@@ -6,10 +6,10 @@ use rustix::fs::{Access, access};
 use sqlx::postgres::PgConnectOptions;
 
 use super::Report;
-use crate::chart;
-use crate::config::Config;
-use crate::source::Git;
-use crate::store::{self, private_postgres};
+use crate::checker::chart;
+use crate::checker::source::Git;
+use crate::service::config::Config;
+use crate::service::store::{self, private_postgres};
 
 /// The first to take its config, and with it our token, from the environment.
 const OLDEST_GIT: [u32; 2] = [2, 31];

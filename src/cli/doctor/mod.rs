@@ -11,8 +11,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use report::Report;
 
-use crate::bot::build_comment::Templates;
-use crate::config::Config;
+use crate::service::bot::build_comment::Templates;
+use crate::service::config::Config;
 
 /// Check the server's set-up, and say how to mend each fault
 #[derive(clap::Args)]

@@ -12,8 +12,9 @@ use anyhow::{Context, Result, bail, ensure};
 use remote::Remote;
 use url::Url;
 
-use crate::source::{Git, Tree};
-use crate::{chart, config};
+use crate::checker::chart;
+use crate::checker::source::{Git, Tree};
+use crate::service::config;
 
 /// Look at a clone, and write the server's config for it
 #[derive(clap::Args)]

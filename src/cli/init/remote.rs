@@ -2,8 +2,8 @@
 
 use url::Url;
 
-use crate::config;
-use crate::source::Git;
+use crate::checker::source::Git;
+use crate::service::config;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Remote {

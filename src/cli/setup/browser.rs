@@ -17,9 +17,9 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::save::Place;
-use crate::github::Settings;
-use crate::github::registration::{NewApp, convert_manifest};
-use crate::secret::{self, Secret};
+use crate::service::github::Settings;
+use crate::service::github::registration::{NewApp, convert_manifest};
+use crate::service::secret::{self, Secret};
 
 /// How long the browser gets to fetch its last answer.
 const FAREWELL: Duration = Duration::from_secs(2);

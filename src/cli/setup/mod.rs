@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-use crate::config::Config;
+use crate::service::config::Config;
 
 /// GitHub's limit, in characters.
 const MAX_APP_NAME: usize = 34;

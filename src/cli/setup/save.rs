@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::github::registration::NewApp;
+use crate::service::github::registration::NewApp;
 
 /// Beside the config. What is in `deploy/` mounts the secrets under this name too.
 const DIRECTORY: &str = "secrets";

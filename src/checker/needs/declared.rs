@@ -1,0 +1,108 @@
+//! Needs that a project states itself, for code in any language.
+
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::{Cause, Certainty, Need, Scope};
+use crate::checker::rbac::{Account, Permission};
+use crate::checker::source::Location;
+
+/// `NAMESPACE/NAME`, a full user name, or `NAME` for an account in the release's namespace.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AccountName {
+    namespace: Option<String>,
+    name: String,
+}
+
+impl AccountName {
+    pub fn in_release(&self, namespace: &str) -> Account {
+        Account::new(self.namespace.as_deref().unwrap_or(namespace), &self.name)
+    }
+
+    pub fn matches(&self, account: &Account) -> bool {
+        *account == self.in_release(&account.namespace)
+    }
+}
+
+impl FromStr for AccountName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Some(Account { namespace, name }) = Account::from_user_name(text) {
+            return Ok(Self {
+                namespace: Some(namespace),
+                name,
+            });
+        }
+        let (namespace, name) = text
+            .split_once('/')
+            .map_or((None, text), |(left, right)| (Some(left), right));
+        if namespace == Some("") || name.is_empty() || name.contains(['/', ':']) {
+            return Err(format!(
+                "`{text}` is not a service account; write NAMESPACE/NAME"
+            ));
+        }
+        Ok(Self {
+            namespace: namespace.map(str::to_owned),
+            name: name.to_owned(),
+        })
+    }
+}
+
+impl TryFrom<String> for AccountName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+/// Something that an account must be able to do, or must never be able to.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Declaration {
+    pub account: AccountName,
+    pub verbs: Vec<String>,
+    #[serde(default)]
+    pub group: String,
+    pub resources: Vec<String>,
+    /// `*` is all namespaces at once. With none, any one namespace counts.
+    pub namespace: Option<String>,
+    pub name: Option<String>,
+    pub reason: Option<String>,
+    #[serde(skip)]
+    pub origin: Option<Location>,
+}
+
+impl Declaration {
+    /// One need for each verb and resource. `file` is the evidence where the line is not known.
+    pub fn needs(&self, release_namespace: &str, file: &Location) -> Vec<Need> {
+        let need = |verb: &String, resource: &String| Need {
+            account: self.account.in_release(release_namespace),
+            permission: Permission::new(verb, &self.group, resource),
+            scope: match self.namespace.as_deref() {
+                Some("*") => Scope::Cluster,
+                Some(namespace) => Scope::Namespace(namespace.to_owned()),
+                None => Scope::Unknown,
+            },
+            name: self.name.clone(),
+            cause: Cause::Declared,
+            certainty: Certainty::Certain,
+            reason: match &self.reason {
+                Some(reason) => format!(
+                    "the settings say so: {}",
+                    reason.trim().trim_end_matches('.')
+                ),
+                None => "the settings say so".to_owned(),
+            },
+            location: self.origin.clone().unwrap_or_else(|| file.clone()),
+            call_path: Vec::new(),
+        };
+        self.resources
+            .iter()
+            .flat_map(|resource| self.verbs.iter().map(move |verb| need(verb, resource)))
+            .collect()
+    }
+}

@@ -1,0 +1,121 @@
+//! What the API server asks of whoever writes a role, a binding or a route.
+
+use super::demand::Within;
+use super::{Demand, Target};
+use crate::checker::needs::go::eval::{Machine, Place, Site, Value};
+use crate::checker::needs::{Cause, Certainty};
+use crate::checker::rbac::{self, Policy};
+
+impl<'a> Machine<'a> {
+    /// Whoever writes a role or a binding must hold what it grants.
+    pub(super) fn written_object(&mut self, target: Target<'a>, object: Value, site: &Site) {
+        if (target.group, target.resource) == ("route.openshift.io", "routes") {
+            self.written_route(target, object, site);
+        }
+        if target.group != rbac::GROUP {
+            return;
+        }
+        let within = if target.namespaced {
+            Within::Unknown
+        } else {
+            Within::Cluster
+        };
+        let grant = |this: &mut Self, reason, verb, group, resource: &'a str| {
+            let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
+            // Holding a rule in one namespace is enough to grant it there, whatever the resource.
+            let target = Some(Target {
+                group,
+                resource,
+                namespaced: true,
+            });
+            let demand = Demand::new(verb, target, Cause::Escalation, reason, site);
+            this.record(
+                Demand {
+                    subresource,
+                    ..demand
+                }
+                .within(within)
+                .at_most(Certainty::Likely),
+            );
+        };
+        let rules = self.written(object, &["Rules"]);
+        let rules = self.elements(rules);
+        for rule in self.objects(rules) {
+            let rule = self.object(rule);
+            let [verbs, groups, resources] = ["Verbs", "APIGroups", "Resources"].map(|field| {
+                let list = self.written(rule, &[field]);
+                let items = self.elements(list);
+                if self.objects(list).len() == 1 {
+                    self.values.strings(items)
+                } else {
+                    Vec::new()
+                }
+            });
+            for (group, resource) in groups
+                .iter()
+                .flat_map(|group| resources.iter().map(move |r| (*group, *r)))
+            {
+                verbs.iter().for_each(|verb| {
+                    grant(
+                        self,
+                        "it creates a role that grants this",
+                        verb,
+                        group,
+                        resource,
+                    )
+                });
+            }
+        }
+        let bound = self.written(object, &["RoleRef", "Name"]);
+        for name in self.values.strings(bound) {
+            self.library.bound_roles.insert(name.into());
+            let reason = self.alloc(&format!(
+                "it binds the built-in role `{name}`, which grants this"
+            ));
+            let built_in = Policy::new([], []);
+            for rule in built_in
+                .roles()
+                .filter(|role| role.name() == name && role.namespace().is_none())
+                .flat_map(|role| &role.rules)
+            {
+                for (group, resource) in rule
+                    .api_groups
+                    .iter()
+                    .flat_map(|group| rule.resources.iter().map(move |r| (group, r)))
+                {
+                    let (verbs, group, resource) = (
+                        self.alloc(&rule.verbs.join(" ")),
+                        self.alloc(group),
+                        self.alloc(resource),
+                    );
+                    grant(self, reason, verbs, group, resource);
+                }
+            }
+        }
+    }
+
+    /// OpenShift has a permission of its own for choosing a route's host.
+    fn written_route(&mut self, target: Target<'a>, route: Value, site: &Site) {
+        let spec = self.written(route, &["Spec"]);
+        if self
+            .objects(spec)
+            .into_iter()
+            .any(|id| !self.read(Place::Field(id, "Host")).is_empty())
+        {
+            let demand = Demand::new(
+                "create",
+                Some(target),
+                Cause::Call,
+                "it sets a route's host",
+                site,
+            );
+            self.record(
+                Demand {
+                    subresource: "custom-host",
+                    ..demand
+                }
+                .at_most(Certainty::Likely),
+            );
+        }
+    }
+}

@@ -1,0 +1,344 @@
+//! A repository's modules and packages, loaded as they are imported.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::cache::ParseCache;
+use super::syntax::{self, ir::File};
+use crate::checker::source::Tree;
+
+/// The most source that one program is read to. The largest operators have a fifth of this.
+const MAX_PROGRAM_BYTES: u64 = 32 << 20;
+const LIBRARIES: &[&str] = &[
+    "k8s.io/api",
+    "k8s.io/apimachinery",
+    "k8s.io/apiserver",
+    "k8s.io/client-go",
+    "sigs.k8s.io/controller-runtime",
+    "github.com/spf13/cobra",
+    "github.com/spf13/pflag",
+];
+/// A `main` under one of these is no part of the product.
+const SIDE_DIRECTORIES: &[&str] = &[
+    "test",
+    "tests",
+    "testing",
+    "e2e",
+    "example",
+    "examples",
+    "sample",
+    "samples",
+    "demo",
+    "hack",
+    "tools",
+    "tool",
+    "scripts",
+    "docs",
+    "doc",
+    "site",
+    "build",
+    "contrib",
+    "third_party",
+    "experimental",
+];
+
+pub struct Repository<'t> {
+    pub tree: &'t Tree,
+    cache: &'t ParseCache,
+    modules: Vec<Module>,
+    /// The Go files of each directory.
+    directories: BTreeMap<&'t str, Vec<&'t str>>,
+    /// The directories of `main` packages.
+    pub mains: Vec<&'t str>,
+    loaded: Mutex<BTreeMap<&'t str, Arc<Package<'t>>>>,
+}
+
+#[derive(Debug)]
+pub struct Module {
+    pub directory: String,
+    pub path: String,
+    manifest: String,
+}
+
+pub struct Package<'t> {
+    pub import_path: String,
+    pub files: Vec<(&'t str, Arc<File>)>,
+}
+
+/// A `main` package, first, and all of the repository that it imports.
+pub struct Closure<'t> {
+    pub packages: Vec<Arc<Package<'t>>>,
+    /// Some packages were left out for their size.
+    pub truncated: bool,
+}
+
+impl<'t> Repository<'t> {
+    pub fn new(tree: &'t Tree, cache: &'t ParseCache) -> Self {
+        let mut modules: Vec<Module> = Vec::new();
+        let mut directories: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for (path, entry) in tree.files() {
+            let (directory, name) = split(path);
+            if entry.is_symlink
+                || !(name.ends_with(".go") || name == "go.mod")
+                || path.split('/').any(is_ignored)
+            {
+                continue;
+            }
+            if name == "go.mod" {
+                modules.extend(Module::read(tree, path));
+            } else if !name.ends_with("_test.go") && !is_bulk(name) {
+                directories.entry(directory).or_default().push(path);
+            }
+        }
+        // A patched copy of a library behaves as the library does, and its model knows more than its code shows.
+        for copy in modules.extract_if(.., |module| LIBRARIES.contains(&module.path.as_str())) {
+            directories.retain(|directory, _| below(directory, &copy.directory).is_none());
+        }
+        let is_main = |files: &[&str]| {
+            let smallest_first = {
+                let mut files = files.to_vec();
+                files.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
+                files
+            };
+            smallest_first
+                .iter()
+                .find_map(|path| cache.is_main(tree, path))
+        };
+        let mains = directories
+            .iter()
+            .filter(|(_, files)| is_main(files) == Some(true))
+            .map(|(d, _)| *d)
+            .collect();
+        if modules.is_empty() {
+            modules.extend(Module::before_modules(tree, &directories));
+        }
+        Self {
+            tree,
+            cache,
+            modules,
+            directories,
+            mains,
+            loaded: Mutex::default(),
+        }
+    }
+
+    /// The mains that are neither tests, examples nor tools.
+    pub fn product_mains(&self) -> impl Iterator<Item = &'t str> {
+        self.mains
+            .iter()
+            .copied()
+            .filter(|directory| !is_aside(directory))
+    }
+
+    pub fn module_of(&self, directory: &str) -> Option<&Module> {
+        let within = |module: &&Module| below(directory, &module.directory).is_some();
+        self.modules
+            .iter()
+            .filter(within)
+            .max_by_key(|module| module.directory.len())
+    }
+
+    /// The directory that an import path names, if it is in this repository.
+    pub fn directory_of(&self, import_path: &str) -> Option<&'t str> {
+        let found = self
+            .modules
+            .iter()
+            .filter(|module| !module.path.is_empty())
+            .filter_map(|module| {
+                let directory = join(&module.directory, below(import_path, &module.path)?);
+                Some((
+                    module.path.len(),
+                    *self.directories.get_key_value(directory.as_str())?.0,
+                ))
+            });
+        found.max().map(|(_, directory)| directory)
+    }
+
+    pub fn closure(&self, main: &'t str) -> Closure<'t> {
+        let mut closure = Closure {
+            packages: Vec::new(),
+            truncated: false,
+        };
+        let mut seen = BTreeSet::from([main]);
+        let mut wave = vec![main];
+        let mut bytes = 0;
+        while !wave.is_empty() {
+            wave.retain(|directory| {
+                let sizes = self.directories[directory]
+                    .iter()
+                    .filter_map(|path| self.tree.entry(path));
+                let size: u64 = sizes
+                    .map(|entry| entry.size.min(syntax::MAX_FILE_BYTES))
+                    .sum();
+                let fits = bytes + size <= MAX_PROGRAM_BYTES;
+                bytes += if fits { size } else { 0 };
+                closure.truncated |= !fits;
+                fits
+            });
+            let packages: Vec<_> = wave
+                .par_iter()
+                .map(|directory| self.package(directory))
+                .collect();
+            let imports = packages
+                .iter()
+                .flat_map(|package| &package.files)
+                .flat_map(|(_, file)| &file.imports);
+            wave = imports
+                .filter_map(|import| self.directory_of(&import.path))
+                .filter(|d| seen.insert(d))
+                .collect();
+            closure.packages.extend(packages);
+        }
+        closure
+    }
+
+    fn package(&self, directory: &'t str) -> Arc<Package<'t>> {
+        let loaded = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(package) = loaded().get(directory) {
+            return package.clone();
+        }
+        let import_path = self.module_of(directory).map_or_else(
+            || directory.to_owned(),
+            |module| {
+                join(
+                    &module.path,
+                    below(directory, &module.directory).unwrap_or_default(),
+                )
+            },
+        );
+        let files = self.directories[directory]
+            .par_iter()
+            .map(|path| (*path, self.cache.file(self.tree, path)));
+        let package = Arc::new(Package {
+            import_path,
+            files: files.collect(),
+        });
+        loaded().insert(directory, package.clone());
+        package
+    }
+}
+
+impl Closure<'_> {
+    /// Stands for all of this code, where git names its contents.
+    pub fn digest(&self, tree: &Tree) -> Option<Sha256> {
+        let mut digest = Sha256::new();
+        for package in &self.packages {
+            for (path, file) in &package.files {
+                let blob = tree.entry(path)?.blob.as_ref()?;
+                digest.update(format!(
+                    "{:?}",
+                    (&package.import_path, path, blob, &file.problem)
+                ));
+            }
+        }
+        Some(digest)
+    }
+}
+
+impl Module {
+    fn read(tree: &Tree, path: &str) -> Option<Self> {
+        let manifest = tree.read_text(path).ok()?;
+        let name = manifest
+            .lines()
+            .find_map(|line| line.strip_prefix("module"))?
+            .split_whitespace()
+            .next()?;
+        Some(Self {
+            directory: split(path).0.into(),
+            path: name.trim_matches('"').into(),
+            manifest,
+        })
+    }
+
+    /// With no `go.mod`, the root's import path is the prefix under which most imports name a directory.
+    fn before_modules(tree: &Tree, directories: &BTreeMap<&str, Vec<&str>>) -> Option<Self> {
+        let mut votes: BTreeMap<String, usize> = BTreeMap::new();
+        for source in directories
+            .values()
+            .filter_map(|files| tree.read_text(files[0]).ok())
+        {
+            let imports = source
+                .lines()
+                .take_while(|line| *line != ")")
+                .filter_map(|line| line.split('"').nth(1));
+            for path in imports.filter(|path| path.contains('.')) {
+                let mut prefixes = path
+                    .match_indices('/')
+                    .map(|(at, _)| (&path[..at], &path[at + 1..]));
+                if let Some((prefix, _)) = prefixes.find(|(_, rest)| directories.contains_key(rest))
+                {
+                    *votes.entry(prefix.into()).or_default() += 1;
+                }
+            }
+        }
+        let (path, _) = votes.into_iter().max_by_key(|(_, count)| *count)?;
+        Some(Self {
+            directory: String::new(),
+            path,
+            manifest: String::new(),
+        })
+    }
+
+    /// The major and minor version at which this module requires another.
+    pub fn version_of(&self, dependency: &str) -> Option<(u32, u32)> {
+        // A `replace` comes after the `require` that it overrides.
+        self.manifest.lines().rev().find_map(|line| {
+            let mut words = line
+                .split_whitespace()
+                .rev()
+                .skip_while(|word| !word.starts_with('v'));
+            let mut numbers = words.next()?[1..].split('.').map(str::parse);
+            (words.next()? == dependency).then_some((numbers.next()?.ok()?, numbers.next()?.ok()?))
+        })
+    }
+}
+
+pub fn is_aside(path: &str) -> bool {
+    path.split('/').any(|part| SIDE_DIRECTORIES.contains(&part))
+}
+
+/// What the Go tool itself passes over.
+pub fn is_ignored(part: &str) -> bool {
+    matches!(part, "vendor" | "testdata") || part.starts_with(['.', '_'])
+}
+
+/// Generated files that can be told by name, and hold nothing that the analysis reads.
+fn is_bulk(name: &str) -> bool {
+    ["deepcopy", "conversion", "openapi"]
+        .iter()
+        .any(|kind| name.starts_with("zz_generated") && name.contains(kind))
+        || name.ends_with(".pb.go")
+        || name.ends_with(".pb.gw.go")
+}
+
+/// A path's directory and last part.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub fn join(directory: &str, rest: &str) -> String {
+    let separator = if directory.is_empty() || rest.is_empty() {
+        ""
+    } else {
+        "/"
+    };
+    format!("{directory}{separator}{rest}")
+}
+
+/// What is left of `path` under `directory`.
+pub fn below<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
+    let rest = path.strip_prefix(directory)?;
+    if directory.is_empty() || rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
+}
+
+/// A directory as messages name it.
+pub fn shown(directory: &str) -> &str {
+    if directory.is_empty() { "." } else { directory }
+}

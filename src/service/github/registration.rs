@@ -1,0 +1,66 @@
+//! The App's registration: making it from a manifest, and reading it back.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::client::{self, Caller, decode, successful};
+use super::{Error, GitHub, Result, Settings, escape, nullable};
+use crate::service::secret::Secret;
+
+/// A new App. GitHub gives out its secrets this once.
+#[derive(Deserialize)]
+pub struct NewApp {
+    pub id: i64,
+    pub html_url: String,
+    pub client_id: String,
+    pub client_secret: Secret,
+    pub pem: Secret,
+    #[serde(deserialize_with = "nullable")]
+    pub webhook_secret: Secret,
+}
+
+/// What a repository's owner has accepted, which can lag behind what the App asks for.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Installation {
+    pub permissions: BTreeMap<String, String>,
+    pub events: Vec<String>,
+    pub suspended_at: Option<String>,
+}
+
+/// Trades the code that GitHub gave the browser for the App. It takes no credentials.
+pub async fn convert_manifest(settings: &Settings, code: &str) -> Result<NewApp> {
+    const CALL: &str = "the registration's code";
+    let api = settings.api_url.as_str().trim_end_matches('/');
+    let url = format!("{api}/app-manifests/{}/conversions", escape(code));
+    let http = client::http().map_err(|error| Error::transient(CALL, error))?;
+    let request = http
+        .post(url)
+        .header("accept", "application/vnd.github+json")
+        .body("");
+    let response = request
+        .send()
+        .await
+        .map_err(|error| Error::transient(CALL, error.without_url()))?;
+    decode(successful(CALL.to_owned(), response).await?).await
+}
+
+impl GitHub {
+    pub async fn installation(&self, repository: &str) -> Result<Installation> {
+        self.get(Caller::Itself, &format!("repos/{repository}/installation"))
+            .await
+    }
+
+    /// Where the App's webhooks go.
+    pub async fn webhook_url(&self) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Hook {
+            #[serde(default)]
+            url: String,
+        }
+        self.get(Caller::Itself, "app/hook/config")
+            .await
+            .map(|hook: Hook| hook.url)
+    }
+}

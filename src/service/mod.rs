@@ -1,0 +1,14 @@
+//! The GitHub App: intake, jobs, history and the dashboard.
+
+pub mod bot;
+pub mod config;
+pub mod failure;
+pub mod gate;
+pub mod github;
+pub mod metrics;
+pub mod providers;
+pub mod review;
+pub mod secret;
+pub mod served;
+pub mod store;
+pub mod web;

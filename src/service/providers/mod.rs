@@ -1,0 +1,3 @@
+//! The CI systems that builds come from.
+
+pub mod cloud_build;

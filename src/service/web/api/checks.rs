@@ -1,0 +1,62 @@
+//! RBAC checks.
+
+use anyhow::Context;
+use axum::Json;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::Scope;
+use super::paging::Paging;
+use crate::checker::check::Report;
+use crate::service::store::history::checks::{self, Check};
+use crate::service::web::access::Viewer;
+use crate::service::web::extract::{Id, Params};
+use crate::service::web::problem::{Problem, Result};
+
+#[derive(Serialize, ToSchema)]
+pub struct Checks {
+    pub checks: Vec<Check>,
+    /// The cursor of the next page. Null on the last.
+    pub next: Option<String>,
+}
+
+/// List RBAC checks, newest first
+#[utoipa::path(get, path = "/api/v1/checks", operation_id = "list_checks", params(Scope, Paging),
+    responses((status = 200, description = "A page of checks", body = Checks)))]
+pub async fn list(
+    viewer: Viewer,
+    Params(scope): Params<Scope>,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Checks>> {
+    let repositories = viewer.scope(scope.repository.as_deref())?;
+    let mut checks = checks::list(viewer.db(), &repositories, paging.stretch()?).await?;
+    let next = paging.cut(&mut checks, |last| last.id);
+    Ok(Json(Checks { checks, next }))
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct CheckDetail {
+    #[serde(flatten)]
+    pub check: Check,
+    /// As `bowsprit check --format json` prints it, with `grants` left empty.
+    #[schema(value_type = Object)]
+    pub report: Report,
+}
+
+/// Get a check, with its findings and the permissions that changed
+#[utoipa::path(get, path = "/api/v1/checks/{id}", operation_id = "get_check", params(("id" = i64, Path)),
+    responses((status = 200, description = "The check", body = CheckDetail)))]
+pub async fn one(viewer: Viewer, Id(id): Id<i64>) -> Result<Json<CheckDetail>> {
+    load(&viewer, id).await.map(Json)
+}
+
+pub async fn load(viewer: &Viewer, id: i64) -> Result<CheckDetail> {
+    let stored = checks::find(viewer.db(), &viewer.scope(None)?, id)
+        .await?
+        .ok_or_else(Problem::not_found)?;
+    let report = serde_json::from_value(stored.report).context("a stored report is unreadable")?;
+    Ok(CheckDetail {
+        check: stored.check,
+        report,
+    })
+}

@@ -1,0 +1,166 @@
+//! The steps and tests that cost the most reruns.
+
+use std::collections::{BTreeSet, HashMap};
+
+use axum::Json;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Period;
+use crate::service::store::history::builds::{self, Build, Filter};
+use crate::service::store::history::flakes::{self, Cost, Failure};
+use crate::service::web::access::Viewer;
+use crate::service::web::extract::{Named, Params};
+use crate::service::web::problem::Result;
+
+/// Of steps, and of tests.
+const RANKED: i64 = 20;
+const RECENT_BUILDS: i64 = 50;
+const RESULTS: [&str; 3] = ["SUCCESS", "FAILURE", "TIMEOUT"];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    #[default]
+    Reruns,
+    Time,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Ranking {
+    /// What to rank by.
+    #[serde(default)]
+    pub sort: Order,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Flakes {
+    /// The commits that passed, counted once for each trigger.
+    pub passing_commits: i64,
+    /// Those of them that had failed first.
+    pub needed_rerun: i64,
+    /// The 20 dearest.
+    pub steps: Vec<Flake>,
+    /// The 20 dearest.
+    pub tests: Vec<Flake>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Flake {
+    #[serde(flatten)]
+    pub cost: Cost,
+    /// How it did in its trigger's latest builds, oldest first.
+    pub recent: Vec<Run>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Run {
+    pub build: String,
+    pub created_at: DateTime<Utc>,
+    pub result: RunResult,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunResult {
+    Passed,
+    Failed,
+    /// It failed, and then passed on the same commit.
+    Flaked,
+    /// The build failed of something else.
+    Other,
+}
+
+/// Rank the steps and tests that failed and then passed on the same commit
+#[utoipa::path(get, path = "/api/v1/repos/{owner}/{name}/flakes", operation_id = "list_flakes",
+    params(("owner" = String, Path), ("name" = String, Path), Period, Ranking),
+    responses((status = 200, description = "The flakes", body = Flakes)))]
+pub async fn ranked(
+    viewer: Viewer,
+    Named(repository): Named,
+    Params(period): Params<Period>,
+    Params(ranking): Params<Ranking>,
+) -> Result<Json<Flakes>> {
+    load(&viewer, repository.id, period, ranking.sort)
+        .await
+        .map(Json)
+}
+
+pub async fn load(
+    viewer: &Viewer,
+    repository: i32,
+    period: Period,
+    order: Order,
+) -> Result<Flakes> {
+    let (db, since) = (viewer.db(), period.first_day()?);
+    let (passing_commits, needed_rerun) = flakes::passes(db, repository, since).await?;
+    let costs = flakes::ranked(db, repository, since, order == Order::Time, RANKED).await?;
+
+    let triggers: BTreeSet<String> = costs
+        .iter()
+        .map(|cost| cost.trigger.clone().unwrap_or_default())
+        .collect();
+    let mut recent = HashMap::new();
+    for trigger in triggers {
+        let filter = Filter {
+            repositories: &[repository],
+            trigger: Some(&trigger),
+            statuses: &RESULTS,
+            ..Filter::default()
+        };
+        let builds = builds::list(db, &filter, RECENT_BUILDS).await?;
+        recent.insert(trigger, builds);
+    }
+    let failed = recent
+        .values()
+        .flatten()
+        .filter(|build| build.status != "SUCCESS");
+    let failures = flakes::failures(
+        db,
+        &failed.map(|build| build.id.as_str()).collect::<Vec<_>>(),
+    )
+    .await?;
+
+    let with_runs = |cost: Cost| {
+        let builds = &recent[cost.trigger.as_deref().unwrap_or_default()];
+        Flake {
+            recent: builds
+                .iter()
+                .rev()
+                .map(|build| run(&cost, build, &failures))
+                .collect(),
+            cost,
+        }
+    };
+    let (steps, tests) = costs
+        .into_iter()
+        .map(with_runs)
+        .partition(|flake| flake.cost.kind == "step");
+    Ok(Flakes {
+        passing_commits,
+        needed_rerun,
+        steps,
+        tests,
+    })
+}
+
+fn run(cost: &Cost, build: &Build, failures: &[Failure]) -> Run {
+    let own = |failure: &&Failure| {
+        failure.build_id == build.id && failure.kind == cost.kind && failure.name == cost.name
+    };
+    let result = match failures.iter().find(own) {
+        Some(Failure {
+            passed_in: Some(_), ..
+        }) => RunResult::Flaked,
+        Some(_) => RunResult::Failed,
+        None if build.status == "SUCCESS" => RunResult::Passed,
+        None => RunResult::Other,
+    };
+    Run {
+        build: build.id.clone(),
+        created_at: build.created_at,
+        result,
+    }
+}

@@ -1,0 +1,98 @@
+//! Deliveries and jobs, for admins.
+
+use axum::Json;
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::paging::Paging;
+use crate::service::store::history::operations::{self, Delivery, Job};
+use crate::service::web::access::Viewer;
+use crate::service::web::extract::{Id, OwnForm, Params};
+use crate::service::web::problem::{Problem, Result};
+
+#[derive(Serialize, ToSchema)]
+pub struct Deliveries {
+    pub deliveries: Vec<Delivery>,
+    /// The cursor of the next page. Null on the last.
+    pub next: Option<String>,
+}
+
+/// List the webhooks received, newest first (admins)
+#[utoipa::path(get, path = "/api/v1/deliveries", operation_id = "list_deliveries", params(Paging),
+    responses((status = 200, description = "A page of deliveries", body = Deliveries)))]
+pub async fn deliveries(
+    viewer: Viewer,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Deliveries>> {
+    let mut deliveries =
+        operations::deliveries(viewer.db(), viewer.administered()?, paging.stretch()?).await?;
+    let next = paging.cut(&mut deliveries, |last| last.id);
+    Ok(Json(Deliveries { deliveries, next }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct JobQuery {
+    /// Only the jobs that have failed, or only those that have not.
+    pub failed: Option<bool>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Jobs {
+    pub jobs: Vec<Job>,
+    /// The cursor of the next page. Null on the last.
+    pub next: Option<String>,
+}
+
+/// List the jobs that have not yet succeeded, newest first (admins)
+#[utoipa::path(get, path = "/api/v1/jobs", operation_id = "list_jobs", params(JobQuery, Paging),
+    responses((status = 200, description = "A page of jobs", body = Jobs)))]
+pub async fn jobs(
+    viewer: Viewer,
+    Params(query): Params<JobQuery>,
+    Params(paging): Params<Paging>,
+) -> Result<Json<Jobs>> {
+    let mut jobs = operations::jobs(
+        viewer.db(),
+        viewer.administered()?,
+        query.failed,
+        paging.stretch()?,
+    )
+    .await?;
+    let next = paging.cut(&mut jobs, |last| last.id);
+    Ok(Json(Jobs { jobs, next }))
+}
+
+/// Run a job now, with all its attempts restored (admins)
+#[utoipa::path(post, path = "/api/v1/jobs/{id}/retry", operation_id = "retry_job", params(("id" = i64, Path)),
+    responses((status = 204, description = "The job is due")))]
+pub async fn retry(viewer: Viewer, Id(id): Id<i64>, _: OwnForm) -> Result<StatusCode> {
+    let administered = viewer.administered()?;
+    let repository = operations::repository_of_job(viewer.db(), id)
+        .await?
+        .filter(|id| administered.contains(id));
+    let gone = || {
+        Problem::new(
+            StatusCode::NOT_FOUND,
+            "There is no such job. It may have succeeded since.",
+        )
+    };
+    viewer
+        .require_write_access(repository.ok_or_else(gone)?)
+        .await?;
+    if !operations::retry(viewer.db(), id).await? {
+        return Err(Problem::new(
+            StatusCode::CONFLICT,
+            "The job is running. Wait for this attempt to end.",
+        ));
+    }
+    tracing::info!(
+        job = id,
+        by = viewer
+            .person()
+            .map_or("an API token", |person| &person.login),
+        "job retried"
+    );
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,57 @@
+//! What each account may do on the base branch, and why.
+
+use anyhow::Context;
+use axum::Json;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::checks::CheckDetail;
+use crate::checker::check::Grant;
+use crate::service::store::history::checks;
+use crate::service::web::access::Viewer;
+use crate::service::web::extract::Named;
+use crate::service::web::problem::Result;
+
+#[derive(Serialize, ToSchema)]
+pub struct Permissions {
+    /// The newest check of the base branch. Null until there has been one.
+    pub check: Option<CheckDetail>,
+    pub grants: Vec<Granted>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Granted {
+    #[serde(flatten)]
+    pub grant: Grant,
+    /// The merged pull request that added it, if Bowsprit saw that.
+    pub added_by: Option<i64>,
+}
+
+/// List what each account may do on the base branch
+#[utoipa::path(get, path = "/api/v1/repos/{owner}/{name}/permissions", operation_id = "list_permissions",
+    params(("owner" = String, Path), ("name" = String, Path)),
+    responses((status = 200, description = "The permissions", body = Permissions)))]
+pub async fn granted(viewer: Viewer, Named(repository): Named) -> Result<Json<Permissions>> {
+    load(&viewer, repository.id).await.map(Json)
+}
+
+pub async fn load(viewer: &Viewer, repository: i32) -> Result<Permissions> {
+    let Some(check) = checks::of_base_branches(viewer.db(), &[repository])
+        .await?
+        .pop()
+    else {
+        return Ok(Permissions {
+            check: None,
+            grants: Vec::new(),
+        });
+    };
+    let mut grants = Vec::new();
+    for (json, added_by) in checks::grants(viewer.db(), check.id).await? {
+        let grant = serde_json::from_value(json).context("a stored grant is unreadable")?;
+        grants.push(Granted { grant, added_by });
+    }
+    Ok(Permissions {
+        check: Some(super::checks::load(viewer, check.id).await?),
+        grants,
+    })
+}

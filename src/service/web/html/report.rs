@@ -1,0 +1,185 @@
+//! An RBAC check's report: its findings, what it could not check, and the permissions that changed.
+
+use std::collections::BTreeMap;
+
+use maud::{Markup, html};
+
+use super::format::{account, count, prose};
+use super::status::{Status, Tone};
+use super::{links, parts};
+use crate::checker::check::{Change, ChangeKind, Finding, Severity};
+use crate::checker::source::Location;
+use crate::service::store::history::checks::{Check, Verdict};
+use crate::service::web::access::Viewer;
+use crate::service::web::api::checks::CheckDetail;
+
+/// The rest are folded.
+const LINES_SHOWN: usize = 3;
+
+pub fn findings(viewer: &Viewer, detail: &CheckDetail) -> Markup {
+    let CheckDetail { check, report } = detail;
+    let (notes, pressing): (Vec<_>, Vec<_>) = report
+        .findings
+        .iter()
+        .partition(|one| one.severity == Severity::Note);
+    html! {
+        @for failure in &report.failures {
+            div.finding {
+                p { (Status(Tone::Warn, "Could not check")) }
+                pre { (failure.message) }
+                (lines(viewer, check, failure.location.as_slice()))
+            }
+        }
+        @for one in &pressing { (finding(viewer, check, one, None)) }
+        @for waived in report.waived.iter().filter(|waived| waived.new_waiver) {
+            (finding(viewer, check, &waived.finding, Some(&waived.reason)))
+        }
+        @if check.verdict == Verdict::NothingToCheck { p.empty { "This commit has no chart to check." } }
+        @else if report.failures.is_empty() && pressing.is_empty() {
+            p.empty { "No " @if check.pull_request.is_some() { "new " } "errors or warnings." }
+        }
+        @if !report.unchecked.is_empty() {
+            div.finding {
+                p { (Status(Tone::Skip, "Not checked")) }
+                ul { @for unchecked in &report.unchecked { li { (prose(&unchecked.what)) ": " (prose(&unchecked.why)) } } }
+            }
+        }
+        @if !notes.is_empty() {
+            details.fold {
+                summary { (count(notes.len(), "note")) }
+                @for one in &notes { (finding(viewer, check, one, None)) }
+            }
+        }
+        @if !report.existing.is_empty() {
+            details.fold {
+                summary { (count(report.existing.len(), "finding")) " that the base branch has too" }
+                @for one in &report.existing { (finding(viewer, check, one, None)) }
+            }
+        }
+        @let waived: Vec<_> = report.waived.iter().filter(|waived| !waived.new_waiver).collect();
+        @if !waived.is_empty() {
+            details.fold {
+                summary { (count(waived.len(), "waived finding")) }
+                @for one in waived { (finding(viewer, check, &one.finding, Some(&one.reason))) }
+            }
+        }
+    }
+}
+
+fn finding(viewer: &Viewer, check: &Check, finding: &Finding, waiver: Option<&str>) -> Markup {
+    let status = match finding.severity {
+        _ if waiver.is_some() => Status(Tone::Skip, "Waived"),
+        Severity::Error => Status(Tone::Fail, "Error"),
+        Severity::Warning => Status(Tone::Warn, "Warning"),
+        Severity::Note => Status(Tone::Skip, "Note"),
+    };
+    html! {
+        div.finding {
+            p { (status) span.tag { (finding.rule) } }
+            p { (prose(&finding.message)) }
+            (lines(viewer, check, &finding.evidence))
+            @if let Some(reason) = waiver { p.muted { "The waiver's reason: " (reason) } }
+            @else if let Some(fix) = &finding.fix { (parts::copyable(fix.trim_end())) }
+        }
+    }
+}
+
+/// Links to lines of the checked commit.
+pub fn lines(viewer: &Viewer, check: &Check, locations: &[Location]) -> Markup {
+    let (shown, folded) = locations.split_at(locations.len().min(LINES_SHOWN));
+    let list = |locations: &[Location]| {
+        html! {
+            ul.lines { @for location in locations {
+                li { a href=(links::source(viewer, &check.repository, &check.commit, location)) { (location) } }
+            } }
+        }
+    };
+    html! {
+        @if !shown.is_empty() { (list(shown)) }
+        @if !folded.is_empty() { details { summary { (folded.len()) " more" } (list(folded)) } }
+    }
+}
+
+/// By account, with the verbs of one resource together.
+pub fn changes(detail: &CheckDetail) -> Markup {
+    let mut accounts: BTreeMap<_, BTreeMap<_, Vec<&Change>>> = BTreeMap::new();
+    for change in &detail.report.changes {
+        let key = (
+            change.change,
+            &change.group,
+            &change.resource,
+            &change.namespace,
+            &change.name,
+        );
+        accounts
+            .entry(&change.account)
+            .or_default()
+            .entry(key)
+            .or_default()
+            .push(change);
+    }
+    html! {
+        @if detail.check.verdict == Verdict::Unchecked { p.empty { "Not known, since the check could not run." } }
+        @else if !detail.report.knows_changes() { p.empty { "Not known in full, since the base could not be checked." } }
+        @else if accounts.is_empty() { p.empty { "No account gains or loses a permission." } }
+        @for (user, resources) in accounts {
+            div.changes {
+                h3 { (account(user)) }
+                ul { @for changes in resources.values() { (change(changes)) } }
+            }
+        }
+    }
+}
+
+fn change(changes: &[&Change]) -> Markup {
+    let first = changes[0];
+    let mut dangers: Vec<_> = changes
+        .iter()
+        .filter_map(|change| change.danger.as_deref())
+        .collect();
+    dangers.dedup();
+    html! {
+        li {
+            @if first.change == ChangeKind::Added { span.gain { "+ Gains" } } @else { span.loss { "− Loses" } }
+            div {
+                (target(first.group.as_deref(), &first.resource, first.namespace.as_deref(), first.name.as_deref()))
+                (verbs(changes.iter().map(|change| change.verb.as_str())))
+                @for danger in dangers { p.status.warn { span { (prose(danger)) } } }
+            }
+        }
+    }
+}
+
+/// In the order in which roles list them.
+pub fn verbs<'a>(verbs: impl Iterator<Item = &'a str>) -> Markup {
+    const ORDER: [&str; 7] = [
+        "get", "list", "watch", "create", "update", "patch", "delete",
+    ];
+    let mut verbs: Vec<_> = verbs.collect();
+    verbs.sort_by_key(|verb| {
+        ORDER
+            .iter()
+            .position(|known| known == verb)
+            .unwrap_or(ORDER.len())
+    });
+    html! { span.verbs { @for verb in verbs { code { (verb) } " " } } }
+}
+
+/// What a permission is on, and where.
+pub fn target(
+    group: Option<&str>,
+    resource: &str,
+    namespace: Option<&str>,
+    name: Option<&str>,
+) -> Markup {
+    html! {
+        div.target {
+            code { (resource) }
+            p.meta {
+                @if let Some(group) = group.filter(|group| !group.is_empty()) { span { (group) } }
+                @if let Some(name) = name { span { "named " (name) } }
+                span { @if let Some(namespace) = namespace { "in " (namespace) } @else { "cluster-wide" } }
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! One build.
+
+use maud::{Markup, html};
+
+use super::{cause, steps};
+use crate::service::web::access::Viewer;
+use crate::service::web::api::build::{self, BuildDetail};
+use crate::service::web::extract::Id;
+use crate::service::web::html::format::{ago, between, exact, short, short_id};
+use crate::service::web::html::frame::{Frame, Section};
+use crate::service::web::html::rows::{self, Known};
+use crate::service::web::html::status::{Status, Tone};
+use crate::service::web::html::{links, parts};
+use crate::service::web::problem::Result;
+
+pub async fn page(viewer: Viewer, Id(id): Id<String>) -> Result<Markup> {
+    let detail = build::load(&viewer, &id).await?;
+    let build = &detail.build;
+    let status = Status::of_build(&build.status);
+    let title = format!("Build {}", short_id(&id));
+    let related = |title, builds: &[_]| {
+        let list = parts::list(builds, "", |build| rows::build(build, Known::Subject));
+        html! { @if !builds.is_empty() { (parts::plain_card(title, list)) } }
+    };
+    let frame =
+        Frame::new(&viewer, Section::Builds, &title).within(viewer.repository(&build.repository)?);
+    Ok(frame.live().around(html! {
+        div #build .stack data-live {
+            div.heading.titled {
+                h1 { (rows::build_title(build)) }
+                p.meta {
+                    (status.pill())
+                    span { (title) }
+                    @if let Some(trigger) = &build.trigger { span { (trigger) } }
+                    (ago(build.created_at))
+                }
+            }
+            div.columns {
+                div.stack {
+                    @if status.0 == Tone::Fail { (cause::card(&viewer, &detail)) }
+                    (steps::card(&detail))
+                    (artifacts(&detail))
+                }
+                div.stack.compact {
+                    (facts(&viewer, &detail))
+                    (related("Builds that it started", &detail.children))
+                    (related("Other builds of this commit", &detail.siblings))
+                }
+            }
+        }
+    }))
+}
+
+fn facts(viewer: &Viewer, detail: &BuildDetail) -> Markup {
+    let build = &detail.build;
+    let repository = build.repository.as_str();
+    let filtered = |field, value: &str| {
+        html! { a href=(links::with_query("/builds", &[("repository", repository), (field, value)])) { (value) } }
+    };
+    let other = |id: &str| html! { a href=(links::build(id)) { code { (short_id(id)) } } };
+    let body = html! {
+        dl.facts {
+            @if let Some(number) = build.pull_request {
+                dt { "Pull request" } dd { a href=(links::pull_request(repository, number)) { "#" (number) } }
+            }
+            @if let Some(commit) = &build.commit {
+                dt { "Commit" } dd { a href=(links::commit(viewer, repository, commit)) { code { (short(commit)) } } }
+            }
+            @if let Some(branch) = &build.branch { dt { "Branch" } dd { (filtered("branch", branch)) } }
+            @if let Some(author) = &build.author { dt { "Author" } dd { (filtered("author", author)) } }
+            @if let Some(trigger) = &build.trigger { dt { "Trigger" } dd { (filtered("trigger", trigger)) } }
+            @if let Some(parent) = &build.parent { dt { "Started by" } dd { (other(parent)) } }
+            @if let Some(earlier) = &build.retry_of { dt { "Rerun of" } dd { (other(earlier)) } }
+            dt { "Created" } dd { (exact(build.created_at)) }
+            @if let Some(start) = build.started_at {
+                dt { "Queued for" } dd { (between(build.created_at, start)) }
+                dt { "Duration" } dd { (rows::build_time(build)) }
+            }
+            dt { "Id" } dd { code { (build.id) } }
+            @if detail.log_url.is_some() || detail.log_download_url.is_some() {
+                dt { "Log" }
+                dd.actions {
+                    @if let Some(url) = &detail.log_url { a.outside href=(url) { "Cloud Build" } }
+                    @if let Some(url) = &detail.log_download_url { a.outside href=(url) { "Download" } }
+                }
+            }
+        }
+    };
+    parts::plain_card("Details", body)
+}
+
+fn artifacts(detail: &BuildDetail) -> Markup {
+    if detail.images.is_empty() && detail.install.is_empty() {
+        return html! {};
+    }
+    let expired = detail.artifacts_expired == Some(true);
+    let expiry = html! {
+        @if let Some(at) = detail.artifacts_expire_at {
+            @let day = at.format("%-d %b %Y");
+            @if expired { (Status(Tone::Warn, &format!("Expired on {day}")).pill()) }
+            @else { span.muted { "Kept until " (day) } }
+        }
+    };
+    let body = html! {
+        div.pad.stack.tight {
+            @if expired { p { "The registry no longer keeps these images. Build the commit again for new ones." } }
+            @for image in &detail.images {
+                @if crate::service::web::api::install::is_one_word(image) { (parts::copyable(image)) } @else { pre { (image) } }
+            }
+            @if !detail.install.is_empty() { h3 { "Install this version" } }
+            @for command in &detail.install { (parts::copyable(command)) }
+        }
+    };
+    parts::card("Images", expiry, body)
+}

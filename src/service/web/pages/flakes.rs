@@ -1,0 +1,114 @@
+//! A repository's flakes.
+
+use maud::{Markup, html};
+
+use crate::service::web::access::Viewer;
+use crate::service::web::api::Period;
+use crate::service::web::api::flakes::{self, Flake, Flakes, Order, Ranking, RunResult};
+use crate::service::web::extract::{Named, Params};
+use crate::service::web::html::format::{count, duration, exact, number, percent};
+use crate::service::web::html::frame::{Frame, Section};
+use crate::service::web::html::status::{Status, Tone};
+use crate::service::web::html::{parts, rows};
+use crate::service::web::problem::Result;
+
+pub async fn page(
+    viewer: Viewer,
+    Named(repository): Named,
+    Params(period): Params<Period>,
+    Params(ranking): Params<Ranking>,
+) -> Result<Markup> {
+    let found = flakes::load(&viewer, repository.id, period, ranking.sort).await?;
+    let sort = if ranking.sort == Order::Time {
+        "time"
+    } else {
+        "reruns"
+    };
+    Ok(Frame::new(&viewer, Section::Flakes, "Flakes").within(&repository).around(html! {
+        div.heading {
+            h1 { "Flakes" }
+            (parts::switch(&viewer, "Order", "sort", sort, &[("reruns", "By reruns"), ("time", "By time lost")]))
+            (parts::period_switch(&viewer, period))
+            p.muted { "A flake failed, and then passed on the same commit." }
+        }
+        (totals(&found))
+        (ranked("Test", &found.tests))
+        (ranked("Step", &found.steps))
+    }))
+}
+
+fn totals(found: &Flakes) -> Markup {
+    let dearest = found.tests.first().or(found.steps.first());
+    html! {
+        div.card.figures {
+            p {
+                span.label { "Passing commits that needed a rerun" }
+                @if found.passing_commits == 0 { strong { "–" } span.muted { "No commit passed in this period" } }
+                @else {
+                    strong { (percent(found.needed_rerun as f64 / found.passing_commits as f64)) }
+                    span.muted { (number(found.needed_rerun)) " of " (number(found.passing_commits)) ", counted for each trigger" }
+                }
+            }
+            @if let Some(Flake { cost, .. }) = dearest {
+                p {
+                    span.label { "Fix this first" }
+                    strong.text { (cost.name) }
+                    span.muted { "It cost " (count(cost.reruns, "rerun")) " and " (duration(cost.seconds_lost)) " of builds" }
+                }
+            }
+        }
+    }
+}
+
+fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
+    let title = format!("{kind}s");
+    if flakes.is_empty() {
+        return parts::plain_card(
+            &title,
+            html! { p.empty { "No " (kind.to_lowercase()) " flaked in this period." } },
+        );
+    }
+    let rows = html! {
+        @for Flake { cost, recent } in flakes {
+            tr {
+                th scope="row" { code { (cost.name) } @if let Some(trigger) = &cost.trigger { p.meta { (trigger) } } }
+                td data-label="Reruns" { (number(cost.reruns)) }
+                td data-label="Time lost" { (duration(cost.seconds_lost)) }
+                td data-label="All failures" { (number(cost.failures)) }
+                td { (rows::strip("Recent builds", recent.iter().map(|run| {
+                    let Status(tone, word) = status(run.result);
+                    (run.build.as_str(), tone, format!("{word}: {}", exact(run.created_at)))
+                }))) }
+            }
+        }
+    };
+    let legend = html! {
+        p.legend {
+            @for result in [RunResult::Passed, RunResult::Flaked, RunResult::Failed, RunResult::Other] {
+                @let Status(tone, word) = status(result);
+                span.strip { i class=(tone.class()) {} (word) }
+            }
+        }
+    };
+    let columns = [
+        kind,
+        "Reruns",
+        "Time lost",
+        "All failures",
+        "Recent builds, oldest first",
+    ];
+    parts::card(
+        &title,
+        legend,
+        html! { div.flakes { (parts::table(&title, &columns, rows)) } },
+    )
+}
+
+fn status(result: RunResult) -> Status<'static> {
+    match result {
+        RunResult::Passed => Status(Tone::Pass, "Passed"),
+        RunResult::Flaked => Status(Tone::Warn, "Flaked"),
+        RunResult::Failed => Status(Tone::Fail, "Failed"),
+        RunResult::Other => Status(Tone::Skip, "Something else failed"),
+    }
+}

@@ -1,0 +1,73 @@
+//! A repository's pull requests.
+
+use maud::{Markup, html};
+
+use crate::service::store::history::pull_requests::PullRequest;
+use crate::service::web::access::Viewer;
+use crate::service::web::api::paging::Paging;
+use crate::service::web::api::pull_requests::{self, InState, Listed, State};
+use crate::service::web::extract::{Named, Params};
+use crate::service::web::html::format::ago;
+use crate::service::web::html::frame::{Frame, Section};
+use crate::service::web::html::status::{Status, Tone};
+use crate::service::web::html::{links, parts};
+use crate::service::web::problem::Result;
+
+pub async fn page(
+    viewer: Viewer,
+    Named(repository): Named,
+    Params(wanted): Params<InState>,
+    Params(paging): Params<Paging>,
+) -> Result<Markup> {
+    let found = pull_requests::load_list(&viewer, repository.id, wanted.state, &paging).await?;
+    let state = if wanted.state == State::Open {
+        "open"
+    } else {
+        "closed"
+    };
+    let when_empty = format!("Bowsprit has seen no {state} pull request.");
+    Ok(Frame::new(&viewer, Section::PullRequests, "Pull requests").within(&repository).live().around(html! {
+        div.heading {
+            h1 { "Pull requests" }
+            (parts::switch(&viewer, "State", "state", state, &[("open", "Open"), ("closed", "Closed")]))
+        }
+        div #pulls .stack data-live {
+            div.card { (parts::list(&found.pull_requests, &when_empty, |listed| row(&repository.name, listed))) }
+            (parts::pager(&viewer, found.next.as_deref()))
+        }
+    }))
+}
+
+fn row(repository: &str, listed: &Listed) -> Markup {
+    let pull = &listed.pull_request;
+    html! {
+        li.row {
+            (builds_status(pull))
+            div.what {
+                a.title href=(links::pull_request(repository, pull.number)) { (pull.title) }
+                p.meta {
+                    span { "#" (pull.number) } span { (pull.author) }
+                    @if pull.state != "open" { span { (pull.state) } }
+                }
+            }
+            div.when {
+                (ago(pull.updated_at))
+                @if let Some(Status(tone, word)) = listed.verdict.map(Status::of_check) {
+                    (Status(tone, &format!("RBAC: {}", word.to_lowercase())))
+                }
+            }
+        }
+    }
+}
+
+/// The most pressing status among the head's builds.
+pub fn builds_status(pull: &PullRequest) -> Status<'_> {
+    const URGENCY: [Tone; 5] = [Tone::Fail, Tone::Run, Tone::Wait, Tone::Skip, Tone::Pass];
+    let statuses = pull
+        .build_statuses
+        .iter()
+        .map(|status| Status::of_build(status));
+    statuses
+        .min_by_key(|status| URGENCY.iter().position(|tone| *tone == status.0))
+        .unwrap_or(Status(Tone::Skip, "No build"))
+}
