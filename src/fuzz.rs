@@ -5,9 +5,9 @@ use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use crate::checker::chart::{self, Document};
+use crate::checker::denials;
 use crate::checker::needs::go::{Cache, Program};
-use crate::checker::needs::logs;
+use crate::checker::package::{self, Document};
 use crate::checker::source::Tree;
 use crate::service::bot::commands::parse;
 use crate::service::failure;
@@ -62,7 +62,7 @@ fn commands(body: &str) {
 }
 
 fn denials(log: &str) {
-    let found = logs::Reader::read(log.as_bytes()).unwrap().denials;
+    let found = denials::Reader::read(log.as_bytes()).unwrap().denials;
     assert!(
         found
             .iter()
@@ -113,7 +113,7 @@ fn go(text: &str) {
          volumes: [{{name: settings, configMap: {{name: settings}}}}], \
          containers: [{{name: main, image: example.dev/beacon, {container}}}]}}}}"
     );
-    let Ok(manifests) = chart::parse(
+    let Ok(manifests) = package::parse(
         &[Document {
             name: "manifests.yaml".into(),
             text,
@@ -155,7 +155,7 @@ fn denial_seeds() -> Vec<String> {
             .as_str()
             .map(String::from)
     };
-    read("src/checker/needs/logs/labelled.jsonl")
+    read("src/checker/denials/labelled.jsonl")
         .lines()
         .filter_map(log)
         .collect()

@@ -1,7 +1,12 @@
 //! The offline checker: it has no async code and no database.
 
-pub mod chart;
 pub mod check;
+pub mod denials;
 pub mod needs;
+pub mod output;
+pub mod package;
 pub mod rbac;
+pub mod report;
+pub mod rules;
+pub mod settings;
 pub mod source;

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::objects::open;
 use super::print;
 use super::question::QuestionArgs;
-use crate::checker::chart::Manifests;
-use crate::checker::check::output::printable;
+use crate::checker::output::printable;
+use crate::checker::package::Manifests;
 use crate::checker::rbac::{
     Account, Decision, Miss, Policy, PolicyRule, Request, Resources, Submitted, User,
 };

@@ -7,7 +7,8 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
-use crate::checker::check::{self, Overrides, output};
+use crate::checker::check::Overrides;
+use crate::checker::output;
 use crate::checker::source::{Git, Tree};
 
 /// GitHub's limit for a job's summary.
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     print(&match args.format {
         Format::Text => output::text(&report, &head, args.verbose),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
-        Format::Markdown => check::markdown(&report, None, MAX_MARKDOWN_BYTES),
+        Format::Markdown => output::markdown(&report, None, MAX_MARKDOWN_BYTES),
         Format::Sarif => serde_json::to_string_pretty(&output::sarif(&report))? + "\n",
         Format::Github => output::workflow_commands(&report),
     })?;

@@ -12,9 +12,9 @@ use serde::Serialize;
 
 use super::objects::{ObjectArgs, open};
 use super::print;
-use crate::checker::chart::Manifests;
-use crate::checker::check::output::printable;
-use crate::checker::needs::logs::{self, Assessment, Denial, Denials, Reader};
+use crate::checker::denials::{self, Assessment, Denial, Denials, Reader};
+use crate::checker::output::printable;
+use crate::checker::package::Manifests;
 use crate::checker::rbac::Account;
 
 /// Find the permission denials in a log, and what a chart lacks for them
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .transpose()?;
     let found = read(&args.log)?;
     let assessments = match manifests {
-        Some(manifests) => logs::assess(
+        Some(manifests) => denials::assess(
             &found.denials,
             &as_installed(manifests, &args, &found.denials)?,
         ),
@@ -112,7 +112,7 @@ fn as_installed(manifests: Manifests, args: &Args, denials: &[Denial]) -> Result
     if args.namespace.is_some() || args.objects.chart.is_none() {
         return Ok(manifests);
     }
-    let own = logs::accounts(&manifests);
+    let own = denials::accounts(&manifests);
     let denied: BTreeSet<_> = denials
         .iter()
         .filter_map(|it| Account::from_user_name(it.user.as_ref()?))

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
-use crate::checker::check::output;
+use crate::checker::output;
 
 /// List what each account's code needs, or print it as least-privilege roles
 #[derive(clap::Args)]

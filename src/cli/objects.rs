@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
-use crate::checker::chart::{self, Document, Manifests};
 use crate::checker::check::{Checker, File, Input, Overrides, is_manifest};
+use crate::checker::package::{self, Document, Manifests};
 use crate::checker::source::{Tree, text_of};
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -59,8 +59,8 @@ impl ObjectArgs {
     /// The objects that the flags name, if any. `namespace` is the release's.
     pub fn load(&self, namespace: Option<&str>) -> Result<Manifests> {
         let Some(chart) = &self.chart else {
-            let mut manifests = chart::parse(&read_all(&self.cluster)?, "default")?;
-            manifests.extend(chart::parse(
+            let mut manifests = package::parse(&read_all(&self.cluster)?, "default")?;
+            manifests.extend(package::parse(
                 &read_all(&self.manifests)?,
                 namespace.unwrap_or("default"),
             )?);

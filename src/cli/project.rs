@@ -8,8 +8,11 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::COULD_NOT_RUN;
 use super::objects::{ObjectArgs, locate};
-use crate::checker::check::{Checker, Input, Overrides, Report, RunsSetting, output};
+use crate::checker::check::{Checker, Input, Overrides};
 use crate::checker::needs::Need;
+use crate::checker::output;
+use crate::checker::report::Report;
+use crate::checker::settings::RunsSetting;
 use crate::checker::source::Tree;
 
 #[derive(clap::Args)]

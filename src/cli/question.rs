@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::objects::ObjectArgs;
-use crate::checker::chart::Manifests;
+use crate::checker::package::Manifests;
 use crate::checker::rbac::{self, Policy, Request, Resources};
 
 #[derive(clap::Args)]

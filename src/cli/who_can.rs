@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::print;
 use super::question::QuestionArgs;
-use crate::checker::check::output::printable;
+use crate::checker::output::printable;
 use crate::checker::rbac::Policy;
 
 /// List who may do something, and by which binding and rule

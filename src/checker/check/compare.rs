@@ -5,9 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::inspect::Inspection;
 use super::plan::Target;
-use super::report::UNKNOWN_CHANGES;
-use super::{Failure, Finding, Report, Severity, grants, misfit};
+use super::{grants, misfit};
 use crate::checker::needs::Unchecked;
+use crate::checker::package::Failure;
+use crate::checker::report::UNKNOWN_CHANGES;
+use crate::checker::report::{Finding, Report, Severity};
 
 /// What is known of a target at the base.
 pub enum Base {

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::inspect::Context;
-use super::{Change, ChangeKind, Failure, Grant};
 use crate::checker::needs::{Cause, Need};
+use crate::checker::package::Failure;
 use crate::checker::rbac::{self, Policy, PolicyRule, Request, Subject};
+use crate::checker::report::{Change, ChangeKind, Grant};
 
 /// Bindings multiply rules. Past this a chart is refused, since a list cut short could hide a gain.
 const MAX_LISTED: usize = 1_000_000;

@@ -3,13 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::grants;
 use super::grants::Held;
 use super::plan::{Standing, Target};
-use super::{Failure, Finding, Grant, InstallerRoles, Settings, grants, rules};
-use crate::checker::chart::{self, Manifests, Object, Rendered};
 use crate::checker::needs::go::{Analysis, Coverage, Program, Runs};
 use crate::checker::needs::{Cause, Need, Scope, Unchecked, implied};
+use crate::checker::package::Failure;
+use crate::checker::package::{self, Manifests, Object, Rendered};
 use crate::checker::rbac::{Account, Binding, Policy, Resources, Role};
+use crate::checker::report::{Finding, Grant, InstallerRoles};
+use crate::checker::rules;
+use crate::checker::settings::Settings;
 use crate::checker::source::{Location, Tree};
 
 /// The objects that a target comes to.
@@ -163,7 +167,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn chart_file(&self, name: &str) -> String {
-        chart::join(
+        package::join(
             if self.target.chart == "." {
                 ""
             } else {
@@ -203,7 +207,7 @@ pub fn inspect(
     let namespace = &target.install.namespace;
     let must_exist = !subject.is_base && target.standing == Standing::Own;
     let runs: Vec<Runs> = (target.runs.iter())
-        .filter(|runs| must_exist || chart::resolve(subject.tree, &runs.package).is_ok())
+        .filter(|runs| must_exist || package::resolve(subject.tree, &runs.package).is_ok())
         .map(|runs| Runs {
             account: runs.account.in_release(namespace),
             package: runs.package.clone(),
@@ -226,7 +230,7 @@ pub fn inspect(
                 .crds
                 .iter()
                 .chain(&cluster.crds)
-                .map(chart::Crd::resource),
+                .map(package::Crd::resource),
         ),
         analysis,
         headers: manifests

@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use super::inspect::Inspection;
-use super::{Finding, Severity};
 use crate::checker::needs::Unchecked;
+use crate::checker::report::{Finding, Severity};
 
 /// The most resources that one account is believed to lack at once.
 const MAX_LACKED: usize = 8;

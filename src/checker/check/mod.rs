@@ -1,33 +1,23 @@
 //! Compares needs with grants: rules, findings, fixes and report formats.
 
 mod compare;
-mod fix;
-mod grants;
-mod inspect;
+pub mod grants;
+pub mod inspect;
 mod misfit;
-pub mod output;
-mod plan;
-mod report;
-mod rules;
+pub mod plan;
 mod run;
-mod settings;
 mod waivers;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-pub use {
-    output::{annotations, headline, markdown},
-    plan::{File, Overrides, is_manifest},
-    report::{
-        Change, ChangeKind, Edit, Failure, Finding, Grant, InstallerRoles, Report, Severity, Waived,
-    },
-    settings::{RunsSetting, Settings},
-};
+pub use plan::{File, Overrides, is_manifest};
 
-use crate::checker::chart::{Manifests, Renderer};
 use crate::checker::needs::go;
 use crate::checker::needs::{Need, Unchecked};
+use crate::checker::package::{Manifests, Renderer};
+use crate::checker::report::Report;
+use crate::checker::settings::Settings;
 use crate::checker::source::Tree;
 
 /// What to check.

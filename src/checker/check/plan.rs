@@ -1,7 +1,7 @@
 //! Decides what to check: each chart under each profile, from flags, settings and the base.
 
-use super::settings::{Chart, Installer, Profile, RunsSetting, Settings};
-use crate::checker::chart::{self, Document, Failure};
+use crate::checker::package::{self, Document, Failure};
+use crate::checker::settings::{Chart, Installer, Profile, RunsSetting, Settings};
 use crate::checker::source::Tree;
 
 pub const DEFAULT_PROFILE: &str = "default";
@@ -48,14 +48,14 @@ impl File {
         };
         let tree = trees
             .iter()
-            .find(|tree| chart::resolve(tree, path).is_ok())
+            .find(|tree| package::resolve(tree, path).is_ok())
             .unwrap_or(&trees[0]);
-        let path = chart::resolve(tree, path)?;
+        let path = package::resolve(tree, path)?;
         let under = tree
             .files_under(&path)
             .map(|(name, _)| name)
             .filter(|name| is_manifest(name));
-        let read = |name: &str| match tree.read_text(&chart::resolve(tree, name)?) {
+        let read = |name: &str| match tree.read_text(&package::resolve(tree, name)?) {
             Ok(text) => Ok(Document {
                 name: name.to_owned(),
                 text,
@@ -135,7 +135,7 @@ pub fn targets(
                 .filter(|same| !same.is_empty())
                 .unwrap_or(vec![at(path.clone())])
         }
-        (None, []) => chart::discover(tree).into_iter().map(at).collect(),
+        (None, []) => package::discover(tree).into_iter().map(at).collect(),
         (None, configured) => configured.to_vec(),
     };
     let mut targets = Vec::new();
@@ -252,7 +252,7 @@ pub fn inherit(
             .find(|own| own.chart == old.chart && own.install == old.install)
         {
             // A program or an installer's file that the change deletes has nothing left to check.
-            let exists = |path: &String| chart::resolve(tree, path).is_ok();
+            let exists = |path: &String| package::resolve(tree, path).is_ok();
             old.runs
                 .retain(|runs| !own.runs.contains(runs) && exists(&runs.package));
             old.installers.retain(|it| {
@@ -278,7 +278,7 @@ pub fn inherit(
 /// Where `other` has the chart that `target` is in `own`: at the same path, or moved.
 pub fn counterpart(target: &Target, own: &Tree, other: &Tree) -> Option<String> {
     if !target.install.manifests.is_empty() {
-        let exists = |file: &File| !matches!(file, File::InTree(path) if chart::resolve(other, path).is_err());
+        let exists = |file: &File| !matches!(file, File::InTree(path) if package::resolve(other, path).is_err());
         return target
             .install
             .manifests
@@ -286,15 +286,16 @@ pub fn counterpart(target: &Target, own: &Tree, other: &Tree) -> Option<String> 
             .any(exists)
             .then(|| target.chart.clone());
     }
-    let has_it =
-        |tree: &Tree, path: &str| chart::resolve(tree, &chart::join(path, "Chart.yaml")).is_ok();
+    let has_it = |tree: &Tree, path: &str| {
+        package::resolve(tree, &package::join(path, "Chart.yaml")).is_ok()
+    };
     if has_it(other, &target.chart) {
         return Some(target.chart.clone());
     }
-    let name = chart::name_of(own, &target.chart)?;
-    chart::discover(other)
+    let name = package::name_of(own, &target.chart)?;
+    package::discover(other)
         .into_iter()
-        .find(|path| !has_it(own, path) && chart::name_of(other, path).as_ref() == Some(&name))
+        .find(|path| !has_it(own, path) && package::name_of(other, path).as_ref() == Some(&name))
 }
 
 /// Without `./` or a last `/`.

@@ -7,11 +7,13 @@ use anyhow::Result;
 use super::compare::{self, Base};
 use super::inspect::{self, Inspection, Objects};
 use super::plan::{self, DEFAULT_PROFILE, File, Overrides, Standing, Target};
-use super::settings::{self, Settings};
-use super::{Checker, Failure, Input, Report, waivers};
-use crate::checker::chart::{self, Document, Manifests, Release, Rendered};
+use super::{Checker, Input, waivers};
 use crate::checker::needs::go::Program;
 use crate::checker::needs::{Need, Unchecked};
+use crate::checker::package::Failure;
+use crate::checker::package::{self, Document, Manifests, Release, Rendered};
+use crate::checker::report::Report;
+use crate::checker::settings::{self, Settings};
 use crate::checker::source::Tree;
 
 /// Following Go's syntax and calls recurses deeply.
@@ -238,7 +240,7 @@ impl<'a> Run<'a> {
                 .concat())
         };
         let parse = |files: &[File], namespace: &str| {
-            let manifests = chart::parse(&read(files)?, namespace)?;
+            let manifests = package::parse(&read(files)?, namespace)?;
             match files.first().filter(|_| manifests.objects.is_empty()) {
                 Some(file) => Err(Failure::in_file(
                     file.name(),
@@ -313,7 +315,7 @@ fn settings_of(tree: &Tree, input: &Input<'_>, overrides: &Overrides) -> Outcome
 
 /// The chart's name, as far as helm allows that for a release.
 fn default_release(tree: &Tree, chart: &str) -> String {
-    let name = chart::name_of(tree, chart)
+    let name = package::name_of(tree, chart)
         .unwrap_or_default()
         .to_lowercase();
     let name: String = name

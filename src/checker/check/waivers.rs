@@ -1,10 +1,12 @@
 //! Sets aside the findings that the settings accept, and reports waivers that accept nothing.
 
 use super::plan::{Overrides, tidy};
-use super::settings::Waiver;
-use super::{Finding, Report, Settings, Severity, Waived, rules};
 use crate::checker::needs::declared::AccountName;
 use crate::checker::rbac::Account;
+use crate::checker::report::{Finding, Report, Severity, Waived};
+use crate::checker::rules;
+use crate::checker::settings::Settings;
+use crate::checker::settings::Waiver;
 
 pub fn apply(
     report: &mut Report,

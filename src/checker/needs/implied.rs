@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Cause, Certainty, Need, Scope};
-use crate::checker::chart::{Container, Manifests, Workload};
+use crate::checker::package::{Container, Manifests, Workload};
 use crate::checker::rbac::{Account, Permission, Policy, User};
 use crate::checker::source::Location;
 

@@ -4,7 +4,6 @@ pub mod declared;
 pub mod go;
 pub mod implied;
 pub mod installer;
-pub mod logs;
 mod need;
 
 pub use need::{Cause, Certainty, Need, Scope, Unchecked};

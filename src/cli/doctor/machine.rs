@@ -6,7 +6,7 @@ use rustix::fs::{Access, access};
 use sqlx::postgres::PgConnectOptions;
 
 use super::Report;
-use crate::checker::chart;
+use crate::checker::package;
 use crate::checker::source::Git;
 use crate::service::config::Config;
 use crate::service::store::{self, private_postgres};
@@ -36,7 +36,7 @@ pub fn git(report: &mut Report) {
 }
 
 pub fn helm(report: &mut Report) {
-    let probe = match chart::probe() {
+    let probe = match package::probe() {
         Ok(probe) => probe,
         Err(error) => {
             report.error(&error);

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use remote::Remote;
 use url::Url;
 
-use crate::checker::chart;
+use crate::checker::package;
 use crate::checker::source::{Git, Tree};
 use crate::service::config;
 
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         remote: choose_remote(Remote::of_clone(&Git::at(&args.dir)), args.repository)?,
         public_url: args.public_url,
         cloud_build_project: args.cloud_build_project,
-        charts: chart::discover(&tree),
+        charts: package::discover(&tree),
         has_check_settings: tree.entry(".bowsprit.toml").is_some(),
         build_files: own_files()
             .filter(|path| is_build_file(path))

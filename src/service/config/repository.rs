@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::review;
-use crate::checker::check;
+use crate::checker;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,7 +27,7 @@ pub struct Repository {
     pub comment: Comment,
     #[serde(default)]
     pub builds: super::builds::Builds,
-    pub check: Option<check::Settings>,
+    pub check: Option<checker::settings::Settings>,
     #[serde(default)]
     pub review: Vec<review::Feature>,
     #[serde(default = "review::default_label_families")]

@@ -17,7 +17,7 @@ pub use mask::mask;
 use output::Output;
 use regex::Regex;
 
-use crate::checker::needs::logs;
+use crate::checker::denials;
 
 /// Takes a whole build's log line by line, in bounded memory.
 pub struct Reader {
@@ -25,7 +25,7 @@ pub struct Reader {
     blamed: Vec<(usize, String, Output)>,
     /// Lines of no step, which are all lines in a build of one step or with none to blame.
     rest: Output,
-    denials: logs::Reader,
+    denials: denials::Reader,
 }
 
 impl Reader {
@@ -36,7 +36,7 @@ impl Reader {
                 .map(|(index, name)| (index, name, Output::default()))
                 .collect(),
             rest: Output::default(),
-            denials: logs::Reader::default(),
+            denials: denials::Reader::default(),
         }
     }
 
@@ -60,7 +60,7 @@ impl Reader {
     }
 
     /// One cause for each step to blame, in their order, or one for the whole log.
-    pub fn finish(mut self) -> (Vec<Cause>, Vec<logs::Denial>) {
+    pub fn finish(mut self) -> (Vec<Cause>, Vec<denials::Denial>) {
         match self.blamed.first_mut() {
             None => self.blamed.push((0, String::new(), self.rest)),
             Some((.., first)) if first.is_empty() => *first = self.rest,

@@ -1,6 +1,6 @@
 //! Whether a pull request widens the chart's permissions beyond what was approved.
 
-use crate::checker::check::{Change, ChangeKind, Grant, Report};
+use crate::checker::report::{Change, ChangeKind, Grant, Report};
 
 /// The permissions that a commit gains.
 #[derive(Debug, Default)]

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::repository::{below, split};
-use crate::checker::chart::Manifests;
 use crate::checker::needs::{Cause, Certainty, Need, Scope};
+use crate::checker::package::Manifests;
 use crate::checker::rbac::{Request, Role};
 use crate::checker::source::Tree;
 

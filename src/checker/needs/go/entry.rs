@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::builds::{Builds, Image};
 use super::repository::{Repository, is_aside, split};
-use crate::checker::chart::Container;
+use crate::checker::package::Container;
 
 /// Words that say nothing of which program an image or directory holds.
 const FILLER: &[&str] = &[

@@ -19,8 +19,8 @@ use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 use sha2::Digest;
 
-use crate::checker::chart::Manifests;
 use crate::checker::needs::{Cause, Need, Unchecked};
+use crate::checker::package::Manifests;
 use crate::checker::rbac::{self, Account, Permission, Policy, User};
 use crate::checker::source::Tree;
 use builds::Builds;

@@ -8,8 +8,8 @@ use super::builds::Builds;
 use super::entry::{Chooser, Entry};
 use super::library::Invocation;
 use super::repository::{Repository, shown};
-use crate::checker::chart::{Container, Manifests, Workload};
 use crate::checker::needs::Unchecked;
+use crate::checker::package::{Container, Manifests, Workload};
 use crate::checker::rbac::Account;
 
 /// Finding each one's program takes a search of the repository, and a chart can render any number.

@@ -1,7 +1,7 @@
 //! What escalation prevention asks of whoever creates the chart's roles and bindings.
 
 use super::{Command, HelmObject, Installer, Lack, MAX_LACKS, Purpose, Release, namespace_of};
-use crate::checker::chart::Object;
+use crate::checker::package::Object;
 use crate::checker::rbac::{Binding, Escalation, PolicyRule, Request, RoleKind, User};
 
 pub fn unheld(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use object::HelmObject;
 
-use crate::checker::chart::{Manifests, Object};
+use crate::checker::package::{Manifests, Object};
 use crate::checker::rbac::{Binding, GROUP, Policy, PolicyRule, Request, Resources, Role, User};
 use crate::checker::source::Location;
 

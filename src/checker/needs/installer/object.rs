@@ -1,7 +1,7 @@
 //! A chart's object, as helm sees it.
 
 use super::Command;
-use crate::checker::chart::Object;
+use crate::checker::package::Object;
 use crate::checker::rbac::Resources;
 
 /// What the installer's rules ask of an object's header.

@@ -2,7 +2,7 @@
 
 use super::Command::{Install, Uninstall, Upgrade};
 use super::{Command, HelmObject, Installer, Lack, Purpose, Release, namespace_of};
-use crate::checker::chart::Object;
+use crate::checker::package::Object;
 use crate::checker::rbac::{Policy, PolicyRule, Request, Resources, User};
 use crate::checker::source::Location;
 

@@ -10,7 +10,7 @@ use tokio::time::{Instant, timeout_at};
 use super::discover;
 use super::findings::Findings;
 use crate::checker::check::{Input, Overrides};
-use crate::checker::needs::logs::{self, Assessment};
+use crate::checker::denials::{self, Assessment};
 use crate::checker::source::Tree;
 use crate::service::bot::Context;
 use crate::service::failure::explanation::Explanation;
@@ -133,7 +133,7 @@ async fn assess(
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
         };
-        Ok(logs::assess(
+        Ok(denials::assess(
             &denials,
             &checker.manifests(&input, &Overrides::default())?,
         ))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout_at};
 
-use crate::checker::needs::logs::{self, Assessment};
+use crate::checker::denials::{self, Assessment};
 use crate::service::failure::explanation::{Cause, Child, Denial, Explanation, LogState};
 use crate::service::failure::{Reader, mask, steps};
 use crate::service::providers::cloud_build::logs::Extent;
@@ -20,7 +20,7 @@ const MAX_DENIALS: usize = 20;
 pub struct Findings {
     pub log: LogState,
     pub causes: Vec<Cause>,
-    pub denials: Vec<logs::Denial>,
+    pub denials: Vec<denials::Denial>,
     /// Whether another try may find more.
     pub interrupted: bool,
 }
@@ -103,7 +103,7 @@ impl Findings {
         // End-to-end tests meet the same denial under many generated names.
         let mut seen = HashSet::new();
         self.denials.retain(|denial| {
-            seen.insert(logs::Denial {
+            seen.insert(denials::Denial {
                 namespace: None,
                 name: None,
                 ..denial.clone()

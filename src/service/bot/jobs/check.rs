@@ -6,7 +6,8 @@ use anyhow::Result;
 use tokio::task::spawn_blocking;
 
 use super::publish_check;
-use crate::checker::check::{Input, Report, Severity};
+use crate::checker::check::Input;
+use crate::checker::report::{Report, Severity};
 use crate::checker::source::{Git, Tree};
 use crate::service::bot::Context;
 use crate::service::config::review::Feature;

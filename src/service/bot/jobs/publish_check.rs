@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use crate::checker::check::{self, Report, Severity};
+use crate::checker::output;
+use crate::checker::report::{Report, Severity};
 use crate::service::bot::Context;
 use crate::service::bot::comments::{MAX_BODY, Slot};
 use crate::service::github;
@@ -14,7 +15,7 @@ pub const CHECK_NAME: &str = "bowsprit/rbac";
 const MAX_ANNOTATIONS: usize = 200;
 
 pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Report) -> Result<()> {
-    let body = check::markdown(
+    let body = output::markdown(
         report,
         Some(&context.github_link(&format!("blob/{commit}"))),
         MAX_BODY - 256,
@@ -39,7 +40,7 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Repo
         other => other?,
     }
 
-    let (title, link) = (check::headline(report), context.pull_request_link(number));
+    let (title, link) = (output::headline(report), context.pull_request_link(number));
     if context.bot.github.is_app() {
         let check = Check {
             name: CHECK_NAME.to_owned(),
@@ -77,7 +78,9 @@ fn conclusion(report: &Report) -> Conclusion {
 }
 
 fn annotations(report: &Report) -> Vec<Annotation> {
-    let annotations = check::annotations(report).into_iter().take(MAX_ANNOTATIONS);
+    let annotations = output::annotations(report)
+        .into_iter()
+        .take(MAX_ANNOTATIONS);
     annotations
         .map(|annotation| Annotation {
             path: annotation.path,

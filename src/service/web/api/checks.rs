@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 
 use super::Scope;
 use super::paging::Paging;
-use crate::checker::check::Report;
+use crate::checker::report::Report;
 use crate::service::store::history::checks::{self, Check};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::{Id, Params};

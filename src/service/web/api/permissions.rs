@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::checks::CheckDetail;
-use crate::checker::check::Grant;
+use crate::checker::report::Grant;
 use crate::service::store::history::checks;
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::Named;

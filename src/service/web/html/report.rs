@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::format::{account, count, prose};
 use super::status::{Status, Tone};
 use super::{links, parts};
-use crate::checker::check::{Change, ChangeKind, Finding, Severity};
+use crate::checker::report::{Change, ChangeKind, Finding, Severity};
 use crate::checker::source::Location;
 use crate::service::store::history::checks::{Check, Verdict};
 use crate::service::web::access::Viewer;

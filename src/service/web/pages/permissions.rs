@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use crate::checker::check::Grant;
+use crate::checker::report::Grant;
 use crate::service::store::history::checks::{Check, Verdict};
 use crate::service::web::access::Viewer;
 use crate::service::web::api::permissions::{self, Granted};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::checker::chart::ConfigMap;
+use crate::checker::package::ConfigMap;
 use crate::checker::rbac::Account;
 
 /// `key: value` or `key = value`, as YAML, JSON, TOML and lists of feature gates all write it.

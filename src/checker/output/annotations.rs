@@ -1,7 +1,7 @@
 //! Findings as notes on lines, for check runs and GitHub Actions.
 
 use super::{grouped, in_full};
-use crate::checker::check::{Report, Severity};
+use crate::checker::report::{Report, Severity};
 use crate::checker::source::Location;
 
 /// GitHub allows 64 kB.

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{encode_path, in_full};
-use crate::checker::check::{Finding, Report, rules};
+use crate::checker::report::{Finding, Report};
+use crate::checker::rules;
 use crate::checker::source::Location;
 
 pub fn sarif(report: &Report) -> Value {

@@ -1,14 +1,15 @@
 //! The rules, one to a file. Each is a pure function from a `Context` to findings.
 
 mod dead_rule;
+mod fix;
 pub mod installer;
 mod missing_permission;
 mod prohibited;
 mod unused_grant;
 mod wiring;
 
-use super::Finding;
-use super::inspect::Context;
+use crate::checker::check::inspect::Context;
+use crate::checker::report::Finding;
 
 use crate::checker::needs::Scope;
 use crate::checker::rbac::{Account, Permission};

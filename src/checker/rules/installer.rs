@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::phrase;
 use crate::checker::check::inspect::Context;
-use crate::checker::check::{Finding, InstallerRoles, Severity};
 use crate::checker::needs::Scope;
 use crate::checker::needs::installer::{Command, Installer, Lack, Purpose, Release};
 use crate::checker::rbac::{Account, Permission, Policy, PolicyRule, User};
+use crate::checker::report::{Finding, InstallerRoles, Severity};
 use crate::checker::source::Location;
 
 /// The findings, and for each installer the smallest roles that would do.

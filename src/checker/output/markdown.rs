@@ -4,7 +4,7 @@ use super::{
     ChangeRow, applies_to, change_rows, counted, encode_path, grouped, headline, is_minor,
     title_and_detail, understood,
 };
-use crate::checker::check::{ChangeKind, Finding, Report};
+use crate::checker::report::{ChangeKind, Finding, Report};
 use crate::checker::source::Location;
 use crate::markdown::{block, code, text, without_build_trigger};
 
@@ -260,7 +260,7 @@ fn fenced(language: &str, content: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checker::check::Severity;
+    use crate::checker::report::Severity;
 
     fn report(count: usize, message: &str) -> Report {
         let finding = |index| Finding {

@@ -2,13 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-pub use crate::checker::chart::Failure;
 use crate::checker::needs::Unchecked;
 use crate::checker::needs::go::Coverage;
+use crate::checker::package::Failure;
 use crate::checker::source::Location;
 
 /// Starts the `what` of an unchecked base. Stored reports are recognised by it.
-pub(super) const UNKNOWN_CHANGES: &str = "what this change does to the permissions";
+pub const UNKNOWN_CHANGES: &str = "what this change does to the permissions";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use super::{
     applies_to, change_rows, counted, grouped, headline, is_minor, title_and_detail, understood,
 };
-use crate::checker::check::{ChangeKind, Finding, Report, Severity};
+use crate::checker::report::{ChangeKind, Finding, Report, Severity};
 use crate::checker::source::{Location, Tree};
 
 const EXCERPTS: usize = 3;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Context, Denial};
-use crate::checker::chart::Manifests;
+use crate::checker::package::Manifests;
 use crate::checker::rbac::{
     Account, Decision, Gap, Miss, Policy, PolicyRule, Request, Resources, Role, User,
 };

@@ -2,9 +2,9 @@
 
 use super::{PROHIBITED, about, phrase};
 use crate::checker::check::inspect::Context;
-use crate::checker::check::{Finding, Severity};
 use crate::checker::needs::Need;
 use crate::checker::rbac::{BoundRule, Permission, Policy, Request, User};
+use crate::checker::report::{Finding, Severity};
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();

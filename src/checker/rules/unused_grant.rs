@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::{UNUSED_GRANT, about, phrase};
 use crate::checker::check::grants::serves;
 use crate::checker::check::inspect::Context;
-use crate::checker::check::{Finding, Severity};
 use crate::checker::needs::{Cause, Scope};
 use crate::checker::rbac::{self, Account, Permission, PolicyRule, Request, User};
+use crate::checker::report::{Finding, Severity};
 
 const MAX_PER_ACCOUNT: usize = 1000;
 

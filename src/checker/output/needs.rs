@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{printable, understood};
-use crate::checker::check::Report;
 use crate::checker::check::grants::is_nameless;
-use crate::checker::check::rules::phrase;
 use crate::checker::needs::{Cause, Certainty, Need, Scope};
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 use crate::checker::rbac::{Account, Permission, PolicyRule, Request};
+use crate::checker::report::Report;
+use crate::checker::rules::phrase;
 
 type Key<'a> = (&'a Account, &'a Permission, &'a Scope, Option<&'a str>);
 

@@ -1,10 +1,10 @@
 //! Works out where a missing rule belongs, and what to write there.
 
-use super::Edit;
-use super::inspect::Context;
+use crate::checker::check::inspect::Context;
 use crate::checker::needs::Scope;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 use crate::checker::rbac::{Account, PolicyRule, User};
+use crate::checker::report::Edit;
 
 pub struct Fix {
     /// YAML, with what to do in a comment.

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::checker::chart::{Object, Workload};
+use super::fix;
 use crate::checker::check::inspect::Context;
-use crate::checker::check::{Finding, Severity, fix};
+use crate::checker::package::{Object, Workload};
 use crate::checker::rbac::yaml::scalar;
 use crate::checker::rbac::{Account, Binding, Subject};
+use crate::checker::report::{Finding, Severity};
 use crate::toml_file::closest;
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use crate::checker::chart::Failure;
 use crate::checker::needs::declared::{AccountName, Declaration};
+use crate::checker::package::Failure;
 use crate::checker::source::{Location, Tree};
 use crate::toml_file;
 
@@ -159,7 +159,7 @@ impl Settings {
         if tree.entry(file).is_none() {
             return Ok(None);
         }
-        let text = tree.read_text(&crate::checker::chart::resolve(tree, file)?);
+        let text = tree.read_text(&crate::checker::package::resolve(tree, file)?);
         Self::parse(
             file,
             &text.map_err(|error| Failure::in_file(file, error.to_string()))?,
@@ -207,7 +207,7 @@ impl Settings {
                         .into(),
                 );
             }
-            let rules = || super::rules::ALL.iter().map(|rule| rule.name);
+            let rules = || crate::checker::rules::ALL.iter().map(|rule| rule.name);
             if let Some(rule) = waiver
                 .rule
                 .as_deref()

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::fix;
 use super::{about, phrase};
-use crate::checker::chart::{Gate, Host};
 use crate::checker::check::grants::{is_nameless, serves};
 use crate::checker::check::inspect::Context;
-use crate::checker::check::{Finding, Severity, fix};
 use crate::checker::needs::{Cause, Certainty, Need, Scope};
+use crate::checker::package::{Gate, Host};
 use crate::checker::rbac::{Account, BoundRule, Permission, PolicyRule, Request, User};
+use crate::checker::report::{Finding, Severity};
 
 const MAX_EVIDENCE: usize = 20;
 

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 
 use crate::checker::check::grants::{is_nameless, serves};
 use crate::checker::check::inspect::Context;
-use crate::checker::check::{Finding, Severity};
 use crate::checker::rbac::{
     Account, PolicyRule, Request, Resource, Resources, Role, SPECIAL_VERBS, User, VERBS, is_verb,
 };
+use crate::checker::report::{Finding, Severity};
 use crate::toml_file::closest;
 
 const SYNONYMS: [(&str, &str); 7] = [
