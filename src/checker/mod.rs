@@ -1,7 +1,9 @@
 //! The offline checker: it has no async code and no database.
 
 pub mod check;
+pub mod confidence;
 pub mod denials;
+pub mod grants;
 pub mod needs;
 pub mod output;
 pub mod package;
@@ -10,3 +12,4 @@ pub mod report;
 pub mod rules;
 pub mod settings;
 pub mod source;
+pub mod unchecked;

@@ -207,7 +207,7 @@ impl Settings {
                         .into(),
                 );
             }
-            let rules = || crate::checker::rules::ALL.iter().map(|rule| rule.name);
+            let rules = crate::checker::rules::names;
             if let Some(rule) = waiver
                 .rule
                 .as_deref()

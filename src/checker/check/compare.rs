@@ -1,15 +1,13 @@
-//! Sorts findings into new and old against the base, and merges those of several profiles.
+//! Sorts findings into new and old against the base.
 
-use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use super::inspect::Inspection;
 use super::plan::Target;
-use super::{grants, misfit};
-use crate::checker::needs::Unchecked;
+use crate::checker::grants;
 use crate::checker::package::Failure;
-use crate::checker::report::UNKNOWN_CHANGES;
-use crate::checker::report::{Finding, Report, Severity};
+use crate::checker::report::Report;
+use crate::checker::rules::Inspection;
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// What is known of a target at the base.
 pub enum Base {
@@ -25,7 +23,10 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
         Base::Inspected(old) | Base::Broken(_, Some(old)) => &old.findings[..],
         _ => &[],
     };
-    misfit::doubt(&mut head, matches!(base, Base::Inspected(_)).then_some(old));
+    match &base {
+        Base::Inspected(old) => head.doubt_accounts(Some(old)),
+        _ => head.doubt_accounts(None),
+    }
     let mut worst = HashMap::new();
     for finding in old {
         let severity = worst.entry(finding.identity()).or_insert(finding.severity);
@@ -41,9 +42,7 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
         match (&base, is_old) {
             (Base::Inspected(_), true) => report.existing.push(finding),
             (Base::Broken(..), true) | (Base::Broken(_, None), _) => {
-                finding.severity = finding.severity.min(Severity::Warning);
-                finding.message +=
-                    " The base could not be checked, so this may be older than the change.";
+                finding.doubt_age();
                 report.findings.push(finding);
             }
             _ => report.findings.push(finding),
@@ -55,7 +54,11 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
             .changes
             .extend(grants::changes(&old.held, &head.held)),
         Base::Broken(failure, _) => report.unchecked.push(Unchecked {
-            what: format!("{UNKNOWN_CHANGES} in `{}`", target.chart),
+            kind: UncheckedKind::Changes,
+            what: format!(
+                "what this change does to the permissions in `{}`",
+                target.chart
+            ),
             why: format!("at the base, {failure}"),
         }),
     }
@@ -63,61 +66,4 @@ pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Bas
     report.grants.extend(head.grants);
     report.coverage.extend(head.coverage);
     report.installers.extend(head.installers);
-}
-
-/// Orders the report, and leaves each thing in it once.
-pub fn finish(report: &mut Report) {
-    merge(&mut report.findings);
-    merge(&mut report.existing);
-    report
-        .changes
-        .sort_by(|a, b| grants::order(a).cmp(&grants::order(b)));
-    report.changes.dedup();
-    grants::merge(&mut report.grants);
-    report.coverage.sort();
-    // One program can be started in several ways, whose calls overlap.
-    report.coverage.dedup_by(|later, kept| {
-        let is_same = (&later.account, &later.package) == (&kept.account, &kept.package);
-        if is_same {
-            kept.resolved = kept.resolved.max(later.resolved);
-            kept.unresolved = kept.unresolved.max(later.unresolved);
-        }
-        is_same
-    });
-    let mut seen = HashSet::new();
-    report
-        .unchecked
-        .retain(|it| seen.insert((it.what.clone(), it.why.clone())));
-}
-
-fn merge(findings: &mut Vec<Finding>) {
-    let order = |a: &Finding, b: &Finding| {
-        let [a, b] = [a, b].map(|it| {
-            (
-                Reverse(it.severity),
-                &it.chart,
-                it.identity(),
-                &it.scope,
-                &it.namespace,
-                &it.name,
-            )
-        });
-        a.cmp(&b)
-    };
-    findings.sort_by(order);
-    findings.dedup_by(|later, kept| {
-        let same =
-            order(later, kept).is_eq() && (later.verb.is_some() || later.message == kept.message);
-        if same {
-            later
-                .profiles
-                .retain(|profile| !kept.profiles.contains(profile));
-            kept.profiles.append(&mut later.profiles);
-            later
-                .evidence
-                .retain(|location| !kept.evidence.contains(location));
-            kept.evidence.append(&mut later.evidence);
-        }
-        same
-    });
 }

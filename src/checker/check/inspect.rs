@@ -1,20 +1,17 @@
 //! Applies every rule to one chart, under one profile, in one tree.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::grants;
-use super::grants::Held;
 use super::plan::{Standing, Target};
-use crate::checker::needs::go::{Analysis, Coverage, Program, Runs};
-use crate::checker::needs::{Cause, Need, Scope, Unchecked, implied};
-use crate::checker::package::Failure;
-use crate::checker::package::{self, Manifests, Object, Rendered};
-use crate::checker::rbac::{Account, Binding, Policy, Resources, Role};
-use crate::checker::report::{Finding, Grant, InstallerRoles};
-use crate::checker::rules;
+use crate::checker::confidence::Companions;
+use crate::checker::needs::Cause;
+use crate::checker::needs::go::{Program, Runs};
+use crate::checker::package::{self, Failure, Manifests, Rendered};
+use crate::checker::rbac::{Account, Binding};
+use crate::checker::rules::{self, Inspection, Installer};
 use crate::checker::settings::Settings;
-use crate::checker::source::{Location, Tree};
+use crate::checker::source::Tree;
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// The objects that a target comes to.
 pub struct Objects {
@@ -39,21 +36,11 @@ impl Objects {
     }
 }
 
-pub struct Installer {
-    pub user: String,
-    /// Helm's major version.
-    pub helm: u32,
-    pub create_namespace: bool,
-    pub wait: bool,
-    /// What exists where it runs, beside `Objects::cluster`.
-    pub cluster: Manifests,
-}
-
 pub struct Subject<'a> {
     pub target: &'a Target,
     pub tree: &'a Tree,
     pub settings: &'a Settings,
-
+    pub companions: &'a Companions,
     pub is_base: bool,
     /// Each target that could be loaded, in order.
     pub all: &'a [(&'a Target, &'a Objects)],
@@ -90,111 +77,6 @@ impl Subject<'_> {
     }
 }
 
-#[derive(Default)]
-pub struct Inspection {
-    pub findings: Vec<Finding>,
-    pub unchecked: Vec<Unchecked>,
-    pub held: Held,
-    pub grants: Vec<Grant>,
-    pub needs: Vec<Need>,
-    pub coverage: Vec<Coverage>,
-    pub installers: Vec<InstallerRoles>,
-}
-
-/// All that a rule may look at.
-pub struct Context<'a> {
-    pub target: &'a Target,
-    pub settings: &'a Settings,
-    pub objects: &'a Objects,
-    /// The chart's own objects.
-    pub manifests: &'a Manifests,
-    /// The built-in roles, the cluster's and the chart's.
-    pub policy: Policy,
-    pub resources: Resources,
-    pub analysis: Analysis,
-    headers: HashMap<(&'a str, &'a str, &'a str), &'a Object>,
-}
-
-impl<'a> Context<'a> {
-    /// The release's namespace.
-    pub fn namespace(&self) -> &str {
-        &self.target.install.namespace
-    }
-
-    /// The chart's header for this role, unless it is built in or the cluster's.
-    pub fn role_header(&self, role: &Role) -> Option<&'a Object> {
-        let kind = if role.namespace().is_some() {
-            "Role"
-        } else {
-            "ClusterRole"
-        };
-        self.headers
-            .get(&(kind, role.namespace().unwrap_or_default(), role.name()))
-            .copied()
-    }
-
-    pub fn binding_header(&self, binding: &Binding) -> Option<&'a Object> {
-        let kind = if binding.namespace().is_some() {
-            "RoleBinding"
-        } else {
-            "ClusterRoleBinding"
-        };
-        self.headers
-            .get(&(
-                kind,
-                binding.namespace().unwrap_or_default(),
-                binding.name(),
-            ))
-            .copied()
-    }
-
-    /// Whether the source of all that `account` runs was found.
-    pub fn has_source(&self, account: &Account) -> bool {
-        self.analysis
-            .coverage
-            .iter()
-            .any(|it| it.account == *account)
-            && !self.analysis.without_source.contains(account)
-    }
-
-    /// Where the settings are, for evidence.
-    pub fn settings_file(&self) -> Location {
-        let declaration = || Location {
-            path: self.chart_file("Chart.yaml"),
-            line: None,
-        };
-        self.settings.origin.clone().unwrap_or_else(declaration)
-    }
-
-    pub fn chart_file(&self, name: &str) -> String {
-        package::join(
-            if self.target.chart == "." {
-                ""
-            } else {
-                &self.target.chart
-            },
-            name,
-        )
-    }
-
-    /// Only a cluster-wide grant covers a resource that has no namespace.
-    fn correct_scope(&self, need: &mut Need) {
-        let plural = need
-            .permission
-            .resource
-            .split('/')
-            .next()
-            .unwrap_or_default();
-        let resource = self.resources.by_plural(&need.permission.group, plural);
-        // A request for one namespace counts as made inside it.
-        let is_own_namespace = plural == "namespaces"
-            && !matches!(&*need.permission.verb, "create" | "list" | "watch");
-        if resource.is_some_and(|resource| !resource.namespaced) && !is_own_namespace {
-            need.scope = Scope::Cluster;
-        }
-    }
-}
-
 pub fn inspect(
     subject: &Subject<'_>,
     objects: &Objects,
@@ -213,73 +95,45 @@ pub fn inspect(
             package: runs.package.clone(),
         })
         .collect();
-    let analysis = program
+    let mut analysis = program
         .analyse(manifests, &runs)
         .map_err(|error| Failure::new(format!("{error:#}")))?;
-    let mut context = Context {
-        target,
-        settings,
-        objects,
-        manifests,
-        policy: Policy::new(
-            cluster.roles.iter().chain(&manifests.roles).cloned(),
-            cluster.bindings.iter().chain(&manifests.bindings).cloned(),
-        ),
-        resources: Resources::with(
-            manifests
-                .crds
-                .iter()
-                .chain(&cluster.crds)
-                .map(package::Crd::resource),
-        ),
-        analysis,
-        headers: manifests
-            .objects
-            .iter()
-            .map(|it| ((&*it.kind, &*it.namespace, &*it.name), it))
-            .collect(),
+    let input = rules::Input {
+        chart: &target.chart,
+        profile: &target.profile,
+        release: &objects.release,
+        namespace,
+        is_helm_chart: target.install.manifests.is_empty(),
+        rendered: &objects.rendered,
+        cluster,
+        installers: &objects.installers,
+        declared_needs: &settings.needs,
+        prohibitions: &settings.prohibitions,
+        settings_file: settings.origin.as_ref(),
+        companions: subject.companions,
+        is_base: subject.is_base,
     };
-
-    let mut needs = std::mem::take(&mut context.analysis.needs);
-    needs.retain(|need| {
-        need.cause != Cause::OwnerReference || settings.owner_references != Some(false)
-    });
+    let settings_file = input.settings_location();
+    if settings.owner_references == Some(false) {
+        analysis
+            .needs
+            .retain(|need| need.cause != Cause::OwnerReference);
+    }
     let declared = settings
         .needs
         .iter()
-        .flat_map(|it| it.needs(namespace, &context.settings_file()));
-    needs.extend(declared.filter(|need| subject.answers_for(objects, &need.account)));
-    needs.extend(implied::needs(manifests, &context.policy, |account| {
-        !context.has_source(account)
-    }));
-    needs
-        .iter_mut()
-        .for_each(|need| context.correct_scope(need));
-    context.analysis.needs = needs;
+        .flat_map(|it| it.needs(namespace, &settings_file))
+        .filter(|need| subject.answers_for(objects, &need.account));
+    let mut inspection = rules::inspect(&input, analysis, declared.collect())?;
 
-    let held = Held::of(&context)?;
-
-    let (mut findings, installers) = rules::installer::check(&context);
-    findings.extend(rules::apply(&context));
-
-    let grants = if subject.is_base {
-        Vec::new()
-    } else {
-        grants::list(&held, &context.analysis.needs)
-    };
-    let settings_file = context.settings_file();
-    let Analysis {
-        needs,
-        mut unchecked,
-        coverage,
-        ..
-    } = context.analysis;
+    let unchecked = &mut inspection.unchecked;
     unchecked.extend(objects.rendered.omitted.iter().map(|omitted| Unchecked {
+        kind: UncheckedKind::Dependency,
         what: format!("the dependency `{}` of `{}`", omitted.name, target.chart),
         why: omitted.why.clone(),
     }));
     let unread = objects.rendered.unread.iter().cloned();
-    unchecked.extend(unread.map(|(what, why)| Unchecked { what, why }));
+    unchecked.extend(unread.map(|(what, why)| Unchecked::new(UncheckedKind::File, what, why)));
     let banned = settings
         .prohibitions
         .iter()
@@ -288,6 +142,7 @@ pub fn inspect(
         banned
             .filter(|it| !subject.is_known(&it.account))
             .map(|banned| Unchecked {
+                kind: UncheckedKind::Prohibition,
                 what: format!("the prohibition at {}", banned.location),
                 why: format!(
                     "no chart has the account `{}`; is it misspelt?",
@@ -295,13 +150,5 @@ pub fn inspect(
                 ),
             }),
     );
-    Ok(Inspection {
-        findings,
-        unchecked,
-        held,
-        grants,
-        needs,
-        coverage,
-        installers,
-    })
+    Ok(inspection)
 }

@@ -1,9 +1,7 @@
 //! Compares needs with grants: rules, findings, fixes and report formats.
 
 mod compare;
-pub mod grants;
-pub mod inspect;
-mod misfit;
+mod inspect;
 pub mod plan;
 mod run;
 mod waivers;
@@ -13,12 +11,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 pub use plan::{File, Overrides, is_manifest};
 
+use crate::checker::needs::Need;
 use crate::checker::needs::go;
-use crate::checker::needs::{Need, Unchecked};
 use crate::checker::package::{Manifests, Renderer};
 use crate::checker::report::Report;
 use crate::checker::settings::Settings;
 use crate::checker::source::Tree;
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// What to check.
 pub struct Input<'a> {
@@ -73,6 +72,7 @@ impl Checker {
         report
             .unchecked
             .extend(input.head.closed.iter().map(|path| Unchecked {
+                kind: UncheckedKind::File,
                 what: format!("`{path}`"),
                 why: "this user may not read it".into(),
             }));

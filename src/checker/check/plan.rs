@@ -1,10 +1,10 @@
 //! Decides what to check: each chart under each profile, from flags, settings and the base.
 
 use crate::checker::package::{self, Document, Failure};
+pub use crate::checker::report::DEFAULT_PROFILE;
 use crate::checker::settings::{Chart, Installer, Profile, RunsSetting, Settings};
 use crate::checker::source::Tree;
 
-pub const DEFAULT_PROFILE: &str = "default";
 const MAX_TARGETS: usize = 64;
 
 /// What the command line says. It wins over the settings.

@@ -5,16 +5,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 
 use super::compare::{self, Base};
-use super::inspect::{self, Inspection, Objects};
+use super::inspect::{self, Objects};
 use super::plan::{self, DEFAULT_PROFILE, File, Overrides, Standing, Target};
 use super::{Checker, Input, waivers};
+use crate::checker::confidence::Companions;
+use crate::checker::needs::Need;
 use crate::checker::needs::go::Program;
-use crate::checker::needs::{Need, Unchecked};
 use crate::checker::package::Failure;
 use crate::checker::package::{self, Document, Manifests, Release, Rendered};
 use crate::checker::report::Report;
+use crate::checker::rules::{Inspection, Installer};
 use crate::checker::settings::{self, Settings};
 use crate::checker::source::Tree;
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// Following Go's syntax and calls recurses deeply.
 const STACK_BYTES: usize = 64 << 20;
@@ -55,6 +58,7 @@ impl<'a> Run<'a> {
                 gone.into_iter()
                     .filter(|chart| targets.iter().all(|it| it.chart != *chart))
                     .map(|chart| Unchecked {
+                        kind: UncheckedKind::Package,
                         what: format!("`{chart}`"),
                         why: "this change removes it".into(),
                     }),
@@ -115,7 +119,7 @@ impl<'a> Run<'a> {
                 Err(failure) => add_failure(&mut report, target, failure, &base),
             }
         }
-        compare::finish(&mut report);
+        report.sort_and_merge();
         waivers::apply(
             &mut report,
             &self.settings,
@@ -138,7 +142,12 @@ impl<'a> Run<'a> {
             loads.extend(old.map(|(chart, base)| (index, 1, chart, vec![base, head])));
         }
         let (loaded, programs) = std::thread::scope(|scope| {
-            let read = |tree| Program::load(tree, &self.checker.go);
+            let read = |tree| {
+                (
+                    Program::load(tree, &self.checker.go),
+                    Companions::read(tree),
+                )
+            };
             let programs = scope.spawn(move || in_parallel(trees, read));
             let loaded = in_parallel(loads, |(index, side, chart, trees)| {
                 (
@@ -184,14 +193,16 @@ impl<'a> Run<'a> {
                 .filter(|_| side == 1)
                 .unwrap_or(&self.settings);
             let tree = if side == 1 { base? } else { head };
+            let (program, companions) = &programs[side];
             let subject = inspect::Subject {
+                companions,
                 target,
                 tree,
                 settings,
                 is_base: side == 1,
                 all: &all[side],
             };
-            Some(inspect::inspect(&subject, objects?, &programs[side]))
+            Some(inspect::inspect(&subject, objects?, program))
         });
 
         let mut inspected = inspected.into_iter();
@@ -282,7 +293,7 @@ impl<'a> Run<'a> {
                 .cloned()
                 .map(File::InTree)
                 .collect();
-            installers.push(inspect::Installer {
+            installers.push(Installer {
                 user: installer.user.clone(),
                 helm: installer
                     .helm
@@ -338,6 +349,7 @@ fn add_failure(report: &mut Report, target: &Target, mut failure: Failure, base:
     if excused {
         let what = format!("`{}` under the profile `{}`", target.chart, target.profile);
         report.unchecked.push(Unchecked {
+            kind: UncheckedKind::Package,
             what,
             why: failure.to_string(),
         });

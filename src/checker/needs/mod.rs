@@ -6,4 +6,4 @@ pub mod implied;
 pub mod installer;
 mod need;
 
-pub use need::{Cause, Certainty, Need, Scope, Unchecked};
+pub use need::{Cause, Certainty, Need, Scope};

@@ -1,7 +1,5 @@
 //! One account's need for one permission.
 
-use serde::{Deserialize, Serialize};
-
 use crate::checker::rbac::{Account, Permission};
 use crate::checker::source::Location;
 
@@ -74,11 +72,4 @@ pub enum Certainty {
     Possible,
     Likely,
     Certain,
-}
-
-/// Something that could not be checked, and so must not be taken as passed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Unchecked {
-    pub what: String,
-    pub why: String,
 }

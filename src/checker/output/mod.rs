@@ -14,9 +14,8 @@ pub use needs::{needs_as_json, needs_as_roles, needs_as_text};
 pub use sarif::sarif;
 pub use text::{printable, text};
 
-use crate::checker::check::plan::DEFAULT_PROFILE;
 use crate::checker::rbac::Account;
-use crate::checker::report::{Change, Finding, Report, Severity};
+use crate::checker::report::{Change, DEFAULT_PROFILE, Finding, Report, Severity};
 use crate::checker::rules::{MARKER_DRIFT, UNUSED_GRANT};
 
 /// The verdict in a few words, as in "2 errors, 1 warning".

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{printable, understood};
-use crate::checker::check::grants::is_nameless;
+use crate::checker::grants::is_nameless;
 use crate::checker::needs::{Cause, Certainty, Need, Scope};
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 use crate::checker::rbac::{Account, Permission, PolicyRule, Request};

@@ -1,14 +1,16 @@
 //! The result of a check. Its JSON is a public format, and is also what the service stores.
 
+mod merge;
+
 use serde::{Deserialize, Serialize};
 
-use crate::checker::needs::Unchecked;
 use crate::checker::needs::go::Coverage;
 use crate::checker::package::Failure;
 use crate::checker::source::Location;
+use crate::checker::unchecked::Unchecked;
 
-/// Starts the `what` of an unchecked base. Stored reports are recognised by it.
-pub const UNKNOWN_CHANGES: &str = "what this change does to the permissions";
+/// The profile of a package for which the settings name none.
+pub const DEFAULT_PROFILE: &str = "default";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,7 +51,7 @@ impl Report {
             && !self
                 .unchecked
                 .iter()
-                .any(|it| it.what.starts_with(UNKNOWN_CHANGES))
+                .any(|it| it.kind == crate::checker::unchecked::UncheckedKind::Changes)
     }
 }
 
@@ -105,6 +107,12 @@ impl Finding {
             message,
             ..Self::default()
         }
+    }
+
+    /// Records that the base could not be checked, so the change may not have caused this.
+    pub fn doubt_age(&mut self) {
+        self.severity = self.severity.min(Severity::Warning);
+        self.message += " The base could not be checked, so this may be older than the change.";
     }
 
     /// What makes two findings in one chart the same, wherever their lines have moved.

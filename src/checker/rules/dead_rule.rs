@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use crate::checker::check::grants::{is_nameless, serves};
-use crate::checker::check::inspect::Context;
+use super::Context;
+use crate::checker::grants::{is_nameless, serves};
 use crate::checker::rbac::{
     Account, PolicyRule, Request, Resource, Resources, Role, SPECIAL_VERBS, User, VERBS, is_verb,
 };
@@ -49,7 +49,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
     }
     let mut findings = in_settings(context);
     for role in &context.manifests.roles {
-        let Some(header) = context.role_header(role) else {
+        let Some(header) = context.grants.role_header(role) else {
             continue;
         };
         let holders = holders
@@ -94,8 +94,8 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
 fn in_settings(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (table, list) in [
-        ("need", &context.settings.needs),
-        ("never", &context.settings.prohibitions),
+        ("need", context.input.declared_needs),
+        ("never", context.input.prohibitions),
     ] {
         for declared in list {
             let rule = PolicyRule {
@@ -118,7 +118,7 @@ fn in_settings(context: &Context<'_>) -> Vec<Finding> {
                         declared
                             .origin
                             .clone()
-                            .unwrap_or_else(|| context.settings_file()),
+                            .unwrap_or_else(|| context.input.settings_location()),
                     ],
                     ..Finding::new(
                         "dead-rule",
@@ -146,6 +146,7 @@ fn matters(context: &Context<'_>, role: &Role, holders: &[Account], meant: &Poli
     };
     let suffers = |account: &Account| {
         let held: Vec<_> = context
+            .grants
             .policy
             .rules_for(&User::from(account))
             .iter()

@@ -1,6 +1,6 @@
 //! Works out where a missing rule belongs, and what to write there.
 
-use crate::checker::check::inspect::Context;
+use super::Context;
 use crate::checker::needs::Scope;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 use crate::checker::rbac::{Account, PolicyRule, User};
@@ -14,11 +14,11 @@ pub struct Fix {
 
 /// Gives `account` the `rule` in `scope`: in a role that it has already, or else in a new one.
 pub fn grant(context: &Context<'_>, account: &Account, scope: &Scope, rule: &PolicyRule) -> Fix {
-    let rules = context.policy.rules_for(&User::from(account));
+    let rules = context.grants.policy.rules_for(&User::from(account));
     let best = (rules
         .iter()
         .filter(|bound| scope.is_within(bound.binding.namespace())))
-    .filter_map(|bound| Some((bound, context.role_header(bound.source)?)))
+    .filter_map(|bound| Some((bound, context.grants.role_header(bound.source)?)))
     .filter(|(bound, _)| bound.binding.accounts().any(|own| own == *account))
     .max_by_key(|(bound, header)| {
         let parent = |resource: &String| resource.split('/').next().map(str::to_owned);
@@ -101,13 +101,13 @@ pub fn new_account(context: &Context<'_>, account: &Account) -> Fix {
 
 /// A file of their own is safe from the conditions and loops of the other templates.
 fn new_objects(context: &Context<'_>, file: &str, yaml: String) -> Fix {
-    if !context.target.install.manifests.is_empty() {
+    if !context.input.is_helm_chart {
         return Fix {
             text: format!("# add this to the manifests\n{yaml}"),
             edit: None,
         };
     }
-    let path = context.chart_file(&format!("templates/{file}.yaml"));
+    let path = context.input.chart_file(&format!("templates/{file}.yaml"));
     Fix {
         text: format!("# {path}: add this file\n{yaml}"),
         edit: Some(Edit {
@@ -126,7 +126,7 @@ fn slug(text: &str) -> String {
 
 /// A namespace as a template should spell it.
 pub fn namespace(context: &Context<'_>, namespace: &str) -> String {
-    match context.target.install.manifests.is_empty() && namespace == context.namespace() {
+    match context.input.is_helm_chart && namespace == context.input.namespace {
         true => "{{ .Release.Namespace }}".to_owned(),
         false => scalar(namespace),
     }

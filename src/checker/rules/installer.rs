@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Context;
 use super::phrase;
-use crate::checker::check::inspect::Context;
 use crate::checker::needs::Scope;
 use crate::checker::needs::installer::{Command, Installer, Lack, Purpose, Release};
 use crate::checker::rbac::{Account, Permission, Policy, PolicyRule, User};
@@ -12,19 +12,19 @@ use crate::checker::source::Location;
 
 /// The findings, and for each installer the smallest roles that would do.
 pub fn check(context: &Context<'_>) -> (Vec<Finding>, Vec<InstallerRoles>) {
-    let objects = context.objects;
+    let objects = context.input;
     let (mut findings, mut roles) = (Vec::new(), Vec::new());
-    for given in &objects.installers {
-        let beforehand = [&objects.cluster, &given.cluster];
+    for given in objects.installers {
+        let beforehand = [objects.cluster, &given.cluster];
         let cluster = Policy::new(
             beforehand.iter().flat_map(|it| &it.roles).cloned(),
             beforehand.iter().flat_map(|it| &it.bindings).cloned(),
         );
         let release = Release {
-            name: &objects.release,
-            namespace: context.namespace(),
+            name: objects.release,
+            namespace: context.input.namespace,
             manifests: context.manifests,
-            origin: context.settings_file(),
+            origin: context.input.settings_location(),
             cluster: &cluster,
             resources: &context.resources,
         };
@@ -39,8 +39,8 @@ pub fn check(context: &Context<'_>) -> (Vec<Finding>, Vec<InstallerRoles>) {
         roles.push(InstallerRoles {
             user: given.user.clone(),
             helm,
-            chart: context.target.chart.clone(),
-            profile: context.target.profile.clone(),
+            chart: context.input.chart.to_owned(),
+            profile: context.input.profile.to_owned(),
             sufficient: lacks.is_empty(),
             roles: release.smallest_roles(&installer),
         });

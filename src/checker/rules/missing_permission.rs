@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use super::Context;
 use super::fix;
 use super::{about, phrase};
-use crate::checker::check::grants::{is_nameless, serves};
-use crate::checker::check::inspect::Context;
+use crate::checker::grants::{is_nameless, serves};
 use crate::checker::needs::{Cause, Certainty, Need, Scope};
 use crate::checker::package::{Gate, Host};
 use crate::checker::rbac::{Account, BoundRule, Permission, PolicyRule, Request, User};
@@ -33,7 +33,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
     for need in &context.analysis.needs {
         let rules = held
             .entry(&need.account)
-            .or_insert_with(|| context.policy.rules_for(&User::from(&need.account)));
+            .or_insert_with(|| context.grants.policy.rules_for(&User::from(&need.account)));
         if !rules
             .iter()
             .any(|bound| serves(bound.rule, bound.binding.namespace(), need))
@@ -228,6 +228,7 @@ fn gates<'a>(context: &'a Context<'_>, need: &Need, held: &[BoundRule<'_>]) -> V
         };
         let is_this = |bound: &&BoundRule<'_>| {
             context
+                .grants
                 .role_header(bound.source)
                 .is_some_and(|it| std::ptr::eq(it, role))
         };
@@ -246,7 +247,7 @@ fn gates<'a>(context: &'a Context<'_>, need: &Need, held: &[BoundRule<'_>]) -> V
         (rules.peek().is_some() || is_bound()) && !rules.any(|bound| serves(bound.rule, None, need))
     };
     context
-        .objects
+        .input
         .rendered
         .dormant
         .gates_before(&need.permission, is_wanted)
@@ -262,10 +263,10 @@ fn unseen_grantor(context: &Context<'_>, account: &Account) -> Option<String> {
             .filter(|binding| binding.accounts().any(|it| it == *account))
     };
     let mut dangling = own()
-        .filter(|binding| context.policy.role_of(binding).is_none())
+        .filter(|binding| context.grants.policy.role_of(binding).is_none())
         .map(|it| &it.role_ref.name);
     // A dependency hardly adds to an account whose roles the chart itself writes.
-    let omitted = context.objects.rendered.omitted.first();
+    let omitted = context.input.rendered.omitted.first();
     if let Some(omitted) =
         omitted.filter(|_| own().next().is_none() || dangling.clone().next().is_some())
     {

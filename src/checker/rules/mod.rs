@@ -1,14 +1,20 @@
 //! The rules, one to a file. Each is a pure function from a `Context` to findings.
 
+mod context;
 mod dead_rule;
 mod fix;
-pub mod installer;
+mod inspection;
+mod installer;
+mod misfit;
 mod missing_permission;
 mod prohibited;
 mod unused_grant;
 mod wiring;
 
-use crate::checker::check::inspect::Context;
+use context::Context;
+pub use context::{Input, Installer};
+pub use inspection::{Inspection, inspect};
+
 use crate::checker::report::Finding;
 
 use crate::checker::needs::Scope;
@@ -22,16 +28,16 @@ pub const UNUSED_WAIVER: &str = "unused-waiver";
 /// The most names that are searched for the one that was meant.
 const MAX_SUGGESTIONS: usize = 200;
 
-pub struct Rule {
+pub struct Definition {
     pub name: &'static str,
     pub summary: &'static str,
 }
 
-const fn rule(name: &'static str, summary: &'static str) -> Rule {
-    Rule { name, summary }
+const fn rule(name: &'static str, summary: &'static str) -> Definition {
+    Definition { name, summary }
 }
 
-pub const ALL: &[Rule] = &[
+pub const ALL: &[Definition] = &[
     rule(
         "missing-permission",
         "The code needs a permission that the chart does not grant",
@@ -85,7 +91,11 @@ pub const ALL: &[Rule] = &[
     rule(UNUSED_WAIVER, "A waiver matches no finding"),
 ];
 
-pub fn apply(context: &Context<'_>) -> Vec<Finding> {
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(|rule| rule.name)
+}
+
+fn apply(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = missing_permission::check(context);
     findings.extend(prohibited::check(context));
     findings.extend(wiring::check(context));

@@ -1,16 +1,20 @@
 //! `prohibited`: an account can do what the settings say it never may.
 
+use super::Context;
 use super::{PROHIBITED, about, phrase};
-use crate::checker::check::inspect::Context;
 use crate::checker::needs::Need;
 use crate::checker::rbac::{BoundRule, Permission, Policy, Request, User};
 use crate::checker::report::{Finding, Severity};
 
 pub fn check(context: &Context<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for declaration in &context.settings.prohibitions {
-        for banned in declaration.needs(context.namespace(), &context.settings_file()) {
-            let rules = context.policy.rules_for(&User::from(&banned.account));
+    for declaration in context.input.prohibitions {
+        for banned in declaration.needs(context.input.namespace, &context.input.settings_location())
+        {
+            let rules = context
+                .grants
+                .policy
+                .rules_for(&User::from(&banned.account));
             // What every account of every cluster has is not the chart's to take away.
             let is_given = |bound: &&BoundRule<'_>| {
                 !Policy::is_builtin_binding(bound.binding) || !Policy::is_builtin(bound.source)
@@ -32,9 +36,10 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
                 phrase(&banned.permission, &banned.scope, name),
                 reason.unwrap_or_default(),
             );
-            let granted = match context.role_header(bound.source) {
+            let granted = match context.grants.role_header(bound.source) {
                 Some(role) => Some(role.item_origin(bound.index)),
                 None => context
+                    .grants
                     .binding_header(bound.binding)
                     .map(|binding| binding.origin.clone()),
             };

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::Context;
 use super::{UNUSED_GRANT, about, phrase};
-use crate::checker::check::grants::serves;
-use crate::checker::check::inspect::Context;
+use crate::checker::grants::serves;
 use crate::checker::needs::{Cause, Scope};
 use crate::checker::rbac::{self, Account, Permission, PolicyRule, Request, User};
 use crate::checker::report::{Finding, Severity};
@@ -46,8 +46,8 @@ fn unused(context: &Context<'_>, account: &Account) -> Vec<Finding> {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    for bound in context.policy.rules_for(&User::from(account)) {
-        let Some(header) = context.role_header(bound.source) else {
+    for bound in context.grants.policy.rules_for(&User::from(account)) {
+        let Some(header) = context.grants.role_header(bound.source) else {
             continue;
         };
         let namespace = bound.binding.namespace();

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Context;
 use super::fix;
-use crate::checker::check::inspect::Context;
 use crate::checker::package::{Object, Workload};
 use crate::checker::rbac::yaml::scalar;
 use crate::checker::rbac::{Account, Binding, Subject};
@@ -19,7 +19,7 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
         .manifests
         .accounts
         .iter()
-        .chain(&context.objects.cluster.accounts)
+        .chain(&context.input.cluster.accounts)
     {
         accounts
             .created
@@ -44,10 +44,10 @@ pub fn check(context: &Context<'_>) -> Vec<Finding> {
         .map(|workload| missing_account(context, &accounts, workload))
         .collect();
     for binding in &context.manifests.bindings {
-        let Some(header) = context.binding_header(binding) else {
+        let Some(header) = context.grants.binding_header(binding) else {
             continue;
         };
-        if context.policy.role_of(binding).is_none() {
+        if context.grants.policy.role_of(binding).is_none() {
             findings.push(missing_role(context, binding, header));
         }
         for (index, subject) in binding.subjects.iter().enumerate() {
@@ -104,7 +104,7 @@ impl Accounts<'_> {
 
 /// How sure it is that a missing object of this kind is a mistake, and why it may not be.
 fn doubt(context: &Context<'_>, kind: &str) -> (Severity, String) {
-    let rendered = &context.objects.rendered;
+    let rendered = context.input.rendered;
     match (
         rendered.dormant.gate_before_kind(kind),
         rendered.omitted.first(),
@@ -168,8 +168,13 @@ fn missing_role(context: &Context<'_>, binding: &Binding, header: &Object) -> Fi
             .map(|role| role.name())
             .chain(["admin", "cluster-admin", "edit", "view"]),
     );
-    let meant =
-        similar.and_then(|similar| context.policy.roles().find(|role| role.name() == similar));
+    let meant = similar.and_then(|similar| {
+        context
+            .grants
+            .policy
+            .roles()
+            .find(|role| role.name() == similar)
+    });
 
     let (severity, hint) = match meant {
         Some(role) => (Severity::Error, format!(" Did you mean {role}?")),
@@ -238,7 +243,7 @@ fn lost_subject(
         );
         let fix = format!(
             "namespace: {}",
-            fix::namespace(context, context.namespace())
+            fix::namespace(context, context.input.namespace)
         );
         return finding("wrong-namespace", Severity::Error, message, Some(fix))
             .filter(|_| subject.kind == "ServiceAccount");
@@ -263,7 +268,7 @@ fn lost_subject(
         return finding("wrong-namespace", Severity::Error, message, Some(fix));
     }
     // Accounts in other namespaces are other people's, such as Prometheus's.
-    if account.namespace != context.namespace() {
+    if account.namespace != context.input.namespace {
         return None;
     }
     let message = format!("{binding} names `{account}`, which the chart does not create.");

@@ -2,7 +2,6 @@
 
 mod builds;
 mod cache;
-mod elsewhere;
 mod entry;
 mod eval;
 mod library;
@@ -19,13 +18,13 @@ use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 use sha2::Digest;
 
-use crate::checker::needs::{Cause, Need, Unchecked};
+use crate::checker::needs::Need;
 use crate::checker::package::Manifests;
-use crate::checker::rbac::{self, Account, Permission, Policy, User};
+use crate::checker::rbac::{Account, Policy, User};
 use crate::checker::source::Tree;
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 use builds::Builds;
 use cache::ParseCache;
-use elsewhere::Companions;
 use eval::{Machine, Outcome, World};
 use library::{Catalog, Library};
 use outcomes::Outcomes;
@@ -55,7 +54,6 @@ pub struct Cache {
 pub struct Program<'t> {
     repository: Repository<'t>,
     builds: Builds<'t>,
-    companions: Companions<'t>,
     outcomes: &'t Outcomes,
 }
 
@@ -67,7 +65,7 @@ pub struct Analysis {
     pub without_source: Vec<Account>,
     pub coverage: Vec<Coverage>,
     /// The roles that any of the programs binds, by name.
-    bound_roles: BTreeSet<String>,
+    pub bound_roles: BTreeSet<String>,
     steps: u64,
 }
 
@@ -109,15 +107,9 @@ impl<'t> Program<'t> {
         } else {
             Builds::read(&repository)
         };
-        let companions = if repository.mains.is_empty() {
-            Companions::default()
-        } else {
-            Companions::read(tree)
-        };
         Self {
             repository,
             builds,
-            companions,
             outcomes: &cache.outcomes,
         }
     }
@@ -158,11 +150,6 @@ impl<'t> Program<'t> {
             })?;
             parts.into_iter().for_each(|part| analysis.extend(part));
         }
-        analysis
-            .needs
-            .retain(|need| need.cause != Cause::Escalation || !may_escalate(&policy, need));
-        self.companions.lower(&mut analysis.needs, manifests);
-        elsewhere::lower_if_bound_later(&mut analysis.needs, manifests, &analysis.bound_roles);
         analysis.unchecked.sort();
         analysis.unchecked.dedup();
         Ok(analysis)
@@ -181,6 +168,7 @@ impl<'t> Program<'t> {
             invocation,
         } = process;
         let whole = |why: &str| Unchecked {
+            kind: UncheckedKind::Program,
             what: format!("the program in {}", shown(main)),
             why: why.into(),
         };
@@ -209,12 +197,14 @@ impl<'t> Program<'t> {
         );
         for (path, file) in closure.packages.iter().flat_map(|package| &package.files) {
             unchecked.extend(file.problem.iter().map(|why| Unchecked {
+                kind: UncheckedKind::File,
                 what: (*path).into(),
                 why: why.clone(),
             }));
         }
         let mut found = outcome.found;
         unchecked.extend(found.unresolved.iter().map(|location| Unchecked {
+            kind: UncheckedKind::Call,
             what: format!("the API call at {location}"),
             why: "the source does not show which resource it is for".into(),
         }));
@@ -224,6 +214,7 @@ impl<'t> Program<'t> {
                 .then(|| whole("its only clients seem to have credentials other than the pod's")),
         );
         unchecked.extend(found.borrowers.iter().map(|package| Unchecked {
+            kind: UncheckedKind::Library,
             what: format!("the library {package}"),
             why: "it is given a client, and its source is not in the repository".into(),
         }));
@@ -284,20 +275,4 @@ impl<'t> Program<'t> {
             Machine::run(&Bump::new(), World::new(closure), library, max_steps)
         })
     }
-}
-
-/// Whether the account may grant what it does not hold.
-fn may_escalate(policy: &Policy, need: &Need) -> bool {
-    let verb = if need.reason.contains("binds") {
-        "bind"
-    } else {
-        "escalate"
-    };
-    let rules = policy.rules_for(&User::from(&need.account));
-    ["roles", "clusterroles"].into_iter().any(|resource| {
-        let permission = Permission::new(verb, rbac::GROUP, resource);
-        rules
-            .iter()
-            .any(|bound| bound.rule.allows_for_some_name(&permission))
-    })
 }

@@ -8,9 +8,9 @@ use super::builds::Builds;
 use super::entry::{Chooser, Entry};
 use super::library::Invocation;
 use super::repository::{Repository, shown};
-use crate::checker::needs::Unchecked;
 use crate::checker::package::{Container, Manifests, Workload};
 use crate::checker::rbac::Account;
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// Finding each one's program takes a search of the repository, and a chart can render any number.
 const MAX_CONTAINERS: usize = 200;
@@ -179,6 +179,7 @@ impl<'t> Processes<'t> {
     ) {
         self.without_source.push(account.clone());
         self.unchecked.push(Unchecked {
+            kind: UncheckedKind::Container,
             what: format!("container {} of {kind} {name}", container.name),
             why,
         });

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::repository::{below, split};
 use crate::checker::needs::{Cause, Certainty, Need, Scope};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{Request, Role};
@@ -14,17 +13,17 @@ const WORKLOAD_KINDS: &[&str] = &["Deployment", "StatefulSet", "DaemonSet", "Cro
 /// The charts that bind roles and run nothing, such as one that is installed in each namespace
 /// that an operator serves.
 #[derive(Default)]
-pub struct Companions<'t> {
+pub struct Companions {
     /// The list items in each one's roles.
-    items: BTreeMap<&'t str, BTreeSet<String>>,
+    items: BTreeMap<String, BTreeSet<String>>,
 }
 
-impl<'t> Companions<'t> {
-    pub fn read(tree: &'t Tree) -> Self {
+impl Companions {
+    pub fn read(tree: &Tree) -> Self {
         let mut companions = Self::default();
         let charts: Vec<_> = tree
             .files()
-            .map(|(path, _)| split(path))
+            .map(|(path, _)| path.rsplit_once('/').unwrap_or(("", path)))
             .filter(|(_, name)| *name == "Chart.yaml")
             .collect();
         let mut bytes = 0;
@@ -50,7 +49,7 @@ impl<'t> Companions<'t> {
                     .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '/'));
                 companions
                     .items
-                    .insert(*chart, words.map(String::from).collect());
+                    .insert(chart.to_string(), words.map(String::from).collect());
             }
         }
         companions
@@ -61,7 +60,7 @@ impl<'t> Companions<'t> {
             manifests
                 .objects
                 .iter()
-                .any(|object| below(&object.origin.path, chart).is_some())
+                .any(|object| std::path::Path::new(&object.origin.path).starts_with(chart))
         };
         let others: Vec<_> = self
             .items

@@ -3,9 +3,9 @@
 
 use std::collections::BTreeSet;
 
-use super::inspect::Inspection;
-use crate::checker::needs::Unchecked;
+use super::Inspection;
 use crate::checker::report::{Finding, Severity};
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// The most resources that one account is believed to lack at once.
 const MAX_LACKED: usize = 8;
@@ -37,6 +37,7 @@ pub fn doubt(head: &mut Inspection, base: Option<&[Finding]>) {
         .peekable();
         if doubted.peek().is_some() {
             head.unchecked.push(Unchecked {
+                kind: UncheckedKind::Account,
                 what: format!("what `{account}` needs"),
                 why: format!(
                     "it seems to lack permissions on {count} resources, so it may not run the code that was read, \

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::inspect::Context;
+use super::Grants;
 use crate::checker::needs::{Cause, Need};
 use crate::checker::package::Failure;
 use crate::checker::rbac::{self, Policy, PolicyRule, Request, Subject};
@@ -18,7 +18,7 @@ pub struct Held(BTreeMap<String, BTreeSet<(Option<String>, PolicyRule)>>);
 
 impl Held {
     /// What the chart's bindings give, and what its roles add to the built-in ones.
-    pub fn of(context: &Context<'_>) -> Result<Self, Failure> {
+    pub fn of(context: &Grants<'_>, chart: &str) -> Result<Self, Failure> {
         let mut held = Self::default();
         let mut room = MAX_LISTED;
         let mut hold =
@@ -27,7 +27,7 @@ impl Held {
                     .checked_sub(rule.combinations().count().max(1))
                     .ok_or_else(|| {
                         Failure::in_file(
-                            &context.target.chart,
+                            chart,
                             format!("this grants more than {MAX_LISTED} permissions"),
                         )
                     })?;

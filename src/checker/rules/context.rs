@@ -1,0 +1,129 @@
+//! What a rule may look at.
+
+use crate::checker::confidence::{self, Companions};
+use crate::checker::grants::Grants;
+use crate::checker::needs::declared::Declaration;
+use crate::checker::needs::go::Analysis;
+use crate::checker::needs::{Need, Scope, implied};
+use crate::checker::package::{self, Crd, Manifests, Rendered};
+use crate::checker::rbac::{Account, Resources};
+use crate::checker::source::Location;
+
+/// One package under one profile, with the settings that apply to it.
+pub struct Input<'a> {
+    /// The chart's directory, or the names of the manifests.
+    pub chart: &'a str,
+    pub profile: &'a str,
+    pub release: &'a str,
+    /// The release's namespace.
+    pub namespace: &'a str,
+    /// Whether a fix may add a template and use helm's syntax.
+    pub is_helm_chart: bool,
+    pub rendered: &'a Rendered,
+    /// The objects that exist before the package is installed.
+    pub cluster: &'a Manifests,
+    pub installers: &'a [Installer],
+    /// Every `[[need]]`, including those for other packages' accounts.
+    pub declared_needs: &'a [Declaration],
+    /// Every `[[never]]`.
+    pub prohibitions: &'a [Declaration],
+    /// `None` if the settings are not from a file of the repository.
+    pub settings_file: Option<&'a Location>,
+    pub companions: &'a Companions,
+    /// The report shows nothing of the base's grants, so they are not listed.
+    pub is_base: bool,
+}
+
+impl Input<'_> {
+    /// The place to show for something that the settings say.
+    pub fn settings_location(&self) -> Location {
+        match self.settings_file {
+            Some(file) => file.clone(),
+            None => Location {
+                path: self.chart_file("Chart.yaml"),
+                line: None,
+            },
+        }
+    }
+
+    /// The path of one of the chart's files, from the repository's root.
+    pub fn chart_file(&self, name: &str) -> String {
+        if self.chart == "." {
+            return name.to_owned();
+        }
+        package::join(self.chart, name)
+    }
+}
+
+/// A user who runs helm.
+pub struct Installer {
+    pub user: String,
+    /// Helm's major version.
+    pub helm: u32,
+    pub create_namespace: bool,
+    pub wait: bool,
+    /// The objects that exist where this user installs, beside [`Input::cluster`].
+    pub cluster: Manifests,
+}
+
+/// The input, and what several rules derive from it.
+pub struct Context<'a> {
+    pub input: &'a Input<'a>,
+    /// The package's own objects.
+    pub manifests: &'a Manifests,
+    pub grants: Grants<'a>,
+    /// The built-in resources, and those of the package's and the cluster's CRDs.
+    pub resources: Resources,
+    /// Its needs include the declared and the implied ones.
+    pub analysis: Analysis,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(input: &'a Input<'a>, mut analysis: Analysis, declared: Vec<Need>) -> Self {
+        let manifests = &input.rendered.manifests;
+        let grants = Grants::new(manifests, input.cluster);
+        let crds = manifests.crds.iter().chain(&input.cluster.crds);
+        let resources = Resources::with(crds.map(Crd::resource));
+
+        confidence::weigh(&mut analysis, &grants, input.companions);
+        let implied = implied::needs(manifests, &grants.policy, |account| {
+            !has_source(&analysis, account)
+        });
+        analysis.needs.extend(declared);
+        analysis.needs.extend(implied);
+        for need in &mut analysis.needs {
+            if is_cluster_scoped(need, &resources) {
+                need.scope = Scope::Cluster;
+            }
+        }
+        Self {
+            input,
+            manifests,
+            grants,
+            resources,
+            analysis,
+        }
+    }
+
+    /// Whether the source of every program that `account` runs was found.
+    pub fn has_source(&self, account: &Account) -> bool {
+        has_source(&self.analysis, account)
+    }
+}
+
+fn has_source(analysis: &Analysis, account: &Account) -> bool {
+    let mut programs = analysis.coverage.iter();
+    programs.any(|program| program.account == *account)
+        && !analysis.without_source.contains(account)
+}
+
+/// Whether the need is for a resource that has no namespace, which only a cluster-wide grant covers.
+fn is_cluster_scoped(need: &Need, resources: &Resources) -> bool {
+    let request = crate::checker::rbac::Request::of(&need.permission);
+    // The API server treats a request for one namespace as made inside that namespace.
+    if request.resource == "namespaces" && !matches!(request.verb, "create" | "list" | "watch") {
+        return false;
+    }
+    let resource = resources.by_plural(request.group, request.resource);
+    resource.is_some_and(|resource| !resource.namespaced)
+}

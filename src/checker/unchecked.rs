@@ -1,0 +1,100 @@
+//! The parts of a repository that a check could not cover.
+
+use serde::{Deserialize, Serialize};
+
+/// Something that could not be checked, and so must not be taken as passed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "StoredUnchecked")]
+pub struct Unchecked {
+    pub what: String,
+    pub why: String,
+    pub kind: UncheckedKind,
+}
+
+impl Unchecked {
+    pub fn new(kind: UncheckedKind, what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self {
+            what: what.into(),
+            why: why.into(),
+            kind,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UncheckedKind {
+    /// A chart or a set of manifests, under one profile or all.
+    Package,
+    /// A chart's dependency that was not rendered.
+    Dependency,
+    /// A file that could not be read or parsed.
+    File,
+    /// A container whose source was not found.
+    Container,
+    /// A program that could not be analysed in full.
+    Program,
+    /// An API call whose resource is unknown.
+    Call,
+    /// A library that is given a client, and whose source is not in the repository.
+    Library,
+    /// An account that may not run the program that was analysed for it.
+    Account,
+    /// A `[[never]]` for an account that does not exist.
+    Prohibition,
+    /// The permissions gained and lost, because the base could not be checked.
+    Changes,
+    /// The kind in a report that another version stored.
+    #[serde(other)]
+    Other,
+}
+
+/// Reports that version 0.1.0 stored have no `kind`.
+#[derive(Deserialize)]
+struct StoredUnchecked {
+    what: String,
+    why: String,
+    kind: Option<UncheckedKind>,
+}
+
+/// How version 0.1.0 began the `what` of [`UncheckedKind::Changes`].
+const STORED_CHANGES_PREFIX: &str = "what this change does to the permissions";
+
+impl From<StoredUnchecked> for Unchecked {
+    fn from(stored: StoredUnchecked) -> Self {
+        let kind = match stored.kind {
+            Some(kind) => kind,
+            None if stored.what.starts_with(STORED_CHANGES_PREFIX) => UncheckedKind::Changes,
+            None => UncheckedKind::Other,
+        };
+        Self::new(kind, stored.what, stored.why)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn kind_of(stored: Value) -> UncheckedKind {
+        serde_json::from_value::<Unchecked>(stored).unwrap().kind
+    }
+
+    #[test]
+    fn only_an_entry_without_a_kind_is_recognised_by_its_text() {
+        let what = "what this change does to the permissions in `chart`";
+        assert_eq!(
+            kind_of(json!({"what": what, "why": ""})),
+            UncheckedKind::Changes
+        );
+        assert_eq!(
+            kind_of(json!({"what": "main.go", "why": ""})),
+            UncheckedKind::Other
+        );
+        assert_eq!(
+            kind_of(json!({"what": what, "why": "", "kind": "file"})),
+            UncheckedKind::File
+        );
+    }
+}
