@@ -100,7 +100,7 @@ async fn assess(
     context: &Context<'_>,
     build: &Build,
     pull_request: Option<i64>,
-    denials: &[logs::Denial],
+    denials: &[denials::Denial],
 ) -> Result<Vec<Assessment>> {
     let commit = build
         .commit()
