@@ -6,6 +6,7 @@ pub mod failure;
 pub mod gate;
 pub mod github;
 pub mod metrics;
+pub mod model;
 pub mod providers;
 pub mod review;
 pub mod secret;

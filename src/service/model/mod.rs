@@ -1,0 +1,3 @@
+//! The service's own types. They do no I/O and know no vendor's JSON.
+
+pub mod ids;
