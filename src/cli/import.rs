@@ -18,6 +18,7 @@ use crate::service::bot::builds::findings::Findings;
 use crate::service::bot::builds::history::History;
 use crate::service::config::{Config, Repository};
 use crate::service::failure::explanation::LogState;
+use crate::service::model::ids::{BuildId, RepositoryId};
 use crate::service::providers::cloud_build::{self, Build, CloudBuild};
 use crate::service::served::Served;
 use crate::service::store;
@@ -89,7 +90,7 @@ struct Import {
 }
 
 impl Import {
-    async fn repository(&self, repository: i32, settings: &Repository) -> Result<String> {
+    async fn repository(&self, repository: RepositoryId, settings: &Repository) -> Result<String> {
         let history = History {
             db: &self.db,
             repository,
@@ -108,11 +109,11 @@ impl Import {
                     if self.is_new_or_ended(history, build).await? {
                         let is_parent = build.parent_id().is_none();
                         history
-                            .save(build, build.pull_request().filter(|_| is_parent))
+                            .save(build, build.pull_request_number().filter(|_| is_parent))
                             .await?;
                         count += 1;
                         failed.extend(
-                            (is_parent && build.status.is_failure()).then(|| build.id.clone()),
+                            (is_parent && build.status.is_failure()).then(|| build.build_id()),
                         );
                     }
                 }
@@ -155,14 +156,19 @@ impl Import {
         Ok(
             self.served.of_build(&self.db, build).await? == Some(history.repository)
                 && history
-                    .get(&build.id)
+                    .get(&build.build_id())
                     .await?
                     .is_none_or(|known| known.data.status.is_terminal()),
         )
     }
 
     /// Tells whether the build's log has been read, now or before.
-    async fn explain(&self, history: History<'_>, id: &str, settings: &Repository) -> Result<bool> {
+    async fn explain(
+        &self,
+        history: History<'_>,
+        id: &BuildId,
+        settings: &Repository,
+    ) -> Result<bool> {
         let Some(recorded) = history.get(id).await? else {
             return Ok(false);
         };

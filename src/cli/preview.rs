@@ -15,6 +15,7 @@ use crate::service::bot::builds::findings::Findings;
 use crate::service::config::{Config, Repository};
 use crate::service::failure::explanation::LogState;
 use crate::service::failure::{Reader, steps};
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::providers::cloud_build::Build;
 use crate::service::providers::cloud_build::push;
 
@@ -76,7 +77,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .unwrap_or("OWNER/NAME");
     let place = Place {
         repository,
-        pull_request: build.pull_request().unwrap_or(1),
+        pull_request: build.pull_request_number().unwrap_or(PullRequestNumber(1)),
         config: &config,
     };
     let body = templates.render_strictly(&template, &Facts::new(&build, &diagnosis, &place))?;

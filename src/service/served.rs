@@ -4,11 +4,12 @@ use anyhow::Result;
 use sqlx::PgPool;
 
 use crate::service::config::Repository;
+use crate::service::model::ids::{GitHubRepositoryId, RepositoryId};
 use crate::service::providers::cloud_build::Build;
 use crate::service::{github, store};
 
 /// Each configured repository, under its id in the database.
-pub struct Served(Vec<(i32, Repository)>);
+pub struct Served(Vec<(RepositoryId, Repository)>);
 
 impl Served {
     pub async fn register(db: &PgPool, repositories: &[Repository]) -> Result<Self> {
@@ -21,11 +22,11 @@ impl Served {
         Ok(Self(served))
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (i32, &Repository)> {
+    pub fn all(&self) -> impl Iterator<Item = (RepositoryId, &Repository)> {
         self.0.iter().map(|(id, settings)| (*id, settings))
     }
 
-    pub fn settings(&self, id: i32) -> Option<&Repository> {
+    pub fn settings(&self, id: RepositoryId) -> Option<&Repository> {
         self.all()
             .find(|(own, _)| *own == id)
             .map(|(_, settings)| settings)
@@ -35,16 +36,12 @@ impl Served {
         &self,
         db: &PgPool,
         repository: &github::repo::Repository,
-    ) -> Result<Option<i32>> {
-        self.named(
-            db,
-            &repository.full_name,
-            Some(repository.id).filter(|id| *id > 0),
-        )
-        .await
+    ) -> Result<Option<RepositoryId>> {
+        self.named(db, &repository.full_name, repository.github_id())
+            .await
     }
 
-    pub async fn of_build(&self, db: &PgPool, build: &Build) -> Result<Option<i32>> {
+    pub async fn of_build(&self, db: &PgPool, build: &Build) -> Result<Option<RepositoryId>> {
         let in_project: Vec<_> = self
             .all()
             .filter(|(_, settings)| {
@@ -72,7 +69,12 @@ impl Served {
         }))
     }
 
-    async fn named(&self, db: &PgPool, name: &str, github_id: Option<i64>) -> Result<Option<i32>> {
+    async fn named(
+        &self,
+        db: &PgPool,
+        name: &str,
+        github_id: Option<GitHubRepositoryId>,
+    ) -> Result<Option<RepositoryId>> {
         if let Some((id, _)) = self.all().find(|(_, settings)| settings.has_name(name)) {
             return Ok(Some(id));
         }

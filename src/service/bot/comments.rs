@@ -9,6 +9,7 @@ use super::Context;
 use super::workers::Postpone;
 use crate::markdown;
 use crate::service::github::{self, comments::MAX_COMMENT};
+use crate::service::model::ids::{GitHubCommentId, PullRequestNumber};
 use crate::service::store::comments::{self as stored, Key};
 
 /// The most that a caller may write; the rest is for our marker.
@@ -29,7 +30,7 @@ pub fn is_ours(body: &str) -> bool {
 }
 
 impl<'a> Slot<'a> {
-    pub fn new(context: &'a Context<'a>, pull_request: i64, key: &'a str) -> Self {
+    pub fn new(context: &'a Context<'a>, pull_request: PullRequestNumber, key: &'a str) -> Self {
         Self {
             context,
             key: Key {
@@ -74,7 +75,7 @@ impl<'a> Slot<'a> {
             .await?
             .filter(|row| row.github_id.is_some())
         {
-            stored::forget(self.context.db, deleted.id).await?;
+            stored::delete(self.context.db, deleted.id).await?;
         }
         self.post(None, &self.finished(body)).await
     }
@@ -93,7 +94,7 @@ impl<'a> Slot<'a> {
         }
         // An edit may take effect without our hearing of it, so the old text is not to be relied on.
         stored::set_body(db, row.id, "").await?;
-        match self.context.github.edit_comment(github_id, &body).await {
+        match self.context.github.edit_comment(github_id.0, &body).await {
             Ok(()) => stored::set_body(db, row.id, &body).await.map(|()| true),
             Err(github::Error::NotFound { .. }) => Ok(false),
             Err(error) if is_locked(&error) => Ok(true),
@@ -110,7 +111,7 @@ impl<'a> Slot<'a> {
         let ours = match self
             .context
             .github
-            .own_comments(self.key.pull_request)
+            .own_comments(self.key.pull_request.0)
             .await
         {
             // The list will never come, and a result said twice is better than one never said.
@@ -121,11 +122,17 @@ impl<'a> Slot<'a> {
             .iter()
             .find(|comment| comment.body.trim_end().ends_with(&self.marker()))
         {
-            stored::mark_posted(self.context.db, unsure.id, posted.id, &posted.node_id).await?;
+            stored::mark_posted(
+                self.context.db,
+                unsure.id,
+                GitHubCommentId(posted.id),
+                &posted.node_id,
+            )
+            .await?;
             return stored::find(self.context.db, self.key).await;
         }
         // The list only proves absence if no request could still have been under way.
-        if unsure.being_posted || !stored::forget_unposted(self.context.db, unsure).await? {
+        if unsure.being_posted || !stored::delete_unposted(self.context.db, unsure).await? {
             return Err(Postpone::soon().into());
         }
         Ok(None)
@@ -140,16 +147,16 @@ impl<'a> Slot<'a> {
         match self
             .context
             .github
-            .create_comment(self.key.pull_request, body)
+            .create_comment(self.key.pull_request.0, body)
             .await
         {
             Ok(comment) => {
                 tracing::info!(
-                    pull_request = self.key.pull_request,
+                    pull_request = self.key.pull_request.0,
                     comment = comment.id,
                     "posted a comment"
                 );
-                stored::mark_posted(db, id, comment.id, &comment.node_id).await
+                stored::mark_posted(db, id, GitHubCommentId(comment.id), &comment.node_id).await
             }
             Err(error @ github::Error::Transient { .. }) => {
                 // The slower GitHub was to fail, the longer it may go on with the request.
@@ -157,7 +164,7 @@ impl<'a> Slot<'a> {
                 stored::release(db, id, grace).await.and(Err(error.into()))
             }
             Err(error) => {
-                stored::forget(db, id).await?;
+                stored::delete(db, id).await?;
                 if is_locked(&error) {
                     Ok(())
                 } else {

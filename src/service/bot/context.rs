@@ -10,7 +10,8 @@ use super::builds::history::History;
 use crate::checker::source::Mirror;
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::{self, Repo};
-use crate::service::store::jobs::{Job, Work};
+use crate::service::model::ids::{DeliveryId, InstallationId, PullRequestNumber, RepositoryId};
+use crate::service::store::jobs::{Job, Lane, Work};
 use crate::service::store::repositories::Facts;
 use crate::service::{config, store};
 
@@ -21,15 +22,15 @@ pub struct Context<'a> {
     pub settings: &'a config::Repository,
     pub github: Repo,
     /// The delivery that led here, passed on to later jobs for the logs.
-    pub delivery: Option<String>,
+    pub delivery: Option<DeliveryId>,
 }
 
 impl<'a> Context<'a> {
     /// `None` for a repository that is no longer served.
     pub async fn new(
         bot: &'a Bot,
-        repository: i32,
-        delivery: Option<String>,
+        repository: RepositoryId,
+        delivery: Option<DeliveryId>,
     ) -> Result<Option<Self>> {
         let Some(settings) = bot.served.settings(repository) else {
             return Ok(None);
@@ -37,7 +38,7 @@ impl<'a> Context<'a> {
         let repository = store::repositories::get(&bot.db, repository).await?;
         if let Some(installation) = repository.installation_id {
             bot.github
-                .remember_installation(&repository.name, installation);
+                .remember_installation(&repository.name, installation.0);
         }
         let github = bot.github.repo(&repository.name);
         Ok(Some(Self {
@@ -58,10 +59,15 @@ impl<'a> Context<'a> {
     }
 
     /// Adds a job to a lane of this repository, to run at `at` or at once.
-    pub async fn enqueue(&self, lane: i64, work: Work, at: Option<DateTime<Utc>>) -> Result<()> {
+    pub async fn enqueue(
+        &self,
+        lane: impl Into<Lane>,
+        work: Work,
+        at: Option<DateTime<Utc>>,
+    ) -> Result<()> {
         let job = Job {
             repository: self.repository.id,
-            lane,
+            lane: lane.into(),
             delivery: self.delivery.clone(),
             work,
         };
@@ -69,7 +75,11 @@ impl<'a> Context<'a> {
     }
 
     /// Asks for an RBAC check. A `request` other than `push` runs again on an unchanged commit.
-    pub async fn request_check(&self, pull_request: i64, request: impl Into<String>) -> Result<()> {
+    pub async fn request_check(
+        &self,
+        pull_request: PullRequestNumber,
+        request: impl Into<String>,
+    ) -> Result<()> {
         self.enqueue(
             pull_request,
             Work::CheckPullRequest {
@@ -82,7 +92,7 @@ impl<'a> Context<'a> {
     }
 
     /// Asks for the review to be brought up to date, if any part of it is on.
-    pub async fn request_review(&self, pull_request: i64) -> Result<()> {
+    pub async fn request_review(&self, pull_request: PullRequestNumber) -> Result<()> {
         if self.settings.review.is_empty() {
             return Ok(());
         }
@@ -91,22 +101,25 @@ impl<'a> Context<'a> {
     }
 
     /// The pull request as it is now, whatever order the events came in. It is saved too.
-    pub async fn pull_request(&self, number: i64) -> Result<Option<PullRequest>> {
-        let pull = match self.github.pull_request(number).await {
+    pub async fn pull_request(&self, number: PullRequestNumber) -> Result<Option<PullRequest>> {
+        let pull = match self.github.pull_request(number.0).await {
             // Credentials that have lost the repository also find nothing; that must fail, and be
             // tried again.
             Err(github::Error::NotFound { .. }) => {
                 let cure = "check that the App is installed on the repository, or that the token may read it";
                 return self.github.repository().await.map(|_| None).context(cure);
             }
-            other => PullRequest { number, ..other? },
+            other => PullRequest {
+                number: number.0,
+                ..other?
+            },
         };
         let row = store::pull_requests::PullRequest {
             number,
             title: pull.title.clone(),
             author: pull.user.login.clone(),
             open: pull.is_open(),
-            head_commit: pull.head.sha.clone(),
+            head_commit: pull.head_commit(),
             head_branch: pull.head.name.clone(),
             base_branch: pull.base.name.clone(),
             merged_at: pull.merged_at,
@@ -128,17 +141,17 @@ impl<'a> Context<'a> {
     pub async fn learn(
         &self,
         repository: &github::repo::Repository,
-        installation_id: Option<i64>,
+        installation_id: Option<InstallationId>,
     ) -> Result<()> {
         let facts = Facts {
             name: Some(repository.full_name.as_str()).filter(|name| !name.is_empty()),
-            github_id: Some(repository.id).filter(|id| *id > 0),
+            github_id: repository.github_id(),
             installation_id,
             private: repository.private,
             default_branch: Some(repository.default_branch.as_str())
                 .filter(|name| !name.is_empty()),
         };
-        store::repositories::learn(self.db, self.repository.id, &facts).await
+        store::repositories::update(self.db, self.repository.id, &facts).await
     }
 
     /// This machine's copy of the repository. Its methods block.
@@ -167,7 +180,7 @@ impl<'a> Context<'a> {
     }
 
     /// The pull request's page on the dashboard.
-    pub fn pull_request_link(&self, number: i64) -> Option<String> {
+    pub fn pull_request_link(&self, number: PullRequestNumber) -> Option<String> {
         self.bot
             .config
             .link(&format!("/repos/{}/pulls/{number}", self.repository.name))

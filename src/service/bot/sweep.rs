@@ -14,6 +14,7 @@ use super::builds::discover::{self, Pages};
 use super::jobs::record_build;
 use super::{Bot, Context};
 use crate::service::github::app::Delivery;
+use crate::service::model::ids::{DeliveryAttemptId, DeliveryId};
 use crate::service::providers::cloud_build::{self, Build};
 use crate::service::store::jobs::Work;
 use crate::service::store::sweeps::{self, Subject};
@@ -139,7 +140,9 @@ async fn silent_builds(context: &Context<'_>) -> Result<()> {
 }
 
 async fn unanswered_commands(context: &Context<'_>) -> Result<()> {
-    for request in commands::build_requests(context.db, context.repository.id, PATIENCE).await? {
+    for request in
+        commands::build_requests_to_follow_up(context.db, context.repository.id, PATIENCE).await?
+    {
         let commands::BuildRequest {
             id,
             pull_request,
@@ -179,14 +182,18 @@ async fn deliveries(bot: &Bot, since: DateTime<Utc>) -> Result<()> {
     let mut failed: Vec<_> = latest.into_values().filter(may_succeed).collect();
     failed.sort_by_key(|attempt| attempt.delivered_at);
     for attempt in failed {
-        if sweeps::needs_redelivery(&bot.db, &attempt.guid, attempt.id).await? {
+        let (guid, id) = (
+            DeliveryId(attempt.guid.clone()),
+            DeliveryAttemptId(attempt.id),
+        );
+        if sweeps::needs_redelivery(&bot.db, &guid, id).await? {
             match bot.github.redeliver(attempt).await {
                 Err(error) if error.is_permanent() => {
                     tracing::info!(%error, "a webhook cannot be sent again")
                 }
                 other => other?,
             }
-            sweeps::note_redelivery(&bot.db, &attempt.guid, attempt.id).await?;
+            sweeps::note_redelivery(&bot.db, &guid, id).await?;
         }
     }
     Ok(())

@@ -3,6 +3,8 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 
+use crate::service::model::ids::CommitSha;
+
 /// When an event happened, and when we heard of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Moment {
@@ -24,7 +26,7 @@ impl Moment {
 /// A head that a webhook announced.
 #[derive(Clone, Debug)]
 pub struct Push {
-    pub commit: String,
+    pub commit: CommitSha,
     /// Whether the pull request was opened with it.
     pub opening: bool,
     pub at: Moment,
@@ -33,7 +35,7 @@ pub struct Push {
 /// A head that we found on asking GitHub.
 #[derive(Clone, Debug)]
 pub struct Sighting {
-    pub commit: String,
+    pub commit: CommitSha,
     pub seen_at: DateTime<Utc>,
 }
 
@@ -63,7 +65,12 @@ impl Timeline {
     }
 
     /// `head` and `updated_at` are the pull request's, as GitHub gives them now.
-    pub fn was_seen(&self, head: &str, updated_at: Option<DateTime<Utc>>, comment: Moment) -> Seen {
+    pub fn was_seen(
+        &self,
+        head: &CommitSha,
+        updated_at: Option<DateTime<Utc>>,
+        comment: Moment,
+    ) -> Seen {
         if self.pushes_after(comment).next().is_some() {
             return Seen::No;
         }
@@ -71,7 +78,7 @@ impl Timeline {
             .pushes
             .iter()
             .max_by_key(|push| (!push.opening, push.at.happened_at, push.at.received_at));
-        if latest.is_some_and(|push| push.commit == head) {
+        if latest.is_some_and(|push| push.commit == *head) {
             return Seen::Yes;
         }
 
@@ -94,11 +101,11 @@ impl Timeline {
                     .is_some_and(|written| *seen_at < written + TimeDelta::seconds(1));
                 commit == head && *seen_at <= comment.received_at && (in_time || untouched_since)
             });
-        let only_head = self.pushes.iter().all(|push| push.commit == head)
+        let only_head = self.pushes.iter().all(|push| push.commit == *head)
             && self
                 .sightings
                 .iter()
-                .all(|sighting| sighting.commit == head);
+                .all(|sighting| sighting.commit == *head);
         if pushed_before || sighted_before || only_head && untouched_since {
             Seen::Yes
         } else {
@@ -148,7 +155,8 @@ pub mod tests {
 
     #[test]
     fn an_announced_push_is_placed_by_githubs_clock_and_then_by_arrival() {
-        let seen = |push| timeline(&[("b", push)], &[]).was_seen("b", Some(time(99)), at(10, 20));
+        let seen =
+            |push| timeline(&[("b", push)], &[]).was_seen(&"b".into(), Some(time(99)), at(10, 20));
         assert_eq!([at(9, 30), at(10, 19)].map(seen), [Seen::Yes; 2]);
         assert_eq!([at(11, 12), at(10, 21)].map(seen), [Seen::No; 2]);
     }
@@ -156,14 +164,17 @@ pub mod tests {
     #[test]
     fn a_head_that_went_away_and_came_back_has_moved() {
         let timeline = timeline(&[("b", at(5, 5)), ("a", at(11, 11))], &[("a", 0)]);
-        assert_eq!(timeline.was_seen("a", Some(time(11)), at(10, 20)), Seen::No);
+        assert_eq!(
+            timeline.was_seen(&"a".into(), Some(time(11)), at(10, 20)),
+            Seen::No
+        );
     }
 
     #[test]
     fn an_unannounced_head_counts_only_if_it_is_known_to_be_older_than_the_comment() {
         let seen = |sighted, updated| {
             timeline(&[], &[("a", 0), ("b", sighted)]).was_seen(
-                "b",
+                &"b".into(),
                 Some(time(updated)),
                 at(10, 20),
             )
@@ -186,12 +197,12 @@ pub mod tests {
             sightings,
         };
         assert_eq!(
-            timeline.was_seen("a", Some(time(10)), at(10, 20)),
+            timeline.was_seen(&"a".into(), Some(time(10)), at(10, 20)),
             Seen::Yes
         );
-        assert_eq!(timeline.was_seen("a", None, at(10, 20)), Seen::Yes);
+        assert_eq!(timeline.was_seen(&"a".into(), None, at(10, 20)), Seen::Yes);
         assert_eq!(
-            timeline.was_seen("a", Some(time(11)), at(10, 20)),
+            timeline.was_seen(&"a".into(), Some(time(11)), at(10, 20)),
             Seen::Undecided { otherwise: true }
         );
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::timeline::{Moment, Timeline};
+use crate::service::model::ids::{CommitSha, GitHubCommentId, VoteId};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Topic {
@@ -14,7 +15,7 @@ pub enum Topic {
 
 #[derive(Clone, Debug, Default)]
 pub struct Vote {
-    pub id: i64,
+    pub id: VoteId,
     /// Where it was said, such as `comment:123`, and its place among the commands there.
     pub origin: String,
     pub position: i32,
@@ -22,7 +23,7 @@ pub struct Vote {
     pub author: String,
     pub in_favour: bool,
     /// The head that its author could have seen.
-    pub commit: String,
+    pub commit: CommitSha,
     pub base_branch: String,
     pub at: Moment,
     pub applied: bool,
@@ -30,7 +31,7 @@ pub struct Vote {
 }
 
 impl Vote {
-    fn comment_id(&self) -> Option<i64> {
+    fn comment_id(&self) -> Option<GitHubCommentId> {
         self.origin.strip_prefix("comment:")?.parse().ok()
     }
 
@@ -43,13 +44,15 @@ impl Vote {
 
     /// The other commits that must have this vote's content for it to stand at `head`. `None` if it
     /// cannot stand.
-    pub fn successors<'a>(&self, timeline: &'a Timeline, head: &'a str) -> Option<Vec<&'a str>> {
-        let pushed = timeline
-            .pushes_after(self.at)
-            .map(|push| push.commit.as_str());
+    pub fn successors<'a>(
+        &self,
+        timeline: &'a Timeline,
+        head: &'a CommitSha,
+    ) -> Option<Vec<&'a CommitSha>> {
+        let pushed = timeline.pushes_after(self.at).map(|push| &push.commit);
         self.saw_its_commit(timeline).then(|| {
             pushed
-                .chain((head != self.commit).then_some(head))
+                .chain((*head != self.commit).then_some(head))
                 .collect()
         })
     }
@@ -132,7 +135,7 @@ mod tests {
 
     fn vote(id: i64, topic: Topic, author: &str, in_favour: bool, at: Moment) -> Vote {
         Vote {
-            id,
+            id: VoteId(id),
             origin: format!("comment:{id}"),
             topic,
             author: author.into(),
@@ -156,7 +159,7 @@ mod tests {
                 .iter()
                 .map(|vote| vote.id)
                 .collect::<Vec<_>>(),
-            [3]
+            [VoteId(3)]
         );
     }
 
@@ -219,13 +222,13 @@ mod tests {
 
             let (mut timeline, mut votes) = (Timeline::default(), Vec::new());
             for (now, second, act) in arrivals {
-                let (head, moment) = (head_at(now).to_string(), at(second, now));
+                let (head, moment) = (CommitSha(head_at(now).to_string()), at(second, now));
                 if timeline.sightings.last().is_none_or(|last| last.commit != head) {
                     timeline.sightings.push(Sighting { commit: head.clone(), seen_at: moment.received_at });
                 }
                 let updated_at = at(now.min(history.len() as i64 - 1), 0).happened_at;
                 match act {
-                    Act::Push(_) => timeline.pushes.push(Push { commit: second.to_string(), opening: second == 0, at: moment }),
+                    Act::Push(_) => timeline.pushes.push(Push { commit: CommitSha(second.to_string()), opening: second == 0, at: moment }),
                     Act::Lgtm => {
                         if let Seen::Yes | Seen::Undecided { otherwise: true } = timeline.was_seen(&head, updated_at, moment) {
                             votes.push(Vote { commit: head, ..vote(second, Topic::Lgtm, "reviewer", true, moment) });
@@ -234,14 +237,14 @@ mod tests {
                 }
             }
 
-            let head = head_at(99).to_string();
+            let head = CommitSha(head_at(99).to_string());
             for vote in votes {
                 let stands = vote.successors(&timeline, &head)
                     .is_some_and(|commits| commits.iter().all(|commit| content(commit) == content(&vote.commit)));
-                let seen = content(&head_at(vote.id).to_string());
-                let unchanged = (vote.id..20).all(|second| content(&head_at(second).to_string()) == seen);
+                let seen = content(&head_at(vote.id.0).to_string());
+                let unchanged = (vote.id.0..20).all(|second| content(&head_at(second).to_string()) == seen);
                 prop_assert!(!stands || unchanged, "the lgtm of second {} survived", vote.id);
-                prop_assert!(stands || head_at(vote.id).to_string() != head, "the lgtm of second {} was lost", vote.id);
+                prop_assert!(stands || head_at(vote.id.0).to_string() != head.0, "the lgtm of second {} was lost", vote.id);
             }
         }
     }

@@ -5,14 +5,15 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::text;
+use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 
 pub struct NewPermit<'a> {
-    pub repository: i32,
+    pub repository: RepositoryId,
     pub cause: &'a str,
     /// `None` for all triggers.
     pub trigger: Option<&'a str>,
-    pub pull_request: i64,
-    pub commit: &'a str,
+    pub pull_request: PullRequestNumber,
+    pub commit: &'a CommitSha,
     pub granted_by: &'a str,
 }
 
@@ -20,14 +21,14 @@ pub struct NewPermit<'a> {
 pub struct Permit {
     /// Empty for all triggers.
     pub trigger: String,
-    pub commit: String,
+    pub commit: CommitSha,
     pub granted_by: String,
     pub created_at: DateTime<Utc>,
 }
 
 #[derive(sqlx::FromRow)]
 pub struct Approval {
-    pub build_id: String,
+    pub build_id: BuildId,
     pub sent: bool,
     pub created_at: DateTime<Utc>,
 }
@@ -50,7 +51,11 @@ pub async fn grant(db: &PgPool, permit: &NewPermit<'_>) -> Result<()> {
 }
 
 /// The last day's permits for a pull request's head, newest first.
-pub async fn permits(db: &PgPool, repository: i32, pull_request: i64) -> Result<Vec<Permit>> {
+pub async fn permits_for_head(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+) -> Result<Vec<Permit>> {
     let query = sqlx::query_as(
         "select * from permits
          where repository_id = $1 and pull_request = $2 and created_at > now() - interval '1 day'
@@ -64,7 +69,7 @@ pub async fn permits(db: &PgPool, repository: i32, pull_request: i64) -> Result<
         .await?)
 }
 
-pub async fn of_builds(db: &PgPool, builds: &[&str]) -> Result<Vec<Approval>> {
+pub async fn of_builds(db: &PgPool, builds: &[BuildId]) -> Result<Vec<Approval>> {
     Ok(
         sqlx::query_as("select * from approvals where build_id = any($1)")
             .bind(builds)
@@ -73,7 +78,15 @@ pub async fn of_builds(db: &PgPool, builds: &[&str]) -> Result<Vec<Approval>> {
     )
 }
 
-pub async fn save(db: &PgPool, build: &str, sent: bool) -> Result<()> {
+pub async fn mark_sending(db: &PgPool, build: &BuildId) -> Result<()> {
+    save(db, build, false).await
+}
+
+pub async fn mark_sent(db: &PgPool, build: &BuildId) -> Result<()> {
+    save(db, build, true).await
+}
+
+async fn save(db: &PgPool, build: &BuildId, sent: bool) -> Result<()> {
     let query = sqlx::query(
         "insert into approvals values ($1, $2) on conflict (build_id) do update set sent = $2",
     );
@@ -81,7 +94,7 @@ pub async fn save(db: &PgPool, build: &str, sent: bool) -> Result<()> {
     Ok(())
 }
 
-pub async fn forget(db: &PgPool, build: &str) -> Result<()> {
+pub async fn delete(db: &PgPool, build: &BuildId) -> Result<()> {
     sqlx::query("delete from approvals where build_id = $1")
         .bind(build)
         .execute(db)

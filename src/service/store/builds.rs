@@ -9,15 +9,16 @@ use sqlx::PgPool;
 use sqlx::types::Json;
 
 use super::{Stored, json, text};
+use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 
 pub struct NewBuild<'a, Data> {
-    pub id: &'a str,
-    pub repository: i32,
-    pub pull_request: Option<i64>,
-    pub commit: Option<&'a str>,
+    pub id: &'a BuildId,
+    pub repository: RepositoryId,
+    pub pull_request: Option<PullRequestNumber>,
+    pub commit: Option<CommitSha>,
     pub branch: Option<&'a str>,
     pub trigger: Option<&'a str>,
-    pub parent_id: Option<&'a str>,
+    pub parent_id: Option<BuildId>,
     pub status: &'a str,
     pub progress: i16,
     pub failed_step: Option<&'a str>,
@@ -46,10 +47,10 @@ pub async fn save(db: &PgPool, build: &NewBuild<'_, impl Serialize>) -> Result<b
     .bind(text(build.id))
     .bind(build.repository)
     .bind(build.pull_request)
-    .bind(build.commit.map(text))
+    .bind(build.commit.as_deref().map(text))
     .bind(build.branch.map(text))
     .bind(build.trigger.map(text))
-    .bind(build.parent_id.map(text))
+    .bind(build.parent_id.as_deref().map(text))
     .bind(text(build.status))
     .bind(build.progress)
     .bind(build.failed_step.map(text))
@@ -65,16 +66,20 @@ pub async fn save(db: &PgPool, build: &NewBuild<'_, impl Serialize>) -> Result<b
 
 pub struct Recorded<Data, Explanation> {
     pub data: Data,
-    pub pull_request: Option<i64>,
+    pub pull_request: Option<PullRequestNumber>,
     pub explanation: Option<Explanation>,
 }
 
 pub async fn get<Data: Stored, Explanation: Stored>(
     db: &PgPool,
-    repository: i32,
-    id: &str,
+    repository: RepositoryId,
+    id: &BuildId,
 ) -> Result<Option<Recorded<Data, Explanation>>> {
-    type Row<Data, Explanation> = (Json<Data>, Option<i64>, Option<Json<Explanation>>);
+    type Row<Data, Explanation> = (
+        Json<Data>,
+        Option<PullRequestNumber>,
+        Option<Json<Explanation>>,
+    );
     let row: Option<Row<Data, Explanation>> = sqlx::query_as(
         "select data, pull_request, explanation from builds where id = $1 and repository_id = $2",
     )
@@ -90,7 +95,7 @@ pub async fn get<Data: Stored, Explanation: Stored>(
 }
 
 /// The status and progress of a build that is on record.
-pub async fn state(db: &PgPool, id: &str) -> Result<Option<(String, i16)>> {
+pub async fn state(db: &PgPool, id: &BuildId) -> Result<Option<(String, i16)>> {
     let query = sqlx::query_as("select status, progress from builds where id = $1");
     Ok(query.bind(text(id)).fetch_optional(db).await?)
 }
@@ -98,9 +103,9 @@ pub async fn state(db: &PgPool, id: &str) -> Result<Option<(String, i16)>> {
 /// The builds of one commit of a pull request, oldest first.
 pub async fn of_commit<Data: Stored>(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
-    commit: &str,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    commit: &CommitSha,
 ) -> Result<Vec<Data>> {
     let query = sqlx::query_scalar(
         "select data from builds
@@ -120,9 +125,9 @@ pub async fn of_commit<Data: Stored>(
 /// A pull request's builds that have not ended. With `superseded_by`, only those of its earlier heads.
 pub async fn unfinished_of_pull_request<Data: Stored>(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
-    superseded_by: Option<&str>,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    superseded_by: Option<&CommitSha>,
 ) -> Result<Vec<Data>> {
     let query = sqlx::query_scalar(
         "select data from builds
@@ -143,7 +148,7 @@ pub async fn unfinished_of_pull_request<Data: Stored>(
 /// Some of the builds that have not ended and of which nothing was heard for `silence`.
 pub async fn silent<Data: Stored>(
     db: &PgPool,
-    repository: i32,
+    repository: RepositoryId,
     silence: Duration,
 ) -> Result<Vec<Data>> {
     // Builds that nobody approves pile up, and must not crowd out the running ones.
@@ -158,14 +163,14 @@ pub async fn silent<Data: Stored>(
     ))
 }
 
-pub async fn children<Data: Stored>(db: &PgPool, parent: &str) -> Result<Vec<Data>> {
+pub async fn children<Data: Stored>(db: &PgPool, parent: &BuildId) -> Result<Vec<Data>> {
     let query =
         sqlx::query_scalar("select data from builds where parent_id = $1 order by finished_at, id");
     Ok(unwrapped(query.bind(text(parent)).fetch_all(db).await?))
 }
 
 /// The locations of a repository's latest builds.
-pub async fn locations(db: &PgPool, repository: i32) -> Result<Vec<String>> {
+pub async fn locations(db: &PgPool, repository: RepositoryId) -> Result<Vec<String>> {
     let query = sqlx::query_scalar(
         "select distinct location from (
              select substring(data ->> 'name' from '/locations/([^/]+)/') as location from builds
@@ -183,8 +188,8 @@ fn unwrapped<Data>(rows: Vec<Json<Data>>) -> Vec<Data> {
 /// Names the author on builds that arrived before their pull request was known.
 pub async fn fill_in_author(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
     author: &str,
 ) -> Result<()> {
     sqlx::query(

@@ -6,18 +6,19 @@ use sqlx::PgPool;
 use sqlx::types::Json;
 
 use super::Stored;
+use crate::service::model::ids::{CheckId, CommitSha, PullRequestNumber, RepositoryId};
 
 /// What a check is of, and what asked for it.
 pub struct Subject<'a> {
-    pub repository: i32,
-    pub pull_request: Option<i64>,
+    pub repository: RepositoryId,
+    pub pull_request: Option<PullRequestNumber>,
     pub base_branch: &'a str,
-    pub commit: &'a str,
+    pub commit: &'a CommitSha,
     pub request: &'a str,
 }
 
 pub struct Verdict<'a, Report> {
-    pub base_commit: Option<&'a str>,
+    pub base_commit: Option<&'a CommitSha>,
     pub passed: bool,
     pub errors: usize,
     pub warnings: usize,
@@ -25,7 +26,7 @@ pub struct Verdict<'a, Report> {
 }
 
 pub struct Check<Report> {
-    pub id: i64,
+    pub id: CheckId,
     pub report: Report,
     pub published: bool,
 }
@@ -34,7 +35,7 @@ pub async fn save(
     db: &PgPool,
     subject: &Subject<'_>,
     verdict: &Verdict<'_, impl Serialize>,
-) -> Result<i64> {
+) -> Result<CheckId> {
     Ok(sqlx::query_scalar(
         "insert into checks (repository_id, pull_request, base_branch, commit, request, base_commit, passed,
                              errors, warnings, report)
@@ -56,11 +57,11 @@ pub async fn save(
 
 /// The check that answers this request: its own, or a later one of the same commit and base. After
 /// a check of anything else there is none, so that going back to an old commit is reported afresh.
-pub async fn answering<Report: Stored>(
+pub async fn find_for_request<Report: Stored>(
     db: &PgPool,
     subject: &Subject<'_>,
 ) -> Result<Option<Check<Report>>> {
-    let row: Option<(i64, Json<Report>, bool)> = sqlx::query_as(
+    let row: Option<(CheckId, Json<Report>, bool)> = sqlx::query_as(
         "with ours as not materialized (
              select * from checks
              where repository_id = $1 and (pull_request = $2 or $2 is null and pull_request is null and base_branch = $3)
@@ -84,12 +85,12 @@ pub async fn answering<Report: Stored>(
 }
 
 /// The report of the latest check of a pull request at `commit`.
-pub async fn report_of<Report: Stored>(
+pub async fn latest_report<Report: Stored>(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
     base_branch: &str,
-    commit: &str,
+    commit: &CommitSha,
 ) -> Result<Option<Report>> {
     let report: Option<Json<Report>> = sqlx::query_scalar(
         "select report from checks
@@ -104,7 +105,7 @@ pub async fn report_of<Report: Stored>(
     Ok(report.map(|Json(report)| report))
 }
 
-pub async fn mark_published(db: &PgPool, id: i64) -> Result<()> {
+pub async fn mark_published(db: &PgPool, id: CheckId) -> Result<()> {
     sqlx::query("update checks set published = true where id = $1")
         .bind(id)
         .execute(db)

@@ -7,21 +7,22 @@ use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::PgPool;
 
 use super::text;
+use crate::service::model::ids::{BuildId, CommandId, CommitSha, PullRequestNumber, RepositoryId};
 
 pub struct NewCommand<'a> {
-    pub repository: i32,
-    pub pull_request: i64,
+    pub repository: RepositoryId,
+    pub pull_request: PullRequestNumber,
     pub origin: &'a str,
     pub position: i32,
     pub name: &'a str,
     pub arguments: &'a str,
     pub author: &'a str,
-    pub commit: &'a str,
+    pub commit: &'a CommitSha,
     pub created_at: DateTime<Utc>,
 }
 
 /// Records a command. Gives its id, unless it has already been accepted or refused.
-pub async fn open(db: &PgPool, command: &NewCommand<'_>) -> Result<Option<i64>> {
+pub async fn start(db: &PgPool, command: &NewCommand<'_>) -> Result<Option<CommandId>> {
     Ok(sqlx::query_scalar(
         "insert into commands (repository_id, pull_request, origin, position, name, arguments, author, commit,
                                created_at)
@@ -43,8 +44,15 @@ pub async fn open(db: &PgPool, command: &NewCommand<'_>) -> Result<Option<i64>> 
     .await?)
 }
 
-/// Ends a command: refused if there is a `refusal`, and otherwise accepted.
-pub async fn close(db: &PgPool, id: i64, refusal: Option<&str>) -> Result<()> {
+pub async fn accept(db: &PgPool, id: CommandId) -> Result<()> {
+    close(db, id, None).await
+}
+
+pub async fn refuse(db: &PgPool, id: CommandId, reason: &str) -> Result<()> {
+    close(db, id, Some(reason)).await
+}
+
+async fn close(db: &PgPool, id: CommandId, refusal: Option<&str>) -> Result<()> {
     sqlx::query(
         "update commands set outcome = case when $2 is null then 'accepted' else 'refused' end, reason = $2
          where id = $1",
@@ -57,7 +65,11 @@ pub async fn close(db: &PgPool, id: i64, refusal: Option<&str>) -> Result<()> {
 }
 
 /// In how many other comments the same person used the same command here, in the `window` before it.
-pub async fn repeats(db: &PgPool, command: &NewCommand<'_>, window: TimeDelta) -> Result<i64> {
+pub async fn count_recent_uses(
+    db: &PgPool,
+    command: &NewCommand<'_>,
+    window: TimeDelta,
+) -> Result<i64> {
     Ok(sqlx::query_scalar(
         "select count(distinct origin) from commands
          where (repository_id, pull_request, author, name) = ($1, $2, $3, $4)
@@ -73,7 +85,7 @@ pub async fn repeats(db: &PgPool, command: &NewCommand<'_>, window: TimeDelta) -
     .await?)
 }
 
-pub async fn set_build(db: &PgPool, id: i64, build: &str) -> Result<()> {
+pub async fn set_build(db: &PgPool, id: CommandId, build: &BuildId) -> Result<()> {
     sqlx::query("update commands set build_id = $2 where id = $1")
         .bind(id)
         .bind(build)
@@ -84,7 +96,11 @@ pub async fn set_build(db: &PgPool, id: i64, build: &str) -> Result<()> {
 
 /// Ties each `/gcbrun` that has no build yet to the first one of its commit that followed it.
 /// Either may arrive first, so this runs after both.
-pub async fn tie_to_builds(db: &PgPool, repository: i32, pull_request: i64) -> Result<()> {
+pub async fn link_to_builds(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+) -> Result<()> {
     sqlx::query(
         "update commands set build_id = (
              select id from builds
@@ -106,18 +122,18 @@ pub async fn tie_to_builds(db: &PgPool, repository: i32, pull_request: i64) -> R
 
 #[derive(sqlx::FromRow)]
 pub struct BuildRequest {
-    pub id: i64,
-    pub pull_request: i64,
-    pub commit: String,
+    pub id: CommandId,
+    pub pull_request: PullRequestNumber,
+    pub commit: CommitSha,
     pub author: String,
     /// Whether no build has run since, and it is not too late to say so.
     pub unanswered: bool,
 }
 
 /// The accepted `/gcbrun` commands that are older than `patience` and not yet followed up.
-pub async fn build_requests(
+pub async fn build_requests_to_follow_up(
     db: &PgPool,
-    repository: i32,
+    repository: RepositoryId,
     patience: Duration,
 ) -> Result<Vec<BuildRequest>> {
     let query = sqlx::query_as(
@@ -136,7 +152,7 @@ pub async fn build_requests(
     Ok(query.bind(repository).bind(patience).fetch_all(db).await?)
 }
 
-pub async fn mark_followed_up(db: &PgPool, command: i64) -> Result<()> {
+pub async fn mark_followed_up(db: &PgPool, command: CommandId) -> Result<()> {
     sqlx::query("update commands set followed_up = true where id = $1")
         .bind(command)
         .execute(db)

@@ -7,20 +7,21 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::text;
+use crate::service::model::ids::{CommentId, GitHubCommentId, PullRequestNumber, RepositoryId};
 
 /// Names one comment.
 #[derive(Clone, Copy)]
 pub struct Key<'a> {
-    pub repository: i32,
-    pub pull_request: i64,
+    pub repository: RepositoryId,
+    pub pull_request: PullRequestNumber,
     pub key: &'a str,
 }
 
 #[derive(sqlx::FromRow)]
 pub struct Comment {
-    pub id: i64,
+    pub id: CommentId,
     pub body: String,
-    pub github_id: Option<i64>,
+    pub github_id: Option<GitHubCommentId>,
     pub node_id: Option<String>,
     pub posting_until: Option<DateTime<Utc>>,
     pub collapsed: bool,
@@ -47,7 +48,7 @@ pub async fn claim(
     series: Option<&str>,
     body: &str,
     lease: Duration,
-) -> Result<Option<i64>> {
+) -> Result<Option<CommentId>> {
     Ok(sqlx::query_scalar(
         "insert into comments (repository_id, pull_request, key, series, body, posting_until)
          values ($1, $2, $3, $4, $5, now() + $6) on conflict do nothing returning id",
@@ -63,7 +64,7 @@ pub async fn claim(
 }
 
 /// Drops a claim that led to no comment. Gives `false` if the row has changed since it was read.
-pub async fn forget_unposted(db: &PgPool, comment: &Comment) -> Result<bool> {
+pub async fn delete_unposted(db: &PgPool, comment: &Comment) -> Result<bool> {
     let done = sqlx::query(
         "delete from comments where id = $1 and github_id is null and posting_until = $2",
     )
@@ -75,7 +76,7 @@ pub async fn forget_unposted(db: &PgPool, comment: &Comment) -> Result<bool> {
 }
 
 /// Ends a claim whose request has failed, after `grace`.
-pub async fn release(db: &PgPool, id: i64, grace: Duration) -> Result<()> {
+pub async fn release(db: &PgPool, id: CommentId, grace: Duration) -> Result<()> {
     let query = sqlx::query(
         "update comments set posting_until = now() + $2 where id = $1 and github_id is null",
     );
@@ -83,7 +84,12 @@ pub async fn release(db: &PgPool, id: i64, grace: Duration) -> Result<()> {
     Ok(())
 }
 
-pub async fn mark_posted(db: &PgPool, id: i64, github_id: i64, node_id: &str) -> Result<()> {
+pub async fn mark_posted(
+    db: &PgPool,
+    id: CommentId,
+    github_id: GitHubCommentId,
+    node_id: &str,
+) -> Result<()> {
     sqlx::query(
         "update comments set github_id = $2, node_id = $3, posting_until = null where id = $1",
     )
@@ -95,7 +101,7 @@ pub async fn mark_posted(db: &PgPool, id: i64, github_id: i64, node_id: &str) ->
     Ok(())
 }
 
-pub async fn set_body(db: &PgPool, id: i64, body: &str) -> Result<()> {
+pub async fn set_body(db: &PgPool, id: CommentId, body: &str) -> Result<()> {
     sqlx::query("update comments set body = $2 where id = $1")
         .bind(id)
         .bind(text(body))
@@ -105,7 +111,7 @@ pub async fn set_body(db: &PgPool, id: i64, body: &str) -> Result<()> {
 }
 
 /// Forgets a comment that GitHub does not have.
-pub async fn forget(db: &PgPool, id: i64) -> Result<()> {
+pub async fn delete(db: &PgPool, id: CommentId) -> Result<()> {
     sqlx::query("delete from comments where id = $1")
         .bind(id)
         .execute(db)
@@ -128,7 +134,7 @@ pub async fn outdated_by(db: &PgPool, key: Key<'_>) -> Result<Vec<Comment>> {
     .await?)
 }
 
-pub async fn mark_collapsed(db: &PgPool, id: i64) -> Result<()> {
+pub async fn mark_collapsed(db: &PgPool, id: CommentId) -> Result<()> {
     sqlx::query("update comments set collapsed = true where id = $1")
         .bind(id)
         .execute(db)

@@ -8,7 +8,8 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 use tokio::sync::{mpsc, oneshot};
 
-use super::jobs::{Job, Work};
+use super::jobs::{Job, Lane, Work};
+use crate::service::model::ids::{DeliveryId, RepositoryId};
 
 const MAX_BATCH: usize = 32;
 /// Inside the ten seconds that GitHub and Pub/Sub wait for an answer.
@@ -23,16 +24,15 @@ pub enum Source {
 
 pub struct NewDelivery {
     pub source: Source,
-    pub external_id: String,
-    pub repository: i32,
-    pub lane: i64,
+    pub external_id: DeliveryId,
+    pub repository: RepositoryId,
+    pub lane: Lane,
     pub event: String,
     pub body: Vec<u8>,
 }
 
 #[derive(sqlx::FromRow)]
 pub struct Delivery {
-    pub id: i64,
     pub source: Source,
     pub event: String,
     pub body: Vec<u8>,
@@ -85,7 +85,7 @@ async fn within_timeout<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 }
 
 /// Gives the external ids of the deliveries that are new.
-async fn commit(db: &PgPool, deliveries: &[NewDelivery]) -> Result<HashSet<String>> {
+async fn commit(db: &PgPool, deliveries: &[NewDelivery]) -> Result<HashSet<DeliveryId>> {
     fn column<'a, Row, T>(rows: &'a [Row], field: impl Fn(&'a Row) -> T) -> Vec<T> {
         rows.iter().map(field).collect()
     }
@@ -95,7 +95,7 @@ async fn commit(db: &PgPool, deliveries: &[NewDelivery]) -> Result<HashSet<Strin
         delivery: Some(delivery.external_id.clone()),
         work: Work::Delivery,
     });
-    let (stored, _): (Vec<String>, i64) = sqlx::query_as(
+    let (stored, _): (Vec<DeliveryId>, i64) = sqlx::query_as(
         "with stored as (
              insert into deliveries (source, external_id, repository_id, event, body)
              select * from unnest($1::text[], $2::text[], $3::integer[], $4::text[], $5::bytea[])
@@ -107,7 +107,7 @@ async fn commit(db: &PgPool, deliveries: &[NewDelivery]) -> Result<HashSet<Strin
              where external_id in (select external_id from stored)))",
     )
     .bind(column(deliveries, |delivery| delivery.source))
-    .bind(column(deliveries, |delivery| delivery.external_id.as_str()))
+    .bind(column(deliveries, |delivery| delivery.external_id.clone()))
     .bind(column(deliveries, |delivery| delivery.repository))
     .bind(column(deliveries, |delivery| super::text(&delivery.event)))
     .bind(column(deliveries, |delivery| delivery.body.as_slice()))
@@ -119,9 +119,9 @@ async fn commit(db: &PgPool, deliveries: &[NewDelivery]) -> Result<HashSet<Strin
     Ok(stored.into_iter().collect())
 }
 
-pub async fn unprocessed(db: &PgPool, external_id: &str) -> Result<Option<Delivery>> {
+pub async fn find_unprocessed(db: &PgPool, external_id: &DeliveryId) -> Result<Option<Delivery>> {
     Ok(sqlx::query_as(
-        "select id, source, event, body, received_at from deliveries
+        "select source, event, body, received_at from deliveries
          where source in ('github', 'cloud_build') and external_id = $1 and processed_at is null",
     )
     .bind(external_id)
@@ -129,11 +129,14 @@ pub async fn unprocessed(db: &PgPool, external_id: &str) -> Result<Option<Delive
     .await?)
 }
 
-pub async fn mark_processed(db: &PgPool, id: i64) -> Result<()> {
-    sqlx::query("update deliveries set processed_at = now() where id = $1")
-        .bind(id)
-        .execute(db)
-        .await?;
+pub async fn mark_processed(db: &PgPool, source: Source, id: &DeliveryId) -> Result<()> {
+    sqlx::query(
+        "update deliveries set processed_at = now() where source = $1 and external_id = $2",
+    )
+    .bind(source)
+    .bind(id)
+    .execute(db)
+    .await?;
     Ok(())
 }
 

@@ -5,6 +5,7 @@ use serde::Serialize;
 use sqlx::PgPool;
 
 use super::{json, text};
+use crate::service::model::ids::BuildId;
 
 /// How far back evidence of a flake is looked for.
 pub const EVIDENCE_DAYS: i32 = 30;
@@ -18,7 +19,12 @@ pub enum Kind {
 
 /// Adds a finished build's failures of one kind, each with its step's index, and compares the
 /// builds of its commit again.
-pub async fn add(db: &PgPool, build: &str, kind: Kind, failures: &[(usize, String)]) -> Result<()> {
+pub async fn add(
+    db: &PgPool,
+    build: &BuildId,
+    kind: Kind,
+    failures: &[(usize, String)],
+) -> Result<()> {
     sqlx::query("select add_failures($1, $2, $3, $4)")
         .bind(text(build))
         .bind(kind)
@@ -39,7 +45,7 @@ pub async fn add(db: &PgPool, build: &str, kind: Kind, failures: &[(usize, Strin
     Ok(())
 }
 
-pub async fn explain(db: &PgPool, build: &str, explanation: &impl Serialize) -> Result<()> {
+pub async fn explain(db: &PgPool, build: &BuildId, explanation: &impl Serialize) -> Result<()> {
     let query = sqlx::query("update builds set explanation = $2, updated_at = now() where id = $1");
     query
         .bind(text(build))
@@ -65,7 +71,7 @@ pub struct Evidence {
 }
 
 /// For each test that failed in a build, and each step that failed without naming a test.
-pub async fn evidence(db: &PgPool, build: &str, base_branch: &str) -> Result<Vec<Evidence>> {
+pub async fn evidence(db: &PgPool, build: &BuildId, base_branch: &str) -> Result<Vec<Evidence>> {
     let query = sqlx::query_as(
         "with this as (select repository_id, commit, created_at from builds where id = $1),
          base as (

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgListener;
 use sqlx::{PgExecutor, PgPool};
 
+use crate::service::model::ids::{BuildId, CommitSha, DeliveryId, PullRequestNumber, RepositoryId};
+
 /// Where the queue announces new jobs.
 const CHANNEL: &str = "jobs:insert";
 
@@ -19,46 +21,46 @@ pub enum Work {
     Delivery,
     /// Comments on a finished build.
     AnnounceBuild {
-        build: String,
-        pull_request: i64,
+        build: BuildId,
+        pull_request: PullRequestNumber,
     },
     /// Acts on a `cloud_build::Build` that was found by asking.
     RecordBuild {
         build: serde_json::Value,
     },
     ExplainBuild {
-        build: String,
+        build: BuildId,
         attempt: usize,
     },
     RetryFlake {
-        build: String,
-        pull_request: i64,
+        build: BuildId,
+        pull_request: PullRequestNumber,
     },
     BuildPush {
-        pull_request: i64,
-        commit: String,
+        pull_request: PullRequestNumber,
+        commit: CommitSha,
         pusher: String,
     },
     ApproveBuilds {
-        pull_request: i64,
+        pull_request: PullRequestNumber,
     },
     CancelSuperseded {
-        pull_request: i64,
+        pull_request: PullRequestNumber,
     },
     ReportMissingBuild {
-        pull_request: i64,
-        commit: String,
+        pull_request: PullRequestNumber,
+        commit: CommitSha,
         author: String,
     },
     CheckPullRequest {
-        pull_request: i64,
+        pull_request: PullRequestNumber,
         request: String,
     },
     CheckBranch {
         branch: String,
     },
     ReviewPullRequest {
-        pull_request: i64,
+        pull_request: PullRequestNumber,
     },
     /// Reviews the pull requests to a branch whose OWNERS may have changed.
     ReviewBranch {
@@ -74,28 +76,77 @@ impl Work {
     }
 }
 
+/// Within a repository, the jobs of one lane run one at a time.
+///
+/// It is stored as the pull request's number, or as 0 for the repository's own lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "i64", into = "i64")]
+pub enum Lane {
+    /// For work that is not about a pull request.
+    Repository,
+    PullRequest(PullRequestNumber),
+}
+
+impl Lane {
+    pub fn pull_request(self) -> Option<PullRequestNumber> {
+        match self {
+            Self::Repository => None,
+            Self::PullRequest(number) => Some(number),
+        }
+    }
+}
+
+impl From<PullRequestNumber> for Lane {
+    fn from(number: PullRequestNumber) -> Self {
+        Self::PullRequest(number)
+    }
+}
+
+impl From<Option<PullRequestNumber>> for Lane {
+    fn from(number: Option<PullRequestNumber>) -> Self {
+        number.map_or(Self::Repository, Self::PullRequest)
+    }
+}
+
+impl From<i64> for Lane {
+    fn from(stored: i64) -> Self {
+        if stored > 0 {
+            Self::PullRequest(PullRequestNumber(stored))
+        } else {
+            Self::Repository
+        }
+    }
+}
+
+impl From<Lane> for i64 {
+    fn from(lane: Lane) -> Self {
+        match lane {
+            Lane::Repository => 0,
+            Lane::PullRequest(number) => number.0,
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
-    pub repository: i32,
-    /// Jobs of a repository with the same lane run one at a time. It is the pull request's
-    /// number, where there is one.
-    pub lane: i64,
+    pub repository: RepositoryId,
+    pub lane: Lane,
     /// The delivery that led to this job, by its external id.
-    pub delivery: Option<String>,
+    pub delivery: Option<DeliveryId>,
     pub work: Work,
 }
 
 /// A set of workers. Slow checks have their own, so that they never hold up a comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pool {
-    Talk,
+    Comments,
     Check,
 }
 
 impl Pool {
     pub const fn task(self) -> &'static str {
         match self {
-            Self::Talk => "talk",
+            Self::Comments => "talk",
             Self::Check => "check",
         }
     }
@@ -103,7 +154,7 @@ impl Pool {
     /// Each repository gets this many serial queues. Being fixed, they need no pruning.
     const fn queues(self) -> i64 {
         match self {
-            Self::Talk => 6,
+            Self::Comments => 6,
             Self::Check => 2,
         }
     }
@@ -120,7 +171,7 @@ impl Job {
             Work::CheckPullRequest { .. }
             | Work::CheckBranch { .. }
             | Work::ExplainBuild { .. } => Pool::Check,
-            _ => Pool::Talk,
+            _ => Pool::Comments,
         }
     }
 
@@ -130,7 +181,7 @@ impl Job {
             "{}:{}:{}",
             pool.task(),
             self.repository,
-            self.lane.rem_euclid(pool.queues())
+            i64::from(self.lane).rem_euclid(pool.queues())
         )
     }
 }

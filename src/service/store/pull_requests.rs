@@ -5,15 +5,16 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::text;
+use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 use crate::service::review::timeline::{Moment, Push, Sighting, Timeline};
 
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct PullRequest {
-    pub number: i64,
+    pub number: PullRequestNumber,
     pub title: String,
     pub author: String,
     pub open: bool,
-    pub head_commit: String,
+    pub head_commit: CommitSha,
     pub head_branch: String,
     pub base_branch: String,
     pub merged_at: Option<DateTime<Utc>>,
@@ -22,7 +23,7 @@ pub struct PullRequest {
 /// Saves the present state, and adds the head to the pushes if it is new.
 pub async fn save(
     db: &PgPool,
-    repository: i32,
+    repository: RepositoryId,
     pull: &PullRequest,
     seen_at: DateTime<Utc>,
 ) -> Result<()> {
@@ -56,7 +57,11 @@ pub async fn save(
 }
 
 /// The pull request that most recently had `commit` as its head.
-pub async fn with_commit(db: &PgPool, repository: i32, commit: &str) -> Result<Option<i64>> {
+pub async fn find_by_commit(
+    db: &PgPool,
+    repository: RepositoryId,
+    commit: &CommitSha,
+) -> Result<Option<PullRequestNumber>> {
     Ok(sqlx::query_scalar(
         "select pull_request from pushes where repository_id = $1 and commit = $2 order by id desc limit 1",
     )
@@ -66,14 +71,14 @@ pub async fn with_commit(db: &PgPool, repository: i32, commit: &str) -> Result<O
     .await?)
 }
 
-/// An open pull request that has had `commit` as its head: its number, head branch and base branch.
-pub async fn open_with_commit(
+/// An open pull request that has had `commit` as its head.
+pub async fn find_open_by_commit(
     db: &PgPool,
-    repository: i32,
-    commit: &str,
-) -> Result<Option<(i64, String, String)>> {
+    repository: RepositoryId,
+    commit: &CommitSha,
+) -> Result<Option<PullRequest>> {
     let query = sqlx::query_as(
-        "select number, head_branch, base_branch
+        "select pulls.*
          from pushes join pull_requests pulls on (pulls.repository_id, number) = ($1, pushes.pull_request)
          where pushes.repository_id = $1 and commit = $2 and open order by pushes.id desc limit 1",
     );
@@ -85,7 +90,12 @@ pub async fn open_with_commit(
 }
 
 /// Keeps a webhook's news of a head. Safe to repeat.
-pub async fn announce(db: &PgPool, repository: i32, number: i64, push: &Push) -> Result<()> {
+pub async fn add_push_event(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+    push: &Push,
+) -> Result<()> {
     sqlx::query(
         "insert into push_events (repository_id, pull_request, commit, opening, happened_at, received_at)
          values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
@@ -102,8 +112,12 @@ pub async fn announce(db: &PgPool, repository: i32, number: i64, push: &Push) ->
 }
 
 /// All that we know of a pull request's heads.
-pub async fn timeline(db: &PgPool, repository: i32, number: i64) -> Result<Timeline> {
-    type PushRow = (String, bool, Option<DateTime<Utc>>, DateTime<Utc>);
+pub async fn timeline(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+) -> Result<Timeline> {
+    type PushRow = (CommitSha, bool, Option<DateTime<Utc>>, DateTime<Utc>);
     let pushes: Vec<PushRow> = sqlx::query_as(
         "select commit, opening, happened_at, received_at from push_events
          where repository_id = $1 and pull_request = $2",
@@ -112,7 +126,7 @@ pub async fn timeline(db: &PgPool, repository: i32, number: i64) -> Result<Timel
     .bind(number)
     .fetch_all(db)
     .await?;
-    let sightings: Vec<(String, DateTime<Utc>)> = sqlx::query_as(
+    let sightings: Vec<(CommitSha, DateTime<Utc>)> = sqlx::query_as(
         "select commit, seen_at from pushes where repository_id = $1 and pull_request = $2 order by id",
     )
     .bind(repository)

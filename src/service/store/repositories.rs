@@ -3,12 +3,14 @@
 use anyhow::Result;
 use sqlx::PgPool;
 
+use crate::service::model::ids::{GitHubRepositoryId, InstallationId, RepositoryId};
+
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct Repository {
-    pub id: i32,
+    pub id: RepositoryId,
     pub name: String,
-    pub github_id: Option<i64>,
-    pub installation_id: Option<i64>,
+    pub github_id: Option<GitHubRepositoryId>,
+    pub installation_id: Option<InstallationId>,
     pub private: Option<bool>,
     pub default_branch: Option<String>,
 }
@@ -17,14 +19,14 @@ pub struct Repository {
 #[derive(Default)]
 pub struct Facts<'a> {
     pub name: Option<&'a str>,
-    pub github_id: Option<i64>,
-    pub installation_id: Option<i64>,
+    pub github_id: Option<GitHubRepositoryId>,
+    pub installation_id: Option<InstallationId>,
     pub private: Option<bool>,
     pub default_branch: Option<&'a str>,
 }
 
 /// The id of a configured repository. It keeps its history when the config takes its new name.
-pub async fn register(db: &PgPool, name: &str, other_names: &[String]) -> Result<i32> {
+pub async fn register(db: &PgPool, name: &str, other_names: &[String]) -> Result<RepositoryId> {
     let names: Vec<String> = other_names
         .iter()
         .map(String::as_str)
@@ -51,7 +53,7 @@ pub async fn register(db: &PgPool, name: &str, other_names: &[String]) -> Result
     .await?)
 }
 
-pub async fn get(db: &PgPool, id: i32) -> Result<Repository> {
+pub async fn get(db: &PgPool, id: RepositoryId) -> Result<Repository> {
     Ok(sqlx::query_as("select * from repositories where id = $1")
         .bind(id)
         .fetch_one(db)
@@ -59,7 +61,11 @@ pub async fn get(db: &PgPool, id: i32) -> Result<Repository> {
 }
 
 /// Finds a repository that was renamed after the config was written.
-pub async fn find(db: &PgPool, github_id: Option<i64>, name: &str) -> Result<Option<i32>> {
+pub async fn find(
+    db: &PgPool,
+    github_id: Option<GitHubRepositoryId>,
+    name: &str,
+) -> Result<Option<RepositoryId>> {
     Ok(sqlx::query_scalar(
         "select id from repositories
          where case when $1 is null then lower(name) = lower($2) else github_id = $1 end",
@@ -70,7 +76,7 @@ pub async fn find(db: &PgPool, github_id: Option<i64>, name: &str) -> Result<Opt
     .await?)
 }
 
-pub async fn learn(db: &PgPool, id: i32, facts: &Facts<'_>) -> Result<()> {
+pub async fn update(db: &PgPool, id: RepositoryId, facts: &Facts<'_>) -> Result<()> {
     sqlx::query(
         "update repositories
          set (name, github_id, installation_id, private, default_branch) = (

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 use sqlx::types::Json;
 
+use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
+
 /// Its JSON is a stored format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Review {
-    pub commit: String,
+    pub commit: CommitSha,
     /// Whose `lgtm` stands.
     pub lgtm: Vec<String>,
     pub approvers: Vec<String>,
@@ -31,22 +33,30 @@ pub struct Status {
     pub description: String,
 }
 
-pub async fn get(db: &PgPool, repository: i32, pull_request: i64) -> Result<Option<Review>> {
+pub async fn get(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+) -> Result<Option<Review>> {
     Ok(with_publication(db, repository, pull_request)
         .await?
         .map(|(review, _)| review))
 }
 
 /// The review, if GitHub is known to show it.
-pub async fn published(db: &PgPool, repository: i32, pull_request: i64) -> Result<Option<Review>> {
+pub async fn get_published(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+) -> Result<Option<Review>> {
     let row = with_publication(db, repository, pull_request).await?;
     Ok(row.and_then(|(review, published)| published.then_some(review)))
 }
 
 async fn with_publication(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
 ) -> Result<Option<(Review, bool)>> {
     let row: Option<(Json<Review>, bool)> = sqlx::query_as(
         "select state, published from reviews where repository_id = $1 and pull_request = $2",
@@ -58,10 +68,28 @@ async fn with_publication(
     Ok(row.map(|(Json(review), published)| (review, published)))
 }
 
-pub async fn save(
+pub async fn save_published(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    review: &Review,
+) -> Result<()> {
+    save(db, repository, pull_request, review, true).await
+}
+
+pub async fn save_unpublished(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    review: &Review,
+) -> Result<()> {
+    save(db, repository, pull_request, review, false).await
+}
+
+async fn save(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
     review: &Review,
     published: bool,
 ) -> Result<()> {
@@ -78,14 +106,20 @@ pub async fn save(
     Ok(())
 }
 
+#[derive(sqlx::FromRow)]
+pub struct OpenReview {
+    pub number: PullRequestNumber,
+    pub owners: Option<String>,
+}
+
 /// The open pull requests to `branch`, each with the [`Review::owners`] that it was judged by.
-pub async fn open_on(
+pub async fn open_on_branch(
     db: &PgPool,
-    repository: i32,
+    repository: RepositoryId,
     branch: &str,
-) -> Result<Vec<(i64, Option<String>)>> {
+) -> Result<Vec<OpenReview>> {
     Ok(sqlx::query_as(
-        "select number, state ->> 'owners' from pull_requests pull
+        "select number, state ->> 'owners' as owners from pull_requests pull
          join reviews on (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
          where pull.repository_id = $1 and open and base_branch = $2",
     )
@@ -96,12 +130,12 @@ pub async fn open_on(
 }
 
 /// Another open pull request whose review at `commit` has not passed.
-pub async fn lacking_twin(
+pub async fn find_incomplete_with_same_commit(
     db: &PgPool,
-    repository: i32,
-    number: i64,
-    commit: &str,
-) -> Result<Option<i64>> {
+    repository: RepositoryId,
+    number: PullRequestNumber,
+    commit: &CommitSha,
+) -> Result<Option<PullRequestNumber>> {
     let query = sqlx::query_scalar(
         "select min(number) from pull_requests pull
          join reviews on (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
@@ -118,7 +152,11 @@ pub async fn lacking_twin(
 
 /// Notes that GitHub may no longer show the status of the other open pull requests at a commit that
 /// this one has had, and gives their numbers.
-pub async fn unpublish_twins(db: &PgPool, repository: i32, number: i64) -> Result<Vec<i64>> {
+pub async fn unpublish_with_same_commit(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+) -> Result<Vec<PullRequestNumber>> {
     let query = sqlx::query_scalar(
         "update reviews set published = false from pull_requests pull
          where (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)

@@ -5,10 +5,11 @@ use serde_json::Value;
 use sqlx::PgPool;
 
 use super::{json, text};
+use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 
 pub struct Withheld<'a> {
-    pub repository: Option<i32>,
-    pub pull_request: Option<i64>,
+    pub repository: Option<RepositoryId>,
+    pub pull_request: Option<PullRequestNumber>,
     pub kind: &'a str,
     pub summary: &'a str,
     pub body: Option<&'a str>,
@@ -47,7 +48,7 @@ pub async fn record(db: &PgPool, write: &Withheld<'_>) -> Result<i64> {
     .await?)
 }
 
-pub async fn enter(db: &PgPool, repository: i32) -> Result<()> {
+pub async fn enter(db: &PgPool, repository: RepositoryId) -> Result<()> {
     sqlx::query(
         "update repositories set shadow_since = now() where id = $1 and shadow_since is null",
     )
@@ -58,7 +59,7 @@ pub async fn enter(db: &PgPool, repository: i32) -> Result<()> {
 }
 
 /// Forgets having sent what was only recorded, so that the next event sends it.
-pub async fn leave(db: &PgPool, repository: i32) -> Result<()> {
+pub async fn leave(db: &PgPool, repository: RepositoryId) -> Result<()> {
     const UNDO: [&str; 10] = [
         "delete from comments where repository_id = $1 and github_id < 0",
         // Comments from before the shadow, which GitHub still has as they were then.

@@ -7,21 +7,22 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::text;
+use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 
 /// Names one request for one build.
 #[derive(Clone, Copy)]
 pub struct Key<'a> {
-    pub repository: i32,
+    pub repository: RepositoryId,
     pub cause: &'a str,
     pub trigger: &'a str,
 }
 
 pub struct NewStart<'a> {
-    pub pull_request: i64,
-    pub commit: &'a str,
-    pub retry_of: Option<&'a str>,
+    pub pull_request: PullRequestNumber,
+    pub commit: &'a CommitSha,
+    pub retry_of: Option<BuildId>,
     pub capped: bool,
-    pub known: Vec<&'a str>,
+    pub known: Vec<BuildId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
@@ -36,9 +37,9 @@ pub enum State {
 pub struct Start {
     pub cause: String,
     pub trigger: String,
-    pub retry_of: Option<String>,
+    pub retry_of: Option<BuildId>,
     pub capped: bool,
-    pub known: Vec<String>,
+    pub known: Vec<BuildId>,
     pub state: State,
     pub calls: i32,
     pub settles_at: DateTime<Utc>,
@@ -48,9 +49,9 @@ pub struct Start {
 /// Those of one commit of a pull request that were not refused.
 pub async fn of_commit(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
-    commit: &str,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    commit: &CommitSha,
 ) -> Result<Vec<Start>> {
     let query = sqlx::query_as(
         "select * from starts where repository_id = $1 and pull_request = $2 and commit = $3 and state <> 'refused'",
@@ -83,7 +84,7 @@ pub async fn claim(
     .bind(text(key.trigger))
     .bind(start.pull_request)
     .bind(start.commit)
-    .bind(start.retry_of)
+    .bind(&start.retry_of)
     .bind(start.capped)
     .bind(&start.known)
     .bind(call)

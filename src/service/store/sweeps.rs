@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::text;
+use crate::service::model::ids::{DeliveryAttemptId, DeliveryId, RepositoryId};
 
 /// After this many, asking GitHub again is of no use.
 const MAX_REDELIVERIES: i32 = 5;
@@ -14,7 +15,7 @@ const MAX_REDELIVERIES: i32 = 5;
 #[derive(Clone, Copy, Debug)]
 pub enum Subject {
     Deliveries,
-    Builds { repository: i32 },
+    Builds { repository: RepositoryId },
 }
 
 impl Subject {
@@ -67,7 +68,11 @@ pub async fn cover(db: &PgPool, subject: Subject, until: DateTime<Utc>) -> Resul
 }
 
 /// Whether a webhook whose latest `attempt` failed is still missing, and worth asking for.
-pub async fn needs_redelivery(db: &PgPool, guid: &str, attempt: i64) -> Result<bool> {
+pub async fn needs_redelivery(
+    db: &PgPool,
+    guid: &DeliveryId,
+    attempt: DeliveryAttemptId,
+) -> Result<bool> {
     let query = sqlx::query_scalar(
         "select not exists (select from deliveries where source = 'github' and external_id = $1)
             and not exists (select from redeliveries where guid = $1 and (attempt = $2 or times >= $3))",
@@ -80,7 +85,11 @@ pub async fn needs_redelivery(db: &PgPool, guid: &str, attempt: i64) -> Result<b
         .await?)
 }
 
-pub async fn note_redelivery(db: &PgPool, guid: &str, attempt: i64) -> Result<()> {
+pub async fn note_redelivery(
+    db: &PgPool,
+    guid: &DeliveryId,
+    attempt: DeliveryAttemptId,
+) -> Result<()> {
     let query = sqlx::query(
         "with pruned as (delete from redeliveries where created_at < now() - interval '8 days' and guid <> $1)
          insert into redeliveries (guid, attempt) values ($1, $2)

@@ -4,18 +4,19 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
+use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId, VoteId};
 use crate::service::review::timeline::Moment;
 use crate::service::review::votes::{Topic, Vote};
 
 #[derive(sqlx::FromRow)]
 struct Row {
-    id: i64,
+    id: VoteId,
     origin: String,
     position: i32,
     topic: String,
     author: String,
     in_favour: bool,
-    commit: String,
+    commit: CommitSha,
     base_branch: String,
     happened_at: Option<DateTime<Utc>>,
     received_at: DateTime<Utc>,
@@ -24,7 +25,12 @@ struct Row {
 }
 
 /// Safe to repeat. The vote's `id` and progress are not read.
-pub async fn cast(db: &PgPool, repository: i32, pull_request: i64, vote: &Vote) -> Result<()> {
+pub async fn add(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    vote: &Vote,
+) -> Result<()> {
     sqlx::query(
         "insert into votes (repository_id, pull_request, origin, position, topic, author, in_favour, commit,
                             base_branch, happened_at, received_at)
@@ -51,7 +57,11 @@ pub async fn cast(db: &PgPool, repository: i32, pull_request: i64, vote: &Vote) 
 }
 
 /// All of a pull request's votes, but the `lgtm`s and approvals that were withdrawn.
-pub async fn of_pull_request(db: &PgPool, repository: i32, pull_request: i64) -> Result<Vec<Vote>> {
+pub async fn of_pull_request(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+) -> Result<Vec<Vote>> {
     let rows: Vec<Row> = sqlx::query_as(
         "select * from votes where repository_id = $1 and pull_request = $2
            and not (in_favour and topic in ('lgtm', 'approve') and origin in (
@@ -103,10 +113,10 @@ fn vote(row: Row) -> Option<Vote> {
     })
 }
 
-pub async fn any_from(
+pub async fn any_with_origin(
     db: &PgPool,
-    repository: i32,
-    pull_request: i64,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
     origin: &str,
 ) -> Result<bool> {
     Ok(sqlx::query_scalar(
@@ -119,7 +129,12 @@ pub async fn any_from(
     .await?)
 }
 
-pub async fn withdraw(db: &PgPool, repository: i32, pull_request: i64, origin: &str) -> Result<()> {
+pub async fn withdraw(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    origin: &str,
+) -> Result<()> {
     sqlx::query(
         "insert into withdrawals (repository_id, pull_request, origin) values ($1, $2, $3) on conflict do nothing",
     )
@@ -131,7 +146,11 @@ pub async fn withdraw(db: &PgPool, repository: i32, pull_request: i64, origin: &
     Ok(())
 }
 
-pub async fn mark(db: &PgPool, applied: &[i64], lapsed: &[i64]) -> Result<()> {
+pub async fn mark_applied_and_lapsed(
+    db: &PgPool,
+    applied: &[VoteId],
+    lapsed: &[VoteId],
+) -> Result<()> {
     sqlx::query(
         "update votes set applied = applied or id = any($1), lapsed = lapsed or id = any($2)
          where id = any($1 || $2)",

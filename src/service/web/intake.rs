@@ -15,9 +15,11 @@ use crate::service::github::Event;
 use crate::service::github::event::Webhook;
 use crate::service::github::signature::Signature;
 use crate::service::metrics::METRICS;
+use crate::service::model::ids::{DeliveryId, PullRequestNumber};
 use crate::service::providers::cloud_build::push;
 use crate::service::providers::cloud_build::push_auth::Rejection;
 use crate::service::store::deliveries::{NewDelivery, Source};
+use crate::service::store::jobs::Lane;
 
 const MAX_DELIVERY_ID: usize = 128;
 
@@ -104,9 +106,9 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<An
         }
         Event::PullRequest { pull, .. }
         | Event::Review { pull, .. }
-        | Event::ReviewComment { pull, .. } => pull.number,
-        Event::Comment { number, .. } => *number,
-        Event::Push { .. } | Event::Rerun { .. } | Event::RepositoryChanged => 0,
+        | Event::ReviewComment { pull, .. } => Lane::PullRequest(pull.number()),
+        Event::Comment { number, .. } => Lane::PullRequest(PullRequestNumber(*number)),
+        Event::Push { .. } | Event::Rerun { .. } | Event::RepositoryChanged => Lane::Repository,
     };
     let Some(repository) = app.served.of_webhook(&app.db, &webhook.repository).await? else {
         return Ok(answer(
@@ -114,7 +116,7 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<An
             "ignored: no [[repository]] has this name",
         ));
     };
-    let (external_id, event) = (external_id.to_owned(), event.to_owned());
+    let (external_id, event) = (DeliveryId::from(external_id), event.to_owned());
     accept(
         app,
         NewDelivery {
@@ -157,9 +159,9 @@ async fn receive_push(
     let digest = Sha256::digest(serde_json::to_vec(&build).map_err(anyhow::Error::from)?);
     let delivery = NewDelivery {
         source: Source::CloudBuild,
-        external_id: hex::encode(&digest[..16]),
+        external_id: DeliveryId(hex::encode(&digest[..16])),
         repository,
-        lane: build.pull_request().unwrap_or(0),
+        lane: build.pull_request_number().into(),
         event: build.status.to_string(),
         body,
     };
@@ -171,7 +173,7 @@ async fn accept(app: &App, delivery: NewDelivery) -> Result<Answer, Answer> {
     if !app.inbox.accept(delivery).await? {
         return Ok(answer(StatusCode::OK, "already received"));
     }
-    tracing::info!(delivery = id, event, "received");
+    tracing::info!(delivery = %id, event, "received");
     Ok(answer(StatusCode::ACCEPTED, "accepted"))
 }
 

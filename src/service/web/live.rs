@@ -17,6 +17,7 @@ use super::access::Viewer;
 use super::api::Scope;
 use super::extract::Params;
 use super::problem::{Problem, Result};
+use crate::service::model::ids::RepositoryId;
 use crate::service::store::history::repositories::{self, Pulse};
 
 const MAX_STREAMS: usize = 256;
@@ -43,7 +44,7 @@ impl Live {
 
 struct Watcher {
     viewer: Viewer,
-    watched: Vec<i32>,
+    watched: Vec<RepositoryId>,
     seen: Option<Vec<Pulse>>,
     _place: OwnedSemaphorePermit,
 }
@@ -106,10 +107,10 @@ impl Watcher {
     }
 }
 
-async fn pulses(dashboard: &Dashboard, watched: &[i32]) -> Option<Vec<Pulse>> {
+async fn pulses(dashboard: &Dashboard, watched: &[RepositoryId]) -> Option<Vec<Pulse>> {
     let mut reading = dashboard.live.reading.lock().await;
     if reading.as_ref().is_none_or(|(at, _)| at.elapsed() >= TICK) {
-        let served: Vec<i32> = dashboard.served.all().map(|(id, _)| id).collect();
+        let served: Vec<RepositoryId> = dashboard.served.all().map(|(id, _)| id).collect();
         *reading = Some((
             Instant::now(),
             repositories::pulses(&dashboard.db, &served).await.ok()?,

@@ -34,7 +34,7 @@ pub async fn scrape(State(app): State<Arc<App>>) -> impl IntoResponse {
 }
 
 async fn count_jobs(app: &App) -> anyhow::Result<()> {
-    for pool in [Pool::Talk, Pool::Check] {
+    for pool in [Pool::Comments, Pool::Check] {
         let backlog = jobs::backlog(&app.db, pool).await?;
         METRICS.set_backlog(
             pool.task(),

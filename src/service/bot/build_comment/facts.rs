@@ -13,6 +13,7 @@ use super::{Diagnosis, explanation};
 use crate::markdown;
 use crate::service::config::Config;
 use crate::service::failure::mask;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::providers::cloud_build::{Build, Status};
 
 /// No real name, address or status is longer, and a comment's size is limited.
@@ -22,7 +23,7 @@ const MAX_IMAGES: usize = 50;
 /// Where the comment goes.
 pub struct Place<'a> {
     pub repository: &'a str,
-    pub pull_request: i64,
+    pub pull_request: PullRequestNumber,
     pub config: &'a Config,
 }
 
@@ -33,7 +34,7 @@ pub struct Facts {
     images: Vec<Image>,
     commit: String,
     short_commit: String,
-    pull_request: i64,
+    pull_request: PullRequestNumber,
     repository: String,
     repository_url: String,
     dashboard_url: String,

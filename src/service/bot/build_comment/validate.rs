@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Diagnosis, Facts, Place};
 use crate::service::config::Config;
+use crate::service::model::ids::PullRequestNumber;
 use crate::toml_file::closest;
 
 pub fn validate(
@@ -18,7 +19,7 @@ pub fn validate(
 ) -> Result<()> {
     let place = Place {
         repository: "example/operator",
-        pull_request: 1,
+        pull_request: PullRequestNumber(1),
         config,
     };
     let facts = |build| {

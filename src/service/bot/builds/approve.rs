@@ -6,13 +6,14 @@ use anyhow::Result;
 use super::start::Started;
 use super::{discover, is_active, refusal, trigger_of};
 use crate::service::bot::Context;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::providers::cloud_build::builds::Decision;
 use crate::service::providers::cloud_build::{Build, Status};
 use crate::service::store::approvals::{self, Permit};
 
 /// For each trigger, approves one pending build of the head and rejects its twins.
-pub async fn run(context: &Context<'_>, number: i64) -> Result<Vec<Started>> {
-    let permits = approvals::permits(context.db, context.repository.id, number).await?;
+pub async fn run(context: &Context<'_>, number: PullRequestNumber) -> Result<Vec<Started>> {
+    let permits = approvals::permits_for_head(context.db, context.repository.id, number).await?;
     let Some(newest) = permits.first() else {
         return Ok(Vec::new());
     };
@@ -32,12 +33,12 @@ pub async fn run(context: &Context<'_>, number: i64) -> Result<Vec<Started>> {
 }
 
 async fn decide(context: &Context<'_>, permit: &Permit, builds: &[Build]) -> Result<Started> {
-    let ids: Vec<_> = builds.iter().map(|build| build.id.as_str()).collect();
+    let ids: Vec<_> = builds.iter().map(Build::build_id).collect();
     let approvals = approvals::of_builds(context.db, &ids).await?;
     let approval_of = |build: &Build| {
         approvals
             .iter()
-            .find(|approval| approval.build_id == build.id)
+            .find(|approval| approval.build_id == build.build_id())
     };
     let (pending, running): (Vec<_>, Vec<_>) = builds
         .iter()
@@ -73,12 +74,12 @@ async fn decide(context: &Context<'_>, permit: &Permit, builds: &[Build]) -> Res
             other => other?,
         }
     }
-    Ok(Ok(Some(chosen.id.clone())))
+    Ok(Ok(Some(chosen.build_id())))
 }
 
 async fn approve(context: &Context<'_>, permit: &Permit, build: &Build) -> Result<Started> {
     let (db, cloud_build) = (context.db, &context.bot.cloud_build);
-    approvals::save(db, &build.id, false).await?;
+    approvals::mark_sending(db, &build.build_id()).await?;
     let comment = format!("Approved by Bowsprit for {}.", permit.granted_by);
     if let Err(error) = cloud_build
         .decide(build.reference(), Decision::Approved, &comment)
@@ -92,13 +93,13 @@ async fn approve(context: &Context<'_>, permit: &Permit, build: &Build) -> Resul
             }
             _ => {
                 let refusal = refusal("approve the build", &error).ok_or(error)?;
-                return approvals::forget(db, &build.id)
+                return approvals::delete(db, &build.build_id())
                     .await
                     .map(|()| Err(refusal));
             }
         }
     }
-    approvals::save(db, &build.id, true)
+    approvals::mark_sent(db, &build.build_id())
         .await
-        .map(|()| Ok(Some(build.id.clone())))
+        .map(|()| Ok(Some(build.build_id())))
 }

@@ -12,7 +12,7 @@ use crate::service::store;
 pub async fn run(context: &Context<'_>, builds: &[Build]) -> Result<Result<(), Refusal>> {
     let cloud_build = &context.bot.cloud_build;
     for parent in builds {
-        let children: Vec<Build> = store::builds::children(context.db, &parent.id).await?;
+        let children: Vec<Build> = store::builds::children(context.db, &parent.build_id()).await?;
         // The parent goes first, or it would take its children's end for a failure.
         for build in std::iter::once(parent)
             .chain(&children)

@@ -6,6 +6,7 @@ use anyhow::Result;
 use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 
 use crate::service::bot::Context;
+use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::providers::cloud_build::{self, Build, CloudBuild};
 use crate::service::store;
 use crate::service::store::jobs::Work;
@@ -63,7 +64,7 @@ impl<'a> Pages<'a> {
 /// Acts on a build as on a message about it, if it is ours and tells us anything new.
 pub(in crate::service::bot) async fn take(context: &Context<'_>, build: &Build) -> Result<()> {
     let (db, repository) = (context.db, context.repository.id);
-    match store::builds::state(db, &build.id).await? {
+    match store::builds::state(db, &build.build_id()).await? {
         Some((_, progress)) if progress >= build.status.rank() => return Ok(()),
         Some(_) => {}
         None if context.bot.served.of_build(db, build).await? != Some(repository) => return Ok(()),
@@ -76,7 +77,7 @@ pub(in crate::service::bot) async fn take(context: &Context<'_>, build: &Build) 
             {
                 return context
                     .history()
-                    .save(build, build.pull_request())
+                    .save(build, build.pull_request_number())
                     .await
                     .map(drop);
             }
@@ -87,11 +88,11 @@ pub(in crate::service::bot) async fn take(context: &Context<'_>, build: &Build) 
         build: serde_json::to_value(build)?,
     };
     context
-        .enqueue(build.pull_request().unwrap_or(0), work, None)
+        .enqueue(build.pull_request_number(), work, None)
         .await?;
     context
         .history()
-        .save(build, build.pull_request())
+        .save(build, build.pull_request_number())
         .await
         .map(drop)
 }
@@ -99,8 +100,8 @@ pub(in crate::service::bot) async fn take(context: &Context<'_>, build: &Build) 
 /// Brings the record of one commit's builds, created since `since`, up to date.
 pub(in crate::service::bot) async fn commit(
     context: &Context<'_>,
-    number: i64,
-    commit: &str,
+    number: PullRequestNumber,
+    commit: &CommitSha,
     since: DateTime<Utc>,
 ) -> Result<()> {
     let Some(project) = &context.settings.cloud_build_project else {
@@ -117,8 +118,8 @@ pub(in crate::service::bot) async fn commit(
                 break;
             };
             let is_wanted = |build: &&Build| {
-                build.commit() == Some(commit)
-                    && build.pull_request().is_none_or(|own| own == number)
+                build.commit_sha().as_ref() == Some(commit)
+                    && build.pull_request_number().is_none_or(|own| own == number)
             };
             for build in page.iter().filter(is_wanted) {
                 take(context, build).await?;
@@ -132,8 +133,8 @@ pub(in crate::service::bot) async fn commit(
 /// its messages left them.
 pub(in crate::service::bot) async fn builds_of(
     context: &Context<'_>,
-    number: i64,
-    head: &str,
+    number: PullRequestNumber,
+    head: &CommitSha,
 ) -> Result<Vec<Build>> {
     let asking = commit(context, number, head, Utc::now() - TimeDelta::days(1));
     if let Ok(Err(error)) = tokio::time::timeout(PATIENCE, asking).await {

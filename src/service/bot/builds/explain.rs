@@ -14,6 +14,7 @@ use crate::checker::denials::{self, Assessment};
 use crate::checker::source::Tree;
 use crate::service::bot::Context;
 use crate::service::failure::explanation::Explanation;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::providers::cloud_build::Build;
 use crate::service::providers::cloud_build::build::GLOBAL;
 use crate::service::store;
@@ -24,7 +25,7 @@ const PAGES_FOR_CHILDREN: usize = 3;
 pub async fn run(
     context: &Context<'_>,
     build: &Build,
-    pull_request: Option<i64>,
+    pull_request: Option<PullRequestNumber>,
     patience: Duration,
 ) -> Result<(Explanation, bool)> {
     let (cloud_build, began) = (&context.bot.cloud_build, Instant::now());
@@ -33,7 +34,7 @@ pub async fn run(
         let is_listed = timeout_at(began + patience / 3, find_children(context, build))
             .await
             .is_ok();
-        let children = store::builds::children(context.db, &build.id).await?;
+        let children = store::builds::children(context.db, &build.build_id()).await?;
         anyhow::Ok((
             Findings::of_children(cloud_build, &children, logs_end).await,
             is_listed,
@@ -99,7 +100,7 @@ async fn find_children(context: &Context<'_>, parent: &Build) {
 async fn assess(
     context: &Context<'_>,
     build: &Build,
-    pull_request: Option<i64>,
+    pull_request: Option<PullRequestNumber>,
     denials: &[denials::Denial],
 ) -> Result<Vec<Assessment>> {
     let commit = build
@@ -123,7 +124,7 @@ async fn assess(
         let git = mirror.git();
         match pull_request {
             _ if git.commit(&commit).is_ok() => {}
-            Some(number) => _ = mirror.fetch_pull_request(number, &commit, &branch)?,
+            Some(number) => _ = mirror.fetch_pull_request(number.0, &commit, &branch)?,
             None => _ = mirror.fetch_branch(&branch)?,
         }
         let input = Input {

@@ -8,6 +8,7 @@ use sqlx::PgPool;
 use super::{has_result, trigger_of};
 use crate::service::failure::explanation::Explanation;
 use crate::service::failure::steps;
+use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 use crate::service::providers::cloud_build::Build;
 use crate::service::store;
 use crate::service::store::builds::{self, NewBuild, Recorded};
@@ -17,20 +18,24 @@ use crate::service::store::failures::{self, Kind};
 #[derive(Clone, Copy)]
 pub struct History<'a> {
     pub db: &'a PgPool,
-    pub repository: i32,
+    pub repository: RepositoryId,
 }
 
 impl History<'_> {
     /// Saves `build` as one of `pull_request`. Gives `false` if a later state is on record.
-    pub async fn save(self, build: &Build, pull_request: Option<i64>) -> Result<bool> {
+    pub async fn save(
+        self,
+        build: &Build,
+        pull_request: Option<PullRequestNumber>,
+    ) -> Result<bool> {
         let row = NewBuild {
-            id: &build.id,
+            id: &build.build_id(),
             repository: self.repository,
             pull_request,
-            commit: build.commit(),
+            commit: build.commit_sha(),
             branch: build.branch(),
             trigger: Some(trigger_of(build)).filter(|name| !name.is_empty()),
-            parent_id: build.parent_id(),
+            parent_id: build.parent_id().map(BuildId::from),
             status: build.status.as_str(),
             progress: build.status.rank(),
             failed_step: steps::blamed(build).first().map(|(_, step)| step.label()),
@@ -49,20 +54,24 @@ impl History<'_> {
             } else {
                 Vec::new()
             };
-            failures::add(self.db, &build.id, Kind::Step, &blamed).await?;
+            failures::add(self.db, &build.build_id(), Kind::Step, &blamed).await?;
         }
         if let Some(number) = pull_request {
-            store::commands::tie_to_builds(self.db, self.repository, number).await?;
+            store::commands::link_to_builds(self.db, self.repository, number).await?;
         }
         Ok(true)
     }
 
-    pub async fn get(self, id: &str) -> Result<Option<Recorded<Build, Explanation>>> {
+    pub async fn get(self, id: &BuildId) -> Result<Option<Recorded<Build, Explanation>>> {
         builds::get(self.db, self.repository, id).await
     }
 
     /// Oldest first.
-    pub async fn of_commit(self, pull_request: i64, commit: &str) -> Result<Vec<Build>> {
+    pub async fn of_commit(
+        self,
+        pull_request: PullRequestNumber,
+        commit: &CommitSha,
+    ) -> Result<Vec<Build>> {
         builds::of_commit(self.db, self.repository, pull_request, commit).await
     }
 
@@ -87,8 +96,8 @@ impl History<'_> {
             tests.extend(cause.tests.iter().map(|test| (step, test.name.clone())));
         }
         if !tests.is_empty() {
-            failures::add(self.db, &build.id, Kind::Test, &tests).await?;
+            failures::add(self.db, &build.build_id(), Kind::Test, &tests).await?;
         }
-        failures::explain(self.db, &build.id, explanation).await
+        failures::explain(self.db, &build.build_id(), explanation).await
     }
 }

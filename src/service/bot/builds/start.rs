@@ -15,6 +15,7 @@ use crate::service::bot::Context;
 use crate::service::bot::workers::Postpone;
 use crate::service::config::Mode;
 use crate::service::github::pulls::PullRequest;
+use crate::service::model::ids::BuildId;
 use crate::service::providers::cloud_build::triggers::Trigger;
 use crate::service::providers::cloud_build::{self, Build, Status};
 use crate::service::store::approvals::{self, NewPermit};
@@ -41,7 +42,7 @@ pub struct Order<'a> {
 }
 
 /// The build's id where it is known, or why there is none.
-pub type Started = Result<Option<String>, Refusal>;
+pub type Started = Result<Option<BuildId>, Refusal>;
 
 enum Call<'a> {
     Retry(&'a Build),
@@ -58,8 +59,8 @@ impl Order<'_> {
         starts::of_commit(
             self.context.db,
             self.context.repository.id,
-            self.pull.number,
-            &self.pull.head.sha,
+            self.pull.number(),
+            &self.pull.head_commit(),
         )
         .await
     }
@@ -68,7 +69,7 @@ impl Order<'_> {
         let started = self.start(trigger_of(failed), Call::Retry(failed)).await?;
         if started.is_ok() && self.context.settings.builds.mode == Mode::Approval {
             self.permit(Some(trigger_of(failed))).await?;
-            let pull_request = self.pull.number;
+            let pull_request = self.pull.number();
             self.context
                 .enqueue(pull_request, Work::ApproveBuilds { pull_request }, None)
                 .await?;
@@ -82,8 +83,8 @@ impl Order<'_> {
             repository: self.context.repository.id,
             cause: &self.cause,
             trigger,
-            pull_request: self.pull.number,
-            commit: &self.pull.head.sha,
+            pull_request: self.pull.number(),
+            commit: &self.pull.head_commit(),
             granted_by: self.by,
         };
         approvals::grant(self.context.db, &permit).await
@@ -148,7 +149,9 @@ impl Order<'_> {
         let is_on_its_way = |start: &Start| {
             start.cause != self.cause
                 && Utc::now() - start.created_at < GIVE_UP_AFTER
-                && builds.iter().all(|build| start.known.contains(&build.id))
+                && builds
+                    .iter()
+                    .all(|build| start.known.contains(&build.build_id()))
         };
         if let Some(active) = builds.iter().find(|build| is_active(build)) {
             let doing = if active.status == Status::Pending {
@@ -164,15 +167,15 @@ impl Order<'_> {
         }
 
         let new = NewStart {
-            pull_request: self.pull.number,
-            commit: &self.pull.head.sha,
+            pull_request: self.pull.number(),
+            commit: &self.pull.head_commit(),
             retry_of: if let Call::Retry(failed) = call {
-                Some(&failed.id)
+                Some(failed.build_id())
             } else {
                 None
             },
             capped: self.capped,
-            known: builds.iter().map(|build| build.id.as_str()).collect(),
+            known: builds.iter().map(Build::build_id).collect(),
         };
         if !starts::claim(
             self.context.db,
@@ -197,7 +200,7 @@ impl Order<'_> {
                 location,
                 trigger,
             } => {
-                let (head, substitutions) = (&self.pull.head.sha, substitutions(self.pull));
+                let (head, substitutions) = (&self.pull.head_commit(), substitutions(self.pull));
                 cloud_build
                     .run_trigger(project, location, &trigger.id, head, &substitutions)
                     .await
@@ -210,10 +213,10 @@ impl Order<'_> {
                 if let Some(build) = &build {
                     self.context
                         .history()
-                        .save(build, Some(self.pull.number))
+                        .save(build, Some(self.pull.number()))
                         .await?;
                 }
-                Ok(Ok(build.map(|build| build.id)))
+                Ok(Ok(build.map(|build| build.build_id())))
             }
             Err(Some(refusal)) => self.end(key, Err(refusal)).await,
             Err(None) => {
@@ -231,14 +234,19 @@ impl Order<'_> {
             return Ok(Some(Ok(None)));
         }
         let (asked_at, since) = (Utc::now(), start.created_at - TimeDelta::minutes(5));
-        let listed =
-            discover::commit(self.context, self.pull.number, &self.pull.head.sha, since).await;
+        let listed = discover::commit(
+            self.context,
+            self.pull.number(),
+            &self.pull.head_commit(),
+            since,
+        )
+        .await;
         let builds = self.builds(key.trigger).await?;
         if let Some(build) = builds
             .into_iter()
-            .find(|build| !start.known.contains(&build.id))
+            .find(|build| !start.known.contains(&build.build_id()))
         {
-            return self.end(key, Ok(Some(build.id))).await.map(Some);
+            return self.end(key, Ok(Some(build.build_id()))).await.map(Some);
         }
         if asked_at < start.settles_at {
             return Err(Postpone(start.settles_at).into());
@@ -273,7 +281,7 @@ impl Order<'_> {
         let mut builds = self
             .context
             .history()
-            .of_commit(self.pull.number, &self.pull.head.sha)
+            .of_commit(self.pull.number(), &self.pull.head_commit())
             .await?;
         builds.retain(|build| trigger_of(build) == trigger);
         Ok(builds)
@@ -290,7 +298,7 @@ fn substitutions(pull: &PullRequest) -> BTreeMap<String, String> {
                 .all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
     };
     let all = [
-        ("_PR_NUMBER", pull.number.to_string()),
+        ("_PR_NUMBER", pull.number().to_string()),
         ("_HEAD_BRANCH", pull.head.name.clone()),
         ("_BASE_BRANCH", pull.base.name.clone()),
     ];

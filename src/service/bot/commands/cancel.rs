@@ -23,11 +23,11 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
         ));
     }
     let (context, pull) = (invocation.context, invocation.pull);
-    discover::builds_of(context, pull.number, &pull.head.sha).await?;
+    discover::builds_of(context, pull.number(), &pull.head_commit()).await?;
     let builds: Vec<Build> = store::builds::unfinished_of_pull_request(
         context.db,
         context.repository.id,
-        pull.number,
+        pull.number(),
         None,
     )
     .await?;

@@ -31,18 +31,18 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
         ));
     }
     let (context, pull, order) = (invocation.context, invocation.pull, order(invocation));
-    context.request_check(pull.number, &order.cause).await?;
+    context.request_check(pull.number(), &order.cause).await?;
     let mode = context.settings.builds.mode;
     if mode == Mode::CloudBuild {
-        store::commands::tie_to_builds(context.db, context.repository.id, pull.number).await?;
+        store::commands::link_to_builds(context.db, context.repository.id, pull.number()).await?;
         return Ok(Outcome::Accepted);
     }
-    discover::builds_of(context, pull.number, &pull.head.sha).await?;
+    discover::builds_of(context, pull.number(), &pull.head_commit()).await?;
     if mode == Mode::Manual {
         return outcome(invocation, order.run_manual_triggers().await?).await;
     }
     order.permit(None).await?;
-    outcome(invocation, approve::run(context, pull.number).await?).await
+    outcome(invocation, approve::run(context, pull.number()).await?).await
 }
 
 pub(super) fn order<'a>(invocation: &Invocation<'a>) -> Order<'a> {

@@ -34,7 +34,7 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
         body += &format!(" [More help]({link})");
     }
     // Once for each commit is enough, however many people ask.
-    Slot::new(context, pull.number, &format!("help:{}", pull.head.sha))
+    Slot::new(context, pull.number(), &format!("help:{}", pull.head.sha))
         .post_once(Some("help"), &body)
         .await?;
     Ok(Outcome::Accepted)

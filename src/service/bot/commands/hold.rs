@@ -24,7 +24,7 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     let (topic, holds) = (Topic::Label(HOLD.into()), !invocation.line.is_cancel());
     if !invocation.is_by_writer() {
         let votes = Votes::new(
-            store::votes::of_pull_request(context.db, context.repository.id, pull.number).await?,
+            store::votes::of_pull_request(context.db, context.repository.id, pull.number()).await?,
         );
         let standing = votes.standing(&topic);
         let by_hand = standing.is_empty()

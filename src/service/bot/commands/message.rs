@@ -5,17 +5,18 @@ use chrono::{DateTime, Utc};
 use crate::service::github::comments::Comment;
 use crate::service::github::pulls::{PullRequest, Review};
 use crate::service::github::users::User;
+use crate::service::model::ids::{CommitSha, GitHubCommentId, GitHubReviewId, PullRequestNumber};
 use crate::service::review::timeline::Moment;
 use crate::service::review::votes::{Topic, Vote};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    Comment(i64),
+    Comment(GitHubCommentId),
     /// A comment on a line of the diff.
-    ReviewComment(i64),
-    Review(i64),
+    ReviewComment(GitHubCommentId),
+    Review(GitHubReviewId),
     /// Of the pull request with this number.
-    Description(i64),
+    Description(PullRequestNumber),
 }
 
 impl Source {
@@ -35,7 +36,7 @@ pub struct Message<'a> {
     pub(super) author: &'a User,
     pub(super) body: &'a str,
     /// The commit that it was written on, where GitHub says.
-    pub(super) commit: Option<&'a str>,
+    pub(super) commit: Option<CommitSha>,
     /// Whether a review approves or requests changes.
     pub(super) verdict: Option<bool>,
     written_at: Option<DateTime<Utc>>,
@@ -48,7 +49,7 @@ impl<'a> Message<'a> {
             source,
             author: &comment.user,
             body: &comment.body,
-            commit: comment.original_commit_id.as_deref(),
+            commit: comment.original_commit_id.clone().map(CommitSha),
             verdict: None,
             written_at: comment.created_at,
             received_at,
@@ -57,10 +58,10 @@ impl<'a> Message<'a> {
 
     pub fn review(review: &'a Review, received_at: DateTime<Utc>) -> Self {
         Self {
-            source: Source::Review(review.id),
+            source: Source::Review(GitHubReviewId(review.id)),
             author: &review.user,
             body: &review.body,
-            commit: review.commit_id.as_deref(),
+            commit: review.commit_id.clone().map(CommitSha),
             verdict: match review.state.as_str() {
                 "approved" => Some(true),
                 "changes_requested" => Some(false),
@@ -73,7 +74,7 @@ impl<'a> Message<'a> {
 
     pub fn description(pull: &'a PullRequest, received_at: DateTime<Utc>) -> Self {
         Self {
-            source: Source::Description(pull.number),
+            source: Source::Description(pull.number()),
             author: &pull.user,
             body: &pull.body,
             commit: None,
@@ -100,7 +101,7 @@ impl<'a> Message<'a> {
             topic,
             author: self.author.login.clone(),
             in_favour,
-            commit: self.commit.unwrap_or(&pull.head.sha).to_owned(),
+            commit: self.commit.clone().unwrap_or_else(|| pull.head_commit()),
             base_branch: pull.base.name.clone(),
             at: self.moment(pull),
             ..Vote::default()

@@ -22,6 +22,7 @@ pub(super) use run::run;
 use super::Context;
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::users::Permission;
+use crate::service::model::ids::CommandId;
 use crate::service::review::votes::Topic;
 use crate::service::{config, store};
 
@@ -75,8 +76,7 @@ enum Guard {
 /// One use of a command.
 struct Invocation<'a> {
     context: &'a Context<'a>,
-    /// Its row in `commands`.
-    id: i64,
+    id: CommandId,
     pull: &'a PullRequest,
     author: &'a str,
     permission: Permission,
@@ -106,10 +106,10 @@ impl Invocation<'_> {
     async fn vote(&self, topic: Topic, in_favour: bool) -> Result<()> {
         let mut vote = self.message.vote(self.pull, topic, in_favour);
         (vote.origin, vote.position) = (self.origin.to_owned(), self.position);
-        store::votes::cast(
+        store::votes::add(
             self.context.db,
             self.context.repository.id,
-            self.pull.number,
+            self.pull.number(),
             &vote,
         )
         .await

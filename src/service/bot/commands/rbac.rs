@@ -21,7 +21,10 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     }
     invocation
         .context
-        .request_check(invocation.pull.number, format!("command:{}", invocation.id))
+        .request_check(
+            invocation.pull.number(),
+            format!("command:{}", invocation.id),
+        )
         .await?;
     Ok(Outcome::Accepted)
 }

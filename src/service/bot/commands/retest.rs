@@ -44,7 +44,8 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
         );
     }
 
-    let builds = discover::builds_of(invocation.context, pull.number, &pull.head.sha).await?;
+    let builds =
+        discover::builds_of(invocation.context, pull.number(), &pull.head_commit()).await?;
     let all: BTreeSet<_> = builds.iter().map(trigger_of).collect();
     let wanted = invocation.arguments;
     let is_wanted =
@@ -69,7 +70,7 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
         // A command that is resumed goes on with the build that it began with.
         let resumed = own.iter().filter_map(|start| start.retry_of.as_ref());
         let resumed = resumed
-            .filter_map(|id| builds.iter().copied().find(|build| build.id == *id))
+            .filter_map(|id| builds.iter().copied().find(|build| build.build_id() == *id))
             .next();
         started.push(
             match resumed.map_or_else(|| choose(&builds, invocation.is_by_writer()), Ok) {

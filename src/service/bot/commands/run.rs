@@ -14,6 +14,7 @@ use crate::service::bot::workers::Postpone;
 use crate::service::config::review::Feature;
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::users::Permission;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::review::timeline::Seen;
 use crate::service::review::votes::Topic;
 use crate::service::store::commands::{self, NewCommand};
@@ -28,7 +29,11 @@ const REPEAT_WINDOW: TimeDelta = TimeDelta::minutes(10);
 /// How long a command waits for the webhook of a push that would tell which came first.
 const PUSH_NEWS_WAIT: TimeDelta = TimeDelta::seconds(4);
 
-pub async fn run(context: &Context<'_>, number: i64, message: &Message<'_>) -> Result<()> {
+pub async fn run(
+    context: &Context<'_>,
+    number: PullRequestNumber,
+    message: &Message<'_>,
+) -> Result<()> {
     if message.author.is_bot() || comments::is_ours(message.body) {
         return Ok(());
     }
@@ -62,7 +67,7 @@ pub async fn run(context: &Context<'_>, number: i64, message: &Message<'_>) -> R
     };
     let outcome = runner.run_all(&found, verdicts).await;
     // Votes count even if an answer failed. The events that bring a description ask for a review themselves.
-    if store::votes::any_from(
+    if store::votes::any_with_origin(
         context.db,
         context.repository.id,
         number,
@@ -121,14 +126,14 @@ async fn saw_head(
     message: &Message<'_>,
     pull: &PullRequest,
 ) -> Result<bool> {
-    if let Some(commit) = message.commit {
-        return Ok(commit == pull.head.sha);
+    if let Some(commit) = &message.commit {
+        return Ok(*commit == pull.head_commit());
     }
     let timeline =
-        store::pull_requests::timeline(context.db, context.repository.id, pull.number).await?;
+        store::pull_requests::timeline(context.db, context.repository.id, pull.number()).await?;
     let moment = message.moment(pull);
     let deadline = moment.received_at + PUSH_NEWS_WAIT;
-    match timeline.was_seen(&pull.head.sha, pull.updated_at, moment) {
+    match timeline.was_seen(&pull.head_commit(), pull.updated_at, moment) {
         Seen::Undecided { .. } if Utc::now() < deadline => Err(Postpone(deadline).into()),
         Seen::Undecided { otherwise } => Ok(otherwise),
         seen => Ok(seen == Seen::Yes),
@@ -178,7 +183,7 @@ impl Runner<'_> {
             return Ok(());
         }
         let vote = message.vote(pull, topic, in_favour);
-        store::votes::cast(context.db, context.repository.id, pull.number, &vote).await
+        store::votes::add(context.db, context.repository.id, pull.number(), &vote).await
     }
 
     /// Tells whether the command was accepted just now.
@@ -209,16 +214,16 @@ impl Runner<'_> {
         let moment = message.moment(pull);
         let row = NewCommand {
             repository: context.repository.id,
-            pull_request: pull.number,
+            pull_request: pull.number(),
             origin: &origin,
             position: stored_position,
             name,
             arguments,
             author,
-            commit: &pull.head.sha,
+            commit: &pull.head_commit(),
             created_at: moment.happened_at.unwrap_or(moment.received_at),
         };
-        let Some(id) = commands::open(context.db, &row).await? else {
+        let Some(id) = commands::start(context.db, &row).await? else {
             return Ok(false);
         };
         let origin = origin.as_str();
@@ -243,14 +248,14 @@ impl Runner<'_> {
             None => (command.run)(&invocation).await?,
         };
         let Outcome::Refused(reason) = outcome else {
-            return commands::close(context.db, id, None).await.map(|()| true);
+            return commands::accept(context.db, id).await.map(|()| true);
         };
         // Saying the same to the same person again would let them make us spam.
         let key = format!("refusal:{author}:{}:{reason}", pull.head.sha);
-        Slot::new(context, pull.number, &key)
+        Slot::new(context, pull.number(), &key)
             .post_once(None, &format!("@{author} {reason}"))
             .await?;
-        commands::close(context.db, id, Some(&reason))
+        commands::refuse(context.db, id, &reason)
             .await
             .map(|()| false)
     }
@@ -270,7 +275,9 @@ impl Runner<'_> {
         };
         let is_limited =
             guard != Guard::None && !matches!(self.message.source, Source::Description(_));
-        if is_limited && commands::repeats(self.context.db, row, REPEAT_WINDOW).await? >= limit {
+        if is_limited
+            && commands::count_recent_uses(self.context.db, row, REPEAT_WINDOW).await? >= limit
+        {
             let minutes = REPEAT_WINDOW.num_minutes();
             return Ok(Some(format!(
                 "You have used that command {limit} times in {minutes} minutes. Please wait before you repeat it."
@@ -283,8 +290,8 @@ impl Runner<'_> {
     async fn react(&self) {
         let github = &self.context.github;
         let reacted = match self.message.source {
-            Source::Comment(id) => github.react(id).await,
-            Source::ReviewComment(id) => github.react_in_review(id).await,
+            Source::Comment(id) => github.react(id.0).await,
+            Source::ReviewComment(id) => github.react_in_review(id.0).await,
             Source::Review(_) | Source::Description(_) => Ok(()),
         };
         if let Err(error) = reacted {

@@ -10,6 +10,7 @@ use crate::service::bot::build_comment::{Diagnosis, Facts, Place};
 use crate::service::bot::builds::{has_result, trigger_of};
 use crate::service::bot::comments::Slot;
 use crate::service::github::pulls::PullRequest;
+use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::providers::cloud_build::Build;
 use crate::service::store;
 use crate::service::store::jobs::Work;
@@ -17,7 +18,7 @@ use crate::service::store::jobs::Work;
 /// How long a comment waits for logs and the chart. What comes later is edited in.
 const PATIENCE: Duration = Duration::from_secs(4);
 
-pub async fn run(mut context: Context<'_>, id: &str, number: i64) -> Result<()> {
+pub async fn run(mut context: Context<'_>, id: &BuildId, number: PullRequestNumber) -> Result<()> {
     let Some(recorded) = context.history().get(id).await? else {
         return Ok(());
     };
@@ -47,7 +48,7 @@ pub async fn run(mut context: Context<'_>, id: &str, number: i64) -> Result<()> 
             .enqueue(
                 number,
                 Work::ExplainBuild {
-                    build: build.id.clone(),
+                    build: build.build_id(),
                     attempt: 0,
                 },
                 None,
@@ -61,7 +62,7 @@ pub async fn run(mut context: Context<'_>, id: &str, number: i64) -> Result<()> 
 async fn comment(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Result<bool> {
     let builds = context
         .history()
-        .of_commit(pull.number, &pull.head.sha)
+        .of_commit(pull.number(), &pull.head_commit())
         .await?;
     let newest = builds
         .iter()
@@ -69,7 +70,7 @@ async fn comment(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Re
     let newest = newest.unwrap_or(build);
     let series = format!("builds:{}", trigger_of(build));
     if context.settings.comment.sticky {
-        Slot::new(context, pull.number, &series)
+        Slot::new(context, pull.number(), &series)
             .set(&body(context, pull, newest, &builds).await?)
             .await?;
         return Ok(newest.id == build.id);
@@ -79,7 +80,7 @@ async fn comment(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Re
         format!("build:{}", build.id),
         body(context, pull, build, &builds).await?,
     );
-    let slot = Slot::new(context, pull.number, &key);
+    let slot = Slot::new(context, pull.number(), &key);
     if build.status.is_failure() {
         slot.edit(&body).await?;
     }
@@ -101,15 +102,17 @@ async fn body(
     if build.status.is_failure() {
         diagnosis.explanation = match context
             .history()
-            .get(&build.id)
+            .get(&build.build_id())
             .await?
             .and_then(|row| row.explanation)
         {
             Some(explanation) => explanation,
-            None => explain_build::explain(context, build, Some(pull.number), 0, PATIENCE).await?,
+            None => {
+                explain_build::explain(context, build, Some(pull.number()), 0, PATIENCE).await?
+            }
         };
         diagnosis.evidence =
-            store::failures::evidence(context.db, &build.id, &pull.base.name).await?;
+            store::failures::evidence(context.db, &build.build_id(), &pull.base.name).await?;
         diagnosis.base_branch.clone_from(&pull.base.name);
         diagnosis.is_retried = context.settings.builds.retry_flakes
             && diagnosis.is_known_flake()
@@ -118,7 +121,7 @@ async fn body(
     let config = &context.bot.config;
     let place = Place {
         repository: context.github.name(),
-        pull_request: pull.number,
+        pull_request: pull.number(),
         config,
     };
     context.bot.templates.render(

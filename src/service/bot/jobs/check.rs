@@ -11,9 +11,14 @@ use crate::checker::report::{Report, Severity};
 use crate::checker::source::{Git, Tree};
 use crate::service::bot::Context;
 use crate::service::config::review::Feature;
+use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::store::checks::{self, Check, Subject, Verdict};
 
-pub async fn pull_request(context: &Context<'_>, number: i64, request: &str) -> Result<()> {
+pub async fn pull_request(
+    context: &Context<'_>,
+    number: PullRequestNumber,
+    request: &str,
+) -> Result<()> {
     let Some(pull) = context
         .pull_request(number)
         .await?
@@ -25,16 +30,16 @@ pub async fn pull_request(context: &Context<'_>, number: i64, request: &str) -> 
         repository: context.repository.id,
         pull_request: Some(number),
         base_branch: &pull.base.name,
-        commit: &pull.head.sha,
+        commit: &pull.head_commit(),
         request,
     };
-    let check = match checks::answering(context.db, &subject).await? {
+    let check = match checks::find_for_request(context.db, &subject).await? {
         Some(check) => check,
         None => {
             let mirror = context.mirror().await?;
-            let (git, head, branch) = (mirror.git(), pull.head.sha.clone(), pull.base.name.clone());
-            let base =
-                spawn_blocking(move || mirror.fetch_pull_request(number, &head, &branch)).await??;
+            let (git, head, branch) = (mirror.git(), pull.head_commit(), pull.base.name.clone());
+            let base = spawn_blocking(move || mirror.fetch_pull_request(number.0, &head, &branch))
+                .await??;
             run(context, &subject, git, base).await?
         }
     };
@@ -42,7 +47,7 @@ pub async fn pull_request(context: &Context<'_>, number: i64, request: &str) -> 
         context.request_review(number).await?;
     }
     if !check.published {
-        publish_check::run(context, number, &pull.head.sha, &check.report).await?;
+        publish_check::run(context, number, &pull.head_commit(), &check.report).await?;
         checks::mark_published(context.db, check.id).await?;
     }
     Ok(())
@@ -57,10 +62,10 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<()> {
         repository: context.repository.id,
         pull_request: None,
         base_branch: branch,
-        commit: &commit,
+        commit: &CommitSha(commit),
         request: "push",
     };
-    if checks::answering::<Report>(context.db, &subject)
+    if checks::find_for_request::<Report>(context.db, &subject)
         .await?
         .is_none()
     {
@@ -78,7 +83,7 @@ async fn run(
     let (checker, config) = (context.bot.checker.clone(), context.bot.config.clone());
     let (head, base_commit, fallback) = (
         subject.commit.to_owned(),
-        base.clone(),
+        base.clone().map(CommitSha),
         context.settings.check.clone(),
     );
     let branch = format!("refs/heads/{}", subject.base_branch);
@@ -104,7 +109,7 @@ async fn run(
     })
     .await??;
     let verdict = Verdict {
-        base_commit: base_commit.as_deref(),
+        base_commit: base_commit.as_ref(),
         passed: report.passed(),
         errors: report.count(Severity::Error),
         warnings: report.count(Severity::Warning),
@@ -112,7 +117,7 @@ async fn run(
     };
     let seconds = began.elapsed().as_secs_f64();
     tracing::info!(
-        commit = subject.commit,
+        commit = %subject.commit,
         errors = verdict.errors,
         warnings = verdict.warnings,
         seconds,

@@ -7,6 +7,7 @@ use chrono::{TimeDelta, Utc};
 
 use crate::service::bot::{Context, builds};
 use crate::service::failure::explanation::Explanation;
+use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::providers::cloud_build::Build;
 use crate::service::store::jobs::Work;
 
@@ -14,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// The seconds before each further attempt.
 const PAUSES: [i64; 3] = [3, 30, 300];
 
-pub async fn run(context: &Context<'_>, id: &str, attempt: usize) -> Result<()> {
+pub async fn run(context: &Context<'_>, id: &BuildId, attempt: usize) -> Result<()> {
     let Some(recorded) = context.history().get(id).await? else {
         return Ok(());
     };
@@ -54,7 +55,7 @@ pub async fn run(context: &Context<'_>, id: &str, attempt: usize) -> Result<()> 
 pub async fn explain(
     context: &Context<'_>,
     build: &Build,
-    pull_request: Option<i64>,
+    pull_request: Option<PullRequestNumber>,
     attempt: usize,
     patience: Duration,
 ) -> Result<Explanation> {
@@ -62,12 +63,12 @@ pub async fn explain(
         builds::explain::run(context, build, pull_request, patience).await?;
     if let Some(pause) = PAUSES.get(attempt).filter(|_| interrupted) {
         let work = Work::ExplainBuild {
-            build: build.id.clone(),
+            build: build.build_id(),
             attempt: attempt + 1,
         };
         context
             .enqueue(
-                pull_request.unwrap_or(0),
+                pull_request,
                 work,
                 Some(Utc::now() + TimeDelta::seconds(*pause)),
             )
@@ -75,7 +76,7 @@ pub async fn explain(
     }
     match context
         .history()
-        .get(&build.id)
+        .get(&build.build_id())
         .await?
         .and_then(|row| row.explanation)
     {

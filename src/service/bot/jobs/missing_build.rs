@@ -5,9 +5,15 @@ use anyhow::Result;
 use crate::service::bot::Context;
 use crate::service::bot::comments::Slot;
 use crate::service::github::pulls::PullRequest;
+use crate::service::model::ids::{CommitSha, PullRequestNumber};
 
-pub async fn run(context: &Context<'_>, number: i64, commit: &str, author: &str) -> Result<()> {
-    let is_current = |pull: &PullRequest| pull.is_open() && pull.head.sha == commit;
+pub async fn run(
+    context: &Context<'_>,
+    number: PullRequestNumber,
+    commit: &CommitSha,
+    author: &str,
+) -> Result<()> {
+    let is_current = |pull: &PullRequest| pull.is_open() && pull.head_commit() == *commit;
     if !context
         .pull_request(number)
         .await?

@@ -70,9 +70,10 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<()> {
 
 async fn delivery(context: Context<'_>) -> Result<()> {
     let db = context.db;
-    let Some(delivery) =
-        deliveries::unprocessed(db, context.delivery.as_deref().unwrap_or_default()).await?
-    else {
+    let Some(id) = context.delivery.clone() else {
+        return Ok(());
+    };
+    let Some(delivery) = deliveries::find_unprocessed(db, &id).await? else {
         return Ok(());
     };
     match delivery.source {
@@ -86,5 +87,5 @@ async fn delivery(context: Context<'_>) -> Result<()> {
         }
         Source::CloudBuild => record_build::run(context, &push::parse(&delivery.body)?).await?,
     }
-    deliveries::mark_processed(db, delivery.id).await
+    deliveries::mark_processed(db, delivery.source, &id).await
 }

@@ -9,12 +9,18 @@ use crate::service::bot::comments::{MAX_BODY, Slot};
 use crate::service::github;
 use crate::service::github::checks::{Annotation, Check, Conclusion, Level};
 use crate::service::github::statuses::{CommitStatus, State};
+use crate::service::model::ids::{CommitSha, PullRequestNumber};
 
 /// Branch protection names it, so it must never change.
 pub const CHECK_NAME: &str = "bowsprit/rbac";
 const MAX_ANNOTATIONS: usize = 200;
 
-pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Report) -> Result<()> {
+pub async fn run(
+    context: &Context<'_>,
+    number: PullRequestNumber,
+    commit: &CommitSha,
+    report: &Report,
+) -> Result<()> {
     let body = output::markdown(
         report,
         Some(&context.github_link(&format!("blob/{commit}"))),
@@ -44,7 +50,7 @@ pub async fn run(context: &Context<'_>, number: i64, commit: &str, report: &Repo
     if context.bot.github.is_app() {
         let check = Check {
             name: CHECK_NAME.to_owned(),
-            head_sha: commit.to_owned(),
+            head_sha: commit.to_string(),
             conclusion: conclusion(report),
             title,
             summary: body,

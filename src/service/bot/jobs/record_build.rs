@@ -6,26 +6,27 @@ use super::announce_build;
 use crate::service::bot::Context;
 use crate::service::bot::builds::{has_result, is_active};
 use crate::service::config::Mode;
+use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber};
 use crate::service::providers::cloud_build::{Build, Status};
 use crate::service::store;
-use crate::service::store::jobs::Work;
+use crate::service::store::jobs::{Lane, Work};
 
 /// Runs in the lane of the pull request that the build names.
 pub async fn run(context: Context<'_>, build: &Build) -> Result<()> {
     if let Some(parent) = build.parent_id() {
-        return child(&context, build, parent).await;
+        return child(&context, build, &BuildId::from(parent)).await;
     }
-    let pull_request = match build.pull_request() {
+    let pull_request = match build.pull_request_number() {
         Some(number) => Some(number),
         None => by_commit(&context, build).await?,
     };
     if !context.history().save(build, pull_request).await? {
         return Ok(());
     }
-    let (id, settings) = (build.id.clone(), &context.settings.builds);
+    let (id, settings) = (build.build_id(), &context.settings.builds);
     match pull_request {
         // Another job would only add its wait to the comment's.
-        Some(number) if has_result(build) && build.pull_request().is_some() => {
+        Some(number) if has_result(build) && build.pull_request_number().is_some() => {
             return announce_build::run(context, &id, number).await;
         }
         Some(pull_request) if has_result(build) => {
@@ -55,7 +56,7 @@ pub async fn run(context: Context<'_>, build: &Build) -> Result<()> {
         None if build.status.is_failure() => {
             context
                 .enqueue(
-                    0,
+                    Lane::Repository,
                     Work::ExplainBuild {
                         build: id,
                         attempt: 0,
@@ -70,7 +71,7 @@ pub async fn run(context: Context<'_>, build: &Build) -> Result<()> {
 }
 
 /// A child that fails after its parent was explained adds to the explanation.
-async fn child(context: &Context<'_>, build: &Build, parent: &str) -> Result<()> {
+async fn child(context: &Context<'_>, build: &Build, parent: &BuildId) -> Result<()> {
     context.history().save(build, None).await?;
     if !build.status.is_failure() {
         return Ok(());
@@ -90,7 +91,7 @@ async fn child(context: &Context<'_>, build: &Build, parent: &str) -> Result<()>
     if lacks_it {
         context
             .enqueue(
-                0,
+                Lane::Repository,
                 Work::ExplainBuild {
                     build: parent.to_owned(),
                     attempt: 1,
@@ -103,7 +104,7 @@ async fn child(context: &Context<'_>, build: &Build, parent: &str) -> Result<()>
 }
 
 /// The open pull request of a build that has lost its number, as re-runs do.
-async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<i64>> {
+async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<PullRequestNumber>> {
     let Some(commit) = build
         .commit()
         .filter(|_| build.substitution("TAG_NAME").is_none())
@@ -118,10 +119,14 @@ async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<i64>> 
         Some(branch) => branch == head || branch != base,
         None => true,
     };
-    if let Some((number, head, base)) =
-        store::pull_requests::open_with_commit(context.db, context.repository.id, commit).await?
+    if let Some(known) = store::pull_requests::find_open_by_commit(
+        context.db,
+        context.repository.id,
+        &CommitSha::from(commit),
+    )
+    .await?
     {
-        return Ok(fits(&head, &base).then_some(number));
+        return Ok(fits(&known.head_branch, &known.base_branch).then_some(known.number));
     }
     if is_of_default || !has_result(build) {
         return Ok(None);
@@ -143,7 +148,7 @@ async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<i64>> 
         .filter(|pull| pull.is_open() && pull.head.sha == commit);
     Ok(open
         .find(|pull| fits(&pull.head.name, &pull.base.name))
-        .map(|pull| pull.number))
+        .map(|pull| pull.number()))
 }
 
 /// Until GitHub says that a repository is public, the dashboard hides its builds.

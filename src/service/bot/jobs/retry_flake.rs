@@ -7,6 +7,7 @@ use crate::service::bot::builds::start::Order;
 use crate::service::bot::builds::{has_run, is_active, trigger_of};
 use crate::service::bot::comments::Slot;
 use crate::service::github::pulls::PullRequest;
+use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::providers::cloud_build::Build;
 use crate::service::store::jobs::Work;
 
@@ -23,22 +24,22 @@ pub async fn request(
         .iter()
         .find(|start| start.cause == order.cause && start.trigger == trigger_of(build))
     {
-        return Ok(start.retry_of.as_ref() == Some(&build.id));
+        return Ok(start.retry_of.as_ref() == Some(&build.build_id()));
     }
     if !build.is_for_pull_request() || !is_last_word(build, siblings) {
         return Ok(false);
     }
     let work = Work::RetryFlake {
-        build: build.id.clone(),
-        pull_request: pull.number,
+        build: build.build_id(),
+        pull_request: pull.number(),
     };
     context
-        .enqueue(pull.number, work, None)
+        .enqueue(pull.number(), work, None)
         .await
         .map(|()| true)
 }
 
-pub async fn run(context: &Context<'_>, id: &str, number: i64) -> Result<()> {
+pub async fn run(context: &Context<'_>, id: &BuildId, number: PullRequestNumber) -> Result<()> {
     let Some(pull) = context
         .pull_request(number)
         .await?
@@ -46,8 +47,11 @@ pub async fn run(context: &Context<'_>, id: &str, number: i64) -> Result<()> {
     else {
         return Ok(());
     };
-    let builds = context.history().of_commit(number, &pull.head.sha).await?;
-    let Some(build) = builds.iter().find(|build| build.id == id) else {
+    let builds = context
+        .history()
+        .of_commit(number, &pull.head_commit())
+        .await?;
+    let Some(build) = builds.iter().find(|build| build.build_id() == *id) else {
         return Ok(());
     };
     let order = order(context, &pull);
@@ -68,7 +72,7 @@ pub async fn run(context: &Context<'_>, id: &str, number: i64) -> Result<()> {
 }
 
 fn order<'a>(context: &'a Context<'a>, pull: &'a PullRequest) -> Order<'a> {
-    let cause = format!("flake:{}:{}", pull.number, pull.head.sha);
+    let cause = format!("flake:{}:{}", pull.number(), pull.head.sha);
     Order {
         context,
         pull,

@@ -10,6 +10,7 @@ use crate::service::config::Mode;
 use crate::service::github::event::{Event, PullAction, Webhook};
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::users::Permission;
+use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::providers::cloud_build::Build;
 use crate::service::store;
 use crate::service::store::jobs::Work;
@@ -24,14 +25,14 @@ pub async fn on_webhook(context: &Context<'_>, webhook: &Webhook) -> Result<()> 
     else {
         return Ok(());
     };
-    let (settings, pull_request) = (&context.settings.builds, pull.number);
+    let (settings, pull_request) = (&context.settings.builds, pull.number());
     if settings.cancel_superseded {
         context
             .enqueue(pull_request, Work::CancelSuperseded { pull_request }, None)
             .await?;
     }
     if settings.mode != Mode::CloudBuild {
-        let (commit, pusher) = (pull.head.sha.clone(), webhook.sender.login.clone());
+        let (commit, pusher) = (pull.head_commit(), webhook.sender.login.clone());
         context
             .enqueue(
                 pull_request,
@@ -49,12 +50,12 @@ pub async fn on_webhook(context: &Context<'_>, webhook: &Webhook) -> Result<()> 
 
 pub async fn build_push(
     context: &Context<'_>,
-    number: i64,
-    commit: &str,
+    number: PullRequestNumber,
+    commit: &CommitSha,
     pusher: &str,
 ) -> Result<()> {
     let pull = context.pull_request(number).await?;
-    let Some(pull) = pull.filter(|pull| pull.is_open() && pull.head.sha == commit) else {
+    let Some(pull) = pull.filter(|pull| pull.is_open() && pull.head_commit() == *commit) else {
         return Ok(());
     };
     // A writer who presses "Update branch" on a stranger's pull request has not vouched for it.
@@ -93,26 +94,32 @@ pub async fn build_push(
     }
 }
 
-pub async fn approve_builds(context: &Context<'_>, number: i64) -> Result<()> {
+pub async fn approve_builds(context: &Context<'_>, number: PullRequestNumber) -> Result<()> {
     report(context, number, approve::run(context, number).await?).await
 }
 
-pub async fn cancel_superseded(context: &Context<'_>, number: i64) -> Result<()> {
-    let unfinished = |head| {
-        store::builds::unfinished_of_pull_request::<Build>(
-            context.db,
-            context.repository.id,
-            number,
-            head,
-        )
-    };
-    if unfinished(None).await?.is_empty() {
+pub async fn cancel_superseded(context: &Context<'_>, number: PullRequestNumber) -> Result<()> {
+    let unfinished = store::builds::unfinished_of_pull_request::<Build>(
+        context.db,
+        context.repository.id,
+        number,
+        None,
+    )
+    .await?;
+    if unfinished.is_empty() {
         return Ok(());
     }
     let Some(pull) = context.pull_request(number).await? else {
         return Ok(());
     };
-    let mut superseded = unfinished(Some(&pull.head.sha)).await?;
+    let head = pull.head_commit();
+    let mut superseded = store::builds::unfinished_of_pull_request::<Build>(
+        context.db,
+        context.repository.id,
+        number,
+        Some(&head),
+    )
+    .await?;
     superseded.retain(Build::is_for_pull_request);
     let cancelled = cancel::run(context, &superseded).await?;
     report(context, number, [cancelled.map(|()| None)]).await
@@ -121,7 +128,7 @@ pub async fn cancel_superseded(context: &Context<'_>, number: i64) -> Result<()>
 /// Says each thing that went wrong once, however many pushes meet it.
 async fn report(
     context: &Context<'_>,
-    number: i64,
+    number: PullRequestNumber,
     outcomes: impl IntoIterator<Item = Started>,
 ) -> Result<()> {
     for refusal in outcomes.into_iter().filter_map(Result::err) {

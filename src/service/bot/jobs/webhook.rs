@@ -13,9 +13,12 @@ use crate::service::github::comments::Comment;
 use crate::service::github::event::{CommentAction, PullAction, ReviewAction, Webhook};
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::repo::Repository;
+use crate::service::model::ids::{
+    CommitSha, GitHubCommentId, GitHubReviewId, InstallationId, PullRequestNumber,
+};
 use crate::service::review::timeline::{Moment, Push};
 use crate::service::store;
-use crate::service::store::jobs::Work;
+use crate::service::store::jobs::{Lane, Work};
 
 pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<Utc>) -> Result<()> {
     if is_namesake(&context, &webhook.repository) {
@@ -44,8 +47,8 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
             comment_event(
                 &context,
                 action,
-                number,
-                Source::Comment(comment.id),
+                PullRequestNumber(number),
+                Source::Comment(GitHubCommentId(comment.id)),
                 &comment,
                 received_at,
             )
@@ -56,8 +59,16 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
             pull,
             comment,
         } => {
-            let source = Source::ReviewComment(comment.id);
-            comment_event(&context, action, pull.number, source, &comment, received_at).await?;
+            let source = Source::ReviewComment(GitHubCommentId(comment.id));
+            comment_event(
+                &context,
+                action,
+                pull.number(),
+                source,
+                &comment,
+                received_at,
+            )
+            .await?;
         }
         Event::Review {
             action: ReviewAction::Submitted,
@@ -66,7 +77,7 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
         } => {
             commands::run(
                 &context,
-                pull.number,
+                pull.number(),
                 &Message::review(&review, received_at),
             )
             .await?;
@@ -76,13 +87,18 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
             pull,
             review,
         } => {
-            withdraw(&context, pull.number, Source::Review(review.id)).await?;
+            withdraw(
+                &context,
+                pull.number(),
+                Source::Review(GitHubReviewId(review.id)),
+            )
+            .await?;
         }
         Event::Push { branch } => {
             if context.settings.reviews(Feature::Approve) {
                 context
                     .enqueue(
-                        0,
+                        Lane::Repository,
                         Work::ReviewBranch {
                             branch: branch.clone(),
                         },
@@ -92,15 +108,18 @@ pub async fn run(context: Context<'_>, webhook: Webhook, received_at: DateTime<U
             }
             if context.repository.default_branch.as_ref() == Some(&branch) {
                 context
-                    .enqueue(0, Work::CheckBranch { branch }, None)
+                    .enqueue(Lane::Repository, Work::CheckBranch { branch }, None)
                     .await?;
             }
         }
         Event::Rerun { commit, name } if name.as_deref().is_none_or(|name| name == CHECK_NAME) => {
             // The event lists no pull request of a fork, so our own record decides.
-            if let Some(number) =
-                store::pull_requests::with_commit(context.db, context.repository.id, &commit)
-                    .await?
+            if let Some(number) = store::pull_requests::find_by_commit(
+                context.db,
+                context.repository.id,
+                &CommitSha(commit),
+            )
+            .await?
             {
                 let request = format!("rerun:{}", context.delivery.as_deref().unwrap_or_default());
                 context.request_check(number, request).await?;
@@ -118,7 +137,7 @@ async fn pull_request(
     base_changed: bool,
     received_at: DateTime<Utc>,
 ) -> Result<()> {
-    let (db, repository, number) = (context.db, context.repository.id, pull.number);
+    let (db, repository, number) = (context.db, context.repository.id, pull.number());
     if matches!(action, PullAction::Opened | PullAction::Synchronize) && !pull.head.sha.is_empty() {
         // First, so that a command behind this event learns of it even if GitHub fails below.
         let at = Moment {
@@ -126,11 +145,11 @@ async fn pull_request(
             received_at,
         };
         let push = Push {
-            commit: pull.head.sha.clone(),
+            commit: pull.head_commit(),
             opening: action == PullAction::Opened,
             at,
         };
-        store::pull_requests::announce(db, repository, number, &push).await?;
+        store::pull_requests::add_push_event(db, repository, number, &push).await?;
     }
     if matches!(action, PullAction::Labeled | PullAction::Unlabeled) {
         let mut labels: Vec<_> = pull.labels.iter().map(|label| label.name.clone()).collect();
@@ -167,7 +186,7 @@ async fn pull_request(
 async fn comment_event(
     context: &Context<'_>,
     action: CommentAction,
-    number: i64,
+    number: PullRequestNumber,
     source: Source,
     comment: &Comment,
     received_at: DateTime<Utc>,
@@ -187,7 +206,7 @@ async fn comment_event(
 }
 
 /// Takes back any `lgtm` or approval that was given there.
-async fn withdraw(context: &Context<'_>, number: i64, source: Source) -> Result<()> {
+async fn withdraw(context: &Context<'_>, number: PullRequestNumber, source: Source) -> Result<()> {
     if !context.settings.reviews(Feature::Lgtm) && !context.settings.takes_approvals() {
         return Ok(());
     }
@@ -199,7 +218,7 @@ async fn withdraw(context: &Context<'_>, number: i64, source: Source) -> Result<
 fn is_namesake(context: &Context<'_>, sender: &Repository) -> bool {
     let ours = &context.repository;
     ours.github_id
-        .is_some_and(|id| sender.id > 0 && sender.id != id)
+        .is_some_and(|id| sender.github_id().is_some_and(|sent| sent != id))
         && !sender.full_name.eq_ignore_ascii_case(&ours.name)
 }
 
@@ -221,7 +240,9 @@ async fn with_current_facts<'a>(context: Context<'a>, webhook: &Webhook) -> Resu
         said.private
             .take_if(|private| Some(*private) == context.repository.private);
     }
-    context.learn(&said, webhook.installation).await?;
+    context
+        .learn(&said, webhook.installation.map(InstallationId))
+        .await?;
     Ok(
         Context::new(context.bot, context.repository.id, context.delivery.clone())
             .await?

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use crate::service::gate::{Target, Write};
+use crate::service::model::ids::PullRequestNumber;
 
 pub struct Description {
     pub kind: &'static str,
     pub summary: String,
     /// The Markdown that people would have read.
     pub body: Option<String>,
-    pub pull_request: Option<i64>,
+    pub pull_request: Option<PullRequestNumber>,
 }
 
 pub fn write(write: &Write<'_>) -> Description {
@@ -127,7 +128,7 @@ mod tests {
         (
             description.kind,
             description.summary,
-            description.pull_request,
+            description.pull_request.map(|number| number.0),
         )
     }
 

@@ -11,13 +11,14 @@ use sqlx::PgPool;
 use crate::service::config;
 use crate::service::gate::{Keeper, Target, Write};
 use crate::service::github::repo::Repository;
+use crate::service::model::ids::RepositoryId;
 use crate::service::served::Served;
-use crate::service::store::jobs::Job;
+use crate::service::store::jobs::{Job, Lane};
 use crate::service::store::shadow::{self, Withheld};
 
 tokio::task_local! {
     /// The running job's repository and lane. A call to Cloud Build names neither.
-    static JOB: (i32, i64);
+    static JOB: (RepositoryId, Lane);
 }
 
 /// Runs `work`, and counts its writes as those of `job`.
@@ -70,8 +71,8 @@ impl Shadow {
             return Ok(None);
         }
         let lane = job
-            .filter(|(own, lane)| Some(*own) == repository && *lane > 0)
-            .map(|(_, lane)| lane);
+            .filter(|(own, _)| Some(*own) == repository)
+            .and_then(|(_, lane)| lane.pull_request());
         let description = describe::write(write);
         let withheld = Withheld {
             repository,
@@ -83,14 +84,14 @@ impl Shadow {
             request: write.body,
         };
         tracing::info!(
-            pull_request = withheld.pull_request,
+            pull_request = withheld.pull_request.map(|number| number.0),
             call = withheld.call,
             "withheld in shadow mode"
         );
         shadow::record(&self.db, &withheld).await.map(Some)
     }
 
-    async fn named_by(&self, target: Target<'_>) -> Result<Option<i32>> {
+    async fn named_by(&self, target: Target<'_>) -> Result<Option<RepositoryId>> {
         let repository = match target {
             Target::Repository(name) => Repository {
                 full_name: name.to_owned(),

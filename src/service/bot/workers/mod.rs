@@ -115,7 +115,7 @@ async fn run_worker<const CHECKS: bool>(bot: &Arc<Bot>, stop: &CancellationToken
 struct Task<const CHECKS: bool>(Job);
 
 impl<const CHECKS: bool> Task<CHECKS> {
-    const POOL: Pool = if CHECKS { Pool::Check } else { Pool::Talk };
+    const POOL: Pool = if CHECKS { Pool::Check } else { Pool::Comments };
 }
 
 impl<const CHECKS: bool> TaskHandler for Task<CHECKS> {
@@ -123,7 +123,11 @@ impl<const CHECKS: bool> TaskHandler for Task<CHECKS> {
 
     async fn run(self, context: WorkerContext) -> impl IntoTaskHandlerResult {
         let Shared(bot) = context.get_ext().expect("the worker was given the bot");
-        let span = tracing::info_span!("job", id = context.job().id(), delivery = self.0.delivery);
+        let span = tracing::info_span!(
+            "job",
+            id = context.job().id(),
+            delivery = self.0.delivery.as_deref()
+        );
         attempt(bot, &self.0).instrument(span).await
     }
 }
@@ -145,7 +149,7 @@ async fn attempt(bot: &Bot, job: &Job) -> Result<(), Failure> {
     outcome.map_err(|error| {
         tracing::warn!(
             work = job.work.kind(),
-            lane = job.lane,
+            lane = i64::from(job.lane),
             error = format!("{error:#}"),
             "job failed; it will be tried again"
         );

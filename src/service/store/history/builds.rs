@@ -7,15 +7,17 @@ use serde_json::Value;
 use sqlx::{PgPool, Postgres, QueryBuilder};
 use utoipa::ToSchema;
 
+use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
+
 /// A shorter start of a commit or an id would match too much.
 const MIN_PREFIX: usize = 6;
 
 #[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
 pub struct Build {
-    pub id: String,
+    pub id: BuildId,
     pub repository: String,
-    pub pull_request: Option<i64>,
-    pub commit: Option<String>,
+    pub pull_request: Option<PullRequestNumber>,
+    pub commit: Option<CommitSha>,
     /// As Cloud Build names it, such as `WORKING`, `SUCCESS` or `FAILURE`.
     pub status: String,
     /// The pull request's title.
@@ -25,9 +27,9 @@ pub struct Build {
     pub trigger: Option<String>,
     pub failed_step: Option<String>,
     /// The build that started this one.
-    pub parent: Option<String>,
+    pub parent: Option<BuildId>,
     /// The failed build before this one, of the same commit and trigger.
-    pub retry_of: Option<String>,
+    pub retry_of: Option<BuildId>,
     pub created_at: DateTime<Utc>,
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
@@ -50,8 +52,8 @@ macro_rules! select_builds {
 /// Child builds are left out, unless `search` names them.
 #[derive(Default)]
 pub struct Filter<'a> {
-    pub repositories: &'a [i32],
-    pub pull_request: Option<i64>,
+    pub repositories: &'a [RepositoryId],
+    pub pull_request: Option<PullRequestNumber>,
     pub branch: Option<&'a str>,
     pub author: Option<&'a str>,
     pub trigger: Option<&'a str>,
@@ -62,7 +64,7 @@ pub struct Filter<'a> {
     /// A commit or a build id, or the start of one, or an image's tag.
     pub search: Option<&'a str>,
     /// The creation time and id of the build that the list continues after.
-    pub after: Option<(DateTime<Utc>, &'a str)>,
+    pub after: Option<(DateTime<Utc>, &'a BuildId)>,
 }
 
 /// Newest first. Each repository is read from its own stretch of an index, and these are merged.
@@ -176,14 +178,18 @@ fn search(query: &mut QueryBuilder<Postgres>, text: &str) {
 pub struct Stored {
     #[sqlx(flatten)]
     pub build: Build,
-    pub repository_id: i32,
+    pub repository_id: RepositoryId,
     pub data: Value,
     pub explanation: Option<Value>,
     /// The comment that announced it.
     pub comment: Option<String>,
 }
 
-pub async fn find(db: &PgPool, repositories: &[i32], id: &str) -> Result<Option<Stored>> {
+pub async fn find(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    id: &BuildId,
+) -> Result<Option<Stored>> {
     Ok(sqlx::query_as(select_builds!(
         ", b.repository_id, b.data, b.explanation,
            (select body from comments
@@ -198,7 +204,11 @@ pub async fn find(db: &PgPool, repositories: &[i32], id: &str) -> Result<Option<
 }
 
 /// The builds that `parent` started, oldest first.
-pub async fn children(db: &PgPool, repository: i32, parent: &str) -> Result<Vec<Build>> {
+pub async fn children(
+    db: &PgPool,
+    repository: RepositoryId,
+    parent: &BuildId,
+) -> Result<Vec<Build>> {
     Ok(sqlx::query_as(select_builds!(
         "from builds b where parent_id = $2 and repository_id = $1 order by created_at, id limit 100"
     ))
@@ -209,7 +219,11 @@ pub async fn children(db: &PgPool, repository: i32, parent: &str) -> Result<Vec<
 }
 
 /// The top-level builds of one commit, newest first.
-pub async fn of_commit(db: &PgPool, repository: i32, commit: &str) -> Result<Vec<Build>> {
+pub async fn of_commit(
+    db: &PgPool,
+    repository: RepositoryId,
+    commit: &CommitSha,
+) -> Result<Vec<Build>> {
     // The sum keeps the planner on the commit's index.
     Ok(sqlx::query_as(select_builds!(
         "from builds b where commit = $2 and repository_id + 0 = $1 and parent_id is null
@@ -222,7 +236,11 @@ pub async fn of_commit(db: &PgPool, repository: i32, commit: &str) -> Result<Vec
 }
 
 /// The latest builds of each repository's default branch that passed or failed, newest first.
-pub async fn of_base_branches(db: &PgPool, repositories: &[i32], each: i64) -> Result<Vec<Build>> {
+pub async fn of_base_branches(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    each: i64,
+) -> Result<Vec<Build>> {
     Ok(sqlx::query_as(select_builds!(
         "from repositories r, lateral (
              select * from builds

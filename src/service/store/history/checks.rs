@@ -8,6 +8,7 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::Stretch;
+use crate::service::model::ids::{CheckId, CommitSha, PullRequestNumber, RepositoryId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
 #[serde(rename_all = "snake_case")]
@@ -23,14 +24,14 @@ pub enum Verdict {
 
 #[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
 pub struct Check {
-    pub id: i64,
+    pub id: CheckId,
     pub repository: String,
     /// Null for a push to the base branch.
-    pub pull_request: Option<i64>,
+    pub pull_request: Option<PullRequestNumber>,
     /// The pull request's title.
     pub title: Option<String>,
     pub base_branch: String,
-    pub commit: String,
+    pub commit: CommitSha,
     pub verdict: Verdict,
     pub errors: i32,
     pub warnings: i32,
@@ -59,7 +60,11 @@ macro_rules! select_checks {
 }
 
 /// Newest first.
-pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Check>> {
+pub async fn list(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    stretch: Stretch,
+) -> Result<Vec<Check>> {
     stretch
         .fetch(
             db,
@@ -72,8 +77,8 @@ pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result
 /// The newest few of each of these pull requests, newest first.
 pub async fn of_pull_requests(
     db: &PgPool,
-    repository: i32,
-    numbers: &[i64],
+    repository: RepositoryId,
+    numbers: &[PullRequestNumber],
     each: i64,
 ) -> Result<Vec<Check>> {
     Ok(sqlx::query_as(select_checks!(
@@ -90,7 +95,7 @@ pub async fn of_pull_requests(
 }
 
 /// The newest check of each repository's default branch.
-pub async fn of_base_branches(db: &PgPool, repositories: &[i32]) -> Result<Vec<Check>> {
+pub async fn of_base_branches(db: &PgPool, repositories: &[RepositoryId]) -> Result<Vec<Check>> {
     Ok(sqlx::query_as(select_checks!(
         "from repositories r, lateral (
              select * from checks
@@ -111,7 +116,11 @@ pub struct Stored {
     pub report: Value,
 }
 
-pub async fn find(db: &PgPool, repositories: &[i32], id: i64) -> Result<Option<Stored>> {
+pub async fn find(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    id: CheckId,
+) -> Result<Option<Stored>> {
     Ok(sqlx::query_as(select_checks!(
         ", report - 'grants' as report from checks c where id = $2 and repository_id = any($1)"
     ))
@@ -122,7 +131,10 @@ pub async fn find(db: &PgPool, repositories: &[i32], id: i64) -> Result<Option<S
 }
 
 /// Each grant of a check, with the last pull request that added it and was merged into its branch.
-pub async fn grants(db: &PgPool, check: i64) -> Result<Vec<(Value, Option<i64>)>> {
+pub async fn grants(
+    db: &PgPool,
+    check: CheckId,
+) -> Result<Vec<(Value, Option<PullRequestNumber>)>> {
     Ok(sqlx::query_as(
         "select permission, (
              select pull_request from added_grants

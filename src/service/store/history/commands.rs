@@ -7,23 +7,24 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::Stretch;
+use crate::service::model::ids::{BuildId, CommandId, CommitSha, PullRequestNumber, RepositoryId};
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Command {
-    pub id: i64,
+    pub id: CommandId,
     pub repository: String,
-    pub pull_request: i64,
+    pub pull_request: PullRequestNumber,
     /// Without the slash.
     pub name: String,
     pub arguments: String,
     pub author: String,
-    pub commit: String,
+    pub commit: CommitSha,
     /// `pending`, `accepted` or `refused`.
     pub outcome: String,
     /// Why it was refused, as Markdown.
     pub reason: Option<String>,
     /// The build that it led to.
-    pub build: Option<String>,
+    pub build: Option<BuildId>,
     pub created_at: DateTime<Utc>,
 }
 
@@ -39,7 +40,11 @@ macro_rules! select_commands {
 }
 
 /// Newest first.
-pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result<Vec<Command>> {
+pub async fn list(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    stretch: Stretch,
+) -> Result<Vec<Command>> {
     stretch
         .fetch(
             db,
@@ -52,8 +57,8 @@ pub async fn list(db: &PgPool, repositories: &[i32], stretch: Stretch) -> Result
 /// Newest first.
 pub async fn of_pull_request(
     db: &PgPool,
-    repository: i32,
-    number: i64,
+    repository: RepositoryId,
+    number: PullRequestNumber,
     limit: i64,
 ) -> Result<Vec<Command>> {
     Ok(sqlx::query_as(select_commands!(

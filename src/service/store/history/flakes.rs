@@ -6,6 +6,8 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
+use crate::service::model::ids::{BuildId, RepositoryId};
+
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Cost {
     /// `step` or `test`.
@@ -23,7 +25,7 @@ pub struct Cost {
 /// The dearest `each` steps and as many tests, by the time or the reruns that they cost.
 pub async fn ranked(
     db: &PgPool,
-    repository: i32,
+    repository: RepositoryId,
     since: NaiveDate,
     by_time: bool,
     each: i64,
@@ -51,7 +53,7 @@ pub async fn ranked(
 }
 
 /// How many commits passed, once for each trigger, and how many of them needed a rerun.
-pub async fn passes(db: &PgPool, repository: i32, since: NaiveDate) -> Result<(i64, i64)> {
+pub async fn passes(db: &PgPool, repository: RepositoryId, since: NaiveDate) -> Result<(i64, i64)> {
     Ok(sqlx::query_as(
         "select coalesce(sum(passes), 0), coalesce(sum(needed_rerun), 0) from pass_days
          where repository_id = $1 and day >= $2",
@@ -66,15 +68,15 @@ pub async fn passes(db: &PgPool, repository: i32, since: NaiveDate) -> Result<(i
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Failure {
     #[serde(skip)]
-    pub build_id: String,
+    pub build_id: BuildId,
     /// `step` or `test`.
     pub kind: String,
     pub name: String,
     /// The later build of the same commit in which it passed, which makes this failure a flake.
-    pub passed_in: Option<String>,
+    pub passed_in: Option<BuildId>,
 }
 
-pub async fn failures(db: &PgPool, builds: &[&str]) -> Result<Vec<Failure>> {
+pub async fn failures(db: &PgPool, builds: &[BuildId]) -> Result<Vec<Failure>> {
     Ok(sqlx::query_as(
         "select build_id, kind, name, passed_in from failures where build_id = any($1) order by kind, name",
     )
@@ -86,7 +88,7 @@ pub async fn failures(db: &PgPool, builds: &[&str]) -> Result<Vec<Failure>> {
 /// How often each of a build's failures has been a flake since then, as its kind, name and count.
 pub async fn record(
     db: &PgPool,
-    build: &str,
+    build: &BuildId,
     since: NaiveDate,
 ) -> Result<Vec<(String, String, i64)>> {
     Ok(sqlx::query_as(

@@ -4,9 +4,11 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use sqlx::PgPool;
 
+use crate::service::model::ids::RepositoryId;
+
 #[derive(sqlx::FromRow)]
 pub struct Sums {
-    pub repository_id: i32,
+    pub repository_id: RepositoryId,
     pub day: NaiveDate,
     pub passed: i64,
     pub failed: i64,
@@ -21,7 +23,7 @@ pub struct Sums {
 /// Of one trigger or of all. A day without builds has no row.
 pub async fn days(
     db: &PgPool,
-    repositories: &[i32],
+    repositories: &[RepositoryId],
     since: NaiveDate,
     trigger: Option<&str>,
 ) -> Result<Vec<Sums>> {
@@ -40,7 +42,11 @@ pub async fn days(
 }
 
 /// The triggers that have had a result since then, by name.
-pub async fn triggers(db: &PgPool, repositories: &[i32], since: NaiveDate) -> Result<Vec<String>> {
+pub async fn triggers(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    since: NaiveDate,
+) -> Result<Vec<String>> {
     Ok(sqlx::query_scalar(
         "select distinct trigger from build_days
          where repository_id = any($1) and day >= $2 and trigger <> '' order by trigger limit 100",

@@ -28,6 +28,8 @@ use anyhow::Result;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::{ConnectOptions, FromRow, PgPool};
 
+use crate::service::model::ids::RepositoryId;
+
 const POOL_SIZE: u32 = 4;
 
 /// The dashboard's own connections, so that no crowd of readers can delay a webhook.
@@ -71,7 +73,7 @@ impl Stretch {
         self,
         db: &PgPool,
         query: &'static str,
-        repositories: &[i32],
+        repositories: &[RepositoryId],
     ) -> Result<Vec<Row>>
     where
         Row: for<'row> FromRow<'row, PgRow> + Send + Unpin,

@@ -8,6 +8,7 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::Stretch;
+use crate::service::model::ids::{DeliveryId, JobId, RepositoryId};
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Delivery {
@@ -16,7 +17,7 @@ pub struct Delivery {
     /// `github` or `cloud_build`.
     pub source: String,
     /// GitHub's delivery id, or a hash of Cloud Build's message. Logs name it.
-    pub external_id: String,
+    pub external_id: DeliveryId,
     pub event: String,
     pub received_at: DateTime<Utc>,
     pub processed_at: Option<DateTime<Utc>>,
@@ -25,7 +26,7 @@ pub struct Delivery {
 /// Newest first.
 pub async fn deliveries(
     db: &PgPool,
-    repositories: &[i32],
+    repositories: &[RepositoryId],
     stretch: Stretch,
 ) -> Result<Vec<Delivery>> {
     let query = concat!(
@@ -40,13 +41,13 @@ pub async fn deliveries(
 /// A job that has not yet succeeded.
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Job {
-    pub id: i64,
+    pub id: JobId,
     pub repository: String,
     /// What it does: its `kind`, and that kind's fields. A build is given by its id.
     #[schema(value_type = Object)]
     pub work: Value,
     /// The `external_id` of the delivery that led to it.
-    pub delivery: Option<String>,
+    pub delivery: Option<DeliveryId>,
     pub running: bool,
     pub attempts: i16,
     /// Why its last attempt failed.
@@ -60,7 +61,7 @@ pub struct Job {
 /// leaves out the payload, so this reads its table.
 pub async fn jobs(
     db: &PgPool,
-    repositories: &[i32],
+    repositories: &[RepositoryId],
     failed: Option<bool>,
     stretch: Stretch,
 ) -> Result<Vec<Job>> {
@@ -84,8 +85,8 @@ pub async fn jobs(
     .await?)
 }
 
-pub async fn repository_of_job(db: &PgPool, id: i64) -> Result<Option<i32>> {
-    let found: Option<Option<i32>> = sqlx::query_scalar(
+pub async fn repository_of_job(db: &PgPool, id: JobId) -> Result<Option<RepositoryId>> {
+    let found: Option<Option<RepositoryId>> = sqlx::query_scalar(
         "select (payload ->> 'repository')::integer from graphile_worker._private_jobs where id = $1",
     )
     .bind(id)
@@ -95,7 +96,7 @@ pub async fn repository_of_job(db: &PgPool, id: i64) -> Result<Option<i32>> {
 }
 
 /// Makes a job due now, with all its attempts. Gives `false` if it is running or done.
-pub async fn retry(db: &PgPool, id: i64) -> Result<bool> {
+pub async fn retry(db: &PgPool, id: JobId) -> Result<bool> {
     let done =
         sqlx::query("select from graphile_worker.reschedule_jobs(array[$1], now(), attempts => 0)")
             .bind(id)

@@ -7,15 +7,16 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::Stretch;
+use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct PullRequest {
-    pub number: i64,
+    pub number: PullRequestNumber,
     pub title: String,
     pub author: String,
     /// `open`, `merged` or `closed`.
     pub state: String,
-    pub head_commit: String,
+    pub head_commit: CommitSha,
     pub head_branch: String,
     pub base_branch: String,
     /// The status of each trigger's newest build of the head.
@@ -40,7 +41,7 @@ macro_rules! select_pull_requests {
 /// The open or the closed ones, highest number first.
 pub async fn list(
     db: &PgPool,
-    repository: i32,
+    repository: RepositoryId,
     open: bool,
     stretch: Stretch,
 ) -> Result<Vec<PullRequest>> {
@@ -56,7 +57,11 @@ pub async fn list(
     .await?)
 }
 
-pub async fn find(db: &PgPool, repository: i32, number: i64) -> Result<Option<PullRequest>> {
+pub async fn find(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+) -> Result<Option<PullRequest>> {
     Ok(sqlx::query_as(select_pull_requests!(
         "from pull_requests p where repository_id = $1 and number = $2"
     ))
@@ -68,12 +73,17 @@ pub async fn find(db: &PgPool, repository: i32, number: i64) -> Result<Option<Pu
 
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Push {
-    pub commit: String,
+    pub commit: CommitSha,
     pub created_at: DateTime<Utc>,
 }
 
 /// Newest first.
-pub async fn pushes(db: &PgPool, repository: i32, number: i64, limit: i64) -> Result<Vec<Push>> {
+pub async fn pushes(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+    limit: i64,
+) -> Result<Vec<Push>> {
     Ok(sqlx::query_as(
         "select commit, seen_at as created_at from pushes where repository_id = $1 and pull_request = $2
          order by id + 0 desc limit $3",

@@ -6,10 +6,12 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
+use crate::service::model::ids::RepositoryId;
+
 #[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
 pub struct Repository {
     #[serde(skip)]
-    pub id: i32,
+    pub id: RepositoryId,
     /// `OWNER/NAME`.
     pub name: String,
     /// Also true until GitHub has said which it is.
@@ -19,7 +21,7 @@ pub struct Repository {
     pub shadow_since: Option<DateTime<Utc>>,
 }
 
-pub async fn list(db: &PgPool, ids: &[i32]) -> Result<Vec<Repository>> {
+pub async fn list(db: &PgPool, ids: &[RepositoryId]) -> Result<Vec<Repository>> {
     Ok(sqlx::query_as(
         "select id, name, private is not false as private, default_branch, shadow_since
          from repositories where id = any($1) order by array_position($1, id)",
@@ -31,14 +33,14 @@ pub async fn list(db: &PgPool, ids: &[i32]) -> Result<Vec<Repository>> {
 
 #[derive(Clone, PartialEq, Eq, sqlx::FromRow)]
 pub struct Pulse {
-    pub id: i32,
+    pub id: RepositoryId,
     pub private: bool,
     /// Changes whenever a recent build, check or command does.
     pub beat: String,
 }
 
 /// A row's `xmin` is the transaction that last wrote it.
-pub async fn pulses(db: &PgPool, ids: &[i32]) -> Result<Vec<Pulse>> {
+pub async fn pulses(db: &PgPool, ids: &[RepositoryId]) -> Result<Vec<Pulse>> {
     Ok(sqlx::query_as(
         "select id, private is not false as private, array(
              (select xmin from builds where repository_id = r.id and parent_id is null

@@ -6,9 +6,11 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
+use crate::service::model::ids::{PullRequestNumber, RepositoryId};
+
 #[derive(Serialize, ToSchema, sqlx::FromRow)]
 pub struct Withheld {
-    pub pull_request: Option<i64>,
+    pub pull_request: Option<PullRequestNumber>,
     /// `comment`, `check_run`, `status`, `label`, `reaction`, `build` or `other`.
     pub kind: String,
     pub summary: String,
@@ -20,8 +22,8 @@ pub struct Withheld {
 /// Newest first, of one pull request or of all.
 pub async fn list(
     db: &PgPool,
-    repository: i32,
-    pull_request: Option<i64>,
+    repository: RepositoryId,
+    pull_request: Option<PullRequestNumber>,
     limit: i64,
 ) -> Result<Vec<Withheld>> {
     Ok(sqlx::query_as(

@@ -17,6 +17,7 @@ use super::Dashboard;
 use super::problem::{Problem, Result};
 use crate::service::config::{Access, ApiToken};
 use crate::service::github::users::Permission;
+use crate::service::model::ids::RepositoryId;
 use crate::service::secret::Secret;
 use crate::service::store::history::repositories::{self, Repository};
 use crate::service::store::sessions;
@@ -29,7 +30,7 @@ struct View {
     dashboard: Arc<Dashboard>,
     who: Who,
     repositories: Vec<Repository>,
-    administered: Vec<i32>,
+    administered: Vec<RepositoryId>,
     here: String,
 }
 
@@ -58,7 +59,7 @@ impl Viewer {
         here: &str,
     ) -> Result<Self> {
         let who = who(dashboard, headers).await?;
-        let served: Vec<i32> = dashboard.served.all().map(|(id, _)| id).collect();
+        let served: Vec<RepositoryId> = dashboard.served.all().map(|(id, _)| id).collect();
         let all = repositories::list(&dashboard.db, &served).await?;
         let standings = join_all(
             all.iter()
@@ -138,7 +139,7 @@ impl Viewer {
     }
 
     /// The ids of the repository with this name, or else of all that may be seen.
-    pub fn scope(&self, name: Option<&str>) -> Result<Vec<i32>> {
+    pub fn scope(&self, name: Option<&str>) -> Result<Vec<RepositoryId>> {
         match name {
             Some(name) => Ok(vec![self.repository(name)?.id]),
             None => Ok(self
@@ -150,7 +151,7 @@ impl Viewer {
     }
 
     /// The ids of the repositories whose operations may be seen.
-    pub fn administered(&self) -> Result<&[i32]> {
+    pub fn administered(&self) -> Result<&[RepositoryId]> {
         match self.0.administered.as_slice() {
             [] => Err(Problem::forbidden(
                 "Operations are for a repository's admins, and for those in `dashboard.admins`.",
@@ -175,7 +176,7 @@ impl Viewer {
     }
 
     /// Refuses an action on `repository` unless its admin has write access at this moment.
-    pub async fn require_write_access(&self, repository: i32) -> Result<()> {
+    pub async fn require_write_access(&self, repository: RepositoryId) -> Result<()> {
         let administered = self.administered()?;
         let repository = (self.repositories().iter())
             .find(|shown| shown.id == repository && administered.contains(&shown.id))

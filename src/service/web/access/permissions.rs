@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::service::github::GitHub;
 use crate::service::github::users::Permission;
+use crate::service::model::ids::RepositoryId;
 use crate::service::store::history::repositories::Repository;
 
 /// How long someone who lost their access may go on reading.
@@ -17,7 +18,7 @@ const MAX_REMEMBERED: usize = 10_000;
 #[derive(PartialEq, Eq, Hash)]
 struct Question {
     login: String,
-    repository: i32,
+    repository: RepositoryId,
     /// Anyone can read a public repository, which must not carry over if it turns private.
     private: bool,
 }

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use super::{Period, install};
 use crate::service::failure::explanation::Explanation;
 use crate::service::failure::mask;
+use crate::service::model::ids::BuildId;
 use crate::service::providers::cloud_build;
 use crate::service::store::history::builds::{self, Build};
 use crate::service::store::history::flakes::{self, Failure};
@@ -63,11 +64,11 @@ pub struct Blamed {
 /// Get a build, with its steps, its cause of failure and its images
 #[utoipa::path(get, path = "/api/v1/builds/{id}", operation_id = "get_build", params(("id" = String, Path)),
     responses((status = 200, description = "The build", body = BuildDetail)))]
-pub async fn one(viewer: Viewer, Id(id): Id<String>) -> Result<Json<BuildDetail>> {
+pub async fn one(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Json<BuildDetail>> {
     load(&viewer, &id).await.map(Json)
 }
 
-pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
+pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
     let (db, config) = (viewer.db(), &viewer.dashboard().config);
     let stored = builds::find(db, &viewer.scope(None)?, id)
         .await?
@@ -80,7 +81,7 @@ pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
         Some(commit) => builds::of_commit(db, stored.repository_id, commit).await?,
         None => Vec::new(),
     };
-    siblings.retain(|sibling| sibling.id != id);
+    siblings.retain(|sibling| sibling.id != *id);
     let images: Vec<String> = data.images().into_iter().map(str::to_owned).collect();
     let kept_days = config
         .dashboard
@@ -138,7 +139,7 @@ pub async fn load(viewer: &Viewer, id: &str) -> Result<BuildDetail> {
     })
 }
 
-async fn blamed(viewer: &Viewer, id: &str) -> Result<Vec<Blamed>> {
+async fn blamed(viewer: &Viewer, id: &BuildId) -> Result<Vec<Blamed>> {
     let record = flakes::record(viewer.db(), id, Period::default().first_day()?).await?;
     let with_record = |failure: Failure| {
         let own = record
@@ -149,7 +150,7 @@ async fn blamed(viewer: &Viewer, id: &str) -> Result<Vec<Blamed>> {
             failure,
         }
     };
-    Ok(flakes::failures(viewer.db(), &[id])
+    Ok(flakes::failures(viewer.db(), std::slice::from_ref(id))
         .await?
         .into_iter()
         .map(with_record)

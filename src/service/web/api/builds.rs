@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::paging::Paging;
+use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::store::history::builds::{self, Build, Filter};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::Params;
@@ -29,7 +30,8 @@ pub struct BuildQuery {
     pub q: Option<String>,
     /// `OWNER/NAME`.
     pub repository: Option<String>,
-    pub pull_request: Option<i64>,
+    #[param(value_type = Option<i64>)]
+    pub pull_request: Option<PullRequestNumber>,
     pub branch: Option<String>,
     /// The login of the pull request's author.
     pub author: Option<String>,
@@ -65,7 +67,7 @@ pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Resul
         let (micros, id) = key.split_once(' ')?;
         let at = DateTime::from_timestamp_micros(micros.parse().ok()?)
             .filter(|at| is_storable(at.date_naive()))?;
-        Some((at, id.to_owned()))
+        Some((at, BuildId::from(id)))
     })?;
     let filter = Filter {
         repositories: &viewer.scope(query.repository.as_deref())?,
@@ -89,7 +91,7 @@ pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Resul
             .transpose()?
             .map(|start| start + Days::new(1)),
         search: query.q.as_deref(),
-        after: after.as_ref().map(|(at, id)| (*at, id.as_str())),
+        after: after.as_ref().map(|(at, id)| (*at, id)),
     };
     let mut builds = builds::list(viewer.db(), &filter, paging.rows_to_read()?).await?;
     let next = paging.cut(&mut builds, |last| {

@@ -8,6 +8,7 @@ use utoipa::ToSchema;
 use super::Scope;
 use super::paging::Paging;
 use crate::checker::report::Report;
+use crate::service::model::ids::CheckId;
 use crate::service::store::history::checks::{self, Check};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::{Id, Params};
@@ -46,11 +47,11 @@ pub struct CheckDetail {
 /// Get a check, with its findings and the permissions that changed
 #[utoipa::path(get, path = "/api/v1/checks/{id}", operation_id = "get_check", params(("id" = i64, Path)),
     responses((status = 200, description = "The check", body = CheckDetail)))]
-pub async fn one(viewer: Viewer, Id(id): Id<i64>) -> Result<Json<CheckDetail>> {
+pub async fn one(viewer: Viewer, Id(id): Id<CheckId>) -> Result<Json<CheckDetail>> {
     load(&viewer, id).await.map(Json)
 }
 
-pub async fn load(viewer: &Viewer, id: i64) -> Result<CheckDetail> {
+pub async fn load(viewer: &Viewer, id: CheckId) -> Result<CheckDetail> {
     let stored = checks::find(viewer.db(), &viewer.scope(None)?, id)
         .await?
         .ok_or_else(Problem::not_found)?;

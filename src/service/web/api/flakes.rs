@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Period;
+use crate::service::model::ids::{BuildId, RepositoryId};
 use crate::service::store::history::builds::{self, Build, Filter};
 use crate::service::store::history::flakes::{self, Cost, Failure};
 use crate::service::web::access::Viewer;
@@ -57,7 +58,7 @@ pub struct Flake {
 
 #[derive(Serialize, ToSchema)]
 pub struct Run {
-    pub build: String,
+    pub build: BuildId,
     pub created_at: DateTime<Utc>,
     pub result: RunResult,
 }
@@ -90,7 +91,7 @@ pub async fn ranked(
 
 pub async fn load(
     viewer: &Viewer,
-    repository: i32,
+    repository: RepositoryId,
     period: Period,
     order: Order,
 ) -> Result<Flakes> {
@@ -119,7 +120,7 @@ pub async fn load(
         .filter(|build| build.status != "SUCCESS");
     let failures = flakes::failures(
         db,
-        &failed.map(|build| build.id.as_str()).collect::<Vec<_>>(),
+        &failed.map(|build| build.id.clone()).collect::<Vec<_>>(),
     )
     .await?;
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Period;
+use crate::service::model::ids::RepositoryId;
 use crate::service::store::history::builds::{self, Build};
 use crate::service::store::history::checks::{self, Check, Verdict};
 use crate::service::store::history::health::{self, Sums};
@@ -184,7 +185,7 @@ fn state(builds: &[Build], check: Option<&Check>) -> BranchState {
     }
 }
 
-fn ids(repositories: &[Repository]) -> Vec<i32> {
+fn ids(repositories: &[Repository]) -> Vec<RepositoryId> {
     repositories
         .iter()
         .map(|repository| repository.id)

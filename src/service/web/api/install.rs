@@ -2,12 +2,14 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use crate::service::model::ids::PullRequestNumber;
+
 /// The code blocks of the build's comment, whose template knows the project. Without any, a
 /// checkout and a pull of each image whose name is harmless in a shell.
 pub fn commands(
     comment: Option<&str>,
     remote: &str,
-    pull_request: Option<i64>,
+    pull_request: Option<PullRequestNumber>,
     images: &[String],
 ) -> Vec<String> {
     let blocks = code_blocks(comment.unwrap_or_default());
@@ -59,7 +61,7 @@ mod tests {
     fn the_comments_commands_come_first() {
         let comment = "Passed `x`\n\n```sh\ngit fetch\nhelm install\n```\n";
         assert_eq!(
-            commands(Some(comment), "r.git", Some(1), &[]),
+            commands(Some(comment), "r.git", Some(PullRequestNumber(1)), &[]),
             ["git fetch\nhelm install"]
         );
     }

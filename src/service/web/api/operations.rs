@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::paging::Paging;
+use crate::service::model::ids::JobId;
 use crate::service::store::history::operations::{self, Delivery, Job};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::{Id, OwnForm, Params};
@@ -67,7 +68,7 @@ pub async fn jobs(
 /// Run a job now, with all its attempts restored (admins)
 #[utoipa::path(post, path = "/api/v1/jobs/{id}/retry", operation_id = "retry_job", params(("id" = i64, Path)),
     responses((status = 204, description = "The job is due")))]
-pub async fn retry(viewer: Viewer, Id(id): Id<i64>, _: OwnForm) -> Result<StatusCode> {
+pub async fn retry(viewer: Viewer, Id(id): Id<JobId>, _: OwnForm) -> Result<StatusCode> {
     let administered = viewer.administered()?;
     let repository = operations::repository_of_job(viewer.db(), id)
         .await?
@@ -88,7 +89,7 @@ pub async fn retry(viewer: Viewer, Id(id): Id<i64>, _: OwnForm) -> Result<Status
         ));
     }
     tracing::info!(
-        job = id,
+        job = id.0,
         by = viewer
             .person()
             .map_or("an API token", |person| &person.login),

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::checks::CheckDetail;
 use crate::checker::report::Grant;
+use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 use crate::service::store::history::checks;
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::Named;
@@ -24,7 +25,7 @@ pub struct Granted {
     #[serde(flatten)]
     pub grant: Grant,
     /// The merged pull request that added it, if Bowsprit saw that.
-    pub added_by: Option<i64>,
+    pub added_by: Option<PullRequestNumber>,
 }
 
 /// List what each account may do on the base branch
@@ -35,7 +36,7 @@ pub async fn granted(viewer: Viewer, Named(repository): Named) -> Result<Json<Pe
     load(&viewer, repository.id).await.map(Json)
 }
 
-pub async fn load(viewer: &Viewer, repository: i32) -> Result<Permissions> {
+pub async fn load(viewer: &Viewer, repository: RepositoryId) -> Result<Permissions> {
     let Some(check) = checks::of_base_branches(viewer.db(), &[repository])
         .await?
         .pop()

@@ -7,6 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::checks::CheckDetail;
 use super::paging::Paging;
+use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 use crate::service::store::history::builds::{self, Build, Filter};
 use crate::service::store::history::checks::{self, Check, Verdict};
 use crate::service::store::history::commands::{self, Command};
@@ -67,7 +68,7 @@ pub async fn list(
 
 pub async fn load_list(
     viewer: &Viewer,
-    repository: i32,
+    repository: RepositoryId,
     state: State,
     paging: &Paging,
 ) -> Result<PullRequests> {
@@ -98,7 +99,7 @@ pub async fn load_list(
 
 #[derive(Serialize, ToSchema)]
 pub struct PullRequestDetail {
-    pub number: i64,
+    pub number: PullRequestNumber,
     /// Null where only its builds are known, as after an import.
     pub pull_request: Option<PullRequest>,
     /// Its newest RBAC check, which may be of an earlier commit than the head.
@@ -134,12 +135,12 @@ impl Event {
         }
     }
 
-    fn commit(&self) -> Option<&str> {
+    fn commit(&self) -> Option<&CommitSha> {
         match self {
             Self::Command(Command { commit, .. }) | Self::Check(Check { commit, .. }) => {
                 Some(commit)
             }
-            Self::Build(build) => build.commit.as_deref(),
+            Self::Build(build) => build.commit.as_ref(),
             Self::Push(_) | Self::Withheld(_) => None,
         }
     }
@@ -152,12 +153,16 @@ impl Event {
 pub async fn one(
     viewer: Viewer,
     Named(repository): Named,
-    Id(number): Id<i64>,
+    Id(number): Id<PullRequestNumber>,
 ) -> Result<Json<PullRequestDetail>> {
     load(&viewer, repository.id, number).await.map(Json)
 }
 
-pub async fn load(viewer: &Viewer, repository: i32, number: i64) -> Result<PullRequestDetail> {
+pub async fn load(
+    viewer: &Viewer,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+) -> Result<PullRequestDetail> {
     let (db, limit) = (viewer.db(), MAX_EVENTS as i64 + 1);
     let pull_request = pull_requests::find(db, repository, number).await?;
     let checks = checks::of_pull_requests(db, repository, &[number], limit).await?;

@@ -4,13 +4,14 @@ use url::form_urlencoded;
 
 use crate::checker::source::Location;
 use crate::service::github::{escape, escape_path};
+use crate::service::model::ids::{BuildId, CheckId, CommitSha, PullRequestNumber};
 use crate::service::web::access::Viewer;
 
-pub fn build(id: &str) -> String {
+pub fn build(id: &BuildId) -> String {
     format!("/builds/{}", escape(id))
 }
 
-pub fn check(id: i64) -> String {
+pub fn check(id: CheckId) -> String {
     format!("/checks/{id}")
 }
 
@@ -19,7 +20,7 @@ pub fn repository(name: &str, rest: &str) -> String {
     format!("/repos/{}{rest}", escape_path(name))
 }
 
-pub fn pull_request(repository_name: &str, number: i64) -> String {
+pub fn pull_request(repository_name: &str, number: PullRequestNumber) -> String {
     repository(repository_name, &format!("/pulls/{number}"))
 }
 
@@ -54,11 +55,16 @@ pub fn github(viewer: &Viewer, repository: &str, rest: &str) -> String {
         .web_link(&format!("{}{rest}", escape_path(repository)))
 }
 
-pub fn commit(viewer: &Viewer, repository: &str, commit: &str) -> String {
+pub fn commit(viewer: &Viewer, repository: &str, commit: &CommitSha) -> String {
     github(viewer, repository, &format!("/commit/{}", escape(commit)))
 }
 
-pub fn source(viewer: &Viewer, repository: &str, commit: &str, location: &Location) -> String {
+pub fn source(
+    viewer: &Viewer,
+    repository: &str,
+    commit: &CommitSha,
+    location: &Location,
+) -> String {
     let line = location
         .line
         .map(|line| format!("#L{line}"))

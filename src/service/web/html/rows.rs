@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::format::{ago, between, count, elapsed, prose, short, short_id};
 use super::links;
 use super::status::{Status, Tone};
+use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::store::history::builds::Build;
 use crate::service::store::history::checks::{Check, Verdict};
 use crate::service::store::history::commands::Command;
@@ -66,7 +67,7 @@ pub fn build_title(build: &Build) -> String {
     }
 }
 
-fn subject(title: Option<&str>, pull_request: Option<i64>, branch: &str) -> String {
+fn subject(title: Option<&str>, pull_request: Option<PullRequestNumber>, branch: &str) -> String {
     match (title, pull_request) {
         (Some(title), _) if !title.trim().is_empty() => title.to_owned(),
         (_, Some(number)) => format!("Pull request #{number}"),
@@ -156,7 +157,7 @@ pub fn withheld(repository: &str, write: &Withheld, known: Known) -> Markup {
     }
 }
 
-fn place(repository: &str, pull_request: Option<i64>, known: Known) -> Markup {
+fn place(repository: &str, pull_request: Option<PullRequestNumber>, known: Known) -> Markup {
     let name = if known == Known::Nothing {
         repository
     } else {
@@ -174,7 +175,10 @@ fn place(repository: &str, pull_request: Option<i64>, known: Known) -> Markup {
 
 /// One small link for each result, oldest first. The keyboard skips them, as the list of builds
 /// leads to the same places.
-pub fn strip<'a>(label: &str, results: impl Iterator<Item = (&'a str, Tone, String)>) -> Markup {
+pub fn strip<'a>(
+    label: &str,
+    results: impl Iterator<Item = (&'a BuildId, Tone, String)>,
+) -> Markup {
     html! {
         div.strip role="group" aria-label=(label) {
             @for (build, tone, text) in results {

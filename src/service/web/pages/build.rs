@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::{cause, steps};
+use crate::service::model::ids::BuildId;
 use crate::service::web::access::Viewer;
 use crate::service::web::api::build::{self, BuildDetail};
 use crate::service::web::extract::Id;
@@ -13,7 +14,7 @@ use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts};
 use crate::service::web::problem::Result;
 
-pub async fn page(viewer: Viewer, Id(id): Id<String>) -> Result<Markup> {
+pub async fn page(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Markup> {
     let detail = build::load(&viewer, &id).await?;
     let build = &detail.build;
     let status = Status::of_build(&build.status);
@@ -57,7 +58,7 @@ fn facts(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     let filtered = |field, value: &str| {
         html! { a href=(links::with_query("/builds", &[("repository", repository), (field, value)])) { (value) } }
     };
-    let other = |id: &str| html! { a href=(links::build(id)) { code { (short_id(id)) } } };
+    let other = |id: &BuildId| html! { a href=(links::build(id)) { code { (short_id(id)) } } };
     let body = html! {
         dl.facts {
             @if let Some(number) = build.pull_request {

@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use crate::checker::source::Location;
 use crate::service::failure::explanation::{Cause, Denial, LogState};
+use crate::service::model::ids::BuildId;
 use crate::service::web::access::Viewer;
 use crate::service::web::api::build::{Blamed, BuildDetail, Step};
 use crate::service::web::html::format::{between, count, prose, short_id};
@@ -82,7 +83,7 @@ fn flakiness(detail: &BuildDetail) -> Markup {
     let known = own()
         .filter(|blamed| blamed.recent_flakes > 0)
         .max_by_key(|blamed| blamed.recent_flakes);
-    let passed_in = own().find_map(|blamed| blamed.failure.passed_in.as_deref());
+    let passed_in = own().find_map(|blamed| blamed.failure.passed_in.as_ref());
     html! {
         @if passed_in.is_some() || known.is_some() {
             p.callout.status.warn { span {
@@ -104,7 +105,7 @@ fn from_log(viewer: &Viewer, detail: &BuildDetail, cause: &Cause) -> Markup {
     html! {
         @if let Some(child) = &cause.child {
             h3 {
-                "In " a href=(links::build(&child.id)) { "child build " (short_id(&child.id)) }
+                "In " a href=(links::build(&BuildId(child.id.clone()))) { "child build " (short_id(&child.id)) }
                 @if let Some(cluster) = &child.cluster { ", on " (cluster) }
             }
         }

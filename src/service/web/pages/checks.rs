@@ -3,6 +3,7 @@
 use axum::Json;
 use maud::{Markup, html};
 
+use crate::service::model::ids::CheckId;
 use crate::service::web::access::Viewer;
 use crate::service::web::api::paging::Paging;
 use crate::service::web::api::{Scope, checks};
@@ -32,7 +33,7 @@ pub async fn list(viewer: Viewer, scope: Params<Scope>, paging: Params<Paging>) 
     }))
 }
 
-pub async fn one(viewer: Viewer, Id(id): Id<i64>) -> Result<Markup> {
+pub async fn one(viewer: Viewer, Id(id): Id<CheckId>) -> Result<Markup> {
     let detail = checks::load(&viewer, id).await?;
     let check = &detail.check;
     let title = format!("RBAC check of {}", short(&check.commit));

@@ -77,7 +77,7 @@ fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
                 td data-label="All failures" { (number(cost.failures)) }
                 td { (rows::strip("Recent builds", recent.iter().map(|run| {
                     let Status(tone, word) = status(run.result);
-                    (run.build.as_str(), tone, format!("{word}: {}", exact(run.created_at)))
+                    (&run.build, tone, format!("{word}: {}", exact(run.created_at)))
                 }))) }
             }
         }

@@ -116,7 +116,7 @@ pub fn base_strip(health: &Health) -> Markup {
         let Status(tone, word) = Status::of_build(&build.status);
         let commit = short(build.commit.as_deref().unwrap_or_default());
         (
-            build.id.as_str(),
+            &build.id,
             tone,
             format!("{word}: {commit}, {}", exact(build.created_at)),
         )

@@ -5,6 +5,7 @@ use axum::response::Redirect;
 use chrono::Utc;
 use maud::{Markup, html};
 
+use crate::service::model::ids::{JobId, PullRequestNumber};
 use crate::service::store::history::operations::{Delivery, Job};
 use crate::service::web::access::Viewer;
 use crate::service::web::api::operations::{self, JobQuery};
@@ -56,7 +57,7 @@ pub async fn deliveries(viewer: Viewer, paging: Params<Paging>) -> Result<Markup
     ))
 }
 
-pub async fn retry(viewer: Viewer, id: Id<i64>, form: OwnForm) -> Result<Redirect> {
+pub async fn retry(viewer: Viewer, id: Id<JobId>, form: OwnForm) -> Result<Redirect> {
     operations::retry(viewer, id, form).await?;
     Ok(Redirect::to("/operations"))
 }
@@ -96,7 +97,7 @@ fn job(viewer: &Viewer, job: &Job) -> Markup {
                 span.title.state { (job.work["kind"].as_str().unwrap_or("job").replace('_', " ")) }
                 p.meta {
                     span {
-                        @if let Some(number) = job.work["pull_request"].as_i64() {
+                        @if let Some(number) = job.work["pull_request"].as_i64().map(PullRequestNumber) {
                             a href=(links::pull_request(&job.repository, number)) { (job.repository) "#" (number) }
                         } @else { (job.repository) }
                     }

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::pull_requests::builds_status;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::history::checks::Verdict;
 use crate::service::store::reviews::Review;
 use crate::service::web::access::Viewer;
@@ -16,7 +17,11 @@ use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts, report};
 use crate::service::web::problem::Result;
 
-pub async fn page(viewer: Viewer, Named(repository): Named, Id(number): Id<i64>) -> Result<Markup> {
+pub async fn page(
+    viewer: Viewer,
+    Named(repository): Named,
+    Id(number): Id<PullRequestNumber>,
+) -> Result<Markup> {
     let detail = pull_requests::load(&viewer, repository.id, number).await?;
     let (name, pull) = (repository.name.as_str(), detail.pull_request.as_ref());
     let title = format!("Pull request #{number}");

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use crate::checker::source::{Mirror, Tree};
 use crate::service::bot::Context;
 use crate::service::config::{self, review::Feature};
+use crate::service::model::ids::RepositoryId;
 use crate::service::review::generated::Generated;
 use crate::service::review::owners::{self, Owners};
 
@@ -29,7 +30,7 @@ pub struct Base {
 
 /// The latest reading of each repository's branches, finished or not.
 #[derive(Default)]
-pub struct Bases(Mutex<HashMap<(i32, String), Reading>>);
+pub struct Bases(Mutex<HashMap<(RepositoryId, String), Reading>>);
 
 #[derive(Clone)]
 struct Reading {
@@ -41,7 +42,7 @@ struct Reading {
 }
 
 impl Bases {
-    fn lock(&self) -> MutexGuard<'_, HashMap<(i32, String), Reading>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<(RepositoryId, String), Reading>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

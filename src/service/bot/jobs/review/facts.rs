@@ -10,6 +10,7 @@ use crate::service::bot::Context;
 use crate::service::config::review::Feature;
 use crate::service::github::pulls::{ChangedFiles, PullRequest};
 use crate::service::github::users::Permission;
+use crate::service::model::ids::CommitSha;
 use crate::service::review::approval::Approval;
 use crate::service::review::owners::People;
 use crate::service::review::permissions::{Gains, Standing};
@@ -54,7 +55,8 @@ impl<'a> Facts<'a> {
     ) -> Result<Self> {
         let is_on = |feature| context.settings.reviews(feature);
         let timeline =
-            store::pull_requests::timeline(context.db, context.repository.id, pull.number).await?;
+            store::pull_requests::timeline(context.db, context.repository.id, pull.number())
+                .await?;
         let mut facts = Self {
             base: base.as_ref().ok().cloned().flatten(),
             lgtm: Lgtm::default(),
@@ -131,14 +133,15 @@ async fn is_current(
     vote: &Vote,
     timeline: &Timeline,
 ) -> Result<bool> {
+    let head = pull.head_commit();
     let successors = vote
-        .successors(timeline, &pull.head.sha)
+        .successors(timeline, &head)
         .filter(|_| vote.base_branch == pull.base.name);
     let Some(successors) = successors else {
         return Ok(false);
     };
     let mut commits = BTreeSet::from_iter(successors);
-    commits.extend((!commits.is_empty()).then_some(vote.commit.as_str()));
+    commits.extend((!commits.is_empty()).then_some(&vote.commit));
     let mut trees = BTreeSet::new();
     for commit in commits {
         match context.github.tree_id(commit).await {
@@ -209,7 +212,7 @@ async fn permissions(
     votes: &Votes,
     timeline: &Timeline,
 ) -> Result<Standing> {
-    let Some(gains) = gains_at(context, pull, &pull.head.sha).await? else {
+    let Some(gains) = gains_at(context, pull, &pull.head_commit()).await? else {
         return Ok(Standing::Unchecked);
     };
     // With nobody to approve, a guess would only put the label on every pull request.
@@ -249,12 +252,12 @@ async fn permissions(
 async fn gains_at(
     context: &Context<'_>,
     pull: &PullRequest,
-    commit: &str,
+    commit: &CommitSha,
 ) -> Result<Option<Gains>> {
-    let report = store::checks::report_of(
+    let report = store::checks::latest_report(
         context.db,
         context.repository.id,
-        pull.number,
+        pull.number(),
         &pull.base.name,
         commit,
     );

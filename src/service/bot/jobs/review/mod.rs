@@ -15,14 +15,15 @@ use crate::service::bot::comments::Slot;
 use crate::service::bot::workers::Postpone;
 use crate::service::config::review::Feature;
 use crate::service::github::pulls::PullRequest;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::review::labels::{self, Labels};
 use crate::service::review::permissions::Standing;
 use crate::service::review::status::{self, Lack};
 use crate::service::review::votes::{Topic, Vote, Votes};
 use crate::service::store;
-use crate::service::store::reviews::{Review, Status};
+use crate::service::store::reviews::{OpenReview, Review, Status};
 
-pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
+pub async fn pull_request(context: &Context<'_>, number: PullRequestNumber) -> Result<()> {
     let Some(pull) = context
         .pull_request(number)
         .await?
@@ -40,9 +41,9 @@ pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
     // The status is what guards the merge, so nothing else that fails may keep it back.
     publish::run(context, number, &review).await?;
     for label in labels.removed() {
-        context.github.remove_label(number, &label).await?;
+        context.github.remove_label(number.0, &label).await?;
     }
-    context.github.add_labels(number, &labels.added()).await?;
+    context.github.add_labels(number.0, &labels.added()).await?;
     announce_lapse(context, &pull, &facts.lgtm).await?;
 
     let holds = votes.standing(&Topic::Label(labels::HOLD.into()));
@@ -56,7 +57,7 @@ pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
         .map(|vote| vote.id)
         .collect();
     let applied: Vec<_> = requests.iter().map(|(_, vote)| vote.id).collect();
-    store::votes::mark(db, &applied, &lapsed).await?;
+    store::votes::mark_applied_and_lapsed(db, &applied, &lapsed).await?;
     notifier::update(context, &pull, &facts).await?;
 
     match base {
@@ -68,14 +69,14 @@ pub async fn pull_request(context: &Context<'_>, number: i64) -> Result<()> {
 
 /// After a push to `branch`, reviews again the pull requests that were judged by other OWNERS.
 pub async fn branch(context: &Context<'_>, branch: &str) -> Result<()> {
-    let open = store::reviews::open_on(context.db, context.repository.id, branch).await?;
+    let open = store::reviews::open_on_branch(context.db, context.repository.id, branch).await?;
     if open.is_empty() {
         return Ok(());
     }
     let base = base::read(context, branch)
         .await?
         .ok_or_else(Postpone::soon)?;
-    for (number, owners) in open {
+    for OpenReview { number, owners } in open {
         if owners.as_ref() != Some(&base.owners_digest) {
             context.request_review(number).await?;
         }
@@ -139,7 +140,7 @@ fn decide(
     lacks.extend(labels.blocking().filter(|_| has_status).map(Lack::Held));
 
     let review = Review {
-        commit: pull.head.sha.clone(),
+        commit: pull.head_commit(),
         lgtm: facts.lgtm.people(),
         approvers: facts.approvers().into_iter().collect(),
         approved,
@@ -164,7 +165,7 @@ async fn announce_lapse(context: &Context<'_>, pull: &PullRequest, lgtm: &Lgtm<'
         "The pull request has changed, so the `lgtm` label has been removed. A reviewer can `/lgtm` {} again.",
         pull.head.sha
     );
-    Slot::new(context, pull.number, &format!("lgtm-lapsed:{}", last.id))
+    Slot::new(context, pull.number(), &format!("lgtm-lapsed:{}", last.id))
         .post_once(Some("lgtm-lapsed"), &body)
         .await
 }

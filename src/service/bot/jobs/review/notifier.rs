@@ -55,7 +55,7 @@ pub async fn update(context: &Context<'_>, pull: &PullRequest, facts: &Facts<'_>
     parts.push("<sub>Approvers can comment `/approve`, or `/approve cancel` to withdraw. `/help` lists the commands.</sub>".into());
 
     let (slot, body) = (
-        Slot::new(context, pull.number, "approval"),
+        Slot::new(context, pull.number(), "approval"),
         parts.join("\n\n"),
     );
     if facts.approval.is_some() || matches!(permissions, Some(Standing::Widened { .. })) {
@@ -73,7 +73,7 @@ async fn suggestions(
 ) -> Result<People> {
     let (mut able, mut unable) = (People::new(), People::new());
     loop {
-        let suggested = approval.suggestions(&unable, pull.number.unsigned_abs());
+        let suggested = approval.suggestions(&unable, pull.number().0.unsigned_abs());
         let Some(login) = suggested.difference(&able).next().cloned() else {
             return Ok(suggested);
         };

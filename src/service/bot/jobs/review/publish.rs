@@ -8,26 +8,28 @@ use crate::service::bot::Context;
 use crate::service::bot::workers::Postpone;
 use crate::service::config::review::Feature;
 use crate::service::github::statuses::{CommitStatus, State};
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::reviews::{self, Review};
 
 /// Branch protection names it, so it must never change.
 const STATUS_NAME: &str = "bowsprit/review";
 
 /// Keeps the review, and sets its status unless GitHub has it.
-pub async fn run(context: &Context<'_>, number: i64, review: &Review) -> Result<()> {
+pub async fn run(context: &Context<'_>, number: PullRequestNumber, review: &Review) -> Result<()> {
     let (db, repository) = (context.db, context.repository.id);
-    let shown = reviews::published(db, repository, number).await?;
+    let shown = reviews::get_published(db, repository, number).await?;
     let is_shown =
         shown.is_some_and(|shown| shown.commit == review.commit && shown.status == review.status);
     let Some(own) = review.status.as_ref().filter(|_| !is_shown) else {
-        return reviews::save(db, repository, number, review, true).await;
+        return reviews::save_published(db, repository, number, review).await;
     };
     // GitHub lists the files of whatever the head is by then, which may not be this commit.
-    if own.passed && context.github.pull_request(number).await?.head.sha != review.commit {
+    if own.passed && context.github.pull_request(number.0).await?.head_commit() != review.commit {
         return Err(Postpone(Utc::now()).into());
     }
-    reviews::save(db, repository, number, review, false).await?;
-    let lacking_twin = || reviews::lacking_twin(db, repository, number, &review.commit);
+    reviews::save_unpublished(db, repository, number, review).await?;
+    let lacking_twin =
+        || reviews::find_incomplete_with_same_commit(db, repository, number, &review.commit);
     let twin = lacking_twin().await?;
     let (state, description) = match twin {
         _ if !own.passed => (State::Pending, own.description.clone()),
@@ -55,13 +57,15 @@ pub async fn run(context: &Context<'_>, number: i64, review: &Review) -> Result<
     if own.passed && lacking_twin().await? != twin {
         return Err(Postpone(Utc::now()).into());
     }
-    reviews::save(db, repository, number, review, true).await
+    reviews::save_published(db, repository, number, review).await
 }
 
 /// After a pull request has closed or moved on, gives its twins their own status back.
-pub async fn release_twins(context: &Context<'_>, number: i64) -> Result<()> {
+pub async fn release_twins(context: &Context<'_>, number: PullRequestNumber) -> Result<()> {
     if context.settings.reviews(Feature::Hold) {
-        for twin in reviews::unpublish_twins(context.db, context.repository.id, number).await? {
+        for twin in
+            reviews::unpublish_with_same_commit(context.db, context.repository.id, number).await?
+        {
             context.request_review(twin).await?;
         }
     }
