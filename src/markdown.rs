@@ -1,4 +1,4 @@
-//! Keeps other people's text as text in a comment.
+//! Escapes untrusted text for a GitHub comment, so that it cannot act as markup or as a command.
 
 use std::sync::LazyLock;
 
@@ -47,19 +47,17 @@ pub fn block<'a>(language: &str, lines: impl IntoIterator<Item = &'a str>) -> St
     let mut body = String::new();
     for line in lines {
         let line = line.replace(|c| c != '\t' && is_invisible(c), " ");
-        body.extend(
-            line.trim_start()
-                .starts_with(['/', '<'])
-                .then_some(ZERO_WIDTH_SPACE),
-        );
+        if line.trim_start().starts_with(['/', '<']) {
+            body.push(ZERO_WIDTH_SPACE);
+        }
         body.extend([&line, "\n"]);
     }
     let fence = "`".repeat(longest_backtick_run(&body).max(2) + 1);
     format!("{fence}{language}\n{body}{fence}")
 }
 
-/// Cloud Build starts a build for any writer's comment that contains its command, even in a
-/// quote of ours. Every comment passes through here.
+/// Breaks up every `/gcbrun`. Cloud Build starts a build for any comment of a writer that contains
+/// it, even one that only quotes a comment of ours. Every comment passes through here.
 pub fn without_build_trigger(body: &str) -> String {
     static TRIGGER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("(?i)/(gcbrun)").expect("a valid pattern"));

@@ -22,7 +22,7 @@ pub fn from_table<T: DeserializeOwned>(origin: &str, table: toml::Table) -> Resu
     serde_path_to_error::deserialize(table).map_err(|error| explain(origin, &error))
 }
 
-/// The candidate that `word` is most likely a slip for.
+/// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     candidates
@@ -39,13 +39,12 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 fn explain(place: &str, error: &serde_path_to_error::Error<toml::de::Error>) -> anyhow::Error {
-    let (key, message) = (error.path().to_string(), error.inner().message().trim());
+    let key = error.path().to_string();
+    let message = error.inner().message().trim();
     // serde quotes the offending word first, then each one that it expected.
     let mut quoted = message.split('`').skip(1).step_by(2);
-    let (given, expected) = (
-        quoted.next().unwrap_or_default(),
-        quoted.collect::<Vec<_>>(),
-    );
+    let given = quoted.next().unwrap_or_default();
+    let expected: Vec<_> = quoted.collect();
     let suggestion = closest(given, expected.iter().copied()).or_else(|| {
         expected
             .iter()

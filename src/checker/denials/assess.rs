@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Context, Denial};
-use crate::checker::package::Manifests;
+use crate::checker::package::{Manifests, Object};
 use crate::checker::rbac::{
-    Account, Decision, Gap, Miss, Policy, PolicyRule, Request, Resources, Role, User,
+    Account, Decision, Gap, Miss, Policy, PolicyRule, Request, Resources, Role, RoleKind, User,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -68,7 +68,7 @@ impl Chart<'_> {
             );
         };
         let Some(name) = &denial.user else {
-            return self.for_any_account(denial, &request);
+            return self.assess_without_user(denial, &request);
         };
         let assessment = self.decide(denial, &User::named(name), &request);
         let mut subjects = self
@@ -76,14 +76,14 @@ impl Chart<'_> {
             .bindings
             .iter()
             .flat_map(|binding| &binding.subjects);
-        let is_own = match Account::from_user_name(name) {
+        let is_chart_user = match Account::from_user_name(name) {
             Some(account) => self.accounts.contains(&account),
             None => subjects.any(|subject| subject.kind == "User" && subject.name == *name),
         };
-        if is_own || assessment.granted == Some(true) {
+        if is_chart_user || assessment.granted == Some(true) {
             return assessment;
         }
-        let mut reason = "this user is none of the chart's".to_owned();
+        let mut reason = "this user is not in the chart".to_owned();
         if !self.accounts.is_empty() {
             reason += &format!(", whose accounts are {}", listed(&self.accounts));
         }
@@ -112,38 +112,36 @@ impl Chart<'_> {
         })
     }
 
-    /// With no user in the log, there is a verdict only where it is the same for every account.
-    fn for_any_account(&self, denial: &Denial, request: &Request<'_>) -> Assessment {
-        let mut all: Vec<_> = self
-            .accounts
-            .iter()
-            .map(|it| (it, self.decide(denial, &it.into(), request)))
-            .collect();
-        if all.len() == 1 {
-            return all.remove(0).1;
+    /// If the log names no user, there is a verdict only when it is the same for every account.
+    fn assess_without_user(&self, denial: &Denial, request: &Request<'_>) -> Assessment {
+        let Some(first) = self.accounts.first() else {
+            return without_fix(None, "the log names no user, and the chart has no account");
+        };
+        if self.accounts.len() == 1 {
+            return self.decide(denial, &first.into(), request);
         }
-        let lacking: Vec<_> = all
-            .iter()
-            .filter(|(_, it)| it.granted != Some(true))
-            .map(|(it, _)| *it)
-            .collect();
-        match (all.is_empty(), lacking.is_empty()) {
-            (true, _) => without_fix(None, "the log names no user, and the chart no account"),
-            (_, true) => without_fix(
+        let mut may_lack = Vec::new();
+        let mut all_are_denied = true;
+        for account in &self.accounts {
+            let granted = self.decide(denial, &account.into(), request).granted;
+            if granted != Some(true) {
+                may_lack.push(account);
+            }
+            all_are_denied &= granted == Some(false);
+        }
+        if may_lack.is_empty() {
+            return without_fix(
                 Some(true),
                 "the log names no user, but each of the chart's accounts has it",
+            );
+        }
+        Assessment {
+            granted: if all_are_denied { Some(false) } else { None },
+            reason: format!(
+                "the log names no user; these accounts may lack it: {}",
+                listed(may_lack)
             ),
-            _ => Assessment {
-                granted: all
-                    .iter()
-                    .all(|(_, it)| it.granted == Some(false))
-                    .then_some(false),
-                reason: format!(
-                    "the log names no user; these accounts may lack it: {}",
-                    listed(lacking)
-                ),
-                fix: Some(self.fix(None, request)),
-            },
+            fix: Some(self.fix(None, request)),
         }
     }
 
@@ -173,7 +171,8 @@ impl Chart<'_> {
         }
     }
 
-    /// The nearest miss's role if that is the chart's, or else its narrowest that applies.
+    /// The chart's role with the rule that came closest, or else another of its roles that applies to
+    /// the request. A RoleBinding's role is preferred, since it grants less.
     fn role_to_extend<'a>(
         &'a self,
         user: &User,
@@ -194,42 +193,42 @@ impl Chart<'_> {
     }
 
     fn fix(&self, role: Option<&Role>, request: &Request<'_>) -> String {
-        // The next object will have another name.
-        let rule = PolicyRule::allowing(&request.named("")).to_yaml();
-        let header = role.and_then(|role| {
-            let key = (
-                format!("{:?}", role.kind),
-                role.namespace().unwrap_or_default(),
-                role.name(),
-            );
-            self.manifests
-                .objects
-                .iter()
-                .rfind(|it| (&it.kind, &*it.namespace, &*it.name) == (&key.0, key.1, key.2))
-        });
-        let indent = " ".repeat(
-            header
-                .and_then(|header| header.insertion)
-                .map_or(0, |at| at.indent),
-        );
-        let place = match (role.zip(header), request.namespace) {
-            (Some((role, header)), _) => {
-                let mut origin = header.origin.clone();
-                origin.line = header.insertion.map(|at| at.after_line).or(origin.line);
-                format!("{origin}: add to the rules of {role}")
-            }
-            (None, "") => {
-                "add to a ClusterRole that a ClusterRoleBinding gives to this user".into()
-            }
-            (None, namespace) => {
+        let mut place = match request.namespace {
+            "" => "add to a ClusterRole that a ClusterRoleBinding gives to this user".to_owned(),
+            namespace => {
                 format!("add to a Role that a RoleBinding in {namespace} gives to this user")
             }
         };
-        format!("# {place}\n")
-            + &rule
-                .lines()
-                .map(|line| format!("{indent}{line}\n"))
-                .collect::<String>()
+        let mut indent = String::new();
+        if let Some(role) = role
+            && let Some(object) = self.object_of(role)
+        {
+            let mut origin = object.origin.clone();
+            if let Some(insertion) = object.insertion {
+                origin.line = Some(insertion.after_line);
+                indent = " ".repeat(insertion.indent);
+            }
+            place = format!("{origin}: add to the rules of {role}");
+        }
+        // The rule has no `resourceNames`, since the next request will be for another object.
+        let rule = PolicyRule::allowing(&request.named("")).to_yaml();
+        let mut fix = format!("# {place}\n");
+        for line in rule.lines() {
+            fix += &format!("{indent}{line}\n");
+        }
+        fix
+    }
+
+    fn object_of(&self, role: &Role) -> Option<&Object> {
+        let kind = match role.kind {
+            RoleKind::Role => "Role",
+            RoleKind::ClusterRole => "ClusterRole",
+        };
+        self.manifests.objects.iter().rfind(|object| {
+            object.kind == kind
+                && object.name == role.name()
+                && object.namespace == role.namespace().unwrap_or_default()
+        })
     }
 }
 

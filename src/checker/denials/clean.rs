@@ -9,7 +9,7 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// Terminal control sequences: as they are, as other loggers quote them, and with their first byte lost.
+/// Terminal control sequences: raw, as loggers escape them, or with their first byte lost.
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?x)
@@ -35,7 +35,8 @@ static KNOWN_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// Where a message may have begun, so that what follows is no prefix however often it repeats.
+/// Text that may be the start of a message. Nothing from there on is taken for a prefix, even if
+/// the line before has it too.
 static MESSAGE_START: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r#"(?-u)\b[a-z]+s(?:\.[\w.-]+)? (?:[\\"]*[\w.:-]+[\\"]* )?is forbidden|^[\],]|[\\"{]|[Ff]orbidden|[Ff]ailed|RBAC|unknown|watch of|to (?:watch|list)|\(Not|\b(?:[Uu]ser|cannot|in|at|is|the)\b"#,
@@ -53,8 +54,11 @@ pub fn without_envelope(line: &str) -> Option<String> {
         #[serde(alias = "Output", alias = "textPayload", alias = "MESSAGE")]
         log: String,
     }
-    line.starts_with('{')
-        .then(|| Some(serde_json::from_str::<Envelope>(line).ok()?.log))?
+    if !line.starts_with('{') {
+        return None;
+    }
+    let envelope: Envelope = serde_json::from_str(line).ok()?;
+    Some(envelope.log)
 }
 
 /// Strips the prefixes that we know, and any other that a line shares with the one before.
@@ -67,7 +71,7 @@ impl Prefixes {
     const LONGEST: usize = 256;
 
     pub fn strip<'a>(&mut self, line: &'a str) -> &'a str {
-        // Left there, a box's side would make a lone word look like Compose's `name |`.
+        // Drop a box's right-hand border first, or `| word |` would look like Compose's `name |` prefix.
         let line = if line.starts_with('|') {
             line.trim_end().trim_end_matches('|')
         } else {
@@ -79,7 +83,8 @@ impl Prefixes {
             .find(line)
             .map_or(line.len(), |start| start.start());
         let head = &line.as_bytes()[..start.min(Self::LONGEST)];
-        let alike = |(a, b): &(&u8, &u8)| a == b || a.is_ascii_digit() && b.is_ascii_digit();
+        // Any two digits count as equal, since timestamps differ from line to line.
+        let alike = |(a, b): &(&u8, &u8)| a == b || (a.is_ascii_digit() && b.is_ascii_digit());
         let shared = head.iter().zip(&self.previous).take_while(alike).count();
         self.previous.clear();
         self.previous.extend_from_slice(head);
@@ -98,8 +103,8 @@ pub fn unescape_into(out: &mut String, mut text: &str) {
         |c: char| matches!(c, '\\' | '&' | '%' | '<' | '\'' | '`' | '\r' | '\t') || !c.is_ascii();
     while let Some(at) = text.find(special) {
         out.push_str(&text[..at]);
-        let (character, rest) =
-            web_character(&text[at..]).unwrap_or_else(|| next_character(&text[at..]));
+        let Decoded { character, rest } =
+            decode_web_escape(&text[at..]).unwrap_or_else(|| decode_backslash_escape(&text[at..]));
         match character {
             Some('\'' | '`' | '“' | '”' | '‘' | '’') => out.push('"'),
             Some('\r' | '\n') => end_line(out),
@@ -118,62 +123,99 @@ fn end_line(out: &mut String) {
     }
 }
 
-/// The character that `text` starts with, if it is escaped as in HTML or a URL, and what follows it.
-fn web_character(text: &str) -> Option<(Option<char>, &str)> {
+/// The first character of a text, with its escaping removed.
+struct Decoded<'a> {
+    /// `None` if the text starts with nothing but the escaping of what follows.
+    character: Option<char>,
+    rest: &'a str,
+}
+
+/// Decodes the HTML or URL escape that `text` starts with, if it starts with one.
+fn decode_web_escape(text: &str) -> Option<Decoded<'_>> {
     static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
         regex(
             r"^(?:(?:&|\\+u0026)(?:amp;)*(?:quot|apos|nbsp|amp|lt|gt|#[xX]?[0-9A-Fa-f]{1,6});|%[0-9][0-9A-F]|<br ?/?>)",
         )
     });
     let (escape, rest) = text.split_at(ESCAPE.find(text)?.end());
-    let code = |digits, radix| char::from_u32(u32::from_str_radix(digits, radix).ok()?);
-    let character = match escape.trim_end_matches(';').split_once('#') {
-        Some((_, number)) => number
-            .strip_prefix(['x', 'X'])
-            .map_or(code(number, 10), |it| code(it, 16))?,
-        None if escape.starts_with('%') => {
-            code(&escape[1..], 16).filter(|it| !it.is_alphanumeric())?
+    let character = if let Some((_, number)) = escape.trim_end_matches(';').split_once('#') {
+        match number.strip_prefix(['x', 'X']) {
+            Some(hex) => character_numbered(hex, 16)?,
+            None => character_numbered(number, 10)?,
         }
-        None if escape.starts_with('<') => '\n',
-        None => {
-            let names = [
-                ("quot;", '"'),
-                ("apos;", '"'),
-                ("nbsp;", ' '),
-                ("lt;", '<'),
-                ("gt;", '>'),
-            ];
-            names
-                .iter()
-                .find(|(name, _)| escape.ends_with(name))
-                .map_or('&', |(_, is)| *is)
-        }
+    } else if let Some(hex) = escape.strip_prefix('%') {
+        // No encoder escapes a letter or a digit, so this is a literal `%`.
+        character_numbered(hex, 16).filter(|character| !character.is_alphanumeric())?
+    } else if escape.starts_with("<br") {
+        '\n'
+    } else {
+        named_entity(escape)
     };
-    // A backslash escapes what follows it, which is read by itself.
-    Some((Some(character).filter(|character| *character != '\\'), rest))
+    // A backslash only escapes what follows it, and that is decoded next.
+    let character = if character == '\\' {
+        None
+    } else {
+        Some(character)
+    };
+    Some(Decoded { character, rest })
 }
 
-/// The same for backslash escapes and plain characters.
-fn next_character(text: &str) -> (Option<char>, &str) {
-    let escaped = text.trim_start_matches('\\');
-    let mut characters = escaped.chars();
-    let (first, rest) = (characters.next(), characters.as_str());
-    if escaped.len() == text.len() {
-        return (first, rest);
+fn named_entity(escape: &str) -> char {
+    let entities = [
+        ("quot;", '"'),
+        ("apos;", '"'),
+        ("nbsp;", ' '),
+        ("lt;", '<'),
+        ("gt;", '>'),
+    ];
+    for (name, character) in entities {
+        if escape.ends_with(name) {
+            return character;
+        }
     }
-    let code = |digits: usize| {
-        let character = char::from_u32(u32::from_str_radix(rest.get(..digits)?, 16).ok()?)?;
-        Some((Some(character), &rest[digits..]))
+    '&'
+}
+
+fn character_numbered(digits: &str, radix: u32) -> Option<char> {
+    char::from_u32(u32::from_str_radix(digits, radix).ok()?)
+}
+
+/// Decodes the first character of `text`, which may follow any number of backslashes.
+fn decode_backslash_escape(text: &str) -> Decoded<'_> {
+    let decoded = |character: char, rest| Decoded {
+        character: Some(character),
+        rest,
     };
-    let literal = (Some('\\'), escaped);
+    let after_backslashes = text.trim_start_matches('\\');
+    let mut characters = after_backslashes.chars();
+    let first = characters.next();
+    let rest = characters.as_str();
+    if !text.starts_with('\\') {
+        return Decoded {
+            character: first,
+            rest,
+        };
+    }
+    let hexadecimal = |digits: usize| {
+        let character = character_numbered(rest.get(..digits)?, 16)?;
+        Some(decoded(character, &rest[digits..]))
+    };
+    let literal_backslash = decoded('\\', after_backslashes);
     match first {
-        Some('n' | 'r') => (Some('\n'), rest),
-        Some('t') => (Some(' '), rest),
-        Some('u') => code(4).unwrap_or(literal),
-        Some('x') => code(2).unwrap_or(literal),
-        Some('&' | '%' | '<') => (None, escaped),
-        // As in `CORP\alice`.
-        Some(letter) if letter.is_alphanumeric() => literal,
-        _ => (first, rest),
+        Some('n' | 'r') => decoded('\n', rest),
+        Some('t') => decoded(' ', rest),
+        Some('u') => hexadecimal(4).unwrap_or(literal_backslash),
+        Some('x') => hexadecimal(2).unwrap_or(literal_backslash),
+        // An HTML or URL escape may start here.
+        Some('&' | '%' | '<') => Decoded {
+            character: None,
+            rest: after_backslashes,
+        },
+        // As in `DOMAIN\user`.
+        Some(letter) if letter.is_alphanumeric() => literal_backslash,
+        _ => Decoded {
+            character: first,
+            rest,
+        },
     }
 }

@@ -21,7 +21,7 @@ pub struct Denial {
     pub context: Context,
 }
 
-/// What else the wording tells. It does not make two denials distinct.
+/// What kind of refusal the message describes. It is ignored when denials are compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Context {
     /// A request, in the denial's namespace or else across the cluster.
@@ -56,20 +56,23 @@ impl Denial {
         ]
     }
 
-    /// Rules out format strings and stray matches, and anything that could steer a terminal.
+    /// Rules out format strings and stray matches, and control characters that a terminal would act on.
     pub(super) fn is_plausible(&self) -> bool {
-        let sound = |text: &str| {
+        let is_plausible_text = |text: &str| {
             text.len() <= 512
                 && !text.contains(char::is_control)
                 && !matches!(text, "%s" | "%q" | "%v")
         };
-        let one_word = self
+        let is_one_word = self
             .resource
             .as_ref()
             .is_none_or(|resource| !resource.contains(' '));
-        !self.verb.is_empty() && one_word && self.fields().into_iter().flatten().all(sound)
+        !self.verb.is_empty()
+            && is_one_word
+            && self.fields().into_iter().flatten().all(is_plausible_text)
     }
 
+    /// The URL, if this denies a non-resource request.
     pub fn path(&self) -> Option<&str> {
         let granted_url = self.context == Context::Escalation && self.group.is_none();
         self.resource

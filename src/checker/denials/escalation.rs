@@ -2,16 +2,16 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::pattern::{compile, mend, stated};
+use super::pattern::{compile, non_empty_field, unquote};
 use super::wordings::Message;
-use super::{Context, DENIALS, Denial};
-use crate::checker::rbac::{GROUP, PolicyRule};
+use super::{Context, Denial, MAX_DENIALS};
+use crate::checker::rbac::{GROUP, PolicyRule, Request};
 
 /// How much may stand between two rules: a line break and the next line's prefix.
 const GAP_BYTES: usize = 200;
-/// The same before a rule that nothing else looks like, since each line may be a long JSON record.
+/// The same limit before text that can only be a rule. Each line may be a long JSON record.
 const WIDE_GAP_BYTES: usize = 2000;
 
 static OPENING: LazyLock<Regex> = LazyLock::new(|| {
@@ -22,96 +22,134 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-/// In the old wording the user follows the rules, and is followed by rules that it does hold.
+/// In the old wording, the missing rules come first, then the user, then the rules that it holds.
 static OLD_USER: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r"^[\s]* \] _ `user=&{` (?<user>[^\x20\[}]*?[^\x20\n\[}-]) \n? (?: [\s] [^\x20\[]* )? [\s] \[",
     )
 });
 
-pub fn messages(passage: &str) -> Vec<Message> {
-    let mut room = 2 * DENIALS + 1;
-    let openings: Vec<_> = OPENING.captures_iter(passage).collect();
-    let messages = openings.iter().enumerate().map(|(index, opening)| {
-        let passage = &passage[..openings
-            .get(index + 1)
-            .map_or(passage.len(), |it| it.get_match().start())];
-        let mut span = opening.get_match().range();
-        if opening.name("aggregation").is_some() {
-            let (group, resource) = (Some(GROUP.into()), Some("clusterroles".into()));
-            let denial = Denial {
-                verb: "escalate".into(),
-                group,
-                resource,
-                ..Denial::default()
-            };
-            return Message {
-                span,
-                denials: vec![denial],
-            };
-        }
-        let old = opening.name("old").is_some();
-        let mut rules = Vec::new();
-        while let Some((rule, length)) = next_rule(&passage[span.end..], old) {
-            rules.push(rule);
-            span.end += length;
-        }
-        let user = match old {
-            true => OLD_USER
-                .captures(&passage[span.end..])
-                .and_then(|found| stated(&found, "user")),
-            false => stated(opening, "user"),
-        };
-        let denials = rules
-            .iter()
-            .flat_map(PolicyRule::combinations)
-            .map(|(request, _)| Denial {
-                user: user.clone(),
-                verb: request.verb.into(),
-                group: request.path.is_none().then(|| request.group.into()),
-                resource: Some(
-                    request
-                        .path
-                        .map_or_else(|| request.full_resource(), String::from),
-                ),
-                namespace: None,
-                name: Some(request.name.to_owned()).filter(|name| !name.is_empty()),
-                context: Context::Escalation,
-            });
-        // A few long lists multiply to billions.
-        let denials: Vec<_> = denials.take(room.max(DENIALS / 50)).collect();
-        room = room.saturating_sub(denials.len());
-        Message { span, denials }
-    });
-    messages.collect()
+/// The two wordings of the message that lists rules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wording {
+    /// "is attempting to grant RBAC permissions not currently held"
+    Current,
+    /// "attempt to grant extra privileges"
+    Old,
 }
 
-/// The rule that `text` starts with, and where that ends.
-fn next_rule(text: &str, old: bool) -> Option<(PolicyRule, usize)> {
+pub fn messages(passage: &str) -> Vec<Message> {
+    // The lists in one rule can multiply to billions of denials.
+    let mut denials_left = 2 * MAX_DENIALS + 1;
+    let openings: Vec<_> = OPENING.captures_iter(passage).collect();
+    let mut messages = Vec::new();
+    for (index, opening) in openings.iter().enumerate() {
+        let end = match openings.get(index + 1) {
+            Some(next) => next.get_match().start(),
+            None => passage.len(),
+        };
+        if opening.name("aggregation").is_some() {
+            messages.push(aggregation_message(opening));
+            continue;
+        }
+        let message = rules_message(&passage[..end], opening, denials_left.max(MAX_DENIALS / 50));
+        denials_left = denials_left.saturating_sub(message.denials.len());
+        messages.push(message);
+    }
+    messages
+}
+
+fn aggregation_message(opening: &Captures<'_>) -> Message {
+    let denial = Denial {
+        verb: "escalate".into(),
+        group: Some(GROUP.into()),
+        resource: Some("clusterroles".into()),
+        ..Denial::default()
+    };
+    Message {
+        span: opening.get_match().range(),
+        denials: vec![denial],
+    }
+}
+
+/// Reads the rules that follow `opening`, as at most `limit` denials.
+fn rules_message(passage: &str, opening: &Captures<'_>, limit: usize) -> Message {
+    let wording = if opening.name("old").is_some() {
+        Wording::Old
+    } else {
+        Wording::Current
+    };
+    let mut span = opening.get_match().range();
+    let mut rules = Vec::new();
+    while let Some(ParsedRule { rule, end }) = next_rule(&passage[span.end..], wording) {
+        rules.push(rule);
+        span.end += end;
+    }
+    let user = match wording {
+        Wording::Current => non_empty_field(opening, "user"),
+        Wording::Old => OLD_USER
+            .captures(&passage[span.end..])
+            .and_then(|found| non_empty_field(&found, "user")),
+    };
+    let combinations = rules.iter().flat_map(PolicyRule::combinations).take(limit);
+    let denials = combinations
+        .map(|(request, _)| denial_of(&request, user.clone()))
+        .collect();
+    Message { span, denials }
+}
+
+fn denial_of(request: &Request<'_>, user: Option<String>) -> Denial {
+    let mut denial = Denial {
+        user,
+        verb: request.verb.into(),
+        context: Context::Escalation,
+        ..Denial::default()
+    };
+    if let Some(path) = request.path {
+        denial.resource = Some(path.into());
+    } else {
+        denial.group = Some(request.group.into());
+        denial.resource = Some(request.full_resource());
+    }
+    if !request.name.is_empty() {
+        denial.name = Some(request.name.into());
+    }
+    denial
+}
+
+struct ParsedRule {
+    rule: PolicyRule,
+    /// The offset just after the rule's closing brace.
+    end: usize,
+}
+
+/// The rule at or near the start of `text`.
+fn next_rule(text: &str, wording: Wording) -> Option<ParsedRule> {
     let braces = |within| {
         text[..text.floor_char_boundary(within)]
             .match_indices('{')
             .map(|(at, _)| at)
     };
-    if old {
-        return rule_at(
-            text,
-            braces(GAP_BYTES)
-                .next()
-                .filter(|open| !text[..*open].contains(']'))?,
-        );
+    if wording == Wording::Old {
+        let open = braces(GAP_BYTES).next()?;
+        // A `]` ends the list of missing rules.
+        if text[..open].contains(']') {
+            return None;
+        }
+        return rule_at(text, open);
     }
-    let is_telling = |open: usize| {
+    let is_unmistakable = |open: usize| {
         ["{APIGroups:[\"", "{NonResourceURLs:[\""]
             .iter()
-            .any(|it| text[open..].starts_with(it))
+            .any(|start| text[open..].starts_with(start))
     };
     braces(WIDE_GAP_BYTES)
-        .filter(|open| *open < GAP_BYTES || is_telling(*open))
+        .filter(|open| *open < GAP_BYTES || is_unmistakable(*open))
         .find_map(|open| rule_at(text, open))
 }
 
-fn rule_at(text: &str, open: usize) -> Option<(PolicyRule, usize)> {
+/// Parses the rule whose opening brace is at `open`.
+fn rule_at(text: &str, open: usize) -> Option<ParsedRule> {
     let close = open + 1 + text[open + 1..].find(['{', '}'])?;
     let mut rule = PolicyRule::default();
     // Kubernetes 1.6 and 1.7 print the lists without their names, in this order.
@@ -127,19 +165,27 @@ fn rule_at(text: &str, open: usize) -> Option<(PolicyRule, usize)> {
             break;
         };
         let key: String = key.chars().filter(char::is_ascii_alphabetic).collect();
-        *match if key.is_empty() { unnamed } else { &key } {
+        let key = if key.is_empty() { unnamed } else { &key };
+        let field = match key {
             "Verbs" => &mut rule.verbs,
             "APIGroups" => &mut rule.api_groups,
             "Resources" => &mut rule.resources,
             "ResourceNames" => &mut rule.resource_names,
             "NonResourceURLs" => &mut rule.non_resource_urls,
             _ => return None,
-        } = values(list);
+        };
+        *field = values(list);
     }
     if rule.api_groups.is_empty() {
         rule.api_groups.push(String::new());
     }
-    (!rule.verbs.is_empty()).then_some((rule, close + 1))
+    if rule.verbs.is_empty() {
+        return None;
+    }
+    Some(ParsedRule {
+        rule,
+        end: close + 1,
+    })
 }
 
 fn values(list: &str) -> Vec<String> {
@@ -148,7 +194,7 @@ fn values(list: &str) -> Vec<String> {
     let mut values: Vec<_> = list
         .split([' ', ','])
         .filter(|value| !value.trim().is_empty())
-        .map(mend)
+        .map(unquote)
         .collect();
     values.dedup();
     values

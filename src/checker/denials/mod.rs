@@ -1,7 +1,7 @@
-//! Finds the permission denials in a log, as it streams past.
+//! Finds the permission denials in a log, which it reads as a stream.
 //!
-//! Nearly every line is dismissed by one search. Those around a suspect line are cleaned and joined
-//! into a passage, so that a message is found however it was escaped, prefixed or wrapped.
+//! One keyword search rules out nearly every line. The lines around a keyword are cleaned and
+//! joined into a passage, so that a message is found however it was escaped, prefixed or wrapped.
 
 mod assess;
 mod audit;
@@ -14,34 +14,38 @@ mod tests;
 mod wordings;
 
 use std::collections::{HashSet, VecDeque};
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
 pub use assess::{Assessment, accounts, assess};
 pub use denial::{Context, Denial};
+use encoding_rs::UTF_8;
+use encoding_rs_io::DecodeReaderBytes;
 use regex::Regex;
 
-/// How many lines a wrapped message may run on for without a telling word.
+/// A wrapped message may have this many lines in a row without a keyword.
 const NEARBY_LINES: usize = 8;
 /// How much of each earlier line is remembered.
 const REMEMBERED_BYTES: usize = 1024;
+const READ_BYTES: usize = 64 << 10;
 /// Longer lines are read in pieces, as if wrapped.
 const LINE_BYTES: usize = 1 << 20;
+/// A longer passage is searched and then cut, which bounds memory.
 const PASSAGE_BYTES: usize = 256 << 10;
 /// The longest message that is sure to be read whole.
 const MESSAGE_BYTES: usize = 64 << 10;
-/// Past this many, only denials of a new permission are kept; past twice as many, none.
-const DENIALS: usize = 5_000;
+/// After this many denials, only those of a new permission are kept. After twice as many, none are.
+const MAX_DENIALS: usize = 5_000;
 
-static SUSPECT: LazyLock<Regex> = LazyLock::new(|| {
+static KEYWORDS: LazyLock<Regex> = LazyLock::new(|| {
     let words = r"orbidden|signerName|\(user=|cannot|API group|RBAC|to grant|Verbs:|\[\]\}|unknown|\(get |allow access|ownerRef|forbid";
     Regex::new(words).expect("the pattern is valid")
 });
 
-/// What a log held.
+/// The denials of one log.
 #[derive(Debug, Default)]
 pub struct Denials {
-    /// Each distinct one once, in the order of the log.
+    /// Without repeats, in the order of the log.
     pub denials: Vec<Denial>,
     /// Whether there were too many to keep them all.
     pub truncated: bool,
@@ -50,12 +54,13 @@ pub struct Denials {
 /// Takes a log line by line, in bounded memory.
 #[derive(Default)]
 pub struct Reader {
-    /// The latest lines since a suspect one.
+    /// The most recent lines without a keyword. A wrapped message may have begun in them.
     recent: VecDeque<String>,
     prefixes: clean::Prefixes,
     passage: String,
-    /// How much of the passage is there only as context for the rest.
+    /// The length of the passage's start that was already searched, and is kept only as context.
     searched: usize,
+    /// How many more lines join the passage, unless another keyword comes.
     lines_to_follow: usize,
     seen: HashSet<Denial>,
     seen_permissions: HashSet<Denial>,
@@ -63,27 +68,24 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads a whole log, whatever its encoding and the length of its lines.
-    pub fn read(mut input: impl BufRead) -> io::Result<Denials> {
+    /// Reads a whole log, in UTF-8 or in the encoding that its byte-order mark names.
+    pub fn read(input: impl Read) -> io::Result<Denials> {
+        let mut input = BufReader::with_capacity(READ_BYTES, DecodeReaderBytes::new(input));
         let mut reader = Self::default();
         let mut line = Vec::new();
-        while input
-            .by_ref()
-            .take(LINE_BYTES as u64)
-            .read_until(b'\n', &mut line)?
-            > 0
-        {
-            // Denials are ASCII, and in UTF-16 that is ASCII with zeros between.
-            if line.contains(&0) {
-                line.retain(|&byte| byte != 0);
-            }
-            match str::from_utf8(&line) {
-                Ok(text) => reader.feed(text),
-                Err(_) => reader.feed(&String::from_utf8_lossy(&line)),
-            }
+        loop {
             line.clear();
+            if input
+                .by_ref()
+                .take(LINE_BYTES as u64)
+                .read_until(b'\n', &mut line)?
+                == 0
+            {
+                return Ok(reader.finish());
+            }
+            let (text, _had_errors) = UTF_8.decode_without_bom_handling(&line);
+            reader.feed(&text);
         }
-        Ok(reader.finish())
     }
 
     /// Takes the next line, with or without its ending.
@@ -91,17 +93,20 @@ impl Reader {
         if line.trim_start().is_empty() {
             return;
         }
-        // A colour may begin in the middle of a telling word.
-        let line = &*if line.contains('\x1b') {
-            clean::without_colour(line)
+        // A colour code may stand in the middle of a keyword.
+        let without_colour;
+        let line = if line.contains('\x1b') {
+            without_colour = clean::without_colour(line);
+            &*without_colour
         } else {
-            line.into()
+            line
         };
-        if SUSPECT.is_match(line) {
+        if KEYWORDS.is_match(line) {
             if let Some(denial) = audit::denial(line) {
                 self.close_passage();
                 return self.keep(denial);
             }
+            // While a passage is open, the recent lines are already in it.
             let is_open = self.lines_to_follow > 0;
             while let Some(earlier) = self.recent.pop_front() {
                 if !is_open {
@@ -136,16 +141,14 @@ impl Reader {
         };
         let mut text = reused.unwrap_or_default();
         text.clear();
-        text.push_str(
-            &line[line.ceil_char_boundary(line.len().saturating_sub(REMEMBERED_BYTES))..],
-        );
+        text.push_str(pattern::last_bytes(line, REMEMBERED_BYTES));
         self.recent.push_back(text);
     }
 
     fn append(&mut self, line: &str) {
-        // The message may be in another of the record's fields.
+        // A JSON record is kept whole if its keyword is in another field than the usual one.
         let inner = clean::without_envelope(line)
-            .filter(|it| SUSPECT.is_match(it) || !SUSPECT.is_match(line));
+            .filter(|inner| KEYWORDS.is_match(inner) || !KEYWORDS.is_match(line));
         let plain = clean::without_colour(inner.as_deref().unwrap_or(line));
         clean::unescape_into(&mut self.passage, self.prefixes.strip(&plain));
         if self.passage.len() > PASSAGE_BYTES {
@@ -172,10 +175,9 @@ impl Reader {
     fn search(&mut self, end: usize) {
         for message in wordings::messages(&self.passage) {
             if (self.searched..end).contains(&message.span.start) {
-                message
-                    .denials
-                    .into_iter()
-                    .for_each(|denial| self.keep(denial));
+                for denial in message.denials {
+                    self.keep(denial);
+                }
             }
         }
     }
@@ -189,12 +191,12 @@ impl Reader {
             name: None,
             ..denial.clone()
         };
-        let room = if self.seen_permissions.contains(&permission) {
-            DENIALS
+        let limit = if self.seen_permissions.contains(&permission) {
+            MAX_DENIALS
         } else {
-            2 * DENIALS
+            2 * MAX_DENIALS
         };
-        if self.seen.len() >= room {
+        if self.seen.len() >= limit {
             self.found.truncated = true;
             return;
         }

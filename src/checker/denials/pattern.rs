@@ -1,4 +1,4 @@
-//! Patterns that match a message wherever its lines were broken.
+//! Regular expressions that match a message even if it was wrapped, at any point, over several lines.
 
 use regex::{Captures, Regex};
 
@@ -35,16 +35,21 @@ pub fn compile(template: &str) -> Regex {
     Regex::new(&pattern).expect("the pattern is valid")
 }
 
+/// At most the last `count` bytes of `text`, starting on a whole character.
+pub fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(count))..]
+}
+
 /// Text without its quotation marks and line breaks.
-pub fn mend(text: &str) -> String {
+pub fn unquote(text: &str) -> String {
     text.replace(['"', '\n'], "").trim().to_owned()
 }
 
 pub fn field(captures: &Captures<'_>, name: &str) -> Option<String> {
-    captures.name(name).map(|found| mend(found.as_str()))
+    captures.name(name).map(|found| unquote(found.as_str()))
 }
 
-/// As `field`, where an empty value says nothing.
-pub fn stated(captures: &Captures<'_>, name: &str) -> Option<String> {
+/// Like `field`, but an empty value counts as absent.
+pub fn non_empty_field(captures: &Captures<'_>, name: &str) -> Option<String> {
     field(captures, name).filter(|value| !value.is_empty())
 }

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{DENIALS, Denial, PASSAGE_BYTES, Reader};
+use super::{MAX_DENIALS, Denial, PASSAGE_BYTES, Reader};
 
 /// Logs in the forms seen in public bug reports, with invented names. Model-labelled.
 #[derive(Deserialize)]
@@ -261,10 +261,10 @@ fn a_flood_of_names_hides_no_other_permission() {
         name: Some(name.to_string()),
         ..Denial::default()
     };
-    (0..3 * DENIALS).for_each(|name| reader.keep(denial("get", name)));
+    (0..3 * MAX_DENIALS).for_each(|name| reader.keep(denial("get", name)));
     reader.keep(denial("patch", 0));
     let found = reader.finish();
     assert!(found.truncated);
-    assert_eq!(found.denials.len(), DENIALS + 1);
-    assert_eq!(found.denials[DENIALS].verb, "patch");
+    assert_eq!(found.denials.len(), MAX_DENIALS + 1);
+    assert_eq!(found.denials[MAX_DENIALS].verb, "patch");
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::pattern::{compile, field, mend, stated};
+use super::pattern::{compile, field, last_bytes, non_empty_field, unquote};
 use super::{Context, Denial, escalation};
 
 pub struct Message {
@@ -16,25 +16,29 @@ pub struct Message {
 /// Every message in a cleaned passage, in order.
 pub fn messages(passage: &str) -> Vec<Message> {
     let mut messages = escalation::messages(passage);
-    for (pattern, read) in WORDINGS.iter() {
-        let mut previous: Option<(usize, Denial)> = None;
-        for captures in pattern.captures_iter(passage) {
+    for wording in WORDINGS.iter() {
+        let mut previous_end = 0;
+        let mut previous: Option<Denial> = None;
+        for captures in wording.pattern.captures_iter(passage) {
             let span = captures.get_match().range();
-            let before = &passage
-                [passage.floor_char_boundary(span.start.saturating_sub(CONTEXT_BYTES))..span.start];
-            let Some(denial) = read(&captures, before) else {
+            let before = last_bytes(&passage[..span.start], CONTEXT_BYTES);
+            let Some(denial) = (wording.read)(&captures, before) else {
                 continue;
             };
-            // OpenShift gives its own, vaguer wording as the reason for Kubernetes's.
-            let echo = previous.is_some_and(|(end, first)| {
-                passage[end..span.start].trim() == ":"
-                    && (&first.user, &first.verb) == (&denial.user, &denial.verb)
+            // OpenShift repeats the denial in vaguer words, after a colon.
+            let is_repeat = previous.is_some_and(|previous| {
+                passage[previous_end..span.start].trim() == ":"
+                    && previous.user == denial.user
+                    && previous.verb == denial.verb
             });
-            previous = Some((span.end, denial.clone()));
-            messages.push(Message {
-                span,
-                denials: if echo { Vec::new() } else { vec![denial] },
-            });
+            previous_end = span.end;
+            previous = Some(denial.clone());
+            if !is_repeat {
+                messages.push(Message {
+                    span,
+                    denials: vec![denial],
+                });
+            }
         }
     }
     messages.sort_by_key(|message| message.span.start);
@@ -44,18 +48,22 @@ pub fn messages(passage: &str) -> Vec<Message> {
 /// How far before a match a wording may look.
 pub const CONTEXT_BYTES: usize = 400;
 
-/// Reads a match, given the text just before it.
-type Read = fn(&Captures<'_>, &str) -> Option<Denial>;
+struct Wording {
+    pattern: Regex,
+    /// Reads a match of the pattern, given the text just before it.
+    read: fn(&Captures<'_>, &str) -> Option<Denial>,
+}
 
-static WORDINGS: LazyLock<[(Regex, Read); 7]> = LazyLock::new(|| {
-    [
-        (api_server_pattern(), api_server as Read),
-        (compile(AUTHORIZER_LOG), authorizer_log),
-        (compile(KUBELET), kubelet),
-        (compile(BARE_STATUS), bare_status),
-        (compile(BLOCKED_OWNER), blocked_owner),
-        (compile(CHANGED_OWNER), changed_owner),
-        (compile(SIGNER), signer),
+static WORDINGS: LazyLock<Vec<Wording>> = LazyLock::new(|| {
+    let wording = |pattern, read| Wording { pattern, read };
+    vec![
+        wording(api_server_pattern(), api_server),
+        wording(compile(AUTHORIZER_LOG), authorizer_log),
+        wording(compile(KUBELET), kubelet),
+        wording(compile(BARE_STATUS), bare_status),
+        wording(compile(BLOCKED_OWNER), blocked_owner),
+        wording(compile(CHANGED_OWNER), changed_owner),
+        wording(compile(SIGNER), signer),
     ]
 });
 
@@ -85,53 +93,64 @@ fn api_server_pattern() -> Regex {
 }
 
 fn api_server(captures: &Captures<'_>, before: &str) -> Option<Denial> {
-    let any = |names: [&str; 2]| names.into_iter().find_map(|name| field(captures, name));
-    let scope = captures
-        .name("scope")
-        .or(captures.name("oldscope"))
-        .map(|scope| scope.as_str());
-    let (group, resource) = match (field(captures, "path"), field(captures, "resource")) {
-        (Some(path), _) => (None, path),
-        // Without quotation marks, only the group shows that the word after "resource" is one.
-        (_, Some(_))
-            if !captures["resource"].starts_with('"') && captures.name("group").is_none() =>
-        {
+    let first_of = |names: &[&str]| names.iter().find_map(|name| field(captures, name));
+    let scope = captures.name("scope").or(captures.name("oldscope"));
+    let scope = scope.map(|scope| scope.as_str());
+    let Target { group, resource } = if let Some(path) = field(captures, "path") {
+        Target::url(path)
+    } else if let Some(resource) = field(captures, "resource") {
+        let mut group = field(captures, "group");
+        // An unquoted word after "resource" only counts as a resource if a group follows it.
+        if !captures["resource"].starts_with('"') && group.is_none() {
             return None;
         }
-        // A line that was cut short inside the group must not pass for the core group.
-        (_, Some(resource)) => (
-            field(captures, "group").filter(|group| scope.is_some() || !group.is_empty()),
-            resource,
-        ),
-        _ => qualified(&any(["old", "owner"])?),
+        // A line that was cut short inside the group must not be read as the core group.
+        if scope.is_none() && group.as_deref() == Some("") {
+            group = None;
+        }
+        Target { group, resource }
+    } else {
+        Target::parse(&first_of(&["old", "owner"])?)
     };
-    let namespace = scope.and_then(|scope| match scope.split_once('"') {
-        Some((_, quoted)) => Some(mend(quoted)),
-        None if scope.replace('\n', "").contains("cluster") => None,
-        None => scope.split_whitespace().next_back().map(mend),
-    });
-    let name = stated(captures, "named")
-        .or_else(|| refused_object(before)?.1)
+    let name = non_empty_field(captures, "named")
+        .or_else(|| refused_object(before)?.name)
         .or_else(|| unquoted_name(before, &resource));
+    let is_scope_known = scope.is_some() || resource.starts_with('/');
     Some(Denial {
-        user: stated(captures, "user"),
-        verb: any(["verb", "method"])
-            .or_else(|| field(captures, "oldverb"))
-            .unwrap_or_else(|| "update".into()),
-        context: if scope.is_some() || resource.starts_with('/') {
+        user: non_empty_field(captures, "user"),
+        // The wording about an owner's finalizers has no verb to capture.
+        verb: first_of(&["verb", "method", "oldverb"]).unwrap_or_else(|| "update".into()),
+        context: if is_scope_known {
             Context::Request
         } else {
             Context::Unscoped
         },
         group,
         resource: Some(resource),
-        namespace,
+        namespace: scope.and_then(namespace_in),
         name,
     })
 }
 
-/// The resource and name in the `pods "web" is forbidden:` that `text` ends with.
-fn refused_object(text: &str) -> Option<(Option<String>, Option<String>)> {
+/// The namespace in a phrase such as `in the namespace "a"`. There is none in `at the cluster scope`.
+fn namespace_in(scope: &str) -> Option<String> {
+    if let Some((_, quoted)) = scope.split_once('"') {
+        return Some(unquote(quoted));
+    }
+    if scope.replace('\n', "").contains("cluster") {
+        return None;
+    }
+    scope.split_whitespace().next_back().map(unquote)
+}
+
+/// The object that a message such as `pods "web" is forbidden:` is about.
+struct RefusedObject {
+    resource: Option<String>,
+    name: Option<String>,
+}
+
+/// Reads the `pods "web" is forbidden:` that `text` ends with.
+fn refused_object(text: &str) -> Option<RefusedObject> {
     static ENDING: LazyLock<Regex> = LazyLock::new(|| {
         compile(
             r#"(?: (?:(?<resource>[a-z][a-z0-9./-]*) _)? "["\n]* (?<name>[^"\x20]*) "["\n]* [\s]*
@@ -141,36 +160,62 @@ fn refused_object(text: &str) -> Option<(Option<String>, Option<String>)> {
     });
     let captures = ENDING.captures(text)?;
     let resource = field(&captures, "resource").or_else(|| field(&captures, "unnamed"));
-    // These end the message before, where this one has lost its first word.
+    // These words end the previous message, so this one has lost its first word.
     if matches!(
         resource.as_deref(),
         Some("namespace" | "project" | "user" | "path")
     ) {
         return None;
     }
-    Some((resource, stated(&captures, "name")))
+    Some(RefusedObject {
+        resource,
+        name: non_empty_field(&captures, "name"),
+    })
 }
 
-/// The name in `pods web is forbidden:`, where a shell has eaten the quotation marks.
+/// The name in `pods web is forbidden:`, where a shell has removed the quotation marks.
 fn unquoted_name(text: &str, resource: &str) -> Option<String> {
     let mut words = text
         .trim_end()
         .strip_suffix(" is forbidden:")?
         .rsplit([' ', '\n']);
-    let (name, object) = (words.next()?, words.next()?.rsplit([':', '=', '"']).next()?);
-    let is_it = |word: &str| word.split('.').next() == resource.split('/').next();
-    let is_name = name.starts_with(char::is_alphanumeric) && !is_it(name);
+    let name = words.next()?;
+    let object = words.next()?.rsplit([':', '=', '"']).next()?;
+    let is_resource = |word: &str| word.split('.').next() == resource.split('/').next();
+    let is_name = name.starts_with(char::is_alphanumeric) && !is_resource(name);
     let is_one_line = text.contains(&format!("{object} {name} is forbidden:"));
-    (is_it(object) && is_name && is_one_line).then(|| name.to_owned())
+    (is_resource(object) && is_name && is_one_line).then(|| name.to_owned())
 }
 
-/// Splits `deployments.apps/scale`, or the older `deployments/scale.apps`, into group and resource.
-fn qualified(text: &str) -> (Option<String>, String) {
-    let text = text.trim_end_matches('.');
-    let (resource, rest) = text.split_once('.').unwrap_or((text, ""));
-    match rest.split_once('/') {
-        Some((group, subresource)) => (Some(group.into()), format!("{resource}/{subresource}")),
-        None => (Some(rest.into()), resource.into()),
+/// What a denied request was for.
+struct Target {
+    /// `None` for a URL, or if the log does not say.
+    group: Option<String>,
+    resource: String,
+}
+
+impl Target {
+    fn url(path: String) -> Self {
+        Self {
+            group: None,
+            resource: path,
+        }
+    }
+
+    /// Parses `deployments.apps/scale`, or the older `deployments/scale.apps`.
+    fn parse(text: &str) -> Self {
+        let text = text.trim_end_matches('.');
+        let (resource, rest) = text.split_once('.').unwrap_or((text, ""));
+        match rest.split_once('/') {
+            Some((group, subresource)) => Self {
+                group: Some(group.into()),
+                resource: format!("{resource}/{subresource}"),
+            },
+            None => Self {
+                group: Some(rest.into()),
+                resource: resource.into(),
+            },
+        }
     }
 }
 
@@ -183,41 +228,43 @@ const AUTHORIZER_LOG: &str = r#"
         _ (?:`in namespace` _ (?<namespace>VALUE) | `cluster-wide`) )"#;
 
 fn authorizer_log(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
-    let (group, resource) = match field(captures, "path") {
-        Some(path) => (None, path),
-        None => qualified(&field(captures, "resource")?),
+    let Target { group, resource } = match field(captures, "path") {
+        Some(path) => Target::url(path),
+        None => Target::parse(&field(captures, "resource")?),
     };
     Some(Denial {
-        user: stated(captures, "user"),
+        user: non_empty_field(captures, "user"),
         verb: field(captures, "verb")?,
         group,
         resource: Some(resource),
-        namespace: stated(captures, "namespace"),
-        name: stated(captures, "name"),
+        namespace: non_empty_field(captures, "namespace"),
+        name: non_empty_field(captures, "name"),
         context: Context::Request,
     })
 }
 
-/// The kubelet's and kube-rbac-proxy's. Of several subresources, any would do.
+/// The wording of the kubelet and kube-rbac-proxy. If it lists several subresources, a grant of any
+/// one is enough, so the first is taken.
 const KUBELET: &str = r#"
     `Forbidden (user=` (?<user>[^,()]*) , _ `verb=` (?<verb>[a-z\n]+) , _ `resource=` (?<resource>[\w.\n-]*) , _
     `subresource` (?:`(s)`)? \n? = \n? (?: \[ \n? (?<first>[\w-]*) | (?<subresource>[\w\n-]*) )"#;
 
 fn kubelet(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
-    let subresource = stated(captures, "subresource").or_else(|| stated(captures, "first"));
-    let resource = stated(captures, "resource").map(|resource| match subresource {
+    let subresource =
+        non_empty_field(captures, "subresource").or_else(|| non_empty_field(captures, "first"));
+    let resource = non_empty_field(captures, "resource").map(|resource| match subresource {
         Some(subresource) => format!("{resource}/{subresource}"),
         None => resource,
     });
     Some(Denial {
-        user: stated(captures, "user"),
+        user: non_empty_field(captures, "user"),
         verb: field(captures, "verb")?,
         resource,
         ..Denial::default()
     })
 }
 
-/// What client-go says of a 403 whose body it did not read. It gives the HTTP method, not the verb.
+/// client-go's message for a 403 whose body it did not read. It gives the HTTP method, not the verb.
 const BARE_STATUS: &str = r#"
     (?:`unknown`|`the server does not allow access to the requested resource`) _
     \( \n? (?<method>`get`|`post`|`put`|`patch`|`delete`) _ (?<resource>[a-z][a-z0-9./\n-]*) (?: _ (?<name>[^\x20)]+))? \)"#;
@@ -228,16 +275,16 @@ fn bare_status(captures: &Captures<'_>, before: &str) -> Option<Denial> {
             r"`to watch`|`watch of`|`watch:`|`to list`|`(NotAcceptable)`|`(UnsupportedMediaType)`|`Forbidden`|\(`get`_",
         )
     });
-    let near = &before[before.floor_char_boundary(before.len().saturating_sub(120))..];
+    let near = last_bytes(before, 120);
     let clue = CLUE
         .find_iter(near)
         .last()
-        .map(|clue| mend(clue.as_str()))
+        .map(|clue| unquote(clue.as_str()))
         .unwrap_or_default();
     if clue.starts_with("(Not") || clue.starts_with("(Unsupported") {
         return None;
     }
-    let name = stated(captures, "name");
+    let name = non_empty_field(captures, "name");
     let method = field(captures, "method")?;
     let verb = match (method.as_str(), &name) {
         ("get", None) if clue.contains("watch") => "watch",
@@ -247,7 +294,7 @@ fn bare_status(captures: &Captures<'_>, before: &str) -> Option<Denial> {
         ("delete", None) => "deletecollection",
         (other, _) => other,
     };
-    let (group, resource) = qualified(&field(captures, "resource")?);
+    let Target { group, resource } = Target::parse(&field(captures, "resource")?);
     let context = Context::Unscoped;
     Some(Denial {
         verb: verb.into(),
@@ -265,32 +312,43 @@ const BLOCKED_OWNER: &str = r#"
 
 /// The object in this message is the dependent, which says nothing about the owner.
 fn blocked_owner(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
-    let denial = Denial {
+    // The API server's own message follows, and is read instead.
+    if captures.name("reason").is_some() {
+        return None;
+    }
+    Some(Denial {
         verb: "update".into(),
         context: Context::UnnamedOwner,
         ..Denial::default()
-    };
-    captures.name("reason").is_none().then_some(denial)
+    })
 }
 
 const CHANGED_OWNER: &str = r#"`cannot set an ownerRef on a resource you can` ["\n]+ `t delete` (?<reason> \n? : _ `User`)?"#;
 
 fn changed_owner(captures: &Captures<'_>, before: &str) -> Option<Denial> {
-    // Only an update is refused so, and that has a name. A lone word could be either.
-    let (object, name) = refused_object(before)
-        .filter(|(_, name)| name.is_some())
-        .unwrap_or_default();
-    let (group, resource) = object.as_deref().map(qualified).unzip();
-    let (verb, context) = ("delete".into(), Context::Unscoped);
-    let denial = Denial {
-        verb,
-        group: group.flatten(),
-        resource,
-        name,
-        context,
+    // The API server's own message follows, and is read instead.
+    if captures.name("reason").is_some() {
+        return None;
+    }
+    let mut denial = Denial {
+        verb: "delete".into(),
+        context: Context::Unscoped,
         ..Denial::default()
     };
-    captures.name("reason").is_none().then_some(denial)
+    // Only an update is refused in this way, and an update has a name. So a single word before
+    // "is forbidden" could be the resource or the name, and is not used.
+    if let Some(RefusedObject {
+        resource,
+        name: Some(name),
+    }) = refused_object(before)
+    {
+        denial.name = Some(name);
+        if let Some(target) = resource.as_deref().map(Target::parse) {
+            denial.group = target.group;
+            denial.resource = Some(target.resource);
+        }
+    }
+    Some(denial)
 }
 
 const SIGNER: &str = r#"`user not permitted to` _ (?<verb>`approve`|`sign`) _ `requests with signerName` _ (?<name>VALUE)"#;
@@ -300,7 +358,7 @@ fn signer(captures: &Captures<'_>, _before: &str) -> Option<Denial> {
         verb: field(captures, "verb")?,
         group: Some("certificates.k8s.io".into()),
         resource: Some("signers".into()),
-        name: stated(captures, "name"),
+        name: non_empty_field(captures, "name"),
         ..Denial::default()
     })
 }

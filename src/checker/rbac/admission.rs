@@ -1,11 +1,14 @@
-//! A whole create or update: authorization, owner-reference enforcement, then escalation prevention.
+//! Decides a create or an update as the API server does, in three stages: authorization,
+//! owner-reference enforcement and escalation prevention.
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::lenient::or_default;
 use super::objects::Metadata;
-use super::{Binding, Escalation, GROUP, Policy, Request, Resources, Role, User};
+use super::{
+    ApiVersion, Binding, Escalation, GROUP, Policy, Request, Resources, Role, RoleWrite, User,
+};
 
 /// An object as it is sent to the API server.
 #[derive(Clone, Debug, Deserialize)]
@@ -43,6 +46,12 @@ struct OwnerReference {
     block_owner_deletion: Option<bool>,
 }
 
+impl OwnerReference {
+    fn blocks_deletion(&self) -> bool {
+        self.block_owner_deletion == Some(true)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Body {
     Role(Role),
@@ -63,7 +72,7 @@ impl TryFrom<Value> for Submitted {
             }
         }
         let body = match (
-            Resources::group_and_version(&header.api_version).0,
+            ApiVersion::parse(&header.api_version).group,
             header.kind.as_str(),
         ) {
             (GROUP, "Role" | "ClusterRole") => Body::Role(Role::deserialize(&value)?),
@@ -80,7 +89,8 @@ impl TryFrom<Value> for Submitted {
 pub type Verdict = Result<String, String>;
 
 impl Policy {
-    /// Decides a POST of `object`, or with `old` a PUT, on a cluster that enforces owner references.
+    /// Decides a POST of `object`, or a PUT if there is an `old` object, on a cluster that enforces
+    /// owner references.
     pub fn admit(
         &self,
         user: &User,
@@ -93,58 +103,74 @@ impl Policy {
             kind,
             metadata,
         } = &object.header;
-        let group = Resources::group_and_version(api_version).0;
+        let group = ApiVersion::parse(api_version).group;
         let resource = known.by_kind(group, kind);
-        let plural = resource.map_or_else(
-            || Resources::guess_plural(kind),
-            |resource| resource.plural.clone(),
-        );
-        let namespace = match resource.map(|resource| resource.namespaced) {
-            Some(true) => metadata.common.namespace_or_default(),
-            Some(false) => "",
+        let plural = known.plural_of(group, kind);
+        let namespace = match resource {
+            Some(resource) if resource.namespaced => metadata.common.namespace_or_default(),
+            Some(_) => "",
             None => &metadata.common.namespace,
         };
         let name = &metadata.common.name;
-        let request = match old {
-            None => Request::new("create", group, &plural).in_namespace(namespace),
-            // The URL of a namespace puts it inside itself.
-            Some(_) if (group, plural.as_str()) == ("", "namespaces") => {
-                Request::new("update", group, &plural)
-                    .in_namespace(name)
-                    .named(name)
-            }
-            Some(_) => Request::new("update", group, &plural)
+        let request = if old.is_none() {
+            Request::new("create", group, &plural).in_namespace(namespace)
+        } else if group.is_empty() && plural == "namespaces" {
+            // The API server treats a request for one namespace as made inside that namespace.
+            Request::new("update", group, &plural)
+                .in_namespace(name)
+                .named(name)
+        } else {
+            Request::new("update", group, &plural)
                 .in_namespace(namespace)
-                .named(name),
+                .named(name)
         };
 
         let allowed = self.require(user, &request, "the request")?;
-        self.enforce_owners(user, &request.in_namespace(namespace), object, old, known)?;
-        let escalation = match (&object.body, old.map(|old| &old.body)) {
-            (new, Some(old)) if new == old => None,
-            (Body::Role(role), Some(Body::Role(old)))
-                if old.aggregates()
-                    && !self.allows(user, &role.escalate_request(true))
-                    && !self.holds_everything(user) =>
-            {
-                Some(Escalation::Aggregation)
-            }
-            (Body::Role(role), old) => self.role_escalation(user, role, old.is_some()),
-            (Body::Binding(binding), _) => self.binding_escalation(user, binding),
-            (Body::Other, _) => None,
-        };
-        escalation.map_or(Ok(allowed), |escalation| Err(describe(&escalation)))
-    }
-
-    fn require(&self, user: &User, request: &Request<'_>, what: &str) -> Verdict {
-        let decision = self.authorize(user, request);
-        match decision.allowed() {
-            true => Ok(decision.to_string()),
-            false => Err(format!("{what} needs {request}: {decision}")),
+        self.enforce_owner_references(user, &request.in_namespace(namespace), object, old, known)?;
+        match self.escalation_by(user, &object.body, old.map(|old| &old.body)) {
+            Some(escalation) => Err(describe(&escalation)),
+            None => Ok(allowed),
         }
     }
 
-    fn enforce_owners(
+    fn escalation_by(&self, user: &User, new: &Body, old: Option<&Body>) -> Option<Escalation> {
+        if old == Some(new) {
+            return None;
+        }
+        match new {
+            Body::Role(role) => {
+                // Changing a role that aggregates is guarded even if the change ends the aggregation.
+                if let Some(Body::Role(old)) = old
+                    && old.aggregates()
+                    && !self.allows(user, &role.escalate_request(RoleWrite::ByName))
+                    && !self.holds_everything(user)
+                {
+                    return Some(Escalation::Aggregation);
+                }
+                let write = if old.is_some() {
+                    RoleWrite::ByName
+                } else {
+                    RoleWrite::Post
+                };
+                self.role_escalation(user, role, write)
+            }
+            Body::Binding(binding) => self.binding_escalation(user, binding),
+            Body::Other => None,
+        }
+    }
+
+    /// `action` is what needs the permission, for the message.
+    fn require(&self, user: &User, request: &Request<'_>, action: &str) -> Verdict {
+        let decision = self.authorize(user, request);
+        if decision.allowed() {
+            Ok(decision.to_string())
+        } else {
+            Err(format!("{action} needs {request}: {decision}"))
+        }
+    }
+
+    /// The OwnerReferencesPermissionEnforcement admission plugin.
+    fn enforce_owner_references(
         &self,
         user: &User,
         write: &Request<'_>,
@@ -153,60 +179,56 @@ impl Policy {
         known: &Resources,
     ) -> Result<(), String> {
         let references = &object.header.metadata.owner_references;
-        let before = old.map_or(&[][..], |old| &old.header.metadata.owner_references);
-        if references == before {
+        let old_references: &[OwnerReference] = match old {
+            Some(old) => &old.header.metadata.owner_references,
+            None => &[],
+        };
+        if references == old_references {
             return Ok(());
         }
         if old.is_some() {
-            self.require(
-                user,
-                &Request {
-                    verb: "delete",
-                    ..*write
-                },
-                "changing ownerReferences",
-            )?;
+            let delete = Request {
+                verb: "delete",
+                ..*write
+            };
+            self.require(user, &delete, "changing ownerReferences")?;
         }
-        if self.allows(
-            user,
-            &Request::new("update", "*", "*/finalizers").named("*"),
-        ) {
+        let update_any_finalizers = Request::new("update", "*", "*/finalizers").named("*");
+        if self.allows(user, &update_any_finalizers) {
             return Ok(());
         }
-        let blocks = |reference: &OwnerReference| reference.block_owner_deletion == Some(true);
-        let blocked_before = |uid: &str| {
-            before
-                .iter()
-                .rfind(|old| old.uid == uid)
-                .is_some_and(blocks)
-        };
-        for owner in references
-            .iter()
-            .filter(|owner| blocks(owner) && !blocked_before(&owner.uid))
-        {
-            let (group, version) = Resources::group_and_version(&owner.api_version);
-            let served = known.by_kind(group, &owner.kind);
-            let Some(resource) =
-                served.filter(|resource| resource.versions.iter().any(|own| own == version))
-            else {
-                return Err(format!(
-                    "blockOwnerDeletion names an owner of a kind that is not served: {} in {}",
-                    owner.kind, owner.api_version
-                ));
-            };
-            let request = Request {
-                subresource: "finalizers",
-                ..Request::new("update", group, &resource.plural)
+        for owner in references {
+            let previous = old_references.iter().rfind(|old| old.uid == owner.uid);
+            if owner.blocks_deletion() && !previous.is_some_and(OwnerReference::blocks_deletion) {
+                self.require_finalizers(user, owner, write.namespace, known)?;
             }
-            .in_namespace(if resource.namespaced {
-                write.namespace
-            } else {
-                ""
-            })
-            .named(&owner.name);
-            self.require(user, &request, "blockOwnerDeletion")?;
         }
         Ok(())
+    }
+
+    /// Setting `blockOwnerDeletion` takes `update` on the owner's `finalizers`.
+    fn require_finalizers(
+        &self,
+        user: &User,
+        owner: &OwnerReference,
+        namespace: &str,
+        known: &Resources,
+    ) -> Verdict {
+        let ApiVersion { group, version } = ApiVersion::parse(&owner.api_version);
+        let resource = known.by_kind(group, &owner.kind);
+        let Some(resource) = resource.filter(|resource| resource.has_version(version)) else {
+            return Err(format!(
+                "blockOwnerDeletion names an owner of a kind that is not served: {} in {}",
+                owner.kind, owner.api_version
+            ));
+        };
+        let request = Request {
+            subresource: "finalizers",
+            namespace: if resource.namespaced { namespace } else { "" },
+            name: &owner.name,
+            ..Request::new("update", group, &resource.plural)
+        };
+        self.require(user, &request, "blockOwnerDeletion")
     }
 }
 
@@ -217,7 +239,7 @@ fn describe(escalation: &Escalation) -> String {
             "an aggregationRule needs escalate on clusterroles, or cluster-admin".into()
         }
         Escalation::MissingRole => "the role does not exist, and the user may not bind it".into(),
-        Escalation::Unheld(rules) => {
+        Escalation::NotHeld(rules) => {
             let shown: Vec<_> = rules.iter().take(SHOWN).map(ToString::to_string).collect();
             let more = match rules.len().saturating_sub(SHOWN) {
                 0 => String::new(),

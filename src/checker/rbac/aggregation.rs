@@ -1,4 +1,4 @@
-//! What the aggregation controller leaves in each ClusterRole once it has settled.
+//! Aggregated ClusterRoles: the rules that each has once the aggregation controller has finished.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -43,19 +43,28 @@ enum Operator {
 
 impl Selector {
     fn selects(&self, labels: &BTreeMap<String, String>) -> bool {
-        self.match_labels
+        let has_labels = self
+            .match_labels
             .iter()
-            .all(|(key, value)| labels.get(key) == Some(value))
-            && self.match_expressions.iter().all(|requirement| {
-                let label = labels.get(&requirement.key);
-                let listed = label.is_some_and(|value| requirement.values.contains(value));
-                match requirement.operator {
-                    Operator::In => listed,
-                    Operator::NotIn => !listed,
-                    Operator::Exists => label.is_some(),
-                    Operator::DoesNotExist => label.is_none(),
-                }
-            })
+            .all(|(key, value)| labels.get(key) == Some(value));
+        has_labels
+            && self
+                .match_expressions
+                .iter()
+                .all(|requirement| requirement.is_met_by(labels))
+    }
+}
+
+impl Requirement {
+    fn is_met_by(&self, labels: &BTreeMap<String, String>) -> bool {
+        let label = labels.get(&self.key);
+        let is_listed = label.is_some_and(|value| self.values.contains(value));
+        match self.operator {
+            Operator::In => is_listed,
+            Operator::NotIn => !is_listed,
+            Operator::Exists => label.is_some(),
+            Operator::DoesNotExist => label.is_none(),
+        }
     }
 }
 
@@ -69,11 +78,10 @@ struct LabelIndex<'a> {
 impl<'a> LabelIndex<'a> {
     fn new(roles: &'a [Arc<Role>]) -> Self {
         let mut index = Self::default();
-        for (id, role) in roles
-            .iter()
-            .enumerate()
-            .filter(|(_, role)| role.kind == RoleKind::ClusterRole)
-        {
+        for (id, role) in roles.iter().enumerate() {
+            if role.kind != RoleKind::ClusterRole {
+                continue;
+            }
             index.all.push(id);
             for (key, value) in &role.metadata.labels {
                 index.by_label.entry((key, value)).or_default().push(id);
@@ -82,49 +90,49 @@ impl<'a> LabelIndex<'a> {
         index
     }
 
+    fn with_label(&self, key: &'a str, value: &'a str) -> &[usize] {
+        self.by_label.get(&(key, value)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The roles that meet whichever of the selector's conditions the fewest roles meet.
     fn candidates(&self, selector: &'a Selector) -> Vec<usize> {
-        let with = |key: &'a String, value: &'a String| {
-            self.by_label
-                .get(&(key.as_str(), value.as_str()))
-                .map_or(&[][..], Vec::as_slice)
-        };
-        let exact = selector
-            .match_labels
-            .iter()
-            .map(|(key, value)| vec![with(key, value)]);
-        let listed = (selector.match_expressions.iter())
-            .filter(|requirement| requirement.operator == Operator::In)
-            .map(|requirement| {
-                requirement
-                    .values
-                    .iter()
-                    .map(|value| with(&requirement.key, value))
-                    .collect()
-            });
-        let rarest = exact
-            .chain(listed)
-            .min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>());
-        rarest.map_or_else(|| self.all.clone(), |lists| lists.concat())
+        // For each condition, one list of roles for each label value that it accepts.
+        let mut conditions: Vec<Vec<&[usize]>> = Vec::new();
+        for (key, value) in &selector.match_labels {
+            conditions.push(vec![self.with_label(key, value)]);
+        }
+        for Requirement {
+            key,
+            operator,
+            values,
+        } in &selector.match_expressions
+        {
+            if *operator == Operator::In {
+                conditions.push(
+                    values
+                        .iter()
+                        .map(|value| self.with_label(key, value))
+                        .collect(),
+                );
+            }
+        }
+        let role_count = |lists: &Vec<&[usize]>| lists.iter().map(|list| list.len()).sum::<usize>();
+        match conditions.into_iter().min_by_key(role_count) {
+            Some(lists) => lists.concat(),
+            None => self.all.clone(),
+        }
     }
 }
 
-/// For each role whose rules aggregation replaces, the roles in which its rules are written.
-/// A role that finds no rules keeps its own, and so is absent.
+/// Maps each aggregated role to the roles in which its rules are written, all as indexes into
+/// `roles`. A role whose selectors find no rules keeps its own, and so is not in the map.
 pub(super) fn sources(roles: &[Arc<Role>]) -> FxHashMap<usize, Vec<usize>> {
     let index = LabelIndex::new(roles);
     let mut selected: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-    for (id, role) in roles
-        .iter()
-        .enumerate()
-        .filter(|(_, role)| role.aggregates())
-    {
-        for selector in role
-            .aggregation_rule
-            .iter()
-            .flat_map(|rule| &rule.cluster_role_selectors)
-        {
-            let matches = index.candidates(selector).into_iter();
-            let matches = matches.filter(|&other| selector.selects(&roles[other].metadata.labels));
+    for (id, role) in roles.iter().enumerate() {
+        for selector in role.selectors() {
+            let mut matches = index.candidates(selector);
+            matches.retain(|&other| selector.selects(&roles[other].metadata.labels));
             selected.entry(id).or_default().extend(matches);
         }
     }
@@ -148,13 +156,11 @@ fn reachable(start: usize, selected: &FxHashMap<usize, Vec<usize>>) -> Vec<usize
     let mut seen = FxHashSet::from_iter([start]);
     let mut pending = vec![start];
     while let Some(id) = pending.pop() {
-        pending.extend(
-            selected
-                .get(&id)
-                .into_iter()
-                .flatten()
-                .filter(|&&next| seen.insert(next)),
-        );
+        for &next in selected.get(&id).into_iter().flatten() {
+            if seen.insert(next) {
+                pending.push(next);
+            }
+        }
     }
     let mut found: Vec<_> = seen.into_iter().filter(|&id| id != start).collect();
     found.sort_unstable();
@@ -184,7 +190,7 @@ mod tests {
 
     // A cluster's answer for a cycle depends on timing, so no recording covers it.
     #[test]
-    fn a_cycle_ends_and_passes_on_what_feeds_it() {
+    fn roles_in_a_cycle_get_the_rules_of_the_roles_that_it_selects() {
         let sources = sources(&[
             role("a", &["b"], false),
             role("b", &["a", "c"], false),

@@ -1,4 +1,5 @@
-//! An answer with its reason: the rule that allows, or the nearest miss.
+//! The authorizer's decision with its reason: the rule that allows the request, or the one that
+//! comes closest.
 
 use std::fmt;
 
@@ -14,17 +15,17 @@ pub enum Decision<'a> {
     Denied(Miss<'a>),
 }
 
-/// How near a denied request came.
+/// What came closest to first_allowing a denied request.
 #[derive(Clone, Copy, Debug)]
 pub enum Miss<'a> {
-    /// The rule would allow it but for one thing.
+    /// This rule differs from the request in one respect.
     Rule(BoundRule<'a>, Gap),
     /// One of the user's bindings names a role that does not exist.
     Dangling(&'a Binding),
     Nothing,
 }
 
-/// The one thing that keeps a rule from allowing a request, the most telling first.
+/// The one respect in which a rule differs from a request. Earlier ones make better hints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
     Namespace,
@@ -41,25 +42,25 @@ impl Decision<'_> {
 }
 
 impl Policy {
-    /// As `allows`, with the reason.
+    /// Decides as `allows` does, and gives the reason too.
     pub fn authorize<'a>(&'a self, user: &User, request: &Request<'_>) -> Decision<'a> {
         if user.is_superuser() {
             return Decision::Superuser;
         }
-        match self.allowing(user, request) {
+        match self.first_allowing(user, request) {
             Some(bound) => Decision::Allowed(bound),
             None => Decision::Denied(self.nearest_miss(user, request)),
         }
     }
 
     fn nearest_miss<'a>(&'a self, user: &User, request: &Request<'_>) -> Miss<'a> {
-        let searched = || {
-            self.bound_to(user)
+        let searched_bindings = || {
+            self.bindings_of(user)
                 .flat_map(|ids| ids.iter().take(BINDINGS_SEARCHED_FOR_A_HINT))
         };
         let applies =
             |binding: &Binding| binding.namespace().is_none_or(|own| own == request.scope());
-        let elsewhere = searched()
+        let elsewhere = searched_bindings()
             .filter(|&&id| !applies(self.binding_at(id)))
             .find_map(|&id| self.rules_at(id).find(|bound| bound.rule.allows(request)));
         if let Some(bound) = elsewhere {
@@ -71,35 +72,45 @@ impl Policy {
         if let Some((bound, gap)) = near.min_by_key(|&(_, gap)| gap) {
             return Miss::Rule(bound, gap);
         }
-        searched()
-            .map(|&id| self.binding_at(id))
-            .find(|binding| applies(binding) && self.role_of(binding).is_none())
-            .map_or(Miss::Nothing, Miss::Dangling)
+        for &id in searched_bindings() {
+            let binding = self.binding_at(id);
+            if applies(binding) && self.role_of(binding).is_none() {
+                return Miss::Dangling(binding);
+            }
+        }
+        Miss::Nothing
     }
 }
 
+/// How `rule`, which does not allow `request`, differs from it. `None` if in more than one respect.
 fn gap(rule: &PolicyRule, request: &Request<'_>) -> Option<Gap> {
     if let Some(path) = request.path {
         return rule.has_url(path).then_some(Gap::Verb);
     }
-    let same_parent = || {
-        rule.resources
-            .iter()
-            .any(|own| own.split('/').next() == Some(request.resource))
-    };
-    let resource = rule.has_resource(request.resource, request.subresource);
-    match (
-        rule.has_verb(request.verb),
-        rule.has_group(request.group),
-        resource,
-        rule.has_name(request.name),
-    ) {
-        (true, true, true, false) => Some(Gap::Name),
-        (false, true, true, true) => Some(Gap::Verb),
-        (true, true, false, true) if same_parent() => Some(Gap::Subresource),
-        (true, false, true, true) if same_parent() => Some(Gap::Group),
-        _ => None,
+    let has_verb = rule.has_verb(request.verb);
+    let has_group = rule.has_group(request.group);
+    let has_resource = rule.has_resource(request.resource, request.subresource);
+    let has_name = rule.has_name(request.name);
+    let matches = [has_verb, has_group, has_resource, has_name];
+    if matches.iter().filter(|is_match| !**is_match).count() != 1 {
+        return None;
     }
+    if !has_name {
+        return Some(Gap::Name);
+    }
+    if !has_verb {
+        return Some(Gap::Verb);
+    }
+    // A rule for another group or subresource is only a hint if it names the same resource.
+    let is_same_resource = |own: &String| own.split('/').next() == Some(request.resource);
+    if !rule.resources.iter().any(is_same_resource) {
+        return None;
+    }
+    Some(if has_group {
+        Gap::Subresource
+    } else {
+        Gap::Group
+    })
 }
 
 impl fmt::Display for Decision<'_> {

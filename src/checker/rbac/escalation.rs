@@ -5,17 +5,26 @@ use super::{Binding, GROUP, Policy, PolicyRule, Request, Role, User};
 /// Why the API server refuses a role or binding to someone who may otherwise write it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Escalation {
-    /// It grants these, which the user does not hold. Each has one verb and one resource or URL.
-    Unheld(Vec<PolicyRule>),
+    /// It grants these rules, which the user does not hold. Each has one verb and one resource or URL.
+    NotHeld(Vec<PolicyRule>),
     /// An `aggregationRule` takes `escalate`, or every permission there is.
     Aggregation,
     /// The binding's role does not exist, and the user may not `bind` it.
     MissingRole,
 }
 
+/// How a role is written. It decides whether `escalate` can be limited by `resourceNames`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RoleWrite {
+    /// A POST, whose URL has no name.
+    Post,
+    /// A PUT, a patch or a server-side apply.
+    ByName,
+}
+
 impl Role {
-    /// The request that exempts the writer of this role. A POST has no name when it is authorized.
-    pub fn escalate_request(&self, named: bool) -> Request<'_> {
+    /// The permission that lets a user write this role without holding its rules.
+    pub fn escalate_request(&self, write: RoleWrite) -> Request<'_> {
         let resource = if self.namespace().is_some() {
             "roles"
         } else {
@@ -23,12 +32,16 @@ impl Role {
         };
         Request::new("escalate", GROUP, resource)
             .in_namespace(self.namespace().unwrap_or_default())
-            .named(if named { self.name() } else { "" })
+            .named(if write == RoleWrite::ByName {
+                self.name()
+            } else {
+                ""
+            })
     }
 }
 
 impl Binding {
-    /// The request that exempts the writer of this binding.
+    /// The permission that lets a user write this binding without holding its role's rules.
     pub fn bind_request(&self) -> Request<'_> {
         let resource = if self.role_ref.kind == "Role" {
             "roles"
@@ -42,9 +55,14 @@ impl Binding {
 }
 
 impl Policy {
-    /// `named` is false for a POST, and true for a PUT, a patch or a server-side apply.
-    pub fn role_escalation(&self, user: &User, role: &Role, named: bool) -> Option<Escalation> {
-        if self.allows(user, &role.escalate_request(named)) {
+    /// Why `user` may not write this role, or `None` if they may.
+    pub fn role_escalation(
+        &self,
+        user: &User,
+        role: &Role,
+        write: RoleWrite,
+    ) -> Option<Escalation> {
+        if self.allows(user, &role.escalate_request(write)) {
             return None;
         }
         if role.aggregates() && !self.holds_everything(user) {
@@ -53,6 +71,7 @@ impl Policy {
         self.escalation(user, role.namespace(), &role.rules)
     }
 
+    /// Why `user` may not write this binding, or `None` if they may.
     pub fn binding_escalation(&self, user: &User, binding: &Binding) -> Option<Escalation> {
         if self.allows(user, &binding.bind_request()) {
             return None;
@@ -68,7 +87,7 @@ impl Policy {
     }
 
     /// The parts of `rules` that `user` does not hold in `namespace`, or across the cluster.
-    fn unheld<'a>(
+    fn not_held<'a>(
         &self,
         user: &User,
         namespace: Option<&str>,
@@ -78,15 +97,15 @@ impl Policy {
             .rules_in(user, namespace.unwrap_or_default())
             .map(|bound| bound.rule)
             .collect();
-        let mut unheld: Vec<_> = (rules.into_iter().flat_map(PolicyRule::combinations))
-            .filter(|(request, every_name)| {
-                !held.iter().any(|rule| rule.covers(request, *every_name))
-            })
-            .map(|(request, _)| PolicyRule::allowing(&request))
-            .collect();
-        unheld.sort_unstable();
-        unheld.dedup();
-        unheld
+        let mut not_held = Vec::new();
+        for (request, every_name) in rules.into_iter().flat_map(PolicyRule::combinations) {
+            if !held.iter().any(|rule| rule.covers(&request, every_name)) {
+                not_held.push(PolicyRule::allowing(&request));
+            }
+        }
+        not_held.sort_unstable();
+        not_held.dedup();
+        not_held
     }
 
     fn escalation<'a>(
@@ -95,13 +114,17 @@ impl Policy {
         namespace: Option<&str>,
         rules: impl IntoIterator<Item = &'a PolicyRule>,
     ) -> Option<Escalation> {
-        let unheld = self.unheld(user, namespace, rules);
-        (!unheld.is_empty()).then_some(Escalation::Unheld(unheld))
+        let not_held = self.not_held(user, namespace, rules);
+        if not_held.is_empty() {
+            None
+        } else {
+            Some(Escalation::NotHeld(not_held))
+        }
     }
 
     pub(super) fn holds_everything(&self, user: &User) -> bool {
         let everything = [Request::new("*", "*", "*"), Request::url("*", "*")]
             .map(|all| PolicyRule::allowing(&all));
-        self.unheld(user, None, &everything).is_empty()
+        self.not_held(user, None, &everything).is_empty()
     }
 }

@@ -15,12 +15,12 @@ pub mod yaml;
 
 pub use admission::Submitted;
 pub use decision::{Decision, Gap, Miss};
-pub use escalation::Escalation;
+pub use escalation::{Escalation, RoleWrite};
 pub use objects::{Binding, Role, RoleKind, Subject};
 pub use permission::{Account, Permission};
 pub use policy::{BoundRule, Policy};
 pub use request::{Request, User};
-pub use resources::{Resource, Resources};
+pub use resources::{ApiVersion, Resource, Resources};
 pub use rule::PolicyRule;
 
 /// The API group of roles and bindings.
@@ -49,7 +49,7 @@ pub const SPECIAL_VERBS: [&str; 8] = [
     "use",
 ];
 
-/// Whether a rule for resources can mean anything by this verb.
+/// Whether this verb has any effect in a rule for resources.
 pub fn is_verb(verb: &str) -> bool {
     verb == "*" || VERBS.contains(&verb) || SPECIAL_VERBS.contains(&verb)
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::aggregation::AggregationRule;
+use super::aggregation::{AggregationRule, Selector};
 use super::lenient::{labels, or_default};
 use super::{Account, PolicyRule};
 
@@ -63,16 +63,23 @@ impl Role {
 
     /// `None` for a ClusterRole, whatever its metadata says.
     pub fn namespace(&self) -> Option<&str> {
-        (self.kind == RoleKind::Role).then(|| self.metadata.namespace_or_default())
+        match self.kind {
+            RoleKind::Role => Some(self.metadata.namespace_or_default()),
+            RoleKind::ClusterRole => None,
+        }
     }
 
     /// Whether it takes its rules from other ClusterRoles.
     pub fn aggregates(&self) -> bool {
-        self.kind == RoleKind::ClusterRole
-            && self
-                .aggregation_rule
-                .as_ref()
-                .is_some_and(|rule| !rule.cluster_role_selectors.is_empty())
+        !self.selectors().is_empty()
+    }
+
+    /// The selectors of its `aggregationRule`, which only a ClusterRole can have.
+    pub(super) fn selectors(&self) -> &[Selector] {
+        match &self.aggregation_rule {
+            Some(rule) if self.kind == RoleKind::ClusterRole => &rule.cluster_role_selectors,
+            _ => &[],
+        }
     }
 }
 
@@ -111,10 +118,13 @@ impl Binding {
 
     /// `None` for a ClusterRoleBinding, whatever its metadata says.
     pub fn namespace(&self) -> Option<&str> {
-        (self.kind == BindingKind::RoleBinding).then(|| self.metadata.namespace_or_default())
+        match self.kind {
+            BindingKind::RoleBinding => Some(self.metadata.namespace_or_default()),
+            BindingKind::ClusterRoleBinding => None,
+        }
     }
 
-    /// The namespace and name of its role. `None` where no role could be of the kind that it names.
+    /// The namespace and name of its role. `None` if `roleRef.kind` is not valid for this binding.
     pub fn role_key(&self) -> Option<(Option<&str>, &str)> {
         match (self.role_ref.kind.as_str(), self.namespace()) {
             ("ClusterRole", _) => Some((None, &self.role_ref.name)),
@@ -123,7 +133,7 @@ impl Binding {
         }
     }
 
-    /// The service accounts that it names, as such or as users.
+    /// The service accounts among its subjects, including those written as a `User`.
     pub fn accounts(&self) -> impl Iterator<Item = Account> {
         self.subjects
             .iter()

@@ -1,4 +1,4 @@
-//! Who asks, and for what.
+//! Service accounts and permissions.
 
 use std::fmt;
 
@@ -24,8 +24,10 @@ impl Account {
         let (namespace, name) = user_name
             .strip_prefix("system:serviceaccount:")?
             .split_once(':')?;
-        (!namespace.is_empty() && !name.is_empty() && !name.contains(':'))
-            .then(|| Self::new(namespace, name))
+        if namespace.is_empty() || name.is_empty() || name.contains(':') {
+            return None;
+        }
+        Some(Self::new(namespace, name))
     }
 
     /// The name under which the API server knows this account.

@@ -48,8 +48,9 @@ pub struct Policy {
     /// Sorted by namespace and name, as are the bindings.
     roles: Vec<Arc<Role>>,
     bindings: Vec<Arc<Binding>>,
-    /// For each binding, its role.
-    targets: Vec<Option<usize>>,
+    /// For each binding, the index of its role. All the indexes below point into these two lists.
+    role_of_binding: Vec<Option<usize>>,
+    /// For each aggregated role, the roles in which its rules are written.
     aggregated: FxHashMap<usize, Vec<usize>>,
     /// Each subject's bindings, in order.
     users: HashMap<String, Vec<usize>>,
@@ -57,7 +58,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// These objects on top of the built-in ones. Of two with the same name, the later stands.
+    /// These objects on top of the built-in ones. Of two with the same name, the later one wins.
     pub fn new(
         roles: impl IntoIterator<Item = Role>,
         bindings: impl IntoIterator<Item = Binding>,
@@ -80,8 +81,8 @@ impl Policy {
         roles: impl IntoIterator<Item = Role>,
         bindings: impl IntoIterator<Item = Binding>,
     ) -> Self {
-        let roles = latest(old_roles, roles, |role| (role.namespace(), role.name()));
-        let bindings = latest(old_bindings, bindings, |binding| {
+        let roles = merge_by_name(old_roles, roles, |role| (role.namespace(), role.name()));
+        let bindings = merge_by_name(old_bindings, bindings, |binding| {
             (binding.namespace(), binding.name())
         });
         let mut users: HashMap<String, Vec<usize>> = HashMap::new();
@@ -99,7 +100,7 @@ impl Policy {
                 }
             }
         }
-        let targets = bindings
+        let role_of_binding = bindings
             .iter()
             .map(|binding| position(&roles, binding.role_key()?))
             .collect();
@@ -107,7 +108,7 @@ impl Policy {
             aggregated: aggregation::sources(&roles),
             roles,
             bindings,
-            targets,
+            role_of_binding,
             users,
             groups,
         }
@@ -140,7 +141,7 @@ impl Policy {
 
     /// What `binding` grants, after aggregation. It need not be in this policy.
     pub fn rules_of<'a>(&'a self, binding: &'a Binding) -> impl Iterator<Item = BoundRule<'a>> {
-        self.expand(
+        self.bound_rules(
             binding,
             binding
                 .role_key()
@@ -150,7 +151,7 @@ impl Policy {
 
     /// Everything that `user` holds anywhere. A rule holds in its binding's namespace, or everywhere.
     pub fn rules_for<'a>(&'a self, user: &User) -> Vec<BoundRule<'a>> {
-        let mut ids: Vec<usize> = self.bound_to(user).flatten().copied().collect();
+        let mut ids: Vec<usize> = self.bindings_of(user).flatten().copied().collect();
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().flat_map(|id| self.rules_at(id)).collect()
@@ -162,22 +163,22 @@ impl Policy {
         user: &User,
         namespace: &str,
     ) -> impl Iterator<Item = BoundRule<'a>> {
-        let applying = self.bound_to(user).flat_map(move |ids| {
+        let applying = self.bindings_of(user).flat_map(move |ids| {
             let local = if namespace.is_empty() {
                 &[]
             } else {
-                self.within(ids, Some(namespace))
+                self.bindings_in_namespace(ids, Some(namespace))
             };
-            self.within(ids, None).iter().chain(local)
+            self.bindings_in_namespace(ids, None).iter().chain(local)
         });
         applying.flat_map(|&id| self.rules_at(id))
     }
 
     pub fn allows(&self, user: &User, request: &Request<'_>) -> bool {
-        user.is_superuser() || self.allowing(user, request).is_some()
+        user.is_superuser() || self.first_allowing(user, request).is_some()
     }
 
-    pub(super) fn allowing<'a>(
+    pub(super) fn first_allowing<'a>(
         &'a self,
         user: &User,
         request: &Request<'_>,
@@ -198,7 +199,7 @@ impl Policy {
     }
 
     /// The bindings of the user, then those of each of its groups.
-    pub(super) fn bound_to<'a>(&'a self, user: &User) -> impl Iterator<Item = &'a [usize]> {
+    pub(super) fn bindings_of<'a>(&'a self, user: &User) -> impl Iterator<Item = &'a [usize]> {
         let of_groups = user
             .groups
             .iter()
@@ -215,29 +216,33 @@ impl Policy {
     }
 
     pub(super) fn rules_at(&self, id: usize) -> impl Iterator<Item = BoundRule<'_>> {
-        self.expand(&self.bindings[id], self.targets[id])
+        self.bound_rules(&self.bindings[id], self.role_of_binding[id])
     }
 
-    fn within<'a>(&self, ids: &'a [usize], namespace: Option<&str>) -> &'a [usize] {
+    fn bindings_in_namespace<'a>(&self, ids: &'a [usize], namespace: Option<&str>) -> &'a [usize] {
         let rest = &ids[ids.partition_point(|&id| self.bindings[id].namespace() < namespace)..];
         &rest[..rest.partition_point(|&id| self.bindings[id].namespace() == namespace)]
     }
 
-    fn expand<'a>(
+    /// The roles in which this role's rules are written: itself, unless it aggregates others.
+    fn sources_of(&self, role: usize) -> impl Iterator<Item = &Role> {
+        let (own, aggregated) = match self.aggregated.get(&role) {
+            Some(sources) => (None, sources.as_slice()),
+            None => (Some(role), &[][..]),
+        };
+        own.into_iter()
+            .chain(aggregated.iter().copied())
+            .map(|id| &*self.roles[id])
+    }
+
+    fn bound_rules<'a>(
         &'a self,
         binding: &'a Binding,
         role: Option<usize>,
     ) -> impl Iterator<Item = BoundRule<'a>> {
         role.into_iter().flat_map(move |id| {
             let role = &*self.roles[id];
-            let aggregated = self.aggregated.get(&id);
-            let sources = aggregated
-                .into_iter()
-                .flatten()
-                .copied()
-                .chain(aggregated.is_none().then_some(id));
-            sources.flat_map(move |source| {
-                let source = &*self.roles[source];
+            self.sources_of(id).flat_map(move |source| {
                 let rules = source.rules.iter().enumerate();
                 rules.map(move |(index, rule)| BoundRule {
                     binding,
@@ -251,9 +256,11 @@ impl Policy {
     }
 }
 
+/// An object's namespace and name.
 type Key<'a> = (Option<&'a str>, &'a str);
 
-fn latest<T>(
+/// Both lists as one, sorted by key. Of two objects with the same key, the later one is kept.
+fn merge_by_name<T>(
     old: &[Arc<T>],
     new: impl IntoIterator<Item = T>,
     key: fn(&T) -> Key<'_>,

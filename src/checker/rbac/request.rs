@@ -1,4 +1,4 @@
-//! A question for the authorizer.
+//! The user and the request that the authorizer decides on.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use super::{Account, Permission};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct User {
     pub name: String,
-    /// All of them: the authorizer adds none.
+    /// Every group of the user. The authorizer adds none.
     pub groups: Vec<String>,
 }
 
@@ -17,10 +17,13 @@ impl User {
         Self::impersonated(name, &[])
     }
 
-    /// What `--as` and `--as-group` come to. Naming any group drops a service account's own.
+    /// The user of kubectl's `--as` and `--as-group`. Naming any group drops a service account's
+    /// default groups.
     pub fn impersonated(name: &str, groups: &[String]) -> Self {
         let mut groups = groups.to_vec();
-        if let (Some(account), true) = (Account::from_user_name(name), groups.is_empty()) {
+        if groups.is_empty()
+            && let Some(account) = Account::from_user_name(name)
+        {
             groups.push("system:serviceaccounts".into());
             groups.push(format!("system:serviceaccounts:{}", account.namespace));
         }
@@ -62,7 +65,7 @@ pub struct Request<'a> {
     pub subresource: &'a str,
     pub namespace: &'a str,
     pub name: &'a str,
-    /// With a path, only the verb counts beside it.
+    /// The URL of a non-resource request. If it is set, all other fields but `verb` are ignored.
     pub path: Option<&'a str>,
 }
 

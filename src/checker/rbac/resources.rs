@@ -26,7 +26,36 @@ pub struct Resource {
     pub verbs: Vec<String>,
 }
 
-/// The default is the built-in resources alone.
+impl Resource {
+    pub fn has_version(&self, version: &str) -> bool {
+        self.versions.iter().any(|own| own == version)
+    }
+
+    /// Whether kubectl accepts this word, which is in lower case, as a name for the resource.
+    fn is_called(&self, word: &str) -> bool {
+        self.plural == word
+            || self.singular == word
+            || self.kind.eq_ignore_ascii_case(word)
+            || self.short_names.iter().any(|short| short == word)
+    }
+}
+
+/// The two parts of an object's `apiVersion`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ApiVersion<'a> {
+    /// Empty for the core group.
+    pub group: &'a str,
+    pub version: &'a str,
+}
+
+impl<'a> ApiVersion<'a> {
+    pub fn parse(api_version: &'a str) -> Self {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        Self { group, version }
+    }
+}
+
+/// The resources that a cluster serves. The default value has only the built-in ones.
 #[derive(Clone, Debug, Default)]
 pub struct Resources {
     custom: Vec<Resource>,
@@ -58,33 +87,35 @@ impl Resources {
             .find(|resource| resource.plural == plural && resource.group == group)
     }
 
-    /// What kubectl takes a word to mean: a plural, singular, kind or short name, in any case.
-    /// The group may follow a version, as in `v1.apps`, or be cut short, as in `networking`.
+    /// The resource that kubectl takes a word to mean: a plural, singular, kind or short name, in
+    /// any case. The group may follow a version, as in `v1.apps`, or be cut short, as in `networking`.
     pub fn resolve(&self, word: &str, group: Option<&str>) -> Option<&Resource> {
         let word = word.to_lowercase();
-        let named = || {
-            self.iter().filter(|resource| {
-                resource.plural == word
-                    || resource.singular == word
-                    || resource.kind.eq_ignore_ascii_case(&word)
-                    || resource.short_names.contains(&word)
-            })
-        };
+        let candidates = || self.iter().filter(|resource| resource.is_called(&word));
         let Some(group) = group else {
-            return named().next();
+            return candidates().next();
         };
+        if let Some(exact) = candidates().find(|resource| resource.group == group) {
+            return Some(exact);
+        }
         let (version, rest) = group.split_once('.').unwrap_or((group, ""));
-        named()
-            .find(|resource| resource.group == group)
-            .or_else(|| {
-                named().find(|own| own.group == rest && own.versions.iter().any(|v| v == version))
-            })
-            .or_else(|| {
-                named().find(|resource| !group.is_empty() && resource.group.starts_with(group))
-            })
+        let versioned =
+            candidates().find(|resource| resource.group == rest && resource.has_version(version));
+        if versioned.is_some() || group.is_empty() {
+            return versioned;
+        }
+        candidates().find(|resource| resource.group.starts_with(group))
     }
 
-    /// The plural that Kubernetes's tools assume for a kind when nothing says.
+    /// The plural of a kind, which is guessed if the kind is not known.
+    pub fn plural_of(&self, group: &str, kind: &str) -> String {
+        match self.by_kind(group, kind) {
+            Some(resource) => resource.plural.clone(),
+            None => Self::guess_plural(kind),
+        }
+    }
+
+    /// The plural that Kubernetes's tools assume for a kind that does not declare one.
     pub fn guess_plural(kind: &str) -> String {
         let kind = kind.to_lowercase();
         if ["s", "x", "z", "ch", "sh"]
@@ -99,7 +130,7 @@ impl Resources {
         }
     }
 
-    /// Splits an `apiVersion` into group and version.
+    /// Splits an `apiVersion` into its group and version.
     pub fn group_and_version(api_version: &str) -> (&str, &str) {
         api_version.split_once('/').unwrap_or(("", api_version))
     }

@@ -46,27 +46,27 @@ impl PolicyRule {
             None => Self {
                 api_groups: vec![request.group.into()],
                 resources: vec![request.full_resource()],
-                resource_names: (!request.name.is_empty())
-                    .then(|| request.name.into())
-                    .into_iter()
-                    .collect(),
+                resource_names: match request.name {
+                    "" => Vec::new(),
+                    name => vec![name.into()],
+                },
                 verbs,
                 ..Self::default()
             },
         }
     }
 
-    /// Leaves the namespace aside, which is a matter for the binding.
+    /// Whether the rule matches `request`. The namespace is ignored, since the binding decides that.
     pub fn allows(&self, request: &Request<'_>) -> bool {
-        self.has_verb(request.verb)
-            && match request.path {
-                Some(path) => self.has_url(path),
-                None => {
-                    self.has_group(request.group)
-                        && self.has_resource(request.resource, request.subresource)
-                        && self.has_name(request.name)
-                }
-            }
+        if !self.has_verb(request.verb) {
+            return false;
+        }
+        if let Some(path) = request.path {
+            return self.has_url(path);
+        }
+        self.has_group(request.group)
+            && self.has_resource(request.resource, request.subresource)
+            && self.has_name(request.name)
     }
 
     /// Whether it allows everything that `request` stands for when that is part of a rule. There,
@@ -129,7 +129,7 @@ impl PolicyRule {
 
     pub fn has_url(&self, path: &str) -> bool {
         self.non_resource_urls.iter().any(|own| {
-            own == path || own.ends_with('*') && path.starts_with(own.trim_end_matches('*'))
+            own == path || (own.ends_with('*') && path.starts_with(own.trim_end_matches('*')))
         })
     }
 

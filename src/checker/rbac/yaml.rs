@@ -1,14 +1,15 @@
-//! Writes roles and bindings as people would.
+//! Writes roles and bindings as YAML, in the style of a hand-written chart.
 
 use super::{GROUP, PolicyRule, Subject};
 
-/// A role with `rules`, and its binding to one user. `spell` writes a namespace as YAML.
+/// A role with `rules`, and its binding to one user. `write_namespace` turns a namespace into
+/// YAML, so that a caller can put a template expression in its place.
 pub fn role_and_binding(
     name: &str,
     namespace: Option<&str>,
     rules: &[PolicyRule],
     user: &str,
-    spell: impl Fn(&str) -> String,
+    write_namespace: impl Fn(&str) -> String,
 ) -> String {
     let name = scalar(name);
     let kind = if namespace.is_some() {
@@ -16,14 +17,14 @@ pub fn role_and_binding(
     } else {
         "ClusterRole"
     };
-    let in_namespace = |namespace: &str| format!("  namespace: {}\n", spell(namespace));
+    let in_namespace = |namespace: &str| format!("  namespace: {}\n", write_namespace(namespace));
     let metadata = format!(
         "metadata:\n  name: {name}\n{}",
         namespace.map(in_namespace).unwrap_or_default()
     );
     let rules: String = rules.iter().map(PolicyRule::to_yaml).collect();
     let subject = Subject::for_user(user);
-    let home = if subject.namespace.is_empty() {
+    let subject_namespace = if subject.namespace.is_empty() {
         String::new()
     } else {
         in_namespace(&subject.namespace)
@@ -32,7 +33,7 @@ pub fn role_and_binding(
         "apiVersion: {GROUP}/v1\nkind: {kind}\n{metadata}rules:\n{rules}---\n\
          apiVersion: {GROUP}/v1\nkind: {kind}Binding\n{metadata}\
          roleRef:\n  apiGroup: {GROUP}\n  kind: {kind}\n  name: {name}\n\
-         subjects:\n- kind: {}\n  name: {}\n{home}",
+         subjects:\n- kind: {}\n  name: {}\n{subject_namespace}",
         subject.kind,
         scalar(&subject.name),
     )

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 
 use super::Git;
 
-/// Most branches part from their base within the first; the last is git's "everything".
+/// The fetch depths to try until the merge base is found. The first is enough for most pull
+/// requests, and git takes the last to mean the whole history.
 const DEPTHS: [u32; 4] = [16, 128, 1024, i32::MAX as u32];
 
 pub struct Mirror {
@@ -24,7 +25,7 @@ impl Mirror {
 
     /// Fetches the tip of a branch, and returns its commit.
     pub fn fetch_branch(&self, branch: &str) -> Result<String> {
-        let _lock = self.open()?;
+        let _lock = self.create_and_lock()?;
         let reference = format!("refs/heads/{branch}");
         self.fetch(DEPTHS[0], &[&reference])?;
         self.git().commit(&reference)
@@ -38,7 +39,7 @@ impl Mirror {
         head: &str,
         base: &str,
     ) -> Result<Option<String>> {
-        let _lock = self.open()?;
+        let _lock = self.create_and_lock()?;
         let git = self.git();
         let (pull, base) = (
             format!("refs/pull/{number}/head"),
@@ -48,7 +49,7 @@ impl Mirror {
             self.fetch(depth, &[&pull, &base])?;
             git.commit(head)
                 .context("the pull request moved while it was being fetched")?;
-            if self.has_all_between(head, &base)? {
+            if self.has_full_history_between(head, &base)? {
                 break;
             }
         }
@@ -56,7 +57,7 @@ impl Mirror {
     }
 
     /// Creates the repository if need be, and locks it against other fetches.
-    fn open(&self) -> Result<File> {
+    fn create_and_lock(&self) -> Result<File> {
         fs::create_dir_all(&self.directory)?;
         let lock = File::create(self.directory.join("fetching"))?;
         lock.lock()?;
@@ -67,15 +68,16 @@ impl Mirror {
         Ok(lock)
     }
 
-    /// A merge base in a shallow history is only certain if the history is cut nowhere above it.
-    fn has_all_between(&self, one: &str, other: &str) -> Result<bool> {
-        let cuts = fs::read_to_string(self.directory.join("shallow")).unwrap_or_default();
-        let apart =
+    /// In a shallow clone, git's merge base is only right if no commit since it has lost its parents.
+    fn has_full_history_between(&self, one: &str, other: &str) -> Result<bool> {
+        let shallow_commits =
+            fs::read_to_string(self.directory.join("shallow")).unwrap_or_default();
+        let commits_between =
             self.git()
                 .run(&["rev-list", "--end-of-options", &format!("{one}...{other}")])?;
-        Ok(!String::from_utf8_lossy(&apart)
+        Ok(!String::from_utf8_lossy(&commits_between)
             .lines()
-            .any(|commit| cuts.contains(commit)))
+            .any(|commit| shallow_commits.contains(commit)))
     }
 
     fn fetch(&self, depth: u32, references: &[&str]) -> Result<()> {
@@ -91,7 +93,7 @@ impl Mirror {
             ("maintenance.auto", "false".to_owned()),
         ];
         let mut command = self.git().command();
-        // In the environment, the token is neither on the disk nor in the list of processes.
+        // Passing settings in the environment keeps the token off the disk and out of `ps`.
         command.env("GIT_CONFIG_COUNT", settings.len().to_string());
         for (index, (key, value)) in settings.iter().enumerate() {
             command
@@ -124,7 +126,8 @@ impl Mirror {
         Ok(())
     }
 
-    /// A killed fetch leaves git's own locks behind. Ours says that no other fetch is running.
+    /// A killed fetch leaves git's lock files behind. They are safe to remove, because the caller
+    /// holds our own lock and so no other fetch is running.
     fn remove_stale_locks(&self) {
         let references = ignore::WalkBuilder::new(self.directory.join("refs"))
             .standard_filters(false)

@@ -16,7 +16,7 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 pub struct Tree {
     entries: BTreeMap<String, Entry>,
     content: Content,
-    /// The directories that this user may not list.
+    /// The directories that could not be listed, because this user lacks the permission.
     pub closed: Vec<String>,
 }
 
@@ -35,52 +35,48 @@ enum Content {
 }
 
 impl Tree {
-    /// All files under `root`, ignored ones too: fetched chart dependencies usually are.
+    /// All files under `root`, including those that git ignores, such as a chart's fetched
+    /// dependencies.
     pub fn of_directory(root: &Path) -> Result<Self> {
         ensure!(root.is_dir(), "{} is not a directory", root.display());
-        root.read_dir()
-            .with_context(|| format!("cannot list {}", root.display()))?;
-        let (mut entries, mut closed) = (BTreeMap::new(), Vec::new());
+        let cannot_list = || format!("cannot list {}", root.display());
+        root.read_dir().with_context(cannot_list)?;
         let relative = |path: &Path| {
-            path.strip_prefix(root)
-                .unwrap_or(path)
-                .to_string_lossy()
-                .into_owned()
+            let path = path.strip_prefix(root).unwrap_or(path);
+            path.to_string_lossy().into_owned()
         };
         let walk = ignore::WalkBuilder::new(root)
             .standard_filters(false)
             .filter_entry(|entry| {
-                ![".git", "node_modules"]
-                    .iter()
-                    .any(|name| entry.file_name() == *name)
+                entry.file_name() != ".git" && entry.file_name() != "node_modules"
             })
             .build();
+
+        let mut entries = BTreeMap::new();
+        let mut closed = Vec::new();
         for found in walk {
-            match found.and_then(|found| Ok((found.metadata()?, found))) {
-                Ok((metadata, found)) if metadata.is_file() || metadata.is_symlink() => {
-                    let entry = Entry {
-                        size: metadata.len(),
-                        is_symlink: metadata.is_symlink(),
-                        blob: None,
-                    };
-                    entries.insert(relative(found.path()), entry);
+            let error = match found.and_then(|found| Ok((found.metadata()?, found))) {
+                Ok((metadata, found)) => {
+                    if metadata.is_file() || metadata.is_symlink() {
+                        let entry = Entry {
+                            size: metadata.len(),
+                            is_symlink: metadata.is_symlink(),
+                            blob: None,
+                        };
+                        entries.insert(relative(found.path()), entry);
+                    }
+                    continue;
                 }
-                Ok(_) => {}
-                Err(error) => match (error.io_error().map(io::Error::kind), &error) {
-                    // A build that runs beside us deletes its files.
-                    (Some(io::ErrorKind::NotFound), _) => {}
-                    // A container leaves root's directories in a checkout.
-                    (
-                        Some(io::ErrorKind::PermissionDenied),
-                        ignore::Error::WithPath { path, .. },
-                    ) => {
-                        closed.push(relative(path));
-                    }
-                    _ => {
-                        return Err(error)
-                            .with_context(|| format!("cannot list {}", root.display()));
-                    }
-                },
+                Err(error) => error,
+            };
+            match (error.io_error().map(io::Error::kind), &error) {
+                // A build that runs at the same time may delete a file after it was listed.
+                (Some(io::ErrorKind::NotFound), _) => {}
+                // A container that ran as root may have left directories in the checkout.
+                (Some(io::ErrorKind::PermissionDenied), ignore::Error::WithPath { path, .. }) => {
+                    closed.push(relative(path));
+                }
+                _ => return Err(error).with_context(cannot_list),
             }
         }
         closed.sort();
@@ -96,7 +92,7 @@ impl Tree {
         let listing = git.run(&["ls-tree", "-r", "-l", "-z", &git.commit(revision)?])?;
         let entries = listing
             .split(|byte| *byte == 0)
-            .filter_map(|row| parse_listed(&String::from_utf8_lossy(row)))
+            .filter_map(|row| parse_tree_row(&String::from_utf8_lossy(row)))
             .collect();
         Ok(Self {
             entries,
@@ -136,11 +132,10 @@ impl Tree {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, why));
         }
         match &self.content {
-            Content::Directory(root) if entry.is_symlink => Ok(root
-                .join(path)
-                .read_link()?
-                .into_os_string()
-                .into_encoded_bytes()),
+            Content::Directory(root) if entry.is_symlink => {
+                let target = root.join(path).read_link()?;
+                Ok(target.into_os_string().into_encoded_bytes())
+            }
             Content::Directory(root) => std::fs::read(root.join(path)),
             Content::Commit(objects) => objects
                 .lock()
@@ -154,29 +149,15 @@ impl Tree {
     }
 }
 
-/// UTF-8, or the UTF-16 that PowerShell's `>` writes, without a byte-order mark.
+/// Decodes UTF-8, or the encoding that a byte-order mark names. PowerShell's `>` writes UTF-16.
 pub fn text_of(bytes: &[u8]) -> String {
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &rest
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(unit)
-                .collect::<Vec<_>>(),
-        )
-    };
-    match bytes {
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    }
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
+    text.into_owned()
 }
 
-/// Parses a row of `git ls-tree -l`. Submodules are left out, as are the paths that only a
-/// crafted commit has and that would lead out of a copy of the tree.
-fn parse_listed(row: &str) -> Option<(String, Entry)> {
+/// Parses a row of `git ls-tree -l`. It skips submodules, and paths such as `../a`, which only a
+/// crafted commit has and which would escape a copy of the tree.
+fn parse_tree_row(row: &str) -> Option<(String, Entry)> {
     let (fields, path) = row.split_once('\t')?;
     let [mode, "blob", id, size] = fields.split_whitespace().collect::<Vec<_>>()[..] else {
         return None;

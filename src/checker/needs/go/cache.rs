@@ -8,11 +8,12 @@ use sha2::{Digest, Sha256};
 use super::syntax::{self, ir::File};
 use crate::checker::source::Tree;
 
-/// Bytes of source in each of the two generations. Their parsed form is about three times that.
+/// The most source that each of the two generations holds. Parsed, it takes about three times as much.
 const GENERATION_BYTES: u64 = 12 << 20;
 const MAX_PACKAGES: usize = 10_000;
 
-/// Parsed files under their content's id and their path. What goes unused for a generation is dropped.
+/// Parsed files, keyed by content and path. When the young generation is full it replaces the old
+/// one, which drops the files that were not used in the meantime.
 #[derive(Default)]
 pub struct ParseCache(Mutex<Generations>);
 
@@ -21,50 +22,43 @@ struct Generations {
     young: FxHashMap<String, Arc<File>>,
     old: FxHashMap<String, Arc<File>>,
     young_bytes: u64,
-    /// By the content and path of one file of each package.
+    /// Whether a package is `main`, keyed by one of its files.
     mains: FxHashMap<String, bool>,
 }
 
 impl ParseCache {
-    /// The file at `path`. One that cannot be read, or is not built, is empty.
+    /// The file at `path`. It is empty if it cannot be read, or if build constraints exclude it.
     pub(super) fn file(&self, tree: &Tree, path: &str) -> Arc<File> {
-        let unread = |why: String| {
-            Arc::new(File {
-                problem: Some(why),
-                ..File::default()
-            })
-        };
         let Some(entry) = tree.entry(path) else {
             return Arc::default();
         };
-        // The evaluator tells declarations apart by their address, so equal files must not share one.
-        let key = |content: &str| format!("{content} {path}");
-        if let Some(file) = entry
-            .blob
-            .as_ref()
-            .and_then(|blob| self.get(&key(blob), entry.size))
+        // With git's id for the content, a cached file need not even be read.
+        if let Some(blob) = &entry.blob
+            && let Some(file) = self.get(&key(blob, path), entry.size)
         {
             return file;
         }
         let source = match tree.read_text(path) {
             Ok(source) => source,
-            Err(error) => return unread(format!("it cannot be read: {error}")),
+            Err(error) => return Arc::new(File::unreadable(format!("it cannot be read: {error}"))),
         };
         if !syntax::is_built(path, &source) {
             return Arc::default();
         }
-        let id = key(&entry
-            .blob
-            .clone()
-            .unwrap_or_else(|| hex::encode(Sha256::digest(&source))));
-        self.get(&id, entry.size).unwrap_or_else(|| {
-            let file = Arc::new(syntax::lower(&source));
-            self.generations().insert(id, file.clone(), entry.size);
-            file
-        })
+        let key = match &entry.blob {
+            Some(blob) => key(blob, path),
+            None => key(&hex::encode(Sha256::digest(&source)), path),
+        };
+        if let Some(file) = self.get(&key, entry.size) {
+            return file;
+        }
+        let file = Arc::new(syntax::lower(&source));
+        self.generations().insert(key, file.clone(), entry.size);
+        file
     }
 
-    /// Whether the file at `path` is of a `main` package, unless it is not built or does not say.
+    /// Whether the file at `path` is in a `main` package. `None` if build constraints exclude the file,
+    /// or if it has no `package` clause.
     pub(super) fn is_main(&self, tree: &Tree, path: &str) -> Option<bool> {
         let read = || {
             let source = tree
@@ -76,7 +70,7 @@ impl ParseCache {
         let Some(blob) = &tree.entry(path)?.blob else {
             return read();
         };
-        let key = format!("{blob} {path}");
+        let key = key(blob, path);
         if let Some(known) = self.generations().mains.get(&key) {
             return Some(*known);
         }
@@ -112,4 +106,10 @@ impl Generations {
         self.young_bytes += size.min(syntax::MAX_FILE_BYTES);
         self.young.insert(id, file);
     }
+}
+
+/// The path is part of the key because the evaluator identifies a declaration by its address in
+/// memory, so two files with the same content must not share one parsed copy.
+fn key(content_id: &str, path: &str) -> String {
+    format!("{content_id} {path}")
 }

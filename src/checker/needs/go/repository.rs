@@ -10,9 +10,9 @@ use super::cache::ParseCache;
 use super::syntax::{self, ir::File};
 use crate::checker::source::Tree;
 
-/// The most source that one program is read to. The largest operators have a fifth of this.
+/// The most source that is read for one program. The largest operators have a fifth of this.
 const MAX_PROGRAM_BYTES: u64 = 32 << 20;
-const LIBRARIES: &[&str] = &[
+const MODELLED_LIBRARIES: &[&str] = &[
     "k8s.io/api",
     "k8s.io/apimachinery",
     "k8s.io/apiserver",
@@ -21,8 +21,8 @@ const LIBRARIES: &[&str] = &[
     "github.com/spf13/cobra",
     "github.com/spf13/pflag",
 ];
-/// A `main` under one of these is no part of the product.
-const SIDE_DIRECTORIES: &[&str] = &[
+/// A `main` package under one of these is a test, an example or a tool.
+const NON_PRODUCT_DIRECTORIES: &[&str] = &[
     "test",
     "tests",
     "testing",
@@ -60,7 +60,7 @@ pub struct Repository<'t> {
 pub struct Module {
     pub directory: String,
     pub path: String,
-    manifest: String,
+    go_mod: String,
 }
 
 pub struct Package<'t> {
@@ -68,7 +68,8 @@ pub struct Package<'t> {
     pub files: Vec<(&'t str, Arc<File>)>,
 }
 
-/// A `main` package, first, and all of the repository that it imports.
+/// A `main` package, which comes first, and every package of the repository that it imports,
+/// directly or not.
 pub struct Closure<'t> {
     pub packages: Vec<Arc<Package<'t>>>,
     /// Some packages were left out for their size.
@@ -89,20 +90,19 @@ impl<'t> Repository<'t> {
             }
             if name == "go.mod" {
                 modules.extend(Module::read(tree, path));
-            } else if !name.ends_with("_test.go") && !is_bulk(name) {
+            } else if !name.ends_with("_test.go") && !is_irrelevant_generated_file(name) {
                 directories.entry(directory).or_default().push(path);
             }
         }
-        // A patched copy of a library behaves as the library does, and its model knows more than its code shows.
-        for copy in modules.extract_if(.., |module| LIBRARIES.contains(&module.path.as_str())) {
+        // Skip patched copies of these libraries. Our models of them give better results than their source.
+        for copy in modules.extract_if(.., |module| {
+            MODELLED_LIBRARIES.contains(&module.path.as_str())
+        }) {
             directories.retain(|directory, _| below(directory, &copy.directory).is_none());
         }
         let is_main = |files: &[&str]| {
-            let smallest_first = {
-                let mut files = files.to_vec();
-                files.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
-                files
-            };
+            let mut smallest_first = files.to_vec();
+            smallest_first.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
             smallest_first
                 .iter()
                 .find_map(|path| cache.is_main(tree, path))
@@ -110,10 +110,10 @@ impl<'t> Repository<'t> {
         let mains = directories
             .iter()
             .filter(|(_, files)| is_main(files) == Some(true))
-            .map(|(d, _)| *d)
+            .map(|(directory, _)| *directory)
             .collect();
         if modules.is_empty() {
-            modules.extend(Module::before_modules(tree, &directories));
+            modules.extend(Module::without_go_mod(tree, &directories));
         }
         Self {
             tree,
@@ -163,10 +163,10 @@ impl<'t> Repository<'t> {
             truncated: false,
         };
         let mut seen = BTreeSet::from([main]);
-        let mut wave = vec![main];
+        let mut next_directories = vec![main];
         let mut bytes = 0;
-        while !wave.is_empty() {
-            wave.retain(|directory| {
+        while !next_directories.is_empty() {
+            next_directories.retain(|directory| {
                 let sizes = self.directories[directory]
                     .iter()
                     .filter_map(|path| self.tree.entry(path));
@@ -174,11 +174,14 @@ impl<'t> Repository<'t> {
                     .map(|entry| entry.size.min(syntax::MAX_FILE_BYTES))
                     .sum();
                 let fits = bytes + size <= MAX_PROGRAM_BYTES;
-                bytes += if fits { size } else { 0 };
-                closure.truncated |= !fits;
+                if fits {
+                    bytes += size;
+                } else {
+                    closure.truncated = true;
+                }
                 fits
             });
-            let packages: Vec<_> = wave
+            let packages: Vec<_> = next_directories
                 .par_iter()
                 .map(|directory| self.package(directory))
                 .collect();
@@ -186,9 +189,9 @@ impl<'t> Repository<'t> {
                 .iter()
                 .flat_map(|package| &package.files)
                 .flat_map(|(_, file)| &file.imports);
-            wave = imports
+            next_directories = imports
                 .filter_map(|import| self.directory_of(&import.path))
-                .filter(|d| seen.insert(d))
+                .filter(|directory| seen.insert(directory))
                 .collect();
             closure.packages.extend(packages);
         }
@@ -200,15 +203,13 @@ impl<'t> Repository<'t> {
         if let Some(package) = loaded().get(directory) {
             return package.clone();
         }
-        let import_path = self.module_of(directory).map_or_else(
-            || directory.to_owned(),
-            |module| {
-                join(
-                    &module.path,
-                    below(directory, &module.directory).unwrap_or_default(),
-                )
-            },
-        );
+        let import_path = match self.module_of(directory) {
+            Some(module) => join(
+                &module.path,
+                below(directory, &module.directory).unwrap_or_default(),
+            ),
+            None => directory.to_owned(),
+        };
         let files = self.directories[directory]
             .par_iter()
             .map(|path| (*path, self.cache.file(self.tree, path)));
@@ -222,7 +223,7 @@ impl<'t> Repository<'t> {
 }
 
 impl Closure<'_> {
-    /// Stands for all of this code, where git names its contents.
+    /// A hash of all this code, as a cache key. `None` unless the files come from a git commit.
     pub fn digest(&self, tree: &Tree) -> Option<Sha256> {
         let mut digest = Sha256::new();
         for package in &self.packages {
@@ -240,8 +241,8 @@ impl Closure<'_> {
 
 impl Module {
     fn read(tree: &Tree, path: &str) -> Option<Self> {
-        let manifest = tree.read_text(path).ok()?;
-        let name = manifest
+        let go_mod = tree.read_text(path).ok()?;
+        let name = go_mod
             .lines()
             .find_map(|line| line.strip_prefix("module"))?
             .split_whitespace()
@@ -249,12 +250,12 @@ impl Module {
         Some(Self {
             directory: split(path).0.into(),
             path: name.trim_matches('"').into(),
-            manifest,
+            go_mod,
         })
     }
 
     /// With no `go.mod`, the root's import path is the prefix under which most imports name a directory.
-    fn before_modules(tree: &Tree, directories: &BTreeMap<&str, Vec<&str>>) -> Option<Self> {
+    fn without_go_mod(tree: &Tree, directories: &BTreeMap<&str, Vec<&str>>) -> Option<Self> {
         let mut votes: BTreeMap<String, usize> = BTreeMap::new();
         for source in directories
             .values()
@@ -278,14 +279,14 @@ impl Module {
         Some(Self {
             directory: String::new(),
             path,
-            manifest: String::new(),
+            go_mod: String::new(),
         })
     }
 
     /// The major and minor version at which this module requires another.
     pub fn version_of(&self, dependency: &str) -> Option<(u32, u32)> {
         // A `replace` comes after the `require` that it overrides.
-        self.manifest.lines().rev().find_map(|line| {
+        self.go_mod.lines().rev().find_map(|line| {
             let mut words = line
                 .split_whitespace()
                 .rev()
@@ -297,16 +298,17 @@ impl Module {
 }
 
 pub fn is_aside(path: &str) -> bool {
-    path.split('/').any(|part| SIDE_DIRECTORIES.contains(&part))
+    path.split('/')
+        .any(|part| NON_PRODUCT_DIRECTORIES.contains(&part))
 }
 
-/// What the Go tool itself passes over.
+/// Whether the `go` command ignores a file or directory of this name.
 pub fn is_ignored(part: &str) -> bool {
     matches!(part, "vendor" | "testdata") || part.starts_with(['.', '_'])
 }
 
-/// Generated files that can be told by name, and hold nothing that the analysis reads.
-fn is_bulk(name: &str) -> bool {
+/// Recognises, by name alone, the generated files that hold nothing that the analysis needs.
+fn is_irrelevant_generated_file(name: &str) -> bool {
     ["deepcopy", "conversion", "openapi"]
         .iter()
         .any(|kind| name.starts_with("zz_generated") && name.contains(kind))

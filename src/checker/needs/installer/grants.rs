@@ -1,85 +1,89 @@
-//! What escalation prevention asks of whoever creates the chart's roles and bindings.
+//! What escalation prevention requires of whoever creates the chart's roles and bindings.
 
 use super::{Command, HelmObject, Installer, Lack, MAX_LACKS, Purpose, Release, namespace_of};
 use crate::checker::package::Object;
-use crate::checker::rbac::{Binding, Escalation, PolicyRule, Request, RoleKind, User};
+use crate::checker::rbac::{Binding, Escalation, PolicyRule, Request, RoleKind, RoleWrite, User};
 
-pub fn unheld(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
-    // ClusterRoles go in first. What they aggregate into a role of the installer's, it holds thereafter.
+/// The permissions that `user` must gain before the API server lets it create them.
+pub fn missing(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
+    // Helm creates ClusterRoles first. If they aggregate into one of the installer's own roles, the
+    // installer holds their rules from then on.
     let with_roles = release
         .cluster
         .with(release.manifests.roles.iter().cloned(), []);
-    let named = installer.helm >= 4;
+    let write = if installer.uses_server_side_apply() {
+        RoleWrite::ByName
+    } else {
+        RoleWrite::Post
+    };
+
     let mut lacks = Vec::new();
-    for (header, role) in release.roles() {
+    for (object, role) in release.roles() {
         let policy = if role.kind == RoleKind::ClusterRole {
             release.cluster
         } else {
             &with_roles
         };
-        let refusal = policy.role_escalation(user, role, named);
-        lacks.extend(lacks_for(header, refusal, &role.escalate_request(named)));
+        if let Some(refusal) = policy.role_escalation(user, role, write) {
+            lacks.extend(to_overcome(object, refusal, &role.escalate_request(write)));
+        }
     }
-    for (header, binding) in release.bindings() {
+    for (object, binding) in release.bindings() {
         if lacks.len() >= MAX_LACKS {
             break;
         }
         let bind = binding.bind_request();
-        if precedes_role(release, header, binding) && !with_roles.allows(user, &bind) {
+        if is_created_before_its_role(release, object, binding) && !with_roles.allows(user, &bind) {
+            let rule = PolicyRule::allowing(&bind);
             lacks.extend(lack(
-                header,
+                object,
                 Purpose::EarlyBinding,
-                PolicyRule::allowing(&bind),
+                rule,
                 namespace_of(&bind),
             ));
-        } else {
-            lacks.extend(lacks_for(
-                header,
-                with_roles.binding_escalation(user, binding),
-                &bind,
-            ));
+        } else if let Some(refusal) = with_roles.binding_escalation(user, binding) {
+            lacks.extend(to_overcome(object, refusal, &bind));
         }
     }
     lacks.truncate(MAX_LACKS);
     lacks
 }
 
-/// `exemption` is the `escalate` or `bind` that would skip the check.
-fn lacks_for(header: &Object, refusal: Option<Escalation>, exemption: &Request<'_>) -> Vec<Lack> {
-    let exempted = |purpose| {
-        lack(
-            header,
-            purpose,
-            PolicyRule::allowing(exemption),
-            namespace_of(exemption),
-        )
+/// The permissions that would overcome a refusal. `exemption` is the `escalate` or `bind` request
+/// that skips the check.
+fn to_overcome(object: &Object, refusal: Escalation, exemption: &Request<'_>) -> Vec<Lack> {
+    let exempted = |purpose: Purpose| {
+        let rule = PolicyRule::allowing(exemption);
+        Vec::from_iter(lack(object, purpose, rule, namespace_of(exemption)))
     };
     match refusal {
-        None => Vec::new(),
-        Some(Escalation::Aggregation) => Vec::from_iter(exempted(Purpose::Aggregation)),
-        Some(Escalation::MissingRole) => Vec::from_iter(exempted(Purpose::UnknownRole)),
-        Some(Escalation::Unheld(rules)) => {
-            let granted = |rule: PolicyRule| {
-                // A RoleBinding's writer must hold its role's URLs too, and those have no namespace.
-                let namespace =
-                    namespace_of(exemption).filter(|_| rule.non_resource_urls.is_empty());
-                lack(header, Purpose::Grant, rule, namespace)
-            };
-            rules.into_iter().filter_map(granted).collect()
+        Escalation::Aggregation => exempted(Purpose::Aggregation),
+        Escalation::MissingRole => exempted(Purpose::UnknownRole),
+        Escalation::NotHeld(rules) => {
+            let mut lacks = Vec::new();
+            for rule in rules {
+                // The writer of a RoleBinding must hold its role's URLs too, which have no namespace.
+                let namespace = if rule.non_resource_urls.is_empty() {
+                    namespace_of(exemption)
+                } else {
+                    None
+                };
+                lacks.extend(lack(object, Purpose::Grant, rule, namespace));
+            }
+            lacks
         }
     }
 }
 
-/// `None` for a hook that none of the three commands runs.
+/// Returns `None` for a hook that no install, upgrade or uninstall runs.
 fn lack(
-    header: &Object,
+    object: &Object,
     purpose: Purpose,
     rule: PolicyRule,
     namespace: Option<String>,
 ) -> Option<Lack> {
-    let first_run = || header.occasions().map(|(_, command)| command).min();
-    let command = if header.is_hook() {
-        first_run()?
+    let command = if object.is_hook() {
+        object.hook_runs().map(|run| run.command).min()?
     } else {
         Command::Install
     };
@@ -88,31 +92,38 @@ fn lack(
         namespace,
         purpose,
         command,
-        object: header.label(),
-        origin: header.origin.clone(),
+        object: object.label(),
+        origin: object.origin.clone(),
     })
 }
 
 /// Whether helm creates this binding at a moment when the chart's role for it does not exist.
-fn precedes_role(release: &Release<'_>, header: &Object, binding: &Binding) -> bool {
-    if !header.is_hook() || release.cluster.role_of(binding).is_some() {
+fn is_created_before_its_role(release: &Release<'_>, object: &Object, binding: &Binding) -> bool {
+    if !object.is_hook() || release.cluster.role_of(binding).is_some() {
         return false;
     }
-    let is_late = |role: &Object| {
-        header.occasions().any(|(event, _)| match role.is_hook() {
-            // Hooks run by weight, then by name; only a tie leaves roles before bindings.
-            true => {
-                role.hooks.iter().any(|own| own == event)
-                    && (role.hook_weight, &role.name) > (header.hook_weight, &header.name)
-            }
-            false => !role.from_crds && matches!(event, "pre-install" | "post-delete"),
-        })
-    };
-    let named = release
-        .roles()
-        .filter(|(_, role)| binding.role_key() == Some((role.namespace(), role.name())));
-    named
-        .map(|(role, _)| is_late(role))
-        .reduce(|a, b| a && b)
-        .unwrap_or(false)
+    let mut has_role = false;
+    for (role_object, role) in release.roles() {
+        if binding.role_key() != Some((role.namespace(), role.name())) {
+            continue;
+        }
+        if !object
+            .hook_runs()
+            .any(|run| is_absent_during(run.event, role_object, object))
+        {
+            return false;
+        }
+        has_role = true;
+    }
+    has_role
+}
+
+/// Whether `role` does not exist when helm creates `hook` for this event.
+fn is_absent_during(event: &str, role: &Object, hook: &Object) -> bool {
+    if !role.is_hook() {
+        return !role.from_crds && matches!(event, "pre-install" | "post-delete");
+    }
+    // Hooks run in order of weight and then of name. Only on a tie do roles go before bindings.
+    let runs_later = (role.hook_weight, &role.name) > (hook.hook_weight, &hook.name);
+    runs_later && role.hooks.iter().any(|own| own == event)
 }

@@ -13,7 +13,7 @@ use crate::checker::package::{Manifests, Object};
 use crate::checker::rbac::{Binding, GROUP, Policy, PolicyRule, Request, Resources, Role, User};
 use crate::checker::source::Location;
 
-/// Many bindings to one large role multiply. No real chart comes near this.
+/// Bounds the work for a chart with many bindings to one large role. No real chart comes near object.
 const MAX_LACKS: usize = 50_000;
 
 /// Who runs helm, and how.
@@ -25,12 +25,19 @@ pub struct Installer<'a> {
     pub create_namespace: bool,
 }
 
-/// A rendered chart, and the cluster that it goes into.
+impl Installer<'_> {
+    /// Helm 4 creates objects by server-side apply, and waits for them by watching whole collections.
+    fn uses_server_side_apply(&self) -> bool {
+        self.helm >= 4
+    }
+}
+
+/// A rendered chart, and the cluster that object goes into.
 pub struct Release<'a> {
     pub name: &'a str,
     pub namespace: &'a str,
     pub manifests: &'a Manifests,
-    /// Where to point for a need that no object has.
+    /// The location to report for a need that belongs to no object, such as helm's own Secrets.
     pub origin: Location,
     /// The roles and bindings that exist beforehand.
     pub cluster: &'a Policy,
@@ -47,17 +54,18 @@ pub enum Command {
 /// Why the installer needs a permission.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Purpose {
-    /// Helm makes the request, and fails without it.
+    /// Helm makes the request, and fails without object.
     Request,
     /// Helm makes the request, and survives its refusal.
     Tolerated,
-    /// The chart grants it.
+    /// The chart grants object.
     Grant,
     /// A ClusterRole aggregates others.
     Aggregation,
     /// Helm creates a binding before its role.
     EarlyBinding,
-    /// A binding names a role that we were not shown, so that what it grants is unknown.
+    /// A binding names a role that is in neither the chart nor the cluster's files, so its rules are
+    /// unknown.
     UnknownRole,
 }
 
@@ -79,51 +87,56 @@ impl Release<'_> {
         self.lacks_of(&User::named(installer.user), installer)
     }
 
-    /// The smallest roles that would do by themselves, with their bindings, as YAML.
+    /// The smallest roles that are enough for an installer with no other permissions, with their
+    /// bindings, as YAML.
     pub fn smallest_roles(&self, installer: &Installer<'_>) -> String {
-        let newcomer = User {
+        let user_without_roles = User {
             name: String::new(),
             groups: vec!["system:authenticated".into()],
         };
-        // A Role cannot wait in a namespace that does not exist yet.
-        let created = self
-            .manifests
-            .objects
-            .iter()
-            .filter(|it| it.is("", "Namespace"))
-            .map(|it| it.name.as_str());
-        let absent: BTreeSet<_> = created
-            .chain(installer.create_namespace.then_some(self.namespace))
-            .collect();
-        let lacks = self.lacks_of(&newcomer, installer);
+        let lacks = self.lacks_of(&user_without_roles, installer);
         if lacks.len() >= MAX_LACKS {
             return "# The chart grants too much to list.\n".into();
         }
-        roles::smallest(self.name, installer.user, &lacks, &absent)
+        // A Role cannot be put in these beforehand.
+        let mut new_namespaces = BTreeSet::new();
+        for object in &self.manifests.objects {
+            if object.is("", "Namespace") {
+                new_namespaces.insert(object.name.as_str());
+            }
+        }
+        if installer.create_namespace {
+            new_namespaces.insert(self.namespace);
+        }
+        roles::smallest(self.name, installer.user, &lacks, &new_namespaces)
     }
 
-    /// Each role with its header. Both lists are in the order of the manifests.
+    /// Each role with its object. The manifests list both in the same order.
     fn roles(&self) -> impl Iterator<Item = (&Object, &Role)> {
-        let headers = self.manifests.objects.iter();
-        headers
-            .filter(|it| it.is(GROUP, "Role") || it.is(GROUP, "ClusterRole"))
+        let objects = self.manifests.objects.iter();
+        objects
+            .filter(|object| object.is(GROUP, "Role") || object.is(GROUP, "ClusterRole"))
             .zip(&self.manifests.roles)
     }
 
     fn bindings(&self) -> impl Iterator<Item = (&Object, &Binding)> {
-        let headers = self.manifests.objects.iter();
-        let headers =
-            headers.filter(|it| it.is(GROUP, "RoleBinding") || it.is(GROUP, "ClusterRoleBinding"));
-        headers.zip(&self.manifests.bindings)
+        let objects = self.manifests.objects.iter();
+        let objects = objects.filter(|object| {
+            object.is(GROUP, "RoleBinding") || object.is(GROUP, "ClusterRoleBinding")
+        });
+        objects.zip(&self.manifests.bindings)
     }
 
     fn lacks_of(&self, user: &User, installer: &Installer<'_>) -> Vec<Lack> {
         let mut lacks = requests::refused(self, installer, user);
-        lacks.extend(grants::unheld(self, installer, user));
+        lacks.extend(grants::missing(self, installer, user));
         lacks
     }
 }
 
 fn namespace_of(request: &Request<'_>) -> Option<String> {
-    (!request.namespace.is_empty()).then(|| request.namespace.into())
+    match request.namespace {
+        "" => None,
+        namespace => Some(namespace.into()),
+    }
 }

@@ -2,22 +2,29 @@
 
 use super::Command;
 use crate::checker::package::Object;
-use crate::checker::rbac::Resources;
+use crate::checker::rbac::ApiVersion;
 
-/// What the installer's rules ask of an object's header.
+/// One occasion on which helm runs a hook.
+pub struct HookRun<'a> {
+    /// As in `pre-install`.
+    pub event: &'a str,
+    pub command: Command,
+}
+
+/// The facts about an object that decide which requests helm makes for it.
 pub trait HelmObject {
     fn group(&self) -> &str;
     fn is(&self, group: &str, kind: &str) -> bool;
     fn is_hook(&self) -> bool;
-    /// Each event at which this hook runs, with its command. Tests and rollbacks are left out.
-    fn occasions(&self) -> impl Iterator<Item = (&str, Command)>;
+    /// When this hook runs. Tests and rollbacks are left out.
+    fn hook_runs(&self) -> impl Iterator<Item = HookRun<'_>>;
     /// As in "Deployment `web`".
     fn label(&self) -> String;
 }
 
 impl HelmObject for Object {
     fn group(&self) -> &str {
-        Resources::group_and_version(&self.api_version).0
+        ApiVersion::parse(&self.api_version).group
     }
 
     fn is(&self, group: &str, kind: &str) -> bool {
@@ -28,12 +35,15 @@ impl HelmObject for Object {
         !self.hooks.is_empty() && !self.from_crds
     }
 
-    fn occasions(&self) -> impl Iterator<Item = (&str, Command)> {
-        self.hooks.iter().filter_map(|event| match event.as_str() {
-            "pre-install" | "post-install" => Some((event.as_str(), Command::Install)),
-            "pre-upgrade" | "post-upgrade" => Some((event.as_str(), Command::Upgrade)),
-            "pre-delete" | "post-delete" => Some((event.as_str(), Command::Uninstall)),
-            _ => None,
+    fn hook_runs(&self) -> impl Iterator<Item = HookRun<'_>> {
+        self.hooks.iter().filter_map(|event| {
+            let command = match event.as_str() {
+                "pre-install" | "post-install" => Command::Install,
+                "pre-upgrade" | "post-upgrade" => Command::Upgrade,
+                "pre-delete" | "post-delete" => Command::Uninstall,
+                _ => return None,
+            };
+            Some(HookRun { event, command })
         })
     }
 

@@ -1,30 +1,31 @@
-//! The requests that helm makes, as its audit trail on a real API server shows them.
+//! The requests that helm makes, as recorded in the audit log of a real API server.
 
 use super::Command::{Install, Uninstall, Upgrade};
 use super::{Command, HelmObject, Installer, Lack, Purpose, Release, namespace_of};
 use crate::checker::package::Object;
-use crate::checker::rbac::{Policy, PolicyRule, Request, Resources, User};
+use crate::checker::rbac::{Policy, PolicyRule, Request, User};
 use crate::checker::source::Location;
 
 /// What helm does with the Secrets in which it records a release.
-const RECORD_KEEPING: [(Command, &[&str]); 3] = [
+const RELEASE_SECRET_VERBS: [(Command, &[&str]); 3] = [
     (Install, &["list", "create", "update"]),
     (Upgrade, &["list", "create", "update"]),
     (Uninstall, &["list", "get", "update", "delete"]),
 ];
 
+/// The requests that the API server would refuse to `user`.
 pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
     let installed = release.cluster.with(
         release
             .roles()
-            .filter(|(header, _)| !header.is_hook())
+            .filter(|(object, _)| !object.is_hook())
             .map(|(_, role)| role.clone()),
         release
             .bindings()
-            .filter(|(header, _)| !header.is_hook())
+            .filter(|(object, _)| !object.is_hook())
             .map(|(_, binding)| binding.clone()),
     );
-    let mut run = Run {
+    let mut simulation = Simulation {
         release,
         installer,
         user,
@@ -38,14 +39,14 @@ pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) ->
         label: "helm's record of the release".into(),
         origin: &release.origin,
     };
-    for (command, verbs) in RECORD_KEEPING {
-        run.ask(command, &records, verbs);
+    for (command, verbs) in RELEASE_SECRET_VERBS {
+        simulation.require(command, &records, verbs);
     }
     if installer.create_namespace {
         let request = Request::new("", "", "namespaces")
             .in_namespace(release.namespace)
             .named(release.namespace);
-        run.create(
+        simulation.create(
             Install,
             &Target {
                 request,
@@ -55,14 +56,14 @@ pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) ->
         );
     }
     for object in &release.manifests.objects {
-        run.object(object);
+        simulation.object(object);
     }
-    run.lacks
+    simulation.lacks
 }
 
-/// What a series of requests is about.
+/// The object or collection that a series of requests goes to.
 struct Target<'a> {
-    /// Without its verb.
+    /// The request, with an empty verb.
     request: Request<'a>,
     label: String,
     origin: &'a Location,
@@ -79,7 +80,7 @@ impl<'a> Target<'a> {
         self.with(self.request.in_namespace(namespace).named(""))
     }
 
-    fn neighbours(&self, group: &'a str, resource: &'a str) -> Self {
+    fn in_same_namespace(&self, group: &'a str, resource: &'a str) -> Self {
         self.with(Request::new("", group, resource).in_namespace(self.request.namespace))
     }
 
@@ -92,7 +93,8 @@ impl<'a> Target<'a> {
     }
 }
 
-struct Run<'a> {
+/// Goes through helm's requests, and collects those that are refused.
+struct Simulation<'a> {
     release: &'a Release<'a>,
     installer: &'a Installer<'a>,
     user: &'a User,
@@ -101,20 +103,21 @@ struct Run<'a> {
     lacks: Vec<Lack>,
 }
 
-impl Run<'_> {
+impl Simulation<'_> {
     fn object(&mut self, object: &Object) {
-        let known = self.release.resources.by_kind(object.group(), &object.kind);
-        let plural = known.map_or_else(
-            || Resources::guess_plural(&object.kind),
-            |known| known.plural.clone(),
-        );
-        let namespace = match known.map_or(!object.kind.starts_with("Cluster"), |known| {
-            known.namespaced
-        }) {
-            true => object.namespace.as_str(),
-            // The URL of a namespace puts it inside itself.
-            false if object.is("", "Namespace") => &object.name,
-            false => "",
+        let resources = self.release.resources;
+        let plural = resources.plural_of(object.group(), &object.kind);
+        let is_namespaced = match resources.by_kind(object.group(), &object.kind) {
+            Some(resource) => resource.namespaced,
+            None => !object.kind.starts_with("Cluster"),
+        };
+        let namespace = if is_namespaced {
+            object.namespace.as_str()
+        } else if object.is("", "Namespace") {
+            // The API server treats a request for one namespace as made inside that namespace.
+            &object.name
+        } else {
+            ""
         };
         let request = Request::new("", object.group(), &plural)
             .in_namespace(namespace)
@@ -127,61 +130,66 @@ impl Run<'_> {
 
         if object.from_crds {
             self.create(Install, &target);
-            if !self.applies() || self.installer.wait {
-                self.follow(Install, &target);
+            if !self.is_helm_4() || self.installer.wait {
+                self.wait_for(Install, &target);
             }
         } else if object.is_hook() {
-            object
-                .occasions()
-                .for_each(|(_, command)| self.hook(command, object, &target));
+            for run in object.hook_runs() {
+                self.hook(run.command, object, &target);
+            }
         } else {
-            self.lasting(object, &target);
+            self.regular_object(object, &target);
         }
     }
 
-    fn lasting(&mut self, object: &Object, target: &Target<'_>) {
+    fn regular_object(&mut self, object: &Object, target: &Target<'_>) {
         let kept = object.resource_policy.as_deref() == Some("keep");
-        self.ask(Install, target, &["get"]);
+        self.require(Install, target, &["get"]);
         self.create(Install, target);
-        self.ask(Upgrade, target, &["get", "patch"]);
+        self.require(Upgrade, target, &["get", "patch"]);
         if !kept {
-            self.ask(Uninstall, target, &["delete"]);
+            self.require(Uninstall, target, &["delete"]);
         }
         if !self.installer.wait {
             return;
         }
         for command in [Install, Upgrade] {
-            self.follow(command, target);
+            self.wait_for(command, target);
             if object.is("apps", "Deployment") {
-                self.ask(
+                self.require(
                     command,
-                    &target.neighbours("apps", "replicasets"),
+                    &target.in_same_namespace("apps", "replicasets"),
                     &["list"],
                 );
             }
             let counts_pods = match object.kind.as_str() {
-                "Deployment" | "StatefulSet" => self.applies(),
+                "Deployment" | "StatefulSet" => self.is_helm_4(),
                 "ReplicaSet" => true,
-                "ReplicationController" => !self.applies(),
+                "ReplicationController" => !self.is_helm_4(),
                 _ => false,
             };
             if counts_pods && matches!(object.group(), "apps" | "") {
                 // Helm 4 reads pods only to describe them.
-                let purpose = if self.applies() {
+                let purpose = if self.is_helm_4() {
                     Purpose::Tolerated
                 } else {
                     Purpose::Request
                 };
-                self.ask_for(purpose, command, &target.neighbours("", "pods"), &["list"]);
+                self.require_as(
+                    purpose,
+                    command,
+                    &target.in_same_namespace("", "pods"),
+                    &["list"],
+                );
             }
         }
         if !kept {
-            self.follow(Uninstall, target);
+            self.wait_for(Uninstall, target);
         }
     }
 
     fn hook(&mut self, command: Command, object: &Object, target: &Target<'_>) {
-        // With no policy, a hook is deleted before it is created. A CRD never is.
+        // By default, helm deletes a hook's old copy before it creates the hook. It never deletes a CRD.
         if !object.is("apiextensions.k8s.io", "CustomResourceDefinition") {
             let on_failure_only = object.hook_delete_policies == ["hook-failed"];
             let purpose = if on_failure_only {
@@ -189,56 +197,61 @@ impl Run<'_> {
             } else {
                 Purpose::Request
             };
-            self.ask_for(purpose, command, target, &["delete"]);
-            if !self.applies() {
-                self.ask_for(purpose, command, target, &["get"]);
+            self.require_as(purpose, command, target, &["delete"]);
+            if !self.is_helm_4() {
+                self.require_as(purpose, command, target, &["get"]);
             }
         }
         self.create(command, target);
-        let runs = matches!(object.kind.as_str(), "Job" | "Pod");
-        if self.applies() {
-            // Any other hook is ready in the first list, which may end the wait before a watch fails.
-            let purpose = if runs {
+        let is_waited_for = matches!(object.kind.as_str(), "Job" | "Pod");
+        if self.is_helm_4() {
+            // Other hooks are ready at the first `list`, so helm may stop waiting before its watch fails.
+            let purpose = if is_waited_for {
                 Purpose::Request
             } else {
                 Purpose::Tolerated
             };
-            self.ask(command, &target.collection(), &["list"]);
-            self.ask_for(purpose, command, &target.collection(), &["watch"]);
-        } else if runs {
-            // A field selector gives these requests a name. Refused a watch, helm lists again and again.
-            self.ask(command, target, &["list"]);
-            self.ask_for(Purpose::Tolerated, command, target, &["watch"]);
+            self.require(command, &target.collection(), &["list"]);
+            self.require_as(purpose, command, &target.collection(), &["watch"]);
+        } else if is_waited_for {
+            // These requests have a name, through a field selector. If the watch is refused, helm polls.
+            self.require(command, target, &["list"]);
+            self.require_as(Purpose::Tolerated, command, target, &["watch"]);
         }
     }
 
-    /// Helm 4 creates by server-side apply, and waits by watching whole collections.
-    fn applies(&self) -> bool {
-        self.installer.helm >= 4
+    fn is_helm_4(&self) -> bool {
+        self.installer.uses_server_side_apply()
     }
 
     fn create(&mut self, command: Command, target: &Target<'_>) {
-        if self.applies() {
-            self.ask(command, target, &["patch", "create"]);
+        if self.is_helm_4() {
+            self.require(command, target, &["patch", "create"]);
         } else {
-            self.ask(command, &target.collection(), &["create"]);
+            self.require(command, &target.collection(), &["create"]);
         }
     }
 
     /// Waits until the object is ready, or gone.
-    fn follow(&mut self, command: Command, target: &Target<'_>) {
-        if self.applies() {
-            self.ask(command, &target.collection(), &["list", "watch"]);
+    fn wait_for(&mut self, command: Command, target: &Target<'_>) {
+        if self.is_helm_4() {
+            self.require(command, &target.collection(), &["list", "watch"]);
         } else {
-            self.ask(command, target, &["get"]);
+            self.require(command, target, &["get"]);
         }
     }
 
-    fn ask(&mut self, command: Command, target: &Target<'_>, verbs: &[&str]) {
-        self.ask_for(Purpose::Request, command, target, verbs);
+    fn require(&mut self, command: Command, target: &Target<'_>, verbs: &[&str]) {
+        self.require_as(Purpose::Request, command, target, verbs);
     }
 
-    fn ask_for(&mut self, purpose: Purpose, command: Command, target: &Target<'_>, verbs: &[&str]) {
+    fn require_as(
+        &mut self,
+        purpose: Purpose,
+        command: Command,
+        target: &Target<'_>,
+        verbs: &[&str],
+    ) {
         let policy = if command == Upgrade {
             &self.installed
         } else {
@@ -250,9 +263,14 @@ impl Run<'_> {
                 ..target.request
             };
             if !policy.allows(self.user, &request) {
+                let namespace = if request.resource == "namespaces" {
+                    None
+                } else {
+                    namespace_of(&request)
+                };
                 self.lacks.push(Lack {
                     rule: PolicyRule::allowing(&request.named("")),
-                    namespace: namespace_of(&request).filter(|_| request.resource != "namespaces"),
+                    namespace,
                     purpose,
                     command,
                     object: target.label.clone(),

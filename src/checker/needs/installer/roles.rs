@@ -1,4 +1,4 @@
-//! Folds what an installer lacks into roles that can be applied as they are.
+//! Turns an installer's missing permissions into roles that are ready to apply.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,69 +6,74 @@ use super::Lack;
 use crate::checker::rbac::PolicyRule;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 
-/// A ClusterRole, and a Role for each namespace but those in `absent`, each with its binding.
-pub fn smallest(release: &str, user: &str, lacks: &[Lack], absent: &BTreeSet<&str>) -> String {
-    let mut scopes: BTreeMap<Option<&str>, BTreeSet<&PolicyRule>> = BTreeMap::new();
+/// A ClusterRole and a Role for each namespace, each with its binding. The permissions for
+/// `new_namespaces`, which do not exist before the install, go into the ClusterRole.
+pub fn smallest(
+    release: &str,
+    user: &str,
+    lacks: &[Lack],
+    new_namespaces: &BTreeSet<&str>,
+) -> String {
+    let mut by_namespace: BTreeMap<Option<&str>, BTreeSet<&PolicyRule>> = BTreeMap::new();
     for lack in lacks {
         let namespace = lack
             .namespace
             .as_deref()
-            .filter(|namespace| !absent.contains(namespace));
-        scopes.entry(namespace).or_default().insert(&lack.rule);
+            .filter(|namespace| !new_namespaces.contains(namespace));
+        by_namespace
+            .entry(namespace)
+            .or_default()
+            .insert(&lack.rule);
     }
-    let everywhere = scopes.get(&None).cloned().unwrap_or_default();
-    let documents = scopes.iter().filter_map(|(namespace, rules)| {
-        let is_covered = |rule: &PolicyRule| {
-            widenings(rule).any(|wider| {
-                wider != *rule && rules.contains(&wider)
-                    || namespace.is_some() && everywhere.contains(&wider)
+    let cluster_wide = by_namespace.get(&None).cloned().unwrap_or_default();
+
+    let name = format!("{release}-installer");
+    let mut documents = Vec::new();
+    for (namespace, rules) in &by_namespace {
+        let is_redundant = |rule: &PolicyRule| {
+            with_wildcards(rule).iter().any(|wider| {
+                let is_in_this_role = wider != rule && rules.contains(wider);
+                let is_in_cluster_role = namespace.is_some() && cluster_wide.contains(wider);
+                is_in_this_role || is_in_cluster_role
             })
         };
-        let needed = rules.iter().filter(|rule| !is_covered(rule));
-        let rules = merged(needed.copied());
-        (!rules.is_empty()).then(|| {
-            role_and_binding(
-                &format!("{release}-installer"),
-                *namespace,
-                &rules,
-                user,
-                scalar,
-            )
-        })
-    });
-    documents.collect::<Vec<_>>().join("---\n")
+        let needed = merged(rules.iter().copied().filter(|rule| !is_redundant(rule)));
+        if !needed.is_empty() {
+            documents.push(role_and_binding(&name, *namespace, &needed, user, scalar));
+        }
+    }
+    documents.join("---\n")
 }
 
-/// A rule of one verb and one resource, and the same with any of its parts made a wildcard.
-fn widenings(rule: &PolicyRule) -> impl Iterator<Item = PolicyRule> {
-    (0..16).map(|parts: u8| {
-        let mut wider = rule.clone();
-        for (bit, values) in [
-            (1, &mut wider.verbs),
-            (2, &mut wider.api_groups),
-            (4, &mut wider.resources),
-        ] {
-            if parts & bit != 0 {
-                values.fill("*".into());
-            }
+/// Takes a rule of one verb and one resource. Returns that rule, and each rule that comes of
+/// replacing some of its parts with wildcards.
+fn with_wildcards(rule: &PolicyRule) -> Vec<PolicyRule> {
+    let widenings: [fn(&mut PolicyRule); 4] = [
+        |rule| rule.verbs.fill("*".into()),
+        |rule| rule.api_groups.fill("*".into()),
+        |rule| rule.resources.fill("*".into()),
+        |rule| rule.resource_names.clear(),
+    ];
+    let mut rules = vec![rule.clone()];
+    for widen in widenings {
+        for mut wider in rules.clone() {
+            widen(&mut wider);
+            rules.push(wider);
         }
-        if parts & 8 != 0 {
-            wider.resource_names.clear();
-        }
-        wider
-    })
+    }
+    rules
 }
 
-/// Gathers the verbs of each resource, then the resources of a group that have the same verbs.
+/// Joins the verbs of each resource, then the resources of a group that have the same verbs.
 fn merged<'a>(rules: impl Iterator<Item = &'a PolicyRule>) -> Vec<PolicyRule> {
-    let by_resource = gather(rules.cloned(), |rule| &mut rule.verbs);
-    let mut rules = gather(by_resource.into_iter(), |rule| &mut rule.resources);
+    let by_resource = join_on(rules.cloned(), |rule| &mut rule.verbs);
+    let mut rules = join_on(by_resource.into_iter(), |rule| &mut rule.resources);
     rules.sort();
     rules
 }
 
 /// Joins the rules that differ only in `field`.
-fn gather(
+fn join_on(
     rules: impl Iterator<Item = PolicyRule>,
     field: fn(&mut PolicyRule) -> &mut Vec<String>,
 ) -> Vec<PolicyRule> {

@@ -1,4 +1,4 @@
-//! Lowers declarations, and resolves local names to slots.
+//! Converts declarations to the IR, and gives each local variable a numbered slot.
 
 use std::hash::BuildHasher;
 
@@ -11,6 +11,7 @@ use super::ir::{
 };
 use super::node::{Node, Syntax};
 
+/// The state of one file's conversion to the IR.
 #[derive(Default)]
 pub struct Lowering<'s> {
     file: File,
@@ -18,27 +19,31 @@ pub struct Lowering<'s> {
     functions: Vec<Vec<bool>>,
     /// Each name's declarations, the innermost last.
     bindings: FxHashMap<&'s str, Vec<Binding>>,
+    /// The names that are in scope, in order of declaration.
     declared: Vec<&'s str>,
+    /// Where the current block's names start in `declared`.
     block_start: usize,
     pub(super) iota: i64,
 }
 
 #[derive(Clone, Copy)]
 struct Binding {
+    /// The index in `functions`.
     function: usize,
     slot: u32,
+    /// The index in `declared`.
     position: usize,
 }
 
 impl<'s> Lowering<'s> {
     pub fn file(syntax: &'s Syntax<'s>) -> File {
         let mut this = Self::default();
-        comments::read_markers(&syntax.comments, &mut this.file);
-        let mut unread = &syntax.comments[..];
+        comments::read_file_markers(&syntax.comments, &mut this.file);
+        let mut remaining_comments = &syntax.comments[..];
         for node in syntax.root().children() {
-            let above;
-            (above, unread) =
-                unread.split_at(unread.partition_point(|comment| comment.line < node.line()));
+            let count = remaining_comments.partition_point(|comment| comment.line < node.line());
+            let comments_above = &remaining_comments[..count];
+            remaining_comments = &remaining_comments[count..];
             match node.kind() {
                 "package_clause" => this.file.package = node.first().map_or("", Node::text).into(),
                 "import_declaration" => this.file.imports.extend(specs(node).map(|spec| Import {
@@ -52,9 +57,7 @@ impl<'s> Lowering<'s> {
                 "type_declaration" => {
                     this.type_declaration(node);
                     if let Some(declared) = this.file.types.last_mut() {
-                        let (plural, cluster_scoped) = comments::resource_markers(above);
-                        (declared.plural, declared.cluster_scoped) =
-                            (plural.map(Into::into), cluster_scoped);
+                        comments::read_type_markers(comments_above, declared);
                     }
                 }
                 "var_declaration" | "const_declaration" => this.globals(node),
@@ -65,7 +68,7 @@ impl<'s> Lowering<'s> {
     }
 
     fn globals(&mut self, node: Node<'s>) {
-        for (index, (spec, source)) in value_specs(node).into_iter().enumerate() {
+        for (index, ValueSpec { spec, source }) in value_specs(node).into_iter().enumerate() {
             self.functions.push(Vec::new());
             self.iota = index as i64;
             let values = self.initial_values(spec, source);
@@ -95,7 +98,7 @@ impl<'s> Lowering<'s> {
         }
     }
 
-    /// The values of the names in `spec`, as `source` writes them.
+    /// The initial values of the names in `spec`. See `ValueSpec` for `source`.
     pub(super) fn initial_values(&mut self, spec: Node<'s>, source: Node<'s>) -> Vec<Expr> {
         let ty = source.field("type");
         if source.field("value").is_none() {
@@ -125,7 +128,7 @@ impl<'s> Lowering<'s> {
         }
     }
 
-    /// Declares a type that has no name under one that only the same text gets.
+    /// Declares an anonymous type, under a name that is the hash of its text.
     pub(super) fn anonymous_type(&mut self, node: Node<'s>) -> Expr {
         if node.first().is_none() {
             return Expr::Unknown;
@@ -152,7 +155,7 @@ impl<'s> Lowering<'s> {
                 if element.kind() == "method_elem" {
                     let results = results(element)
                         .into_iter()
-                        .map(|(_, ty)| self.optional(ty));
+                        .map(|result| self.optional(result.ty));
                     methods.push((element.field_text("name").into(), results.collect()));
                 } else {
                     embedded.push(self.expression(element));
@@ -189,64 +192,86 @@ impl<'s> Lowering<'s> {
 
     pub(super) fn function(&mut self, node: Node<'s>) -> Function {
         self.functions.push(Vec::new());
-        let mut function = self.scoped(|this| {
-            let receiver = node
-                .list("receiver")
-                .next()
-                .map(|receiver| receiver.field_text("type"));
-            let of_receiver = receiver
-                .and_then(|ty| ty.split_once('['))
-                .map(|(_, list)| list);
-            let type_parameters = (node
-                .list("type_parameters")
-                .flat_map(|p| p.fields("name"))
-                .map(Node::text))
-            .chain(
-                of_receiver
-                    .into_iter()
-                    .flat_map(|list| list.trim_end_matches(']').split(',')),
-            )
-            .map(|name| this.declare(name.trim()))
-            .collect();
-            let inputs = parameters(node.list("receiver").chain(node.list("parameters")));
-            let variadic = node
-                .list("parameters")
-                .any(|p| p.kind() == "variadic_parameter_declaration");
-            // Types come first, since a parameter may shadow the package of a later one's type.
-            let all: Vec<_> = inputs.iter().copied().chain(results(node)).collect();
-            let types: Vec<_> = all.iter().map(|(_, ty)| this.optional(*ty)).collect();
-            let declare = |((name, _), ty): (&(&'s str, _), _)| Parameter {
-                slot: this.declare(name),
-                ty,
-            };
-            let mut parameters: Vec<_> = all.iter().zip(types).map(declare).collect();
-            let results = parameters.split_off(inputs.len());
-            if variadic && let Some(last) = parameters.last_mut() {
-                last.ty = Expr::ListType(Box::new(std::mem::replace(&mut last.ty, Expr::Unknown)));
-            }
-            let mut body = Vec::new();
-            node.list("body")
-                .for_each(|statement| this.statement(statement, &mut body));
-            Function {
-                name: node.field_text("name").into(),
-                receiver: receiver.map(|ty| type_name(ty).into()),
-                type_parameters,
-                parameters,
-                variadic,
-                results,
-                body,
-                shared: Vec::new(),
-            }
-        });
+        let mut function = self.scoped(|this| this.signature_and_body(node));
         function.shared = self.functions.pop().unwrap_or_default();
         function
     }
 
+    fn signature_and_body(&mut self, node: Node<'s>) -> Function {
+        let receiver_type = node
+            .list("receiver")
+            .next()
+            .map(|receiver| receiver.field_text("type"));
+        let type_parameters = self.declare_type_parameters(node, receiver_type);
+
+        let mut declared = parameters(node.list("receiver").chain(node.list("parameters")));
+        let input_count = declared.len();
+        declared.extend(results(node));
+        // Types come first, since a parameter may shadow the package of a later one's type.
+        let types: Vec<_> = declared
+            .iter()
+            .map(|parameter| self.optional(parameter.ty))
+            .collect();
+        let mut parameters = Vec::with_capacity(declared.len());
+        for (parameter, ty) in declared.iter().zip(types) {
+            parameters.push(Parameter {
+                slot: self.declare(parameter.name),
+                ty,
+            });
+        }
+        let results = parameters.split_off(input_count);
+
+        let variadic = node
+            .list("parameters")
+            .any(|parameter| parameter.kind() == "variadic_parameter_declaration");
+        if variadic && let Some(last) = parameters.last_mut() {
+            let element = std::mem::replace(&mut last.ty, Expr::Unknown);
+            last.ty = Expr::ListType(Box::new(element));
+        }
+        let mut body = Vec::new();
+        for statement in node.list("body") {
+            self.statement(statement, &mut body);
+        }
+        Function {
+            name: node.field_text("name").into(),
+            receiver: receiver_type.map(|ty| type_name(ty).into()),
+            type_parameters,
+            parameters,
+            variadic,
+            results,
+            body,
+            shared: Vec::new(),
+        }
+    }
+
+    /// Declares a function's type parameters, and those in a receiver such as `*List[T]`.
+    fn declare_type_parameters(
+        &mut self,
+        node: Node<'s>,
+        receiver_type: Option<&'s str>,
+    ) -> Vec<u32> {
+        let mut slots = Vec::new();
+        for parameter in node.list("type_parameters") {
+            for name in parameter.fields("name") {
+                slots.push(self.declare(name.text()));
+            }
+        }
+        if let Some((_, list)) = receiver_type.and_then(|ty| ty.split_once('[')) {
+            for name in list.trim_end_matches(']').split(',') {
+                slots.push(self.declare(name.trim()));
+            }
+        }
+        slots
+    }
+
+    /// Runs `lower` in a new block, whose names go out of scope afterwards.
     pub(super) fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.block_start, self.declared.len());
         let lowered = lower(self);
         for name in self.declared.drain(self.block_start..) {
-            self.bindings.get_mut(name).and_then(Vec::pop);
+            if let Some(bindings) = self.bindings.get_mut(name) {
+                bindings.pop();
+            }
         }
         self.block_start = outer;
         lowered
@@ -295,12 +320,14 @@ impl<'s> Lowering<'s> {
         Expr::Local(local)
     }
 
+    /// Records that a closure or a pointer can reach this variable.
     pub(super) fn share(&mut self, local: Local) {
         let function = self.functions.len() - 1 - local.up as usize;
         self.functions[function][local.slot as usize] = true;
     }
 }
 
+/// The lines of an `import`, `var` or `const` declaration, with or without parentheses.
 fn specs(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     node.first()
         .filter(|list| list.kind().ends_with("_list"))
@@ -308,39 +335,62 @@ fn specs(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
         .children()
 }
 
-/// Each spec, with the one that gives its values: a constant without any repeats the last.
-pub(super) fn value_specs(node: Node<'_>) -> Vec<(Node<'_>, Node<'_>)> {
-    let mut last = None;
-    let with_source = |spec| {
-        if Node::kind(spec) != "const_spec" || spec.field("value").is_some() {
-            last = Some(spec);
-        }
-        (spec, last.unwrap_or(spec))
-    };
-    specs(node).map(with_source).collect()
+/// One line of a `var` or `const` declaration.
+pub(super) struct ValueSpec<'s> {
+    pub spec: Node<'s>,
+    /// The line that gives its values. A constant without values repeats those of the line before.
+    pub source: Node<'s>,
 }
 
-fn parameters<'s>(
-    declarations: impl Iterator<Item = Node<'s>>,
-) -> Vec<(&'s str, Option<Node<'s>>)> {
-    let mut all = Vec::new();
-    for declaration in declarations {
-        let ty = declaration.field("type");
-        all.extend(declaration.fields("name").map(|name| (name.text(), ty)));
-        all.extend(declaration.field("name").is_none().then_some(("_", ty)));
+pub(super) fn value_specs(node: Node<'_>) -> Vec<ValueSpec<'_>> {
+    let mut all: Vec<ValueSpec<'_>> = Vec::new();
+    for spec in specs(node) {
+        let repeats = spec.kind() == "const_spec" && spec.field("value").is_none();
+        let source = match all.last() {
+            Some(previous) if repeats => previous.source,
+            _ => spec,
+        };
+        all.push(ValueSpec { spec, source });
     }
     all
 }
 
-fn results(function: Node<'_>) -> Vec<(&str, Option<Node<'_>>)> {
+/// A parameter or a result in a signature.
+struct ParameterSyntax<'s> {
+    /// `_` if it has none.
+    name: &'s str,
+    ty: Option<Node<'s>>,
+}
+
+fn parameters<'s>(declarations: impl Iterator<Item = Node<'s>>) -> Vec<ParameterSyntax<'s>> {
+    let mut all = Vec::new();
+    for declaration in declarations {
+        let ty = declaration.field("type");
+        for name in declaration.fields("name") {
+            all.push(ParameterSyntax {
+                name: name.text(),
+                ty,
+            });
+        }
+        if declaration.field("name").is_none() {
+            all.push(ParameterSyntax { name: "_", ty });
+        }
+    }
+    all
+}
+
+fn results(function: Node<'_>) -> Vec<ParameterSyntax<'_>> {
     match function.field("result") {
         Some(list) if list.kind() == "parameter_list" => parameters(list.children()),
-        Some(ty) => vec![("_", Some(ty))],
+        Some(ty) => vec![ParameterSyntax {
+            name: "_",
+            ty: Some(ty),
+        }],
         None => Vec::new(),
     }
 }
 
-/// `T`, of `*pkg.T[U]`.
+/// The `T` in `*pkg.T[U]`.
 fn type_name(text: &str) -> &str {
     text.split('[')
         .next()

@@ -1,12 +1,12 @@
-//! Lowers expressions and types.
+//! Converts expressions and types to the IR.
 
 use super::declarations::Lowering;
 use super::ir::{Call, Composite, Element, Expr, Name, Operator};
 use super::node::Node;
 
-/// Stands for `new` in text that is parsed a second time.
+/// The name that `new` is given so that the grammar can parse `new(expression)`.
 pub const NEW_ALIAS: &str = "n_w";
-/// Longer text names no resource, flag or namespace.
+/// A longer string cannot be a resource, flag or namespace, so it becomes an unknown value.
 const MAX_STRING_BYTES: usize = 400;
 
 impl<'s> Lowering<'s> {
@@ -157,19 +157,19 @@ impl<'s> Lowering<'s> {
             "+" => (Operator::Add, false),
             _ => (Operator::Other, false),
         };
-        let (plain, negated) =
-            if operator == Operator::Equal && right.kind() == "nil" && is_error(left) {
-                (Expr::Failed(self.boxed(Some(left))), !negated)
+        if operator == Operator::Equal && right.kind() == "nil" && is_error(left) {
+            let failed = Expr::Failed(self.boxed(Some(left)));
+            return if symbol == "!=" {
+                failed
             } else {
-                (
-                    Expr::Binary(operator, self.pair(node, "left", "right")),
-                    negated,
-                )
+                Expr::Not(Box::new(failed))
             };
+        }
+        let binary = Expr::Binary(operator, self.pair(node, "left", "right"));
         if negated {
-            Expr::Not(Box::new(plain))
+            Expr::Not(Box::new(binary))
         } else {
-            plain
+            binary
         }
     }
 
@@ -196,7 +196,7 @@ impl<'s> Lowering<'s> {
     }
 }
 
-/// Whether this is a variable that is named as errors are.
+/// Whether this is a variable with the usual name of an error, such as `err` or `getErr`.
 pub(super) fn is_error(node: Node<'_>) -> bool {
     let name = node.text();
     node.kind() == "identifier"

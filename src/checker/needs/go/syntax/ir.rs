@@ -1,4 +1,6 @@
-//! What is kept of a Go file. Types are expressions here, since only name resolution can tell
+//! The intermediate representation (IR): a compact form of a Go file, which the evaluator reads.
+//!
+//! Types are expressions here, since only name resolution can tell
 //! `m[k](x)` from `f[T](x)`.
 
 pub type Name = Box<str>;
@@ -14,10 +16,20 @@ pub struct File {
     /// From a `+groupName` marker.
     pub group: Option<Name>,
     pub markers: Vec<Marker>,
-    /// What a file of a generated clientset serves. Its code is not kept.
+    /// For a file of a generated clientset, the group or resource that it is for. Its code is not kept.
     pub client: Option<GeneratedClient>,
     /// Why some or all of the file is missing.
     pub problem: Option<String>,
+}
+
+impl File {
+    /// An empty file, with the reason why its content is missing.
+    pub fn unreadable(problem: String) -> Self {
+        Self {
+            problem: Some(problem),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -108,7 +120,7 @@ pub struct Parameter {
     pub ty: Expr,
 }
 
-/// A variable of the function that is `up` levels out.
+/// A local variable. `up` is 0 for the current function's, 1 for the enclosing function's, and so on.
 #[derive(Clone, Copy, Debug)]
 pub struct Local {
     pub up: u32,
@@ -160,7 +172,7 @@ pub enum Stmt {
 
 #[derive(Debug)]
 pub struct Arm {
-    /// None for `else` and `default`, which come last.
+    /// Empty for `else` and `default`, which come last.
     pub tests: Vec<Expr>,
     pub body: Vec<Stmt>,
 }
@@ -173,7 +185,7 @@ pub enum Expr {
     Int(i64),
     Str(Name),
     Local(Local),
-    /// A name of the package, an import or the language.
+    /// A package-level name, an import's name, or a predeclared name such as `len`.
     Global(Name),
     Select(Box<Expr>, Name),
     Index(Box<Expr>, Box<[Expr]>),

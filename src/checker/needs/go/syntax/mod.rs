@@ -8,6 +8,7 @@ pub mod ir;
 mod node;
 mod statements;
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -20,61 +21,52 @@ use node::Syntax;
 /// A larger file is data or generated, and its syntax tree would take a hundred times its size.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
-static NEW: LazyLock<Regex> =
+/// A call of `new` whose argument is not a slice, array or map type.
+static NEW_CALL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\bnew\(([^\[m]|m[^a]|ma[^p])").unwrap());
 
+/// Parses a Go file and converts it to the IR. A file that does not parse has a `problem`, and as
+/// much content as could be read.
 pub fn lower(source: &str) -> File {
     if let Some(file) = generated::summarise(source) {
         return file;
     }
     if source.len() as u64 > MAX_FILE_BYTES {
-        let problem = format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20);
-        return File {
-            problem: Some(problem),
-            ..File::default()
-        };
+        return File::unreadable(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let mut text = std::borrow::Cow::Borrowed(source);
+    let mut text = Cow::Borrowed(source);
     let mut tree = node::parse(source);
-    if tree
+    let has_error = tree
         .as_ref()
-        .is_some_and(|tree| tree.root_node().has_error())
-        && source.contains("new(")
-    {
-        // The grammar predates `new(expression)`, but reads it under any other name.
-        text = NEW.replace_all(source, format!("{}($1", expressions::NEW_ALIAS));
+        .is_some_and(|tree| tree.root_node().has_error());
+    if has_error && source.contains("new(") {
+        // The grammar is older than `new(expression)`, but parses that call if it is renamed.
+        text = NEW_CALL.replace_all(source, format!("{}($1", expressions::NEW_ALIAS));
         tree = node::parse(&text);
     }
     let Some(tree) = tree else {
-        return File {
-            problem: Some("it does not parse as Go".into()),
-            ..File::default()
-        };
+        return File::unreadable("it does not parse as Go".into());
     };
     let syntax = Syntax::new(&tree, &text);
     let mut file = Lowering::file(&syntax);
-    file.problem = match (syntax.first_error, syntax.too_deep) {
-        (Some(line), _) => Some(format!("it does not parse as Go at line {line}")),
-        (_, Some(line)) => Some(format!("it is nested too deeply at line {line}")),
-        _ => None,
-    };
+    if let Some(line) = syntax.first_error {
+        file.problem = Some(format!("it does not parse as Go at line {line}"));
+    } else if let Some(line) = syntax.too_deep {
+        file.problem = Some(format!("it is nested too deeply at line {line}"));
+    }
     file
 }
 
 /// The name in a file's `package` clause, found without parsing.
 pub fn package_name(source: &str) -> Option<&str> {
     let mut rest = source.trim_start();
-    loop {
-        rest = if rest.starts_with("//") {
-            rest.split_once('\n')?.1
-        } else if rest.starts_with("/*") {
-            rest.split_once("*/")?.1
-        } else {
-            let clause = rest.strip_prefix("package")?.trim_start();
-            return clause
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .next();
-        }
-        .trim_start();
+    while rest.starts_with("//") || rest.starts_with("/*") {
+        let end_of_comment = if rest.starts_with("//") { "\n" } else { "*/" };
+        let (_comment, after) = rest.split_once(end_of_comment)?;
+        rest = after.trim_start();
     }
+    let clause = rest.strip_prefix("package")?.trim_start();
+    clause
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .next()
 }

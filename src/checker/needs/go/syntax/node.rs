@@ -1,4 +1,5 @@
-//! tree-sitter's tree, flattened in one pass: its own accessors search from the parent each time.
+//! A flat copy of tree-sitter's syntax tree. It is faster to walk, because tree-sitter's accessors
+//! search from the parent node on every call.
 
 use std::ops::{ControlFlow, Range};
 
@@ -6,14 +7,16 @@ use tree_sitter::{ParseOptions, Parser};
 
 /// Deeper syntax is dropped, which bounds every recursion over it.
 const MAX_DEPTH: usize = 200;
-/// The parser reports progress once in about a hundred steps. Sound Go takes well under a step a byte.
+/// The parser reports progress once in about a hundred steps. Valid Go takes far fewer steps than bytes.
 const BYTES_PER_REPORT: usize = 25;
 
 pub struct Syntax<'s> {
     source: &'s str,
     entries: Vec<Entry<'s>>,
     pub comments: Vec<Comment<'s>>,
+    /// The line of the first syntax error.
     pub first_error: Option<u32>,
+    /// The first line that is nested deeper than `MAX_DEPTH`.
     pub too_deep: Option<u32>,
 }
 
@@ -31,7 +34,7 @@ struct Entry<'s> {
     end: usize,
 }
 
-/// Parses `source`, or gives up when error recovery takes far more steps than sound text would.
+/// Parses `source`, or gives up when error recovery takes far more steps than valid Go would.
 pub fn parse(source: &str) -> Option<tree_sitter::Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_go::LANGUAGE.into()).ok()?;

@@ -1,6 +1,6 @@
-//! Lowers statements.
+//! Converts statements to the IR.
 
-use super::declarations::{Lowering, value_specs};
+use super::declarations::{Lowering, ValueSpec, value_specs};
 use super::expressions::is_error;
 use super::ir::{Arm, Expr, Local, Operator, Stmt};
 use super::node::Node;
@@ -8,17 +8,16 @@ use super::node::Node;
 impl<'s> Lowering<'s> {
     pub(super) fn statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
         match node.kind() {
-            "statement_list" | "labeled_statement" => {
-                out.extend((node.kind() == "labeled_statement").then_some(Stmt::Label));
-                node.children().for_each(|child| self.statement(child, out));
+            "statement_list" => self.statements(node.children(), out),
+            "labeled_statement" => {
+                out.push(Stmt::Label);
+                self.statements(node.children(), out);
             }
-            "block" => {
-                self.scoped(|this| node.children().for_each(|child| this.statement(child, out)))
-            }
+            "block" => self.scoped(|this| this.statements(node.children(), out)),
             "expression_statement" | "go_statement" => {
                 out.push(Stmt::Expr(self.optional(node.first())))
             }
-            // Wrapped, so that a deferred exit does not end the function here.
+            // A bare call of `os.Exit` ends the function. The `Not` keeps a deferred one from doing so.
             "defer_statement" => {
                 out.push(Stmt::Expr(Expr::Not(Box::new(self.optional(node.first())))))
             }
@@ -31,7 +30,8 @@ impl<'s> Lowering<'s> {
                 declares: false,
             }),
             "var_declaration" | "const_declaration" => {
-                for (index, (spec, source)) in value_specs(node).into_iter().enumerate() {
+                for (index, ValueSpec { spec, source }) in value_specs(node).into_iter().enumerate()
+                {
                     self.iota = index as i64;
                     let values = self.initial_values(spec, source);
                     let targets = self.targets(spec.fields("name"), true);
@@ -66,9 +66,15 @@ impl<'s> Lowering<'s> {
         }
     }
 
+    fn statements(&mut self, nodes: impl Iterator<Item = Node<'s>>, out: &mut Vec<Stmt>) {
+        for node in nodes {
+            self.statement(node, out);
+        }
+    }
+
     fn body(&mut self, nodes: impl Iterator<Item = Node<'s>>) -> Vec<Stmt> {
         let mut body = Vec::new();
-        self.scoped(|this| nodes.for_each(|node| this.statement(node, &mut body)));
+        self.scoped(|this| this.statements(nodes, &mut body));
         body.shrink_to_fit();
         body
     }
@@ -114,8 +120,7 @@ impl<'s> Lowering<'s> {
     }
 
     fn if_statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
-        node.fields("initializer")
-            .for_each(|initializer| self.statement(initializer, out));
+        self.statements(node.fields("initializer"), out);
         let tests = self.expressions(node.fields("condition"));
         let mut arms = vec![Arm {
             tests,
@@ -151,9 +156,7 @@ impl<'s> Lowering<'s> {
                 }
             }
             Some(clause) if clause.kind() == "for_clause" => {
-                clause
-                    .fields("initializer")
-                    .for_each(|initializer| self.statement(initializer, out));
+                self.statements(clause.fields("initializer"), out);
                 // Running the update first makes the counter unknown in a single pass.
                 let update = self.body(clause.fields("update"));
                 out.push(Stmt::Loop {
@@ -177,8 +180,7 @@ impl<'s> Lowering<'s> {
     }
 
     fn switch_statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
-        node.fields("initializer")
-            .for_each(|initializer| self.statement(initializer, out));
+        self.statements(node.fields("initializer"), out);
         let subject = node.field("value").map(|value| self.expression(value));
         let binding = node
             .list("alias")
@@ -193,19 +195,20 @@ impl<'s> Lowering<'s> {
                 .filter(|child| child.kind() == "statement_list")
         };
         let mut arms = Vec::new();
-        let mut entered_from_above = false;
+        let mut after_fallthrough = false;
         for case in &cases {
             let mut tests = self.expressions(case.list("value").chain(case.fields("type")));
-            if case.kind() == "communication_case" || (entered_from_above && !tests.is_empty()) {
+            if case.kind() == "communication_case" || (after_fallthrough && !tests.is_empty()) {
                 tests.push(Expr::Unknown);
             }
             let last = statements(case).flat_map(Node::children).last();
-            entered_from_above = last.is_some_and(|last| last.kind() == "fallthrough_statement");
+            after_fallthrough = last.is_some_and(|last| last.kind() == "fallthrough_statement");
             arms.push(Arm {
                 tests,
                 body: self.body(case.fields("communication").chain(statements(case))),
             });
         }
+        // `default` runs last, wherever it is written.
         arms.sort_by_key(|arm| arm.tests.is_empty());
         out.push(match subject {
             Some(subject) if node.kind() == "type_switch_statement" => Stmt::TypeSwitch {
