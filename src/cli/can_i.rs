@@ -1,6 +1,7 @@
 //! `bowsprit can-i`.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -17,13 +18,13 @@ use crate::checker::rbac::{
     Account, Decision, Miss, Policy, PolicyRule, Request, Resources, Submitted, User,
 };
 
-/// More than the API server takes in a request, twice over.
-const QUERY_BYTES: u64 = 8 << 20;
+/// Room for an object and its old version, each as large as the API server accepts.
+const MAX_QUERY_BYTES: u64 = 8 << 20;
 
 /// Ask whether a user may do something, as kubectl auth can-i asks a cluster
 #[derive(clap::Args)]
 pub struct Args {
-    /// Who asks, as in system:serviceaccount:NAMESPACE:NAME
+    /// The user to ask for, as in system:serviceaccount:NAMESPACE:NAME
     #[arg(long = "as", value_name = "USER", required_unless_present = "batch")]
     user: Option<String>,
     /// A group of that user
@@ -45,7 +46,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         );
     }
     let manifests = args.question.load()?;
-    let (policy, known) = (manifests.policy(), manifests.resources());
+    let policy = manifests.policy();
+    let known = manifests.resources();
     if let Some(path) = &args.batch {
         drop(manifests);
         return match answer_all(path, &policy, &known) {
@@ -65,7 +67,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Decision::Allowed(bound) | Decision::Denied(Miss::Rule(bound, _)) => {
             text += &format!("  {}\n", bound.rule)
         }
-        Decision::Denied(Miss::Nothing) => text.extend(stranger_hint(&args, &user, &manifests)),
+        Decision::Denied(Miss::Nothing) => text.extend(wrong_user_hint(&args, &user, &manifests)),
         _ => {}
     }
     if !decision.allowed() {
@@ -75,32 +77,39 @@ pub fn run(args: Args) -> Result<ExitCode> {
         );
     }
     print(&printable(&text))?;
-    Ok(ExitCode::from(u8::from(!decision.allowed())))
+    Ok(if decision.allowed() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
-/// The likeliest cause of a blank "no" is a question about the wrong user, or about no objects.
-fn stranger_hint(args: &Args, user: &User, manifests: &Manifests) -> Option<String> {
+/// When no rule comes close, the user's name is probably wrong, or no chart was given.
+fn wrong_user_hint(args: &Args, user: &User, manifests: &Manifests) -> Option<String> {
     if !args.question.objects.is_given() {
         return Some(
             "only the built-in roles were read; give yours with --chart or --manifests\n".into(),
         );
     }
-    let mut bound: Vec<_> = manifests
+    let accounts = manifests
         .bindings
         .iter()
-        .flat_map(|binding| binding.accounts())
-        .map(|it| it.user_name())
-        .collect();
-    bound.sort();
-    bound.dedup();
-    let asked =
-        Account::from_user_name(&user.name).map_or(user.name.clone(), |account| account.name);
-    let similar = bound
+        .flat_map(|binding| binding.accounts());
+    let bound_users: BTreeSet<_> = accounts.map(|account| account.user_name()).collect();
+    if bound_users.contains(&user.name) {
+        return None;
+    }
+    let short_name = match Account::from_user_name(&user.name) {
+        Some(account) => account.name,
+        None => user.name.clone(),
+    };
+    let same_name = bound_users
         .iter()
-        .find(|name| name.ends_with(&format!(":{asked}")))
-        .or(bound.first())?;
-    (!bound.contains(&user.name))
-        .then(|| format!("no binding names this user, but one names {similar}\n"))
+        .find(|name| name.ends_with(&format!(":{short_name}")));
+    let similar = same_name.or(bound_users.first())?;
+    Some(format!(
+        "no binding names this user, but one names {similar}\n"
+    ))
 }
 
 #[derive(Deserialize)]
@@ -119,9 +128,14 @@ struct Query<'a> {
     old: Option<Box<Submitted>>,
 }
 
-/// Borrows from the line, which a `Cow` inside an `Option` would not.
+/// A string that is borrowed from the query's line. serde would copy an `Option<Cow<str>>`.
 #[derive(Deserialize)]
 struct Field<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// A field's text, which is empty if the query leaves it out.
+fn text_of<'a>(field: &'a Option<Field<'_>>) -> &'a str {
+    field.as_ref().map_or("", |field| &field.0)
+}
 
 #[derive(Serialize)]
 struct Answer {
@@ -140,13 +154,8 @@ fn answer_all(path: &Path, policy: &Policy, known: &Resources) -> Result<()> {
         }
         line.clear();
         let place = || format!("line {number} of the queries");
-        if input
-            .by_ref()
-            .take(QUERY_BYTES)
-            .read_line(&mut line)
-            .with_context(place)?
-            == 0
-        {
+        let mut limited = input.by_ref().take(MAX_QUERY_BYTES);
+        if limited.read_line(&mut line).with_context(place)? == 0 {
             break;
         }
         let query = line.trim_start_matches('\u{feff}').trim();
@@ -166,16 +175,7 @@ fn answer(line: &str, policy: &Policy, known: &Resources) -> Result<Answer> {
         name: query.user,
         groups: query.groups.unwrap_or_default(),
     };
-    let [verb, group, resource, subresource, namespace, name, path] = [
-        &query.verb,
-        &query.group,
-        &query.resource,
-        &query.subresource,
-        &query.namespace,
-        &query.name,
-        &query.path,
-    ]
-    .map(|field| field.as_ref().map_or("", |field| &*field.0));
+    let verb = text_of(&query.verb);
 
     if let Some(object) = &query.object {
         match (verb, &query.old) {
@@ -192,19 +192,18 @@ fn answer(line: &str, policy: &Policy, known: &Resources) -> Result<Answer> {
         query.verb.is_some() && (query.resource.is_some() || query.path.is_some()),
         "a query has a `verb` with a `resource` or a `path`, or else an `object`"
     );
-    let path = (!path.is_empty() || query.resource.is_none()).then_some(path);
-    let decision = policy.authorize(
-        &user,
-        &Request {
-            verb,
-            group,
-            resource,
-            subresource,
-            namespace,
-            name,
-            path,
-        },
-    );
+    let path = text_of(&query.path);
+    let is_for_resource = path.is_empty() && query.resource.is_some();
+    let request = Request {
+        verb,
+        group: text_of(&query.group),
+        resource: text_of(&query.resource),
+        subresource: text_of(&query.subresource),
+        namespace: text_of(&query.namespace),
+        name: text_of(&query.name),
+        path: if is_for_resource { None } else { Some(path) },
+    };
+    let decision = policy.authorize(&user, &request);
     Ok(Answer {
         allowed: decision.allowed(),
         reason: decision.to_string(),

@@ -64,12 +64,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
             "name a log file, or pipe one in"
         );
     }
-    // A fault in the chart should show before a long log is read.
-    let manifests = args
-        .objects
-        .is_given()
-        .then(|| args.objects.load(args.namespace.as_deref()))
-        .transpose()?;
+    // Render first, so that a broken chart is reported before a long log is read.
+    let manifests = if args.objects.is_given() {
+        Some(args.objects.load(args.namespace.as_deref())?)
+    } else {
+        None
+    };
     let found = read(&args.log)?;
     let assessments = match manifests {
         Some(manifests) => denials::assess(
@@ -78,7 +78,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ),
         None => Vec::new(),
     };
-    let lacking = assessments
+    let is_any_missing = assessments
         .iter()
         .any(|assessment| assessment.granted == Some(false));
     let mut assessments = assessments.into_iter();
@@ -94,34 +94,47 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Text => printable(&text(&explanation)),
         Format::Json => serde_json::to_string_pretty(&explanation)? + "\n",
     })?;
-    Ok(ExitCode::from(u8::from(lacking)))
+    Ok(if is_any_missing {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 fn read(path: &Path) -> Result<Denials> {
-    let buffered = |input| BufReader::with_capacity(1 << 16, input);
-    let mut input = buffered(open(path)?);
-    let mut read = || match input.fill_buf()?.starts_with(b"\x1f\x8b") {
-        true => Reader::read(BufReader::new(MultiGzDecoder::new(&mut input))),
-        false => Reader::read(&mut input),
+    const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+    let cannot_read = || format!("cannot read {}", path.display());
+    let mut input = BufReader::new(open(path)?);
+    let denials = if input
+        .fill_buf()
+        .with_context(cannot_read)?
+        .starts_with(GZIP_MAGIC)
+    {
+        Reader::read(MultiGzDecoder::new(input))
+    } else {
+        Reader::read(input)
     };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    denials.with_context(cannot_read)
 }
 
-/// The chart as it was installed: in the namespace of the log's account, if only that explains it.
+/// Renders the chart again in the namespace of the log's account, if the log names one of the chart's
+/// accounts in another namespace and none in this one.
 fn as_installed(manifests: Manifests, args: &Args, denials: &[Denial]) -> Result<Manifests> {
     if args.namespace.is_some() || args.objects.chart.is_none() {
         return Ok(manifests);
     }
-    let own = denials::accounts(&manifests);
+    let chart_accounts = denials::accounts(&manifests);
     let denied: BTreeSet<_> = denials
         .iter()
-        .filter_map(|it| Account::from_user_name(it.user.as_ref()?))
+        .filter_map(|denial| Account::from_user_name(denial.user.as_ref()?))
         .collect();
-    let is_namesake = |account: &&Account| {
-        account.name != "default" && own.iter().any(|own| own.name == account.name)
+    let has_name_of_chart_account = |account: &&Account| {
+        account.name != "default" && chart_accounts.iter().any(|own| own.name == account.name)
     };
-    match denied.iter().find(is_namesake) {
-        Some(account) if own.is_disjoint(&denied) => args.objects.load(Some(&account.namespace)),
+    match denied.iter().find(has_name_of_chart_account) {
+        Some(account) if chart_accounts.is_disjoint(&denied) => {
+            args.objects.load(Some(&account.namespace))
+        }
         _ => Ok(manifests),
     }
 }
@@ -143,12 +156,11 @@ fn text(explanation: &Explanation<'_>) -> String {
             Some(false) => "not granted",
             None => "cannot tell",
         };
-        text += &format!(
-            "  {verdict}: {reason}\n{}\n",
-            fix.as_ref()
-                .map(|fix| format!("\n{fix}"))
-                .unwrap_or_default()
-        );
+        text += &format!("  {verdict}: {reason}\n");
+        if let Some(fix) = fix {
+            text += &format!("\n{fix}");
+        }
+        text += "\n";
     }
     if explanation.denials.is_empty() {
         text += "No permission denials.\n";

@@ -28,7 +28,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// The exit code for "could not do it", as distinct from the answer "no".
+/// The exit code when a command could not do its job. The answer "no" is exit code 1.
 const COULD_NOT_RUN: u8 = 2;
 
 /// Checks that a Helm chart's RBAC grants what an operator's code needs, and reports builds on
@@ -82,7 +82,7 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// A reader that has had enough, such as `head`, is no error.
+/// Prints to standard output. It is not an error if the reader, such as `head`, has closed the pipe.
 fn print(text: &str) -> anyhow::Result<()> {
     match anstream::stdout().lock().write_all(text.as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),

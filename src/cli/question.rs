@@ -7,7 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::objects::ObjectArgs;
 use crate::checker::package::Manifests;
-use crate::checker::rbac::{self, Policy, Request, Resources};
+use crate::checker::rbac::{self, Policy, Request, Resource, Resources};
 
 #[derive(clap::Args)]
 pub struct QuestionArgs {
@@ -37,7 +37,7 @@ impl QuestionArgs {
         self.objects.load(self.namespace.as_deref())
     }
 
-    /// Warns on standard error of what is probably not meant.
+    /// The request that the arguments describe. Likely mistakes get a warning on standard error.
     pub fn request<'a>(&'a self, policy: &'a Policy, known: &'a Resources) -> Result<Request<'a>> {
         let (Some(verb), Some(target)) = (&self.verb, &self.target) else {
             bail!(
@@ -52,59 +52,63 @@ impl QuestionArgs {
             eprintln!("warning: {verb:?} is not a verb that Kubernetes uses");
         }
         let (qualified, name) = target.split_once('/').unwrap_or((target, ""));
-        let (word, group) = qualified
-            .split_once('.')
-            .map_or((qualified, None), |(word, group)| (word, Some(group)));
+        let (word, typed_group) = match qualified.split_once('.') {
+            Some((word, group)) => (word, Some(group)),
+            None => (qualified, None),
+        };
         ensure!(!word.is_empty(), "{target:?} names no resource");
-        let found = known.resolve(word, group);
-        let (group, resource) = match found {
-            Some(found) => (found.group.as_str(), found.plural.as_str()),
-            None => (
-                group.map_or_else(|| group_in_rules(policy, word), Ok)?,
-                word,
-            ),
+
+        let found = known.resolve(word, typed_group);
+        let group = match (found, typed_group) {
+            (Some(found), _) => &found.group,
+            (None, Some(group)) => group,
+            (None, None) => group_in_rules(policy, word)?,
         };
         let subresource = self.subresource.as_deref().unwrap_or_default();
-        let is_subresource = name == "finalizers"
-            || found.is_some_and(|it| it.subresources.iter().any(|sub| sub == name));
-        if subresource.is_empty() && is_subresource {
+        let name_is_subresource = name == "finalizers"
+            || found.is_some_and(|found| found.subresources.iter().any(|own| own == name));
+        if subresource.is_empty() && name_is_subresource {
             eprintln!(
                 "warning: {name:?} is taken as an object's name; you may mean --subresource {name}"
             );
         }
-
-        let namespace = match (
-            found.is_none_or(|found| found.namespaced),
-            &self.request_namespace,
-        ) {
-            _ if self.all_namespaces => "",
-            (true, asked) => asked
-                .as_deref()
-                .or(self.namespace.as_deref())
-                .unwrap_or("default"),
-            (false, Some(asked)) => {
-                eprintln!(
-                    "warning: {resource} have no namespace, so a real request is decided as without -n"
-                );
-                asked
-            }
-            // The URL of a namespace puts it inside itself.
-            (false, None) if resource == "namespaces" => name,
-            (false, None) => "",
-        };
         Ok(Request {
             verb,
             group,
-            resource,
+            resource: found.map_or(word, |found| &found.plural),
             subresource,
-            namespace,
+            namespace: self.namespace_for(found, name),
             name,
             path: None,
         })
     }
+
+    /// The request's namespace. A resource that is not known is taken to be namespaced.
+    fn namespace_for<'a>(&'a self, resource: Option<&Resource>, name: &'a str) -> &'a str {
+        if self.all_namespaces {
+            return "";
+        }
+        let asked = self.request_namespace.as_deref();
+        let Some(cluster_scoped) = resource.filter(|resource| !resource.namespaced) else {
+            return asked.or(self.namespace.as_deref()).unwrap_or("default");
+        };
+        if let Some(asked) = asked {
+            eprintln!(
+                "warning: {} have no namespace, so a real request is decided as without -n",
+                cluster_scoped.plural
+            );
+            return asked;
+        }
+        // The API server treats a request for one namespace as made inside that namespace.
+        if cluster_scoped.plural == "namespaces" {
+            name
+        } else {
+            ""
+        }
+    }
 }
 
-/// Without its CRD, a resource's group shows only in the rules that name it.
+/// Finds the group of a resource whose CRD was not given, from the rules that name the resource.
 fn group_in_rules<'a>(policy: &'a Policy, resource: &str) -> Result<&'a str> {
     if resource == "*" {
         return Ok("");

@@ -10,7 +10,8 @@ use sqlx::postgres::PgConnectOptions;
 use crate::service::config::Config;
 use crate::service::store::{self, private_postgres::PrivatePostgres};
 
-/// Gives a database that is migrated. A private one runs until it is dropped.
+/// Creates the data directory, and migrates the database. If a private Postgres was started, it
+/// runs until the returned value is dropped.
 pub async fn open(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {
     create_directories(config).with_context(|| {
         format!(
@@ -25,11 +26,14 @@ pub async fn open(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePo
 
 fn create_directories(config: &Config) -> io::Result<()> {
     fs::create_dir_all(&config.data_dir)?;
-    // They hold the files of private repositories.
-    let caches = [config.git_cache(), config.render_cache()];
-    caches
-        .iter()
-        .try_for_each(|cache| DirBuilder::new().recursive(true).mode(0o700).create(cache))
+    // Only this user may read the caches, since they hold the files of private repositories.
+    for cache in [config.git_cache(), config.render_cache()] {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(cache)?;
+    }
+    Ok(())
 }
 
 async fn database(config: &Config) -> Result<(PgConnectOptions, Option<PrivatePostgres>)> {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::print;
 use super::question::QuestionArgs;
 use crate::checker::output::printable;
-use crate::checker::rbac::Policy;
+use crate::checker::rbac::{Binding, Policy, Subject};
 
 /// List who may do something, and by which binding and rule
 #[derive(clap::Args)]
@@ -17,44 +17,65 @@ pub struct Args {
     question: QuestionArgs,
 }
 
+/// One subject that may make the request.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Row {
+    subject: String,
+    /// The rule and the binding that allow it.
+    reason: String,
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let manifests = args.question.load()?;
-    let (policy, known) = (manifests.policy(), manifests.resources());
+    let policy = manifests.policy();
+    let known = manifests.resources();
     let request = args.question.request(&policy, &known)?;
 
-    let (mut own, mut builtin) = (BTreeSet::new(), BTreeSet::new());
+    let mut own = BTreeSet::new();
+    let mut builtin = BTreeSet::new();
     for bound in policy.who_can(&request) {
         let rows = if Policy::is_builtin_binding(bound.binding) {
             &mut builtin
         } else {
             &mut own
         };
-        rows.extend(bound.binding.subjects.iter().filter_map(|subject| {
-            let who = match (
-                subject.account(bound.binding.namespace()),
-                subject.kind.as_str(),
-            ) {
-                (Some(account), _) => format!("ServiceAccount {}", account.user_name()),
-                (None, kind @ ("User" | "Group")) => format!("{kind} {}", subject.name),
-                (None, _) => return None,
-            };
-            Some((who, bound.to_string()))
-        }));
+        for subject in &bound.binding.subjects {
+            if let Some(subject) = describe(subject, bound.binding) {
+                rows.insert(Row {
+                    subject,
+                    reason: bound.to_string(),
+                });
+            }
+        }
     }
-    let section = |title: &str, rows: &BTreeSet<(String, String)>| {
-        let lines: String = rows
-            .iter()
-            .map(|(who, why)| format!("  {who}\n    {why}\n"))
-            .collect();
-        format!(
-            "{title}:{}\n{lines}",
-            if rows.is_empty() { " nobody" } else { "" }
-        )
-    };
     let mut text = format!("Who may {request}\n\n");
     if args.question.objects.is_given() {
-        text += &(section("By these objects", &own) + "\n");
+        text += &section("By these objects", &own);
+        text += "\n";
     }
-    print(&printable(&(text + &section("In every cluster", &builtin))))?;
+    text += &section("In every cluster", &builtin);
+    print(&printable(&text))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// `None` for a subject that matches nobody, such as one of an unknown kind.
+fn describe(subject: &Subject, binding: &Binding) -> Option<String> {
+    if let Some(account) = subject.account(binding.namespace()) {
+        return Some(format!("ServiceAccount {}", account.user_name()));
+    }
+    match subject.kind.as_str() {
+        "User" | "Group" => Some(format!("{} {}", subject.kind, subject.name)),
+        _ => None,
+    }
+}
+
+fn section(title: &str, rows: &BTreeSet<Row>) -> String {
+    if rows.is_empty() {
+        return format!("{title}: nobody\n");
+    }
+    let mut text = format!("{title}:\n");
+    for Row { subject, reason } in rows {
+        text += &format!("  {subject}\n    {reason}\n");
+    }
+    text
 }

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use super::{MAX_DENIALS, Denial, PASSAGE_BYTES, Reader};
+use super::{Denial, MAX_DENIALS, PASSAGE_BYTES, Reader};
 
 /// Logs in the forms seen in public bug reports, with invented names. Model-labelled.
 #[derive(Deserialize)]

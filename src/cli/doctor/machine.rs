@@ -11,27 +11,27 @@ use crate::checker::source::Git;
 use crate::service::config::Config;
 use crate::service::store::{self, private_postgres};
 
-/// The first to take its config, and with it our token, from the environment.
+/// The first version that reads its config from the environment, which is how it gets our token.
 const OLDEST_GIT: [u32; 2] = [2, 31];
 const OLDEST_POSTGRES: i32 = 14;
 
 pub fn git(report: &mut Report) {
-    let said = match Git::at("/").run(&["version"]) {
-        Ok(said) => String::from_utf8_lossy(&said).trim().to_owned(),
+    let version_line = match Git::at("/").run(&["version"]) {
+        Ok(version_line) => String::from_utf8_lossy(&version_line).trim().to_owned(),
         Err(error) => return report.error(&error),
     };
-    let version: Vec<u32> = said
+    let version: Vec<u32> = version_line
         .split([' ', '.'])
         .filter_map(|part| part.parse().ok())
         .collect();
     if version[..] < OLDEST_GIT[..] {
         let [major, minor] = OLDEST_GIT;
         report.fault(
-            format!("{said} is too old"),
+            format!("{version_line} is too old"),
             format!("install git {major}.{minor} or later"),
         );
     } else {
-        report.ok(said);
+        report.ok(version_line);
     }
 }
 
@@ -55,7 +55,7 @@ pub fn helm(report: &mut Report) {
             "put helm's own binary first on PATH",
         ),
         (false, false) => report.warning(
-            "helm runs without Landlock, on a safe copy of the chart and under its caps alone",
+            "helm runs without Landlock; only a safe copy of the chart and resource limits confine it",
             "use Linux 6.7 or later with Landlock on; on Cloud Run, the second generation",
         ),
     }
@@ -72,7 +72,7 @@ pub fn data_dir(report: &mut Report, data_dir: &Path) {
     } else {
         report.fault(
             format!("{} cannot be written", data_dir.display()),
-            "set `data_dir` to a directory that can",
+            "set `data_dir` to a writable directory",
         );
     }
 }
@@ -83,7 +83,7 @@ pub async fn database(report: &mut Report, config: &Config) {
     };
     let Ok(options) = url.expose().parse::<PgConnectOptions>() else {
         return report.fault(
-            "DATABASE_URL is no address",
+            "DATABASE_URL is not a valid URL",
             "write it as postgres://USER:PASSWORD@HOST/NAME",
         );
     };

@@ -14,7 +14,7 @@ use report::Report;
 use crate::service::bot::build_comment::Templates;
 use crate::service::config::Config;
 
-/// Check the server's set-up, and say how to mend each fault
+/// Check the server's set-up, and say how to fix each problem
 #[derive(clap::Args)]
 pub struct Args {
     /// The settings, as `bowsprit serve` takes them

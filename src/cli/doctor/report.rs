@@ -15,55 +15,59 @@ pub struct Report {
 
 impl Report {
     pub fn section(&self, title: &str) {
-        say(title);
+        print_line(title);
     }
 
     pub fn ok(&self, what: impl Display) {
-        line(AnsiColor::Green, "ok", what);
+        print_result(AnsiColor::Green, "ok", what);
     }
 
     /// Something will not work.
-    pub fn fault(&mut self, what: impl Display, cure: impl Display) {
+    pub fn fault(&mut self, what: impl Display, fix: impl Display) {
         self.faults += 1;
-        line(AnsiColor::Red, "fault", what);
-        line(AnsiColor::Red, "", format!("to mend: {cure}"));
+        print_result(AnsiColor::Red, "fault", what);
+        print_result(AnsiColor::Red, "", format!("to fix: {fix}"));
     }
 
-    /// A fault whose message holds its cure.
+    /// A fault whose message already says how to fix it.
     pub fn error(&mut self, error: &anyhow::Error) {
         self.faults += 1;
-        line(AnsiColor::Red, "fault", format!("{error:#}"));
+        print_result(AnsiColor::Red, "fault", format!("{error:#}"));
     }
 
-    pub fn warning(&mut self, what: impl Display, cure: impl Display) {
+    pub fn warning(&mut self, what: impl Display, fix: impl Display) {
         self.warnings += 1;
-        line(AnsiColor::Yellow, "warning", what);
-        line(AnsiColor::Yellow, "", format!("to mend: {cure}"));
+        print_result(AnsiColor::Yellow, "warning", what);
+        print_result(AnsiColor::Yellow, "", format!("to fix: {fix}"));
     }
 
     pub fn unchecked(&mut self, what: impl Display, why: impl Display) {
         self.unchecked += 1;
-        line(AnsiColor::Blue, "unchecked", format!("{what}: {why}"));
+        print_result(AnsiColor::Blue, "unchecked", format!("{what}: {why}"));
     }
 
     pub fn finish(self) -> ExitCode {
-        say(&format!(
+        print_line(&format!(
             "\nFaults: {}. Warnings: {}. Unchecked: {}.",
             self.faults, self.warnings, self.unchecked
         ));
-        ExitCode::from(u8::from(self.faults > 0))
+        if self.faults == 0 {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        }
     }
 }
 
-fn line(color: AnsiColor, label: &str, text: impl Display) {
+fn print_result(color: AnsiColor, label: &str, text: impl Display) {
     let style = color.on_default();
-    say(&format!(
+    print_line(&format!(
         "  {style}{label:<9}{style:#}  {}",
         text.to_string().replace('\n', " ")
     ));
 }
 
-/// A closed pipe is no reason to stop: the exit code still tells.
-fn say(text: &str) {
+/// Ignores a closed pipe, since the exit code still gives the result.
+fn print_line(text: &str) {
     _ = writeln!(anstream::stdout(), "{text}");
 }

@@ -36,7 +36,7 @@ pub struct Args {
     cloud_build_project: Option<String>,
 }
 
-/// What the config is made from.
+/// What `init` found in the clone and was given as flags.
 struct Survey {
     remote: Remote,
     public_url: Option<Url>,
@@ -89,7 +89,7 @@ fn choose_remote(found: Option<Remote>, named: Option<String>) -> Result<Remote>
     };
     ensure!(
         config::is_full_name(&name),
-        "`{name}` is no repository name; write it as OWNER/NAME"
+        "`{name}` is not a repository name; write it as OWNER/NAME"
     );
     Ok(Remote {
         name,

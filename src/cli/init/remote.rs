@@ -1,4 +1,4 @@
-//! Which repository a clone is of.
+//! Finds a clone's GitHub repository from its remotes.
 
 use url::Url;
 
@@ -22,7 +22,7 @@ impl Remote {
         })
     }
 
-    /// Keeps no user name or password.
+    /// Parses a remote's URL, or an address such as `git@github.com:owner/name`. Credentials are dropped.
     fn parse(address: &str) -> Option<Self> {
         let url = match address.split_once(':') {
             Some((host, path)) if !path.starts_with("//") => {
@@ -31,20 +31,26 @@ impl Remote {
             _ => Url::parse(address),
         };
         let url = url.ok()?;
-        let (host, is_web) = (url.host_str()?, url.scheme().starts_with("http"));
+        let host = url.host_str()?;
+        let is_web = url.scheme().starts_with("http");
         let path = url.path().trim_matches('/');
         let name = path.strip_suffix(".git").unwrap_or(path);
+        if !config::is_full_name(name) {
+            return None;
+        }
         // People with several accounts give github.com an alias in their SSH config.
         let is_alias = !is_web && (!host.contains('.') || host.starts_with("github.com-"));
         let is_github_com = is_alias || host == "github.com" || host.ends_with(".github.com");
-        let web_url = if is_web {
-            url.origin().ascii_serialization()
+        let enterprise_url = if is_github_com {
+            None
+        } else if is_web {
+            Some(url.origin().ascii_serialization())
         } else {
-            format!("https://{host}")
+            Some(format!("https://{host}"))
         };
-        config::is_full_name(name).then(|| Self {
+        Some(Self {
             name: name.to_owned(),
-            enterprise_url: (!is_github_com).then_some(web_url),
+            enterprise_url,
         })
     }
 }

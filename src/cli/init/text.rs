@@ -2,7 +2,7 @@
 
 use super::Survey;
 
-/// More than this are counted, not named.
+/// A list names this many files, and counts the rest.
 const MAX_NAMED: usize = 3;
 
 pub fn config(survey: &Survey) -> String {
@@ -29,7 +29,7 @@ fn server(survey: &Survey) -> String {
 # Post nothing and touch no build; the dashboard shows what would have been sent. Remove it to go live.
 shadow = true
 
-# Where GitHub and people reach this server, through a proxy that ends TLS.
+# Where GitHub and people reach this server, through a proxy that terminates TLS.
 {}
 # listen = \"127.0.0.1:8080\"
 ",
@@ -62,7 +62,7 @@ fn cloud_build(survey: &Survey) -> String {
         .unwrap_or("my-project");
     format!(
         "
-# Build results are accepted from the Pub/Sub subscription whose token has these. The Terraform sets both.
+# A Pub/Sub push is accepted only if its token has this audience and account. The Terraform module sets both.
 [cloud_build]
 # push_audience = {}
 # push_service_account = {}
@@ -73,13 +73,12 @@ fn cloud_build(survey: &Survey) -> String {
 }
 
 fn repository(survey: &Survey) -> String {
-    let (owners, review) = match survey.owners_files {
-        0 => (String::new(), r#"["labels", "lgtm"]"#),
-        _ => (
-            " `approve` reads the clone's OWNERS files.".to_owned(),
-            r#"["labels", "lgtm", "approve"]"#,
-        ),
-    };
+    let mut owners = "";
+    let mut review = r#"["labels", "lgtm"]"#;
+    if survey.owners_files > 0 {
+        owners = " `approve` reads the clone's OWNERS files.";
+        review = r#"["labels", "lgtm", "approve"]"#;
+    }
     format!(
         "
 [[repository]]
@@ -128,7 +127,7 @@ fn check(survey: &Survey) -> String {
     }
     let charts: String = survey.charts.iter().map(|path| chart(path)).collect();
     format!(
-        "\n# These charts are found and checked by themselves. Name them to choose some, or a namespace.\n{charts}"
+        "\n# These charts are checked automatically. List them here to check only some, or to set a namespace.\n{charts}"
     )
 }
 

@@ -18,7 +18,7 @@ impl Level {
         }
     }
 
-    /// Reads GitHub's word, to which `admin` also belongs.
+    /// Parses a level as GitHub reports it. `admin` counts as `write`.
     pub fn of(granted: &str) -> Self {
         if granted == "read" {
             Self::Read

@@ -1,4 +1,4 @@
-//! `[repository.builds]`: who starts builds, and what is said of them.
+//! `[repository.builds]`: who starts builds, and what is reported about them.
 
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -16,7 +16,7 @@ pub struct Builds {
     pub manual_triggers: Vec<String>,
     /// Logins whose pushes are built like a writer's.
     pub dependency_bots: Vec<String>,
-    /// Where the triggers are.
+    /// The regions of the triggers, or `global`.
     pub locations: Vec<String>,
     /// Whether lines of a log may be stored and shown.
     pub log_excerpts: bool,
@@ -29,8 +29,11 @@ pub struct Builds {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
+    /// Cloud Build's own triggers do, on a push or a `/gcbrun` comment.
     CloudBuild,
+    /// The triggers create builds that wait for approval, and Bowsprit approves them.
     Approval,
+    /// Bowsprit runs the `manual_triggers`.
     Manual,
 }
 

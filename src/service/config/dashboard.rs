@@ -20,7 +20,7 @@ pub struct Dashboard {
     pub artifact_days: Option<u16>,
 }
 
-/// Who may see a repository. A private one always takes read access at least.
+/// Who may see a repository's pages. A private repository always requires at least read access.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
@@ -34,7 +34,7 @@ pub enum Access {
 #[serde(deny_unknown_fields)]
 pub struct ApiToken {
     pub token: Secret,
-    /// The repositories that it opens. Without the key, all.
+    /// The repositories that the token may read. If this is not set, it may read all.
     pub repositories: Option<Vec<String>>,
     /// Whether it may also see and retry their jobs.
     #[serde(default)]

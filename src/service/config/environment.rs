@@ -10,18 +10,34 @@ use crate::toml_file;
 /// The keys that the environment set, each as its path.
 pub struct Overrides(Vec<Vec<String>>);
 
+/// An environment variable that sets a key.
+struct Variable {
+    name: String,
+    /// The key's path, as in `["github", "app_id"]`.
+    path: Vec<String>,
+    value: String,
+}
+
+/// Writes the variables into `table`, all as strings. Empty variables are ignored.
 pub fn apply(
     table: &mut Table,
-    variables: impl Iterator<Item = (String, String)>,
+    environment: impl Iterator<Item = (String, String)>,
 ) -> Result<Overrides> {
-    let mut settings: Vec<_> = variables
-        .filter_map(|(name, value)| Some((path_of(&name)?, name, value)))
-        .collect();
-    // A whole section comes before its keys, and a list's items come in order.
-    settings.sort_by_key(|(path, ..)| (path.len() > 1, path.get(1).map(String::len), path.clone()));
+    let mut variables = Vec::new();
+    for (name, value) in environment {
+        if let Some(path) = path_of(&name)
+            && !value.is_empty()
+        {
+            variables.push(Variable { name, path, value });
+        }
+    }
+    // A whole section is set before its keys. Sorting by length puts a list's item 2 before item 10.
+    variables.sort_by_key(|Variable { path, .. }| {
+        (path.len() > 1, path.get(1).map(String::len), path.clone())
+    });
     let mut root = Value::Table(std::mem::take(table));
     let mut paths = Vec::new();
-    for (path, name, value) in settings.into_iter().filter(|(.., value)| !value.is_empty()) {
+    for Variable { name, path, value } in variables {
         remove_other_form(&mut root, &path);
         let slot = slot(&mut root, &path)
             .with_context(|| format!("{name} does not fit the shape of the settings"))?;
@@ -33,8 +49,8 @@ pub fn apply(
 }
 
 impl Overrides {
-    /// A variable is text, so a secret of digits stays text. Only where the key takes no text is
-    /// it read as TOML: a number, a boolean or a list.
+    /// Deserialises `table`. A variable is first tried as a string, so that a secret made of digits stays
+    /// a string. If its key rejects that, it is parsed as a TOML number, boolean or list.
     pub fn deserialize<T: DeserializeOwned>(mut self, table: Table, file: &str) -> Result<T> {
         let origin = if self.0.is_empty() {
             file.to_owned()
@@ -72,7 +88,10 @@ fn path_of(name: &str) -> Option<Vec<String>> {
     // Kubernetes sets these in every pod beside a Service whose name starts with `bowsprit`.
     let words: Vec<_> = key.split('_').collect();
     let is_service_link = words.contains(&"PORT") || key.ends_with("SERVICE_HOST");
-    (key != "CONFIG" && !is_service_link).then(|| key.split("__").map(str::to_lowercase).collect())
+    if key == "CONFIG" || is_service_link {
+        return None;
+    }
+    Some(key.split("__").map(str::to_lowercase).collect())
 }
 
 /// `KEY` and `KEY_file` are one setting, so a variable for either replaces both.
@@ -80,9 +99,10 @@ fn remove_other_form(root: &mut Value, path: &[String]) {
     let Some((key, section)) = path.split_last() else {
         return;
     };
-    let other = key
-        .strip_suffix("_file")
-        .map_or_else(|| format!("{key}_file"), str::to_owned);
+    let other = match key.strip_suffix("_file") {
+        Some(plain) => plain.to_owned(),
+        None => format!("{key}_file"),
+    };
     let section = section
         .iter()
         .try_fold(root, |value, step| match step.parse::<usize>() {
@@ -94,7 +114,7 @@ fn remove_other_form(root: &mut Value, path: &[String]) {
     }
 }
 
-/// The value at `path`, made if need be.
+/// The value at `path`. Missing tables and lists on the way are created.
 fn slot<'a>(value: &'a mut Value, path: &[String]) -> Option<&'a mut Value> {
     let Some((step, rest)) = path.split_first() else {
         return Some(value);

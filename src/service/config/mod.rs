@@ -1,4 +1,5 @@
-//! The server's settings. Trust comes from here, never from a pull request.
+//! The server's config. Whatever decides who is trusted is set here, where no pull request can
+//! change it.
 
 pub mod app_access;
 mod builds;
@@ -36,7 +37,7 @@ pub struct Config {
     pub data_dir: PathBuf,
     pub database_url: Option<Secret>,
     /// Whether to run a Postgres of our own when there is no `database_url`.
-    #[serde(default = "yes")]
+    #[serde(default = "default_private_database")]
     pub private_database: bool,
     /// Puts every repository in shadow mode.
     #[serde(default)]
@@ -112,13 +113,13 @@ impl Config {
             let valid = repository
                 .builds
                 .validate(repository.cloud_build_project.is_some());
-            valid.with_context(|| format!("the settings of {} disagree", repository.name))?;
+            valid.with_context(|| format!("the settings of {} conflict", repository.name))?;
         }
         let mut seen: Vec<String> = Vec::new();
         for name in self.repositories.iter().flat_map(Repository::names) {
             ensure!(
                 is_full_name(name),
-                "`{name}` is no repository name; write it as OWNER/NAME"
+                "`{name}` is not a repository name; write it as OWNER/NAME"
             );
             if seen.contains(&name.to_lowercase()) {
                 bail!(
@@ -139,7 +140,7 @@ impl Config {
     }
 }
 
-fn yes() -> bool {
+fn default_private_database() -> bool {
     true
 }
 
@@ -148,12 +149,15 @@ fn default_listen() -> SocketAddr {
 }
 
 fn default_data_dir() -> PathBuf {
-    // Root's home is closed to the user that the private Postgres runs as.
-    let home = std::env::home_dir().filter(|_| !rustix::process::geteuid().is_root());
-    let Some(home) = home else {
-        return "/var/lib/bowsprit".into();
-    };
-    std::env::var_os("XDG_DATA_HOME")
-        .map_or(home.join(".local/share"), PathBuf::from)
-        .join("bowsprit")
+    // As root, the private Postgres runs as another user, who cannot enter root's home.
+    let is_root = rustix::process::geteuid().is_root();
+    match std::env::home_dir() {
+        Some(home) if !is_root => {
+            let data_home = std::env::var_os("XDG_DATA_HOME").map(PathBuf::from);
+            data_home
+                .unwrap_or(home.join(".local/share"))
+                .join("bowsprit")
+        }
+        _ => "/var/lib/bowsprit".into(),
+    }
 }

@@ -1,4 +1,4 @@
-//! The `[retention]` section: how much is kept of what is bulky.
+//! The `[retention]` section: how long large data is kept, and how large the caches may grow.
 
 use serde::Deserialize;
 

@@ -19,11 +19,11 @@ pub enum Feature {
     Permissions,
 }
 
-/// The labels that share a prefix, and a command of that name.
+/// The labels that share a prefix, such as `kind/`. A command of the same name sets them.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct LabelFamily {
-    /// Empty means those that the repository defines.
+    /// The allowed values. If this is empty, any label with the prefix that the repository has is allowed.
     pub values: Vec<String>,
     /// The value for a pull request that has no other.
     pub fallback: Option<String>,
@@ -48,14 +48,17 @@ pub fn default_sizes() -> BTreeMap<String, u64> {
 }
 
 impl Repository {
+    /// Whether a review feature is on, by its own name or because another implies it.
     pub fn reviews(&self, feature: Feature) -> bool {
-        self.review.contains(&feature)
-            || match feature {
-                Feature::Lgtm => self.reviews(Feature::LgtmFromReviews),
-                // Wherever there is a status, there is a way to hold it.
-                Feature::Hold => self.reviews(Feature::Lgtm) || self.takes_approvals(),
-                _ => false,
-            }
+        if self.review.contains(&feature) {
+            return true;
+        }
+        match feature {
+            Feature::Lgtm => self.reviews(Feature::LgtmFromReviews),
+            // `/hold` comes with every feature that posts the review status.
+            Feature::Hold => self.reviews(Feature::Lgtm) || self.takes_approvals(),
+            _ => false,
+        }
     }
 
     pub fn takes_approvals(&self) -> bool {

@@ -19,7 +19,7 @@ const KEYS: [&str; 9] = [
 
 /// Reads each such file, at any depth. A relative path starts at `directory`.
 pub fn read(table: &mut Table, directory: &Path) -> Result<()> {
-    // A key in PEM form cannot be mistaken for a path, and people give either.
+    // People set `private_key` to the key or to its path. A key in PEM form is easy to recognise.
     if let Some(Value::String(key)) = table.get("private_key")
         && !key.contains("-----BEGIN")
         && key.len() < 256
@@ -44,7 +44,7 @@ pub fn read(table: &mut Table, directory: &Path) -> Result<()> {
                 .into(),
         );
     }
-    // `check` is the repository's schema, whose keys are not ours to read as paths.
+    // `[repository.check]` has the keys of `.bowsprit.toml`, and none of those names a secret's file.
     for (_, value) in table.iter_mut().filter(|(key, _)| *key != "check") {
         let children = match value {
             Value::Array(items) => items.as_mut_slice(),

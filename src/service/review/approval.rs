@@ -10,29 +10,31 @@ use super::owners::{self, Owners, People, Problem};
 struct Group {
     /// The nearest OWNERS file that names anyone for them, or else the nearest broken one.
     owners_file: Option<String>,
+    /// The approvers that the nearest file names.
     nearest: People,
+    /// The approvers that it and its parents name.
     all: People,
     /// Nobody owns them, so any writer but the author will do.
-    is_open: bool,
+    is_unowned: bool,
     /// They are OWNERS files themselves.
-    is_owners: bool,
+    are_owners_files: bool,
 }
 
 #[derive(Debug)]
 pub struct Approval {
     groups: BTreeSet<Group>,
     author: String,
-    /// Those who approve. All have write access.
+    /// The people who have approved. All have write access.
     pub approvers: People,
-    /// The approvers who spoke before the latest change. They cover no OWNERS file, which could
-    /// otherwise be slipped in after approval.
+    /// The approvers who approved before the latest push. Their approval does not cover OWNERS files,
+    /// or a change to one could be added after it.
     pub outdated: People,
     pub problems: BTreeSet<Problem>,
     /// False when GitHub did not list every changed file.
     pub is_complete: bool,
 }
 
-/// One line of the notifier.
+/// One OWNERS file whose approval is required. It is a line of the approval comment.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Requirement<'a> {
     /// `None` for the files that nobody owns.
@@ -50,39 +52,43 @@ impl Approval {
         author: &str,
         approvers: People,
     ) -> Self {
-        let (mut groups, mut problems) = (BTreeSet::new(), BTreeSet::new());
+        let mut groups = BTreeSet::new();
+        let mut problems = BTreeSet::new();
         for path in paths {
             let ownership = owners.of(path);
             problems.extend(ownership.problems.iter().copied().cloned());
-            // A broken file that locks everyone out must still be mendable.
-            let is_mend = ownership
+            // It must stay possible to fix a broken OWNERS file that leaves no approver.
+            let is_broken_file = ownership
                 .problems
                 .iter()
                 .any(|problem| problem.path == path);
             let nearest = ownership.layers.first();
-            let is_open = match nearest {
-                Some(_) => is_mend && path == owners::ALIASES,
-                None => is_mend || ownership.problems.is_empty(),
+            let is_unowned = match nearest {
+                Some(_) => is_broken_file && path == owners::ALIASES,
+                None => is_broken_file || ownership.problems.is_empty(),
             };
-            let named = nearest.map(|(directory, _)| owners::path_in(directory));
-            let broken = || {
+            let owners_file = if is_unowned {
+                None
+            } else if let Some(layer) = nearest {
+                Some(owners::path_in(layer.directory))
+            } else {
                 ownership
                     .problems
                     .first()
                     .map(|problem| problem.path.clone())
             };
             groups.insert(Group {
-                owners_file: named.or_else(broken).filter(|_| !is_open),
+                owners_file,
                 nearest: nearest
-                    .map(|(_, people)| people.clone())
+                    .map(|layer| layer.approvers.clone())
                     .unwrap_or_default(),
                 all: ownership
                     .layers
                     .into_iter()
-                    .flat_map(|(_, people)| people)
+                    .flat_map(|layer| layer.approvers)
                     .collect(),
-                is_open,
-                is_owners: owners::is_owners_file(path),
+                is_unowned,
+                are_owners_files: owners::is_owners_file(path),
             });
         }
         Self {
@@ -98,9 +104,9 @@ impl Approval {
     fn approvers_of<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = &'a String> {
         self.approvers
             .iter()
-            .filter(|login| !group.is_owners || !self.outdated.contains(*login))
+            .filter(|login| !group.are_owners_files || !self.outdated.contains(*login))
             .filter(|login| {
-                if group.is_open {
+                if group.is_unowned {
                     **login != self.author
                 } else {
                     group.all.contains(*login)
@@ -117,7 +123,7 @@ impl Approval {
     }
 
     pub fn changes_owners(&self) -> bool {
-        self.groups.iter().any(|group| group.is_owners)
+        self.groups.iter().any(|group| group.are_owners_files)
     }
 
     pub fn is_approved(&self) -> bool {
@@ -150,19 +156,19 @@ impl Approval {
         by_file.into_values().collect()
     }
 
-    /// The fewest people, none of them `unavailable`, who could approve what is left. Among equals,
-    /// nearer owners come first, and `seed` spreads pull requests over the rest.
+    /// The fewest people, none of them `unavailable`, who could approve the remaining files. Owners in
+    /// nearer OWNERS files are preferred. `seed` breaks ties, so that one person is not always suggested.
     pub fn suggestions(&self, unavailable: &People, seed: u64) -> People {
         let is_available =
             |login: &&String| **login != self.author && !unavailable.contains(*login);
-        let mut left: Vec<_> = self
+        let mut unapproved: Vec<_> = self
             .groups
             .iter()
             .filter(|group| !self.is_met(group))
             .collect();
-        left.retain(|group| group.all.iter().any(|login| is_available(&login)));
+        unapproved.retain(|group| group.all.iter().any(|login| is_available(&login)));
 
-        let people: BTreeSet<_> = left
+        let people: BTreeSet<_> = unapproved
             .iter()
             .flat_map(|group| &group.all)
             .filter(is_available)
@@ -172,35 +178,36 @@ impl Approval {
         people.rotate_left(turn);
         people.sort_by_cached_key(|login| {
             Reverse(
-                left.iter()
+                unapproved
+                    .iter()
                     .filter(|group| group.nearest.contains(*login))
                     .count(),
             )
         });
 
-        let mut search = Cover {
+        let mut search = SmallestCover {
             people: &people,
             best: None,
             steps_left: MAX_SEARCH_STEPS,
         };
-        search.extend(&mut Vec::new(), &left);
+        search.extend(&mut Vec::new(), &unapproved);
         search.best.into_iter().flatten().cloned().collect()
     }
 }
 
-/// Past this, the best cover so far stands. The first one that is tried is the greedy one.
+/// After this many steps the best set so far is used. The search tries the greedy choice first.
 const MAX_SEARCH_STEPS: usize = 2000;
 
 /// A search for the smallest set of people who own something in every group.
-struct Cover<'a> {
+struct SmallestCover<'a> {
     people: &'a [&'a String],
     best: Option<Vec<&'a String>>,
     steps_left: usize,
 }
 
-impl<'a> Cover<'a> {
-    fn extend(&mut self, chosen: &mut Vec<&'a String>, left: &[&Group]) {
-        let Some(hardest) = left.iter().min_by_key(|group| group.all.len()) else {
+impl<'a> SmallestCover<'a> {
+    fn extend(&mut self, chosen: &mut Vec<&'a String>, unapproved: &[&Group]) {
+        let Some(hardest) = unapproved.iter().min_by_key(|group| group.all.len()) else {
             self.best = Some(chosen.clone());
             return;
         };
@@ -211,7 +218,8 @@ impl<'a> Cover<'a> {
             .collect();
         candidates.sort_by_cached_key(|login| {
             Reverse(
-                left.iter()
+                unapproved
+                    .iter()
                     .filter(|group| group.all.contains(**login))
                     .count(),
             )
@@ -225,7 +233,7 @@ impl<'a> Cover<'a> {
                 return;
             }
             self.steps_left = self.steps_left.saturating_sub(1);
-            let rest: Vec<_> = left
+            let rest: Vec<_> = unapproved
                 .iter()
                 .copied()
                 .filter(|group| !group.all.contains(*login))
@@ -256,7 +264,7 @@ mod tests {
         logins.iter().map(|login| login.to_string()).collect()
     }
 
-    fn judge(files: &[(&str, &str)], paths: &[&str], approvers: &[&str]) -> Approval {
+    fn approval_of(files: &[(&str, &str)], paths: &[&str], approvers: &[&str]) -> Approval {
         Approval::new(
             &owners(files),
             paths.iter().copied(),
@@ -268,7 +276,7 @@ mod tests {
 
     #[test]
     fn every_path_needs_one_of_its_owners() {
-        let approval = judge(TREE, &["a/x", "c/x"], &["root", "bob"]);
+        let approval = approval_of(TREE, &["a/x", "c/x"], &["root", "bob"]);
         let summary: Vec<_> = approval
             .requirements()
             .iter()
@@ -277,12 +285,12 @@ mod tests {
         assert_eq!(summary, [("a/OWNERS", true), ("c/OWNERS", false)]);
         assert_eq!(approval.effective_approvers(), people(&["root"]));
         assert!(!approval.is_approved());
-        assert!(judge(TREE, &["a/x", "c/x"], &["ann", "cat"]).is_approved());
+        assert!(approval_of(TREE, &["a/x", "c/x"], &["ann", "cat"]).is_approved());
     }
 
     #[test]
     fn an_empty_or_partial_list_is_never_approved() {
-        assert!(!judge(TREE, &[], &["root"]).is_approved());
+        assert!(!approval_of(TREE, &[], &["root"]).is_approved());
         assert!(
             !Approval::new(&owners(TREE), ["x"], false, "author", people(&["root"])).is_approved()
         );
@@ -290,24 +298,24 @@ mod tests {
 
     #[test]
     fn unowned_files_take_anyone_but_the_author() {
-        assert!(!judge(&TREE[1..], &["x"], &["author"]).is_approved());
-        assert!(judge(&TREE[1..], &["x"], &["writer"]).is_approved());
-        assert!(!judge(&TREE[1..], &["x", "a/x"], &["writer"]).is_approved());
+        assert!(!approval_of(&TREE[1..], &["x"], &["author"]).is_approved());
+        assert!(approval_of(&TREE[1..], &["x"], &["writer"]).is_approved());
+        assert!(!approval_of(&TREE[1..], &["x", "a/x"], &["writer"]).is_approved());
     }
 
     #[test]
-    fn a_broken_file_approves_nothing_but_can_be_mended() {
+    fn a_broken_file_approves_nothing_but_can_be_fixed() {
         let broken = &[("OWNERS", "approvers: [root")];
-        assert!(!judge(broken, &["x"], &["root"]).is_approved());
-        assert!(!judge(broken, &["OWNERS", "x"], &["root"]).is_approved());
-        assert!(!judge(broken, &["OWNERS"], &["author"]).is_approved());
-        assert!(judge(broken, &["OWNERS"], &["root"]).is_approved());
+        assert!(!approval_of(broken, &["x"], &["root"]).is_approved());
+        assert!(!approval_of(broken, &["OWNERS", "x"], &["root"]).is_approved());
+        assert!(!approval_of(broken, &["OWNERS"], &["author"]).is_approved());
+        assert!(approval_of(broken, &["OWNERS"], &["root"]).is_approved());
     }
 
     #[test]
     fn suggests_the_fewest_and_nearest() {
         let suggest = |paths: &[&str], approvers: &[&str], unavailable: &[&str]| {
-            judge(TREE, paths, approvers).suggestions(&people(unavailable), 0)
+            approval_of(TREE, paths, approvers).suggestions(&people(unavailable), 0)
         };
         assert_eq!(suggest(&["a/x", "b/x"], &[], &[]), people(&["both"]));
         assert_eq!(suggest(&["a/x", "b/x"], &[], &["both"]), people(&["root"]));
@@ -318,7 +326,7 @@ mod tests {
         assert_eq!(suggest(&["a/x", "c/x"], &["cat"], &[]), people(&["ann"]));
         assert_eq!(suggest(&["c/x"], &[], &["cat"]), people(&[]));
         assert_eq!(
-            judge(TREE, &["a/x"], &[]).suggestions(&People::new(), 1),
+            approval_of(TREE, &["a/x"], &[]).suggestions(&People::new(), 1),
             people(&["both"])
         );
     }
@@ -344,7 +352,7 @@ mod tests {
             .collect();
         let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
         assert_eq!(
-            judge(&files, &paths, &[]).suggestions(&People::new(), 0),
+            approval_of(&files, &paths, &[]).suggestions(&People::new(), 0),
             people(&["left", "right"])
         );
     }

@@ -7,12 +7,19 @@ pub const LIST: &str = ".generated_files";
 
 pub struct Generated {
     attributes: Gitignore,
-    /// The statements of Prow's `.generated_files`, as keys and values.
-    statements: Vec<(String, String)>,
+    rules: Vec<Rule>,
+}
+
+/// A line of Prow's `.generated_files`.
+enum Rule {
+    Path(String),
+    PathPrefix(String),
+    FileName(String),
+    FilePrefix(String),
 }
 
 impl Generated {
-    /// `read` gives a file of the base branch, or nothing where there is none.
+    /// `read` returns the text of a file on the base branch, which is empty if the file does not exist.
     pub fn new(read: impl Fn(&str) -> String) -> Self {
         let mut attributes = GitignoreBuilder::new("");
         for line in read(ATTRIBUTES).lines() {
@@ -26,44 +33,43 @@ impl Generated {
                 _ => None,
             });
             if let Some(sign) = sign {
-                // Git too passes over a pattern that it cannot read.
+                // Like git, ignore a pattern that is not valid.
                 let _ = attributes.add_line(None, &format!("{sign}{pattern}"));
             }
         }
 
-        let mut statements = Vec::new();
+        let mut rules = Vec::new();
         for line in read(LIST).lines() {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["paths-from-repo", list] => {
-                    statements.extend(
-                        read(list)
-                            .lines()
-                            .map(|path| ("path".to_owned(), path.trim().to_owned())),
-                    );
+                    for path in read(list).lines() {
+                        rules.push(Rule::Path(path.trim().into()));
+                    }
                 }
-                [key, value] => statements.push((key.to_owned(), value.to_owned())),
+                ["path", path] => rules.push(Rule::Path(path.into())),
+                ["path-prefix", prefix] => rules.push(Rule::PathPrefix(prefix.into())),
+                ["file-name", name] => rules.push(Rule::FileName(name.into())),
+                ["file-prefix", prefix] => rules.push(Rule::FilePrefix(prefix.into())),
                 _ => {}
             }
         }
         Self {
             attributes: attributes.build().unwrap_or_else(|_| Gitignore::empty()),
-            statements,
+            rules,
         }
     }
 
     pub fn contains(&self, path: &str) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
-        self.attributes.matched(path, false).is_ignore()
-            || self
-                .statements
-                .iter()
-                .any(|(key, value)| match key.as_str() {
-                    "path" => path == value,
-                    "path-prefix" => path.starts_with(value),
-                    "file-name" => name == value,
-                    "file-prefix" => name.starts_with(value),
-                    _ => false,
-                })
+        if self.attributes.matched(path, false).is_ignore() {
+            return true;
+        }
+        let file_name = path.rsplit('/').next().unwrap_or(path);
+        self.rules.iter().any(|rule| match rule {
+            Rule::Path(own) => path == own,
+            Rule::PathPrefix(prefix) => path.starts_with(prefix),
+            Rule::FileName(name) => file_name == name,
+            Rule::FilePrefix(prefix) => file_name.starts_with(prefix),
+        })
     }
 }
 

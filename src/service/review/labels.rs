@@ -1,4 +1,4 @@
-//! A pull request's labels, and the changes that take GitHub's to them.
+//! The labels that a pull request should have, and how they differ from those on GitHub.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ pub const APPROVED: &str = "approved";
 pub const HOLD: &str = "do-not-merge/hold";
 pub const WIDENS_PERMISSIONS: &str = "rbac/widened";
 
-/// `bug`, for the family `kind` and the label `kind/bug`.
+/// A label's value within a family: for the family `kind`, the label `kind/bug` has the value `bug`.
 pub fn value_in<'a>(family: &str, label: &'a str) -> Option<&'a str> {
     label
         .split_once('/')
@@ -71,7 +71,7 @@ impl Labels {
         }
     }
 
-    /// Those that keep the status from passing.
+    /// The `do-not-merge/` labels, which keep the review status from passing.
     pub fn blocking(&self) -> impl Iterator<Item = &str> {
         self.now
             .iter()
@@ -111,7 +111,7 @@ mod tests {
     }
 
     #[test]
-    fn the_fallback_gives_way_and_comes_back() {
+    fn the_fallback_is_set_only_while_its_family_has_no_other_label() {
         let mut labels = labels(&["kind/other", "Kind/Bug"]);
         labels.fall_back("kind", "other");
         assert_eq!(labels.removed(), ["kind/other"]);

@@ -1,4 +1,4 @@
-//! OWNERS files, and who may approve a path by them.
+//! Reads OWNERS files, which say who may approve each path.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -30,17 +30,30 @@ pub struct Problem {
 
 #[derive(Debug, Default)]
 struct File {
-    /// Each with the filter that a path must match, if any.
-    approvers: Vec<(Option<Regex>, People)>,
+    approvers: Vec<ApproverList>,
     no_parent_owners: bool,
     problem: Option<Problem>,
+}
+
+#[derive(Debug)]
+struct ApproverList {
+    /// The pattern that a path must match. The top-level list has none.
+    filter: Option<Regex>,
+    people: People,
+}
+
+/// The approvers that one OWNERS file names for a path.
+#[derive(Debug)]
+pub struct Layer<'a> {
+    pub directory: &'a str,
+    pub approvers: People,
 }
 
 /// Who may approve one path.
 #[derive(Debug, Default)]
 pub struct Ownership<'a> {
-    /// The directories whose OWNERS name someone for it, with those people, nearest first.
-    pub layers: Vec<(&'a str, People)>,
+    /// The OWNERS files that name someone for it, nearest first.
+    pub layers: Vec<Layer<'a>>,
     /// The broken files that might have named someone.
     pub problems: Vec<&'a Problem>,
 }
@@ -69,20 +82,22 @@ fn directory_of(path: &str) -> Option<&str> {
 impl Owners {
     /// `texts` has each file for which [`is_owners_file`] holds, under its path.
     pub fn new(texts: &BTreeMap<String, String>) -> Self {
-        let (aliases, broken_aliases) =
-            match texts.get(ALIASES).map(|text| aliases(text)).transpose() {
-                Ok(aliases) => (aliases.unwrap_or_default(), None),
-                Err(problem) => (BTreeMap::new(), Some(problem)),
-            };
-        let files = texts.iter().filter_map(|(path, text)| {
-            let file = File::parse(path, text, &aliases)
-                .unwrap_or_else(|problem| File::broken(text, problem));
-            Some((directory_of(path)?.to_owned(), file))
-        });
-        Self {
-            files: files.collect(),
-            broken_aliases,
+        let mut owners = Self::default();
+        let mut aliases = BTreeMap::new();
+        if let Some(text) = texts.get(ALIASES) {
+            match parse_aliases(text) {
+                Ok(parsed) => aliases = parsed,
+                Err(problem) => owners.broken_aliases = Some(problem),
+            }
         }
+        for (path, text) in texts {
+            if let Some(directory) = directory_of(path) {
+                let file = File::parse(path, text, &aliases)
+                    .unwrap_or_else(|problem| File::broken(text, problem));
+                owners.files.insert(directory.to_owned(), file);
+            }
+        }
+        owners
     }
 
     pub fn of(&self, path: &str) -> Ownership<'_> {
@@ -94,17 +109,23 @@ impl Owners {
             let Some((directory, file)) = self.files.get_key_value(directory) else {
                 continue;
             };
-            let matching = file.approvers.iter().filter(|(filter, _)| {
-                filter
+            let mut approvers = People::new();
+            for ApproverList { filter, people } in &file.approvers {
+                if filter
                     .as_ref()
                     .is_none_or(|filter| filter.is_match(relative))
-            });
-            let people: People = matching.flat_map(|(_, people)| people).cloned().collect();
-            if !people.is_empty() {
-                found.layers.push((directory, people));
+                {
+                    approvers.extend(people.iter().cloned());
+                }
+            }
+            if !approvers.is_empty() {
+                found.layers.push(Layer {
+                    directory,
+                    approvers,
+                });
             }
             found.problems.extend(&file.problem);
-            // As in Prow, the climb goes on until it has found somebody.
+            // As in Prow, `no_parent_owners` stops the search only once an approver has been found.
             if file.no_parent_owners && (!found.layers.is_empty() || file.problem.is_some()) {
                 break;
             }
@@ -173,7 +194,10 @@ impl File {
                 .flat_map(|name| aliases.get(&name).cloned().unwrap_or_else(|| [name].into()))
                 .collect()
         };
-        let mut approvers = vec![(None, expand(&yaml.approvers))];
+        let mut approvers = vec![ApproverList {
+            filter: None,
+            people: expand(&yaml.approvers),
+        }];
         // As in Prow, any list at the top turns the filters off.
         let lists = [
             &yaml.approvers,
@@ -201,12 +225,12 @@ impl File {
                         message: format!("the filter {pattern} is not a regular expression"),
                     }
                 })?;
-                approvers.extend(
-                    filter
-                        .value
-                        .as_ref()
-                        .map(|filter| (Some(regex), expand(&filter.approvers))),
-                );
+                if let Some(filter) = &filter.value {
+                    approvers.push(ApproverList {
+                        filter: Some(regex),
+                        people: expand(&filter.approvers),
+                    });
+                }
             }
         }
         let no_parent_owners = yaml
@@ -220,7 +244,8 @@ impl File {
         })
     }
 
-    /// A slip in a file that shuts its parents out must not let them in.
+    /// A file that does not parse. It keeps `no_parent_owners`, so that a typo does not hand approval to
+    /// the owners of the parent directories.
     fn broken(text: &str, problem: Problem) -> Self {
         static OPTION: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?mi)^[^#\n]*no_parent_owners\s*:\s*(true|yes)").expect("a valid pattern")
@@ -233,7 +258,7 @@ impl File {
     }
 }
 
-fn aliases(text: &str) -> Result<BTreeMap<String, People>, Problem> {
+fn parse_aliases(text: &str) -> Result<BTreeMap<String, People>, Problem> {
     let yaml: AliasesYaml = parse(ALIASES, text)?;
     let people = |members| match members {
         Members::Listed(Some(names)) => names
@@ -295,7 +320,7 @@ pub mod tests {
     fn approvers(owners: &Owners, path: &str) -> String {
         let layers = owners.of(path).layers.into_iter();
         layers
-            .map(|(_, people)| Vec::from_iter(people).join(" "))
+            .map(|layer| Vec::from_iter(layer.approvers).join(" "))
             .collect::<Vec<_>>()
             .join(", ")
     }
@@ -395,7 +420,7 @@ pub mod tests {
     }
 
     #[test]
-    fn a_broken_file_still_shuts_its_parents_out() {
+    fn a_broken_file_keeps_no_parent_owners() {
         let text = "options:\n  no_parent_owners: true\napprovers: [one";
         assert_eq!(
             approvers(
@@ -406,12 +431,10 @@ pub mod tests {
         );
     }
 
-    /// `OWNERS_CLONES` lists git repositories, as PATH lists directories.
     #[test]
+    #[ignore = "needs OWNERS_CLONES, a list of git clones that is separated like PATH"]
     fn every_file_of_a_real_repository_parses() {
-        let Some(clones) = std::env::var_os("OWNERS_CLONES") else {
-            return eprintln!("skipped: OWNERS_CLONES is not set");
-        };
+        let clones = std::env::var_os("OWNERS_CLONES").expect("OWNERS_CLONES is not set");
         for clone in std::env::split_paths(&clones) {
             let tree = Tree::of_commit(&Git::at(&clone), "HEAD").unwrap();
             let paths = tree

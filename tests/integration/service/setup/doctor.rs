@@ -26,7 +26,7 @@ fn sound(auth: Auth, repository: &str) -> (Sim, Service) {
 #[track_caller]
 fn expect_faults(doctor: &mut Command, expected: &[&str]) -> String {
     let run: Run = doctor.output().unwrap().into();
-    let joined = run.stdout.replace("\n             to mend:", "; to mend:");
+    let joined = run.stdout.replace("\n             to fix:", "; to fix:");
     let faults: Vec<_> = joined
         .lines()
         .filter(|line| line.starts_with("  fault"))
@@ -98,7 +98,7 @@ fn every_fault_is_reported_in_one_run() {
             "helm is not on PATH; install",
             "template",
             "correct DATABASE_URL",
-            "not installed on example/absent; to mend: install it at http",
+            "not installed on example/absent; to fix: install it at http",
             "grant cloudbuild.builds.get",
         ],
     );
