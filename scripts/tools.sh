@@ -133,7 +133,8 @@ provide() {
       found promtool "$tools/promtool/usr/bin" ||
         { { promtool_from_deb || from_brew prometheus; } && found promtool "$tools/promtool/usr/bin"; }
       ;;
-    ruff | mypy) need_python_tool "$1" ;;
+    ruff | mypy | pip) need_python_tool "$1" ;;
+    npm) need npm nodejs npm node ;;
     *) need "$1" "$1" "$1" ;;
   esac
 }

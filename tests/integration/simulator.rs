@@ -7,8 +7,9 @@ use axum::http::StatusCode;
 use reqwest::redirect::Policy;
 use serde_json::{Value, json};
 
+use crate::sim::schema::ApiDescription;
 use crate::sim::{self, Change, CommentControl, Sim, Trigger};
-use crate::support::{Project, git, outside_data};
+use crate::support::{Project, git};
 
 const REPOSITORY: &str = "/api/v3/repos/example/operator";
 
@@ -30,65 +31,80 @@ async fn post(sim: &Sim, path: &str, token: &str, body: Value) -> u16 {
 }
 
 #[tokio::test]
-async fn rejects_and_records_what_breaks_the_contract() {
+async fn refuses_and_records_a_request_that_breaks_a_limit() {
     let sim = Sim::start();
-    let pull = sim
-        .add_repository("example/operator", Change::none())
-        .open_pull("author", &[("a", "1")]);
+    let repo = sim.add_repository("example/operator", Change::none());
+    let pull = repo.open_pull("author", &[("a", "1")]);
     let comments = format!("{REPOSITORY}/issues/1/comments");
+    let comment = |length| json!({"body": "x".repeat(length)});
+    assert_eq!(post(&sim, &comments, "wrong", comment(5)).await, 401);
     assert_eq!(
-        post(&sim, &comments, "wrong", json!({"body": "Hello"})).await,
-        401
-    );
-    assert_eq!(
-        post(
-            &sim,
-            &comments,
-            sim::TOKEN,
-            json!({"body": "x".repeat(65_536)})
-        )
-        .await,
+        post(&sim, &comments, sim::TOKEN, comment(65_536)).await,
         201
     );
     assert!(sim.violations().is_empty());
 
     assert_eq!(
-        post(
-            &sim,
-            &comments,
-            sim::TOKEN,
-            json!({"body": "x".repeat(65_537)})
-        )
-        .await,
+        post(&sim, &comments, sim::TOKEN, comment(65_537)).await,
         422
     );
+    // Only an App may create a check run.
+    let check_runs = format!("{REPOSITORY}/check-runs");
     let run = json!({"name": "rbac", "head_sha": pull.head()});
-    assert_eq!(
-        post(&sim, &format!("{REPOSITORY}/check-runs"), sim::TOKEN, run).await,
-        403
-    );
+    assert_eq!(post(&sim, &check_runs, sim::TOKEN, run).await, 403);
     assert_eq!(sim.violations().len(), 2);
+}
 
-    if outside_data("github/openapi-subset.json")
-        .and(outside_data("cloud-build/discovery-v1.json"))
-        .is_some()
-    {
-        let status = format!("{REPOSITORY}/statuses/{}", pull.head());
-        assert_eq!(
-            post(&sim, &status, sim::TOKEN, json!({"state": "splendid"})).await,
-            422
-        );
-        let retry = format!(
-            "/-/cloudbuild/v1/projects/{}/builds/{}:retry",
-            sim::PROJECT,
-            sim.submit_build(json!({})).id()
-        );
-        assert_eq!(
-            post(&sim, &retry, sim::GOOGLE_TOKEN, json!({"force": true})).await,
-            400
-        );
-        assert_eq!(sim.violations().len(), 4);
-    }
+#[tokio::test]
+async fn refuses_and_records_a_request_that_breaks_githubs_description() {
+    let sim = Sim::start();
+    let repo = sim.add_repository("example/operator", Change::none());
+    let statuses = format!("{REPOSITORY}/statuses/{}", repo.head());
+    let status = |state| json!({"state": state});
+    assert_eq!(
+        post(&sim, &statuses, sim::TOKEN, status("success")).await,
+        201
+    );
+    assert!(sim.violations().is_empty());
+
+    assert_eq!(
+        post(&sim, &statuses, sim::TOKEN, status("splendid")).await,
+        422
+    );
+    let with_parameter = format!("{statuses}?force=true");
+    assert_eq!(
+        post(&sim, &with_parameter, sim::TOKEN, status("success")).await,
+        422
+    );
+    let unknown = format!("{REPOSITORY}/teleport");
+    assert_eq!(post(&sim, &unknown, sim::TOKEN, json!({})).await, 404);
+    assert_eq!(sim.violations().len(), 3);
+}
+
+#[tokio::test]
+async fn refuses_and_records_a_request_that_breaks_cloud_builds_description() {
+    let sim = Sim::start();
+    let build = sim.submit_build(json!({})).id();
+    let retry = format!(
+        "/-/cloudbuild/v1/projects/{}/builds/{build}:retry",
+        sim::PROJECT
+    );
+    assert_eq!(post(&sim, &retry, sim::GOOGLE_TOKEN, json!({})).await, 200);
+    assert!(sim.violations().is_empty());
+
+    let unknown_field = json!({"force": true});
+    assert_eq!(
+        post(&sim, &retry, sim::GOOGLE_TOKEN, unknown_field).await,
+        400
+    );
+    assert_eq!(sim.violations().len(), 1);
+}
+
+#[test]
+#[should_panic(expected = "Run `make test-data`")]
+fn a_missing_description_fails_with_the_cure() {
+    let empty_cache = tempfile::tempdir().unwrap();
+    ApiDescription::github(empty_cache.path());
 }
 
 #[test]

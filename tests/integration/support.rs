@@ -1,4 +1,4 @@
-//! What all tests share: the binary, scratch projects and optional outside data.
+//! What all tests share: the binary, git and scratch projects.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -20,15 +20,6 @@ pub fn bowsprit() -> Command {
 
 pub fn project_path(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// A file of third-party data, which is kept beside the checkout. Says so when it is absent.
-pub fn outside_data(path: &str) -> Option<PathBuf> {
-    let path = project_path("../shared").join(path);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
 }
 
 /// Runs git in `directory`, whatever the user's own configuration, and returns what it printed.

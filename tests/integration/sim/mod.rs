@@ -11,10 +11,11 @@ mod google;
 mod http;
 mod keys;
 mod outbox;
-mod schema;
+pub mod published;
+pub mod schema;
 mod world;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
@@ -46,6 +47,11 @@ pub const PUSH_ACCOUNT: &str = "push@example-ci.iam.gserviceaccount.com";
 pub const GOOGLE_TOKEN: &str = "simulated-google-token";
 
 const PATIENCE: Duration = Duration::from_secs(90);
+
+/// The App's key, as PEM text.
+pub fn app_private_key() -> &'static str {
+    &keys::APP.pem
+}
 
 /// How the service signs in to GitHub.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +94,10 @@ pub struct Sim {
 
 impl Sim {
     pub fn start() -> Self {
+        // A missing description must fail the test here, and not show up as a 500 to the service.
+        LazyLock::force(&schema::GITHUB);
+        LazyLock::force(&schema::CLOUD_BUILD);
+
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .enable_all()

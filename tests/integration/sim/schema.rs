@@ -1,172 +1,118 @@
-//! Holds requests to GitHub's OpenAPI description and Cloud Build's discovery document, where
-//! those are kept beside the checkout.
+//! Checks requests against GitHub's OpenAPI description and Cloud Build's discovery document.
 
-use std::sync::LazyLock;
+use std::path::Path;
+use std::sync::{LazyLock, OnceLock};
 
 use boon::{Compiler, Draft, SchemaIndex, Schemas};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::Value;
 
-use super::http::Request;
+use super::http::{Handled, Reply, Request};
+use super::published;
 
-pub static GITHUB: LazyLock<Contract> =
-    LazyLock::new(|| Contract::load("github/openapi-subset.json", add_openapi));
-pub static CLOUD_BUILD: LazyLock<Contract> = LazyLock::new(|| {
-    Contract::load("cloud-build/discovery-v1.json", |contract, document| {
-        add_discovery(contract, document, document)
-    })
-});
+pub static GITHUB: LazyLock<ApiDescription> =
+    LazyLock::new(|| ApiDescription::github(&published::cache_folder()));
+pub static CLOUD_BUILD: LazyLock<ApiDescription> =
+    LazyLock::new(|| ApiDescription::cloud_build(&published::cache_folder()));
 
+pub struct ApiDescription {
+    operations: Vec<Operation>,
+    /// The status with which this API refuses an invalid request.
+    invalid_status: u16,
+}
+
+#[derive(Deserialize)]
 struct Operation {
     method: String,
-    template: Vec<String>,
-    parameters: Vec<String>,
-    body: Option<SchemaIndex>,
+    /// A template, such as `repos/{owner}/{repo}` or `builds/{id}:retry`.
+    path: String,
+    /// The names of its query parameters.
+    query: Vec<String>,
+    /// The JSON Schema of its request body.
+    body: Option<Value>,
+    /// GitHub has over a thousand operations, so each schema is compiled when it is first needed.
+    #[serde(skip)]
+    compiled_body: OnceLock<CompiledSchema>,
 }
 
-pub struct Contract {
-    operations: Vec<Operation>,
+struct CompiledSchema {
     schemas: Schemas,
+    index: SchemaIndex,
 }
 
-impl Contract {
-    fn load(file: &str, add: fn(&mut Self, &Value)) -> Self {
-        let mut contract = Self {
-            operations: Vec::new(),
-            schemas: Schemas::new(),
-        };
-        let path = format!("{}/../shared/{file}", env!("CARGO_MANIFEST_DIR"));
-        if let Ok(bytes) = std::fs::read(path) {
-            add(&mut contract, &serde_json::from_slice(&bytes).unwrap());
-        }
-        contract
-    }
-
-    fn add(&mut self, method: &str, template: &str, parameters: Vec<String>, body: Option<Value>) {
-        let body = body.map(|schema| {
-            let location = format!("urn:operation:{}", self.operations.len());
-            let mut compiler = Compiler::new();
-            compiler.set_default_draft(Draft::V4);
-            compiler.add_resource(&location, schema).unwrap();
-            compiler.compile(&location, &mut self.schemas).unwrap()
-        });
-        let template = template
-            .trim_start_matches('/')
-            .split('/')
-            .map(str::to_owned)
-            .collect();
-        self.operations.push(Operation {
-            method: method.to_uppercase(),
-            template,
-            parameters,
-            body,
-        });
-    }
-
-    /// Passes a request that the description does not cover.
-    pub fn check(&self, request: &Request, path: &[&str]) -> Result<(), String> {
-        let fits = |(template, segment): (&String, &&str)| match template.split_once('}') {
-            Some((_, verb)) => segment.ends_with(verb),
-            None => template == segment,
-        };
-        let Some(operation) = self.operations.iter().find(|operation| {
-            operation.method == request.method
-                && operation.template.len() == path.len()
-                && operation.template.iter().zip(path).all(fits)
-        }) else {
-            return Ok(());
-        };
-        if let Some(name) = request
-            .query
-            .keys()
-            .find(|name| !operation.parameters.contains(name))
-        {
-            return Err(format!("unknown parameter {name}"));
-        }
-        match operation.body {
-            Some(schema) if !request.bytes.is_empty() => self
-                .schemas
-                .validate(&request.body, schema)
-                .map_err(|error| format!("{error:#}")),
-            _ => Ok(()),
+impl ApiDescription {
+    pub fn github(folder: &Path) -> Self {
+        Self {
+            operations: published::read(folder, "github-api.json"),
+            invalid_status: 422,
         }
     }
-}
 
-fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    value.as_object().into_iter().flatten()
-}
-
-fn add_openapi(contract: &mut Contract, document: &Value) {
-    for (template, methods) in entries(&document["paths"]) {
-        for (method, operation) in entries(methods) {
-            let parameters = operation["parameters"].as_array().into_iter().flatten();
-            let names = parameters.filter_map(|parameter| {
-                Some(inline(parameter, document)["name"].as_str()?.to_owned())
-            });
-            let body = operation.pointer("/requestBody/content/application~1json/schema");
-            contract.add(
-                method,
-                template,
-                names.collect(),
-                body.map(|schema| inline(schema, document)),
-            );
+    pub fn cloud_build(folder: &Path) -> Self {
+        Self {
+            operations: published::read(folder, "cloud-build-api.json"),
+            invalid_status: 400,
         }
     }
-}
 
-/// Replaces each reference by what it names.
-fn inline(value: &Value, document: &Value) -> Value {
-    if let Some(pointer) = value["$ref"].as_str() {
-        return inline(document.pointer(&pointer[1..]).unwrap(), document);
-    }
-    match value {
-        Value::Array(items) => items.iter().map(|item| inline(item, document)).collect(),
-        Value::Object(fields) => fields
+    /// Refuses a request whose endpoint, query parameters or body the description does not allow.
+    pub fn check(&self, request: &Request, path: &[&str]) -> Handled<()> {
+        // Where several templates match, the one with the fewest placeholders is meant.
+        let operation = self
+            .operations
             .iter()
-            .map(|(key, field)| (key, inline(field, document)))
-            .collect(),
-        other => other.clone(),
+            .filter(|operation| operation.method == request.method && operation.matches(path))
+            .min_by_key(|operation| operation.path.matches('{').count());
+        let Some(operation) = operation else {
+            return Err(Reply::violation(
+                404,
+                "the published description has no such endpoint",
+            ));
+        };
+        operation
+            .check(request)
+            .map_err(|problem| Reply::violation(self.invalid_status, &problem))
     }
 }
 
-fn add_discovery(contract: &mut Contract, resource: &Value, document: &Value) {
-    for (name, resource) in entries(&resource["resources"]) {
-        for (action, method) in entries(&resource["methods"]) {
-            if matches!(name.as_str(), "builds" | "triggers")
-                && !matches!(action.as_str(), "create" | "patch" | "webhook")
-            {
-                let parameters = entries(&method["parameters"])
-                    .map(|(name, _)| name.clone())
-                    .collect();
-                let body = method.get("request").map(|schema| strict(schema, document));
-                contract.add(
-                    method["httpMethod"].as_str().unwrap(),
-                    method["flatPath"].as_str().unwrap(),
-                    parameters,
-                    body,
-                );
+impl Operation {
+    fn matches(&self, path: &[&str]) -> bool {
+        let templates: Vec<&str> = self.path.split('/').collect();
+        if templates.len() != path.len() {
+            return false;
+        }
+        std::iter::zip(templates, path).all(|(template, segment)| match template.split_once('}') {
+            Some((_placeholder, suffix)) => segment.ends_with(suffix),
+            None => template == *segment,
+        })
+    }
+
+    fn check(&self, request: &Request) -> Result<(), String> {
+        for name in request.query.keys() {
+            if !self.query.contains(name) {
+                return Err(format!("unknown parameter {name}"));
             }
         }
-        add_discovery(contract, resource, document);
+        let Some(schema) = &self.body else {
+            return Ok(());
+        };
+        if request.bytes.is_empty() {
+            return Ok(());
+        }
+        let compiled = self.compiled_body.get_or_init(|| compile(schema));
+        compiled
+            .schemas
+            .validate(&request.body, compiled.index)
+            .map_err(|error| format!("{error:#}"))
     }
 }
 
-/// A discovery schema as JSON Schema. Google refuses fields that it does not know.
-fn strict(schema: &Value, document: &Value) -> Value {
-    if let Some(name) = schema["$ref"].as_str() {
-        return strict(&document["schemas"][name], document);
-    }
-    let mut converted: Value = entries(schema)
-        .filter(|(key, _)| *key == "type" || *key == "enum")
-        .map(|(key, value)| (key, value.clone()))
-        .collect();
-    if schema["type"] == "object" {
-        converted["properties"] = entries(&schema["properties"])
-            .map(|(key, field)| (key, strict(field, document)))
-            .collect();
-        converted["additionalProperties"] = schema
-            .get("additionalProperties")
-            .map_or(json!(false), |values| strict(values, document));
-    }
-    converted
+fn compile(schema: &Value) -> CompiledSchema {
+    const LOCATION: &str = "urn:request:body";
+    let mut schemas = Schemas::new();
+    let mut compiler = Compiler::new();
+    compiler.set_default_draft(Draft::V4);
+    compiler.add_resource(LOCATION, schema.clone()).unwrap();
+    let index = compiler.compile(LOCATION, &mut schemas).unwrap();
+    CompiledSchema { schemas, index }
 }

@@ -25,9 +25,7 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         return sign_in::convert_manifest(world, code);
     }
     let actor = auth::authenticate(world, request.credential())?;
-    schema::GITHUB
-        .check(request, path)
-        .map_err(|why| Reply::violation(422, &why))?;
+    check_against_description(request, path)?;
     if actor == Actor::App {
         return app::api(world, request, path);
     }
@@ -53,6 +51,18 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
             )
         }
         _ => Err(unknown()),
+    }
+}
+
+fn check_against_description(request: &Request, path: &[&str]) -> Handled<()> {
+    match path {
+        // The description covers only the REST API.
+        ["graphql"] => Ok(()),
+        // GitHub redirects a renamed repository to this form, which the description leaves out.
+        ["repositories", _id, rest @ ..] => {
+            schema::GITHUB.check(request, &[&["repos", "owner", "name"], rest].concat())
+        }
+        _ => schema::GITHUB.check(request, path),
     }
 }
 

@@ -21,9 +21,7 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         ["storage", bucket, object] => logs::stored(world, request, bucket, object),
         ["logging", "v2", "entries:list"] => logs::logged(world, request),
         ["cloudbuild", path @ ..] => {
-            schema::CLOUD_BUILD
-                .check(request, path)
-                .map_err(|why| Reply::violation(400, &why))?;
+            schema::CLOUD_BUILD.check(request, path)?;
             match path {
                 ["v1", "projects", project, ..] if ![PROJECT, PROJECT_NUMBER].contains(project) => {
                     Err(Reply::error(403, "The caller does not have permission"))
