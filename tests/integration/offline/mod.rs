@@ -3,3 +3,4 @@
 mod check;
 mod go;
 mod rbac;
+mod scores;
