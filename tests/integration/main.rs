@@ -1,5 +1,6 @@
 //! Tests of the real binary, as users run it.
 
+mod imports;
 mod offline;
 #[cfg(feature = "service")]
 mod service;

@@ -8,6 +8,7 @@ mod forms;
 pub mod harness;
 pub mod history;
 mod intake;
+mod interfaces;
 mod main_job;
 mod operations;
 mod review;

@@ -40,6 +40,8 @@ fn run(program: &str, args: &[&str], database: &Database, file: &Path) {
 fn each_releases_database_opens_whole() {
     let dumps: Vec<_> = std::fs::read_dir(project_path("tests/releases"))
         .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().is_some_and(|extension| extension == "sql"))
         .collect();
     assert!(!dumps.is_empty());
     for dump in dumps {
@@ -53,7 +55,7 @@ fn each_releases_database_opens_whole() {
             "psql",
             &["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"],
             &database,
-            &dump.unwrap().path(),
+            &dump,
         );
         let tables = keep_copy(&database);
         assert!(

@@ -39,6 +39,10 @@ impl Request {
         Self(CLIENT.request(Method::POST, url).body(body.into()))
     }
 
+    pub fn put(url: &str) -> Self {
+        Self(CLIENT.request(Method::PUT, url))
+    }
+
     /// A signed delivery, for the service at `url`.
     pub fn delivery(url: &str, delivery: &Delivery) -> Self {
         let request = Self::post(&format!("{url}{}", delivery.path), delivery.body.as_str());
