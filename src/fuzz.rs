@@ -33,12 +33,12 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "failures",
         read: failures,
-        seeds: || literals("src/failure/tests.rs"),
+        seeds: || literals("src/service/failure/tests.rs"),
     },
     Target {
         name: "owners",
         read: owners,
-        seeds: || literals("src/review/owners.rs"),
+        seeds: || literals("src/service/review/owners.rs"),
     },
     Target {
         name: "go",
