@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::checker::needs::{Cause, Certainty, Need, Scope};
+use super::Certainty;
+use crate::checker::needs::{CauseKind, Doubt, Need, Scope};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{Request, Role};
 use crate::checker::source::Tree;
@@ -78,15 +79,15 @@ impl Companions {
             let permission = &need.permission;
             let is_other_platform = is_openshift(&permission.group)
                 && !targets_openshift
-                && need.certainty != Certainty::Certain;
+                && need.certainty() != Certainty::Certain;
             let companion = others.iter().find(|(_, items)| {
                 items.contains(&permission.resource) && items.contains(&permission.verb)
             });
-            if let Some((chart, _)) = companion {
-                need.reason += &format!(", though the chart `{chart}` seems meant to grant it");
+            if companion.is_some() {
+                need.doubts.insert(Doubt::CompanionChart);
             }
-            if is_other_platform || companion.is_some() {
-                need.certainty = Certainty::Possible;
+            if is_other_platform {
+                need.doubts.insert(Doubt::OtherPlatform);
             }
         }
     }
@@ -116,11 +117,10 @@ pub fn lower_if_bound_later(
         };
         for need in needs
             .iter_mut()
-            .filter(|need| need.certainty > Certainty::Possible && is_in_role(need))
+            .filter(|need| need.certainty() > Certainty::Possible && is_in_role(need))
         {
-            if need.scope != Scope::Cluster && need.cause != Cause::Escalation {
-                need.certainty = Certainty::Possible;
-                need.reason += &format!(", though the code may bind it to `{}`", role.name());
+            if need.scope != Scope::Cluster && need.cause.kind() != CauseKind::Escalation {
+                need.doubts.insert(Doubt::BoundLater);
             }
         }
     }

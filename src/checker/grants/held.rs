@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::Grants;
-use crate::checker::needs::{Cause, Need};
+use crate::checker::needs::{CauseKind, Need};
 use crate::checker::package::Failure;
 use crate::checker::rbac::{self, Policy, PolicyRule, Request, Subject};
 use crate::checker::report::{Change, ChangeKind, Grant};
@@ -202,7 +202,10 @@ pub fn is_nameless(request: &Request<'_>) -> bool {
 /// Each permission, with the lines that need it.
 pub fn list(held: &Held, needs: &[Need]) -> Vec<Grant> {
     let mut by_account: HashMap<String, Vec<&Need>> = HashMap::new();
-    for need in needs.iter().filter(|need| need.cause != Cause::Marker) {
+    for need in needs
+        .iter()
+        .filter(|need| need.cause.kind() != CauseKind::Marker)
+    {
         by_account
             .entry(need.account.user_name())
             .or_default()

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 
-use super::{Cause, Certainty, Need, Scope};
+use super::{Cause, Doubts, Need, Scope};
 use crate::checker::rbac::{Account, Permission};
 use crate::checker::source::Location;
 
@@ -88,15 +88,10 @@ impl Declaration {
                 None => Scope::Unknown,
             },
             name: self.name.clone(),
-            cause: Cause::Declared,
-            certainty: Certainty::Certain,
-            reason: match &self.reason {
-                Some(reason) => format!(
-                    "the settings say so: {}",
-                    reason.trim().trim_end_matches('.')
-                ),
-                None => "the settings say so".to_owned(),
+            cause: Cause::Declared {
+                reason: self.reason.clone(),
             },
+            doubts: Doubts::NONE,
             location: self.origin.clone().unwrap_or_else(|| file.clone()),
             call_path: Vec::new(),
         };

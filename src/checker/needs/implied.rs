@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Cause, Certainty, Need, Scope};
+use super::{Cause, Doubt, Need, Scope};
 use crate::checker::package::{Container, Manifests, Workload};
 use crate::checker::rbac::{Account, Permission, Policy, User};
 use crate::checker::source::Location;
@@ -29,15 +29,14 @@ pub fn needs(
     needs
 }
 
-fn need(account: &Account, permission: Permission, reason: String, location: &Location) -> Need {
+fn need(account: &Account, permission: Permission, cause: Cause, location: &Location) -> Need {
     Need {
         account: account.clone(),
         permission,
         scope: Scope::Unknown,
         name: None,
-        cause: Cause::Implied,
-        certainty: Certainty::Likely,
-        reason,
+        cause,
+        doubts: Doubt::SourceNotRead.into(),
         location: location.clone(),
         call_path: Vec::new(),
     }
@@ -79,16 +78,15 @@ fn status(manifests: &Manifests, policy: &Policy, accounts: &BTreeSet<&Account>)
             .find(|object| object.name == name)
             .map(|object| object.origin.clone());
         needs.extend(able("update", "").map(|account| {
-            let reason = format!(
-                "it may update `{}`, whose CRD keeps the status in a subresource",
-                crd.plural
-            );
+            let cause = Cause::ImpliedStatus {
+                resource: crd.plural.clone(),
+            };
             let permission =
                 Permission::new("update", &crd.group, format!("{}/status", crd.plural));
             need(
                 account,
                 permission,
-                reason,
+                cause,
                 &origin.clone().unwrap_or_default(),
             )
         }));
@@ -100,17 +98,18 @@ fn leader_election(workload: &Workload) -> Vec<Need> {
     let Some(switch) = workload.containers.iter().find_map(election_switch) else {
         return Vec::new();
     };
-    let reason = format!(
-        "{} `{}` turns leader election on with `{switch}`",
-        workload.kind, workload.name
-    );
+    let cause = Cause::ImpliedElection {
+        workload_kind: workload.kind.clone(),
+        workload_name: workload.name.clone(),
+        setting: switch,
+    };
     let lease = |verb| Permission::new(verb, "coordination.k8s.io", "leases");
     ["get", "create", "update"]
         .map(|verb| {
             need(
                 &workload.account,
                 lease(verb),
-                reason.clone(),
+                cause.clone(),
                 &workload.origin,
             )
         })
@@ -174,15 +173,14 @@ fn delegation(manifests: &Manifests) -> Vec<Need> {
         .iter()
         .flat_map(|api| api.accounts.iter().map(move |it| (api, it)))
     {
-        let reason = format!(
-            "it serves the aggregated API `{}`, and must check its callers",
-            api.group
-        );
+        let cause = Cause::ImpliedDelegation {
+            group: api.group.clone(),
+        };
         let to = |verb, group, resource| {
             need(
                 account,
                 Permission::new(verb, group, resource),
-                reason.clone(),
+                cause.clone(),
                 &api.origin,
             )
         };

@@ -1,9 +1,15 @@
 //! Who needs which permission, and why.
 
+mod cause;
 pub mod declared;
+mod doubt;
 pub mod go;
 pub mod implied;
 pub mod installer;
 mod need;
+mod scope;
 
-pub use need::{Cause, Certainty, Need, Scope};
+pub use cause::{Cause, CauseKind, RbacWrite};
+pub use doubt::{Doubt, Doubts};
+pub use need::Need;
+pub use scope::Scope;

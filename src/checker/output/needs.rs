@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{printable, understood};
+use crate::checker::confidence::Certainty;
 use crate::checker::grants::is_nameless;
-use crate::checker::needs::{Cause, Certainty, Need, Scope};
+use crate::checker::needs::{CauseKind, Need, Scope};
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 use crate::checker::rbac::{Account, Permission, PolicyRule, Request};
 use crate::checker::report::Report;
@@ -24,12 +25,12 @@ fn by_permission(needs: &[Need]) -> BTreeMap<Key<'_>, Vec<&Need>> {
         .collect();
     let is_guess = |need: &Need| {
         need.scope == Scope::Cluster
-            && need.certainty != Certainty::Certain
+            && need.certainty() != Certainty::Certain
             && unknown.contains(&(&need.account, &need.permission, &need.location))
     };
     for need in needs
         .iter()
-        .filter(|need| need.cause != Cause::Marker && !is_guess(need))
+        .filter(|need| need.cause.kind() != CauseKind::Marker && !is_guess(need))
     {
         grouped
             .entry((
@@ -42,24 +43,20 @@ fn by_permission(needs: &[Need]) -> BTreeMap<Key<'_>, Vec<&Need>> {
             .push(need);
     }
     for needs in grouped.values_mut() {
-        needs.sort_by_key(|need| (Reverse(need.certainty), &need.location));
+        needs.sort_by_key(|need| (Reverse(need.certainty()), &need.location));
         needs.dedup_by_key(|need| &need.location);
     }
     grouped
 }
 
 fn certainty(need: &Need) -> &'static str {
-    match need.certainty {
-        Certainty::Certain => "certain",
-        Certainty::Likely => "likely",
-        Certainty::Possible => "possible",
-    }
+    need.certainty().name()
 }
 
 pub fn needs_as_json(report: &Report, needs: &[Need]) -> Value {
     let describe = |((account, permission, scope, name), needs): (Key<'_>, Vec<&Need>)| {
-        let evidence = needs.iter().map(|Need { location, reason, call_path, .. }| {
-            json!({"path": location.path, "line": location.line, "reason": reason, "call_path": call_path})
+        let evidence = needs.iter().map(|Need { location, cause, call_path, .. }| {
+            json!({"path": location.path, "line": location.line, "reason": cause.to_string(), "call_path": call_path})
         });
         json!({
             "account": account.user_name(),
@@ -84,7 +81,7 @@ pub fn needs_as_text(report: &Report, needs: &[Need], verbose: bool) -> String {
         if current.replace(account) != Some(account) {
             out += &format!("{}{account}\n", if out.is_empty() { "" } else { "\n" });
         }
-        let doubt = if needs[0].certainty == Certainty::Certain {
+        let doubt = if needs[0].certainty() == Certainty::Certain {
             String::new()
         } else {
             format!(" [{}]", certainty(needs[0]))
@@ -99,7 +96,7 @@ pub fn needs_as_text(report: &Report, needs: &[Need], verbose: bool) -> String {
             } else {
                 format!(" (and {} more)", needs.len() - 1)
             };
-            out += &format!("      {}: {}{more}\n", need.location, need.reason);
+            out += &format!("      {}: {}{more}\n", need.location, need.cause);
             if verbose && !need.call_path.is_empty() {
                 out += &format!("        reached by {}\n", need.call_path.join(" > "));
             }

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::Context;
 use super::fix;
 use super::{about, phrase};
+use crate::checker::confidence::Certainty;
 use crate::checker::grants::{is_nameless, serves};
-use crate::checker::needs::{Cause, Certainty, Need, Scope};
+use crate::checker::needs::{CauseKind, Need, Scope};
 use crate::checker::package::{Gate, Host};
 use crate::checker::rbac::{Account, BoundRule, Permission, PolicyRule, Request, User};
 use crate::checker::report::{Finding, Severity};
@@ -78,7 +79,6 @@ fn fix_key<'a>(
     let Need {
         account,
         permission,
-        certainty,
         ..
     } = gap.needs[0];
     (
@@ -87,7 +87,7 @@ fn fix_key<'a>(
         &permission.resource,
         gap.scope,
         gap.name,
-        *certainty,
+        gap.needs[0].certainty(),
     )
 }
 
@@ -95,16 +95,16 @@ fn fix_key<'a>(
 fn gaps(mut needs: Vec<&Need>) -> Vec<Gap<'_>> {
     needs.sort_by_key(|need| {
         (
-            Reverse(need.certainty),
-            need.cause == Cause::Marker,
-            need.cause,
+            Reverse(need.certainty()),
+            need.cause.kind() == CauseKind::Marker,
+            need.cause.kind(),
             &need.location,
         )
     });
-    let certainty = needs[0].certainty;
+    let certainty = needs[0].certainty();
     let named: BTreeSet<&Scope> = needs
         .iter()
-        .filter(|it| it.certainty == certainty)
+        .filter(|it| it.certainty() == certainty)
         .map(|it| &it.scope)
         .collect();
     let is_local = |scope: &&Scope| matches!(scope, Scope::Namespace(_));
@@ -148,7 +148,7 @@ fn finding(
         permission,
         ..
     } = need;
-    let (mut severity, modal) = match need.certainty {
+    let (mut severity, modal) = match need.certainty() {
         Certainty::Certain => (Severity::Error, "needs"),
         Certainty::Likely => (Severity::Warning, "probably needs"),
         Certainty::Possible => (Severity::Note, "may need"),
@@ -156,7 +156,7 @@ fn finding(
     let lacks = phrase(permission, gap.scope, gap.name);
     let mut message = format!(
         "`{account}` lacks {lacks}. It {modal} that because {}.",
-        need.reason
+        need.cause
     );
     message.extend(near_miss(need, held));
     let gates = gates(context, need, held);
@@ -169,14 +169,15 @@ fn finding(
             " The chart has the rule behind {}, which these values leave off.",
             conditions.join(" and ")
         );
-        if need.certainty != Certainty::Certain || gates.iter().any(|gate| gate.is_visible_to_pods)
+        if need.certainty() != Certainty::Certain
+            || gates.iter().any(|gate| gate.is_visible_to_pods)
         {
-            severity = if need.cause == Cause::Declared {
+            severity = if need.cause.kind() == CauseKind::Declared {
                 severity
             } else {
                 Severity::Note
             };
-        } else if need.cause != Cause::Declared {
+        } else if need.cause.kind() != CauseKind::Declared {
             // Such a rule is often a deliberate opt-in, for a call that only some objects lead to.
             message += " No workload is told of that value, so the code can still make the call.";
             severity = Severity::Warning;
@@ -186,7 +187,7 @@ fn finding(
         message += &format!(" It may come from {unseen}.");
         severity = severity.min(Severity::Warning);
     }
-    if need.cause == Cause::OwnerReference {
+    if need.cause.kind() == CauseKind::OwnerReference {
         message += " Only clusters that enforce owner references, such as OpenShift, refuse this; \
                     `owner_references = false` in the settings turns the rule off.";
     }
@@ -208,7 +209,7 @@ fn finding(
         fix: Some(fix.text),
         edit: fix.edit,
         call_path: need.call_path.clone(),
-        ..Finding::new(rule_name(need.cause), severity, message)
+        ..Finding::new(rule_name(need.cause.kind()), severity, message)
     };
     about(finding, account, permission, gap.scope, gap.name)
 }
@@ -279,16 +280,18 @@ fn unseen_grantor(context: &Context<'_>, account: &Account) -> Option<String> {
     Some(format!("the role `{role}`, which is not in the chart"))
 }
 
-fn rule_name(cause: Cause) -> &'static str {
+fn rule_name(cause: CauseKind) -> &'static str {
     match cause {
-        Cause::Call | Cause::Informer | Cause::LeaderElection | Cause::Events | Cause::Library => {
-            "missing-permission"
-        }
-        Cause::OwnerReference => "owner-finalizers",
-        Cause::Escalation => "role-escalation",
-        Cause::Marker => super::MARKER_DRIFT,
-        Cause::Declared => "declared-need",
-        Cause::Implied => "implied-need",
+        CauseKind::Call
+        | CauseKind::Informer
+        | CauseKind::LeaderElection
+        | CauseKind::Events
+        | CauseKind::Library => "missing-permission",
+        CauseKind::OwnerReference => "owner-finalizers",
+        CauseKind::Escalation => "role-escalation",
+        CauseKind::Marker => super::MARKER_DRIFT,
+        CauseKind::Declared => "declared-need",
+        CauseKind::Implied => "implied-need",
     }
 }
 

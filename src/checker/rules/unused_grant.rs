@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Context;
 use super::{UNUSED_GRANT, about, phrase};
 use crate::checker::grants::serves;
-use crate::checker::needs::{Cause, Scope};
+use crate::checker::needs::{CauseKind, Scope};
 use crate::checker::rbac::{self, Account, Permission, PolicyRule, Request, User};
 use crate::checker::report::{Finding, Severity};
 
@@ -36,7 +36,7 @@ fn unused(context: &Context<'_>, account: &Account) -> Vec<Finding> {
         .analysis
         .needs
         .iter()
-        .filter(|it| it.account == *account && it.cause != Cause::Marker)
+        .filter(|it| it.account == *account && it.cause.kind() != CauseKind::Marker)
         .collect();
     // Whoever writes roles must hold what it hands out, without ever using it.
     if needs.iter().any(|it| {

@@ -1,12 +1,12 @@
 //! What a project says that it needs: `+kubebuilder:rbac` markers, and the role generated from them.
 //! They are often broader than the code, so alone they make a need only possible.
 
+use crate::checker::needs::{Cause, CauseKind, Doubt, Need, Scope};
 use std::collections::BTreeSet;
 
 use super::library::Found;
 use super::repository::{Closure, Repository, join};
 use super::syntax::ir::Marker;
-use crate::checker::needs::{Cause, Certainty, Need, Scope};
 use crate::checker::rbac::{Account, Permission, Role};
 use crate::checker::source::Location;
 
@@ -57,7 +57,10 @@ pub fn weigh(
     let mut markers: Vec<_> = running
         .flat_map(|(path, file)| file.markers.iter().map(|marker| (*path, marker)))
         .collect();
-    let is_controller = found.needs.iter().any(|need| need.cause == Cause::Informer);
+    let is_controller = found
+        .needs
+        .iter()
+        .any(|need| need.cause.kind() == CauseKind::Informer);
     let role = (is_controller && files().all(|(_, file)| file.markers.is_empty()))
         .then(|| generated_role(repository, main))
         .flatten();
@@ -83,14 +86,12 @@ pub fn weigh(
             permission,
             scope: Scope::Unknown,
             name: None,
-            cause: Cause::Marker,
-            certainty: Certainty::Possible,
-            reason: if role.is_some() {
-                "its generated role has it"
+            cause: if role.is_some() {
+                Cause::GeneratedRole
             } else {
-                "a `+kubebuilder:rbac` marker asks for it"
-            }
-            .into(),
+                Cause::Marker
+            },
+            doubts: Doubt::MarkerOnly.into(),
             location: Location::new(path, line),
             call_path: Vec::new(),
         });

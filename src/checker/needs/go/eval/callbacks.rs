@@ -1,10 +1,10 @@
 //! What happens to the functions and objects that the program hands to code that is not read.
 
+use crate::checker::needs::Doubt;
 use rustc_hash::FxHashSet;
 
 use super::value::{Atom, Taint, TypeId, Value};
 use super::{In, Machine, Site};
-use crate::checker::needs::Certainty;
 
 impl<'a> Machine<'a> {
     /// Hands `value` to code that is not read, which may call it or its well-known methods.
@@ -70,7 +70,9 @@ impl<'a> Machine<'a> {
         let dropped = self.values.take_dropped();
         for &id in &dropped {
             let function = self.values.one(Atom::Function(id));
-            self.at_most(Certainty::Likely, |this| this.release(function, id.index()));
+            self.at_most(Doubt::TooManyFunctions.into(), |this| {
+                this.release(function, id.index())
+            });
         }
         !dropped.is_empty()
     }

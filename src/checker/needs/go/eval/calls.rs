@@ -5,8 +5,8 @@ use super::statements::Flow;
 use super::value::{Atom, Symbol, Taint, TypeId, Value};
 use super::world::Member;
 use super::{In, Machine, Origin, Place, Type};
-use crate::checker::needs::Certainty;
 use crate::checker::needs::go::syntax::ir::{Call, Expr, Field, Function};
+use crate::checker::needs::{Doubt, Doubts};
 
 /// One call, with its arguments evaluated.
 #[derive(Clone, Default)]
@@ -84,16 +84,17 @@ impl<'a> Machine<'a> {
         mut each: impl FnMut(&mut Self, Atom<'a>) -> Vec<Value>,
     ) -> Vec<Value> {
         let atoms = self.values.atoms(target);
-        let is_choice = atoms.len() > 1 && (target.taint.any() || atoms.contains(&Atom::Foreign));
+        let doubts = if atoms.len() > 1 {
+            target.taint.doubts()
+                | Doubts::when(atoms.contains(&Atom::Foreign), Doubt::MaybeOtherCredentials)
+        } else {
+            Doubts::NONE
+        };
         let mut all: Vec<Value> = Vec::new();
         for atom in atoms {
             self.steps += 4;
-            let certainty = if is_choice {
-                Certainty::Likely
-            } else {
-                Certainty::Certain
-            };
-            let results = self.at_most(certainty, |this| each(this, *atom));
+
+            let results = self.at_most(doubts, |this| each(this, *atom));
             self.join_results(&mut all, &results);
         }
         all
@@ -135,11 +136,7 @@ impl<'a> Machine<'a> {
         // Beside what may be another cluster's client, one that is known only by its type is most likely the same.
         let is_beside_foreign = self.values.atoms(receiver).contains(&Atom::Foreign)
             || (has_known && self.has_foreign_clients());
-        let by_type = if is_beside_foreign {
-            Certainty::Possible
-        } else {
-            Certainty::Certain
-        };
+        let by_type = Doubts::when(is_beside_foreign, Doubt::ProbablyOtherCredentials);
         self.dispatch(receiver, |this, atom| {
             let ty = this.type_of(atom);
             match this.world.member(ty, name) {
@@ -242,7 +239,7 @@ impl<'a> Machine<'a> {
                 let call = |this: &mut Self| {
                     this.call_on(Atom::Unknown(ty), Taint::NONE, method, origin, site)
                 };
-                let results = self.at_most(Certainty::Likely, call);
+                let results = self.at_most(Doubt::UnknownImplementation.into(), call);
                 self.join_results(&mut all, &results);
             }
         }
@@ -273,11 +270,7 @@ impl<'a> Machine<'a> {
                 _ => false,
             }
         });
-        let certainty = if methods.len() > 1 {
-            Certainty::Likely
-        } else {
-            Certainty::Certain
-        };
+        let doubts = Doubts::when(methods.len() > 1, Doubt::UnknownImplementation);
         let mut all = None;
         for (owner, method) in methods {
             let ty = self.world.named(owner.package, owner.name);
@@ -286,9 +279,8 @@ impl<'a> Machine<'a> {
             } else {
                 atom
             };
-            let results = self.at_most(certainty, |this| {
-                this.call_on(atom, taint, method, None, site)
-            });
+            let results =
+                self.at_most(doubts, |this| this.call_on(atom, taint, method, None, site));
             self.join_results(all.get_or_insert_default(), &results);
         }
         all

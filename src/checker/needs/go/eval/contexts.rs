@@ -1,12 +1,12 @@
 //! Which function runs with which arguments, and when it has to run again.
 
+use crate::checker::needs::Doubt;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::value::{Atom, ClosureId, ContextId, Value};
-use super::{Frame, In, Machine, Site};
-use crate::checker::needs::Certainty;
+use super::{Frame, Guard, In, Machine, Site};
 use crate::checker::needs::go::library::Demand;
 use crate::checker::needs::go::syntax::ir::Function;
 
@@ -39,13 +39,13 @@ struct Yield {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Origin {
     pub(super) context: ContextId,
-    pub(super) guard: Certainty,
+    pub(super) guard: Guard,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Edge {
     pub callee: ContextId,
-    pub guard: Certainty,
+    pub guard: Guard,
     pub origin: Option<Origin>,
 }
 
@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
         if self.is_exhausted() {
             return;
         }
-        demand.certainty = demand.certainty.min(self.frame.guard);
+        demand.doubts |= self.frame.guard.0;
         self.contexts.all[self.frame.context.index()]
             .demands
             .push(demand);
@@ -189,7 +189,7 @@ impl<'a> Machine<'a> {
             .rev()
             .take_while(|demand| Some(demand.line) == line);
         for demand in of_last_call.filter(|demand| matches!(demand.verbs, "get" | "list")) {
-            demand.certainty = Certainty::Possible;
+            demand.doubts.insert(Doubt::ForbiddenHandled);
         }
     }
 
@@ -412,7 +412,7 @@ impl<'a> Machine<'a> {
             *value = self.coerce(*value, ty);
         }
         if self.contexts.all[id.index()].is_callback {
-            self.frame.guard = Certainty::Likely;
+            self.frame.guard = Guard(Doubt::LibraryCallback.into());
             results
                 .iter()
                 .for_each(|result| self.release(*result, std::ptr::from_ref(function).addr()));

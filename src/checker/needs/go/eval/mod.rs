@@ -10,6 +10,7 @@ mod containers;
 mod contexts;
 mod expressions;
 mod fields;
+mod guard;
 mod heap;
 mod operators;
 mod places;
@@ -18,10 +19,12 @@ mod statements;
 mod value;
 mod world;
 
+use crate::checker::needs::Doubts;
 use bumpalo::Bump;
 
 pub use calls::Site;
 pub use contexts::Origin;
+pub use guard::{Guard, Reach};
 pub use heap::Place;
 pub use reach::{Outcome, Reached};
 pub use value::{Atom, ObjectId, Symbol, Taint, TypeId, Value};
@@ -29,7 +32,6 @@ pub use world::{Declared, In, Type, World};
 
 use super::library::Library;
 use super::syntax::ir::Function;
-use crate::checker::needs::Certainty;
 use statements::Flow;
 use value::{ContextId, FileId};
 
@@ -57,7 +59,7 @@ struct Frame<'a> {
     function: &'a Function,
     locals: Vec<Value>,
     /// How sure it is, given the conditions around it in this function, that this point is reached.
-    guard: Certainty,
+    guard: Guard,
     /// What those conditions depend on.
     doubt: Taint,
     results: Vec<Value>,
@@ -75,7 +77,7 @@ impl<'a> Frame<'a> {
             file,
             function,
             locals: vec![Value::EMPTY; function.shared.len()],
-            guard: Certainty::Certain,
+            guard: Guard::ALWAYS,
             doubt: Taint::NONE,
             results: vec![Value::EMPTY; function.results.len()],
             breaks: None,
@@ -138,10 +140,10 @@ impl<'a> Machine<'a> {
         Some(machine.outcome())
     }
 
-    /// Runs `body` as if under a condition that is no surer than `certainty`.
-    pub fn at_most<T>(&mut self, certainty: Certainty, body: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `body` as if under a condition that has these doubts.
+    pub fn at_most<T>(&mut self, doubts: Doubts, body: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.frame.guard;
-        self.frame.guard = outer.min(certainty);
+        self.frame.guard = outer.and(doubts);
         let result = body(self);
         self.frame.guard = outer;
         result

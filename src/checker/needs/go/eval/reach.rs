@@ -1,11 +1,11 @@
 //! How sure each context is to run, and by which path.
 
+use crate::checker::needs::{Doubt, Doubts};
 use std::collections::{BTreeSet, VecDeque};
 
-use super::Machine;
 use super::contexts::{Context, Edge};
 use super::value::ContextId;
-use crate::checker::needs::Certainty::{self, Certain, Likely, Possible};
+use super::{Guard, Machine, Origin, Reach};
 use crate::checker::needs::go::library::{Demand, Found};
 
 /// A longer call path loses its beginning.
@@ -29,7 +29,7 @@ pub struct Reached<'a> {
 
 #[derive(Clone, Copy)]
 struct Visit {
-    certainty: Certainty,
+    guard: Guard,
     caller: ContextId,
 }
 
@@ -40,14 +40,11 @@ impl<'a> Machine<'a> {
         for (index, context) in self.contexts.all.iter().enumerate() {
             let Some(visit) = visits[index] else { continue };
             for demand in &context.demands {
-                let made = demand.origin.map_or(Certain, |origin| {
-                    visits[origin.context.index()]
-                        .map_or(Possible, |visit| visit.certainty.min(origin.guard))
-                });
+                let made = doubts_of_origin(&visits, demand.origin);
                 reached.push(Reached {
                     demand: Demand {
-                        certainty: demand.certainty.min(visit.certainty).min(made),
-                        ..*demand
+                        doubts: demand.doubts | visit.guard.0 | made,
+                        ..demand.clone()
                     },
                     path: self.world.source(context.function.1).path,
                     call_path: self.call_path(&visits, ContextId(index as u32)),
@@ -60,7 +57,7 @@ impl<'a> Machine<'a> {
             .iter()
             .zip(&visits)
             .filter(|(context, visit)| {
-                visit.is_some_and(|visit| visit.certainty > Possible)
+                visit.is_some_and(|visit| visit.guard.reach() > Reach::Unexpectedly)
                     && (!context.function.0.parameters.is_empty()
                         || &*context.function.0.name == "main")
             });
@@ -100,12 +97,12 @@ impl<'a> Machine<'a> {
 
 /// Searches breadth first along certain calls, then likely ones, then all.
 fn visit_all(contexts: &[Context<'_>]) -> Vec<Option<Visit>> {
-    let mut visits = vec![None; contexts.len()];
+    let mut visits: Vec<Option<Visit>> = vec![None; contexts.len()];
     visits[0] = Some(Visit {
-        certainty: Certain,
+        guard: Guard::ALWAYS,
         caller: ContextId(0),
     });
-    for certainty in [Certain, Likely, Possible] {
+    for reach in [Reach::Always, Reach::Conditionally, Reach::Unexpectedly] {
         let edges_of = |id: ContextId| {
             contexts[id.index()]
                 .edges
@@ -119,20 +116,32 @@ fn visit_all(contexts: &[Context<'_>]) -> Vec<Option<Visit>> {
         // Calls on objects that are made in a context that has not been reached yet.
         let mut waiting: Vec<Vec<(ContextId, Edge)>> = vec![Vec::new(); contexts.len()];
         while let Some((caller, edge)) = queue.pop_front() {
-            let origin = edge.origin.filter(|_| certainty != Possible);
-            let guard = origin.map_or(edge.guard, |origin| origin.guard.min(edge.guard));
-            if guard < certainty || visits[edge.callee.index()].is_some() {
+            let origin = edge.origin.filter(|_| reach != Reach::Unexpectedly);
+            let guard = origin.map_or(edge.guard, |origin| origin.guard.and(edge.guard.0));
+            if guard.reach() < reach || visits[edge.callee.index()].is_some() {
                 continue;
             }
             if let Some(origin) = origin.filter(|origin| visits[origin.context.index()].is_none()) {
                 waiting[origin.context.index()].push((caller, edge));
                 continue;
             }
-            visits[edge.callee.index()] = Some(Visit { certainty, caller });
+            let before = visits[caller.index()].map_or(Guard::ALWAYS, |visit| visit.guard);
+            let guard = before.and(edge.guard.0 | doubts_of_origin(&visits, edge.origin));
+            visits[edge.callee.index()] = Some(Visit { guard, caller });
             queue.extend(
                 edges_of(edge.callee).chain(std::mem::take(&mut waiting[edge.callee.index()])),
             );
         }
     }
     visits
+}
+
+fn doubts_of_origin(visits: &[Option<Visit>], origin: Option<Origin>) -> Doubts {
+    let Some(origin) = origin else {
+        return Doubts::NONE;
+    };
+    match visits[origin.context.index()] {
+        Some(visit) => visit.guard.0 | origin.guard.0,
+        None => Doubt::ObjectNotConstructed.into(),
+    }
 }

@@ -1,9 +1,9 @@
 //! The flow of control within a function.
 
 use super::value::{Atom, Taint, Value};
-use super::{Machine, Place, Type};
-use crate::checker::needs::Certainty::{self, Certain, Likely, Possible};
+use super::{Guard, Machine, Place, Type};
 use crate::checker::needs::go::syntax::ir::{Arm, Expr, Local, Operator, Stmt};
+use crate::checker::needs::{Doubt, Doubts};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Flow {
@@ -16,8 +16,8 @@ pub(super) enum Flow {
 
 /// How sure each side of a condition is to be taken, if it can be.
 pub(super) struct Sides {
-    pub yes: Option<Certainty>,
-    pub no: Option<Certainty>,
+    pub yes: Option<Doubts>,
+    pub no: Option<Doubts>,
     doubt: Taint,
 }
 
@@ -169,15 +169,13 @@ impl<'a> Machine<'a> {
         let doubt = condition.taint.only(Taint::CONFIG | Taint::DISCOVERY);
         match self.values.truth(condition) {
             Some(truth) if condition.taint.has(Taint::UNSET) => {
-                let usual = if self.library.invocation.is_assumed {
-                    Certain
-                } else {
-                    Likely
-                };
+                let usual =
+                    Doubts::when(!self.library.invocation.is_assumed, Doubt::AssumedDefault);
+                let unusual = Doubts::from(Doubt::SettingProbablyOff);
                 let (yes, no) = if truth {
-                    (usual, Possible)
+                    (usual, unusual)
                 } else {
-                    (Possible, usual)
+                    (unusual, usual)
                 };
                 Sides {
                     yes: Some(yes),
@@ -186,12 +184,12 @@ impl<'a> Machine<'a> {
                 }
             }
             Some(truth) => Sides {
-                yes: truth.then_some(Certain),
-                no: (!truth).then_some(Certain),
+                yes: truth.then_some(Doubts::NONE),
+                no: (!truth).then_some(Doubts::NONE),
                 doubt: Taint::NONE,
             },
             None => {
-                let either = Some(if doubt.any() { Likely } else { Certain });
+                let either = Some(doubt.doubts());
                 Sides {
                     yes: either,
                     no: either,
@@ -244,7 +242,7 @@ impl<'a> Machine<'a> {
             None
         };
         let (mut rest, mut doubt) = (Some(outer_guard), Taint::NONE);
-        let (mut after, mut after_guard, mut some_left) = (None, Possible, false);
+        let (mut after, mut after_guard, mut some_left) = (None, None::<Guard>, false);
         for arm in arms {
             let Some(guard) = rest else { break };
             (self.frame.guard, self.frame.doubt) = (guard, outer_doubt | doubt);
@@ -253,7 +251,7 @@ impl<'a> Machine<'a> {
             let mut flow = Flow::Next;
             if let Some(yes) = sides.yes {
                 (self.frame.guard, self.frame.doubt) =
-                    (guard.min(yes), outer_doubt | doubt | sides.doubt);
+                    (guard.and(yes), outer_doubt | doubt | sides.doubt);
                 let before = self.frame.locals.clone();
                 self.steps += before.len() as u64 / 8;
                 flow = self.block(&arm.body);
@@ -261,18 +259,18 @@ impl<'a> Machine<'a> {
                 some_left |= flow == Flow::Left;
                 if flow == Flow::Next {
                     after = self.merge(after, Some(locals), doubt | sides.doubt);
-                    after_guard = after_guard.max(self.frame.guard);
+                    after_guard = after_guard.max(Some(self.frame.guard));
                 }
             }
             // A workload is taken to start: a setting that it insists on reaches it in some unseen way.
             let is_required = flow == Flow::Failed
                 && condition.taint.any()
                 && (self.frame.exit.is_some() || arm.tests.iter().any(asks_if_empty));
-            rest = sides.no.or(is_required.then_some(Certain)).map(|no| {
+            rest = sides.no.or(is_required.then_some(Doubts::NONE)).map(|no| {
                 if flow == Flow::Failed {
                     guard
                 } else {
-                    guard.min(no)
+                    guard.and(no)
                 }
             });
             doubt = doubt
@@ -284,13 +282,13 @@ impl<'a> Machine<'a> {
         }
         if let Some(guard) = rest {
             after = self.merge(after, Some(self.frame.locals.clone()), doubt);
-            after_guard = after_guard.max(guard);
+            after_guard = after_guard.max(Some(guard));
         }
         if breakable && let Some(broken) = std::mem::replace(&mut self.frame.breaks, outer_breaks) {
             (after, some_left) = (self.merge(after, Some(broken), doubt), false);
         }
         (self.frame.guard, self.frame.doubt) = if some_left {
-            (after_guard, outer_doubt | doubt)
+            (after_guard.unwrap_or(outer_guard), outer_doubt | doubt)
         } else {
             (outer_guard, outer_doubt)
         };
@@ -329,11 +327,7 @@ impl<'a> Machine<'a> {
             self.frame.continues.take(),
         );
         for _ in 0..2 {
-            self.frame.guard = if doubt.any() {
-                outer.0.min(Likely)
-            } else {
-                outer.0
-            };
+            self.frame.guard = outer.0.and(doubt.doubts());
             self.frame.doubt = outer.1 | doubt;
             let before = self.frame.locals.clone();
             let end = (body(self) == Flow::Next).then(|| self.frame.locals.clone());

@@ -3,12 +3,19 @@
 use super::demand::Within;
 use super::{Demand, Target};
 use crate::checker::needs::go::eval::{Machine, Place, Site, Value};
-use crate::checker::needs::{Cause, Certainty};
+use crate::checker::needs::{Cause, Doubt, RbacWrite, Scope};
 use crate::checker::rbac::{self, Policy};
 
 impl<'a> Machine<'a> {
     /// Whoever writes a role or a binding must hold what it grants.
-    pub(super) fn written_object(&mut self, target: Target<'a>, object: Value, site: &Site) {
+    pub(super) fn written_object(
+        &mut self,
+        verb: &str,
+        target: Target<'a>,
+        object: Value,
+        namespace: Value,
+        site: &Site,
+    ) {
         if (target.group, target.resource) == ("route.openshift.io", "routes") {
             self.written_route(target, object, site);
         }
@@ -20,7 +27,19 @@ impl<'a> Machine<'a> {
         } else {
             Within::Cluster
         };
-        let grant = |this: &mut Self, reason, verb, group, resource: &'a str| {
+        let name = self.written(object, &["Name"]);
+        let scope = match self.values.string(namespace) {
+            _ if !target.namespaced => Scope::Cluster,
+            Some(name) if !name.is_empty() => Scope::Namespace(name.into()),
+            _ => Scope::Unknown,
+        };
+        let write = RbacWrite {
+            verb: verb.into(),
+            resource: target.resource.into(),
+            scope,
+            name: self.values.string(name).map(String::from),
+        };
+        let grant = |this: &mut Self, cause: &Cause, verb, group, resource: &'a str| {
             let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
             // Holding a rule in one namespace is enough to grant it there, whatever the resource.
             let target = Some(Target {
@@ -28,14 +47,14 @@ impl<'a> Machine<'a> {
                 resource,
                 namespaced: true,
             });
-            let demand = Demand::new(verb, target, Cause::Escalation, reason, site);
+            let demand = Demand::new(verb, target, cause.clone(), site);
             this.record(
                 Demand {
                     subresource,
                     ..demand
                 }
                 .within(within)
-                .at_most(Certainty::Likely),
+                .at_most(Doubt::RoleContents.into()),
             );
         };
         let rules = self.written(object, &["Rules"]);
@@ -58,7 +77,9 @@ impl<'a> Machine<'a> {
                 verbs.iter().for_each(|verb| {
                     grant(
                         self,
-                        "it creates a role that grants this",
+                        &Cause::CreatesRole {
+                            write: write.clone(),
+                        },
                         verb,
                         group,
                         resource,
@@ -69,9 +90,10 @@ impl<'a> Machine<'a> {
         let bound = self.written(object, &["RoleRef", "Name"]);
         for name in self.values.strings(bound) {
             self.library.bound_roles.insert(name.into());
-            let reason = self.alloc(&format!(
-                "it binds the built-in role `{name}`, which grants this"
-            ));
+            let cause = Cause::Binds {
+                role: name.into(),
+                write: write.clone(),
+            };
             let built_in = Policy::new([], []);
             for rule in built_in
                 .roles()
@@ -88,7 +110,7 @@ impl<'a> Machine<'a> {
                         self.alloc(group),
                         self.alloc(resource),
                     );
-                    grant(self, reason, verbs, group, resource);
+                    grant(self, &cause, verbs, group, resource);
                 }
             }
         }
@@ -102,19 +124,13 @@ impl<'a> Machine<'a> {
             .into_iter()
             .any(|id| !self.read(Place::Field(id, "Host")).is_empty())
         {
-            let demand = Demand::new(
-                "create",
-                Some(target),
-                Cause::Call,
-                "it sets a route's host",
-                site,
-            );
+            let demand = Demand::new("create", Some(target), Cause::RouteHost, site);
             self.record(
                 Demand {
                     subresource: "custom-host",
                     ..demand
                 }
-                .at_most(Certainty::Likely),
+                .at_most(Doubt::RouteHostMayBeEmpty.into()),
             );
         }
     }

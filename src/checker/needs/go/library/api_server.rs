@@ -3,7 +3,7 @@
 use super::demand::Within;
 use super::{Demand, tables};
 use crate::checker::needs::go::eval::{Atom, Machine, Site, Value};
-use crate::checker::needs::{Cause, Certainty};
+use crate::checker::needs::{Cause, Doubt};
 
 impl<'a> Machine<'a> {
     pub(super) fn apply_recommended_options(&mut self, options: Value, site: &Site) {
@@ -38,9 +38,16 @@ impl<'a> Machine<'a> {
             }
             for resource in resources.split(' ') {
                 let target = Some(self.library.catalog.by_plural(group, resource));
-                let reason = "the generic API server's recommended options start an informer";
-                let demand = Demand::new("list watch", target, Cause::Library, reason, site);
-                self.record(demand.within(Within::Cluster).at_most(Certainty::Likely));
+                let cause = Cause::Library {
+                    function: "ApplyTo".into(),
+                    action: "starts the informers of the generic API server",
+                };
+                let demand = Demand::new("list watch", target, cause, site);
+                self.record(
+                    demand
+                        .within(Within::Cluster)
+                        .at_most(Doubt::LibraryRequest.into()),
+                );
             }
         }
     }

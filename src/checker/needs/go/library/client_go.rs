@@ -228,13 +228,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn inform(&mut self, target: Option<Target<'a>>, namespace: Value, site: &Site) {
         self.record_in(
-            Demand::new(
-                "list watch",
-                target,
-                Cause::Informer,
-                "it starts an informer",
-                site,
-            ),
+            Demand::new("list watch", target, Cause::Informer, site),
             namespace,
         );
     }
@@ -279,8 +273,9 @@ impl<'a> Machine<'a> {
                     let demand = Demand::new(
                         typed_verb(name)?.0,
                         target,
-                        Cause::Call,
-                        "it uses the scale client",
+                        Cause::Call {
+                            method: name.into(),
+                        },
                         site,
                     );
                     self.record_in(
@@ -424,7 +419,14 @@ impl<'a> Machine<'a> {
             .take(2)
             .find_map(|name| self.values.string(*name).filter(|_| takes_name));
         let subresource = self.alloc(&subresource);
-        let demand = Demand::new(verb, target, Cause::Call, self.calls(method), site);
+        let demand = Demand::new(
+            verb,
+            target,
+            Cause::Call {
+                method: method.into(),
+            },
+            site,
+        );
         self.record_in(
             Demand {
                 subresource,
@@ -435,8 +437,10 @@ impl<'a> Machine<'a> {
         );
         if let Some(target) = target.filter(|_| matches!(verb, "create" | "update")) {
             self.written_object(
+                verb,
                 target,
                 site.argument(usize::from(site.arguments.len() > 1)),
+                namespace,
                 site,
             );
         }

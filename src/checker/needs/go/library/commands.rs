@@ -2,7 +2,7 @@
 
 use super::settings::tag;
 use super::standard::short_name;
-use crate::checker::needs::Certainty;
+use crate::checker::needs::Doubt;
 use crate::checker::needs::go::eval::{
     Atom, Machine, ObjectId, Place, Site, Symbol, Taint, TypeId, Value,
 };
@@ -102,7 +102,7 @@ impl<'a> Machine<'a> {
             // The parent was lost, so whether these run is not known.
             (_, "AddCommand") => {
                 let children = self.rest(site, 0);
-                self.at_most(Certainty::Possible, |this| {
+                self.at_most(Doubt::SubcommandNotSelected.into(), |this| {
                     this.run_commands(children, site)
                 });
             }
@@ -152,12 +152,12 @@ impl<'a> Machine<'a> {
             }
         }
         if !self.run_hooks(command, HOOKS, site) {
-            let certainty = if children.len() == 1 || self.library.invocation.is_assumed {
-                Certainty::Likely
+            let doubts = if children.len() == 1 || self.library.invocation.is_assumed {
+                Doubt::UnknownSubcommand.into()
             } else {
-                Certainty::Possible
+                Doubt::SubcommandNotSelected.into()
             };
-            self.at_most(certainty, |this| {
+            self.at_most(doubts, |this| {
                 children
                     .iter()
                     .for_each(|(child, _)| this.run_command(*child, words, depth - 1, site))

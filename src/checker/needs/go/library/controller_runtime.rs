@@ -5,10 +5,9 @@ use super::kinds::Kind;
 use super::manager::MANAGERS;
 use super::{Api, Demand, Target};
 use crate::checker::needs::go::eval::{Atom, Machine, Place, Site, Symbol, Taint, TypeId, Value};
-use crate::checker::needs::{Cause, Certainty};
+use crate::checker::needs::{Cause, Doubt, Doubts};
 
 pub const MODULE: &str = "sigs.k8s.io/controller-runtime";
-pub const CACHED: &str = "it reads through the manager's cache, which lists and watches";
 
 /// Where a client's `Get` and `List` go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,7 +116,14 @@ impl<'a> Machine<'a> {
                         ..
                     } = api
                     {
-                        self.watch_kinds(site.argument(1), options, "it watches this kind", site);
+                        self.watch_kinds(
+                            site.argument(1),
+                            options,
+                            &Cause::Watch {
+                                method: format!("source.{name}"),
+                            },
+                            site,
+                        );
                     }
                 }
                 return None;
@@ -141,21 +147,16 @@ impl<'a> Machine<'a> {
             self.read_kinds("get", name, reads, object, namespace, site);
             // One that the program did not make itself is most likely there already.
             let is_made = !self.objects(object).is_empty();
-            self.at_most(
-                if is_made {
-                    Certainty::Certain
-                } else {
-                    Certainty::Likely
-                },
-                |this| this.write_kinds("create", "", name, object, namespace, site),
-            );
+            self.at_most(Doubts::when(!is_made, Doubt::ObjectMayExist), |this| {
+                this.write_kinds("create", "", name, object, namespace, site)
+            });
             // Only if the object has changed, which some never do.
             let verb = if name == "CreateOrPatch" {
                 "patch"
             } else {
                 "update"
             };
-            self.at_most(Certainty::Likely, |this| {
+            self.at_most(Doubt::ObjectMayNotChange.into(), |this| {
                 this.write_kinds(verb, "", name, object, namespace, site)
             });
             if verb == "patch"
@@ -164,7 +165,7 @@ impl<'a> Machine<'a> {
                     .into_iter()
                     .any(|id| !self.read(Place::Field(id, "Status")).is_empty())
             {
-                self.at_most(Certainty::Likely, |this| {
+                self.at_most(Doubt::ObjectMayNotChange.into(), |this| {
                     this.write_kinds(verb, "status", name, object, namespace, site)
                 });
             }
@@ -191,9 +192,10 @@ impl<'a> Machine<'a> {
             (Api::Manager { .. }, "GetEventRecorder") => self.recorder("events.k8s.io"),
             (Api::Builder { options }, _) => {
                 if matches!(name, "For" | "Owns" | "Watches" | "WatchesMetadata") {
-                    let reason =
-                        self.alloc(&format!("its controller watches this kind, with `{name}`"));
-                    self.watch_source(site.argument(0), options, reason, site);
+                    let cause = Cause::Watch {
+                        method: name.into(),
+                    };
+                    self.watch_source(site.argument(0), options, &cause, site);
                 }
                 site.arguments
                     .iter()
@@ -267,16 +269,23 @@ impl<'a> Machine<'a> {
             .any(|kind| kind.target.is_some());
         if has_object && !has_options && receiver.is_none_or(|name| name.contains("Client")) {
             let reads = self.usual_reads();
-            let certainty = if self.has_foreign_clients() {
-                Certainty::Possible
+            let doubts = if self.has_foreign_clients() {
+                Doubt::ProbablyOtherCredentials.into()
             } else {
-                Certainty::Likely
+                Doubt::UnknownReceiver.into()
             };
-            self.at_most(certainty, |this| this.client_call(reads, "", name, site));
+            self.at_most(doubts, |this| this.client_call(reads, "", name, site));
         } else if has_options
             || has_object && receiver.is_none_or(|name| name.ends_with("Interface"))
         {
-            self.record(Demand::new("", None, Cause::Call, "", site));
+            self.record(Demand::new(
+                "",
+                None,
+                Cause::Call {
+                    method: name.into(),
+                },
+                site,
+            ));
         }
     }
 
@@ -330,8 +339,8 @@ impl<'a> Machine<'a> {
                     && (name == "Apply" || self.values.atoms(site.argument(2)).iter().any(is_apply))
                 {
                     // Applying an object that is not there yet creates it.
-                    let certainty = self.certainty_of_applying_anew(object);
-                    self.at_most(certainty, |this| {
+                    let doubts = self.doubts_of_applying_anew(object);
+                    self.at_most(doubts, |this| {
                         this.write_kinds("create", "", name, object, namespace, site)
                     });
                 }
@@ -346,16 +355,11 @@ impl<'a> Machine<'a> {
             }
             ("IndexField" | "GetInformer", Reads::Cache(options)) => {
                 let object = site.argument(usize::from(!self.library.predates(MODULE, (0, 6))));
-                self.watch_kinds(
-                    object,
-                    options,
-                    self.alloc(&format!("`{name}` starts an informer")),
-                    site,
-                );
+                self.watch_kinds(object, options, &Cause::Informer, site);
                 return None;
             }
             ("GetInformerForKind", Reads::Cache(options)) => {
-                self.watch_kinds(object, options, "it starts an informer", site)
+                self.watch_kinds(object, options, &Cause::Informer, site)
             }
             _ => return None,
         }
@@ -363,7 +367,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Operators make workloads and their like, but mostly apply to pods and custom objects that exist.
-    fn certainty_of_applying_anew(&mut self, object: Value) -> Certainty {
+    fn doubts_of_applying_anew(&mut self, object: Value) -> Doubts {
         let is_made = |target: Target<'_>| {
             target.is_built_in() && target.namespaced && target.resource != "pods"
         };
@@ -373,9 +377,9 @@ impl<'a> Machine<'a> {
             .filter_map(|kind| kind.target)
             .all(is_made);
         if are_made {
-            Certainty::Likely
+            Doubt::ObjectMayExist.into()
         } else {
-            Certainty::Possible
+            Doubt::ObjectProbablyExists.into()
         }
     }
 
@@ -390,38 +394,34 @@ impl<'a> Machine<'a> {
     ) {
         let kinds = self.kinds_of(object);
         let targets = kinds.iter().filter_map(|kind| kind.target);
-        let certainty = self
-            .certainty_among(&kinds, object)
-            .min(self.library.certainty_of_crowd(verbs, subresource, targets));
+        let doubts = self.doubts_among(&kinds, object)
+            | self.library.doubts_of_crowd(verbs, subresource, targets);
         let via = if subresource == "status" {
             "Status()."
         } else {
             ""
         };
-        let reason = self.calls(&format!("{via}{method}"));
+        let cause = Cause::Call {
+            method: format!("{via}{method}"),
+        };
         let is_mixed = are_mixed(&kinds);
         for Kind { target, origin, .. } in kinds {
             // Among several kinds, a built-in one is hardly the one whose status an operator writes.
             let is_stray = is_mixed
                 && subresource == "status"
                 && target.is_some_and(|target| target.is_built_in());
-            let certainty = if is_stray {
-                Certainty::Possible
-            } else {
-                certainty
-            };
+            let doubts = doubts | Doubts::when(is_stray, Doubt::BuiltInStatus);
             let demand = Demand::new(
                 verbs,
                 target.filter(|_| subresource != "?"),
-                Cause::Call,
-                reason,
+                cause.clone(),
                 site,
             );
             self.record_in(
                 Demand {
                     subresource,
                     origin,
-                    certainty,
+                    doubts,
                     ..demand
                 },
                 namespace,
@@ -429,19 +429,18 @@ impl<'a> Machine<'a> {
             if let Some(target) =
                 target.filter(|_| verbs.starts_with("create") || verbs == "update")
             {
-                self.written_object(target, object, site);
+                self.written_object(verbs, target, object, namespace, site);
             }
         }
     }
 
     /// Where several kinds flow to one call, a condition that was not understood may keep some from it.
-    fn certainty_among(&self, kinds: &[Kind<'a>], object: Value) -> Certainty {
+    fn doubts_among(&self, kinds: &[Kind<'a>], object: Value) -> Doubts {
         let is_mixed = are_mixed(kinds);
-        if is_mixed || (kinds.len() > 1 && object.taint.any()) {
-            Certainty::Likely
-        } else {
-            Certainty::Certain
-        }
+        Doubts::when(
+            is_mixed || (kinds.len() > 1 && object.taint.any()),
+            Doubt::SeveralKinds,
+        )
     }
 
     fn read_kinds(
@@ -454,12 +453,19 @@ impl<'a> Machine<'a> {
         site: &Site,
     ) -> Taint {
         let kinds = self.kinds_of(object);
-        let certainty = self.certainty_among(&kinds, object);
+        let doubts = self.doubts_among(&kinds, object);
         for kind in &kinds {
             let direct = Demand {
                 origin: kind.origin,
-                certainty,
-                ..Demand::new(verb, kind.target, Cause::Call, self.calls(method), site)
+                doubts,
+                ..Demand::new(
+                    verb,
+                    kind.target,
+                    Cause::Call {
+                        method: method.into(),
+                    },
+                    site,
+                )
             };
             let (cached, options) = match reads {
                 Reads::Direct => (Some(false), Value::EMPTY),
@@ -472,9 +478,11 @@ impl<'a> Machine<'a> {
                     .is_none_or(|target| self.library.is_granted(verb, target, ""))
             };
             let either = match cached {
-                Some(_) => Certainty::Certain,
-                None if has(verb) || has("list") && has("watch") => Certainty::Possible,
-                None => Certainty::Likely,
+                Some(_) => Doubts::NONE,
+                None if has(verb) || has("list") && has("watch") => {
+                    Doubts::of(&[Doubt::CachedOrDirect, Doubt::OtherReadGranted])
+                }
+                None => Doubt::CachedOrDirect.into(),
             };
             if cached != Some(true) {
                 // It lists either way.
@@ -488,8 +496,8 @@ impl<'a> Machine<'a> {
                 );
             }
             if cached != Some(false) {
-                self.at_most(certainty.min(either), |this| {
-                    this.watch(*kind, options, CACHED, site)
+                self.at_most(doubts | either, |this| {
+                    this.watch(*kind, options, &Cause::CachedRead, site)
                 });
             }
         }

@@ -1,14 +1,16 @@
 //! Requests as the evaluator meets them, and the needs that they add up to.
 
+use crate::checker::needs::{Cause, CauseKind, Doubt, Doubts, Need, Scope};
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Target;
-use crate::checker::needs::go::eval::{Atom, Machine, Origin, Reached, Site, Taint, Value};
-use crate::checker::needs::{Cause, Certainty, Need, Scope};
+use crate::checker::needs::go::eval::{
+    Atom, Guard, Machine, Origin, Reach, Reached, Site, Taint, Value,
+};
 use crate::checker::rbac::Permission;
 use crate::checker::source::Location;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Demand<'a> {
     /// Several, with spaces between them.
     pub verbs: &'a str,
@@ -18,8 +20,7 @@ pub struct Demand<'a> {
     pub within: Within<'a>,
     pub name: Option<&'a str>,
     pub cause: Cause,
-    pub certainty: Certainty,
-    pub reason: &'a str,
+    pub doubts: Doubts,
     pub line: u32,
     /// Where the object that names the resource was made.
     pub origin: Option<Origin>,
@@ -55,13 +56,7 @@ pub struct Found {
 }
 
 impl<'a> Demand<'a> {
-    pub fn new(
-        verbs: &'a str,
-        target: Option<Target<'a>>,
-        cause: Cause,
-        reason: &'a str,
-        site: &Site,
-    ) -> Self {
+    pub fn new(verbs: &'a str, target: Option<Target<'a>>, cause: Cause, site: &Site) -> Self {
         Self {
             verbs,
             target,
@@ -69,8 +64,7 @@ impl<'a> Demand<'a> {
             within: Within::Unknown,
             name: None,
             cause,
-            certainty: Certainty::Certain,
-            reason,
+            doubts: Doubts::NONE,
             line: site.line,
             origin: None,
         }
@@ -80,9 +74,9 @@ impl<'a> Demand<'a> {
         Self { within, ..self }
     }
 
-    pub fn at_most(self, certainty: Certainty) -> Self {
+    pub fn at_most(self, doubts: Doubts) -> Self {
         Self {
-            certainty: self.certainty.min(certainty),
+            doubts: self.doubts | doubts,
             ..self
         }
     }
@@ -95,10 +89,6 @@ impl<'a> Demand<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn calls(&self, name: &str) -> &'a str {
-        self.alloc(&format!("it calls `{name}`"))
-    }
-
     /// Records `demand` for the namespaces that `namespace` can be.
     pub(super) fn record_in(&mut self, demand: Demand<'a>, namespace: Value) {
         let namespace = self.dereference(namespace);
@@ -121,7 +111,7 @@ impl<'a> Machine<'a> {
             let sure = reached
                 .iter()
                 .map(|one| &one.demand)
-                .filter(|demand| demand.certainty > Certainty::Possible);
+                .filter(|demand| Guard(demand.doubts).reach() > Reach::Unexpectedly);
             sure.filter(|demand| demand.is_collection())
                 .filter_map(|demand| {
                     Some((demand.target.filter(|target| target.namespaced)?, demand))
@@ -129,7 +119,7 @@ impl<'a> Machine<'a> {
         };
         // Objects come from any namespace if all that the program watches does, or all of its own kinds.
         let watched: Vec<_> = lists()
-            .filter(|(_, demand)| demand.cause == Cause::Informer)
+            .filter(|(_, demand)| demand.cause.kind() == CauseKind::Informer)
             .collect();
         let own: Vec<_> = watched
             .iter()
@@ -174,28 +164,27 @@ impl<'a> Machine<'a> {
             // An owner reference that a webhook adds is checked against whoever sent the object.
             let is_for_sender = demand.cause == Cause::OwnerReference
                 && call_path.iter().any(|name| name.ends_with(".Default"));
-            let demand = if is_for_sender {
-                demand.at_most(Certainty::Possible)
-            } else {
-                *demand
-            };
-            let less_sure = demand.certainty.min(Certainty::Likely);
-            let somewhere = (Scope::Unknown, demand.certainty);
+            let demand = demand
+                .clone()
+                .at_most(Doubts::when(is_for_sender, Doubt::OwnerSetByWebhook));
+            let in_all = demand.doubts | Doubt::MaybeAllNamespaces.into();
+            let by_default = demand.doubts | Doubt::NamespaceMayBeDefault.into();
+            let somewhere = (Scope::Unknown, demand.doubts);
             let scopes = match demand.within {
-                _ if !target.namespaced => vec![(Scope::Cluster, demand.certainty)],
-                Within::Cluster => vec![(Scope::Cluster, demand.certainty)],
-                Within::Configured(name) => vec![(Scope::Namespace(name.into()), demand.certainty)],
-                Within::Unconfined => vec![somewhere, (Scope::Cluster, less_sure)],
+                _ if !target.namespaced => vec![(Scope::Cluster, demand.doubts)],
+                Within::Cluster => vec![(Scope::Cluster, demand.doubts)],
+                Within::Configured(name) => vec![(Scope::Namespace(name.into()), demand.doubts)],
+                Within::Unconfined => vec![somewhere, (Scope::Cluster, in_all)],
                 Within::Written(name) => {
-                    vec![somewhere, (Scope::Namespace(name.into()), less_sure)]
+                    vec![somewhere, (Scope::Namespace(name.into()), by_default)]
                 }
                 Within::OfObject if everywhere && !confined.contains(&target) => {
-                    vec![somewhere, (Scope::Cluster, less_sure)]
+                    vec![somewhere, (Scope::Cluster, in_all)]
                 }
                 Within::OfObject | Within::Unknown => vec![somewhere],
             };
             let resource = target.with_subresource(demand.subresource);
-            for (verb, (scope, certainty)) in demand
+            for (verb, (scope, doubts)) in demand
                 .verbs
                 .split(' ')
                 .flat_map(|v| scopes.iter().map(move |s| (v, s)))
@@ -205,12 +194,12 @@ impl<'a> Machine<'a> {
                     permission.clone(),
                     location.clone(),
                     scope.clone(),
-                    demand.cause,
+                    demand.cause.clone(),
                     demand.name,
                 );
                 if best
                     .get(&key)
-                    .is_some_and(|known| known.certainty >= *certainty)
+                    .is_some_and(|known| Guard(known.doubts) >= Guard(*doubts))
                 {
                     continue;
                 }
@@ -222,9 +211,8 @@ impl<'a> Machine<'a> {
                         .name
                         .filter(|_| verb != "create" || !demand.subresource.is_empty())
                         .map(Into::into),
-                    cause: demand.cause,
-                    certainty: *certainty,
-                    reason: demand.reason.into(),
+                    cause: demand.cause.clone(),
+                    doubts: *doubts,
                     location: location.clone(),
                     call_path: call_path.clone(),
                 };

@@ -2,7 +2,7 @@
 
 use super::{Api, Demand};
 use crate::checker::needs::go::eval::{Atom, Machine, Place, Site, Value};
-use crate::checker::needs::{Cause, Certainty};
+use crate::checker::needs::{Cause, Doubt, Doubts};
 
 const SINKS: &str = "event sinks";
 /// Events are recorded through something that was not followed.
@@ -26,7 +26,7 @@ impl<'a> Machine<'a> {
                 && self.has_sink(group)
             {
                 self.initialize(LOST_RECORDER, Value::TRUE);
-                self.at_most(Certainty::Likely, |this| {
+                self.at_most(Doubt::LibraryRequest.into(), |this| {
                     this.record_events(group, Value::UNKNOWN, site)
                 });
             }
@@ -36,29 +36,17 @@ impl<'a> Machine<'a> {
     pub(super) fn record_events(&mut self, group: &'a str, namespace: Value, site: &Site) {
         let events = Some(self.library.catalog.by_plural(group, "events"));
         self.record_in(
-            Demand::new("create", events, Cause::Events, "it records events", site),
+            Demand::new("create", events, Cause::Events, site),
             namespace,
         );
-        let repeat = Demand::new(
-            "patch",
-            events,
-            Cause::Events,
-            "it records events, and one that repeats is patched",
-            site,
-        );
-        self.record_in(repeat.at_most(Certainty::Likely), namespace);
+        let repeat = Demand::new("patch", events, Cause::RepeatedEvents, site);
+        self.record_in(repeat.at_most(Doubt::EventMayNotRepeat.into()), namespace);
     }
 
     pub(super) fn record_election_events(&mut self, site: &Site) {
         let events = Some(self.library.catalog.by_plural("", "events"));
-        let demand = Demand::new(
-            "create",
-            events,
-            Cause::Events,
-            "leader election records events",
-            site,
-        );
-        self.record(demand.at_most(Certainty::Likely));
+        let demand = Demand::new("create", events, Cause::ElectionEvents, site);
+        self.record(demand.at_most(Doubt::LibraryRequest.into()));
     }
 
     pub(super) fn elect(&mut self, kind: Value, namespace: Value, name: Value, site: &Site) {
@@ -79,22 +67,12 @@ impl<'a> Machine<'a> {
         ] {
             if known.unwrap_or("leases").contains(resource) {
                 let target = Some(self.library.catalog.by_plural(group, resource));
-                let demand = Demand::new(
-                    "get create update",
-                    target,
-                    Cause::LeaderElection,
-                    "it elects a leader",
-                    site,
-                );
-                let certainty = if known.is_some() {
-                    Certainty::Certain
-                } else {
-                    Certainty::Likely
-                };
+                let demand = Demand::new("get create update", target, Cause::LeaderElection, site);
+                let doubts = Doubts::when(known.is_none(), Doubt::UnknownLockType);
                 self.record_in(
                     Demand {
                         name,
-                        certainty,
+                        doubts,
                         ..demand
                     },
                     namespace,

@@ -3,8 +3,8 @@
 use super::Api;
 use super::events::LOST_RECORDER;
 use super::foreign::FOREIGN_CLIENTS;
-use crate::checker::needs::Certainty;
 use crate::checker::needs::go::eval::{Atom, Machine, Site, Symbol, Value};
+use crate::checker::needs::{Cause, Doubt};
 
 impl<'a> Machine<'a> {
     pub(super) fn indirect_function(
@@ -78,7 +78,7 @@ impl<'a> Machine<'a> {
                     }
                 }
                 if locks.is_empty() && !self.is_foreign(lock) {
-                    self.at_most(Certainty::Possible, |this| {
+                    self.at_most(Doubt::LockNotFound.into(), |this| {
                         this.elect(Value::UNKNOWN, Value::UNKNOWN, Value::UNKNOWN, site)
                     });
                 }
@@ -129,12 +129,12 @@ impl<'a> Machine<'a> {
                     let group = if is_new { "events.k8s.io" } else { "" };
                     self.recorder(group);
                     let is_lost = !self.read(LOST_RECORDER).is_empty();
-                    let certainty = if is_lost {
-                        Certainty::Likely
+                    let doubts = if is_lost {
+                        Doubt::RecorderNotTraced.into()
                     } else {
-                        Certainty::Possible
+                        Doubt::NoEventSeen.into()
                     };
-                    self.at_most(certainty, |this| {
+                    self.at_most(doubts, |this| {
                         this.record_events(group, Value::UNKNOWN, site)
                     });
                 }
@@ -145,7 +145,9 @@ impl<'a> Machine<'a> {
                 self.watch_source(
                     site.argument(0),
                     options,
-                    "its controller watches this kind",
+                    &Cause::Watch {
+                        method: name.into(),
+                    },
                     site,
                 );
                 return None;

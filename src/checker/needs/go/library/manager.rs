@@ -5,7 +5,7 @@ use super::controller_runtime::MODULE;
 use super::demand::Within;
 use super::kinds::Kind;
 use crate::checker::needs::go::eval::{Atom, Machine, Place, Site, Symbol, Taint, Value};
-use crate::checker::needs::{Cause, Certainty};
+use crate::checker::needs::{Cause, Doubt, Doubts};
 
 /// The options of every manager that the program makes.
 pub const MANAGERS: Place<'static> = Place::Fact("managers", "");
@@ -45,7 +45,7 @@ impl<'a> Machine<'a> {
         &mut self,
         source: Value,
         options: Value,
-        reason: &'a str,
+        cause: &Cause,
         site: &Site,
     ) {
         let object = self.map(source, |this, atom| {
@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
                 _ => own,
             }
         });
-        self.watch_kinds(object, options, reason, site);
+        self.watch_kinds(object, options, cause, site);
     }
 
     pub(super) fn manager_options(&mut self) -> Value {
@@ -70,26 +70,22 @@ impl<'a> Machine<'a> {
         &mut self,
         object: Value,
         options: Value,
-        reason: &'a str,
+        cause: &Cause,
         site: &Site,
     ) {
         let kinds = self.kinds_of(object);
-        let certainty = if self.values.doubt(object).any() {
-            Certainty::Likely
-        } else {
-            Certainty::Certain
-        };
-        self.at_most(certainty, |this| {
+        let doubts = self.values.doubt(object).doubts();
+        self.at_most(doubts, |this| {
             kinds
                 .into_iter()
-                .for_each(|kind| this.watch(kind, options, reason, site))
+                .for_each(|kind| this.watch(kind, options, cause, site))
         });
     }
 
-    pub(super) fn watch(&mut self, kind: Kind<'a>, options: Value, reason: &'a str, site: &Site) {
+    pub(super) fn watch(&mut self, kind: Kind<'a>, options: Value, cause: &Cause, site: &Site) {
         let demand = Demand {
             origin: kind.origin,
-            ..Demand::new("list watch", kind.target, Cause::Informer, reason, site)
+            ..Demand::new("list watch", kind.target, cause.clone(), site)
         };
         let namespaces = self.cache_namespaces(kind, options);
         let names = self.values.strings(namespaces);
@@ -110,13 +106,13 @@ impl<'a> Machine<'a> {
             } else {
                 Within::Written(name)
             }));
-        } else if reason == super::controller_runtime::CACHED {
+        } else if *cause == Cause::CachedRead {
             // A cache of several namespaces starts an informer only in the one that is read.
             self.record(demand);
         } else {
             names
                 .into_iter()
-                .for_each(|name| self.record(demand.within(Within::Written(name))));
+                .for_each(|name| self.record(demand.clone().within(Within::Written(name))));
         }
     }
 
@@ -150,16 +146,16 @@ impl<'a> Machine<'a> {
     /// What a manager itself asks for.
     pub(super) fn start_manager(&mut self, options: Value, site: &Site) {
         let elects = self.written(options, &["LeaderElection"]);
-        let certainty = match self.values.truth(elects) {
+        let doubts = match self.values.truth(elects) {
             _ if elects.is_empty() => None,
-            Some(_) if elects.taint.has(Taint::UNSET) => Some(Certainty::Possible),
-            Some(truth) => truth.then_some(Certainty::Certain),
+            Some(_) if elects.taint.has(Taint::UNSET) => Some(Doubt::ElectionMayBeOff.into()),
+            Some(truth) => truth.then_some(Doubts::NONE),
             None if self.values.atoms(elects).contains(&Atom::Bool(true)) => {
-                Some(Certainty::Likely)
+                Some(Doubt::UnknownSetting.into())
             }
-            None => Some(Certainty::Possible),
+            None => Some(Doubt::ElectionMayBeOff.into()),
         };
-        if let Some(certainty) = certainty {
+        if let Some(doubts) = doubts {
             let default = [((0, 7), "configmaps"), ((0, 12), "configmapsleases")]
                 .iter()
                 .find_map(|(until, lock)| self.library.predates(MODULE, *until).then_some(*lock));
@@ -182,7 +178,7 @@ impl<'a> Machine<'a> {
                     written
                 }
             });
-            self.at_most(certainty, |this| {
+            self.at_most(doubts, |this| {
                 this.elect(kind, namespace, name, site);
                 this.record_election_events(site);
             });

@@ -21,6 +21,7 @@ mod settings;
 mod standard;
 mod tables;
 
+use crate::checker::needs::{Doubt, Doubts};
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
@@ -32,7 +33,6 @@ pub use kinds::{Catalog, Target, is_version};
 use super::eval::{Atom, Machine, ObjectId, Site, Symbol, Taint, TypeId, Value};
 use super::repository::Module;
 use super::syntax::ir::Composite;
-use crate::checker::needs::Certainty;
 use crate::checker::rbac::{Permission, PolicyRule};
 use controller_runtime::Reads;
 use identity::Identity;
@@ -127,21 +127,17 @@ impl<'a> Library<'a> {
     }
 
     /// A call that would be refused for this many kinds at once is not given them all. Their flows were mixed up.
-    fn certainty_of_crowd(
+    fn doubts_of_crowd(
         &self,
         verb: &str,
         subresource: &str,
         targets: impl Iterator<Item = Target<'a>>,
-    ) -> Certainty {
+    ) -> Doubts {
         const MAX_REFUSED: usize = 5;
         let refused: BTreeSet<_> = targets
             .filter(|target| !self.is_granted(verb, *target, subresource))
             .collect();
-        if refused.len() > MAX_REFUSED {
-            Certainty::Possible
-        } else {
-            Certainty::Certain
-        }
+        Doubts::when(refused.len() > MAX_REFUSED, Doubt::TooManyKinds)
     }
 
     fn is_granted(&self, verb: &str, target: Target<'_>, subresource: &str) -> bool {
@@ -200,11 +196,7 @@ impl<'a> Machine<'a> {
             // Its type alone does not say whose client this is.
             let is_doubtful = !matches!(receiver, Atom::Api(_)) && self.has_foreign_clients();
             self.at_most(
-                if is_doubtful {
-                    Certainty::Likely
-                } else {
-                    Certainty::Certain
-                },
+                Doubts::when(is_doubtful, Doubt::MaybeOtherCredentials),
                 |this| {
                     (this.client_go_method(api, name, site))
                         .or_else(|| this.runtime_method(api, name, site))

@@ -39,15 +39,18 @@ impl<'a> Machine<'a> {
             function.package.ends_with(row.package) && row.names.iter().any(is_named)
         };
         for row in tables::ON_BEHALF.iter().filter(is_this) {
-            let reason = self.alloc(&format!("`{}` {}", function.name, row.does));
+            let cause = Cause::Library {
+                function: function.name.into(),
+                action: row.does,
+            };
             for &(verbs, group, resource) in row.needs {
                 let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-                let demand = Demand::new(verbs, None, Cause::Library, reason, site);
+                let demand = Demand::new(verbs, None, cause.clone(), site);
                 let demand = Demand {
                     subresource,
                     ..demand
                 }
-                .at_most(row.certainty);
+                .at_most(row.doubt.into());
                 if resource != tables::ARGUMENT {
                     let target = Some(self.library.catalog.by_plural(group, resource));
                     self.record(Demand { target, ..demand });
@@ -62,7 +65,7 @@ impl<'a> Machine<'a> {
                         self.record(Demand {
                             target: kind.target,
                             origin: kind.origin,
-                            ..demand
+                            ..demand.clone()
                         });
                     }
                 }

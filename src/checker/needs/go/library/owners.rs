@@ -2,7 +2,7 @@
 
 use super::{Api, Demand};
 use crate::checker::needs::go::eval::{Atom, Machine, Place, Site, Value};
-use crate::checker::needs::{Cause, Certainty};
+use crate::checker::needs::{Cause, Doubt, Doubts};
 
 /// The files that turn `BlockOwnerDeletion` off again.
 const UNBLOCKING: &str = "unblocking";
@@ -28,30 +28,20 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn block_deletion(&mut self, owners: Value, site: &Site) {
-        let reason = "it sets an owner reference that blocks the owner's deletion";
         let is_undone = !self.read(Place::Fact(UNBLOCKING, self.path())).is_empty();
         let targets = self.targets_named(owners);
-        let of_crowd = self.library.certainty_of_crowd(
-            "update",
-            "finalizers",
-            targets.iter().flatten().copied(),
-        );
+        let of_crowd =
+            self.library
+                .doubts_of_crowd("update", "finalizers", targets.iter().flatten().copied());
         // The reference alone does not say through which client its object is sent.
-        let of_client = if self.has_foreign_clients() {
-            Certainty::Likely
-        } else {
-            Certainty::Certain
-        };
-        let certainty = if is_undone {
-            Certainty::Possible
-        } else {
-            of_crowd.min(of_client)
-        };
+        let doubts = of_crowd
+            | Doubts::when(self.has_foreign_clients(), Doubt::MaybeOtherCredentials)
+            | Doubts::when(is_undone, Doubt::OwnerUnblocked);
         for target in targets {
-            let demand = Demand::new("update", target, Cause::OwnerReference, reason, site);
+            let demand = Demand::new("update", target, Cause::OwnerReference, site);
             self.record(Demand {
                 subresource: "finalizers",
-                certainty,
+                doubts,
                 ..demand
             });
         }

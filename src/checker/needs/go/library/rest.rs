@@ -128,7 +128,7 @@ impl<'a> Machine<'a> {
         };
         for target in self.rest_targets(request.group, request.resource) {
             let target = target.filter(|_| !verb.is_empty() && request.subresource != "?");
-            let demand = Demand::new(verb, target, Cause::Call, "it builds this request", site);
+            let demand = Demand::new(verb, target, Cause::RestRequest, site);
             self.record_in(
                 Demand {
                     subresource: request.subresource,

@@ -1,9 +1,9 @@
 //! The standard library and its like, and what is assumed of a library that has no model.
 
 use super::tables;
-use crate::checker::needs::Certainty;
 use crate::checker::needs::go::eval::{Atom, Machine, Site, Symbol, Taint, TypeId, Value};
 use crate::checker::needs::go::repository::split;
+use crate::checker::needs::{Doubt, Doubts};
 
 const NAMESPACE_FILE: &str = "/var/run/secrets/kubernetes.io/serviceaccount/namespace";
 const MAX_FORMATTED_BYTES: usize = 400;
@@ -354,18 +354,11 @@ impl<'a> Machine<'a> {
                 if self.is_plain(ty) {
                     continue;
                 }
-                self.at_most(
-                    if is_service {
-                        Certainty::Certain
-                    } else {
-                        Certainty::Likely
-                    },
-                    |this| {
-                        for method in this.world.exported_methods(ty) {
-                            this.call_method(object, method, &Site::callback(site.id));
-                        }
-                    },
-                );
+                self.at_most(Doubts::when(!is_service, Doubt::LibraryCallback), |this| {
+                    for method in this.world.exported_methods(ty) {
+                        this.call_method(object, method, &Site::callback(site.id));
+                    }
+                });
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Facts about libraries. To teach the analysis a new one, add a row.
 
-use crate::checker::needs::Certainty::{self, Likely, Possible};
+use crate::checker::needs::Doubt;
 
 /// What a library's function, or a method of one of its types, asks of the API server.
 pub struct OnBehalf {
@@ -12,7 +12,7 @@ pub struct OnBehalf {
     pub does: &'static str,
     /// Verbs, group and resource.
     pub needs: &'static [(&'static str, &'static str, &'static str)],
-    pub certainty: Certainty,
+    pub doubt: Doubt,
 }
 
 /// In place of a resource: that of the object that the function is given.
@@ -24,37 +24,37 @@ const ACCESS_REVIEWS: (&str, &str, &str) =
 #[rustfmt::skip]
 pub const ON_BEHALF: &[OnBehalf] = &[
     OnBehalf { package: "kubectl/pkg/drain", names: &["RunNodeDrain", "GetPodsForDeletion"], does: "finds the pods to drain",
-        needs: &[("list", "", "pods"), ("get", "apps", "daemonsets")], certainty: Likely },
+        needs: &[("list", "", "pods"), ("get", "apps", "daemonsets")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "kubectl/pkg/drain", names: &["RunNodeDrain", "DeleteOrEvictPods"], does: "evicts pods and waits for them",
-        needs: &[("create", "", "pods/eviction"), ("get", "", "pods")], certainty: Likely },
+        needs: &[("create", "", "pods/eviction"), ("get", "", "pods")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "kubectl/pkg/drain", names: &["RunNodeDrain", "DeleteOrEvictPods"], does: "deletes pods where it does not evict them",
-        needs: &[("delete", "", "pods")], certainty: Possible },
+        needs: &[("delete", "", "pods")], doubt: Doubt::LibraryFallback },
     OnBehalf { package: "kubectl/pkg/drain", names: &["RunCordonOrUncordon"], does: "marks the node",
-        needs: &[("patch", "", "nodes")], certainty: Likely },
+        needs: &[("patch", "", "nodes")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "controller-runtime/pkg/metrics/filters", names: &["WithAuthenticationAndAuthorization"], does: "reviews each request for metrics",
-        needs: &[TOKEN_REVIEWS, ACCESS_REVIEWS], certainty: Likely },
+        needs: &[TOKEN_REVIEWS, ACCESS_REVIEWS], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "apiserver/pkg/server/options", names: &["NewRecommendedOptions", "NewDelegatingAuthorizationOptions"], does: "has the API server authorize each request",
-        needs: &[ACCESS_REVIEWS], certainty: Likely },
+        needs: &[ACCESS_REVIEWS], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "apiserver/pkg/server/options", names: &["NewRecommendedOptions", "NewDelegatingAuthenticationOptions"], does: "has the API server review tokens",
-        needs: &[TOKEN_REVIEWS], certainty: Possible },
+        needs: &[TOKEN_REVIEWS], doubt: Doubt::LibraryFallback },
     OnBehalf { package: "operator-lib/leader", names: &["Become"], does: "holds a ConfigMap that its pod owns",
-        needs: &[("get", "", "pods"), ("get create", "", "configmaps")], certainty: Likely },
+        needs: &[("get", "", "pods"), ("get create", "", "configmaps")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "operator-sdk/pkg/leader", names: &["Become"], does: "holds a ConfigMap that its pod owns",
-        needs: &[("get", "", "pods"), ("get create", "", "configmaps")], certainty: Likely },
+        needs: &[("get", "", "pods"), ("get create", "", "configmaps")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "cert-controller/pkg/rotator", names: &["AddRotator"], does: "keeps a certificate in a Secret",
-        needs: &[("list watch update", "", "secrets")], certainty: Likely },
+        needs: &[("list watch update", "", "secrets")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "component-helpers/node/util", names: &["SetNodeCondition"], does: "patches the node's status",
-        needs: &[("patch", "", "nodes/status")], certainty: Likely },
+        needs: &[("patch", "", "nodes/status")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "cloud-provider/node/helpers", names: &["AddOrUpdateTaintOnNode", "RemoveTaintOffNode"], does: "patches the node",
-        needs: &[("get patch", "", "nodes")], certainty: Likely },
+        needs: &[("get patch", "", "nodes")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "operator-tools/pkg/reconciler", names: &["ReconcileResource", "CreateIfNotExist"], does: "reads and creates the object",
-        needs: &[("list watch create", "", ARGUMENT)], certainty: Likely },
+        needs: &[("list watch create", "", ARGUMENT)], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "cluster-api/util/patch", names: &["NewHelper"], does: "patches the object",
-        needs: &[("patch", "", ARGUMENT)], certainty: Likely },
+        needs: &[("patch", "", ARGUMENT)], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "fluxcd/pkg/runtime/patch", names: &["NewHelper", "NewSerialPatcher"], does: "patches the object and its status",
-        needs: &[("patch", "", ARGUMENT), ("patch", "", "argument/status")], certainty: Likely },
+        needs: &[("patch", "", ARGUMENT), ("patch", "", "argument/status")], doubt: Doubt::LibraryRequest },
     OnBehalf { package: "library-go/pkg/operator/resource/resourceapply", names: &["Apply*"], does: "creates or updates the object",
-        needs: &[("get create update", "", ARGUMENT)], certainty: Likely },
+        needs: &[("get create update", "", ARGUMENT)], doubt: Doubt::LibraryRequest },
 ];
 
 /// What the generic API server watches: the admission plugin (none for flow control), the end of its

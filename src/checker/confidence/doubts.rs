@@ -1,0 +1,80 @@
+//! How much each doubt lowers the certainty of a need.
+
+use crate::checker::needs::{Doubt, Doubts, Need};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Certainty {
+    Possible,
+    Likely,
+    Certain,
+}
+
+impl Certainty {
+    /// A need is only as certain as its most serious doubt allows.
+    pub fn of(doubts: Doubts) -> Self {
+        let lowest = doubts.iter().map(Self::allowed_by).min();
+        lowest.unwrap_or(Self::Certain)
+    }
+
+    /// The highest certainty that a need with this doubt can have.
+    pub fn allowed_by(doubt: Doubt) -> Self {
+        match doubt {
+            Doubt::UnknownSetting
+            | Doubt::ClusterApis
+            | Doubt::AssumedDefault
+            | Doubt::UnknownSubcommand
+            | Doubt::UnknownImplementation
+            | Doubt::LibraryCallback
+            | Doubt::TooManyFunctions
+            | Doubt::MaybeOtherCredentials
+            | Doubt::UnknownReceiver
+            | Doubt::SeveralKinds
+            | Doubt::CachedOrDirect
+            | Doubt::MaybeAllNamespaces
+            | Doubt::NamespaceMayBeDefault
+            | Doubt::UnknownLockType
+            | Doubt::ObjectMayExist
+            | Doubt::ObjectMayNotChange
+            | Doubt::EventMayNotRepeat
+            | Doubt::RecorderNotTraced
+            | Doubt::LibraryRequest
+            | Doubt::RoleContents
+            | Doubt::RouteHostMayBeEmpty
+            | Doubt::SourceNotRead => Self::Likely,
+
+            Doubt::SettingProbablyOff
+            | Doubt::SubcommandNotSelected
+            | Doubt::ObjectNotConstructed
+            | Doubt::ProbablyOtherCredentials
+            | Doubt::TooManyKinds
+            | Doubt::BuiltInStatus
+            | Doubt::OtherReadGranted
+            | Doubt::LockNotFound
+            | Doubt::ElectionMayBeOff
+            | Doubt::ObjectProbablyExists
+            | Doubt::ForbiddenHandled
+            | Doubt::OwnerUnblocked
+            | Doubt::OwnerSetByWebhook
+            | Doubt::NoEventSeen
+            | Doubt::LibraryFallback
+            | Doubt::MarkerOnly
+            | Doubt::CompanionChart
+            | Doubt::BoundLater
+            | Doubt::OtherPlatform => Self::Possible,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Certain => "certain",
+            Self::Likely => "likely",
+            Self::Possible => "possible",
+        }
+    }
+}
+
+impl Need {
+    pub fn certainty(&self) -> Certainty {
+        Certainty::of(self.doubts)
+    }
+}

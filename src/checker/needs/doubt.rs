@@ -1,0 +1,203 @@
+//! The things that an analyser could not establish about a need.
+//!
+//! A doubt is a fact about the analysis. `confidence::doubts` decides how much each one counts.
+
+use std::fmt;
+use std::ops::{BitOr, BitOrAssign};
+
+/// Declares each doubt once, with its name and its sentence.
+macro_rules! doubts {
+    ($($variant:ident = $name:literal: $sentence:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Doubt {
+            $(#[doc = $sentence] $variant,)*
+        }
+
+        impl Doubt {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            /// The name in JSON and in `check -v`. Users rely on it, so it must not change.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            pub fn sentence(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $sentence,)*
+                }
+            }
+        }
+    };
+}
+
+doubts! {
+    // Whether the code runs.
+    UnknownSetting = "unknown-setting":
+        "The request depends on a setting whose value the chart does not show.",
+    ClusterApis = "cluster-apis":
+        "The request depends on which APIs the cluster has, or on what it allows.",
+    AssumedDefault = "assumed-default":
+        "The request depends on a setting that the chart does not set, and its default was assumed.",
+    SettingProbablyOff = "setting-probably-off":
+        "The request is behind a setting that the chart does not turn on.",
+    UnknownSubcommand = "unknown-subcommand":
+        "No argument names a subcommand, so this one was assumed to run.",
+    SubcommandNotSelected = "subcommand-not-selected":
+        "The request is in a subcommand that the container does not seem to run.",
+    UnknownImplementation = "unknown-implementation":
+        "A method is called on a value of unknown type, so every type that has the method was followed.",
+    LibraryCallback = "library-callback":
+        "The code runs only if a library calls it.",
+    TooManyFunctions = "too-many-functions":
+        "A variable can hold too many functions to track, so this one was assumed to be called.",
+    ObjectNotConstructed = "object-not-constructed":
+        "The request involves an object that is only constructed in code that does not seem to run.",
+
+    // Whose client it is.
+    MaybeOtherCredentials = "maybe-other-credentials":
+        "The program also has a client with other credentials, which may be the one used here.",
+    ProbablyOtherCredentials = "probably-other-credentials":
+        "The client could not be traced, and is probably one with other credentials.",
+    UnknownReceiver = "unknown-receiver":
+        "The call looks like a Kubernetes client's, but the type of its receiver is unknown.",
+
+    // Which request it is.
+    SeveralKinds = "several-kinds":
+        "Several kinds of object reach this call, and this one may be filtered out on the way.",
+    TooManyKinds = "too-many-kinds":
+        "This call would be refused for more than five kinds, so the analysis has probably mixed them up.",
+    BuiltInStatus = "built-in-status":
+        "Several kinds reach this status update, and operators rarely write the status of a built-in kind.",
+    CachedOrDirect = "cached-or-direct":
+        "The source does not show whether this read goes to the cache or to the API server.",
+    OtherReadGranted = "other-read-granted":
+        "The account is granted one of the two ways in which this read may be made.",
+    MaybeAllNamespaces = "maybe-all-namespaces":
+        "Nothing limits the request to one namespace, so it was assumed to be made in all of them.",
+    NamespaceMayBeDefault = "namespace-may-be-default":
+        "The namespace is written in the source, but may be a default that is replaced at run time.",
+    UnknownLockType = "unknown-lock-type":
+        "The type of the leader-election lock is unknown, so a Lease was assumed.",
+    LockNotFound = "lock-not-found":
+        "The leader-election lock could not be traced.",
+    ElectionMayBeOff = "election-may-be-off":
+        "Nothing shows that leader election is turned on.",
+
+    // Whether the request is ever sent, or matters.
+    ObjectMayExist = "object-may-exist":
+        "The object is only created if it does not exist yet.",
+    ObjectProbablyExists = "object-probably-exists":
+        "Applying creates an object only if it is missing, and objects of this kind usually exist.",
+    ObjectMayNotChange = "object-may-not-change":
+        "The object is only written if it has changed.",
+    ForbiddenHandled = "forbidden-handled":
+        "The code checks for a Forbidden error, so it may work without the permission.",
+    OwnerUnblocked = "owner-unblocked":
+        "The same file also turns `BlockOwnerDeletion` off.",
+    OwnerSetByWebhook = "owner-set-by-webhook":
+        "A webhook adds the owner reference, so the permission is checked for whoever sent the object.",
+    EventMayNotRepeat = "event-may-not-repeat":
+        "An event is only patched if it happens again.",
+    RecorderNotTraced = "recorder-not-traced":
+        "Events are recorded through a recorder that could not be traced.",
+    NoEventSeen = "no-event-seen":
+        "The code sets up event recording here, but may never record an event.",
+    LibraryRequest = "library-request":
+        "A library usually makes this request, but its source was not read.",
+    LibraryFallback = "library-fallback":
+        "A library makes this request only in some configurations.",
+    RoleContents = "role-contents":
+        "The role or binding is built at run time, so what it grants may differ.",
+    RouteHostMayBeEmpty = "route-host-may-be-empty":
+        "The permission is only needed if the route's host is not empty.",
+
+    // Evidence other than the code.
+    MarkerOnly = "marker-only":
+        "Only a marker or a generated role asks for the permission; no call that needs it was found.",
+    SourceNotRead = "source-not-read":
+        "The workload's source was not read, so the need is inferred from the chart.",
+    CompanionChart = "companion-chart":
+        "Another chart in the repository seems meant to grant the permission.",
+    BoundLater = "bound-later":
+        "The code may bind the account to a role that grants the permission.",
+    OtherPlatform = "other-platform":
+        "The request is for an OpenShift API, and the chart does not seem to target OpenShift.",
+}
+
+/// A set of doubts, with one bit for each.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Doubts(u64);
+
+const _: () = assert!(Doubt::ALL.len() <= u64::BITS as usize);
+
+impl Doubts {
+    pub const NONE: Self = Self(0);
+
+    pub const fn of(doubts: &[Doubt]) -> Self {
+        let mut bits = 0;
+        let mut index = 0;
+        while index < doubts.len() {
+            bits |= 1 << doubts[index] as u64;
+            index += 1;
+        }
+        Self(bits)
+    }
+
+    /// The set that holds `doubt` if `condition` is true, and is empty otherwise.
+    pub fn when(condition: bool, doubt: Doubt) -> Self {
+        if condition { doubt.into() } else { Self::NONE }
+    }
+
+    pub fn insert(&mut self, doubt: Doubt) {
+        *self |= doubt.into();
+    }
+
+    pub fn contains(self, doubt: Doubt) -> bool {
+        self.intersects(doubt.into())
+    }
+
+    pub fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Self::NONE
+    }
+
+    pub fn len(self) -> usize {
+        self.0.count_ones() as usize
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Doubt> {
+        let all = Doubt::ALL.iter().copied();
+        all.filter(move |doubt| self.contains(*doubt))
+    }
+}
+
+impl From<Doubt> for Doubts {
+    fn from(doubt: Doubt) -> Self {
+        Self(1 << doubt as u64)
+    }
+}
+
+impl BitOr for Doubts {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Doubts {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl fmt::Debug for Doubts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.iter()).finish()
+    }
+}
