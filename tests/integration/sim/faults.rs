@@ -1,6 +1,5 @@
 //! Failures on demand, and GitHub's rate limits.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -25,7 +24,7 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// What to answer in place of doing the work.
+    /// The reply to send instead of handling the request, if this fault has one.
     pub(super) fn reply(self) -> Option<Reply> {
         match self {
             Self::Status(status) => Some(Reply::error(status, "Simulated failure")),
@@ -85,18 +84,29 @@ impl Default for Limits {
 struct Rule {
     pattern: regex::Regex,
     fault: Fault,
-    left: usize,
+    remaining: usize,
 }
 
-/// When recent calls were made, in seconds.
-#[derive(Default)]
-struct Window(VecDeque<i64>);
+const MINUTE: i64 = 60;
+const HOUR: i64 = 3600;
 
-impl Window {
-    /// When a call will be allowed again, if `limit` calls were made in the last `span` seconds.
-    fn full_until(&self, limit: usize, span: i64) -> Option<i64> {
-        let until = self.0.get(self.0.len().checked_sub(limit)?)? + span;
-        (until > Utc::now().timestamp()).then_some(until)
+/// The Unix time of each call, oldest first.
+#[derive(Default)]
+struct CallTimes(Vec<i64>);
+
+impl CallTimes {
+    fn add_now(&mut self) {
+        self.0.push(Utc::now().timestamp());
+    }
+
+    /// When a call will be allowed again, if `limit` calls were made in the last `seconds`.
+    fn blocked_until(&self, limit: usize, seconds: i64) -> Option<i64> {
+        let oldest_counted = self.0.get(self.0.len().checked_sub(limit)?)?;
+        let until = oldest_counted + seconds;
+        if until <= Utc::now().timestamp() {
+            return None;
+        }
+        Some(until)
     }
 }
 
@@ -104,39 +114,40 @@ impl Window {
 pub struct Faults {
     rules: Vec<Rule>,
     pub limits: Limits,
-    calls: Window,
-    comments: Window,
+    calls: CallTimes,
+    comments: CallTimes,
 }
 
 impl Faults {
-    pub fn take(&mut self, line: &str) -> Option<Fault> {
-        let rule = self
-            .rules
-            .iter_mut()
-            .find(|rule| rule.left > 0 && rule.pattern.is_match(line))?;
-        rule.left -= 1;
-        Some(rule.fault)
+    /// Uses up one of the faults that were set for this `METHOD /path`.
+    pub fn take(&mut self, request_line: &str) -> Option<Fault> {
+        for rule in &mut self.rules {
+            if rule.remaining > 0 && rule.pattern.is_match(request_line) {
+                rule.remaining -= 1;
+                return Some(rule.fault);
+            }
+        }
+        None
     }
 
     pub fn count_call(&mut self) -> Handled<()> {
-        if let Some(reset) = self.calls.full_until(self.limits.calls_per_hour, 3600) {
+        if let Some(reset) = self.calls.blocked_until(self.limits.calls_per_hour, HOUR) {
             return Err(primary_limit(reset));
         }
-        self.calls.0.push_back(Utc::now().timestamp());
+        self.calls.add_now();
         Ok(())
     }
 
     pub fn count_comment(&mut self) -> Handled<()> {
-        let hourly = self
-            .comments
-            .full_until(self.limits.comments_per_hour, 3600);
-        if let Some(until) = hourly.or(self
-            .comments
-            .full_until(self.limits.comments_per_minute, 60))
-        {
-            return Err(secondary_limit(until - Utc::now().timestamp()));
+        for (limit, seconds) in [
+            (self.limits.comments_per_hour, HOUR),
+            (self.limits.comments_per_minute, MINUTE),
+        ] {
+            if let Some(until) = self.comments.blocked_until(limit, seconds) {
+                return Err(secondary_limit(until - Utc::now().timestamp()));
+            }
         }
-        self.comments.0.push_back(Utc::now().timestamp());
+        self.comments.add_now();
         Ok(())
     }
 }
@@ -148,7 +159,7 @@ impl Sim {
         self.world.lock().faults.rules.push(Rule {
             pattern: pattern.parse().unwrap(),
             fault,
-            left: times,
+            remaining: times,
         });
     }
 

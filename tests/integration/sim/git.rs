@@ -6,14 +6,20 @@ use std::process::{Command, Stdio};
 
 use super::http::{Reply, Request};
 
-/// What a push brings. `&[("path", "text")]` and a directory's `&Path` convert to one.
+/// The content of a push. `&[("path", "text")]` and a directory's `&Path` convert to one.
 #[derive(Clone, Debug, Default)]
 pub struct Change {
     start: Start,
-    /// `None` removes the file.
-    edits: Vec<(String, Option<Vec<u8>>)>,
+    edits: Vec<Edit>,
 }
 
+#[derive(Clone, Debug)]
+enum Edit {
+    Write { path: String, content: Vec<u8> },
+    Remove { path: String },
+}
+
+/// The files that the edits apply to.
 #[derive(Clone, Debug, Default)]
 enum Start {
     #[default]
@@ -45,7 +51,7 @@ impl Change {
         }
     }
 
-    /// That very commit of `clone`, with its history, as by a forced push.
+    /// The commit `revision` of `clone` itself, with its history, as in a force push.
     pub fn commit(clone: impl AsRef<Path>, revision: &str) -> Self {
         Self {
             start: Start::Commit(clone.as_ref().to_owned(), revision.to_owned()),
@@ -54,13 +60,17 @@ impl Change {
     }
 
     pub fn write(mut self, path: &str, content: impl AsRef<[u8]>) -> Self {
-        self.edits
-            .push((path.to_owned(), Some(content.as_ref().to_vec())));
+        self.edits.push(Edit::Write {
+            path: path.to_owned(),
+            content: content.as_ref().to_vec(),
+        });
         self
     }
 
     pub fn remove(mut self, path: &str) -> Self {
-        self.edits.push((path.to_owned(), None));
+        self.edits.push(Edit::Remove {
+            path: path.to_owned(),
+        });
         self
     }
 }
@@ -73,9 +83,11 @@ impl<const N: usize> From<&[(&str, &str); N]> for Change {
 
 impl From<&[(&str, &str)]> for Change {
     fn from(files: &[(&str, &str)]) -> Self {
-        files.iter().fold(Self::none(), |change, (path, text)| {
-            change.write(path, text)
-        })
+        let mut change = Self::none();
+        for (path, text) in files {
+            change = change.write(path, text);
+        }
+        change
     }
 }
 
@@ -92,7 +104,7 @@ impl Git {
     pub fn create(path: PathBuf) -> Self {
         std::fs::create_dir_all(&path).unwrap();
         let git = Self(path);
-        git.must(&["init", "-q", "--bare", "--template=", "-b", "main"]);
+        git.run_or_panic(&["init", "-q", "--bare", "--template=", "-b", "main"]);
         git
     }
 
@@ -115,14 +127,14 @@ impl Git {
     /// What git printed, if it succeeded.
     pub fn run(&self, args: &[&str]) -> Option<String> {
         let output = self.command().args(args).output().unwrap();
-        output
-            .status
-            .success()
-            .then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+        if !output.status.success() {
+            return None;
+        }
+        Some(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     #[track_caller]
-    pub fn must(&self, args: &[&str]) -> String {
+    pub fn run_or_panic(&self, args: &[&str]) -> String {
         self.run(args)
             .unwrap_or_else(|| panic!("git {args:?} failed in {}", self.0.display()))
             .trim()
@@ -147,45 +159,47 @@ impl Git {
         author: &str,
         change: Change,
     ) -> String {
-        let (parent, tree) = match &change.start {
-            Start::Parent => (parent.map(str::to_owned), None),
-            Start::Directory(directory) => {
-                (parent.map(str::to_owned), Some(self.snapshot(directory)))
-            }
-            Start::TreeOf(clone, revision) => (
-                parent.map(str::to_owned),
-                Some(self.borrow(clone, revision, "tree")),
-            ),
+        let mut parent = parent.map(str::to_owned);
+        let mut tree = None;
+        match &change.start {
+            Start::Parent => {}
+            Start::Directory(directory) => tree = Some(self.write_tree(directory)),
+            Start::TreeOf(clone, revision) => tree = Some(self.import(clone, revision, "tree")),
             Start::Commit(clone, revision) => {
-                let commit = self.borrow(clone, revision, "commit");
+                let commit = self.import(clone, revision, "commit");
                 if change.edits.is_empty() {
-                    self.must(&["update-ref", reference, &commit]);
+                    self.run_or_panic(&["update-ref", reference, &commit]);
                     return commit;
                 }
-                (Some(commit), None)
+                parent = Some(commit);
             }
-        };
+        }
+
+        // The rest is a script for `git fast-import`.
         let now = chrono::Utc::now().timestamp();
-        let mut script = format!(
-            "commit {reference}\nmark :1\ncommitter {author} <{author}@example.com> {now} +0000\n"
+        let mut header = format!(
+            "commit {reference}\nmark :1\ncommitter {author} <{author}@example.com> {now} +0000\n\
+             data <<END\nChange {reference}\nEND\n"
         );
-        script += &format!("data <<END\nChange {reference}\nEND\n");
-        script.extend(parent.map(|parent| format!("from {parent}\n")));
-        script.extend(tree.map(|tree| format!("M 040000 {tree} \"\"\n")));
-        let mut script = script.into_bytes();
-        for (path, content) in change.edits {
-            match content {
-                Some(content) => {
-                    script.extend(
-                        format!("M 100644 inline {path}\ndata {}\n", content.len()).bytes(),
-                    );
-                    script.extend(content.into_iter().chain(*b"\n"));
+        if let Some(parent) = parent {
+            header += &format!("from {parent}\n");
+        }
+        if let Some(tree) = tree {
+            header += &format!("M 040000 {tree} \"\"\n");
+        }
+        let mut script = header.into_bytes();
+        for edit in change.edits {
+            match edit {
+                Edit::Write { path, content } => {
+                    writeln!(script, "M 100644 inline {path}\ndata {}", content.len()).unwrap();
+                    script.extend(content);
+                    script.push(b'\n');
                 }
-                None => script.extend(format!("D {path}\n").bytes()),
+                Edit::Remove { path } => writeln!(script, "D {path}").unwrap(),
             }
         }
         script.extend(b"\nget-mark :1\n");
-        let id = feed(
+        let id = run_with_input(
             self.command().args(["fast-import", "--quiet", "--force"]),
             &script,
         );
@@ -193,36 +207,27 @@ impl Git {
         String::from_utf8(id).unwrap().trim().to_owned()
     }
 
-    fn snapshot(&self, directory: &Path) -> String {
-        let (repository, directory) = (self.0.to_str().unwrap(), directory.to_str().unwrap());
-        self.must(&["read-tree", "--empty"]);
-        self.must(&[
-            "-C",
-            directory,
-            "--git-dir",
-            repository,
-            "--work-tree",
-            ".",
-            "add",
-            "-A",
-        ]);
-        self.must(&["write-tree"])
+    /// Stores the files of `directory`, and returns the id of their tree.
+    fn write_tree(&self, directory: &Path) -> String {
+        let git_dir = format!("--git-dir={}", self.0.display());
+        let directory = directory.to_str().unwrap();
+        self.run_or_panic(&["read-tree", "--empty"]);
+        self.run_or_panic(&["-C", directory, &git_dir, "--work-tree=.", "add", "-A"]);
+        self.run_or_panic(&["write-tree"])
     }
 
-    /// Makes a clone's objects ours without copying them, and resolves `revision` there.
-    fn borrow(&self, clone: &Path, revision: &str, kind: &str) -> String {
+    /// Makes a clone's objects available here without copying them, and resolves `revision` there.
+    fn import(&self, clone: &Path, revision: &str, kind: &str) -> String {
         let clone = Self(clone.to_owned());
-        let directory =
-            PathBuf::from(clone.must(&["rev-parse", "--path-format=absolute", "--git-common-dir"]));
-        let list = self.0.join("objects/info/alternates");
-        let (known, line) = (
-            std::fs::read_to_string(&list).unwrap_or_default(),
-            format!("{}/objects\n", directory.display()),
-        );
-        if !known.contains(&line) {
-            std::fs::write(list, known + &line).unwrap();
+        let git_dir =
+            clone.run_or_panic(&["rev-parse", "--path-format=absolute", "--git-common-dir"]);
+        let alternates_file = self.0.join("objects/info/alternates");
+        let alternates = std::fs::read_to_string(&alternates_file).unwrap_or_default();
+        let line = format!("{git_dir}/objects\n");
+        if !alternates.contains(&line) {
+            std::fs::write(alternates_file, alternates + &line).unwrap();
         }
-        if let Ok(boundary) = std::fs::read(directory.join("shallow")) {
+        if let Ok(boundary) = std::fs::read(Path::new(&git_dir).join("shallow")) {
             std::fs::write(self.0.join("shallow"), boundary).unwrap();
         }
         clone
@@ -250,7 +255,7 @@ impl Git {
             ("HTTP_CONTENT_ENCODING", request.header("content-encoding")),
             ("GIT_PROTOCOL", request.header("git-protocol")),
         ]);
-        let mut output = feed(&mut backend, &request.bytes);
+        let mut output = run_with_input(&mut backend, &request.bytes);
         let end = output
             .windows(4)
             .position(|window| window == b"\r\n\r\n")
@@ -269,7 +274,7 @@ impl Git {
     }
 }
 
-fn feed(command: &mut Command, input: &[u8]) -> Vec<u8> {
+fn run_with_input(command: &mut Command, input: &[u8]) -> Vec<u8> {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

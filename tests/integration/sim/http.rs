@@ -11,7 +11,7 @@ use axum::response::Response;
 use axum::serve::ListenerExt;
 use serde_json::{Value, json};
 
-use super::{Fault, Shared, github, google};
+use super::{Fault, SharedWorld, github, google};
 
 /// A request that the simulator answered.
 #[derive(Clone, Debug)]
@@ -76,7 +76,9 @@ impl Request {
         format!("{} {}", self.method, self.uri.path())
     }
 
+    /// The path's segments, percent-decoded.
     fn segments(&self) -> Vec<String> {
+        // The form decoder does that, once the two characters that are special to it are escaped.
         let decode = |segment: &str| {
             let pair = format!("={}", segment.replace('+', "%2B").replace('&', "%26"));
             form(pair.as_bytes()).remove("").unwrap_or_default()
@@ -93,11 +95,11 @@ pub struct Reply {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
-    /// What the request did that the published contract forbids.
+    /// How the request broke a published schema or limit.
     pub violation: Option<String>,
 }
 
-/// Both sides are replies; `?` leaves early with a refusal.
+/// The error is a reply too, so that a handler can refuse a request with `?`.
 pub type Handled<T = Reply> = Result<T, Reply>;
 
 impl Reply {
@@ -139,7 +141,7 @@ impl Reply {
     }
 }
 
-pub(super) async fn serve(listener: std::net::TcpListener, world: Shared) {
+pub(super) async fn serve(listener: std::net::TcpListener, world: SharedWorld) {
     listener.set_nonblocking(true).unwrap();
     let listener = tokio::net::TcpListener::from_std(listener)
         .unwrap()
@@ -152,7 +154,7 @@ pub(super) async fn serve(listener: std::net::TcpListener, world: Shared) {
 }
 
 async fn answer(
-    State(world): State<Shared>,
+    State(world): State<SharedWorld>,
     method: Method,
     uri: Uri,
     headers: HeaderMap,
@@ -185,31 +187,27 @@ async fn answer(
         }
         _ => {}
     }
-    let response = Response::builder().status(reply.status);
-    let response = reply
-        .headers
-        .iter()
-        .fold(response, |response, (name, value)| {
-            response.header(name, value)
-        });
+    let mut response = Response::builder().status(reply.status);
+    for (name, value) in &reply.headers {
+        response = response.header(name, value);
+    }
     response.body(Body::from(reply.body)).unwrap()
 }
 
-fn handle(world: &Shared, request: Request, fault: Option<Fault>) -> Reply {
-    let mut reply = fault
-        .and_then(Fault::reply)
-        .unwrap_or_else(|| route(world, &request).unwrap_or_else(|refusal| refusal));
+fn handle(world: &SharedWorld, request: Request, fault: Option<Fault>) -> Reply {
+    let reply = match fault.and_then(Fault::reply) {
+        Some(failure) => failure,
+        None => route(world, &request).unwrap_or_else(|refusal| refusal),
+    };
     let mut world = world.lock();
-    world.violations.extend(
-        reply
-            .violation
-            .take()
-            .map(|why| format!("{}: {why}", request.line())),
-    );
-    let path = request.uri.path().to_owned();
+    if let Some(violation) = &reply.violation {
+        world
+            .violations
+            .push(format!("{}: {violation}", request.line()));
+    }
     world.calls.push(Call {
         method: request.method,
-        path,
+        path: request.uri.path().to_owned(),
         body: request.body,
         status: reply.status,
         at: Instant::now(),
@@ -217,14 +215,10 @@ fn handle(world: &Shared, request: Request, fault: Option<Fault>) -> Reply {
     reply
 }
 
-fn route(world: &Shared, request: &Request) -> Handled {
+fn route(world: &SharedWorld, request: &Request) -> Handled {
     let segments = request.segments();
-    match segments
-        .iter()
-        .map(String::as_str)
-        .collect::<Vec<_>>()
-        .as_slice()
-    {
+    let path: Vec<&str> = segments.iter().map(String::as_str).collect();
+    match path.as_slice() {
         ["api", "v3", path @ ..] | ["api", path @ ..] => {
             github::api(&mut world.lock(), request, path)
         }

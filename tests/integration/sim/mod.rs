@@ -1,8 +1,12 @@
 //! A simulated GitHub and Google, served over HTTP on loopback.
 //!
-//! Tests, the demo and the benchmarks share it, so it depends on nothing around it. The driver
-//! blocks: an action returns once the service has answered the deliveries that it caused.
-#![allow(dead_code, unused_imports, reason = "each user takes only a part")]
+//! The tests, the demo and the benchmarks all include it, so it imports nothing from them. Its
+//! methods block: an action returns once the service has answered the deliveries that it caused.
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the tests, the demo and the benchmarks each use only a part"
+)]
 
 mod faults;
 mod git;
@@ -46,7 +50,7 @@ pub const PUSH_AUDIENCE: &str = "bowsprit";
 pub const PUSH_ACCOUNT: &str = "push@example-ci.iam.gserviceaccount.com";
 pub const GOOGLE_TOKEN: &str = "simulated-google-token";
 
-const PATIENCE: Duration = Duration::from_secs(90);
+const WAIT_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// The App's key, as PEM text.
 pub fn app_private_key() -> &'static str {
@@ -60,7 +64,7 @@ pub enum Auth {
     Token,
 }
 
-/// How Pub/Sub proves itself to the service.
+/// How Pub/Sub authenticates to the service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Push {
     Oidc,
@@ -68,15 +72,15 @@ pub enum Push {
 }
 
 #[derive(Clone)]
-struct Shared(Arc<Mutex<World>>);
+struct SharedWorld(Arc<Mutex<World>>);
 
-impl Shared {
+impl SharedWorld {
     fn lock(&self) -> MutexGuard<'_, World> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// Stops the servers with the last handle, even inside another runtime.
+/// Stops the servers when the last `Sim` is dropped. Dropping a bare runtime would panic in an async test.
 struct Background(Option<Runtime>);
 
 impl Drop for Background {
@@ -87,7 +91,7 @@ impl Drop for Background {
 
 #[derive(Clone)]
 pub struct Sim {
-    world: Shared,
+    world: SharedWorld,
     _background: Arc<Background>,
     _directory: Arc<tempfile::TempDir>,
 }
@@ -107,13 +111,13 @@ impl Sim {
         let url = format!("http://{}", listener.local_addr().unwrap());
         let directory = tempfile::TempDir::new().unwrap();
         let (outbox, queue) = outbox::Outbox::new();
-        let world = Shared(Arc::new(Mutex::new(World::new(
+        let world = SharedWorld(Arc::new(Mutex::new(World::new(
             url,
             directory.path().to_owned(),
             outbox,
         ))));
         runtime.spawn(http::serve(listener, world.clone()));
-        runtime.spawn(outbox::pump(queue, world.clone()));
+        runtime.spawn(outbox::deliver_queued(queue, world.clone()));
         Self {
             world,
             _background: Arc::new(Background(Some(runtime))),
@@ -130,13 +134,14 @@ impl Sim {
     /// deliveries take the matching form.
     pub fn config(&self, auth: Auth, push: Push) -> String {
         let mut world = self.world.lock();
-        (world.auth, world.push) = (auth, push);
+        world.auth = auth;
+        world.push = push;
         let url = &world.url;
         let credentials = match auth {
             Auth::App => format!("app_id = {APP_ID}\nprivate_key = '''\n{}'''", keys::APP.pem),
             Auth::Token => format!("token = '{TOKEN}'"),
         };
-        let proof = match push {
+        let push_credentials = match push {
             Push::Oidc => {
                 format!(
                     "push_audience = '{PUSH_AUDIENCE}'\npush_service_account = '{PUSH_ACCOUNT}'"
@@ -148,7 +153,7 @@ impl Sim {
             "[github]\napi_url = '{url}/api/v3'\nweb_url = '{url}'\nwebhook_secret = '{WEBHOOK_SECRET}'\n\
              client_id = '{CLIENT_ID}'\nclient_secret = '{CLIENT_SECRET}'\n{credentials}\n\n\
              [cloud_build]\napi_url = '{url}/-/cloudbuild'\nstorage_url = '{url}/-/storage'\n\
-             logging_url = '{url}/-/logging'\njwks_url = '{url}/-/certs'\naccess_token = '{GOOGLE_TOKEN}'\n{proof}\n"
+             logging_url = '{url}/-/logging'\njwks_url = '{url}/-/certs'\naccess_token = '{GOOGLE_TOKEN}'\n{push_credentials}\n"
         )
     }
 
@@ -157,7 +162,7 @@ impl Sim {
         self.world.lock().calls.clone()
     }
 
-    /// Every request so far, which are then forgotten.
+    /// Returns every request so far, and clears the list.
     pub fn take_calls(&self) -> Vec<Call> {
         std::mem::take(&mut self.world.lock().calls)
     }
@@ -167,10 +172,10 @@ impl Sim {
         self.world.lock().violations.clone()
     }
 
-    /// Polls until `find` gives something; panics with the latest calls if it never does.
+    /// Polls until `find` returns a value. Panics with the latest calls if it never does.
     #[track_caller]
     pub fn wait_for<T>(&self, what: &str, mut find: impl FnMut() -> Option<T>) -> T {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + WAIT_TIMEOUT;
         while Instant::now() < deadline {
             if let Some(found) = find() {
                 return found;
@@ -185,12 +190,12 @@ impl Sim {
             .map(Call::to_string)
             .collect();
         panic!(
-            "waited in vain for {what}\nlatest calls: {calls:#?}\nviolations: {:#?}",
+            "timed out waiting for {what}\nlatest calls: {calls:#?}\nviolations: {:#?}",
             self.violations()
         );
     }
 
-    /// Changes the world, and waits for the deliveries that follow.
+    /// Changes the simulator's state, and waits for the deliveries that this causes.
     fn act<T>(&self, action: impl FnOnce(&mut World) -> T) -> T {
         let result = action(&mut self.world.lock());
         self.flush();

@@ -1,6 +1,6 @@
 //! Deliveries to the service: GitHub's webhooks and Pub/Sub's pushes, one at a time.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use aws_lc_rs::hmac;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -10,7 +10,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::world::World;
 use super::{
-    PROJECT, PUSH_ACCOUNT, PUSH_AUDIENCE, PUSH_TOKEN, Push, Shared, Sim, WEBHOOK_SECRET, keys,
+    PROJECT, PUSH_ACCOUNT, PUSH_AUDIENCE, PUSH_TOKEN, Push, SharedWorld, Sim, WEBHOOK_SECRET, keys,
 };
 
 /// Pub/Sub repeats a push until it is acknowledged; GitHub never repeats a webhook.
@@ -52,9 +52,14 @@ pub struct Outbox {
     queue: UnboundedSender<Job>,
     targets: Vec<String>,
     held: Option<Vec<Message>>,
-    /// The token for pushes, and when it was made.
-    oidc: Option<(i64, String)>,
+    oidc_token: Option<CachedToken>,
     pub attempts: Vec<Attempt>,
+}
+
+/// Signing is slow, so one token serves many pushes.
+struct CachedToken {
+    token: String,
+    renew_at: Instant,
 }
 
 impl Outbox {
@@ -65,7 +70,7 @@ impl Outbox {
                 queue,
                 targets: Vec::new(),
                 held: None,
-                oidc: None,
+                oidc_token: None,
                 attempts: Vec::new(),
             },
             jobs,
@@ -84,6 +89,28 @@ impl Outbox {
             message,
             attempt: 1,
         });
+    }
+
+    fn current_oidc_token(&mut self) -> String {
+        if let Some(cached) = &self.oidc_token
+            && Instant::now() < cached.renew_at
+        {
+            return cached.token.clone();
+        }
+        let token = oidc_token(&json!({}));
+        self.oidc_token = Some(CachedToken {
+            token: token.clone(),
+            renew_at: Instant::now() + Duration::from_mins(30),
+        });
+        token
+    }
+
+    /// The replicas take turns.
+    fn next_target(&self) -> Option<String> {
+        if self.targets.is_empty() {
+            return None;
+        }
+        Some(self.targets[self.attempts.len() % self.targets.len()].clone())
     }
 }
 
@@ -129,12 +156,7 @@ impl World {
             }
             (None, Push::Token) => format!("/webhooks/cloud-build?token={PUSH_TOKEN}"),
             (None, Push::Oidc) => {
-                let now = Utc::now().timestamp();
-                self.outbox.oidc.take_if(|(made, _)| now - *made > 1800);
-                let (_, token) = self
-                    .outbox
-                    .oidc
-                    .get_or_insert_with(|| (now, oidc_token(&json!({}))));
+                let token = self.outbox.current_oidc_token();
                 headers.push(("authorization", format!("Bearer {token}")));
                 "/webhooks/cloud-build".to_owned()
             }
@@ -160,7 +182,7 @@ fn oidc_token(overrides: &Value) -> String {
     keys::GOOGLE.sign(&claims)
 }
 
-pub(super) async fn pump(mut jobs: UnboundedReceiver<Job>, world: Shared) {
+pub(super) async fn deliver_queued(mut jobs: UnboundedReceiver<Job>, world: SharedWorld) {
     let client = reqwest::Client::builder()
         .no_proxy()
         .tls_certs_only([])
@@ -175,26 +197,15 @@ pub(super) async fn pump(mut jobs: UnboundedReceiver<Job>, world: Shared) {
     }
 }
 
-async fn deliver(client: &reqwest::Client, world: &Shared, message: Message, attempt: u32) {
-    let request = {
-        let mut world = world.lock();
-        let turn = world
-            .outbox
-            .attempts
-            .len()
-            .checked_rem(world.outbox.targets.len());
-        let Some(target) = turn.map(|turn| world.outbox.targets[turn].clone()) else {
-            return;
-        };
-        let delivery = world.sign(&message);
-        let request = client.post(target + &delivery.path).body(delivery.body);
-        delivery
-            .headers
-            .into_iter()
-            .fold(request, |request, (name, value)| {
-                request.header(name, value)
-            })
+async fn deliver(client: &reqwest::Client, world: &SharedWorld, message: Message, attempt: u32) {
+    let Some(target) = world.lock().outbox.next_target() else {
+        return;
     };
+    let delivery = world.lock().sign(&message);
+    let mut request = client.post(target + &delivery.path).body(delivery.body);
+    for (name, value) in delivery.headers {
+        request = request.header(name, value);
+    }
     let (status, reply) = match request.send().await {
         Ok(response) => (
             response.status().as_u16(),
@@ -203,8 +214,11 @@ async fn deliver(client: &reqwest::Client, world: &Shared, message: Message, att
         Err(error) => (0, error.to_string()),
     };
     let outbox = &mut world.lock().outbox;
-    if message.event.is_none() && !matches!(status, 200..=202 | 204) && attempt < PUSH_ATTEMPTS {
-        let (queue, message) = (outbox.queue.clone(), message.clone());
+    let is_from_pubsub = message.event.is_none();
+    let is_acknowledged = matches!(status, 200..=202 | 204);
+    if is_from_pubsub && !is_acknowledged && attempt < PUSH_ATTEMPTS {
+        let queue = outbox.queue.clone();
+        let message = message.clone();
         tokio::spawn(async move {
             tokio::time::sleep(PUSH_PAUSE).await;
             _ = queue.send(Job::Deliver {
@@ -222,7 +236,7 @@ async fn deliver(client: &reqwest::Client, world: &Shared, message: Message, att
 }
 
 impl Sim {
-    /// Sends deliveries to the service at `url`. Until this is called they vanish.
+    /// Sends deliveries to the service at `url`. Until this is called, they are dropped.
     pub fn deliver_to(&self, url: &str) {
         self.deliver_to_replicas(&[url]);
     }
@@ -235,10 +249,11 @@ impl Sim {
             .collect();
     }
 
-    /// Runs `actions`, and returns the messages that they caused in place of delivering them.
+    /// Runs `actions`, and returns the messages that they caused instead of delivering them.
     pub fn intercept<T>(&self, actions: impl FnOnce() -> T) -> (T, Vec<Message>) {
         self.hold();
-        (actions(), self.take_held())
+        let result = actions();
+        (result, self.take_held())
     }
 
     /// Keeps messages back until [`Self::take_held`].
@@ -295,7 +310,7 @@ impl Sim {
         self.world.lock().pubsub(build)
     }
 
-    /// The request that would carry `message`, for those who send it themselves.
+    /// The HTTP request for `message`, for a test that sends it itself.
     pub fn sign(&self, message: &Message) -> Delivery {
         self.world.lock().sign(message)
     }

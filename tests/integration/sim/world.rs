@@ -1,4 +1,4 @@
-//! All that the simulator knows.
+//! The whole state of the simulated GitHub and Google.
 
 use std::path::PathBuf;
 
@@ -50,7 +50,7 @@ impl World {
         self.last_id
     }
 
-    /// Looks random, and is the same in every run.
+    /// The ids look random, but every run gets the same ones.
     pub fn next_uuid(&mut self) -> String {
         let hex = format!(
             "{:032x}",

@@ -45,13 +45,11 @@ impl Request {
 
     /// A signed delivery, for the service at `url`.
     pub fn delivery(url: &str, delivery: &Delivery) -> Self {
-        let request = Self::post(&format!("{url}{}", delivery.path), delivery.body.as_str());
-        delivery
-            .headers
-            .iter()
-            .fold(request, |request, (name, value)| {
-                request.header(name, value)
-            })
+        let mut request = Self::post(&format!("{url}{}", delivery.path), delivery.body.as_str());
+        for (name, value) in &delivery.headers {
+            request = request.header(name, value);
+        }
+        request
     }
 
     pub fn header(self, name: &str, value: &str) -> Self {

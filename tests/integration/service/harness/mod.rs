@@ -1,5 +1,9 @@
 //! Starts the real service against the simulator. The demo and the benchmarks use this too.
-#![allow(dead_code, unused_imports, reason = "each user takes only a part")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the tests, the demo and the benchmarks each use only a part"
+)]
 
 mod http;
 mod postgres;
@@ -29,7 +33,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     RUNTIME.block_on(future)
 }
 
-/// How a scene differs from the usual one.
+/// The settings from which a [`Scene`] starts.
 pub struct Setup {
     pub auth: Auth,
     pub push: Push,
@@ -69,7 +73,11 @@ impl Setup {
     }
 
     pub fn start(self) -> Scene {
-        let database = (!self.private_database).then(|| Postgres::shared().new_database());
+        let database = if self.private_database {
+            None
+        } else {
+            Some(Postgres::shared().new_database())
+        };
         let (sim, repo, config) = self.simulate();
         let service = Service::start(&config, database);
         sim.deliver_to(&service.url);
@@ -94,8 +102,8 @@ impl Setup {
     }
 }
 
-/// For those who start the services themselves: a simulator without rate limits, its one
-/// repository, and the config that serves it.
+/// Returns a simulator without rate limits, its one repository, and the config that serves it.
+/// It is for tests that start their own services.
 pub fn world() -> (Sim, Repo, String) {
     let (sim, repo, config) = Setup {
         push: Push::Token,
@@ -125,8 +133,10 @@ impl Scene {
         self.sim.wait_for("the jobs to finish", || {
             let delivered = self.sim.attempts().len();
             let is_idle = self.service.database().is_idle();
+            // The last job may have caused a webhook, which starts another job.
             self.sim.flush();
-            (is_idle && self.sim.attempts().len() == delivered).then_some(())
+            let nothing_was_delivered = self.sim.attempts().len() == delivered;
+            (is_idle && nothing_was_delivered).then_some(())
         });
     }
 
@@ -142,10 +152,10 @@ impl Scene {
 impl Drop for Scene {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            assert_eq!(
-                self.sim.violations(),
-                [""; 0],
-                "the service broke a published schema or limit"
+            let violations = self.sim.violations();
+            assert!(
+                violations.is_empty(),
+                "the service broke a published schema or limit: {violations:#?}"
             );
         }
     }

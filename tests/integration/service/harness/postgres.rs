@@ -17,8 +17,9 @@ pub struct Postgres {
     directory: PathBuf,
     options: &'static str,
     databases: AtomicUsize,
-    /// Stops the server and removes it when its input closes, however this process ends.
-    janitor: Child,
+    /// A shell that stops the server and deletes its files once its standard input closes.
+    /// That happens however this process ends, even if it is killed.
+    cleanup: Child,
 }
 
 impl Postgres {
@@ -38,7 +39,7 @@ impl Postgres {
         if rustix::process::geteuid().is_root() {
             std::os::unix::fs::chown(&directory, Some(NOBODY), Some(NOBODY)).unwrap();
         }
-        let janitor = as_owner(Path::new("sh"), &directory)
+        let cleanup = command_as_owner(Path::new("sh"), &directory)
             .args([
                 "-c",
                 r#"read -r _; "$0" stop -D data -m immediate; rm -rf "$PWD""#,
@@ -54,7 +55,7 @@ impl Postgres {
             directory,
             options,
             databases: AtomicUsize::new(0),
-            janitor,
+            cleanup,
         };
         postgres.run(
             "initdb",
@@ -76,13 +77,13 @@ impl Postgres {
 
     /// One of the programs that come with Postgres.
     pub fn program(name: &str) -> PathBuf {
-        let server =
-            which::which("postgres").expect("Postgres is on the PATH; `make test` sees to that");
+        let server = which::which("postgres")
+            .expect("Postgres is not on the PATH; install it, or use `make test`");
         server.canonicalize().unwrap().with_file_name(name)
     }
 
     fn run(&self, program: &str, args: &[&str]) {
-        let output = as_owner(&Self::program(program), &self.directory)
+        let output = command_as_owner(&Self::program(program), &self.directory)
             .args(args)
             .output()
             .unwrap();
@@ -122,11 +123,13 @@ impl Postgres {
 
 impl Drop for Postgres {
     fn drop(&mut self) {
-        self.janitor.wait().unwrap();
+        // Waiting closes its standard input.
+        self.cleanup.wait().unwrap();
     }
 }
 
-fn as_owner(program: &Path, directory: &Path) -> Command {
+/// Postgres refuses to run as root, so root runs it as `nobody`.
+fn command_as_owner(program: &Path, directory: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(directory).env_remove("PGPORT");
     if rustix::process::geteuid().is_root() {
@@ -173,7 +176,7 @@ impl Database {
         })
     }
 
-    /// The number of rows in `from`: a table, with any `where`.
+    /// The number of rows in `from`, which is a table and optionally a `where` clause.
     pub fn count(&self, from: &str) -> i64 {
         self.rows(&format!("select count(*) from {from}"))[0]["count"]
             .as_i64()

@@ -15,14 +15,14 @@ use crate::support::bowsprit;
 
 pub struct Service {
     pub url: String,
-    /// `None` where the service runs its own.
+    /// `None` if the service runs its own Postgres.
     database: Option<Database>,
     process: Option<Child>,
     directory: TempDir,
 }
 
 impl Service {
-    /// Starts it, and waits until it is ready. `config` is all but its address and its directory.
+    /// Starts it, and waits until it is ready. Its address and data directory are added to `config`.
     pub fn start(config: &str, database: Option<Database>) -> Self {
         let mut service = Self::prepare(config, database);
         service.restart();
@@ -82,11 +82,9 @@ impl Service {
             .arg("--config")
             .arg(self.config_path())
             .stdin(Stdio::null());
-        command.envs(
-            self.database
-                .as_ref()
-                .map(|database| ("DATABASE_URL", &database.url)),
-        );
+        if let Some(database) = &self.database {
+            command.env("DATABASE_URL", &database.url);
+        }
         command
     }
 
@@ -108,25 +106,25 @@ impl Service {
 
     pub fn wait_until_ready(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(120);
-        while !Request::get(&format!("{}/readyz", self.url))
-            .try_send()
-            .is_ok_and(|reply| reply.status == 200)
-        {
-            assert!(
-                self.process.as_mut().unwrap().try_wait().unwrap().is_none(),
-                "the service exited"
-            );
+        while !self.is_ready() {
+            let exit_status = self.process.as_mut().unwrap().try_wait().unwrap();
+            assert_eq!(exit_status, None, "the service exited");
             assert!(Instant::now() < deadline, "the service is not ready");
             std::thread::sleep(Duration::from_millis(20));
         }
     }
 
-    /// `kill -9`.
+    fn is_ready(&self) -> bool {
+        let reply = Request::get(&format!("{}/readyz", self.url)).try_send();
+        reply.is_ok_and(|reply| reply.status == 200)
+    }
+
+    /// Sends SIGKILL, and waits for it to exit.
     pub fn kill(&mut self) {
         self.signal(Signal::KILL);
     }
 
-    /// SIGTERM, and how it ended.
+    /// Sends SIGTERM, and returns its exit status if it had been started.
     pub fn terminate(&mut self) -> Option<ExitStatus> {
         self.signal(Signal::TERM)
     }
@@ -154,12 +152,12 @@ impl Service {
 
 impl Drop for Service {
     fn drop(&mut self) {
-        // Its own Postgres has to be gone before its directory is.
-        self.signal(if self.database.is_some() {
-            Signal::KILL
+        if self.database.is_some() {
+            self.kill();
         } else {
-            Signal::TERM
-        });
+            // It has to stop its own Postgres before its directory is deleted.
+            self.terminate();
+        }
         if std::thread::panicking() {
             let log = self.log();
             let lines: Vec<_> = log.lines().collect();
@@ -171,7 +169,7 @@ impl Drop for Service {
     }
 }
 
-/// Below the ports that the system hands out, so that none takes it during a restart.
+/// The port is below the ephemeral range, so that no outgoing connection takes it during a restart.
 fn free_port() -> u16 {
     let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..30_000)).take(100);
     ports

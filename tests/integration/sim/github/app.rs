@@ -3,12 +3,12 @@
 use chrono::TimeDelta;
 use serde_json::{Value, json};
 
-use super::super::http::{Handled, Reply, Request};
-use super::super::world::World;
-use super::super::{APP_ID, APP_LOGIN, INSTALLATION};
 use super::auth::Actor;
 use super::model::now;
-use super::{ok, page, unknown};
+use super::{ok, page, unknown_endpoint};
+use crate::sim::http::{Handled, Reply, Request};
+use crate::sim::world::World;
+use crate::sim::{APP_ID, APP_LOGIN, Attempt, INSTALLATION};
 
 pub fn app(world: &World) -> Value {
     let mut app = json!({
@@ -45,48 +45,50 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
             ok(installation(world))
         }
         ("POST", ["app", "installations", id, "access_tokens"]) => {
-            id.parse()
-                .ok()
-                .filter(|id: &i64| *id == INSTALLATION)
-                .ok_or_else(Reply::not_found)?;
+            if *id != INSTALLATION.to_string() {
+                return Err(Reply::not_found());
+            }
             let token = world.issue_token("ghs", Actor::Installation);
             Ok(Reply::json(
                 201,
                 json!({"token": token, "expires_at": now() + TimeDelta::hours(1)}),
             ))
         }
-        ("GET", ["app", "hook", "config"]) => ok(world
-            .sessions
-            .registered
-            .as_ref()
-            .ok_or_else(Reply::not_found)?["hook_attributes"]
-            .clone()),
+        ("GET", ["app", "hook", "config"]) => match &world.sessions.registered {
+            Some(manifest) => ok(manifest["hook_attributes"].clone()),
+            None => Err(Reply::not_found()),
+        },
         ("GET", ["app", "hook", "deliveries"]) => page(world, request, None, deliveries(world)),
         ("POST", ["app", "hook", "deliveries", id, "attempts"]) => {
-            let attempt = id
-                .parse()
-                .ok()
-                .and_then(|id: usize| world.outbox.attempts.get(id.checked_sub(1)?));
-            let message = attempt.ok_or_else(Reply::not_found)?.message.clone();
+            let attempt = find_delivery(world, id).ok_or_else(Reply::not_found)?;
+            let message = attempt.message.clone();
             world.outbox.post(message);
             Ok(Reply::json(202, json!({})))
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
+/// A delivery's id is its position among all attempts, counted from 1.
+fn find_delivery<'a>(world: &'a World, id: &str) -> Option<&'a Attempt> {
+    let position: usize = id.parse().ok()?;
+    world.outbox.attempts.get(position.checked_sub(1)?)
+}
+
+/// The attempts to deliver a webhook, newest first.
 fn deliveries(world: &World) -> Vec<Value> {
-    let attempts = world.outbox.attempts.iter().enumerate().rev();
-    let webhooks = attempts.filter(|(_, attempt)| attempt.message.event.is_some());
-    webhooks
-        .map(|(index, attempt)| {
-            let payload: Value = serde_json::from_str(&attempt.message.body).unwrap_or_default();
-            json!({
-                "repository_id": payload["repository"]["id"],
-                "id": index + 1, "guid": attempt.message.id, "event": attempt.message.event,
-                "status": if attempt.status / 100 == 2 { "OK" } else { "failed" },
-                "status_code": attempt.status, "delivered_at": attempt.at,
-            })
-        })
-        .collect()
+    let mut deliveries = Vec::new();
+    for (index, attempt) in world.outbox.attempts.iter().enumerate().rev() {
+        let Some(event) = &attempt.message.event else {
+            continue;
+        };
+        let payload: Value = serde_json::from_str(&attempt.message.body).unwrap_or_default();
+        deliveries.push(json!({
+            "repository_id": payload["repository"]["id"],
+            "id": index + 1, "guid": attempt.message.id, "event": event,
+            "status": if attempt.status / 100 == 2 { "OK" } else { "failed" },
+            "status_code": attempt.status, "delivered_at": attempt.at,
+        }));
+    }
+    deliveries
 }

@@ -1,4 +1,4 @@
-//! Who is calling.
+//! Authenticates calls to the API and to git.
 
 use std::collections::HashMap;
 
@@ -7,11 +7,11 @@ use chrono::Utc;
 use jsonwebtoken::{Algorithm, Validation};
 use serde_json::Value;
 
-use super::super::git::Git;
-use super::super::http::{Handled, Reply, Request};
-use super::super::world::World;
-use super::super::{APP_ID, APP_LOGIN, Sim, TOKEN, TOKEN_LOGIN, keys};
 use super::sign_in::Grant;
+use crate::sim::git::Git;
+use crate::sim::http::{Handled, Reply, Request};
+use crate::sim::world::World;
+use crate::sim::{APP_ID, APP_LOGIN, Sim, TOKEN, TOKEN_LOGIN, keys};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Actor {
@@ -32,17 +32,21 @@ impl Actor {
     }
 
     pub fn may_read(&self, world: &World, repo: usize) -> bool {
-        !matches!(self, Self::User(login) if world.repositories[repo].permission(login) == "none")
+        match self {
+            Self::User(login) => world.repositories[repo].permission(login) != "none",
+            Self::App | Self::Installation | Self::Robot => true,
+        }
     }
 }
 
 #[derive(Default)]
 pub struct Sessions {
     pub tokens: HashMap<String, Actor>,
-    /// Who is at the browser.
+    /// The user who is signed in to GitHub in the browser.
     pub visitor: Option<String>,
-    /// By their one-time codes.
+    /// Sign-ins that a user has agreed to, by their one-time codes.
     pub grants: HashMap<String, Grant>,
+    /// App manifests that have been submitted, by their one-time codes.
     pub manifests: HashMap<String, Value>,
     /// The manifest that the App was made from, if it was.
     pub registered: Option<Value>,
@@ -71,12 +75,14 @@ fn is_app_jwt(token: &str) -> bool {
     else {
         return false;
     };
-    let (claims, now) = (token.claims, Utc::now().timestamp());
-    (claims["iss"] == APP_ID || claims["iss"].as_str() == Some(&APP_ID.to_string()))
-        && claims["iat"].as_i64().is_some_and(|issued| issued <= now)
-        && claims["exp"]
-            .as_i64()
-            .is_some_and(|expiry| expiry <= now + 600)
+    let claims = token.claims;
+    let (Some(issued), Some(expiry)) = (claims["iat"].as_i64(), claims["exp"].as_i64()) else {
+        return false;
+    };
+    // GitHub takes the App's id as a number or as a string.
+    let is_ours = claims["iss"] == APP_ID || claims["iss"].as_str() == Some(&APP_ID.to_string());
+    let now = Utc::now().timestamp();
+    is_ours && issued <= now && expiry <= now + 600
 }
 
 /// The repository to serve to git. Wrong credentials fail even on a public one.
@@ -86,26 +92,31 @@ pub fn git_access(world: &World, request: &Request, owner: &str, name: &str) -> 
             .header("www-authenticate", "Basic realm=\"GitHub\"")
     };
     let repo = world.find_repository(&format!("{owner}/{}", name.trim_end_matches(".git")));
-    let readable = if request.credential().is_empty() {
-        repo.filter(|repo| !world.repositories[*repo].private)
-            .ok_or_else(challenge)?
-    } else {
-        let pair = String::from_utf8(
-            BASE64_STANDARD
-                .decode(request.credential())
-                .unwrap_or_default(),
-        )
-        .unwrap_or_default();
-        let actor = authenticate(world, pair.split_once(':').unwrap_or_default().1)
-            .map_err(|_| challenge())?;
-        repo.filter(|repo| actor != Actor::App && actor.may_read(world, *repo))
-            .ok_or_else(Reply::not_found)?
-    };
-    Ok(world.repositories[readable].git.clone())
+    if request.credential().is_empty() {
+        return match repo {
+            Some(repo) if !world.repositories[repo].private => {
+                Ok(world.repositories[repo].git.clone())
+            }
+            _ => Err(challenge()),
+        };
+    }
+    let password = basic_auth_password(request).ok_or_else(challenge)?;
+    let actor = authenticate(world, &password).map_err(|_| challenge())?;
+    let repo = repo.ok_or_else(Reply::not_found)?;
+    if actor == Actor::App || !actor.may_read(world, repo) {
+        return Err(Reply::not_found());
+    }
+    Ok(world.repositories[repo].git.clone())
+}
+
+fn basic_auth_password(request: &Request) -> Option<String> {
+    let decoded = String::from_utf8(BASE64_STANDARD.decode(request.credential()).ok()?).ok()?;
+    let (_user, password) = decoded.split_once(':')?;
+    Some(password.to_owned())
 }
 
 impl Sim {
-    /// Ends every installation's and user's token, as time would.
+    /// Makes every installation token and user token expire.
     pub fn expire_tokens(&self) {
         self.world.lock().sessions.tokens.clear();
     }

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::super::http::{Handled, Reply, Request};
-use super::super::world::World;
 use super::auth::Actor;
 use super::model::{CheckRun, CommitStatus, Repository};
-use super::{ok, page, payloads, unknown, within};
+use super::{check_length, ok, page, payloads, unknown_endpoint};
+use crate::sim::http::{Handled, Reply, Request};
+use crate::sim::world::World;
 
 pub fn api(
     world: &mut World,
@@ -43,20 +43,8 @@ pub fn api(
             ok(payloads::check_run(run))
         }
         ("GET", ["commits", sha, "check-runs"]) => {
-            let (name, mut seen) = (
-                request.parameter("check_name"),
-                std::collections::HashSet::new(),
-            );
-            let runs = repository
-                .check_runs
-                .iter()
-                .rev()
-                .filter(|run| run.head_sha == *sha && (name.is_empty() || run.name == name));
-            let latest = runs.filter(|run| {
-                seen.insert(run.name.clone()) || request.parameter("filter") == "all"
-            });
-            let latest = latest.map(payloads::check_run).collect();
-            page(world, request, Some("check_runs"), latest)
+            let runs = list_check_runs(repository, request, sha);
+            page(world, request, Some("check_runs"), runs)
         }
         ("POST", ["statuses", sha]) => {
             let field = |name| request.field(name).to_owned();
@@ -75,19 +63,35 @@ pub fn api(
                 json!({"id": id, "state": field("state"), "context": field("context")}),
             ))
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
+/// A commit's check runs, newest first. By default only the latest of each name is listed.
+fn list_check_runs(repository: &Repository, request: &Request, sha: &str) -> Vec<Value> {
+    let wanted_name = request.parameter("check_name");
+    let mut seen_names = std::collections::HashSet::new();
+    let mut listed = Vec::new();
+    for run in repository.check_runs.iter().rev() {
+        if run.head_sha != sha || (!wanted_name.is_empty() && run.name != wanted_name) {
+            continue;
+        }
+        let is_latest = seen_names.insert(&run.name);
+        if is_latest || request.parameter("filter") == "all" {
+            listed.push(payloads::check_run(run));
+        }
+    }
+    listed
+}
+
 fn known_commit(repository: &Repository, sha: &str) -> Handled<String> {
-    let known = repository.pulls.iter().any(|pull| pull.head == sha)
-        || repository
-            .git
-            .resolve(sha, "commit")
-            .is_some_and(|commit| commit == sha);
-    known
-        .then(|| sha.to_owned())
-        .ok_or_else(|| Reply::error(422, "No commit found for SHA"))
+    // Looking among the heads first saves running git.
+    let is_known = repository.pulls.iter().any(|pull| pull.head == sha)
+        || repository.git.resolve(sha, "commit").as_deref() == Some(sha);
+    if !is_known {
+        return Err(Reply::error(422, "No commit found for SHA"));
+    }
+    Ok(sha.to_owned())
 }
 
 fn update(run: &mut CheckRun, body: &Value) -> Handled<()> {
@@ -95,11 +99,11 @@ fn update(run: &mut CheckRun, body: &Value) -> Handled<()> {
     let annotations = output["annotations"]
         .as_array()
         .map_or(&[][..], Vec::as_slice);
-    within(65_535, "the summary", &output["summary"])?;
-    within(65_535, "the text", &output["text"])?;
+    check_length(65_535, "the summary", &output["summary"])?;
+    check_length(65_535, "the text", &output["text"])?;
     for annotation in annotations {
-        within(255, "an annotation's title", &annotation["title"])?;
-        within(65_536, "an annotation's message", &annotation["message"])?;
+        check_length(255, "an annotation's title", &annotation["title"])?;
+        check_length(65_536, "an annotation's message", &annotation["message"])?;
     }
     if annotations.len() > 50 {
         return Err(Reply::violation(422, "more than 50 annotations"));

@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::super::http::{Handled, Reply, Request};
-use super::super::world::World;
 use super::auth::Actor;
-use super::model::{Comment, PullId};
-use super::{ok, page, payloads, unknown, within};
+use super::model::{Comment, PullId, Repository};
+use super::{check_length, ok, page, payloads, unknown_endpoint};
+use crate::sim::http::{Handled, Reply, Request};
+use crate::sim::world::World;
 
 pub fn api(
     world: &mut World,
@@ -16,26 +16,12 @@ pub fn api(
     path: &[&str],
 ) -> Handled {
     match (request.method.as_str(), path) {
-        ("POST", [kind, "comments", id, "reactions"]) => {
-            let pulls = world.repositories[repo].pulls.iter_mut();
-            let mut comments = pulls.flat_map(|pull| {
-                if *kind == "pulls" {
-                    &mut pull.review_comments
-                } else {
-                    &mut pull.comments
-                }
-            });
-            let comment = comments
-                .find(|comment| comment.id.to_string() == *id)
-                .ok_or_else(Reply::not_found)?;
-            let new = comment
-                .reactions
-                .insert(request.field("content").to_owned());
-            Ok(Reply::json(
-                if new { 201 } else { 200 },
-                json!({"id": 1, "content": request.field("content")}),
-            ))
-        }
+        ("POST", [kind, "comments", id, "reactions"]) => add_reaction(
+            &mut world.repositories[repo],
+            kind,
+            id,
+            request.field("content"),
+        ),
         (method, ["issues", "comments", id]) => {
             let (pull, comment) = find_comment(world, repo, id).ok_or_else(Reply::not_found)?;
             match method {
@@ -48,15 +34,34 @@ pub fn api(
                     world.delete_comment(pull, comment.id);
                     Ok(Reply::bytes(204, ""))
                 }
-                _ => Err(unknown()),
+                _ => Err(unknown_endpoint()),
             }
         }
         (_, ["issues", number, rest @ ..]) => {
             let pull = world.find_pull(repo, number)?;
             issue(world, request, actor, pull, rest)
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
+}
+
+/// `kind` is `pulls` for a comment on a line of the diff, and `issues` for one in the conversation.
+fn add_reaction(repository: &mut Repository, kind: &str, id: &str, content: &str) -> Handled {
+    for pull in &mut repository.pulls {
+        let comments = match kind {
+            "pulls" => &mut pull.review_comments,
+            _ => &mut pull.comments,
+        };
+        if let Some(comment) = comments
+            .iter_mut()
+            .find(|comment| comment.id.to_string() == id)
+        {
+            let is_new = comment.reactions.insert(content.to_owned());
+            let status = if is_new { 201 } else { 200 };
+            return Ok(Reply::json(status, json!({"id": 1, "content": content})));
+        }
+    }
+    Err(Reply::not_found())
 }
 
 fn issue(
@@ -89,52 +94,52 @@ fn issue(
         ("GET", ["labels"]) => page(world, request, None, labels(world)),
         ("POST", ["labels"]) => {
             for name in request.body["labels"].as_array().into_iter().flatten() {
-                within(50, "a label", name)?;
-                world.set_label(pull, actor.login(), name.as_str().unwrap_or_default(), true);
+                check_length(50, "a label", name)?;
+                world.add_label(pull, actor.login(), name.as_str().unwrap_or_default());
             }
             ok(labels(world).into())
         }
         ("DELETE", ["labels", name]) => {
-            let removed = world.set_label(pull, actor.login(), name, false);
-            if removed {
-                ok(labels(world).into())
-            } else {
-                Err(Reply::not_found())
+            if !world.pull(pull).labels.contains(*name) {
+                return Err(Reply::not_found());
             }
+            world.remove_label(pull, actor.login(), name);
+            ok(labels(world).into())
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
 fn comment_body(request: &Request) -> Handled<&str> {
-    match request.field("body") {
-        body if body.trim().is_empty() => Err(Reply::violation(422, "Body cannot be blank")),
-        body if body.chars().count() > 65_536 => Err(Reply::violation(
+    let body = request.field("body");
+    if body.trim().is_empty() {
+        return Err(Reply::violation(422, "Body cannot be blank"));
+    }
+    if body.chars().count() > 65_536 {
+        return Err(Reply::violation(
             422,
             "Body is too long (maximum is 65536 characters)",
-        )),
-        body => Ok(body),
+        ));
     }
+    Ok(body)
 }
 
 fn find_comment(world: &World, repo: usize, id: &str) -> Option<(PullId, Comment)> {
     let id: i64 = id.parse().ok()?;
-    world.repositories[repo]
-        .pulls
-        .iter()
-        .zip(1..)
-        .find_map(|(pull, number)| {
-            Some((
-                PullId { repo, number },
-                pull.comments
-                    .iter()
-                    .find(|comment| comment.id == id)?
-                    .clone(),
-            ))
-        })
+    for pull in world.pulls_newest_first(repo) {
+        if let Some(comment) = world
+            .pull(pull)
+            .comments
+            .iter()
+            .find(|comment| comment.id == id)
+        {
+            return Some((pull, comment.clone()));
+        }
+    }
+    None
 }
 
-/// Knows one mutation, `minimizeComment`, with the comment in the variable `id`.
+/// Supports one mutation, `minimizeComment`, with the comment in the variable `id`.
 pub fn graphql(world: &mut World, request: &Request) -> Handled {
     if !["minimizeComment", "subjectId", "classifier"]
         .iter()

@@ -34,23 +34,17 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         ("POST", ["graphql"]) => issues::graphql(world, request),
         ("GET", ["user", rest @ ..]) => sign_in::user(world, request, &actor, rest),
         (_, ["repos", owner, name, rest @ ..]) => {
-            let repo = find(world, request, owner, name)?;
+            let repo = find_or_redirect(world, request, owner, name)?;
             repositories::api(world, request, &actor, repo, rest)
         }
         (_, ["repositories", id, rest @ ..]) => {
-            let repo = world
-                .repositories
-                .iter()
-                .position(|repository| repository.id.to_string() == *id);
-            repositories::api(
-                world,
-                request,
-                &actor,
-                repo.ok_or_else(Reply::not_found)?,
-                rest,
-            )
+            let mut known = world.repositories.iter();
+            let Some(repo) = known.position(|repository| repository.id.to_string() == *id) else {
+                return Err(Reply::not_found());
+            };
+            repositories::api(world, request, &actor, repo, rest)
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
@@ -66,8 +60,8 @@ fn check_against_description(request: &Request, path: &[&str]) -> Handled<()> {
     }
 }
 
-/// The index of the repository of that name; a former name gets a redirect.
-fn find(world: &World, request: &Request, owner: &str, name: &str) -> Handled<usize> {
+/// The index of the repository with that name. A former name gets a redirect.
+fn find_or_redirect(world: &World, request: &Request, owner: &str, name: &str) -> Handled<usize> {
     let name = format!("{owner}/{name}");
     let repo = world.find_repository(&name).ok_or_else(Reply::not_found)?;
     let repository = &world.repositories[repo];
@@ -84,7 +78,7 @@ fn find(world: &World, request: &Request, owner: &str, name: &str) -> Handled<us
         .header("location", format!("{}{path}", world.url)))
 }
 
-fn unknown() -> Reply {
+fn unknown_endpoint() -> Reply {
     Reply::violation(404, "no such endpoint for these credentials")
 }
 
@@ -92,7 +86,7 @@ fn ok(body: Value) -> Handled {
     Ok(Reply::json(200, body))
 }
 
-fn within(limit: usize, what: &str, text: &Value) -> Handled<()> {
+fn check_length(limit: usize, what: &str, text: &Value) -> Handled<()> {
     if text.as_str().is_some_and(|text| text.len() > limit) {
         return Err(Reply::violation(
             422,
@@ -104,36 +98,35 @@ fn within(limit: usize, what: &str, text: &Value) -> Handled<()> {
 
 /// One page of `items`, bare or under the field `wrapper`.
 fn page(world: &World, request: &Request, wrapper: Option<&str>, items: Vec<Value>) -> Handled {
-    let cursor = if request.uri.path().ends_with("/deliveries") {
+    let page_parameter = if request.uri.path().ends_with("/deliveries") {
         "cursor"
     } else {
         "page"
     };
-    let size = request
-        .parameter("per_page")
+    let requested_size: usize = request.parameter("per_page").parse().unwrap_or(30);
+    let size = requested_size.clamp(1, world.faults.limits.page_size);
+    let number = request
+        .parameter(page_parameter)
         .parse()
-        .unwrap_or(30)
-        .clamp(1, world.faults.limits.page_size);
-    let number = request.parameter(cursor).parse().unwrap_or(1).max(1);
+        .unwrap_or(1)
+        .max(1);
     let total = items.len();
     let items: Value = items
         .into_iter()
         .skip((number - 1) * size)
         .take(size)
         .collect();
-    let reply = Reply::json(
-        200,
-        match wrapper {
-            Some(field) => json!({"total_count": total, field: items}),
-            None => items,
-        },
-    );
+    let body = match wrapper {
+        Some(field) => json!({"total_count": total, field: items}),
+        None => items,
+    };
+    let reply = Reply::json(200, body);
     if number * size >= total {
         return Ok(reply);
     }
     let mut query = request.query.clone();
-    query.insert(cursor.to_owned(), (number + 1).to_string());
-    let next = url::Url::parse_with_params(&format!("{}{}", world.url, request.uri.path()), query)
-        .unwrap();
+    query.insert(page_parameter.to_owned(), (number + 1).to_string());
+    let address = format!("{}{}", world.url, request.uri.path());
+    let next = url::Url::parse_with_params(&address, query).unwrap();
     Ok(reply.header("link", format!("<{next}>; rel=\"next\"")))
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, SubsecRound, Utc};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::super::git::Git;
-use super::super::world::World;
+use crate::sim::git::Git;
+use crate::sim::world::World;
 
 pub const DEFAULT_BRANCH: &str = "main";
 
@@ -33,11 +33,11 @@ pub struct Repository {
 
 impl Repository {
     pub fn permission(&self, login: &str) -> &str {
-        let given = self
-            .collaborators
-            .get(&login.to_lowercase())
-            .map(String::as_str);
-        given.unwrap_or(if self.private { "none" } else { "read" })
+        match self.collaborators.get(&login.to_lowercase()) {
+            Some(permission) => permission,
+            None if self.private => "none",
+            None => "read",
+        }
     }
 
     pub fn may_write(&self, login: &str) -> bool {
@@ -61,13 +61,13 @@ pub struct PullRequest {
     pub merged_at: Option<DateTime<Utc>>,
     pub labels: BTreeSet<String>,
     pub comments: Vec<Comment>,
-    /// Those on lines of the diff.
+    /// The comments on lines of the diff.
     pub review_comments: Vec<Comment>,
     pub reviews: Vec<Value>,
     pub files: Vec<Value>,
 }
 
-/// A pull request's place in the world.
+/// A repository's index in `World::repositories`, and a pull request's number there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PullId {
     pub repo: usize,
@@ -111,7 +111,7 @@ pub struct CommitStatus {
 }
 
 impl World {
-    /// By its present name or a former one.
+    /// Finds a repository by its present name or a former one, and returns its index.
     pub fn find_repository(&self, name: &str) -> Option<usize> {
         self.repositories.iter().position(|repository| {
             repository
@@ -120,6 +120,11 @@ impl World {
                 .chain([&repository.name])
                 .any(|known| known.eq_ignore_ascii_case(name))
         })
+    }
+
+    pub fn pulls_newest_first(&self, repo: usize) -> impl Iterator<Item = PullId> {
+        let count = self.repositories[repo].pulls.len();
+        (1..=count).rev().map(move |number| PullId { repo, number })
     }
 
     pub fn pull(&self, id: PullId) -> &PullRequest {
@@ -131,11 +136,10 @@ impl World {
     }
 
     pub fn new_comment(&mut self, author: &str, body: &str) -> Comment {
-        let (author, body) = (author.to_owned(), body.to_owned());
         Comment {
             id: self.next_id(),
-            author,
-            body,
+            author: author.to_owned(),
+            body: body.to_owned(),
             created_at: now(),
             updated_at: now(),
             ..Comment::default()
@@ -145,7 +149,7 @@ impl World {
     pub fn add_comment(&mut self, pull: PullId, author: &str, body: &str) -> Comment {
         let comment = self.new_comment(author, body);
         self.pull_mut(pull).comments.push(comment.clone());
-        self.announce_comment(pull, "created", &comment);
+        self.send_comment_webhook(pull, "created", &comment);
         self.build_on_comment(pull, author, body);
         comment
     }
@@ -157,43 +161,34 @@ impl World {
             .iter_mut()
             .find(|comment| comment.id == id)
             .unwrap();
-        (comment.body, comment.updated_at) = (body.to_owned(), now());
+        comment.body = body.to_owned();
+        comment.updated_at = now();
         let comment = comment.clone();
-        self.announce_comment(pull, "edited", &comment);
+        self.send_comment_webhook(pull, "edited", &comment);
         comment
     }
 
     pub fn delete_comment(&mut self, pull: PullId, id: i64) {
         let comments = &mut self.pull_mut(pull).comments;
-        let comment = comments.remove(
-            comments
-                .iter()
-                .position(|comment| comment.id == id)
-                .unwrap(),
-        );
-        self.announce_comment(pull, "deleted", &comment);
+        let index = comments
+            .iter()
+            .position(|comment| comment.id == id)
+            .unwrap();
+        let comment = comments.remove(index);
+        self.send_comment_webhook(pull, "deleted", &comment);
     }
 
-    /// Returns whether that changed anything.
-    pub fn set_label(&mut self, pull: PullId, sender: &str, name: &str, present: bool) -> bool {
-        self.repositories[pull.repo]
-            .labels
-            .extend(present.then(|| name.to_owned()));
-        let labels = &mut self.pull_mut(pull).labels;
-        let changed = if present {
-            labels.insert(name.to_owned())
-        } else {
-            labels.remove(name)
-        };
-        if changed {
-            let action = if present { "labeled" } else { "unlabeled" };
-            self.announce_pull(
-                pull,
-                action,
-                sender,
-                serde_json::json!({"label": {"name": name}}),
-            );
+    /// Also creates the label in the repository, as GitHub does.
+    pub fn add_label(&mut self, pull: PullId, sender: &str, name: &str) {
+        self.repositories[pull.repo].labels.insert(name.to_owned());
+        if self.pull_mut(pull).labels.insert(name.to_owned()) {
+            self.send_pull_webhook(pull, "labeled", sender, json!({"label": {"name": name}}));
         }
-        changed
+    }
+
+    pub fn remove_label(&mut self, pull: PullId, sender: &str, name: &str) {
+        if self.pull_mut(pull).labels.remove(name) {
+            self.send_pull_webhook(pull, "unlabeled", sender, json!({"label": {"name": name}}));
+        }
     }
 }

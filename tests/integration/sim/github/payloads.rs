@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::super::world::World;
-use super::super::{Auth, INSTALLATION};
 use super::model::{CheckRun, Comment, DEFAULT_BRANCH, PullId, now};
+use crate::sim::world::World;
+use crate::sim::{Auth, INSTALLATION};
 
 pub fn user(login: &str) -> Value {
+    // A hash gives each login an id of its own, which is the same in every run.
     let id = login
         .bytes()
         .fold(7, |id, byte| (id * 31 + i64::from(byte)) % 1_000_000_007);
@@ -21,7 +22,11 @@ pub fn labels<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<Value> {
 }
 
 pub fn or_null(text: &str) -> Value {
-    json!((!text.is_empty()).then_some(text))
+    if text.is_empty() {
+        Value::Null
+    } else {
+        text.into()
+    }
 }
 
 pub fn check_run(run: &CheckRun) -> Value {
@@ -51,7 +56,8 @@ impl World {
     }
 
     pub fn pull_json(&self, id: PullId) -> Value {
-        let (pull, repository) = (self.pull(id), self.repository_json(id.repo));
+        let pull = self.pull(id);
+        let repository = self.repository_json(id.repo);
         let fork = format!("{}/{}", pull.author, repository["name"].as_str().unwrap());
         let source = if pull.from_fork {
             json!({"id": 1, "full_name": fork, "fork": true})
@@ -73,13 +79,14 @@ impl World {
         json!({
             "id": comment.id, "node_id": format!("IC_{}", comment.id), "body": comment.body,
             "user": user(&comment.author), "created_at": comment.created_at, "updated_at": comment.updated_at,
-            // What a private member of the organisation shows as, so that trusting it goes wrong.
+            // GitHub shows a private member of the organisation like this, so a service that
+            // trusts this field instead of asking for the permission fails its tests.
             "author_association": "CONTRIBUTOR",
             "html_url": format!("{}#issuecomment-{}", self.pull_url(pull), comment.id),
         })
     }
 
-    pub fn announce(&mut self, repo: usize, event: &str, sender: &str, mut payload: Value) {
+    pub fn send_webhook(&mut self, repo: usize, event: &str, sender: &str, mut payload: Value) {
         payload["repository"] = self.repository_json(repo);
         payload["sender"] = user(sender);
         if self.auth == Auth::App {
@@ -89,15 +96,21 @@ impl World {
         self.outbox.post(message);
     }
 
-    pub fn announce_pull(&mut self, pull: PullId, action: &str, sender: &str, mut payload: Value) {
+    pub fn send_pull_webhook(
+        &mut self,
+        pull: PullId,
+        action: &str,
+        sender: &str,
+        mut payload: Value,
+    ) {
         self.pull_mut(pull).updated_at = now();
         payload["action"] = action.into();
         payload["number"] = pull.number.into();
         payload["pull_request"] = self.pull_json(pull);
-        self.announce(pull.repo, "pull_request", sender, payload);
+        self.send_webhook(pull.repo, "pull_request", sender, payload);
     }
 
-    pub fn announce_comment(&mut self, id: PullId, action: &str, comment: &Comment) {
+    pub fn send_comment_webhook(&mut self, id: PullId, action: &str, comment: &Comment) {
         let pull = self.pull_json(id);
         let issue = json!({
             "number": id.number, "title": pull["title"], "user": pull["user"], "state": pull["state"],
@@ -105,6 +118,6 @@ impl World {
         });
         let payload =
             json!({"action": action, "issue": issue, "comment": self.comment_json(id, comment)});
-        self.announce(id.repo, "issue_comment", &comment.author, payload);
+        self.send_webhook(id.repo, "issue_comment", &comment.author, payload);
     }
 }

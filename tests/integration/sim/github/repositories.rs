@@ -1,12 +1,12 @@
-//! A repository's endpoints; those that read its git history are here.
+//! Routes a repository's endpoints, and answers those about its git history and pull requests.
 
 use serde_json::{Value, json};
 
-use super::super::http::{Handled, Reply, Request};
-use super::super::world::World;
 use super::auth::Actor;
 use super::model::PullId;
-use super::{checks, issues, ok, page, payloads, unknown};
+use super::{checks, issues, ok, page, payloads, unknown_endpoint};
+use crate::sim::http::{Handled, Reply, Request};
+use crate::sim::world::World;
 
 pub fn api(
     world: &mut World,
@@ -53,44 +53,42 @@ pub fn api(
         }
         ("GET", ["commits", revision, "pulls"]) => {
             let sha = commit(revision).map_err(|_| Reply::error(422, "No commit found for SHA"))?;
-            let heads =
-                repository
-                    .git
-                    .must(&["for-each-ref", "--format=%(refname)", "--contains", &sha]);
-            let merged = heads.contains("refs/heads/main");
-            let pulls = pulls(world, repo).filter(|id| {
-                heads.contains(&format!("refs/pull/{}/", id.number))
-                    && (!merged || world.pull(*id).head == sha)
-            });
-            page(
-                world,
-                request,
-                None,
-                pulls.map(|id| world.pull_json(id)).collect(),
-            )
+            page(world, request, None, pulls_of_commit(world, repo, &sha))
         }
         ("GET", ["pulls"]) => {
-            let state = request.parameter("state");
-            let pulls = pulls(world, repo)
-                .filter(|id| state == "all" || world.pull(*id).closed == (state == "closed"));
-            page(
-                world,
-                request,
-                None,
-                pulls.map(|id| world.pull_json(id)).collect(),
-            )
+            let pulls = pulls_in_state(world, repo, request.parameter("state"));
+            page(world, request, None, pulls)
         }
         ("GET", ["pulls", number, rest @ ..]) => {
             pull(world, request, world.find_pull(repo, number)?, rest)
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
-fn pulls(world: &World, repo: usize) -> impl Iterator<Item = PullId> {
-    (1..=world.repositories[repo].pulls.len())
-        .rev()
-        .map(move |number| PullId { repo, number })
+/// The pull requests that contain a commit. For a commit on `main`, only those whose head it is.
+fn pulls_of_commit(world: &World, repo: usize, sha: &str) -> Vec<Value> {
+    let git = &world.repositories[repo].git;
+    let references = git.run_or_panic(&["for-each-ref", "--format=%(refname)", "--contains", sha]);
+    let is_on_main = references.contains("refs/heads/main");
+    let mut pulls = Vec::new();
+    for id in world.pulls_newest_first(repo) {
+        let contains_commit = references.contains(&format!("refs/pull/{}/", id.number));
+        if contains_commit && (!is_on_main || world.pull(id).head == sha) {
+            pulls.push(world.pull_json(id));
+        }
+    }
+    pulls
+}
+
+fn pulls_in_state(world: &World, repo: usize, state: &str) -> Vec<Value> {
+    let is_wanted = |id: &PullId| match state {
+        "all" => true,
+        "closed" => world.pull(*id).closed,
+        _ => !world.pull(*id).closed,
+    };
+    let wanted = world.pulls_newest_first(repo).filter(is_wanted);
+    wanted.map(|id| world.pull_json(id)).collect()
 }
 
 fn pull(world: &World, request: &Request, id: PullId, path: &[&str]) -> Handled {
@@ -101,35 +99,28 @@ fn pull(world: &World, request: &Request, id: PullId, path: &[&str]) -> Handled 
             pull["changed_files"] = files.len().into();
             ok(pull)
         }
-        ["files"] => page(
-            world,
-            request,
-            None,
-            files
-                .iter()
-                .take(world.faults.limits.pull_files)
-                .cloned()
-                .collect(),
-        ),
+        ["files"] => {
+            let listed = files.iter().take(world.faults.limits.pull_files);
+            page(world, request, None, listed.cloned().collect())
+        }
         ["reviews"] => page(world, request, None, world.pull(id).reviews.clone()),
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
 impl World {
     pub fn find_pull(&self, repo: usize, number: &str) -> Handled<PullId> {
-        let number = number
-            .parse()
-            .ok()
-            .filter(|number| (1..=self.repositories[repo].pulls.len()).contains(number));
-        Ok(PullId {
-            repo,
-            number: number.ok_or_else(Reply::not_found)?,
-        })
+        let number: usize = number.parse().map_err(|_| Reply::not_found())?;
+        if number == 0 || number > self.repositories[repo].pulls.len() {
+            return Err(Reply::not_found());
+        }
+        Ok(PullId { repo, number })
     }
 
+    /// The repository's JSON, with what `actor` may do there.
     pub fn repository_for(&self, actor: &Actor, repo: usize) -> Value {
-        let (mut json, repository) = (self.repository_json(repo), &self.repositories[repo]);
+        let mut json = self.repository_json(repo);
+        let repository = &self.repositories[repo];
         let admin = repository.permission(actor.login()) == "admin";
         json["permissions"] =
             json!({"pull": true, "push": repository.may_write(actor.login()), "admin": admin});
@@ -138,31 +129,32 @@ impl World {
 
     /// What a pull request changes, as the API lists it.
     pub fn diff(&self, id: PullId) -> Vec<Value> {
-        let (git, pull) = (&self.repositories[id.repo].git, self.pull(id));
-        let range = format!("{}...{}", pull.base, pull.head);
+        let git = &self.repositories[id.repo].git;
+        let range = format!("{}...{}", self.pull(id).base, self.pull(id).head);
         let output = git
             .run(&["diff", "-z", "-M", "--raw", "--numstat", &range])
             .unwrap_or_default();
-        let (mut fields, mut files) = (output.split_terminator('\0').peekable(), Vec::new());
+        let mut fields = output.split_terminator('\0').peekable();
+
+        // `--raw` comes first: for each file ":MODES IDS STATUS" and its path, or two for a rename.
+        let mut files = Vec::new();
         while let Some(header) = fields.next_if(|field| field.starts_with(':')) {
-            let (kind, first) = (&header.rsplit(' ').next().unwrap()[..1], fields.next());
-            files.push(match kind {
-                "R" => json!({"status": "renamed", "previous_filename": first, "filename": fields.next()}),
-                "A" => json!({"status": "added", "filename": first}),
-                "D" => json!({"status": "removed", "filename": first}),
-                _ => json!({"status": "modified", "filename": first}),
+            let status = header.rsplit(' ').next().unwrap();
+            let path = fields.next();
+            files.push(match &status[..1] {
+                "R" => json!({"status": "renamed", "previous_filename": path, "filename": fields.next()}),
+                "A" => json!({"status": "added", "filename": path}),
+                "D" => json!({"status": "removed", "filename": path}),
+                _ => json!({"status": "modified", "filename": path}),
             });
         }
-        for (file, counts) in files
-            .iter_mut()
-            .zip(fields.filter(|field| field.contains('\t')))
-        {
-            for (name, count) in ["additions", "deletions"]
-                .into_iter()
-                .zip(counts.split('\t'))
-            {
-                file[name] = count.parse().unwrap_or(0).into();
-            }
+
+        // `--numstat` follows in the same order. A binary file has dashes in place of numbers.
+        let line_counts = fields.filter(|field| field.contains('\t'));
+        for (file, counts) in files.iter_mut().zip(line_counts) {
+            let mut numbers = counts.split('\t').map(|number| number.parse().unwrap_or(0));
+            file["additions"] = json!(numbers.next());
+            file["deletions"] = json!(numbers.next());
         }
         files
     }

@@ -4,11 +4,11 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::super::http::{Handled, Reply, Request};
-use super::super::world::World;
-use super::super::{CLIENT_ID, CLIENT_SECRET, Sim, WEBHOOK_SECRET, keys};
 use super::auth::Actor;
-use super::{app, ok, page, payloads, unknown};
+use super::{app, ok, page, payloads, unknown_endpoint};
+use crate::sim::http::{Handled, Reply, Request};
+use crate::sim::world::World;
+use crate::sim::{CLIENT_ID, CLIENT_SECRET, Sim, WEBHOOK_SECRET, keys};
 
 pub struct Grant {
     login: String,
@@ -22,7 +22,7 @@ pub fn web(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         ("POST", [.., "settings", "apps", "new"]) => {
             let manifest: Value =
                 serde_json::from_str(request.field("manifest")).unwrap_or_default();
-            let (Some(back), Some(_)) =
+            let (Some(return_url), Some(_)) =
                 (manifest["redirect_url"].as_str(), manifest["url"].as_str())
             else {
                 return Err(Reply::violation(
@@ -35,13 +35,13 @@ pub fn web(world: &mut World, request: &Request, path: &[&str]) -> Handled {
                 .sessions
                 .manifests
                 .insert(code.clone(), manifest.clone());
-            send_back(request, back, ("code", &code))
+            redirect(request, return_url, ("code", &code))
         }
         _ => Err(Reply::not_found()),
     }
 }
 
-fn send_back(request: &Request, to: &str, answer: (&str, &str)) -> Handled {
+fn redirect(request: &Request, to: &str, answer: (&str, &str)) -> Handled {
     let url = url::Url::parse_with_params(to, [answer, ("state", request.parameter("state"))]);
     Ok(Reply::bytes(302, "").header(
         "location",
@@ -53,9 +53,9 @@ fn authorize(world: &mut World, request: &Request) -> Handled {
     if request.parameter("client_id") != CLIENT_ID {
         return Err(Reply::not_found());
     }
-    let back = request.parameter("redirect_uri");
+    let return_url = request.parameter("redirect_uri");
     let Some(login) = world.sessions.visitor.clone() else {
-        return send_back(request, back, ("error", "access_denied"));
+        return redirect(request, return_url, ("error", "access_denied"));
     };
     let code = world.next_uuid();
     world.sessions.grants.insert(
@@ -65,10 +65,10 @@ fn authorize(world: &mut World, request: &Request) -> Handled {
             challenge: request.parameter("code_challenge").into(),
         },
     );
-    send_back(request, back, ("code", &code))
+    redirect(request, return_url, ("code", &code))
 }
 
-/// Errors come under status 200.
+/// Exchanges a one-time code for a token. GitHub sends errors here with status 200.
 fn exchange(world: &mut World, request: &Request) -> Value {
     if (request.field("client_id"), request.field("client_secret")) != (CLIENT_ID, CLIENT_SECRET) {
         return json!({"error": "incorrect_client_credentials"});
@@ -100,10 +100,10 @@ pub fn convert_manifest(world: &mut World, code: &str) -> Handled {
 }
 
 pub fn user(world: &World, request: &Request, actor: &Actor, path: &[&str]) -> Handled {
+    if *actor == Actor::Installation {
+        return Err(Reply::error(403, "Resource not accessible by integration"));
+    }
     match path {
-        _ if *actor == Actor::Installation => {
-            Err(Reply::error(403, "Resource not accessible by integration"))
-        }
         [] => ok(payloads::user(actor.login())),
         ["installations"] => page(
             world,
@@ -113,23 +113,24 @@ pub fn user(world: &World, request: &Request, actor: &Actor, path: &[&str]) -> H
         ),
         ["installations", _, "repositories"] => {
             let login = actor.login().to_lowercase();
-            let given = (0..world.repositories.len())
+            let accessible = (0..world.repositories.len())
                 .filter(|repo| world.repositories[*repo].collaborators.contains_key(&login));
             page(
                 world,
                 request,
                 Some("repositories"),
-                given
+                accessible
                     .map(|repo| world.repository_for(actor, repo))
                     .collect(),
             )
         }
-        _ => Err(unknown()),
+        _ => Err(unknown_endpoint()),
     }
 }
 
 impl Sim {
-    /// Says who is at the browser. They agree to whatever GitHub asks; until then, nobody does.
+    /// Signs `login` in to GitHub in the browser. They agree to every authorization request.
+    /// Until this is called, such requests are denied.
     pub fn browse_as(&self, login: &str) {
         self.world.lock().sessions.visitor = Some(login.to_owned());
     }

@@ -4,8 +4,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::super::{Pull, Repo, Sim};
 use super::model::{BuildState, Trigger, TriggerState};
+use crate::sim::{Pull, Repo, Sim};
 
 /// How a build ends.
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ impl Outcome {
         self
     }
 
-    /// The build ends now; its start moves back to make room for its steps.
+    /// The build ends now, so its start time is moved back by the length of its steps.
     fn apply(&self, build: &mut BuildState) {
         let mut clock =
             Utc::now() - TimeDelta::seconds(self.steps.iter().map(|step| step.seconds).sum());
@@ -166,20 +166,13 @@ impl Repo {
 impl Pull {
     /// Its builds, of any commit, oldest first.
     pub fn builds(&self) -> Vec<Build> {
-        let repos: Vec<_> = self
-            .sim
-            .world
-            .lock()
-            .triggers
-            .iter()
-            .map(|trigger| trigger.repo)
-            .collect();
+        let triggers = self.sim.world.lock().triggers_of(self.id.repo, |_| true);
         let number = self.number().to_string();
         self.sim.builds_where(|build| {
-            build
+            let is_of_our_repository = build
                 .trigger
-                .is_some_and(|trigger| repos[trigger] == self.id.repo)
-                && build.json["substitutions"]["_PR_NUMBER"] == number
+                .is_some_and(|trigger| triggers.contains(&trigger));
+            is_of_our_repository && build.json["substitutions"]["_PR_NUMBER"] == number
         })
     }
 
@@ -237,7 +230,7 @@ impl Build {
 
     /// Approves it, as from Cloud Build's console.
     pub fn approve(&self) -> &Self {
-        self.sim.act(|world| world.decide(self.index, true));
+        self.sim.act(|world| world.approve_build(self.index));
         self
     }
 
@@ -249,7 +242,7 @@ impl Build {
         self
     }
 
-    /// Starts it if need be, and ends it.
+    /// Starts the build if it has not started, and ends it.
     #[track_caller]
     pub fn finish(&self, outcome: Outcome) -> &Self {
         if self.status() != "WORKING" {

@@ -3,9 +3,9 @@
 use chrono::Utc;
 use serde_json::{Value, json};
 
-use super::super::PROJECT;
-use super::super::github::model::{DEFAULT_BRANCH, PullId};
-use super::super::world::World;
+use crate::sim::PROJECT;
+use crate::sim::github::model::{DEFAULT_BRANCH, PullId};
+use crate::sim::world::World;
 
 pub const GLOBAL: &str = "global";
 pub const PROJECT_NUMBER: &str = "123456789012";
@@ -46,8 +46,8 @@ impl Trigger {
         }
     }
 
-    pub fn pull_request(name: &str, gated: CommentControl) -> Self {
-        Self::new(name, Event::PullRequest(gated))
+    pub fn pull_request(name: &str, comment_control: CommentControl) -> Self {
+        Self::new(name, Event::PullRequest(comment_control))
     }
 
     /// Builds each push to `main`.
@@ -114,8 +114,8 @@ impl World {
         let (event, filter) = match trigger.event {
             Event::Manual => return json,
             Event::Push => ("push", json!({"branch": DEFAULT_BRANCH})),
-            Event::PullRequest(gated) => {
-                let control = match gated {
+            Event::PullRequest(comment_control) => {
+                let control = match comment_control {
                     CommentControl::Nobody => "COMMENTS_DISABLED",
                     CommentControl::Outsiders => "COMMENTS_ENABLED_FOR_EXTERNAL_CONTRIBUTORS_ONLY",
                     CommentControl::Everybody => "COMMENTS_ENABLED",
@@ -156,7 +156,11 @@ impl World {
             needs_approval,
             cloud_logging,
             ..
-        } = state.map_or(Trigger::manual(""), |state| state.trigger.clone());
+        } = match state {
+            Some(state) => state.trigger.clone(),
+            // A build without a trigger has the default settings.
+            None => Trigger::manual(""),
+        };
         let mut json = json!({
             "id": id, "projectId": PROJECT, "name": format!("projects/{PROJECT_NUMBER}/locations/{location}/builds/{id}"),
             "createTime": Utc::now(), "timeout": "3600s", "substitutions": substitutions, "source": {},
@@ -185,30 +189,32 @@ impl World {
         index
     }
 
-    /// Moves a build on, and publishes it.
+    /// Sets a build's status, and publishes the build to Pub/Sub.
     pub fn set_status(&mut self, index: usize, status: &str) {
         let build = &mut self.builds[index];
         build.json["status"] = status.into();
-        let moment = if status == "WORKING" {
-            Some("startTime")
-        } else {
-            (!build.is_active()).then_some("finishTime")
-        };
-        if let Some(field) = moment.filter(|field| build.json[field].is_null()) {
-            build.json[field] = json!(Utc::now());
+        if status == "WORKING" && build.json["startTime"].is_null() {
+            build.json["startTime"] = json!(Utc::now());
+        }
+        if !build.is_active() && build.json["finishTime"].is_null() {
+            build.json["finishTime"] = json!(Utc::now());
         }
         let json = build.json.clone();
         let message = self.pubsub(&json);
         self.outbox.post(message);
     }
 
-    pub fn decide(&mut self, build: usize, approved: bool) {
-        self.builds[build].json["approval"]["state"] =
-            if approved { "APPROVED" } else { "REJECTED" }.into();
-        self.set_status(build, if approved { "QUEUED" } else { "CANCELLED" });
+    pub fn approve_build(&mut self, build: usize) {
+        self.builds[build].json["approval"]["state"] = "APPROVED".into();
+        self.set_status(build, "QUEUED");
     }
 
-    fn triggers_of(&self, repo: usize, wanted: impl Fn(Event) -> bool) -> Vec<usize> {
+    pub fn reject_build(&mut self, build: usize) {
+        self.builds[build].json["approval"]["state"] = "REJECTED".into();
+        self.set_status(build, "CANCELLED");
+    }
+
+    pub fn triggers_of(&self, repo: usize, wanted: impl Fn(Event) -> bool) -> Vec<usize> {
         (0..self.triggers.len())
             .filter(|index| {
                 self.triggers[*index].repo == repo && wanted(self.triggers[*index].trigger.event)
@@ -216,12 +222,13 @@ impl World {
             .collect()
     }
 
-    /// Starts the pull-request triggers whose comment control `lets_through`.
-    pub fn build_pull(&mut self, id: PullId, lets_through: impl Fn(CommentControl) -> bool) {
-        for trigger in self.triggers_of(
-            id.repo,
-            |event| matches!(event, Event::PullRequest(gated) if lets_through(gated)),
-        ) {
+    /// Starts each pull-request trigger for which `should_start` accepts its comment control.
+    pub fn build_pull(&mut self, id: PullId, should_start: impl Fn(CommentControl) -> bool) {
+        let is_wanted = |event| match event {
+            Event::PullRequest(comment_control) => should_start(comment_control),
+            Event::Push | Event::Manual => false,
+        };
+        for trigger in self.triggers_of(id.repo, is_wanted) {
             let pull = self.pull(id);
             let mut substitutions = self.substitutions(trigger, &pull.head);
             substitutions["_PR_NUMBER"] = id.number.to_string().into();
@@ -235,14 +242,12 @@ impl World {
 
     pub fn build_on_change(&mut self, id: PullId) {
         let pull = self.pull(id);
-        let (writer, asked) = (
-            self.repositories[id.repo].may_write(&pull.author),
-            pull.body.contains(COMMAND),
-        );
-        self.build_pull(id, |gated| match gated {
+        let author_may_write = self.repositories[id.repo].may_write(&pull.author);
+        let has_command = pull.body.contains(COMMAND);
+        self.build_pull(id, |comment_control| match comment_control {
             CommentControl::Nobody => true,
-            CommentControl::Outsiders => writer,
-            CommentControl::Everybody => writer && asked,
+            CommentControl::Outsiders => author_may_write,
+            CommentControl::Everybody => author_may_write && has_command,
         });
     }
 
