@@ -19,7 +19,7 @@ GOAL = 1.5
 
 
 def check_out(clone: Path, revision: str, directory: Path) -> None:
-    """Borrows the clone's objects. Only what the check reads is written, as a partial clone may lack the rest."""
+    """Checks out only the files that the check reads, since a partial clone may lack the rest."""
     subprocess.run(["git", "clone", "--quiet", "--shared", "--no-checkout", clone, directory], check=True)
     git = ["git", "-C", str(directory)]
     subprocess.run([*git, "update-ref", "--no-deref", "HEAD", revision], check=True)
@@ -34,12 +34,14 @@ def timed(commands: list[list[str]], directory: Path) -> float:
             command, check=False, cwd=directory, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
         )
         # The check exits with 1 when it finds errors, which is a full run too.
-        if done.returncode > int(command[0] != "helm") or done.returncode < 0:
+        allowed_codes = (0,) if command[0] == "helm" else (0, 1)
+        if done.returncode not in allowed_codes:
             sys.exit(f"{' '.join(command)} failed: {done.stderr}")
     return time.perf_counter() - start
 
 
 def compare(label: str, check: list[str], renders: list[list[str]], directory: Path, runs: int) -> bool:
+    # The first run only warms the caches.
     pairs = [(timed([check], directory), timed(renders, directory)) for _ in range(runs + 1)][1:]
     ratio = statistics.median(ours / helm for ours, helm in pairs)
     ours, helm = (statistics.median(times) for times in zip(*pairs))

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `bowsprit can-i --batch` against a real API server, and against itself on ten times the objects.
 
-Needs what conformance/cluster.sh needs on PATH, and a release build in $BOWSPRIT.
+Needs the programs of conformance/cluster.sh on PATH, and a release build in $BOWSPRIT.
 """
 
 import json
@@ -23,7 +23,7 @@ from server import Server
 from worlds import NAMESPACES, Dice, World
 
 QUESTIONS = 5_000
-# The batch repeats the questions, so that starting the process does not drown them.
+# The batch repeats the questions, so that the start-up time of the process does not dominate.
 REPEATS = 20
 RUNS = 5
 TENANTS = 500
@@ -105,7 +105,7 @@ def tenants(count: int) -> tuple[list[Json], list[Json]]:
     return objects, queries
 
 
-def against_itself(scratch: Path) -> bool:
+def growth_with_size(scratch: Path) -> bool:
     figures = []
     for count in (TENANTS, 10 * TENANTS):
         objects, queries = tenants(count)
@@ -123,7 +123,7 @@ def against_itself(scratch: Path) -> bool:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        met = [against_the_server(Path(scratch)), against_itself(Path(scratch))]
+        met = [against_the_server(Path(scratch)), growth_with_size(Path(scratch))]
     if not all(met):
         raise SystemExit("missed: at least 100 times the server's speed, and at most 12 times the cost")
 

@@ -1,4 +1,4 @@
-"""Questions about access, each aimed at or just beside something that a binding grants."""
+"""Random questions about access. Each asks for something that a binding grants, or for something slightly different."""
 
 import json
 
@@ -20,7 +20,7 @@ from worlds import (
 
 
 def apparent_identity(dice: Dice, subject: Json, bound: Json) -> Json:
-    """Someone that subject names, or looks as if it names."""
+    """An identity that `subject` matches, or only appears to match."""
     name = subject["name"].lower()
     namespace = dice.choice(NAMESPACES)
     if subject["kind"] == "ServiceAccount":
@@ -39,7 +39,7 @@ def apparent_identity(dice: Dice, subject: Json, bound: Json) -> Json:
 
 
 def apparent_request(world: World, source: Json, namespace: str) -> Json:
-    """A request that the rule source allows, or looks as if it allows."""
+    """A request that the rule `source` allows, or only appears to allow."""
     dice = world.dice
     verb = dice.choice(source["verbs"]).lower()
     if "nonResourceURLs" in source:
@@ -74,8 +74,8 @@ def apparent_request(world: World, source: Json, namespace: str) -> Json:
     }
 
 
-def nudge(world: World, query: Json) -> str:
-    """Changes one thing about query, and returns which."""
+def mutate(world: World, query: Json) -> str:
+    """Changes one field of `query`, and returns the kind of change."""
     dice = world.dice
     if "path" in query:
         what = dice.weighted(path=6, verb=2, identity=2)
@@ -133,7 +133,7 @@ def nudge(world: World, query: Json) -> str:
 
 def access_query(world: World, live_roles: list[Json]) -> tuple[Json, str]:
     dice = world.dice
-    if dice.chance(0.03):  # what the built-in policy says
+    if dice.chance(0.03):  # a question about the built-in roles
         identity = dice.choice(
             [
                 world.identity(),
@@ -150,7 +150,9 @@ def access_query(world: World, live_roles: list[Json]) -> tuple[Json, str]:
         **apparent_identity(dice, dice.choice(bound["subjects"]), bound),
         **apparent_request(world, source, namespace_of(bound) or dice.choice(NAMESPACES + [""])),
     }
-    return query, nudge(world, query) if dice.chance(0.55) else "direct"
+    if dice.chance(0.55):
+        return query, mutate(world, query)
+    return query, "direct"
 
 
 def access_world(server: Server, dice: Dice) -> Recording:

@@ -18,7 +18,7 @@ from worlds import NAMES, NAMESPACES, URLS, VERBS, Dice, Recording, World
 
 
 def narrowed(dice: Dice, source: Json) -> Json:
-    """A rule that asks for part of source, or looks as if it does."""
+    """A rule that asks for part of what `source` grants, or only appears to."""
     result = {key: dice.some(values, 1, 2) for key, values in sorted(source.items())}
     instead_of_star = {
         "verbs": VERBS,
@@ -61,7 +61,7 @@ def widen(world: World, target: Json) -> None:
 
 
 class Actor:
-    """Someone who may write RBAC objects, with a few rights to pass on."""
+    """An identity that may write RBAC objects, and holds a few permissions that it could grant to others."""
 
     def __init__(self, world: World) -> None:
         dice = world.dice

@@ -33,7 +33,7 @@ def run(*command: str | Path, stdin: str = "", env: dict[str, str] | None = None
 
 
 def finish_workloads(server: Server, namespace: str) -> None:
-    """Does what the controllers of Jobs and Deployments would, had the cluster any nodes."""
+    """Marks Jobs as complete and Deployments as ready, since the cluster has no nodes to run them."""
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     jobs = f"/apis/batch/v1/namespaces/{namespace}/jobs"
     for job in server.admin("GET", jobs)["items"]:
@@ -107,14 +107,16 @@ def refusals(audit_log: Path, user: str) -> set[str]:
     return {f"{event['verb']} {event['requestURI']}" for event in refused}
 
 
-def try_role(bowsprit: str, kubeconfig: Path, helm: str, source: Path, flags: bool, scratch: Path) -> None:
+def try_role(
+    bowsprit: str, kubeconfig: Path, helm: str, source: Path, with_optional_flags: bool, scratch: Path
+) -> None:
     server = Server(kubeconfig)
     name = f"trial-{uuid.uuid4().hex[:8]}"
     user = f"system:serviceaccount:default:{name}"
     major = run(helm, "version", "--template", "{{.Version}}")[1]
     chart = scratch / "chart"
     shutil.copytree(source, chart)
-    options = "wait = true\ncreate_namespace = true\n" if flags else ""
+    options = "wait = true\ncreate_namespace = true\n" if with_optional_flags else ""
     (scratch / ".bowsprit.toml").write_text(
         f'[[chart]]\npath = "chart"\n[[chart.installer]]\nuser = "{user}"\nhelm = {major}\n{options}'
     )
@@ -127,21 +129,24 @@ def try_role(bowsprit: str, kubeconfig: Path, helm: str, source: Path, flags: bo
         raise SystemExit(f"the printed roles leave findings: {left}")
 
     env = {**os.environ, "KUBECONFIG": str(kubeconfig), "HOME": str(scratch)}
-    if not flags:
+    if not with_optional_flags:
         server.admin("POST", "/api/v1/namespaces", make("v1", "Namespace", name))
     run("kubectl", "apply", "-f", "-", stdin=roles, env=env)
     server.settle()
     as_installer = ["--kube-as-user", user, "--namespace", name, "--timeout", "60s"]
-    as_installer += ["--wait"] if flags else []
+    only_for_install = []
+    if with_optional_flags:
+        as_installer.append("--wait")
+        only_for_install.append("--create-namespace")
     with stand_in_controllers(kubeconfig, name):
-        run(helm, "install", name, chart, *as_installer, *(["--create-namespace"] if flags else []), env=env)
+        run(helm, "install", name, chart, *as_installer, *only_for_install, env=env)
         run(helm, "upgrade", name, chart, *as_installer, "--set", "replicas=2", env=env)
         run(helm, "uninstall", name, *as_installer, env=env)
     if refused := refusals(kubeconfig.parent / "audit.log", user):
         raise SystemExit(f"Helm {major} was refused {sorted(refused)} with:\n{roles}")
     # The next trial has to create them again.
     run("kubectl", "delete", "customresourcedefinitions", "--all", env=env)
-    how = " with --wait and --create-namespace" if flags else ""
+    how = " with --wait and --create-namespace" if with_optional_flags else ""
     print(f"Helm {major} installs, upgrades and uninstalls {source.resolve().name}{how}")
 
 
@@ -155,9 +160,9 @@ def main() -> None:
 
     for chart in args.charts:
         for helm in args.helm:
-            for flags in (False, True):
+            for with_optional_flags in (False, True):
                 with tempfile.TemporaryDirectory() as scratch:
-                    try_role(args.bowsprit, args.kubeconfig, helm, chart, flags, Path(scratch))
+                    try_role(args.bowsprit, args.kubeconfig, helm, chart, with_optional_flags, Path(scratch))
 
 
 if __name__ == "__main__":

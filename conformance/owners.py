@@ -129,7 +129,7 @@ def ownerref_world(server: Server, dice: Dice) -> Recording:
             if update:
                 query["old"] = query["object"]
                 query["object"] = dependent(*place, edited_references(dice, references, owners))
-            with server.holding([query["old"]] if update else []):
+            with server.temporarily_create([query["old"]] if update else []):
                 queries.append({**query, **server.attempt(identity, query["object"], update)})
     return [definition(*o) for o in owners if o in CUSTOM_OWNERS] + world.objects, queries
 

@@ -58,7 +58,7 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     for namespace in NAMESPACES:
         server.admin("POST", "/api/v1/namespaces", make("v1", "Namespace", namespace), tolerate=[409])
-    with server.holding([definition(*owner) for owner in CUSTOM_OWNERS]):
+    with server.temporarily_create([definition(*owner) for owner in CUSTOM_OWNERS]):
         record(server, args.out, args.seed, "access", access_world, 100)
         record(server, args.out, args.seed, "escalation", escalation_world, 40)
         wait_for_custom_owners(server)

@@ -111,7 +111,7 @@ class Server:
         return [{"apiVersion": f"{RBAC}/v1", "kind": kind, **item} for item in items]
 
     @contextlib.contextmanager
-    def holding(self, objects: list[Json]) -> Iterator[None]:
+    def temporarily_create(self, objects: list[Json]) -> Iterator[None]:
         with contextlib.ExitStack() as stack:
             for obj in objects:
                 self.admin("POST", self.path(obj), obj)
@@ -129,7 +129,7 @@ class Server:
         return bool(reply["status"]["allowed"])
 
     def attempt(self, identity: Json, obj: Json, update: bool = False) -> Json:
-        """Writes obj as identity in dry-run mode. Only verdicts come back; an invalid object is fatal."""
+        """Writes `obj` as `identity` in dry-run mode, and returns whether that is allowed. An invalid object is fatal."""
         path = self.path(obj, named=update) + "?dryRun=All"
         status, reply = self.request("PUT" if update else "POST", path, obj, identity)
         if status not in (200, 201, 403, 404):
@@ -152,13 +152,13 @@ class Server:
                 binding(user, namespace, marker["kind"], user, [{"kind": "User", "name": user}]),
             ]
             queries.append({**person(user), "verb": "get", "resource": resource, "namespace": "default"})
-        with self.holding(objects):
+        with self.temporarily_create(objects):
             wait_until("the authorizer", lambda: all(map(self.review, queries)))
 
     @contextlib.contextmanager
     def world(self, objects: list[Json]) -> Iterator[list[Json]]:
         """Installs objects for the length of the block, and yields every role as the server has it."""
-        with self.holding(objects):
+        with self.temporarily_create(objects):
             self.settle()
             cluster_roles = self.all_of("ClusterRole")
             yield cluster_roles + self.all_of("Role")

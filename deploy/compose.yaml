@@ -21,7 +21,7 @@ services:
       - cache:/var/lib/bowsprit
     tmpfs:
       - /tmp
-    # Put a proxy that ends TLS in front of this.
+    # Put a proxy that terminates TLS in front of this.
     ports:
       - 127.0.0.1:8080:8080
     networks: [default, database]
@@ -45,7 +45,7 @@ services:
       - database:/var/lib/postgresql/data
     networks: [database]
     healthcheck:
-      # Over TCP, because the first start runs a temporary server on the socket alone.
+      # The check uses TCP, because the first start runs a temporary server on the socket alone.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=bowsprit]
       interval: 2s
       retries: 30

@@ -75,6 +75,7 @@ found() {
   have "$program"
 }
 
+# Finds a program, or else installs it with the first package manager that has it.
 # need PROGRAM CONDA_PACKAGE [APT_PACKAGE [BREW_FORMULA]]
 need() {
   found "$1" "$tools/$1/bin" && return
@@ -106,7 +107,7 @@ google_provider() {
   fi
 }
 
-# conda-forge has none. Debian's package is only unpacked, since installing it would start a server.
+# conda-forge has no promtool. Debian's package is only unpacked, since installing it would start a server.
 promtool_from_deb() {
   local prefix=$tools/promtool
   have apt-get && mkdir -p "$prefix" || return 1

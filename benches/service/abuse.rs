@@ -17,7 +17,8 @@ pub fn run() {
     let service = Service::start(&config, Some(postgres.new_database()));
     let url = service.url.as_str();
     let measure = || answer_times(url, &good, 2, PERIOD, Duration::from_millis(50));
-    let (calm, memory_before) = (measure(), memory(&service));
+    let calm = measure();
+    let memory_before = memory(&service);
 
     let forged = Delivery {
         body: good.body.replace("opened", "closed"),
@@ -30,17 +31,14 @@ pub fn run() {
     let end = Instant::now() + PERIOD;
     std::thread::scope(|scope| {
         let slow = scope.spawn(|| slow_clients(url));
-        let oversized = scope.spawn(|| repeat(end, 413, || announce(url, 1 << 30)?.status()));
-        let unsigned = scope.spawn(|| repeat(end, 401, || Client::connect(url)?.post(&forged)));
-        let bulky = [(); 4]
-            .map(|()| scope.spawn(|| repeat(end, 401, || Client::connect(url)?.post(&large))));
-        let peak = scope.spawn(|| {
-            let sample = || {
-                std::thread::sleep(Duration::from_millis(100));
-                (Instant::now() < end).then(|| memory(&service))
-            };
-            std::iter::from_fn(sample).fold(0.0, f64::max)
+        let oversized =
+            scope.spawn(|| repeat_until(end, 413, || send_head(url, 1 << 30)?.status()));
+        let unsigned =
+            scope.spawn(|| repeat_until(end, 401, || Client::connect(url)?.post(&forged)));
+        let large_bodies = [(); 4].map(|()| {
+            scope.spawn(|| repeat_until(end, 401, || Client::connect(url)?.post(&large)))
         });
+        let peak = scope.spawn(|| peak_memory_until(end, &service));
         let flooded = measure();
         println!(
             "good deliveries: all {} accepted, p99 {:.1?}; calm p99 {:.1?}",
@@ -59,11 +57,13 @@ pub fn run() {
             let times = thread.join().unwrap();
             println!("{what}: {} refused, p99 {:.1?}", times.len(), p99(&times));
         }
-        let bulky: usize = bulky
+        let large_bodies: usize = large_bodies
             .into_iter()
             .map(|thread| thread.join().unwrap().len())
             .sum();
-        println!("20 MiB bodies with bad signatures: {bulky} read and refused, the rest cut off");
+        println!(
+            "20 MiB bodies with bad signatures: {large_bodies} read and refused, the rest cut off"
+        );
         println!(
             "{SLOW_CLIENTS} stalled clients: the last was dropped after {:.1?}",
             slow.join().unwrap()
@@ -71,8 +71,17 @@ pub fn run() {
     });
 }
 
-/// Sends a head that promises `length` bytes.
-fn announce(url: &str, length: usize) -> io::Result<Client> {
+fn peak_memory_until(end: Instant, service: &Service) -> f64 {
+    let mut peak: f64 = 0.0;
+    while Instant::now() < end {
+        peak = peak.max(memory(service));
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    peak
+}
+
+/// Sends only the head of a request whose body would have `length` bytes.
+fn send_head(url: &str, length: usize) -> io::Result<Client> {
     let mut client = Client::connect(url)?;
     let head = format!(
         "POST /webhooks/github HTTP/1.1\r\nx-hub-signature-256: sha256=00\r\ncontent-length: {length}\r\n\r\n"
@@ -81,22 +90,24 @@ fn announce(url: &str, length: usize) -> io::Result<Client> {
     Ok(client)
 }
 
+/// Stalls many clients halfway through a body, and returns how long the service keeps them.
 fn slow_clients(url: &str) -> Duration {
     let stalled = |_| {
-        let mut client = announce(url, 200_000).unwrap();
+        let mut client = send_head(url, 200_000).unwrap();
         client.write(&[b' '; 100_000]).unwrap();
         client
     };
     let clients: Vec<_> = (0..SLOW_CLIENTS).map(stalled).collect();
     let started = Instant::now();
-    clients
-        .into_iter()
-        .for_each(|mut client| drop(client.status()));
+    for mut client in clients {
+        // This returns when the service answers or hangs up.
+        _ = client.status();
+    }
     started.elapsed()
 }
 
-/// The times of the requests that got `status`, sorted. None may succeed.
-fn repeat(end: Instant, status: u16, request: impl Fn() -> io::Result<u16>) -> Vec<Duration> {
+/// Repeats a bad request, and returns the response times of those that got `status`.
+fn repeat_until(end: Instant, status: u16, request: impl Fn() -> io::Result<u16>) -> Vec<Duration> {
     let mut times = Vec::new();
     while Instant::now() < end {
         let sent = Instant::now();
@@ -107,6 +118,5 @@ fn repeat(end: Instant, status: u16, request: impl Fn() -> io::Result<u16>) -> V
         }
         std::thread::sleep(Duration::from_millis(2));
     }
-    times.sort();
     times
 }

@@ -1,13 +1,14 @@
-//! From a build's message to its comment: how soon, with how many calls, and through a storm.
+//! How soon a build's comment is posted and with how many calls, and whether any is lost when
+//! messages are dropped and the service is killed.
 
 #[path = "../../tests/integration/service/builds/simulation.rs"]
 mod simulation;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crate::harness::{Postgres, Service, world};
-use crate::load::wait_until_idle;
-use crate::sim::{Call, Change};
+use crate::load::{percentile, wait_until_idle};
+use crate::sim::{Build, Call, Change, Pull, Sim};
 
 const BUILDS: usize = 200;
 const PULLS: usize = 20;
@@ -48,48 +49,51 @@ pub fn latency() {
         + "--- FAIL: TestFleet (1.00s)";
     wait_until_idle(&service.database());
 
-    for name in ["passed", "failed"] {
-        let (mut answers, mut comments, mut most_calls) = (Vec::new(), Vec::new(), 0);
-        for pull in pulls.iter().cycle().take(BUILDS) {
-            sim.take_calls();
-            let build = pull.start_build();
-            build.start();
-            wait_until_idle(&service.database());
-            let (_, messages) = sim.intercept(|| {
-                if name == "passed" {
-                    build.succeed(&[])
-                } else {
-                    build.fail("test", &log)
-                }
-            });
-            let sent = Instant::now();
-            sim.deliver(&messages[0]);
-            answers.push(sent.elapsed());
-            let is_post = |call: &Call| call.method == "POST" && call.path.ends_with("/comments");
-            comments.push(
-                sim.wait_for("the comment", || sim.calls().into_iter().find(is_post))
-                    .at
-                    - sent,
-            );
-            wait_until_idle(&service.database());
-            // The sweep's look at the App's deliveries belongs to no build.
-            let is_builds = |call: &&Call| call.is_github_api() && !call.path.contains("/hook/");
-            most_calls = most_calls.max(sim.calls().iter().filter(is_builds).count());
-        }
-        let (answer, median, slow) = (
-            percentile(&mut answers, 95),
-            percentile(&mut comments, 50),
-            percentile(&mut comments, 95),
-        );
-        println!(
-            "{BUILDS} builds that {name}: comment after {median:.1?} at p50 and {slow:.1?} at p95 (goal: under 100 ms), \
-             {:.1} times the {answer:.1?} to acknowledge; at most {most_calls} GitHub calls (goal: 4)",
-            slow.div_duration_f64(answer)
-        );
-    }
+    measure_comments(&sim, &service, &pulls, "passed", |build| {
+        _ = build.succeed(&[])
+    });
+    measure_comments(&sim, &service, &pulls, "failed", |build| {
+        _ = build.fail("test", &log)
+    });
 }
 
-fn percentile(times: &mut [Duration], percent: usize) -> Duration {
-    times.sort();
-    times[times.len() * percent / 100]
+fn measure_comments(
+    sim: &Sim,
+    service: &Service,
+    pulls: &[Pull],
+    label: &str,
+    finish: impl Fn(&Build),
+) {
+    let is_new_comment = |call: &Call| call.method == "POST" && call.path.ends_with("/comments");
+    // The periodic check of the App's deliveries belongs to no build.
+    let is_for_the_build = |call: &Call| call.is_github_api() && !call.path.contains("/hook/");
+    let mut times_to_acknowledge = Vec::new();
+    let mut times_to_comment = Vec::new();
+    let mut most_calls = 0;
+    for pull in pulls.iter().cycle().take(BUILDS) {
+        sim.take_calls();
+        let build = pull.start_build();
+        build.start();
+        wait_until_idle(&service.database());
+        let (_, messages) = sim.intercept(|| finish(&build));
+
+        let sent = Instant::now();
+        sim.deliver(&messages[0]);
+        times_to_acknowledge.push(sent.elapsed());
+        let comment = sim.wait_for("the comment", || {
+            sim.calls().into_iter().find(is_new_comment)
+        });
+        times_to_comment.push(comment.at - sent);
+
+        wait_until_idle(&service.database());
+        most_calls = most_calls.max(sim.calls().into_iter().filter(is_for_the_build).count());
+    }
+    let acknowledge_p95 = percentile(&times_to_acknowledge, 95);
+    let p50 = percentile(&times_to_comment, 50);
+    let p95 = percentile(&times_to_comment, 95);
+    println!(
+        "{BUILDS} builds that {label}: comment after {p50:.1?} at p50 and {p95:.1?} at p95 (goal: under 100 ms), \
+         {:.1} times the {acknowledge_p95:.1?} to acknowledge; at most {most_calls} GitHub calls (goal: 4)",
+        p95.div_duration_f64(acknowledge_p95)
+    );
 }

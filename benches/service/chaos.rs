@@ -29,51 +29,54 @@ pub fn run() {
             pull.last_build().succeed(&[]);
             pull.start_build();
         }
-        pulls
-            .iter()
-            .for_each(|pull| _ = pull.last_build().succeed(&[]));
+        for pull in &pulls {
+            pull.last_build().succeed(&[]);
+        }
         pulls
     });
-    messages
-        .chunks_mut(300)
-        .for_each(|nearby| random.shuffle(nearby));
+    for nearby in messages.chunks_mut(300) {
+        random.shuffle(nearby);
+    }
     let deliveries: Vec<_> = messages.iter().map(|message| sim.sign(message)).collect();
 
-    let (next, started, mut kills) = (AtomicUsize::new(0), Instant::now(), 0);
+    let next = AtomicUsize::new(0);
+    let started = Instant::now();
+    let mut kills = 0;
     std::thread::scope(|scope| {
         for _ in 0..2 {
             scope.spawn(|| send(&deliveries, &next, &urls));
         }
-        let (mut crashed, mut outage) = (false, None);
-        while next.load(Ordering::Relaxed) < deliveries.len()
-            || outage.is_none_or(|at: Instant| at.elapsed() < OUTAGE)
-        {
+        let mut postgres_has_crashed = false;
+        let mut outage_began: Option<Instant> = None;
+        loop {
             sleep(Duration::from_millis(random.u64(1000..6000)));
             replicas[random.usize(..3)].restart();
             kills += 1;
             let sent = next.load(Ordering::Relaxed);
-            if !crashed && sent > EVENTS / 5 {
+            if !postgres_has_crashed && sent > EVENTS / 5 {
                 postgres.crash();
                 sleep(Duration::from_secs(3));
                 postgres.start();
-                crashed = true;
-            } else if outage.is_none() && sent > EVENTS / 2 {
+                postgres_has_crashed = true;
+            } else if outage_began.is_none() && sent > EVENTS / 2 {
                 sim.fail(" /api/", usize::MAX, Fault::Down);
-                outage = Some(Instant::now());
+                outage_began = Some(Instant::now());
+            }
+            let outage_is_over = outage_began.is_some_and(|began| began.elapsed() >= OUTAGE);
+            if sent >= deliveries.len() && outage_is_over {
+                break;
             }
         }
         sim.heal();
     });
     wait_until_idle(&database);
-    // A comment whose poster was killed is looked at again when its claim runs out.
+    // If a replica was killed while posting a comment, another retries when the claim expires.
     sleep(Duration::from_secs(30));
     wait_until_idle(&database);
 
     let counts: Vec<_> = pulls.iter().flat_map(comments_for_each_build).collect();
-    let (lost, doubled) = (
-        counts.iter().filter(|n| **n == 0).count(),
-        counts.iter().filter(|n| **n > 1).count(),
-    );
+    let lost = counts.iter().filter(|count| **count == 0).count();
+    let doubled = counts.iter().filter(|count| **count > 1).count();
     println!(
         "{} events, {kills} kills, a Postgres crash, GitHub down {OUTAGE:?}: {:.0?}",
         deliveries.len(),
@@ -98,14 +101,20 @@ pub fn run() {
 /// Sends each delivery until some replica answers 2xx, and then never again.
 fn send(deliveries: &[Delivery], next: &AtomicUsize, urls: &[String]) {
     while let Some(delivery) = deliveries.get(next.fetch_add(1, Ordering::Relaxed)) {
-        let is_answered = |_| {
-            sleep(Duration::from_millis(15));
-            let status = Client::connect(&urls[fastrand::usize(..urls.len())])
-                .and_then(|mut client| client.post(delivery));
-            matches!(status, Ok(200..300))
-        };
-        assert!((0..5000).any(is_answered), "no replica answers");
+        send_until_accepted(delivery, urls);
     }
+}
+
+fn send_until_accepted(delivery: &Delivery, urls: &[String]) {
+    for _ in 0..5000 {
+        sleep(Duration::from_millis(15));
+        let url = &urls[fastrand::usize(..urls.len())];
+        let status = Client::connect(url).and_then(|mut client| client.post(delivery));
+        if matches!(status, Ok(200..300)) {
+            return;
+        }
+    }
+    panic!("no replica answers");
 }
 
 fn comments_for_each_build(pull: &Pull) -> Vec<usize> {
@@ -122,26 +131,26 @@ fn comments_for_each_build(pull: &Pull) -> Vec<usize> {
         .collect()
 }
 
-/// Kills the only replica while it holds a job, and times another's finishing it.
+/// Kills the only replica while it holds a job, and measures how soon another finishes that job.
 fn resume_time(
     sim: &Sim,
     pull: &Pull,
-    [mut doomed, mut heir, mut third]: [Service; 3],
+    [mut first, mut second, mut third]: [Service; 3],
 ) -> Duration {
-    heir.terminate();
+    second.terminate();
     third.terminate();
-    sim.deliver_to(&doomed.url);
+    sim.deliver_to(&first.url);
     let build = pull.start_build();
-    wait_until_idle(&doomed.database());
+    wait_until_idle(&first.database());
     sim.fail(
         "GET .*/pulls/",
         1,
         Fault::SlowReply(Duration::from_secs(15)),
     );
     build.succeed(&[]);
-    heir.launch();
+    second.launch();
     sleep(Duration::from_millis(300));
-    doomed.kill();
+    first.kill();
     let killed = Instant::now();
     pull.wait_for_comment(&build.id());
     killed.elapsed()

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::harness::{Postgres, Request, Service};
 use crate::history::{self, BUSY, QUIET};
-use crate::load::memory;
+use crate::load::{memory, percentile};
 use crate::sim::{Auth, Push, Sim};
 
 const SIZES: [u32; 2] = [100_000, 1_000_000];
@@ -19,18 +19,17 @@ const SAMPLES: usize = 60;
 const TOKEN: &str = "the-benchmarks-own-token";
 
 pub fn run() {
-    let (postgres, sim) = (Postgres::durable(), Sim::start());
+    let postgres = Postgres::durable();
+    let sim = Sim::start();
     let config = format!(
         "[retention]\npayload_days = {DAYS}\nlog_days = {DAYS}\n\
          [[dashboard.api_token]]\ntoken = '{TOKEN}'\nadmin = true\n{}{}",
         sim.config(Auth::App, Push::Token),
         history::config()
     );
-    let mut services = SIZES.map(|size| {
-        let (service, started) = (
-            Service::start(&config, Some(postgres.new_database())),
-            Instant::now(),
-        );
+    let [mut small, mut large] = SIZES.map(|size| {
+        let service = Service::start(&config, Some(postgres.new_database()));
+        let started = Instant::now();
         history::fill(&service.database(), size, DAYS);
         println!(
             "made {} builds in {:.0?}",
@@ -39,37 +38,49 @@ pub fn run() {
         );
         service
     });
-    services[1].database().execute("checkpoint");
-    services.iter_mut().for_each(Service::restart);
-    println!("memory when idle: {:.0} MiB", memory(&services[1]));
+    large.database().execute("checkpoint");
+    small.restart();
+    large.restart();
+    println!("memory when idle: {:.0} MiB", memory(&large));
 
     println!(
         "{:<58} {:>9} {:>9} {:>6} {:>9}",
         "median, and p95 at 1,000,000", "100,000", "1,000,000", "ratio", "p95"
     );
-    let (mut worst_ratio, mut worst_p95) = (0.0, Duration::ZERO);
-    let [small, large] = services.each_ref().map(routes);
-    for ((label, small), (_, large)) in small.iter().zip(&large) {
-        // In turns, so that both meet the same noise.
-        let turns =
-            (0..WARM_UP + SAMPLES).map(|_| (time(&services[0], small), time(&services[1], large)));
-        let (mut small, mut large): (Vec<_>, Vec<_>) = turns.skip(WARM_UP).unzip();
-        small.sort();
-        large.sort();
-        let (small, p95, large) = (
-            small[SAMPLES / 2],
-            large[SAMPLES * 95 / 100 - 1],
-            large[SAMPLES / 2],
-        );
-        let ratio = large.div_duration_f64(small);
-        println!("{label:<58} {small:>9.1?} {large:>9.1?} {ratio:>6.2} {p95:>9.1?}");
-        (worst_ratio, worst_p95) = (ratio.max(worst_ratio), p95.max(worst_p95));
+    let small_values = placeholder_values(&small);
+    let large_values = placeholder_values(&large);
+    let routes = routes();
+    let mut worst_ratio: f64 = 0.0;
+    let mut worst_p95 = Duration::ZERO;
+    for route in &routes {
+        let small_path = fill_in(route, &small_values);
+        let large_path = fill_in(route, &large_values);
+        let mut small_times = Vec::new();
+        let mut large_times = Vec::new();
+        // The two take turns, so that a change in the machine's load falls on both.
+        for _ in 0..WARM_UP + SAMPLES {
+            small_times.push(time(&small, &small_path));
+            large_times.push(time(&large, &large_path));
+        }
+        let small_median = percentile(&small_times[WARM_UP..], 50);
+        let large_median = percentile(&large_times[WARM_UP..], 50);
+        let p95 = nearest_rank_p95(&large_times[WARM_UP..]);
+        let ratio = large_median.div_duration_f64(small_median);
+        println!("{route:<58} {small_median:>9.1?} {large_median:>9.1?} {ratio:>6.2} {p95:>9.1?}");
+        worst_ratio = worst_ratio.max(ratio);
+        worst_p95 = worst_p95.max(p95);
     }
     println!(
         "{} routes: worst ratio {worst_ratio:.2} (goal: 1.5), worst p95 {worst_p95:.1?} (goal: 50 ms)",
-        large.len()
+        routes.len()
     );
-    println!("memory afterwards: {:.0} MiB", memory(&services[1]));
+    println!("memory afterwards: {:.0} MiB", memory(&large));
+}
+
+fn nearest_rank_p95(times: &[Duration]) -> Duration {
+    let mut sorted = times.to_vec();
+    sorted.sort();
+    sorted[sorted.len() * 95 / 100 - 1]
 }
 
 fn time(service: &Service, path: &str) -> Duration {
@@ -81,9 +92,10 @@ fn time(service: &Service, path: &str) -> Duration {
     started.elapsed()
 }
 
-/// Each route's pattern and its address. What a pattern names lies nine tenths of the way back.
-fn routes(service: &Service) -> Vec<(String, String)> {
-    let deep = service.database().rows(
+/// Values for the placeholders in the routes, taken from nine tenths of the way back in the history.
+/// Those whose names start with `deep_` are cursors.
+fn placeholder_values(service: &Service) -> Value {
+    let mut rows = service.database().rows(
         "select id as build, left(id, 8) as id_start, left(commit, 7) as commit, pull_request as pull,
                 (created_at at time zone 'utc')::date as day,
                 (extract(epoch from created_at) * 1e6)::bigint || ' ' || id as deep_build, pull_request as deep_pull,
@@ -98,36 +110,35 @@ fn routes(service: &Service) -> Vec<(String, String)> {
                              offset (select count(*) / 10 from builds) limit 1)
          order by created_at limit 1"
     );
-    let fill = |pattern: &str| {
-        let path = pattern.replace("{repo}", BUSY).replace("{quiet}", QUIET);
-        deep[0]
-            .as_object()
-            .unwrap()
-            .iter()
-            .fold(path, |path, (name, value)| {
-                let text = match value {
-                    Value::String(text) => text.clone(),
-                    other => other.to_string(),
-                };
-                let text = if name.starts_with("deep_") {
-                    BASE64_URL_SAFE_NO_PAD.encode(text)
-                } else {
-                    text
-                };
-                path.replace(&format!("{{{name}}}"), &text)
-            })
-    };
-    let twins = PAGES_WITH_A_TWIN
-        .iter()
-        .flat_map(|path| [path.to_string(), format!("/api/v1{path}")]);
-    twins
-        .chain(OTHERS.iter().map(ToString::to_string))
-        .map(|pattern| (pattern.clone(), fill(&pattern)))
-        .collect()
+    rows.remove(0)
 }
 
-/// Each has the same address in the API.
-const PAGES_WITH_A_TWIN: &[&str] = &[
+fn fill_in(route: &str, values: &Value) -> String {
+    let mut path = route.replace("{repo}", BUSY).replace("{quiet}", QUIET);
+    for (name, value) in values.as_object().unwrap() {
+        let mut text = match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        if name.starts_with("deep_") {
+            text = BASE64_URL_SAFE_NO_PAD.encode(text);
+        }
+        path = path.replace(&format!("{{{name}}}"), &text);
+    }
+    path
+}
+
+fn routes() -> Vec<String> {
+    let mut routes = Vec::new();
+    for page in PAGES_ALSO_IN_THE_API {
+        routes.push(page.to_string());
+        routes.push(format!("/api/v1{page}"));
+    }
+    routes.extend(OTHER_ROUTES.iter().map(ToString::to_string));
+    routes
+}
+
+const PAGES_ALSO_IN_THE_API: &[&str] = &[
     "/builds",
     "/builds?cursor={deep_build}",
     "/builds?repository={quiet}&cursor={deep_build}",
@@ -166,7 +177,7 @@ const PAGES_WITH_A_TWIN: &[&str] = &[
     "/help",
 ];
 
-const OTHERS: &[&str] = &[
+const OTHER_ROUTES: &[&str] = &[
     "/",
     "/repos/{repo}/badge.svg",
     "/operations",

@@ -1,4 +1,4 @@
-//! What a service with nothing to do asks of Postgres.
+//! How many database transactions an idle service makes.
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -17,7 +17,8 @@ pub fn run() {
             .as_f64()
             .unwrap()
     };
-    let (before, after) = (count_after(PERIOD / 3), count_after(PERIOD));
+    let before = count_after(PERIOD / 3);
+    let after = count_after(PERIOD);
     println!(
         "{:.1} transactions a second",
         (after - before) / PERIOD.as_secs_f64()

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::harness::{Database, Postgres, Service, world};
-use crate::load::{self, answer_times, p99};
+use crate::load::{self, answer_times, median, p99};
 use crate::sim::{Change, Fault};
 use crate::support::project_path;
 
@@ -20,7 +20,7 @@ pub fn run() {
     while_saturated(&postgres);
 }
 
-/// GitHub does not answer, so that the workers hold their jobs and, like pgbench, only intake runs.
+/// GitHub is made to hang, which blocks the workers. Then only intake runs, as with pgbench.
 fn throughput(postgres: &Postgres) {
     let (sim, repo, config) = world();
     let webhook = load::webhook(&sim, &repo);
@@ -29,33 +29,34 @@ fn throughput(postgres: &Postgres) {
         usize::MAX,
         Fault::SlowReply(Duration::from_secs(60)),
     );
-    let with_job = format!(
+    let insert_with_job = format!(
         "with stored as ({INSERT} returning external_id) \
          select (graphile_worker.add_job('talk', json_build_object('delivery', external_id), 'lane')).id from stored"
     );
-    let mut rates = [const { Vec::new() }; 3];
+    let mut our_rates = Vec::new();
+    let mut rates_with_job = Vec::new();
+    let mut insert_only_rates = Vec::new();
     for _ in 0..ROUNDS {
         let service = Service::start(&config, Some(postgres.new_database()));
         let answered = answer_times(&service.url, &webhook, CLIENTS, ROUND, Duration::ZERO).len();
         let database = service.database();
         drop(service);
         assert_eq!(database.count("deliveries"), answered as i64);
-        rates[0].push(answered as f64 / ROUND.as_secs_f64());
-        rates[1].push(pgbench(&database, &with_job, &webhook.body));
-        rates[2].push(pgbench(&database, INSERT, &webhook.body));
+        our_rates.push(answered as f64 / ROUND.as_secs_f64());
+        rates_with_job.push(pgbench(&database, &insert_with_job, &webhook.body));
+        insert_only_rates.push(pgbench(&database, INSERT, &webhook.body));
     }
-    let [ours, both, bare] = rates.map(|mut rates| {
-        rates.sort_by(f64::total_cmp);
-        rates[ROUNDS / 2]
-    });
+    let ours = median(our_rates);
+    let with_job = median(rates_with_job);
+    let insert_only = median(insert_only_rates);
     println!("25 KB deliveries from {CLIENTS} clients, median of {ROUNDS} rounds: {ours:.0}/s");
     println!(
-        "  pgbench, the delivery and its job: {both:.0}/s, ratio {:.2} (goal: at least 0.9)",
-        ours / both
+        "  pgbench, the delivery and its job: {with_job:.0}/s, ratio {:.2} (goal: at least 0.9)",
+        ours / with_job
     );
     println!(
-        "  pgbench, a bare insert: {bare:.0}/s, ratio {:.2}",
-        ours / bare
+        "  pgbench, a bare insert: {insert_only:.0}/s, ratio {:.2}",
+        ours / insert_only
     );
 }
 
@@ -113,9 +114,9 @@ fn while_saturated(postgres: &Postgres) {
     };
 
     let calm = measure();
-    backlog
-        .iter()
-        .for_each(|message| drop(sim.deliver(message)));
+    for message in &backlog {
+        sim.deliver(message);
+    }
     let busy = measure();
     assert!(
         service.database().count("checks") < 40,

@@ -1,4 +1,4 @@
-//! What the load benchmarks share. The client is bare, since it competes with the service for CPU.
+//! What the load benchmarks share. The HTTP client is minimal, since it competes with the service for CPU.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -28,10 +28,11 @@ impl Client {
         self.0.get_mut().write_all(bytes)
     }
 
-    /// Posts `delivery` under a new delivery id, and gives the status.
+    /// Posts `delivery` under a new delivery id, and returns the status.
     pub fn post(&mut self, delivery: &Delivery) -> io::Result<u16> {
         static SENT: AtomicU64 = AtomicU64::new(0);
-        let (id, length) = (SENT.fetch_add(1, Ordering::Relaxed), delivery.body.len());
+        let id = SENT.fetch_add(1, Ordering::Relaxed);
+        let length = delivery.body.len();
         let mut request = format!(
             "POST {} HTTP/1.1\r\nhost: bench\r\ncontent-length: {length}\r\n",
             delivery.path
@@ -49,30 +50,26 @@ impl Client {
         self.status()
     }
 
+    /// Reads a whole response, and returns its status.
     pub fn status(&mut self) -> io::Result<u16> {
         let mut head = String::new();
-        while self.0.read_line(&mut head)? > 2 {}
-        let after = |label| {
-            head.split_once(label)?
-                .1
-                .split_whitespace()
-                .next()?
-                .parse::<u16>()
-                .ok()
-        };
-        self.0
-            .read_exact(&mut vec![0; after("content-length: ").unwrap_or(0).into()])?;
-        after("HTTP/1.1 ").ok_or(io::ErrorKind::UnexpectedEof.into())
+        // The head ends with an empty line.
+        while self.0.read_line(&mut head)? > "\r\n".len() {}
+        let length = number_after(&head, "content-length: ").unwrap_or(0);
+        self.0.read_exact(&mut vec![0; length.into()])?;
+        number_after(&head, "HTTP/1.1 ").ok_or(io::ErrorKind::UnexpectedEof.into())
     }
+}
+
+fn number_after(text: &str, label: &str) -> Option<u16> {
+    let (_, rest) = text.split_once(label)?;
+    rest.split_whitespace().next()?.parse().ok()
 }
 
 /// A signed `pull_request` webhook, filled out with URLs as real ones are.
 pub fn webhook(sim: &Sim, repo: &Repo) -> Delivery {
-    let opened = sim
-        .intercept(|| repo.open_pull("author", Change::none()))
-        .1
-        .remove(0);
-    let mut payload: Value = serde_json::from_str(&opened.body).unwrap();
+    let (_, messages) = sim.intercept(|| repo.open_pull("author", Change::none()));
+    let mut payload: Value = serde_json::from_str(&messages[0].body).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     while payload.to_string().len() < WEBHOOK_BYTES {
         let word: String = (0..8).map(|_| random.lowercase()).collect();
@@ -82,7 +79,7 @@ pub fn webhook(sim: &Sim, repo: &Repo) -> Delivery {
     sim.sign(&sim.webhook("pull_request", &payload))
 }
 
-/// Posts `delivery` from `clients` connections for `period`. Gives each answer's time, sorted.
+/// Posts `delivery` from `clients` connections for `period`. Returns the response times, sorted.
 pub fn answer_times(
     url: &str,
     delivery: &Delivery,
@@ -92,7 +89,8 @@ pub fn answer_times(
 ) -> Vec<Duration> {
     let end = Instant::now() + period;
     let one_client = || {
-        let (mut client, mut times) = (Client::connect(url).unwrap(), Vec::new());
+        let mut client = Client::connect(url).unwrap();
+        let mut times = Vec::new();
         while Instant::now() < end {
             let sent = Instant::now();
             assert_eq!(client.post(delivery).unwrap(), 202);
@@ -112,21 +110,29 @@ pub fn answer_times(
     times
 }
 
-pub fn p99(sorted: &[Duration]) -> Duration {
-    sorted[sorted.len() * 99 / 100]
+pub fn percentile(times: &[Duration], percent: usize) -> Duration {
+    let mut sorted = times.to_vec();
+    sorted.sort();
+    sorted[sorted.len() * percent / 100]
+}
+
+pub fn p99(times: &[Duration]) -> Duration {
+    percentile(times, 99)
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 /// Resident memory in MiB, without that of child processes.
 pub fn memory(service: &Service) -> f64 {
     let ps = std::process::Command::new("ps")
         .args(["-o", "rss=", "-p", &service.pid().to_string()])
-        .output();
-    String::from_utf8(ps.unwrap().stdout)
-        .unwrap()
-        .trim()
-        .parse::<f64>()
-        .unwrap()
-        / 1024.0
+        .output()
+        .unwrap();
+    let kib: f64 = String::from_utf8_lossy(&ps.stdout).trim().parse().unwrap();
+    kib / 1024.0
 }
 
 pub fn wait_until_idle(database: &Database) {

@@ -39,8 +39,8 @@ fn main() {
         .skip(1)
         .filter(|argument| !argument.starts_with('-'))
         .collect();
+    let known: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
     for name in &wanted {
-        let known: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
         assert!(
             known.contains(&name.as_str()),
             "no benchmark `{name}`; there are {known:?}"

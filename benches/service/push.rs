@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use crate::harness::Setup;
+use crate::load::median;
 use crate::sim::Change;
 
 const REVISION: &str = "b19d5fe78";
@@ -35,36 +36,37 @@ pub fn run() {
     let pull = scene.repo.open_pull("author", edit(0));
     scene.settle();
 
-    let (mut checks, mut wholes, mut renders) = (Vec::new(), Vec::new(), Vec::new());
+    let mut checks = Vec::new();
+    let mut end_to_end = Vec::new();
+    let mut renders = Vec::new();
     for count in 1..=PUSHES {
         let (_, deliveries) = scene.sim.intercept(|| pull.push(edit(count)));
         scene.sim.take_calls();
         let sent = Instant::now();
-        deliveries
-            .iter()
-            .for_each(|delivery| _ = scene.sim.deliver(delivery));
+        for delivery in &deliveries {
+            scene.sim.deliver(delivery);
+        }
         scene.settle();
         let published = scene
             .sim
             .calls()
             .into_iter()
             .rfind(|call| call.path.contains("/check-runs"));
-        wholes.push((published.unwrap().at - sent).as_secs_f64());
+        end_to_end.push((published.unwrap().at - sent).as_secs_f64());
         checks.push(last_check_seconds(&scene.service.log()));
         renders.push(render_seconds(&chart.path().join(CHART)));
     }
-    let [check, whole, render] = [checks, wholes, renders].map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[PUSHES / 2]
-    });
+    let check = median(checks);
+    let total = median(end_to_end);
+    let render = median(renders);
     println!("helm renders the chart in {render:.2} s");
     println!(
         "checked in {check:.2} s, {:.2} of that (goal: under 0.5)",
         check / render
     );
     println!(
-        "from the webhook to the check run, git's fetch included: {whole:.2} s, {:.2} of it",
-        whole / render
+        "from the webhook to the check run, git's fetch included: {total:.2} s, {:.2} of it",
+        total / render
     );
 }
 

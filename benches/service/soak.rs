@@ -24,18 +24,23 @@ pub fn run() {
         .map(|_| repo.open_pull("author", Change::none()))
         .collect();
     let event = |number: usize| {
+        // 47 shares no factor with `RESULT_EVERY`, so the results are spread over the pull requests.
         let pull: &Pull = &pulls[number % 47];
-        let status = if number.is_multiple_of(RESULT_EVERY) {
-            "SUCCESS"
-        } else {
-            "WORKING"
-        };
-        let substitutions = json!({"REPO_FULL_NAME": REPOSITORY, "_PR_NUMBER": pull.number().to_string(),
-                                   "COMMIT_SHA": if status == "SUCCESS" { pull.head() } else { format!("{number:040}") }});
-        let build = json!({"id": format!("b{number}"), "projectId": sim::PROJECT, "status": status, "substitutions": substitutions});
+        let mut build = json!({
+            "id": format!("b{number}"), "projectId": sim::PROJECT, "status": "WORKING",
+            "substitutions": {
+                "REPO_FULL_NAME": REPOSITORY, "_PR_NUMBER": pull.number().to_string(),
+                "COMMIT_SHA": format!("{number:040}"),
+            },
+        });
+        if number.is_multiple_of(RESULT_EVERY) {
+            build["status"] = "SUCCESS".into();
+            build["substitutions"]["COMMIT_SHA"] = pull.head().into();
+        }
         sim.sign(&sim.pubsub(&build))
     };
-    let (started, mut samples) = (Instant::now(), Vec::new());
+    let started = Instant::now();
+    let mut samples = Vec::new();
     for stage in 0..STAGES {
         let mut client = Client::connect(&service.url).unwrap();
         for number in stage * EVENTS_PER_STAGE..(stage + 1) * EVENTS_PER_STAGE {
@@ -52,7 +57,7 @@ pub fn run() {
     }
     let rate = (STAGES * EVENTS_PER_STAGE) as f64 / started.elapsed().as_secs_f64();
     println!(
-        "last to first: {:.2}; {rate:.0} events dealt with each second",
+        "last to first: {:.2}; {rate:.0} events handled per second",
         samples[STAGES - 1] / samples[0]
     );
 }

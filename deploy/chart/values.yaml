@@ -12,9 +12,9 @@ replicas: 1
 config: ""
 
 secret:
-  # A Secret of your own making, mounted as `secrets/` beside the config.
+  # A Secret that you create. It is mounted as `secrets/` beside the config.
   name: bowsprit
-  # The settings to read from it. Each is under its last part: `private_key` for `github.private_key`.
+  # The settings to read from it. Each one's key is the last part of its name: `private_key` for `github.private_key`.
   settings:
     - database_url
     - github.private_key

@@ -13,7 +13,7 @@ resource "google_pubsub_topic" "builds" {
   depends_on = [google_project_service.apis]
 }
 
-# It holds no role: it only names the sender in each push's token.
+# This account has no role. It only identifies the sender in the token of each push.
 resource "google_service_account" "push" {
   account_id   = "${var.name}-push"
   display_name = "Pub/Sub's pushes to Bowsprit"

@@ -28,7 +28,7 @@ resource "google_project_service" "apis" {
 
 locals {
   build_project = coalesce(var.build_project, var.project)
-  # Known before the service exists, unlike its `uri`.
+  # This address is known before the service exists, unlike the service's `uri`.
   url = "https://${var.name}-${data.google_project.this.number}.${var.region}.run.app"
 }
 

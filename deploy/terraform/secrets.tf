@@ -14,7 +14,7 @@ locals {
     key if fileexists("${var.settings_dir}/secrets/${key}")
   ])
 
-  # By name: the file that it is made from, and the variable that gives its path.
+  # For each secret: the local file that it is made from, and the variable that gives its path in the container.
   files = merge(
     {
       config       = { source = local.config_file, variable = "BOWSPRIT_CONFIG" }

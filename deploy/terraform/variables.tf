@@ -10,7 +10,7 @@ variable "region" {
 }
 
 variable "name" {
-  description = "The name of the service, and the prefix of all else."
+  description = "The name of the service, and the prefix of the other resources' names."
   type        = string
   default     = "bowsprit"
 

@@ -10,10 +10,13 @@ mod sim;
 #[path = "../integration/support.rs"]
 mod support;
 
-use std::process::ExitCode;
+mod narrator;
+
+use std::process::{Command, ExitCode};
 
 use harness::{RBAC, Scene, Setup};
-use sim::{Change, CommentControl, Pull, Trigger};
+use narrator::Narrator;
+use sim::{Change, CommentControl, Trigger};
 
 const FAILING_TEST: &str = "\
 === RUN   TestBeaconBecomesReady
@@ -24,14 +27,14 @@ FAIL\texample.dev/beacon-operator/test/e2e\t31.204s
 ";
 
 fn main() -> ExitCode {
-    let given = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let scene = match (given("REPO"), given("BASE"), given("HEAD")) {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let scene = match (variable("REPO"), variable("BASE"), variable("HEAD")) {
         (None, ..) => play_example(),
         (Some(clone), Some(base), Some(head)) => match play_change(&clone, &base, &head) {
             Ok(scene) => scene,
-            Err(why) => return refuse(&why),
+            Err(message) => return fail(&message),
         },
-        _ => return refuse("with REPO=<clone>, also give BASE=<revision> and HEAD=<revision>"),
+        _ => return fail("with REPO=<clone>, also give BASE=<revision> and HEAD=<revision>"),
     };
     println!(
         "\nThe dashboard is at {}/ until you press Ctrl-C.",
@@ -41,8 +44,8 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn refuse(why: &str) -> ExitCode {
-    eprintln!("error: {why}");
+fn fail(message: &str) -> ExitCode {
+    eprintln!("error: {message}");
     ExitCode::FAILURE
 }
 
@@ -58,27 +61,27 @@ fn play_example() -> Scene {
     scene.repo.push(Change::none());
 
     let change = scene.replacing(RBAC, "[beacons/status]", "[beacons]");
-    let mut thread = Thread::open(&scene, "Simplify the controller's role", change);
-    thread.step("The author restores the rule", |pull| {
+    let mut narrator = Narrator::open_pull(&scene, "Simplify the controller's role", change);
+    narrator.step("The author restores the rule", |pull| {
         pull.push(Change::none().write(RBAC, scene.repo.read(RBAC)))
     });
 
     let change = scene.replacing(RBAC, "[beacons/finalizers]", "[beacons/finalizer]");
-    Thread::open(&scene, "Tidy the chart", change);
+    Narrator::open_pull(&scene, "Tidy the chart", change);
 
-    let mut thread = Thread::open(
+    let mut narrator = Narrator::open_pull(
         &scene,
         "Explain the Beacon's phases",
         Change::none().write("PHASES.md", "Ready.\n"),
     );
-    thread.step("A stranger types /gcbrun", |pull| {
+    narrator.step("A stranger types /gcbrun", |pull| {
         pull.comment("stranger", "/gcbrun")
     });
-    thread.step("A maintainer types /gcbrun, and the build fails", |pull| {
+    narrator.step("A maintainer types /gcbrun, and the build fails", |pull| {
         pull.comment("reviewer", "/gcbrun");
         pull.last_build().fail("e2e", FAILING_TEST);
     });
-    thread.step(
+    narrator.step(
         "The maintainer types /gcbrun again, and it passes",
         |pull| {
             pull.comment("reviewer", "/gcbrun");
@@ -94,26 +97,8 @@ fn play_example() -> Scene {
 }
 
 fn play_change(clone: &str, base: &str, head: &str) -> Result<Scene, String> {
-    let commit = |revision: &str| {
-        let mut git = std::process::Command::new("git");
-        let found = git
-            .args([
-                "-C",
-                clone,
-                "rev-parse",
-                "--verify",
-                &format!("{revision}^{{commit}}"),
-            ])
-            .output();
-        let found = found.ok().filter(|output| output.status.success());
-        let id = found
-            .ok_or(format!(
-                "{clone} is no git clone with a commit `{revision}`"
-            ))?
-            .stdout;
-        Ok::<_, String>(Change::tree_of(clone, String::from_utf8_lossy(&id).trim()))
-    };
-    let (content, change) = (commit(base)?, commit(head)?);
+    let content = files_at(clone, base)?;
+    let change = files_at(clone, head)?;
     let scene = Setup {
         content,
         private_database: true,
@@ -121,78 +106,21 @@ fn play_change(clone: &str, base: &str, head: &str) -> Result<Scene, String> {
     }
     .start();
     scene.repo.push(Change::none());
-    Thread::open(&scene, &format!("{base}..{head}"), change);
+    Narrator::open_pull(&scene, &format!("{base}..{head}"), change);
     Ok(scene)
 }
 
-/// Prints what the bot does on one pull request.
-struct Thread<'a> {
-    scene: &'a Scene,
-    pull: Pull,
-    comments: Vec<String>,
-    check: i64,
-}
-
-impl<'a> Thread<'a> {
-    fn open(scene: &'a Scene, title: &str, change: Change) -> Self {
-        let pull = scene
-            .repo
-            .open_described_pull("author", title, "change", "", change);
-        println!("\n━━━ Pull request {}: {title} ━━━", pull.number());
-        let mut thread = Self {
-            scene,
-            pull,
-            comments: Vec::new(),
-            check: 0,
-        };
-        thread.step("The author opens it from a fork", |_| ());
-        thread
+fn files_at(clone: &str, revision: &str) -> Result<Change, String> {
+    let output = Command::new("git")
+        .args(["-C", clone, "rev-parse", "--verify"])
+        .arg(format!("{revision}^{{commit}}"))
+        .output()
+        .map_err(|error| format!("cannot run git: {error}"))?;
+    if !output.status.success() {
+        return Err(format!(
+            "{clone} is not a git clone that has the commit `{revision}`"
+        ));
     }
-
-    fn step<T>(&mut self, what: &str, action: impl FnOnce(&Pull) -> T) {
-        println!("\n▶ {what}");
-        action(&self.pull);
-        self.scene.settle();
-        if let Some(check) = self
-            .pull
-            .check_runs()
-            .pop()
-            .filter(|check| check.id != self.check)
-        {
-            println!(
-                "\n  Check {}: {} ({})",
-                check.name, check.conclusion, check.title
-            );
-            self.check = check.id;
-        }
-        let comments: Vec<_> = self
-            .pull
-            .bot_comments()
-            .into_iter()
-            .map(|comment| comment.body)
-            .collect();
-        for (index, body) in comments
-            .iter()
-            .enumerate()
-            .filter(|(index, body)| self.comments.get(*index) != Some(body))
-        {
-            println!(
-                "\n  ┌ Bowsprit {}",
-                if index < self.comments.len() {
-                    "edits its comment"
-                } else {
-                    "comments"
-                }
-            );
-            let visible = body
-                .rsplit_once("<!--")
-                .map_or(body.as_str(), |(visible, _)| visible);
-            visible
-                .trim()
-                .lines()
-                .for_each(|line| println!("  │ {line}"));
-            println!("  └");
-        }
-        self.comments = comments;
-    }
+    let commit = String::from_utf8_lossy(&output.stdout);
+    Ok(Change::tree_of(clone, commit.trim()))
 }

@@ -4,7 +4,7 @@ metadata:
   {{- include "bowsprit.metadata" . | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
-  # GitHub does not send a webhook twice, so an upgrade leaves no gap.
+  # GitHub does not send a webhook twice, so a pod must be ready throughout an upgrade.
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
@@ -22,7 +22,7 @@ spec:
     spec:
       serviceAccountName: {{ include "bowsprit.name" . }}
       automountServiceAccountToken: false
-      # A Service's variables would look like settings.
+      # The variables that Kubernetes sets for a Service named bowsprit would look like settings.
       enableServiceLinks: false
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
       {{- with .Values.image.pullSecrets }}

@@ -13,14 +13,15 @@ use crate::support::Run;
 const MINIMAL: &str =
     "[github]\ntoken = 't'\nwebhook_secret = 's'\napi_url = 'http://127.0.0.1:9'\n";
 
-fn refusal(service: &Service) -> String {
+/// Runs `serve`, which must refuse to start, and returns its error.
+fn start_up_error(service: &Service) -> String {
     let run: Run = service.command("serve").output().unwrap().into();
     assert_eq!(run.code, 2, "{run:?}");
     run.stderr
 }
 
 #[test]
-fn bad_settings_stop_start_up_with_their_cure() {
+fn bad_settings_stop_start_up_and_say_how_to_fix_them() {
     for (config, cure) in [
         (
             "[github]\ntoken = 't'".to_owned(),
@@ -43,8 +44,8 @@ fn bad_settings_stop_start_up_with_their_cure() {
             "set DATABASE_URL",
         ),
     ] {
-        let said = refusal(&Service::prepare(&config, None));
-        assert!(said.contains(cure), "{said}");
+        let error = start_up_error(&Service::prepare(&config, None));
+        assert!(error.contains(cure), "{error}");
     }
 }
 
@@ -69,7 +70,7 @@ fn a_secret_from_a_file_works_beside_the_previous_one() {
         200
     );
 
-    // GitHub's published test vector: well signed, and then found not to be a webhook.
+    // GitHub's published test vector: its signature is accepted, and its body is not a webhook.
     let signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
     let request = Request::post(&format!("{}/webhooks/github", service.url), "Hello, World!");
     assert_eq!(
@@ -112,12 +113,13 @@ fn the_private_postgres_is_closed_to_other_users_servers_and_versions() {
 
     assert!(first.terminate().unwrap().success());
     std::fs::write(home.join("data/PG_VERSION"), "12\n").unwrap();
-    assert!(refusal(&first).contains("was written by Postgres 12"));
+    assert!(start_up_error(&first).contains("was written by Postgres 12"));
 }
 
 #[test]
-fn replicas_migrate_together_and_ride_out_a_database_crash() {
-    let ((sim, repo, config), postgres) = (world(), Postgres::durable());
+fn replicas_migrate_together_and_recover_from_a_database_crash() {
+    let (sim, repo, config) = world();
+    let postgres = Postgres::durable();
     let database = postgres.new_database();
     let mut replicas = [(); 3].map(|()| Service::prepare(&config, Some(database.clone())));
     replicas.iter_mut().for_each(Service::launch);
@@ -125,17 +127,12 @@ fn replicas_migrate_together_and_ride_out_a_database_crash() {
     sim.deliver_to_replicas(&replicas.each_ref().map(|replica| replica.url.as_str()));
     let pull = repo.open_pull("author", Change::none());
     pull.wait_for_check();
-    let (_, ending) = sim.intercept(|| _ = pull.last_build().fail("test", ""));
-    let result = ending.last().unwrap();
+    let (_, messages) = sim.intercept(|| _ = pull.last_build().fail("test", ""));
+    let result = messages.last().unwrap();
 
     postgres.crash();
-    assert_eq!(
-        [
-            replicas[0].get("/healthz").status,
-            replicas[0].get("/readyz").status
-        ],
-        [200, 503]
-    );
+    assert_eq!(replicas[0].get("/healthz").status, 200);
+    assert_eq!(replicas[0].get("/readyz").status, 503);
     assert_eq!(
         Request::delivery(&replicas[0].url, &sim.sign(result))
             .send()
@@ -153,7 +150,7 @@ fn replicas_migrate_together_and_ride_out_a_database_crash() {
     pull.wait_for_comment("Build Failed");
     sim.wait_for("the jobs to finish", || database.is_idle().then_some(()));
     assert_eq!(pull.bot_comments().len(), 1);
-    // Each pool of each replica has the queue's listener and ours.
+    // Three replicas with two worker pools each, where the job queue and our own code both listen.
     let listeners = "pg_stat_activity where query ilike 'listen%'";
     sim.wait_for("the workers to listen again", || {
         (database.count(listeners) == 12).then_some(())
@@ -265,7 +262,7 @@ fn logs_follow_a_delivery_to_its_comment_and_hold_no_secret() {
 }
 
 #[test]
-fn old_payloads_go_and_history_stays() {
+fn old_payloads_are_deleted_and_the_history_is_kept() {
     let mut scene = Scene::start();
     scene.repo.open_pull("author", Change::none());
     scene.settle();
@@ -281,7 +278,7 @@ fn old_payloads_go_and_history_stays() {
 }
 
 #[test]
-fn a_job_that_gave_up_goes_in_time_with_its_payload() {
+fn an_old_job_that_used_up_its_attempts_is_deleted_with_its_payload() {
     let mut scene = Scene::start();
     scene.sim.fail(" /api/", usize::MAX, Fault::Status(502));
     scene.repo.open_pull("author", Change::none());
@@ -301,7 +298,7 @@ fn a_job_that_gave_up_goes_in_time_with_its_payload() {
     assert_eq!(database.count("deliveries where source = 'github'"), 0);
 }
 
-/// The commands of the manual's section on backups.
+/// Runs the commands from the manual's section on backups.
 #[test]
 fn a_restored_backup_has_the_history_and_finishes_the_waiting_work() {
     let mut scene = Scene::start();
@@ -311,7 +308,8 @@ fn a_restored_backup_has_the_history_and_finishes_the_waiting_work() {
         .sim
         .fail("POST .*/comments$", usize::MAX, Fault::Status(502));
     pull.last_build().succeed(&[]);
-    let (old, new) = (scene.service.database(), Postgres::shared().new_database());
+    let old = scene.service.database();
+    let new = Postgres::shared().new_database();
     scene.sim.wait_for("a failed job", || {
         (old.count("graphile_worker.jobs where last_error > ''") > 0).then_some(())
     });

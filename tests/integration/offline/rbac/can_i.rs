@@ -107,10 +107,8 @@ fn answers_and_says_why() {
     ] {
         let run = run(&project, &format!("can-i {question} --manifests rbac.yaml"));
         assert_eq!(run.code, code, "{question}: {run:?}");
-        assert_eq!(
-            run.stdout.lines().next(),
-            Some(["yes", "no"][code as usize])
-        );
+        let answer = if code == 0 { "yes" } else { "no" };
+        assert_eq!(run.stdout.lines().next(), Some(answer));
         assert!(run.stdout.contains(why), "{question}: {}", run.stdout);
     }
 }
@@ -192,7 +190,7 @@ fn an_update_of_a_role_may_not_escalate() {
 #[test]
 fn bad_input_is_neither_yes_nor_no() {
     let project = project();
-    let sound = r#"{"user": "author", "verb": "get", "path": "/"}"#;
+    let valid = r#"{"user": "author", "verb": "get", "path": "/"}"#;
     for (line, input, cure) in [
         (
             "can-i get --as author",
@@ -211,7 +209,7 @@ fn bad_input_is_neither_yes_nor_no() {
         ),
         (
             "can-i --batch -",
-            format!("{sound}\nget pods\n"),
+            format!("{valid}\nget pods\n"),
             "line 2 of the queries",
         ),
         (

@@ -47,23 +47,23 @@ fn lists_each_denial_once_from_any_source() {
 #[test]
 fn the_fix_grants_what_was_denied() {
     let project = Project::example();
-    // Installed in another namespace, which only the log tells.
+    // Only the log shows that the chart was installed in another namespace.
     project.write(
         "log",
         denial("system:serviceaccount:prod:beacon-operator", "delete"),
     );
     let before = run(&project, "explain log --chart chart --format json");
-    assert_eq!(
-        (before.code, &before.json()["denials"][0]["granted"]),
-        (1, &json!(false))
-    );
+    assert_eq!(before.code, 1);
+    assert_eq!(before.json()["denials"][0]["granted"], false);
 
     let fix = before.json()["denials"][0]["fix"]
         .as_str()
         .unwrap()
         .to_owned();
-    let [path, line] =
-        [0, 1].map(|part| fix.trim_start_matches("# ").split(':').nth(part).unwrap());
+    // The fix starts with "# PATH:LINE:".
+    let mut location = fix.trim_start_matches("# ").split(':');
+    let path = location.next().unwrap();
+    let line = location.next().unwrap();
     let template = project.read(path);
     let mut lines: Vec<_> = template.lines().collect();
     lines.insert(line.parse().unwrap(), &fix);
@@ -77,7 +77,7 @@ fn the_fix_grants_what_was_denied() {
 }
 
 #[test]
-fn says_no_more_than_the_log_allows() {
+fn leaves_granted_open_where_the_log_says_too_little() {
     let project = Project::example();
     let log = [
         &denial(OPERATOR, "update"),

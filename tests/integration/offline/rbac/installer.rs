@@ -1,11 +1,9 @@
 //! The verbs here are those that `conformance/installer.py` confirms on a real API server.
 
-use serde_json::Value;
-
 use super::run;
 use crate::support::{Project, project_path};
 
-fn hooked(settings: &str) -> Project {
+fn chart_with_hooks(settings: &str) -> Project {
     let project = Project::new(&[]);
     for file in [
         "Chart.yaml",
@@ -24,7 +22,7 @@ fn configure(project: &Project, settings: &str) {
     project.write(".bowsprit.toml", format!("{installer}{settings}"));
 }
 
-fn roles(project: &Project) -> String {
+fn printed_roles(project: &Project) -> String {
     run(project, "check --format json").json()["installers"][0]["roles"]
         .as_str()
         .unwrap()
@@ -32,23 +30,21 @@ fn roles(project: &Project) -> String {
 }
 
 /// What the installer lacks with these roles, as in "error access patch jobs".
-fn lacking(project: &Project, roles: &str) -> Vec<String> {
+fn installer_findings(project: &Project, roles: &str) -> Vec<String> {
     project.write("roles.yaml", roles);
     let report = run(project, "check --cluster roles.yaml --format json").json();
-    let line = |finding: &Value| {
-        let [severity, rule, verb, resource] = ["severity", "rule", "verb", "resource"]
-            .map(|key| finding[key].as_str().unwrap_or_default());
-        Some(format!(
-            "{severity} {} {verb} {resource}",
-            rule.strip_prefix("installer-")?
-        ))
-    };
-    let mut lines: Vec<_> = report["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter_map(line)
-        .collect();
+    let mut lines = Vec::new();
+    for finding in report["findings"].as_array().unwrap() {
+        let field = |name: &str| finding[name].as_str().unwrap_or_default();
+        if let Some(rule) = field("rule").strip_prefix("installer-") {
+            let severity = field("severity");
+            lines.push(format!(
+                "{severity} {rule} {} {}",
+                field("verb"),
+                field("resource")
+            ));
+        }
+    }
     lines.sort();
     lines
 }
@@ -62,9 +58,9 @@ fn the_printed_roles_clear_every_finding() {
     ] {
         let example = Project::example();
         configure(&example, settings);
-        for project in [example, hooked(settings)] {
-            let roles = roles(&project);
-            assert_eq!(lacking(&project, &roles), [""; 0], "{roles}");
+        for project in [example, chart_with_hooks(settings)] {
+            let roles = printed_roles(&project);
+            assert_eq!(installer_findings(&project, &roles), [""; 0], "{roles}");
             assert!(!roles.contains('*'), "{roles}");
         }
     }
@@ -72,27 +68,27 @@ fn the_printed_roles_clear_every_finding() {
 
 #[test]
 fn helm_4_asks_for_more_than_helm_3() {
-    let project = hooked("helm = 3");
-    let for_helm_3 = roles(&project);
+    let project = chart_with_hooks("helm = 3");
+    let for_helm_3 = printed_roles(&project);
     configure(&project, "helm = 4");
-    let lacks = lacking(&project, &for_helm_3);
-    for lack in [
+    let findings = installer_findings(&project, &for_helm_3);
+    for expected in [
         "error access patch jobs",
         "error access patch roles",
         "error access list rolebindings",
     ] {
-        assert!(lacks.iter().any(|own| own == lack), "{lacks:?}");
+        assert!(findings.contains(&expected.to_owned()), "{findings:?}");
     }
 }
 
 #[test]
 fn kept_objects_tests_and_crds_are_never_deleted() {
-    let project = hooked("helm = 3");
+    let project = chart_with_hooks("helm = 3");
     project.write(
         "chart/crds/beacons.yaml",
         Project::example().read("chart/crds/beacons.yaml"),
     );
-    let roles = roles(&project);
+    let roles = printed_roles(&project);
     assert!(
         roles.contains("[\"services\"]\n  verbs: [\"create\", \"get\", \"patch\"]"),
         "{roles}"
@@ -106,23 +102,23 @@ fn kept_objects_tests_and_crds_are_never_deleted() {
 
 #[test]
 fn a_refused_watch_only_slows_helm_3() {
-    let project = hooked("helm = 3");
-    let roles = roles(&project).replace(r#""get", "list", "watch"]"#, r#""get", "list"]"#);
-    assert!(lacking(&project, &roles).contains(&"warning access watch jobs".to_owned()));
+    let project = chart_with_hooks("helm = 3");
+    let roles = printed_roles(&project).replace(r#""get", "list", "watch"]"#, r#""get", "list"]"#);
+    assert!(installer_findings(&project, &roles).contains(&"warning access watch jobs".to_owned()));
 }
 
 #[test]
-fn the_installer_must_hold_what_the_chart_comes_to_grant() {
+fn the_installer_must_hold_each_permission_that_the_chart_starts_to_grant() {
     let project = Project::example();
     configure(&project, "helm = 3");
-    let roles = roles(&project);
+    let roles = printed_roles(&project);
     project.replace(
         "chart/templates/rbac.yaml",
         "resources: [events]",
         "resources: [events, nodes]",
     );
     assert_eq!(
-        lacking(&project, &roles),
+        installer_findings(&project, &roles),
         [
             "error escalation create nodes",
             "error escalation patch nodes"
@@ -132,14 +128,14 @@ fn the_installer_must_hold_what_the_chart_comes_to_grant() {
 
 #[test]
 fn a_hook_that_binds_before_its_role_exists_needs_bind() {
-    let project = hooked("helm = 3");
-    assert!(roles(&project).contains("resourceNames: [\"migrate\"]\n  verbs: [\"bind\"]"));
+    let project = chart_with_hooks("helm = 3");
+    assert!(printed_roles(&project).contains("resourceNames: [\"migrate\"]\n  verbs: [\"bind\"]"));
     project.replace(
         "chart/templates/hooks.yaml",
         "name: early",
         "name: runs-later",
     );
-    assert!(!roles(&project).contains("bind\""));
+    assert!(!printed_roles(&project).contains("bind\""));
 }
 
 #[test]

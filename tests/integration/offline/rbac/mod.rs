@@ -30,7 +30,7 @@ fn run_with_input(project: &Project, line: &str, input: impl AsRef<[u8]> + Send)
         .unwrap();
     let mut stdin = child.stdin.take().unwrap();
     std::thread::scope(|scope| {
-        // The command may rightly stop reading.
+        // The command may exit before it has read everything, so a failed write is no error.
         scope.spawn(move || stdin.write_all(input.as_ref()).ok());
         child.wait_with_output().unwrap().into()
     })

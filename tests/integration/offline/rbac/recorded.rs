@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::run_with_input;
 use crate::support::{Project, project_path};
 
-fn matches_all(name: &str, expected_count: usize) {
+fn assert_same_answers(name: &str, expected_count: usize) {
     let file = File::open(project_path(&format!(
         "conformance/recorded/{name}.jsonl.gz"
     )))
@@ -52,15 +52,15 @@ fn matches_all(name: &str, expected_count: usize) {
 
 #[test]
 fn access() {
-    matches_all("access", 6000);
+    assert_same_answers("access", 6000);
 }
 
 #[test]
 fn escalation() {
-    matches_all("escalation", 1000);
+    assert_same_answers("escalation", 1000);
 }
 
 #[test]
 fn owner_references() {
-    matches_all("ownerref", 300);
+    assert_same_answers("ownerref", 300);
 }
