@@ -133,10 +133,11 @@ fn stop_on_signal() -> Result<CancellationToken> {
 
 /// Logs are JSON lines, unless a person is watching.
 fn start_logging() {
-    // The queue would log each failure a second time, with the job's payload.
+    // Both libraries would log each failure a second time, and the queue would add the job's payload.
     let filter = EnvFilter::try_from_default_env()
         .unwrap_or_else(|_| "warn,bowsprit=info".into())
-        .add_directive("graphile_worker=off".parse().expect("a valid directive"));
+        .add_directive("graphile_worker=off".parse().expect("a valid directive"))
+        .add_directive("octocrab=off".parse().expect("a valid directive"));
     let logs = tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_writer(std::io::stderr)

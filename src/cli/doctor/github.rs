@@ -31,7 +31,7 @@ pub async fn check(report: &mut Report, config: &Config) {
         Ok(app) => app,
         Err(error) => {
             let cure = match error {
-                Error::Refused { .. } | Error::NotFound { .. } => {
+                _ if error.is_permanent() => {
                     "check that github.private_key is a key of the App github.app_id, and this machine's clock"
                 }
                 _ => "check github.api_url and this machine's network",

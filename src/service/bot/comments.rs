@@ -212,5 +212,5 @@ impl<'a> Slot<'a> {
 }
 
 fn is_locked(error: &github::Error) -> bool {
-    matches!(error, github::Error::Refused { status: 403 | 422, message, .. } if message.contains("locked"))
+    matches!(error, github::Error::Locked { .. })
 }

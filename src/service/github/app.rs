@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use reqwest::Method;
+use http::Method;
 use serde::Deserialize;
 
-use super::client::{Call, Caller, MAX_PAGES};
+use super::client::{Caller, GitHub, MAX_PAGES};
+use super::error::Result;
+use super::transport::Request;
 use super::users::User;
-use super::{GitHub, Result};
+use crate::service::gate::Target;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct App {
@@ -42,54 +44,57 @@ impl GitHub {
         self.get(Caller::Itself, "app").await
     }
 
-    /// The login that our comments bear. `None` for a token that may not ask (a workflow's, say)
-    /// until it has commented.
-    pub async fn login(&self) -> Result<Option<&str>> {
-        if self.0.login.get().is_none() {
-            let login = if self.is_app() {
-                self.app().await.map(|app| format!("{}[bot]", app.slug))
-            } else {
-                self.get(Caller::Itself, "user")
-                    .await
-                    .map(|user: User| user.login)
-            };
-            match login {
-                Ok(login) => _ = self.0.login.set(login),
-                Err(error) if error.is_permanent() => {}
-                Err(error) => return Err(error),
-            }
+    /// The login that our comments carry. Some tokens, such as a workflow's, may not ask who they
+    /// are. For those it is `None` until we have posted a comment.
+    pub(super) async fn login(&self) -> Result<Option<&str>> {
+        if let Some(login) = self.known_login().get() {
+            return Ok(Some(login));
         }
-        Ok(self.0.login.get().map(String::as_str))
+        match self.ask_for_login().await {
+            Ok(login) => Ok(Some(self.known_login().get_or_init(|| login))),
+            Err(error) if error.is_permanent() => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
-    /// Newest first, as far as one list reaches. Failing on a longer one would only make the next
-    /// sweep's longer still.
+    async fn ask_for_login(&self) -> Result<String> {
+        if self.is_app() {
+            return Ok(format!("{}[bot]", self.app().await?.slug));
+        }
+        let user: User = self.get(Caller::Itself, "user").await?;
+        Ok(user.login)
+    }
+
+    /// The App's recent webhook deliveries, newest first. A list that is too long is cut short and
+    /// is not an error, because after a failed sweep the next one's list would be longer still.
     pub async fn deliveries_since(&self, since: DateTime<Utc>) -> Result<Vec<Delivery>> {
-        let (mut recent, mut pages_left) = (Vec::new(), MAX_PAGES);
-        let take = |page: Vec<Delivery>| {
-            let more = page
-                .last()
-                .is_some_and(|oldest| oldest.delivered_at >= since);
-            recent.extend(
-                page.into_iter()
-                    .filter(|delivery| delivery.delivered_at >= since),
-            );
-            pages_left -= 1;
-            if more && pages_left == 0 {
-                tracing::warn!(
-                    "too many webhooks to look through; redeliver older failures in the App's settings"
-                );
+        let mut pages = self.pages(Caller::Itself, "app/hook/deliveries");
+        let mut recent = Vec::new();
+        for _ in 0..MAX_PAGES {
+            let mut page: Vec<Delivery> = pages.next().await?;
+            let has_older = page.last().is_none_or(|oldest| oldest.delivered_at < since);
+            page.retain(|delivery| delivery.delivered_at >= since);
+            recent.extend(page);
+            if has_older || !pages.has_next() {
+                return Ok(recent);
             }
-            more && pages_left > 0
-        };
-        self.each_page(Caller::Itself, "app/hook/deliveries", take)
-            .await?;
+        }
+        tracing::warn!(
+            "too many webhooks to look through; redeliver older failures in the App's settings"
+        );
         Ok(recent)
     }
 
     pub async fn redeliver(&self, delivery: &Delivery) -> Result<()> {
-        let url = self.url(&format!("app/hook/deliveries/{}/attempts", delivery.id));
-        let call = Call::new(Method::POST, url).about(delivery.repository_id);
-        self.send(Caller::Itself, &call).await.map(drop)
+        let request = Request {
+            method: Method::POST,
+            url: self.url(&format!("app/hook/deliveries/{}/attempts", delivery.id)),
+            body: None,
+        };
+        let target = Target::App(delivery.repository_id);
+        if self.withheld(target, &request).await?.is_none() {
+            self.send(Caller::Itself, &request).await?;
+        }
+        Ok(())
     }
 }

@@ -1,22 +1,17 @@
 //! Check runs. Only an App can write them.
 
-use reqwest::Method;
-use serde::{Deserialize, Serialize};
+use http::Method;
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::client::decode;
-use super::{Repo, Result, clip};
+use super::error::Result;
+use super::repo::Repo;
+use super::text::clip;
 
 /// In bytes.
 const MAX_OUTPUT: usize = 65_535;
 const MAX_TITLE: usize = 255;
 const ANNOTATIONS_PER_CALL: usize = 50;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct CheckRun {
-    id: i64,
-}
 
 /// What a completed check run shows.
 #[derive(Clone, Debug)]
@@ -89,11 +84,11 @@ impl Repo {
         let mut batches = check.annotations.chunks(ANNOTATIONS_PER_CALL);
         let mut body = check.to_json(batches.next().unwrap_or_default());
         body["head_sha"] = check.head_sha.as_str().into();
-        let run: CheckRun = decode(self.write(Method::POST, "check-runs", body).await?).await?;
+        let run = self.write(Method::POST, "check-runs", body).await?;
         for batch in batches {
             self.write(
                 Method::PATCH,
-                &format!("check-runs/{}", run.id),
+                &format!("check-runs/{}", run["id"]),
                 check.to_json(batch),
             )
             .await?;

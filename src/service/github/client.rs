@@ -1,37 +1,39 @@
-//! The HTTP client: redirects, rate limits and paging. It never repeats a call that may have
-//! taken effect; retrying is the job queue's business.
+//! The client: it picks the credentials for each call, and keeps to rate limits and page limits.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::anyhow;
-use chrono::{DateTime, Utc};
-use reqwest::{Method, Response, header};
-use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use anyhow::{Context, anyhow};
+use octocrab::{Octocrab, Page};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 use url::Url;
 
-use super::auth::{Access, Credentials};
-use super::error::announced_limit;
-use super::{Error, Result, Settings};
-use crate::service::gate::{self, Gate, Target, Write};
+use super::auth::{App, Credentials};
+use super::error::{Error, Result, announced_limit};
+use super::rate_limit::{Quota, RateLimits};
+use super::settings::Settings;
+use super::transport::{self, Request, Response};
+use crate::service::gate::{Gate, Target, Write};
 use crate::service::secret::Secret;
 
-const MAX_REDIRECTS: usize = 3;
+/// No list is read further than this.
 pub(super) const MAX_PAGES: usize = 100;
 
+/// Clones share their tokens and rate limits.
 #[derive(Clone)]
-pub struct GitHub(pub(super) Arc<Shared>);
+pub struct GitHub(Arc<Shared>);
 
-pub(super) struct Shared {
-    pub settings: Settings,
-    pub credentials: Credentials,
-    pub http: reqwest::Client,
-    pub login: OnceLock<String>,
+struct Shared {
+    settings: Settings,
+    credentials: Credentials,
+    http: reqwest::Client,
+    /// These two have no credentials. Each call adds its token to a copy.
+    rest: Octocrab,
+    graphql: Octocrab,
+    rate_limits: RateLimits,
+    login: OnceLock<String>,
     gate: Gate,
-    /// By installation, since each has its own allowance.
-    limited_until: Mutex<HashMap<Option<i64>, DateTime<Utc>>>,
 }
 
 /// On whose behalf a call is made.
@@ -41,119 +43,91 @@ pub(super) enum Caller<'a> {
     Itself,
     /// The App's installation on this repository, or the configured token's user.
     Repository(&'a str),
-    /// Someone who signed in, with their token.
+    /// Someone who signed in to the dashboard, with their token.
     User(&'a Secret),
 }
 
-pub(super) struct Call {
-    method: Method,
-    url: Url,
-    body: Option<Value>,
-    /// The repository that a call of the App itself is about.
-    repository_id: Option<i64>,
-}
-
-impl Call {
-    pub fn new(method: Method, url: Url) -> Self {
-        Self {
-            method,
-            url,
-            body: None,
-            repository_id: None,
-        }
-    }
-
-    pub fn json(self, body: Value) -> Self {
-        Self {
-            body: Some(body),
-            ..self
-        }
-    }
-
-    pub fn about(self, repository_id: Option<i64>) -> Self {
-        Self {
-            repository_id,
-            ..self
-        }
-    }
+/// A token that has access to a repository.
+#[derive(Clone)]
+pub(super) struct Token {
+    pub secret: Secret,
+    quota: Quota,
 }
 
 impl GitHub {
-    /// Checks the credentials' form. Makes no call.
+    /// Checks the form of the credentials, and makes no call. It needs a tokio runtime.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        let http = transport::http_client()?;
+        let anonymous = |base: &Url| {
+            transport::builder(base)
+                .and_then(|builder| builder.build_with_reqwest(http.clone()))
+                .context("github.api_url is not usable: give one like https://HOST/api/v3")
+        };
         Ok(Self(Arc::new(Shared {
-            credentials: Credentials::new(settings)?,
+            rest: anonymous(&settings.api_url)?,
+            graphql: anonymous(&graphql_base(&settings.api_url))?,
+            credentials: Credentials::new(settings, &http)?,
             settings: settings.clone(),
-            http: http()?,
+            http,
+            rate_limits: RateLimits::default(),
             login: OnceLock::new(),
             gate: Gate::default(),
-            limited_until: Mutex::default(),
         })))
     }
 
-    /// The address of an API path, which may end in a query. Names in it go through [`escape`].
-    pub(super) fn url(&self, path: &str) -> Url {
-        let mut url = self.0.settings.api_url.clone();
-        let (path, query) = path
-            .split_once('?')
-            .map_or((path, None), |(path, query)| (path, Some(query)));
-        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
-        url.set_query(query);
-        url
-    }
-
-    pub(super) fn graphql_url(&self) -> Url {
-        let mut url = self.url("graphql");
-        url.set_path(&url.path().replace("/api/v3/graphql", "/api/graphql"));
-        url
-    }
-
-    /// Shared by every clone of this client.
     pub fn gate(&self) -> &Gate {
         &self.0.gate
     }
 
-    /// A reply in GitHub's place, if the gate holds this call back. No real id is negative.
-    async fn withheld(&self, caller: Caller<'_>, call: &Call) -> Result<Option<Response>> {
-        if call.method == Method::GET {
-            return Ok(None);
-        }
-        let target = match caller {
-            Caller::Repository(name) => Target::Repository(name),
-            Caller::Itself | Caller::User(_) => Target::App(call.repository_id),
+    pub(super) async fn withheld(
+        &self,
+        target: Target<'_>,
+        request: &Request,
+    ) -> Result<Option<i64>> {
+        let write = Write {
+            target,
+            method: &request.method,
+            path: request.url.path(),
+            body: request.body.as_ref().unwrap_or(&Value::Null),
         };
-        let (path, body) = (call.url.path(), call.body.as_ref().unwrap_or(&Value::Null));
-        let id = self
-            .0
-            .gate
-            .withhold(&Write {
-                target,
-                method: &call.method,
-                path,
-                body,
-            })
-            .await;
-        let id = id.map_err(|error| Error::transient(path, error))?;
-        Ok(id.map(|id| gate::stand_in(&json!({"id": -id, "node_id": format!("withheld:{id}")}))))
+        let id = self.0.gate.withhold(&write).await;
+        id.map_err(|error| Error::transient(request, error))
     }
 
-    pub(super) async fn send(&self, caller: Caller<'_>, call: &Call) -> Result<Response> {
-        if let Some(reply) = self.withheld(caller, call).await? {
-            return Ok(reply);
+    pub fn is_app(&self) -> bool {
+        matches!(self.0.credentials, Credentials::App(_))
+    }
+
+    /// Notes the installation that a webhook named, which saves looking it up.
+    pub fn remember_installation(&self, repository: &str, installation: i64) {
+        if let Credentials::App(app) = &self.0.credentials {
+            app.remember_installation(repository, installation);
         }
-        let repository = match caller {
-            Caller::Itself => return self.exchange(call, &self.own_access()?).await,
-            Caller::User(token) => return self.follow(call, token).await,
-            Caller::Repository(name) => name,
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub(super) fn http(&self) -> &reqwest::Client {
+        &self.0.http
+    }
+
+    /// The login that our comments carry, once we have learnt it.
+    pub(super) fn known_login(&self) -> &OnceLock<String> {
+        &self.0.login
+    }
+
+    /// The URL of an API path, which may end in a query. Pass names in it through `escape`.
+    pub(super) fn url(&self, path_and_query: &str) -> Url {
+        let (path, query) = match path_and_query.split_once('?') {
+            Some((path, query)) => (path, Some(query)),
+            None => (path_and_query, None),
         };
-        let access = self.access(repository, None).await?;
-        match self.exchange(call, &access).await {
-            Err(Error::Refused { status: 401, .. }) if self.is_app() => {
-                self.exchange(call, &self.access(repository, Some(&access.token)).await?)
-                    .await
-            }
-            other => other,
-        }
+        let mut url = self.0.settings.api_url.clone();
+        url.set_path(&format!("{}/{path}", url.path().trim_end_matches('/')));
+        url.set_query(query);
+        url
     }
 
     pub(super) async fn get<T: DeserializeOwned>(
@@ -161,156 +135,221 @@ impl GitHub {
         caller: Caller<'_>,
         path: &str,
     ) -> Result<T> {
-        decode(
-            self.send(caller, &Call::new(Method::GET, self.url(path)))
-                .await?,
-        )
-        .await
+        let request = Request::get(self.url(path));
+        transport::decode(&request, self.send(caller, &request).await?).await
     }
 
-    /// Reads pages of type `P` until `take` returns false or none is left.
-    pub(super) async fn each_page<P: DeserializeOwned>(
+    /// Reads a whole list.
+    pub(super) async fn list<T: DeserializeOwned>(
         &self,
         caller: Caller<'_>,
         path: &str,
-        mut take: impl FnMut(P) -> bool,
-    ) -> Result<()> {
-        let mut url = self.url(path);
-        url.query_pairs_mut().append_pair("per_page", "100");
+    ) -> Result<Vec<T>> {
+        let mut pages = self.pages(caller, path);
+        let mut items = Vec::new();
         for _ in 0..MAX_PAGES {
-            let response = self.send(caller, &Call::new(Method::GET, url)).await?;
-            let next = next_page(&response);
-            match (take(decode(response).await?), next) {
-                (true, Some(next)) => url = next,
-                _ => return Ok(()),
+            items.extend(pages.next().await?);
+            if !pages.has_next() {
+                return Ok(items);
             }
         }
-        Err(Error::transient(
-            path,
-            anyhow!("the list has more than {MAX_PAGES} pages"),
-        ))
+        let cause = anyhow!("the list has more than {MAX_PAGES} pages");
+        Err(Error::transient(path, cause))
     }
 
-    /// Makes the call unless its allowance is spent, and notes when that happens.
-    pub(super) async fn exchange(&self, call: &Call, access: &Access) -> Result<Response> {
-        let limit = self
-            .0
-            .limited_until
-            .lock()
-            .unwrap()
-            .get(&access.installation)
-            .copied();
-        if let Some(until) = limit.filter(|until| *until > Utc::now()) {
-            return Err(Error::RateLimited { until });
+    /// Reads a list one page at a time.
+    pub(super) fn pages<'a>(&'a self, caller: Caller<'a>, path: &str) -> Pages<'a> {
+        let mut first = self.url(path);
+        first.query_pairs_mut().append_pair("per_page", "100");
+        Pages {
+            github: self,
+            caller,
+            next: Some(first),
         }
-        let result = self.follow(call, &access.token).await;
-        let limit = match &result {
-            Ok(response) => announced_limit(response.headers()),
-            Err(Error::RateLimited { until }) => Some(*until),
-            Err(_) => None,
+    }
+
+    pub(super) async fn send(&self, caller: Caller<'_>, request: &Request) -> Result<Response> {
+        match caller {
+            Caller::Itself => self.send_as_itself(request).await,
+            Caller::User(token) => {
+                let client = with_token(&self.0.rest, token);
+                transport::send(&client, &self.0.settings.api_url, request).await
+            }
+            Caller::Repository(repository) => {
+                let send = |token: Token| async move {
+                    let client = with_token(&self.0.rest, &token.secret);
+                    self.send_within(token.quota, &client, request).await
+                };
+                self.with_repository_token(repository, send).await
+            }
+        }
+    }
+
+    /// Runs a GraphQL mutation in `repository`.
+    pub(super) async fn mutate(&self, repository: &str, mutation: &Value) -> Result<()> {
+        let send = |token: Token| async move {
+            let client = with_token(&self.0.graphql, &token.secret);
+            let call = async {
+                match client.graphql::<IgnoredAny>(mutation).await {
+                    Ok(_) => Ok(()),
+                    Err(error) => Err(Error::from_octocrab("a GraphQL call", error)),
+                }
+            };
+            self.0.rate_limits.guard(token.quota, call).await
         };
-        if let Some(until) = limit {
-            self.0
-                .limited_until
-                .lock()
-                .unwrap()
-                .insert(access.installation, until);
-        }
-        result
+        self.with_repository_token(repository, send).await
     }
 
-    /// Follows a renamed repository's redirects by hand: the usual rules turn a POST into a GET.
-    async fn follow(&self, call: &Call, token: &Secret) -> Result<Response> {
-        let name = format!("{} {}", call.method, call.url.path());
-        let mut url = call.url.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            if url.origin() != self.0.settings.api_url.origin() {
-                let message = format!("it points to {url}, which is outside github.api_url");
-                return Err(Error::Refused {
-                    call: name,
-                    status: 301,
-                    message,
+    async fn send_as_itself(&self, request: &Request) -> Result<Response> {
+        match &self.0.credentials {
+            Credentials::App(app) => self.send_within(Quota::Own, &app.client, request).await,
+            Credentials::Token(token) => {
+                let client = with_token(&self.0.rest, token);
+                self.send_within(Quota::Own, &client, request).await
+            }
+        }
+    }
+
+    /// Sends `request` unless `quota` is used up.
+    async fn send_within(
+        &self,
+        quota: Quota,
+        client: &Octocrab,
+        request: &Request,
+    ) -> Result<Response> {
+        let call = transport::send(client, &self.0.settings.api_url, request);
+        let response = self.0.rate_limits.guard(quota, call).await?;
+        if let Some(until) = announced_limit(response.headers()) {
+            self.0.rate_limits.pause(quota, until);
+        }
+        Ok(response)
+    }
+
+    /// Makes `call` with the repository's token. If GitHub rejects an installation's token, the
+    /// call had no effect, so it is made once more with a new token.
+    async fn with_repository_token<T, F: Future<Output = Result<T>>>(
+        &self,
+        repository: &str,
+        call: impl Fn(Token) -> F,
+    ) -> Result<T> {
+        let token = self.repository_token(repository, None).await?;
+        match call(token.clone()).await {
+            Err(Error::Unauthorized { .. }) if self.is_app() => {
+                let rejected = Some(&token.secret);
+                call(self.repository_token(repository, rejected).await?).await
+            }
+            result => result,
+        }
+    }
+
+    /// A token for `repository`, other than the `rejected` one if we can get another.
+    pub(super) async fn repository_token(
+        &self,
+        repository: &str,
+        rejected: Option<&Secret>,
+    ) -> Result<Token> {
+        let app = match &self.0.credentials {
+            Credentials::App(app) => app,
+            Credentials::Token(secret) => {
+                return Ok(Token {
+                    secret: secret.clone(),
+                    quota: Quota::Own,
                 });
             }
-            let mut request = (self.0.http.request(call.method.clone(), url.clone()))
-                .bearer_auth(token.expose())
-                .header(header::ACCEPT, "application/vnd.github+json")
-                .header("x-github-api-version", "2022-11-28");
-            if let Some(body) = &call.body {
-                request = request.json(body);
-            }
-            let response = request
-                .send()
-                .await
-                .map_err(|error| Error::transient(&name, error))?;
-            let location = response
-                .headers()
-                .get(header::LOCATION)
-                .and_then(|to| url.join(to.to_str().ok()?).ok());
-            match location {
-                Some(target) if response.status().is_redirection() => url = target,
-                _ => return successful(name, response).await,
+        };
+        if let Some(installation) = app.installation_of(repository) {
+            match self.installation_token(app, installation, rejected).await {
+                // The App was uninstalled, and may have been installed again under a new id.
+                Err(Error::NotFound { .. }) => app.forget_installation(repository),
+                result => return result,
             }
         }
-        Err(Error::transient(&name, anyhow!("too many redirects")))
+        let installation = self.look_up_installation(repository).await?;
+        app.remember_installation(repository, installation);
+        self.installation_token(app, installation, rejected).await
+    }
+
+    async fn installation_token(
+        &self,
+        app: &App,
+        installation: i64,
+        rejected: Option<&Secret>,
+    ) -> Result<Token> {
+        let quota = Quota::Installation(installation);
+        let request = app.token(installation, rejected);
+        let secret = self.0.rate_limits.guard(quota, request).await?;
+        Ok(Token { secret, quota })
+    }
+
+    async fn look_up_installation(&self, repository: &str) -> Result<i64> {
+        #[derive(Deserialize)]
+        struct Installation {
+            id: i64,
+        }
+        let request = Request::get(self.url(&format!("repos/{repository}/installation")));
+        let response = self.send_as_itself(&request).await?;
+        let installation: Installation = transport::decode(&request, response).await?;
+        Ok(installation.id)
     }
 }
 
-pub(super) fn http() -> reqwest::Result<reqwest::Client> {
-    reqwest::Client::builder()
-        .user_agent(concat!("bowsprit/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(Duration::from_secs(5))
-        .timeout(Duration::from_secs(20))
-        .redirect(reqwest::redirect::Policy::none())
-        .build()
+/// The pages of a list that are still to be read.
+pub(super) struct Pages<'a> {
+    github: &'a GitHub,
+    caller: Caller<'a>,
+    next: Option<Url>,
 }
 
-pub(super) async fn successful(call: String, response: Response) -> Result<Response> {
-    if response.status().is_success() {
-        return Ok(response);
+impl Pages<'_> {
+    pub fn has_next(&self) -> bool {
+        self.next.is_some()
     }
-    let (status, headers) = (response.status(), response.headers().clone());
-    Err(Error::from_reply(
-        call,
-        status,
-        &headers,
-        &response.text().await.unwrap_or_default(),
-    ))
+
+    /// The items of the next page, or none after the last page.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> Result<Vec<T>> {
+        let Some(url) = self.next.take() else {
+            return Ok(Vec::new());
+        };
+        let request = Request::get(url);
+        let response = self.github.send(self.caller, &request).await?;
+        let page: Page<T> = transport::decode(&request, response).await?;
+        if let Some(next) = page.next {
+            let next = request.url.join(&next.to_string());
+            self.next = Some(next.map_err(|error| Error::transient(&request, error))?);
+        }
+        Ok(page.items)
+    }
 }
 
-pub(super) async fn decode<T: DeserializeOwned>(response: Response) -> Result<T> {
-    let path = response.url().path().to_owned();
-    response
-        .json()
-        .await
-        .map_err(|error| Error::transient(&path, error))
+fn with_token(anonymous: &Octocrab, token: &Secret) -> Octocrab {
+    anonymous
+        .user_access_token(token.expose())
+        .expect("adding a token to a client cannot fail")
 }
 
-fn next_page(response: &Response) -> Option<Url> {
-    let links = response.headers().get(header::LINK)?.to_str().ok()?;
-    let link = links
-        .split(',')
-        .find(|link| link.contains("rel=\"next\""))?;
-    response
-        .url()
-        .join(link.split_once('<')?.1.split_once('>')?.0)
-        .ok()
+/// octocrab adds `/graphql` to this. Enterprise Server has it under `/api`, not under `/api/v3`.
+fn graphql_base(api_url: &Url) -> Url {
+    let mut base = api_url.clone();
+    if let Some(prefix) = api_url.path().trim_end_matches('/').strip_suffix("/api/v3") {
+        base.set_path(&format!("{prefix}/api"));
+    }
+    base
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::service::github::escape;
+    use crate::service::github::text::escape;
 
-    #[test]
-    fn finds_enterprise_servers_paths() {
-        let settings =
+    #[tokio::test]
+    async fn finds_enterprise_servers_paths() {
+        let settings: Settings =
             toml::from_str("api_url = 'https://git.example/api/v3/'\ntoken = 't'").unwrap();
-        let github = GitHub::new(&settings).unwrap();
         assert_eq!(
-            github.graphql_url().as_str(),
-            "https://git.example/api/graphql"
+            graphql_base(&settings.api_url).as_str(),
+            "https://git.example/api"
         );
+        let github = GitHub::new(&settings).unwrap();
         let url = github.url(&format!("labels/{}?page=2", escape("kind/a b?")));
         assert_eq!(
             url.as_str(),

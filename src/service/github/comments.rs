@@ -1,13 +1,14 @@
 //! Comments on pull requests, and reactions to them.
 
 use chrono::{DateTime, Utc};
-use reqwest::Method;
+use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::client::decode;
+use super::error::{Error, Result};
+use super::repo::Repo;
+use super::text::{clip, nullable};
 use super::users::User;
-use super::{Repo, Result, clip, nullable};
 
 /// In bytes. A longer body is cut, so keep any marker at the start.
 pub const MAX_COMMENT: usize = 65_536;
@@ -45,11 +46,11 @@ impl Repo {
             format!("issues/{number}/comments"),
             json!({"body": clip(body, MAX_COMMENT)}),
         );
-        let comment: Comment = decode(self.write(Method::POST, &path, body).await?).await?;
+        let comment: Comment = serde_json::from_value(self.write(Method::POST, &path, body).await?)
+            .map_err(|error| Error::transient(&path, error))?;
         if !comment.user.login.is_empty() {
             self.github
-                .0
-                .login
+                .known_login()
                 .get_or_init(|| comment.user.login.clone());
         }
         Ok(comment)
@@ -66,7 +67,7 @@ impl Repo {
     pub async fn minimize_comment(&self, node_id: &str) -> Result<()> {
         let query = "mutation($id: ID!) { minimizeComment(input: {subjectId: $id, classifier: OUTDATED}) \
                      { minimizedComment { isMinimized } } }";
-        self.graphql(query, json!({"id": node_id})).await.map(drop)
+        self.graphql(query, json!({"id": node_id})).await
     }
 
     /// Gives a thumbs up. Safe to repeat.

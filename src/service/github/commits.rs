@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
-use super::{Repo, Result, escape};
+use super::error::Result;
+use super::repo::Repo;
+use super::text::escape;
 
 #[derive(Deserialize)]
 struct Object {

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::comments::Comment;
-use super::nullable;
 use super::pulls::{PullRequest, Review};
 use super::repo::Repository;
+use super::text::nullable;
 use super::users::User;
 
 /// A delivery that concerns us.
@@ -172,8 +172,8 @@ struct Payload {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Installation {
-    pub id: i64,
+struct Installation {
+    id: i64,
 }
 
 #[derive(Deserialize)]

@@ -1,10 +1,12 @@
 //! Labels on pull requests.
 
-use reqwest::Method;
+use http::Method;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Repo, Result, escape};
+use super::error::Result;
+use super::repo::Repo;
+use super::text::escape;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Label {

@@ -1,13 +1,14 @@
 //! Signing a person in, by the web flow with PKCE.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use reqwest::header;
+use http::header;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use super::client::{Caller, decode, successful};
+use super::client::{Caller, GitHub};
+use super::error::{Error, Result};
+use super::transport;
 use super::users::User;
-use super::{Error, GitHub, Result};
 use crate::service::secret::Secret;
 
 pub struct OAuth<'a> {
@@ -19,14 +20,15 @@ pub struct OAuth<'a> {
 impl GitHub {
     /// `None` unless the settings have a client id and its secret.
     pub fn oauth(&self) -> Option<OAuth<'_>> {
-        let settings = &self.0.settings;
+        let client_id = self.settings().client_id.as_deref()?;
+        let client_secret = self.settings().client_secret.as_ref()?;
+        if client_id.is_empty() || client_secret.is_empty() {
+            return None;
+        }
         Some(OAuth {
             github: self,
-            client_id: settings.client_id.as_deref().filter(|id| !id.is_empty())?,
-            client_secret: settings
-                .client_secret
-                .as_ref()
-                .filter(|secret| !secret.is_empty())?,
+            client_id,
+            client_secret,
         })
     }
 }
@@ -45,8 +47,7 @@ impl OAuth<'_> {
             .append_pair("code_challenge_method", "S256")
             .finish();
         self.github
-            .0
-            .settings
+            .settings()
             .web_link(&format!("login/oauth/authorize?{query}"))
     }
 
@@ -66,17 +67,12 @@ impl OAuth<'_> {
             ("code_verifier", verifier),
             ("redirect_uri", callback),
         ];
-        let shared = &self.github.0;
-        let request = (shared
-            .http
-            .post(shared.settings.web_link("login/oauth/access_token")))
-        .header(header::ACCEPT, "application/json")
-        .form(&form);
-        let response = request
-            .send()
-            .await
-            .map_err(|error| Error::transient(CALL, error))?;
-        let reply: Reply = decode(successful(CALL.to_owned(), response).await?).await?;
+        let url = self.github.settings().web_link("login/oauth/access_token");
+        let request = self.github.http().post(url);
+        let request = request
+            .header(header::ACCEPT, "application/json")
+            .form(&form);
+        let reply: Reply = transport::redeem_code(CALL, request).await?;
         match reply.access_token {
             Some(token) => self.github.get(Caller::User(&token), "user").await,
             None => Err(Error::Refused {

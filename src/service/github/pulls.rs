@@ -3,10 +3,12 @@
 use chrono::{DateTime, Utc};
 use serde::Deserialize;
 
+use super::error::Result;
 use super::labels::Label;
+use super::repo::Repo;
 use super::repo::Repository;
+use super::text::{escape, nullable};
 use super::users::User;
-use super::{Repo, Result, escape, nullable};
 
 /// GitHub lists no more of a pull request's files than this.
 const MAX_FILES: usize = 3000;

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::client::{self, Caller, decode, successful};
-use super::{Error, GitHub, Result, Settings, escape, nullable};
+use super::client::{Caller, GitHub};
+use super::error::{Error, Result};
+use super::settings::Settings;
+use super::text::{escape, nullable};
+use super::transport;
 use crate::service::secret::Secret;
 
-/// A new App. GitHub gives out its secrets this once.
+/// A new App. GitHub reveals its secrets only this one time.
 #[derive(Deserialize)]
 pub struct NewApp {
     pub id: i64,
@@ -34,16 +37,12 @@ pub async fn convert_manifest(settings: &Settings, code: &str) -> Result<NewApp>
     const CALL: &str = "the registration's code";
     let api = settings.api_url.as_str().trim_end_matches('/');
     let url = format!("{api}/app-manifests/{}/conversions", escape(code));
-    let http = client::http().map_err(|error| Error::transient(CALL, error))?;
+    let http = transport::http_client().map_err(|error| Error::transient(CALL, error))?;
     let request = http
         .post(url)
         .header("accept", "application/vnd.github+json")
         .body("");
-    let response = request
-        .send()
-        .await
-        .map_err(|error| Error::transient(CALL, error.without_url()))?;
-    decode(successful(CALL.to_owned(), response).await?).await
+    transport::redeem_code(CALL, request).await
 }
 
 impl GitHub {
@@ -59,8 +58,7 @@ impl GitHub {
             #[serde(default)]
             url: String,
         }
-        self.get(Caller::Itself, "app/hook/config")
-            .await
-            .map(|hook: Hook| hook.url)
+        let hook: Hook = self.get(Caller::Itself, "app/hook/config").await?;
+        Ok(hook.url)
     }
 }

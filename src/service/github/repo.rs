@@ -1,12 +1,15 @@
 //! One repository's handle, with the request helpers that each area builds on.
 
-use reqwest::{Method, Response};
+use http::Method;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::client::{Call, Caller, decode};
-use super::{Error, GitHub, Result, nullable};
+use super::client::{Caller, GitHub};
+use super::error::{Error, Result};
+use super::text::nullable;
+use super::transport::{self, Request};
+use crate::service::gate::Target;
 use crate::service::secret::Secret;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -49,15 +52,14 @@ impl Repo {
     }
 
     pub fn git_url(&self) -> String {
-        self.github
-            .0
-            .settings
-            .web_link(&format!("{}.git", self.name))
+        let settings = self.github.settings();
+        settings.web_link(&format!("{}.git", self.name))
     }
 
     /// The password of the user `x-access-token` at [`Self::git_url`].
     pub async fn git_token(&self) -> Result<Secret> {
-        Ok(self.github.access(&self.name, None).await?.token)
+        let token = self.github.repository_token(&self.name, None).await?;
+        Ok(token.secret)
     }
 
     fn caller(&self) -> Caller<'_> {
@@ -73,43 +75,50 @@ impl Repo {
     }
 
     pub(super) async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        let mut all = Vec::new();
-        let take = |page: Vec<T>| {
-            all.extend(page);
-            true
-        };
-        self.github
-            .each_page(self.caller(), &self.path(path), take)
-            .await?;
-        Ok(all)
+        self.github.list(self.caller(), &self.path(path)).await
     }
 
-    pub(super) async fn write(&self, method: Method, path: &str, body: Value) -> Result<Response> {
-        let call = Call::new(method, self.github.url(&self.path(path))).json(body);
-        self.github.send(self.caller(), &call).await
+    pub(super) async fn write(&self, method: Method, path: &str, body: Value) -> Result<Value> {
+        let request = Request {
+            method,
+            url: self.github.url(&self.path(path)),
+            body: Some(body),
+        };
+        let target = Target::Repository(&self.name);
+        if let Some(id) = self.github.withheld(target, &request).await? {
+            return Ok(json!({"id": -id, "node_id": format!("withheld:{id}")}));
+        }
+        transport::decode(&request, self.github.send(self.caller(), &request).await?).await
     }
 
     /// Succeeds too when the thing is already gone.
     pub(super) async fn delete(&self, path: &str) -> Result<()> {
-        let call = Call::new(Method::DELETE, self.github.url(&self.path(path)));
-        super::error::optional(self.github.send(self.caller(), &call).await).map(drop)
+        let request = Request {
+            method: Method::DELETE,
+            url: self.github.url(&self.path(path)),
+            body: None,
+        };
+        let target = Target::Repository(&self.name);
+        if self.github.withheld(target, &request).await?.is_some() {
+            return Ok(());
+        }
+        match self.github.send(self.caller(), &request).await {
+            Ok(_) | Err(Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
-    /// Returns the reply's `data`. GraphQL reports its errors under status 200.
-    pub(super) async fn graphql(&self, query: &str, variables: Value) -> Result<Value> {
+    pub(super) async fn graphql(&self, query: &str, variables: Value) -> Result<()> {
         let body = json!({"query": query, "variables": variables});
-        let call = Call::new(Method::POST, self.github.graphql_url()).json(body);
-        let reply: Value = decode(self.github.send(self.caller(), &call).await?).await?;
-        let (error, call) = (&reply["errors"][0], "a GraphQL call".to_owned());
-        match error["type"].as_str() {
-            _ if error.is_null() => Ok(reply["data"].clone()),
-            Some("NOT_FOUND") => Err(Error::NotFound { call }),
-            Some("RATE_LIMITED") => Err(Error::limited_for_a_minute()),
-            _ => Err(Error::Refused {
-                call,
-                status: 200,
-                message: error["message"].to_string(),
-            }),
+        let request = Request {
+            method: Method::POST,
+            url: self.github.url("graphql"),
+            body: Some(body.clone()),
+        };
+        let target = Target::Repository(&self.name);
+        if self.github.withheld(target, &request).await?.is_some() {
+            return Ok(());
         }
+        self.github.mutate(&self.name, &body).await
     }
 }

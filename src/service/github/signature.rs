@@ -3,7 +3,7 @@
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::hmac;
 
-use super::Settings;
+use super::settings::Settings;
 
 /// One running HMAC for each secret that is accepted.
 pub struct Signature(Vec<hmac::Context>);

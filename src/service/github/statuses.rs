@@ -1,10 +1,12 @@
 //! Commit statuses.
 
-use reqwest::Method;
+use http::Method;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Repo, Result, clip, escape};
+use super::error::Result;
+use super::repo::Repo;
+use super::text::{clip, escape};
 
 const MAX_DESCRIPTION: usize = 140;
 

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-use super::error::optional;
-use super::{Repo, Result, escape};
+use super::error::{Error, Result};
+use super::repo::Repo;
+use super::text::escape;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -29,21 +30,22 @@ pub enum Permission {
 }
 
 impl Repo {
-    /// The only sound ground for trust: a payload's `author_association` hides private members.
+    /// Base trust on this alone. A payload's `author_association` hides private members.
     pub async fn permission(&self, login: &str) -> Result<Permission> {
         #[derive(Deserialize)]
         struct Reply {
             permission: String,
         }
         let path = format!("collaborators/{}/permission", escape(login));
-        let reply: Option<Reply> = optional(self.get(&path).await)?;
-        Ok(
-            match reply.as_ref().map(|reply| reply.permission.as_str()) {
-                Some("admin") => Permission::Admin,
-                Some("write" | "maintain") => Permission::Write,
-                Some("read" | "triage") => Permission::Read,
-                _ => Permission::None,
-            },
-        )
+        let reply: Reply = match self.get(&path).await {
+            Err(Error::NotFound { .. }) => return Ok(Permission::None),
+            reply => reply?,
+        };
+        Ok(match reply.permission.as_str() {
+            "admin" => Permission::Admin,
+            "write" | "maintain" => Permission::Write,
+            "read" | "triage" => Permission::Read,
+            _ => Permission::None,
+        })
     }
 }

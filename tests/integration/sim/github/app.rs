@@ -51,7 +51,10 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
             let token = world.issue_token("ghs", Actor::Installation);
             Ok(Reply::json(
                 201,
-                json!({"token": token, "expires_at": now() + TimeDelta::hours(1)}),
+                json!({
+                    "token": token, "expires_at": now() + TimeDelta::hours(1),
+                    "permissions": app(world)["permissions"],
+                }),
             ))
         }
         ("GET", ["app", "hook", "config"]) => match &world.sessions.registered {
