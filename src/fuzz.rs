@@ -9,7 +9,7 @@ use crate::checker::denials;
 use crate::checker::needs::go::{Cache, Program};
 use crate::checker::package::{self, Document};
 use crate::checker::source::Tree;
-use crate::service::bot::commands::parse;
+use crate::service::commands::parse;
 use crate::service::failure;
 use crate::service::review::owners::{ALIASES, Owners};
 
@@ -23,7 +23,7 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "commands",
         read: commands,
-        seeds: || literals("src/service/bot/commands/parse.rs"),
+        seeds: || literals("src/service/commands/parse.rs"),
     },
     Target {
         name: "denials",

@@ -13,9 +13,9 @@ use tokio::time::Instant;
 
 use super::preview::unknown_repository;
 use super::print;
-use crate::service::bot::builds::discover::Pages;
-use crate::service::bot::builds::findings::Findings;
-use crate::service::bot::builds::history::History;
+use crate::service::builds::discover::Pages;
+use crate::service::builds::findings::Findings;
+use crate::service::builds::history::History;
 use crate::service::config::{Config, Repository};
 use crate::service::failure::explanation::LogState;
 use crate::service::model::ids::{BuildId, RepositoryId};

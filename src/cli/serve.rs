@@ -11,13 +11,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::service::bot::{Bot, commands, shadow, workers};
+use crate::service::bot::{Bot, shadow};
 use crate::service::config::{Config, Repository};
 use crate::service::github::GitHub;
 use crate::service::providers::cloud_build::push_auth::PushAuth;
 use crate::service::served::Served;
 use crate::service::store::deliveries::Inbox;
-use crate::service::{store, web};
+use crate::service::{commands, store, web, workers};
 
 /// Run the GitHub App: webhooks, workers and the dashboard
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ async fn serve(config: Arc<Config>) -> Result<()> {
         store::jobs::release_all(&db).await?;
     }
     let served = Arc::new(Served::register(&db, &config.repositories).await?);
-    shadow::settle(&db, &served).await?;
+    shadow::apply_config(&db, &served).await?;
     let bot = Bot::new(
         config.clone(),
         served.clone(),
@@ -104,7 +104,7 @@ async fn serve(config: Arc<Config>) -> Result<()> {
 fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {
     let taken = commands::ALL
         .iter()
-        .filter(|command| command.is_on(repository));
+        .filter(|command| command.is_enabled(repository));
     let help = taken.map(|command| web::CommandHelp {
         usage: format!("/{}", command.usage),
         summary: command.summary.to_owned(),

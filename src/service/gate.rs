@@ -1,54 +1,67 @@
-//! The point that every write to GitHub or Cloud Build passes, where shadow mode holds it back.
+//! Decides whether an effect may be sent.
+//!
+//! The GitHub client and the build providers write only when they are given a [`Cleared`] effect,
+//! and only a [`Gate`] can make one. So no write can skip shadow mode, and code that has no gate,
+//! such as `doctor` or the dashboard, can only read.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeSet;
 
-use anyhow::{Context, Result};
-use futures_util::future::BoxFuture;
-use reqwest::{Method, Response};
-use serde_json::Value;
+use crate::service::model::ids::RepositoryId;
 
-/// A call that would change something.
-pub struct Write<'a> {
-    pub target: Target<'a>,
-    pub method: &'a Method,
-    pub path: &'a str,
-    pub body: &'a Value,
+pub struct Gate {
+    in_shadow: BTreeSet<RepositoryId>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Target<'a> {
-    /// A repository on GitHub, as `OWNER/NAME`.
-    Repository(&'a str),
-    /// The App itself, about the repository with this id on GitHub, if about any.
-    App(Option<i64>),
-    /// A Google Cloud project.
-    Project(&'a str),
-}
+/// An effect that may be sent.
+#[must_use = "the effect has not been sent yet"]
+pub struct Cleared<E>(E);
 
-pub trait Keeper: Send + Sync {
-    /// `None` lets the write through. Otherwise it was recorded under this id, and must not be sent.
-    fn withhold<'a>(&'a self, write: &'a Write<'a>) -> BoxFuture<'a, Result<Option<i64>>>;
+/// What became of an effect that was submitted.
+#[must_use = "the effect has not been sent yet"]
+pub enum Decision<E> {
+    Send(Cleared<E>),
+    /// Shadow mode recorded it in the row with this id.
+    Withheld(i64),
 }
-
-/// Shut until it has a keeper, so that a client which was made to read cannot write.
-#[derive(Default)]
-pub struct Gate(OnceLock<Arc<dyn Keeper>>);
 
 impl Gate {
-    pub fn appoint(&self, keeper: Arc<dyn Keeper>) {
-        self.0.get_or_init(|| keeper);
+    pub fn new(in_shadow: impl IntoIterator<Item = RepositoryId>) -> Self {
+        Self {
+            in_shadow: in_shadow.into_iter().collect(),
+        }
     }
 
-    pub async fn withhold(&self, write: &Write<'_>) -> Result<Option<i64>> {
-        self.0
-            .get()
-            .context("this client may only read")?
-            .withhold(write)
-            .await
+    /// Clears an effect on `repository`, unless that is in shadow mode. An effect on an unknown
+    /// repository could be on any, so it is cleared only if none is in shadow mode.
+    pub fn clear<E>(&self, repository: Option<RepositoryId>, effect: E) -> Option<Cleared<E>> {
+        let is_live = match repository {
+            Some(repository) => !self.in_shadow.contains(&repository),
+            None => self.in_shadow.is_empty(),
+        };
+        is_live.then_some(Cleared(effect))
     }
 }
 
-/// What a withheld write's caller gets in place of the service's reply.
-pub fn stand_in(body: &Value) -> Response {
-    hyper::Response::new(body.to_string()).into()
+impl<E> Cleared<E> {
+    pub fn effect(&self) -> &E {
+        &self.0
+    }
+
+    pub fn into_effect(self) -> E {
+        self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clears_only_what_is_certain_to_be_live() {
+        let gate = Gate::new([RepositoryId(1)]);
+        assert!(gate.clear(Some(RepositoryId(1)), ()).is_none());
+        assert!(gate.clear(Some(RepositoryId(2)), ()).is_some());
+        assert!(gate.clear(None, ()).is_none());
+        assert!(Gate::new([]).clear(None, ()).is_some());
+    }
 }

@@ -99,7 +99,7 @@ impl Metrics {
             .observe(time.as_secs_f64());
     }
 
-    pub fn attempted(&self, pool: &'static str, outcome: &'static str, time: Duration) {
+    pub fn record_job(&self, pool: &'static str, outcome: &'static str, time: Duration) {
         self.jobs
             .get_or_create(&[("pool", pool), ("outcome", outcome)])
             .inc();

@@ -1,12 +1,16 @@
 //! The GitHub App: intake, jobs, history and the dashboard.
 
 pub mod bot;
+pub mod build_comment;
+pub mod builds;
 mod cloud_build_ids;
+pub mod commands;
+mod comments;
 pub mod config;
 pub mod failure;
 pub mod gate;
 pub mod github;
-mod github_ids;
+mod jobs;
 pub mod metrics;
 pub mod model;
 pub mod providers;
@@ -15,3 +19,4 @@ pub mod secret;
 pub mod served;
 pub mod store;
 pub mod web;
+pub mod workers;

@@ -37,8 +37,15 @@ impl Served {
         db: &PgPool,
         repository: &github::repo::Repository,
     ) -> Result<Option<RepositoryId>> {
-        self.named(db, &repository.full_name, repository.github_id())
-            .await
+        self.named(db, &repository.full_name, repository.id).await
+    }
+
+    pub async fn with_github_id(
+        &self,
+        db: &PgPool,
+        github_id: GitHubRepositoryId,
+    ) -> Result<Option<RepositoryId>> {
+        self.named(db, "", Some(github_id)).await
     }
 
     pub async fn of_build(&self, db: &PgPool, build: &Build) -> Result<Option<RepositoryId>> {

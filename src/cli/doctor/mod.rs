@@ -11,7 +11,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use report::Report;
 
-use crate::service::bot::build_comment::Templates;
+use crate::service::build_comment::Templates;
 use crate::service::config::Config;
 
 /// Check the server's set-up, and say how to fix each problem

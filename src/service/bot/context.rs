@@ -1,15 +1,18 @@
 //! One job's view of its repository.
 
 use anyhow::{Context as _, Result};
-use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
-use super::Bot;
-use super::builds::history::History;
+use super::shadow::Subject;
+use super::state::Bot;
 use crate::checker::source::Mirror;
+use crate::service::gate::Decision;
 use crate::service::github::pulls::PullRequest;
+use crate::service::github::users::Permission;
 use crate::service::github::{self, Repo};
+use crate::service::model::effect::{Effect, GitHubEffect};
 use crate::service::model::ids::{DeliveryId, InstallationId, PullRequestNumber, RepositoryId};
 use crate::service::store::jobs::{Job, Lane, Work};
 use crate::service::store::repositories::Facts;
@@ -21,41 +24,61 @@ pub struct Context<'a> {
     pub repository: store::repositories::Repository,
     pub settings: &'a config::Repository,
     pub github: Repo,
-    /// The delivery that led here, passed on to later jobs for the logs.
+    /// The delivery that led to this job. Later jobs inherit it, to connect their logs.
     pub delivery: Option<DeliveryId>,
+    lane: Lane,
 }
 
 impl<'a> Context<'a> {
-    /// `None` for a repository that is no longer served.
-    pub async fn new(
-        bot: &'a Bot,
-        repository: RepositoryId,
-        delivery: Option<DeliveryId>,
-    ) -> Result<Option<Self>> {
+    /// For work outside the queue, such as a sweep. `None` if the repository is no longer served.
+    pub async fn new(bot: &'a Bot, repository: RepositoryId) -> Result<Option<Self>> {
         let Some(settings) = bot.served.settings(repository) else {
             return Ok(None);
         };
         let repository = store::repositories::get(&bot.db, repository).await?;
-        if let Some(installation) = repository.installation_id {
-            bot.github
-                .remember_installation(&repository.name, installation.0);
-        }
-        let github = bot.github.repo(&repository.name);
         Ok(Some(Self {
             bot,
             db: &bot.db,
+            github: github_handle(bot, &repository),
             repository,
             settings,
-            github,
-            delivery,
+            delivery: None,
+            lane: Lane::Repository,
         }))
     }
 
-    pub fn history(&self) -> History<'a> {
-        History {
-            db: self.db,
-            repository: self.repository.id,
+    /// `None` if the job's repository is no longer served.
+    pub async fn for_job(bot: &'a Bot, job: &Job) -> Result<Option<Self>> {
+        let Some(mut context) = Self::new(bot, job.repository).await? else {
+            return Ok(None);
+        };
+        context.delivery = job.delivery.clone();
+        context.lane = job.lane;
+        Ok(Some(context))
+    }
+
+    /// Reads the repository's row again, after [`Self::save_repository`] has changed it.
+    pub async fn reload_repository(&mut self) -> Result<()> {
+        self.repository = store::repositories::get(self.db, self.repository.id).await?;
+        self.github = github_handle(self.bot, &self.repository);
+        Ok(())
+    }
+
+    /// Either clears `effect` for the caller to send, or records it as withheld by shadow mode.
+    pub async fn submit<E: Effect>(&self, effect: E) -> Result<Decision<E>> {
+        let subject = Subject {
+            repository: Some(self.repository.id),
+            pull_request: self.lane.pull_request(),
+        };
+        self.bot.shadow.submit(subject, effect).await
+    }
+
+    /// Submits `effect` and sends it if it is cleared, for callers that go on alike either way.
+    pub async fn write(&self, effect: GitHubEffect) -> Result<()> {
+        if let Decision::Send(cleared) = self.submit(effect).await? {
+            self.github.send(cleared).await?;
         }
+        Ok(())
     }
 
     /// Adds a job to a lane of this repository, to run at `at` or at once.
@@ -74,24 +97,20 @@ impl<'a> Context<'a> {
         store::jobs::enqueue(self.db, &job, at).await
     }
 
-    /// Asks for an RBAC check. A `request` other than `push` runs again on an unchanged commit.
+    /// Asks for an RBAC check. A `request` other than `push` checks even an unchanged commit again.
     pub async fn request_check(
         &self,
         pull_request: PullRequestNumber,
         request: impl Into<String>,
     ) -> Result<()> {
-        self.enqueue(
+        let work = Work::CheckPullRequest {
             pull_request,
-            Work::CheckPullRequest {
-                pull_request,
-                request: request.into(),
-            },
-            None,
-        )
-        .await
+            request: request.into(),
+        };
+        self.enqueue(pull_request, work, None).await
     }
 
-    /// Asks for the review to be brought up to date, if any part of it is on.
+    /// Asks for the review to be brought up to date, if any review feature is on.
     pub async fn request_review(&self, pull_request: PullRequestNumber) -> Result<()> {
         if self.settings.review.is_empty() {
             return Ok(());
@@ -100,89 +119,111 @@ impl<'a> Context<'a> {
             .await
     }
 
-    /// The pull request as it is now, whatever order the events came in. It is saved too.
+    /// Asks GitHub for the pull request as it is now, since events come in any order, and saves it.
+    /// `None` if it does not exist.
     pub async fn pull_request(&self, number: PullRequestNumber) -> Result<Option<PullRequest>> {
-        let pull = match self.github.pull_request(number.0).await {
-            // Credentials that have lost the repository also find nothing; that must fail, and be
-            // tried again.
+        let mut pull = match self.github.pull_request(number).await {
+            Ok(pull) => pull,
             Err(github::Error::NotFound { .. }) => {
-                let cure = "check that the App is installed on the repository, or that the token may read it";
-                return self.github.repository().await.map(|_| None).context(cure);
+                // GitHub also answers 404 when we have lost access to the whole repository. That
+                // must be an error, so that the job is retried.
+                self.github.repository().await.context(
+                    "check that the App is installed on the repository, or that the token may read it",
+                )?;
+                return Ok(None);
             }
-            other => PullRequest {
-                number: number.0,
-                ..other?
-            },
+            Err(error) => return Err(error.into()),
         };
+        pull.number = number;
         let row = store::pull_requests::PullRequest {
             number,
             title: pull.title.clone(),
             author: pull.user.login.clone(),
             open: pull.is_open(),
-            head_commit: pull.head_commit(),
+            head_commit: pull.head.sha.clone(),
             head_branch: pull.head.name.clone(),
             base_branch: pull.base.name.clone(),
             merged_at: pull.merged_at,
         };
         store::pull_requests::save(self.db, self.repository.id, &row, Utc::now()).await?;
-        // The webhook that told of a new visibility may have been lost.
-        if let Some(base) = pull
-            .base
-            .repo
-            .as_ref()
-            .filter(|base| base.private != self.repository.private)
+        // We may have missed the webhook about a change of visibility.
+        if let Some(base) = &pull.base.repo
+            && base.private != self.repository.private
         {
-            self.learn(base, None).await?;
+            self.save_repository(base, None).await?;
         }
         Ok(Some(pull))
     }
 
-    /// Keeps what GitHub has said of this repository.
-    pub async fn learn(
+    /// Like [`Self::pull_request`], but also `None` if it is closed.
+    pub async fn open_pull_request(
+        &self,
+        number: PullRequestNumber,
+    ) -> Result<Option<PullRequest>> {
+        let pull = self.pull_request(number).await?;
+        Ok(pull.filter(PullRequest::is_open))
+    }
+
+    /// What `login` may do in the repository. If GitHub refuses to say, they get no access.
+    pub async fn permission(&self, login: &str) -> Result<Permission> {
+        match self.github.permission(login).await {
+            Err(error) if error.is_permanent() => {
+                tracing::warn!(%error, login, "cannot learn this user's access, so assuming none");
+                Ok(Permission::None)
+            }
+            result => Ok(result?),
+        }
+    }
+
+    /// Saves what GitHub has said about this repository. Empty fields change nothing.
+    pub async fn save_repository(
         &self,
         repository: &github::repo::Repository,
         installation_id: Option<InstallationId>,
     ) -> Result<()> {
         let facts = Facts {
-            name: Some(repository.full_name.as_str()).filter(|name| !name.is_empty()),
-            github_id: repository.github_id(),
+            name: non_empty(&repository.full_name),
+            github_id: repository.id,
             installation_id,
             private: repository.private,
-            default_branch: Some(repository.default_branch.as_str())
-                .filter(|name| !name.is_empty()),
+            default_branch: non_empty(&repository.default_branch),
         };
         store::repositories::update(self.db, self.repository.id, &facts).await
     }
 
-    /// This machine's copy of the repository. Its methods block.
+    /// This machine's copy of the git repository. Its methods block.
     pub async fn mirror(&self) -> Result<Mirror> {
-        let credentials = format!("x-access-token:{}", self.github.git_token().await?.expose());
+        let token = self.github.git_token().await?;
+        let credentials = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose()));
+        let cache = self.bot.config.git_cache();
         Ok(Mirror {
-            directory: self
-                .bot
-                .config
-                .git_cache()
-                .join(self.repository.id.to_string()),
+            directory: cache.join(self.repository.id.to_string()),
             url: self.github.git_url(),
-            authorization: format!(
-                "Basic {}",
-                base64::engine::general_purpose::STANDARD.encode(credentials)
-            ),
+            authorization: format!("Basic {credentials}"),
         })
     }
 
-    /// The address of `path` under the repository on GitHub.
+    /// The URL of `path` under the repository on GitHub.
     pub fn github_link(&self, path: &str) -> String {
-        self.bot
-            .config
-            .github
-            .web_link(&format!("{}/{path}", self.github.name()))
+        let path = format!("{}/{path}", self.github.name());
+        self.bot.config.github.web_link(&path)
     }
 
-    /// The pull request's page on the dashboard.
+    /// The URL of the pull request's page on the dashboard.
     pub fn pull_request_link(&self, number: PullRequestNumber) -> Option<String> {
-        self.bot
-            .config
-            .link(&format!("/repos/{}/pulls/{number}", self.repository.name))
+        let path = format!("/repos/{}/pulls/{number}", self.repository.name);
+        self.bot.config.link(&path)
     }
+}
+
+fn github_handle(bot: &Bot, repository: &store::repositories::Repository) -> Repo {
+    if let Some(installation) = repository.installation_id {
+        bot.github
+            .remember_installation(&repository.name, installation);
+    }
+    bot.github.repo(&repository.name)
+}
+
+fn non_empty(text: &str) -> Option<&str> {
+    if text.is_empty() { None } else { Some(text) }
 }

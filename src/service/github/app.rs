@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use http::Method;
 use serde::Deserialize;
 
 use super::client::{Caller, GitHub, MAX_PAGES};
 use super::error::Result;
-use super::transport::Request;
 use super::users::User;
-use crate::service::gate::Target;
+use crate::service::model::ids::{DeliveryAttemptId, DeliveryId, GitHubRepositoryId};
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct App {
@@ -25,10 +23,10 @@ pub struct App {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Delivery {
-    pub id: i64,
-    pub guid: String,
+    pub id: DeliveryAttemptId,
+    pub guid: DeliveryId,
     pub event: String,
-    pub repository_id: Option<i64>,
+    pub repository_id: Option<GitHubRepositoryId>,
     pub status_code: u16,
     pub delivered_at: DateTime<Utc>,
 }
@@ -83,18 +81,5 @@ impl GitHub {
             "too many webhooks to look through; redeliver older failures in the App's settings"
         );
         Ok(recent)
-    }
-
-    pub async fn redeliver(&self, delivery: &Delivery) -> Result<()> {
-        let request = Request {
-            method: Method::POST,
-            url: self.url(&format!("app/hook/deliveries/{}/attempts", delivery.id)),
-            body: None,
-        };
-        let target = Target::App(delivery.repository_id);
-        if self.withheld(target, &request).await?.is_none() {
-            self.send(Caller::Itself, &request).await?;
-        }
-        Ok(())
     }
 }

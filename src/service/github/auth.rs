@@ -12,6 +12,7 @@ use octocrab::{EncodingKey, Octocrab};
 use super::error::{Error, Result};
 use super::settings::Settings;
 use super::transport;
+use crate::service::model::ids::InstallationId;
 use crate::service::secret::Secret;
 
 /// A token is renewed this long before it expires, so that it outlasts a slow git fetch.
@@ -47,10 +48,10 @@ pub struct App {
     /// Calls GitHub as the App itself.
     pub client: Octocrab,
     /// Each repository's installation, by the repository's name in lower case.
-    installations: Mutex<HashMap<String, i64>>,
+    installations: Mutex<HashMap<String, InstallationId>>,
     /// One client for each installation, which caches its token. The lock is held while a token is
     /// requested, so that a burst of jobs requests only one.
-    token_sources: tokio::sync::Mutex<HashMap<i64, Octocrab>>,
+    token_sources: tokio::sync::Mutex<HashMap<InstallationId, Octocrab>>,
 }
 
 impl App {
@@ -80,12 +81,12 @@ impl App {
         })
     }
 
-    pub fn installation_of(&self, repository: &str) -> Option<i64> {
+    pub fn installation_of(&self, repository: &str) -> Option<InstallationId> {
         let installations = self.installations.lock().unwrap();
         installations.get(&repository.to_lowercase()).copied()
     }
 
-    pub fn remember_installation(&self, repository: &str, installation: i64) {
+    pub fn remember_installation(&self, repository: &str, installation: InstallationId) {
         let mut installations = self.installations.lock().unwrap();
         installations.insert(repository.to_lowercase(), installation);
     }
@@ -96,7 +97,11 @@ impl App {
     }
 
     /// The installation's token. If the cached one is the `rejected` one, it is replaced.
-    pub async fn token(&self, installation: i64, rejected: Option<&Secret>) -> Result<Secret> {
+    pub async fn token(
+        &self,
+        installation: InstallationId,
+        rejected: Option<&Secret>,
+    ) -> Result<Secret> {
         let mut sources = self.token_sources.lock().await;
         if let Some(source) = sources.get(&installation) {
             let token = token_from(source).await?;
@@ -106,7 +111,7 @@ impl App {
         }
         let source = self
             .client
-            .installation(installation.unsigned_abs().into())
+            .installation(installation.0.unsigned_abs().into())
             .expect("the client was built for an App");
         let token = token_from(&source).await?;
         sources.insert(installation, source);

@@ -14,7 +14,8 @@ use super::error::{Error, Result, announced_limit};
 use super::rate_limit::{Quota, RateLimits};
 use super::settings::Settings;
 use super::transport::{self, Request, Response};
-use crate::service::gate::{Gate, Target, Write};
+use crate::service::gate::Cleared;
+use crate::service::model::ids::InstallationId;
 use crate::service::secret::Secret;
 
 /// No list is read further than this.
@@ -33,7 +34,6 @@ struct Shared {
     graphql: Octocrab,
     rate_limits: RateLimits,
     login: OnceLock<String>,
-    gate: Gate,
 }
 
 /// On whose behalf a call is made.
@@ -71,27 +71,7 @@ impl GitHub {
             http,
             rate_limits: RateLimits::default(),
             login: OnceLock::new(),
-            gate: Gate::default(),
         })))
-    }
-
-    pub fn gate(&self) -> &Gate {
-        &self.0.gate
-    }
-
-    pub(super) async fn withheld(
-        &self,
-        target: Target<'_>,
-        request: &Request,
-    ) -> Result<Option<i64>> {
-        let write = Write {
-            target,
-            method: &request.method,
-            path: request.url.path(),
-            body: request.body.as_ref().unwrap_or(&Value::Null),
-        };
-        let id = self.0.gate.withhold(&write).await;
-        id.map_err(|error| Error::transient(request, error))
     }
 
     pub fn is_app(&self) -> bool {
@@ -99,7 +79,7 @@ impl GitHub {
     }
 
     /// Notes the installation that a webhook named, which saves looking it up.
-    pub fn remember_installation(&self, repository: &str, installation: i64) {
+    pub fn remember_installation(&self, repository: &str, installation: InstallationId) {
         if let Credentials::App(app) = &self.0.credentials {
             app.remember_installation(repository, installation);
         }
@@ -186,7 +166,12 @@ impl GitHub {
     }
 
     /// Runs a GraphQL mutation in `repository`.
-    pub(super) async fn mutate(&self, repository: &str, mutation: &Value) -> Result<()> {
+    pub(super) async fn mutate<E>(
+        &self,
+        _: &Cleared<E>,
+        repository: &str,
+        mutation: &Value,
+    ) -> Result<()> {
         let send = |token: Token| async move {
             let client = with_token(&self.0.graphql, &token.secret);
             let call = async {
@@ -272,7 +257,7 @@ impl GitHub {
     async fn installation_token(
         &self,
         app: &App,
-        installation: i64,
+        installation: InstallationId,
         rejected: Option<&Secret>,
     ) -> Result<Token> {
         let quota = Quota::Installation(installation);
@@ -281,10 +266,10 @@ impl GitHub {
         Ok(Token { secret, quota })
     }
 
-    async fn look_up_installation(&self, repository: &str) -> Result<i64> {
+    async fn look_up_installation(&self, repository: &str) -> Result<InstallationId> {
         #[derive(Deserialize)]
         struct Installation {
-            id: i64,
+            id: InstallationId,
         }
         let request = Request::get(self.url(&format!("repos/{repository}/installation")));
         let response = self.send_as_itself(&request).await?;
@@ -314,7 +299,7 @@ impl Pages<'_> {
         let response = self.github.send(self.caller, &request).await?;
         let page: Page<T> = transport::decode(&request, response).await?;
         if let Some(next) = page.next {
-            let next = request.url.join(&next.to_string());
+            let next = request.url().join(&next.to_string());
             self.next = Some(next.map_err(|error| Error::transient(&request, error))?);
         }
         Ok(page.items)

@@ -5,40 +5,38 @@ use serde::Deserialize;
 use super::error::Result;
 use super::repo::Repo;
 use super::text::escape;
-
-#[derive(Deserialize)]
-struct Object {
-    sha: String,
-}
+use crate::service::model::ids::CommitSha;
 
 impl Repo {
-    pub async fn branch_head(&self, branch: &str) -> Result<String> {
+    pub async fn branch_head(&self, branch: &str) -> Result<CommitSha> {
         #[derive(Deserialize)]
         struct Branch {
-            commit: Object,
+            commit: Commit,
         }
-        Ok(self
-            .get::<Branch>(&format!("branches/{}", escape(branch)))
-            .await?
-            .commit
-            .sha)
+        #[derive(Deserialize)]
+        struct Commit {
+            sha: CommitSha,
+        }
+        let branch: Branch = self.get(&format!("branches/{}", escape(branch))).await?;
+        Ok(branch.commit.sha)
     }
 
-    /// The id of a commit's tree: equal for two commits with the same content.
-    pub async fn tree_id(&self, commit: &str) -> Result<String> {
+    /// The hash of a commit's tree. Two commits with the same content have the same tree.
+    pub async fn tree_id(&self, commit: &CommitSha) -> Result<String> {
         #[derive(Deserialize)]
         struct Reply {
             commit: Commit,
         }
         #[derive(Deserialize)]
         struct Commit {
-            tree: Object,
+            tree: Tree,
         }
-        Ok(self
-            .get::<Reply>(&format!("commits/{}?per_page=1", escape(commit)))
-            .await?
-            .commit
-            .tree
-            .sha)
+        #[derive(Deserialize)]
+        struct Tree {
+            sha: String,
+        }
+        let path = format!("commits/{}?per_page=1", escape(commit));
+        let reply: Reply = self.get(&path).await?;
+        Ok(reply.commit.tree.sha)
     }
 }

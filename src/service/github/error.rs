@@ -107,6 +107,11 @@ impl Error {
     }
 }
 
+/// Whether `error` came from GitHub, and trying again would not help.
+pub fn is_permanent(error: &anyhow::Error) -> bool {
+    error.downcast_ref().is_some_and(Error::is_permanent)
+}
+
 /// If this failed response reports a rate limit, when calls may resume.
 fn rate_limited_until(
     status: StatusCode,

@@ -8,39 +8,35 @@ use super::pulls::{PullRequest, Review};
 use super::repo::Repository;
 use super::text::nullable;
 use super::users::User;
+use crate::service::model::ids::{CommitSha, InstallationId, PullRequestNumber};
 
 /// A delivery that concerns us.
 #[derive(Debug)]
 pub struct Webhook {
     pub repository: Repository,
-    pub installation: Option<i64>,
+    pub installation: Option<InstallationId>,
     pub sender: User,
     pub event: Event,
 }
 
 #[derive(Debug)]
 pub enum Event {
-    PullRequest {
-        action: PullAction,
-        pull: Box<PullRequest>,
-        /// Whether an edit moved it to another base branch.
-        base_changed: bool,
-    },
+    PullRequest(Box<PullRequestEvent>),
     /// In a pull request's conversation. The payload does not name the head commit.
     Comment {
         action: CommentAction,
-        number: i64,
+        number: PullRequestNumber,
         comment: Comment,
     },
     Review {
         action: ReviewAction,
-        pull: Box<PullRequest>,
+        number: PullRequestNumber,
         review: Review,
     },
     /// On a line of the diff.
     ReviewComment {
         action: CommentAction,
-        pull: Box<PullRequest>,
+        number: PullRequestNumber,
         comment: Comment,
     },
     Push {
@@ -48,12 +44,20 @@ pub enum Event {
     },
     /// Someone asked for one check (`name`) or all to run again.
     Rerun {
-        commit: String,
+        commit: CommitSha,
         name: Option<String>,
     },
     /// Renamed, transferred, or made public or private.
     RepositoryChanged,
     Other,
+}
+
+#[derive(Debug)]
+pub struct PullRequestEvent {
+    pub action: PullAction,
+    pub pull: PullRequest,
+    /// Whether an edit moved it to another base branch.
+    pub base_changed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -113,26 +117,23 @@ impl Webhook {
             "issue_comment" => Payload::comment,
             "pull_request_review" => Payload::review,
             "pull_request_review_comment" => Payload::review_comment,
-            "push" => |payload| Ok(payload.push().unwrap_or(Event::Other)),
+            "push" => Payload::push,
             "check_run" | "check_suite" => Payload::rerun,
             "repository" => |_| Ok(Event::RepositoryChanged),
             _ => {
                 // Other events reuse the same field names for other shapes.
                 serde_json::from_slice::<IgnoredAny>(json)?;
-                let (repository, sender) = Default::default();
                 return Ok(Self {
-                    repository,
+                    repository: Repository::default(),
                     installation: None,
-                    sender,
+                    sender: User::default(),
                     event: Event::Other,
                 });
             }
         };
         let mut payload: Payload = serde_json::from_slice(json)?;
-        let (repository, sender) = (
-            std::mem::take(&mut payload.repository),
-            payload.sender.clone(),
-        );
+        let repository = std::mem::take(&mut payload.repository);
+        let sender = std::mem::take(&mut payload.sender);
         let installation = payload
             .installation
             .take()
@@ -150,6 +151,7 @@ impl Webhook {
     }
 }
 
+/// The fields of all the events that we read.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Payload {
@@ -158,8 +160,8 @@ struct Payload {
     installation: Option<Installation>,
     #[serde(deserialize_with = "nullable")]
     sender: User,
-    number: i64,
-    pull_request: Option<Box<PullRequest>>,
+    number: PullRequestNumber,
+    pull_request: Option<PullRequest>,
     changes: Option<Changes>,
     issue: Option<Issue>,
     comment: Option<Comment>,
@@ -167,13 +169,13 @@ struct Payload {
     #[serde(rename = "ref")]
     reference: Option<String>,
     deleted: bool,
-    check_run: Option<Checked>,
-    check_suite: Option<Checked>,
+    check_run: Option<CheckRef>,
+    check_suite: Option<CheckRef>,
 }
 
 #[derive(Deserialize)]
 struct Installation {
-    id: i64,
+    id: InstallationId,
 }
 
 #[derive(Deserialize)]
@@ -183,13 +185,14 @@ struct Changes {
 
 #[derive(Deserialize)]
 struct Issue {
-    number: i64,
+    number: PullRequestNumber,
     pull_request: Option<IgnoredAny>,
 }
 
+/// A check run or a check suite.
 #[derive(Deserialize)]
-struct Checked {
-    head_sha: String,
+struct CheckRef {
+    head_sha: CommitSha,
     name: Option<String>,
 }
 
@@ -199,13 +202,13 @@ impl Payload {
         serde_json::from_value(self.action.as_str().into()).ok()
     }
 
-    fn take_pull(&mut self) -> Result<Box<PullRequest>, Malformed> {
+    fn take_pull(&mut self) -> Result<PullRequest, Malformed> {
         let mut pull = self
             .pull_request
             .take()
             .ok_or(Malformed::Missing("pull_request"))?;
         pull.number = pull.number.max(self.number);
-        if pull.number > 0 {
+        if pull.number.0 > 0 {
             Ok(pull)
         } else {
             Err(Malformed::Missing("pull_request.number"))
@@ -224,11 +227,11 @@ impl Payload {
             .changes
             .as_ref()
             .is_some_and(|changes| changes.base.is_some());
-        Ok(Event::PullRequest {
+        Ok(Event::PullRequest(Box::new(PullRequestEvent {
             action,
             pull: self.take_pull()?,
             base_changed,
-        })
+        })))
     }
 
     fn comment(mut self) -> Result<Event, Malformed> {
@@ -250,10 +253,9 @@ impl Payload {
         let Some(action) = self.action() else {
             return Ok(Event::Other);
         };
-        let pull = self.take_pull()?;
         Ok(Event::Review {
             action,
-            pull,
+            number: self.take_pull()?.number,
             review: self.review.ok_or(Malformed::Missing("review"))?,
         })
     }
@@ -264,27 +266,32 @@ impl Payload {
         };
         Ok(Event::ReviewComment {
             action,
-            pull: self.take_pull()?,
+            number: self.take_pull()?.number,
             comment: self.take_comment()?,
         })
     }
 
-    fn push(self) -> Option<Event> {
-        let branch = self.reference?.strip_prefix("refs/heads/")?.to_owned();
-        (!self.deleted).then_some(Event::Push { branch })
+    fn push(self) -> Result<Event, Malformed> {
+        let reference = self.reference.unwrap_or_default();
+        match reference.strip_prefix("refs/heads/") {
+            Some(branch) if !self.deleted => Ok(Event::Push {
+                branch: branch.to_owned(),
+            }),
+            _ => Ok(Event::Other),
+        }
     }
 
     fn rerun(self) -> Result<Event, Malformed> {
         if self.action != "rerequested" {
             return Ok(Event::Other);
         }
-        let checked = self
+        let check = self
             .check_run
             .or(self.check_suite)
             .ok_or(Malformed::Missing("check_run"))?;
         Ok(Event::Rerun {
-            commit: checked.head_sha,
-            name: checked.name,
+            commit: check.head_sha,
+            name: check.name,
         })
     }
 }
@@ -308,17 +315,20 @@ mod tests {
             {
                 let webhook = Webhook::parse(name, example.to_string().as_bytes()).unwrap();
                 if example["action"] == "opened" {
-                    let Event::PullRequest { pull, .. } = webhook.event else {
+                    let Event::PullRequest(event) = webhook.event else {
                         panic!("{webhook:?}")
                     };
-                    assert_eq!(pull.head.sha, example["pull_request"]["head"]["sha"]);
+                    assert_eq!(
+                        event.pull.head.sha.0,
+                        example["pull_request"]["head"]["sha"]
+                    );
                 }
             }
         }
     }
 
     #[test]
-    fn tells_the_unknown_from_the_malformed() {
+    fn an_unknown_event_is_ignored_and_a_malformed_one_is_an_error() {
         let event =
             |name, body: &str| Webhook::parse(name, body.as_bytes()).map(|webhook| webhook.event);
         assert!(matches!(

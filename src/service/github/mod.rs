@@ -1,12 +1,14 @@
 //! The GitHub adapter: octocrab, behind our own types.
 //!
-//! Each area of the API is one file that adds methods to [`Repo`] or [`GitHub`]. We do not use
-//! octocrab's models. Ours name only the fields that we read and require almost none of them, so
-//! that a change in GitHub's payloads does not break us.
+//! Each area of the API is one file that adds reading methods to [`Repo`] or [`GitHub`]. All
+//! writes are in `writes.rs`.
+//!
+//! We do not use octocrab's models. Ours name only the fields that we read and require almost none
+//! of them, so that a change in GitHub's payloads does not break us.
 
 pub mod app;
 mod auth;
-pub mod checks;
+mod calls;
 mod client;
 pub mod comments;
 pub mod commits;
@@ -20,15 +22,15 @@ pub mod registration;
 pub mod repo;
 mod settings;
 pub mod signature;
-pub mod statuses;
 #[cfg(test)]
 mod tests;
 mod text;
 mod transport;
 pub mod users;
+mod writes;
 
 pub use client::GitHub;
-pub use error::Error;
+pub use error::{Error, is_permanent};
 pub use event::Event;
 pub use repo::Repo;
 pub use settings::Settings;

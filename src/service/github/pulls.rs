@@ -9,6 +9,7 @@ use super::repo::Repo;
 use super::repo::Repository;
 use super::text::{escape, nullable};
 use super::users::User;
+use crate::service::model::ids::{CommitSha, GitHubReviewId, PullRequestNumber};
 
 /// GitHub lists no more of a pull request's files than this.
 const MAX_FILES: usize = 3000;
@@ -16,7 +17,7 @@ const MAX_FILES: usize = 3000;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct PullRequest {
-    pub number: i64,
+    pub number: PullRequestNumber,
     pub state: String,
     pub title: String,
     #[serde(deserialize_with = "nullable")]
@@ -29,13 +30,22 @@ pub struct PullRequest {
     pub created_at: Option<DateTime<Utc>>,
     pub updated_at: Option<DateTime<Utc>>,
     pub merged_at: Option<DateTime<Utc>>,
-    /// Absent from lists.
+    /// GitHub leaves this out when it lists pull requests.
     pub changed_files: Option<usize>,
 }
 
 impl PullRequest {
     pub fn is_open(&self) -> bool {
         self.state != "closed"
+    }
+
+    pub fn label_names(&self) -> Vec<String> {
+        self.labels.iter().map(|label| label.name.clone()).collect()
+    }
+
+    pub fn has_label(&self, name: &str) -> bool {
+        let mut labels = self.labels.iter();
+        labels.any(|label| label.name.eq_ignore_ascii_case(name))
     }
 }
 
@@ -44,7 +54,7 @@ impl PullRequest {
 pub struct Branch {
     #[serde(rename = "ref")]
     pub name: String,
-    pub sha: String,
+    pub sha: CommitSha,
     /// `None` once a fork is deleted.
     pub repo: Option<Repository>,
 }
@@ -65,42 +75,61 @@ pub struct ChangedFiles {
     pub complete: bool,
 }
 
+impl ChangedFiles {
+    /// A renamed file gives both its paths.
+    pub fn paths(&self) -> Vec<&str> {
+        let mut paths = Vec::new();
+        for file in &self.files {
+            paths.push(file.filename.as_str());
+            paths.extend(file.previous_filename.as_deref());
+        }
+        paths
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Review {
-    pub id: i64,
+    pub id: GitHubReviewId,
     #[serde(deserialize_with = "nullable")]
     pub user: User,
     #[serde(deserialize_with = "nullable")]
     pub body: String,
-    #[serde(deserialize_with = "lower_case")]
-    /// `approved`, `changes_requested`, `commented`, `dismissed` or `pending`.
-    pub state: String,
-    pub commit_id: Option<String>,
+    pub state: ReviewState,
+    pub commit_id: Option<CommitSha>,
     pub submitted_at: Option<DateTime<Utc>>,
 }
 
-/// The API spells a review's state in capitals, and webhooks do not.
-fn lower_case<'de, D: serde::Deserializer<'de>>(input: D) -> Result<String, D::Error> {
-    Ok(String::deserialize(input)?.to_lowercase())
+/// The API spells these in capitals, and webhooks in lower case.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReviewState {
+    #[serde(alias = "APPROVED")]
+    Approved,
+    #[serde(alias = "CHANGES_REQUESTED")]
+    ChangesRequested,
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 impl Repo {
-    pub async fn pull_request(&self, number: i64) -> Result<PullRequest> {
+    pub async fn pull_request(&self, number: PullRequestNumber) -> Result<PullRequest> {
         self.get(&format!("pulls/{number}")).await
     }
 
-    /// Those that contain the commit, whether or not it is their head.
-    pub async fn pull_requests_with(&self, commit: &str) -> Result<Vec<PullRequest>> {
+    /// The pull requests that contain the commit, whether or not it is their head.
+    pub async fn pull_requests_with(&self, commit: &CommitSha) -> Result<Vec<PullRequest>> {
         self.list(&format!("commits/{}/pulls", escape(commit)))
             .await
     }
 
     pub async fn changed_files(&self, pull: &PullRequest) -> Result<ChangedFiles> {
         let files: Vec<ChangedFile> = self.list(&format!("pulls/{}/files", pull.number)).await?;
-        let complete = pull
-            .changed_files
-            .map_or(files.len() < MAX_FILES, |count| files.len() >= count);
+        let complete = match pull.changed_files {
+            Some(count) => files.len() >= count,
+            None => files.len() < MAX_FILES,
+        };
         Ok(ChangedFiles { files, complete })
     }
 }

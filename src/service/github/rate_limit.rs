@@ -6,13 +6,14 @@ use std::sync::Mutex;
 use chrono::{DateTime, Utc};
 
 use super::error::{Error, Result};
+use crate::service::model::ids::InstallationId;
 
 /// Whose rate limit a call counts against.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Quota {
     /// The App's own, or that of the configured token.
     Own,
-    Installation(i64),
+    Installation(InstallationId),
 }
 
 #[derive(Default)]

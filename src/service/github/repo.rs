@@ -1,21 +1,19 @@
-//! One repository's handle, with the request helpers that each area builds on.
+//! A repository, and the handle through which we call GitHub about it.
 
-use http::Method;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde::{Deserialize, Deserializer};
 
 use super::client::{Caller, GitHub};
-use super::error::{Error, Result};
+use super::error::Result;
 use super::text::nullable;
-use super::transport::{self, Request};
-use crate::service::gate::Target;
+use crate::service::model::ids::GitHubRepositoryId;
 use crate::service::secret::Secret;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Repository {
-    pub id: i64,
+    #[serde(deserialize_with = "positive_id")]
+    pub id: Option<GitHubRepositoryId>,
     pub full_name: String,
     /// `None` when the payload does not say.
     pub private: Option<bool>,
@@ -23,6 +21,14 @@ pub struct Repository {
     pub default_branch: String,
 }
 
+fn positive_id<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Option<GitHubRepositoryId>, D::Error> {
+    let id = Option::<GitHubRepositoryId>::deserialize(input)?;
+    Ok(id.filter(|id| id.0 > 0))
+}
+
+/// Makes calls about one repository.
 #[derive(Clone)]
 pub struct Repo {
     pub(super) github: GitHub,
@@ -62,11 +68,11 @@ impl Repo {
         Ok(token.secret)
     }
 
-    fn caller(&self) -> Caller<'_> {
+    pub(super) fn caller(&self) -> Caller<'_> {
         Caller::Repository(&self.name)
     }
 
-    fn path(&self, path: &str) -> String {
+    pub(super) fn path(&self, path: &str) -> String {
         format!("repos/{}/{path}", self.name)
     }
 
@@ -76,49 +82,5 @@ impl Repo {
 
     pub(super) async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
         self.github.list(self.caller(), &self.path(path)).await
-    }
-
-    pub(super) async fn write(&self, method: Method, path: &str, body: Value) -> Result<Value> {
-        let request = Request {
-            method,
-            url: self.github.url(&self.path(path)),
-            body: Some(body),
-        };
-        let target = Target::Repository(&self.name);
-        if let Some(id) = self.github.withheld(target, &request).await? {
-            return Ok(json!({"id": -id, "node_id": format!("withheld:{id}")}));
-        }
-        transport::decode(&request, self.github.send(self.caller(), &request).await?).await
-    }
-
-    /// Succeeds too when the thing is already gone.
-    pub(super) async fn delete(&self, path: &str) -> Result<()> {
-        let request = Request {
-            method: Method::DELETE,
-            url: self.github.url(&self.path(path)),
-            body: None,
-        };
-        let target = Target::Repository(&self.name);
-        if self.github.withheld(target, &request).await?.is_some() {
-            return Ok(());
-        }
-        match self.github.send(self.caller(), &request).await {
-            Ok(_) | Err(Error::NotFound { .. }) => Ok(()),
-            Err(error) => Err(error),
-        }
-    }
-
-    pub(super) async fn graphql(&self, query: &str, variables: Value) -> Result<()> {
-        let body = json!({"query": query, "variables": variables});
-        let request = Request {
-            method: Method::POST,
-            url: self.github.url("graphql"),
-            body: Some(body.clone()),
-        };
-        let target = Target::Repository(&self.name);
-        if self.github.withheld(target, &request).await?.is_some() {
-            return Ok(());
-        }
-        self.github.mutate(&self.name, &body).await
     }
 }

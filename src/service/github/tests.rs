@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 use super::client::{Caller, GitHub, MAX_PAGES};
 use super::error::{Error, Result};
 use super::transport::Request;
+use crate::service::gate::{Cleared, Gate};
 
 struct Server {
     url: String,
@@ -43,12 +44,12 @@ impl Server {
     }
 }
 
+fn cleared() -> Cleared<()> {
+    Gate::new([]).clear(None, ()).unwrap()
+}
+
 async fn post(github: &GitHub) -> Result<()> {
-    let request = Request {
-        method: Method::POST,
-        url: github.url("old"),
-        body: Some(json!({})),
-    };
+    let request = Request::write(&cleared(), Method::POST, github.url("old"), Some(json!({})));
     github.send(Caller::Repository("o/r"), &request).await?;
     Ok(())
 }
@@ -110,7 +111,7 @@ async fn a_graphql_rate_limit_pauses_further_calls() {
     let server = server.await;
     let github = server.client();
     for _ in 0..2 {
-        let result = github.mutate("o/r", &json!({})).await;
+        let result = github.mutate(&cleared(), "o/r", &json!({})).await;
         assert!(matches!(result, Err(Error::RateLimited { .. })));
     }
     assert_eq!(server.requests(), ["POST /api/graphql"]);

@@ -19,6 +19,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::error::{Error, Result};
+use crate::service::gate::Cleared;
 
 const USER_AGENT: &str = concat!("bowsprit/", env!("CARGO_PKG_VERSION"));
 const MAX_REDIRECTS: usize = 3;
@@ -27,9 +28,9 @@ pub type Response = http::Response<BoxBody<Bytes, octocrab::Error>>;
 type Builder = OctocrabBuilder<NoSvc, DefaultOctocrabBuilderConfig, NoAuth, NotLayerReady>;
 
 pub struct Request {
-    pub method: Method,
-    pub url: Url,
-    pub body: Option<Value>,
+    method: Method,
+    url: Url,
+    body: Option<Value>,
 }
 
 impl Request {
@@ -39,6 +40,15 @@ impl Request {
             url,
             body: None,
         }
+    }
+
+    /// The only way to use another method than GET, so every write has passed the gate.
+    pub fn write<E>(_: &Cleared<E>, method: Method, url: Url, body: Option<Value>) -> Self {
+        Self { method, url, body }
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.url
     }
 }
 

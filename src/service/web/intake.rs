@@ -15,7 +15,7 @@ use crate::service::github::Event;
 use crate::service::github::event::Webhook;
 use crate::service::github::signature::Signature;
 use crate::service::metrics::METRICS;
-use crate::service::model::ids::{DeliveryId, PullRequestNumber};
+use crate::service::model::ids::DeliveryId;
 use crate::service::providers::cloud_build::push;
 use crate::service::providers::cloud_build::push_auth::Rejection;
 use crate::service::store::deliveries::{NewDelivery, Source};
@@ -104,10 +104,10 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<An
                 "ignored: Bowsprit does not use this event",
             ));
         }
-        Event::PullRequest { pull, .. }
-        | Event::Review { pull, .. }
-        | Event::ReviewComment { pull, .. } => Lane::PullRequest(pull.number()),
-        Event::Comment { number, .. } => Lane::PullRequest(PullRequestNumber(*number)),
+        Event::PullRequest(event) => Lane::PullRequest(event.pull.number),
+        Event::Comment { number, .. }
+        | Event::Review { number, .. }
+        | Event::ReviewComment { number, .. } => Lane::PullRequest(*number),
         Event::Push { .. } | Event::Rerun { .. } | Event::RepositoryChanged => Lane::Repository,
     };
     let Some(repository) = app.served.of_webhook(&app.db, &webhook.repository).await? else {

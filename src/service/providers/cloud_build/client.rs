@@ -4,15 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use google_cloud_auth::credentials::{AccessTokenCredentials, Builder};
-use reqwest::{Method, Request, RequestBuilder, Response};
+use reqwest::{RequestBuilder, Response};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::Url;
 
 use super::Settings;
 use super::build::GLOBAL;
-use crate::service::gate::{self, Gate, Target, Write};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -55,7 +54,6 @@ pub struct CloudBuild {
     pub(super) settings: Arc<Settings>,
     pub(super) http: reqwest::Client,
     credentials: Arc<OnceCell<AccessTokenCredentials>>,
-    gate: Arc<Gate>,
 }
 
 impl CloudBuild {
@@ -70,7 +68,6 @@ impl CloudBuild {
             settings: Arc::new(settings.clone()),
             http,
             credentials: Arc::default(),
-            gate: Arc::default(),
         })
     }
 
@@ -122,49 +119,7 @@ impl CloudBuild {
             .map_err(|error| Error::Credentials(format!("{error:#}")))
     }
 
-    /// Shared by every clone of this client.
-    pub fn gate(&self) -> &Gate {
-        &self.gate
-    }
-
-    /// A reply in Google's place, if the gate holds this request back.
-    async fn withheld(&self, request: &Request) -> Result<Option<Response>> {
-        let (method, path) = (request.method(), request.url().path());
-        // Cloud Logging is read with a POST.
-        if method == Method::GET || path.ends_with("/entries:list") {
-            return Ok(None);
-        }
-        let project = path
-            .split('/')
-            .skip_while(|segment| *segment != "projects")
-            .nth(1);
-        let bytes = request
-            .body()
-            .and_then(|body| body.as_bytes())
-            .unwrap_or_default();
-        let body = &serde_json::from_slice(bytes).unwrap_or_default();
-        let write = Write {
-            target: Target::Project(project.unwrap_or_default()),
-            method,
-            path,
-            body,
-        };
-        let id = self
-            .gate
-            .withhold(&write)
-            .await
-            .map_err(|error| Error::transient(path, error))?;
-        Ok(id.map(|_| gate::stand_in(&json!({}))))
-    }
-
-    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response> {
-        let request = request
-            .build()
-            .map_err(|error| Error::transient("a call", error))?;
-        if let Some(reply) = self.withheld(&request).await? {
-            return Ok(reply);
-        }
-        let mut request = RequestBuilder::from_parts(self.http.clone(), request);
+    pub(super) async fn send(&self, mut request: RequestBuilder) -> Result<Response> {
         if let Some(token) = self.token().await? {
             request = request.bearer_auth(token);
         }

@@ -39,7 +39,7 @@ fn one_notifier_follows_the_approvals_of_both_sides_of_a_rename() {
 
     Approved by [owner](/owner).
 
-    For the approval that is missing, ask [api-owner](/api-owner).
+    For the remaining approval, ask [api-owner](/api-owner).
 
     <details open>
     <summary>Each of these needs an approver</summary>

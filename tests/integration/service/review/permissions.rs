@@ -111,7 +111,7 @@ fn wider_permissions_need_a_named_approver_again_each_time_they_grow() {
     settle(&scene);
     assert_eq!(pull.labels(), ["rbac/widened"]);
     assert!(
-        notifier(&pull).contains("has lapsed"),
+        notifier(&pull).contains("no longer counts"),
         "{}",
         notifier(&pull)
     );

@@ -1,0 +1,48 @@
+//! The clients and caches that all jobs share.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use sqlx::PgPool;
+
+use super::base_branch::BaseCache;
+use super::shadow::Shadow;
+use crate::checker::check::Checker;
+use crate::service::build_comment::Templates;
+use crate::service::config::Config;
+use crate::service::github::GitHub;
+use crate::service::providers::cloud_build::CloudBuild;
+use crate::service::served::Served;
+
+pub struct Bot {
+    pub config: Arc<Config>,
+    pub served: Arc<Served>,
+    pub db: PgPool,
+    pub github: GitHub,
+    pub cloud_build: CloudBuild,
+    pub shadow: Shadow,
+    pub checker: Arc<Checker>,
+    pub templates: Templates,
+    pub bases: BaseCache,
+}
+
+impl Bot {
+    pub fn new(
+        config: Arc<Config>,
+        served: Arc<Served>,
+        db: PgPool,
+        github: GitHub,
+    ) -> Result<Self> {
+        Ok(Self {
+            cloud_build: CloudBuild::new(&config.cloud_build)?,
+            shadow: Shadow::new(db.clone(), &served),
+            checker: Arc::new(Checker::new(Some(config.render_cache()))),
+            templates: Templates::new(&config)?,
+            bases: BaseCache::default(),
+            config,
+            served,
+            db,
+            github,
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! One file for each kind of job. Every job is safe to repeat, and reads the current state
+//! instead of trusting the order in which events arrived.
+
+mod announce_build;
+mod check;
+mod explain_build;
+mod missing_build;
+mod publish_check;
+pub(super) mod record_build;
+mod retry_flake;
+mod review;
+mod steer_builds;
+mod webhook;
+
+use anyhow::Result;
+
+use crate::service::bot::{Bot, Context, JobOutcome};
+use crate::service::builds::start::Postpone;
+use crate::service::github::event::Webhook;
+use crate::service::providers::cloud_build::push;
+use crate::service::store::deliveries::{self, Source};
+use crate::service::store::jobs::{Job, Work};
+
+pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
+    let Some(context) = Context::for_job(bot, job).await? else {
+        return Ok(JobOutcome::Done);
+    };
+    dispatch(context, job).await.or_else(|error| {
+        let Postpone(until) = error.downcast()?;
+        Ok(JobOutcome::Postponed(until))
+    })
+}
+
+async fn dispatch(context: Context<'_>, job: &Job) -> Result<JobOutcome> {
+    match &job.work {
+        Work::Delivery => delivery(context).await,
+        Work::AnnounceBuild {
+            build,
+            pull_request,
+        } => announce_build::run(context, build, *pull_request).await,
+        Work::RecordBuild { build } => {
+            record_build::run(context, &serde_json::from_value(build.clone())?).await
+        }
+        Work::ExplainBuild { build, attempt } => {
+            explain_build::run(&context, build, *attempt).await?;
+            Ok(JobOutcome::Done)
+        }
+        Work::RetryFlake {
+            build,
+            pull_request,
+        } => retry_flake::run(&context, build, *pull_request).await,
+        Work::BuildPush {
+            pull_request,
+            commit,
+            pusher,
+        } => steer_builds::build_push(&context, *pull_request, commit, pusher).await,
+        Work::ApproveBuilds { pull_request } => {
+            steer_builds::approve_builds(&context, *pull_request).await
+        }
+        Work::CancelSuperseded { pull_request } => {
+            steer_builds::cancel_superseded(&context, *pull_request).await
+        }
+        Work::ReportMissingBuild {
+            pull_request,
+            commit,
+            author,
+        } => missing_build::run(&context, *pull_request, commit, author).await,
+        Work::CheckPullRequest {
+            pull_request,
+            request,
+        } => check::pull_request(&context, *pull_request, request).await,
+        Work::ReviewPullRequest { pull_request } => {
+            review::pull_request(&context, *pull_request).await
+        }
+        Work::ReviewBranch { branch } => review::branch(&context, branch).await,
+        Work::CheckBranch { branch } => check::branch(&context, branch).await,
+    }
+}
+
+/// Acts on a stored webhook or build message, unless that has been done.
+async fn delivery(context: Context<'_>) -> Result<JobOutcome> {
+    let db = context.db;
+    let Some(id) = context.delivery.clone() else {
+        return Ok(JobOutcome::Done);
+    };
+    let Some(delivery) = deliveries::find_unprocessed(db, &id).await? else {
+        return Ok(JobOutcome::Done);
+    };
+    let outcome = match delivery.source {
+        Source::Github => {
+            let webhook = Webhook::parse(&delivery.event, &delivery.body)?;
+            webhook::run(context, webhook, delivery.received_at).await?
+        }
+        Source::CloudBuild => record_build::run(context, &push::parse(&delivery.body)?).await?,
+    };
+    if outcome == JobOutcome::Done {
+        deliveries::mark_processed(db, delivery.source, &id).await?;
+    }
+    Ok(outcome)
+}
