@@ -3,7 +3,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*bash' .ci benches conformance deploy fuzz/run scripts)
 PYTHON_SCRIPTS = $(wildcard benches/*.py benches/operators/*.py conformance/*.py scripts/*.py)
 
-.PHONY: test test-data checker lint demo bench score conformance fuzz licenses validate-deploy release
+.PHONY: test test-data checker lint queries demo bench score conformance fuzz licenses validate-deploy release
 
 test: lint checker test-data
 	$(TOOLS) git helm helm3 helm4 postgres chromedriver -- cargo test --locked
@@ -24,6 +24,10 @@ lint:
 	$(TOOLS) shellcheck -- shellcheck $(SHELL_SCRIPTS)
 	$(TOOLS) ruff -- ruff check --no-cache $(PYTHON_SCRIPTS)
 	$(TOOLS) mypy -- mypy --strict --cache-dir $(TARGET)/mypy $(PYTHON_SCRIPTS)
+
+# Regenerates .sqlx. Run it after you change a query or add a migration.
+queries:
+	$(TOOLS) postgres -- scripts/queries.sh
 
 # REPO, BASE and HEAD reach the demo through the environment, as make passes them on.
 demo: test-data

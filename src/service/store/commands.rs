@@ -1,4 +1,4 @@
-//! The slash commands that people typed, and what came of each.
+//! The slash commands that people typed, and the outcome of each.
 
 use std::time::Duration;
 
@@ -12,7 +12,9 @@ use crate::service::model::ids::{BuildId, CommandId, CommitSha, PullRequestNumbe
 pub struct NewCommand<'a> {
     pub repository: RepositoryId,
     pub pull_request: PullRequestNumber,
+    /// Where it was typed, such as `comment:123`.
     pub origin: &'a str,
+    /// Its index among the commands of that origin.
     pub position: i32,
     pub name: &'a str,
     pub arguments: &'a str,
@@ -21,87 +23,84 @@ pub struct NewCommand<'a> {
     pub created_at: DateTime<Utc>,
 }
 
-/// Records a command. Gives its id, unless it has already been accepted or refused.
+/// Records a command as pending and returns its id. Returns `None` if an earlier attempt has already
+/// accepted or refused it.
 pub async fn start(db: &PgPool, command: &NewCommand<'_>) -> Result<Option<CommandId>> {
-    Ok(sqlx::query_scalar(
-        "insert into commands (repository_id, pull_request, origin, position, name, arguments, author, commit,
-                               created_at)
+    let query = sqlx::query_scalar!(
+        "insert into commands
+             (repository_id, pull_request, origin, position, name, arguments, author, commit, created_at)
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
          on conflict (repository_id, origin, position) do update set outcome = 'pending'
          where commands.outcome = 'pending'
          returning id",
-    )
-    .bind(command.repository)
-    .bind(command.pull_request)
-    .bind(command.origin)
-    .bind(command.position)
-    .bind(command.name)
-    .bind(text(command.arguments))
-    .bind(command.author)
-    .bind(command.commit)
-    .bind(command.created_at)
-    .fetch_optional(db)
-    .await?)
+        command.repository.0, command.pull_request.0, command.origin, command.position, command.name,
+        text(command.arguments), command.author, command.commit.0, command.created_at,
+    );
+    Ok(query.fetch_optional(db).await?.map(CommandId))
 }
 
 pub async fn accept(db: &PgPool, id: CommandId) -> Result<()> {
-    close(db, id, None).await
-}
-
-pub async fn refuse(db: &PgPool, id: CommandId, reason: &str) -> Result<()> {
-    close(db, id, Some(reason)).await
-}
-
-async fn close(db: &PgPool, id: CommandId, refusal: Option<&str>) -> Result<()> {
-    sqlx::query(
-        "update commands set outcome = case when $2 is null then 'accepted' else 'refused' end, reason = $2
-         where id = $1",
+    sqlx::query!(
+        "update commands set outcome = 'accepted', reason = null where id = $1",
+        id.0
     )
-    .bind(id)
-    .bind(refusal.map(text))
     .execute(db)
     .await?;
     Ok(())
 }
 
-/// In how many other comments the same person used the same command here, in the `window` before it.
+pub async fn refuse(db: &PgPool, id: CommandId, reason: &str) -> Result<()> {
+    sqlx::query!(
+        "update commands set outcome = 'refused', reason = $2 where id = $1",
+        id.0,
+        text(reason)
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Counts the other comments on this pull request in which the same person used the same command
+/// successfully, during the `window` before this one.
 pub async fn count_recent_uses(
     db: &PgPool,
     command: &NewCommand<'_>,
     window: TimeDelta,
 ) -> Result<i64> {
-    Ok(sqlx::query_scalar(
-        "select count(distinct origin) from commands
-         where (repository_id, pull_request, author, name) = ($1, $2, $3, $4)
-           and origin <> $5 and outcome = 'accepted' and created_at > $6",
-    )
-    .bind(command.repository)
-    .bind(command.pull_request)
-    .bind(command.author)
-    .bind(command.name)
-    .bind(command.origin)
-    .bind(command.created_at - window)
-    .fetch_one(db)
-    .await?)
+    let query = sqlx::query_scalar!(
+        r#"select count(distinct origin) as "count!" from commands
+           where (repository_id, pull_request, author, name) = ($1, $2, $3, $4)
+             and origin <> $5 and outcome = 'accepted' and created_at > $6"#,
+        command.repository.0,
+        command.pull_request.0,
+        command.author,
+        command.name,
+        command.origin,
+        command.created_at - window,
+    );
+    Ok(query.fetch_one(db).await?)
 }
 
+/// Records the build that a command started.
 pub async fn set_build(db: &PgPool, id: CommandId, build: &BuildId) -> Result<()> {
-    sqlx::query("update commands set build_id = $2 where id = $1")
-        .bind(id)
-        .bind(build)
-        .execute(db)
-        .await?;
+    sqlx::query!(
+        "update commands set build_id = $2 where id = $1",
+        id.0,
+        build.0
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 
-/// Ties each `/gcbrun` that has no build yet to the first one of its commit that followed it.
-/// Either may arrive first, so this runs after both.
+/// Links each `/gcbrun` that has no build yet to the first later build of the same commit. We may
+/// hear of the command or of the build first, so call this after each.
 pub async fn link_to_builds(
     db: &PgPool,
     repository: RepositoryId,
     pull_request: PullRequestNumber,
 ) -> Result<()> {
-    sqlx::query(
+    sqlx::query!(
         "update commands set build_id = (
              select id from builds
              where (repository_id, pull_request, commit) = ($1, $2, commands.commit) and parent_id is null
@@ -112,49 +111,48 @@ pub async fn link_to_builds(
              order by created_at limit 1)
          where repository_id = $1 and pull_request = $2 and name = 'gcbrun' and outcome <> 'refused'
            and build_id is null",
-    )
-    .bind(repository)
-    .bind(pull_request)
-    .execute(db)
-    .await?;
+        repository.0, pull_request.0,
+    ).execute(db).await?;
     Ok(())
 }
 
-#[derive(sqlx::FromRow)]
+/// A `/gcbrun` command.
 pub struct BuildRequest {
     pub id: CommandId,
     pub pull_request: PullRequestNumber,
     pub commit: CommitSha,
     pub author: String,
-    /// Whether no build has run since, and it is not too late to say so.
+    /// Whether it was accepted within the last day, and no build has run since.
     pub unanswered: bool,
 }
 
-/// The accepted `/gcbrun` commands that are older than `patience` and not yet followed up.
+/// Lists the `/gcbrun` commands that are older than `min_age` and have not been followed up yet.
 pub async fn build_requests_to_follow_up(
     db: &PgPool,
     repository: RepositoryId,
-    patience: Duration,
+    min_age: Duration,
 ) -> Result<Vec<BuildRequest>> {
-    let query = sqlx::query_as(
-        "select id, pull_request, commit, author,
-                outcome = 'accepted' and created_at > now() - interval '1 day' and not exists (
-                    select from builds
-                    where (repository_id, pull_request) = ($1, commands.pull_request)
-                      and (created_at >= commands.created_at
-                           or commit = commands.commit and coalesce(finished_at >= commands.created_at, true))
-                ) as unanswered
-         from commands
-         where repository_id = $1 and name = 'gcbrun' and not followed_up and outcome <> 'pending'
-           and created_at < now() - $2
-         limit 100",
+    let query = sqlx::query_as!(
+        BuildRequest,
+        r#"select id, pull_request, commit, author,
+                  outcome = 'accepted' and created_at > now() - interval '1 day' and not exists (
+                      select from builds
+                      where (repository_id, pull_request) = ($1, commands.pull_request)
+                        and (created_at >= commands.created_at
+                             or commit = commands.commit and coalesce(finished_at >= commands.created_at, true))
+                  ) as "unanswered!"
+           from commands
+           where repository_id = $1 and name = 'gcbrun' and not followed_up and outcome <> 'pending'
+             and created_at < now() - $2::interval
+           limit 100"#,
+        repository.0,
+        min_age as _,
     );
-    Ok(query.bind(repository).bind(patience).fetch_all(db).await?)
+    Ok(query.fetch_all(db).await?)
 }
 
-pub async fn mark_followed_up(db: &PgPool, command: CommandId) -> Result<()> {
-    sqlx::query("update commands set followed_up = true where id = $1")
-        .bind(command)
+pub async fn mark_followed_up(db: &PgPool, id: CommandId) -> Result<()> {
+    sqlx::query!("update commands set followed_up = true where id = $1", id.0)
         .execute(db)
         .await?;
     Ok(())

@@ -10,14 +10,14 @@ use sqlx::{PgExecutor, PgPool};
 
 use crate::service::model::ids::{BuildId, CommitSha, DeliveryId, PullRequestNumber, RepositoryId};
 
-/// Where the queue announces new jobs.
+/// The Postgres channel on which graphile_worker announces new jobs.
 const CHANNEL: &str = "jobs:insert";
 
 /// What a job does. Waiting jobs outlive an upgrade, so this JSON is a stored format.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Work {
-    /// Acts on the job's `delivery`.
+    /// Processes the webhook or message that the job's `delivery` names.
     Delivery,
     /// Comments on a finished build.
     AnnounceBuild {
@@ -69,7 +69,7 @@ pub enum Work {
 }
 
 impl Work {
-    /// Its `kind`, for logs. Its fields can hold a build's substitutions, and so secrets.
+    /// The variant's name, for logs. Never log the fields: a build's substitutions can hold secrets.
     pub fn kind(&self) -> String {
         let json = serde_json::to_value(self).unwrap_or_default();
         json["kind"].as_str().unwrap_or_default().to_owned()
@@ -131,7 +131,7 @@ impl From<Lane> for i64 {
 pub struct Job {
     pub repository: RepositoryId,
     pub lane: Lane,
-    /// The delivery that led to this job, by its external id.
+    /// The delivery that caused this job, directly or through other jobs.
     pub delivery: Option<DeliveryId>,
     pub work: Work,
 }
@@ -144,6 +144,7 @@ pub enum Pool {
 }
 
 impl Pool {
+    /// The pool's name in stored jobs and in metrics, so it must not change.
     pub const fn task(self) -> &'static str {
         match self {
             Self::Comments => "talk",
@@ -151,7 +152,8 @@ impl Pool {
         }
     }
 
-    /// Each repository gets this many serial queues. Being fixed, they need no pruning.
+    /// Each repository has this many serial queues, which its lanes share. The number is fixed so
+    /// that queues do not pile up.
     const fn queues(self) -> i64 {
         match self {
             Self::Comments => 6,
@@ -159,7 +161,8 @@ impl Pool {
         }
     }
 
-    /// More than one repository can occupy, so that a busy one cannot starve another.
+    /// There are more workers than one repository has queues, so a busy repository cannot starve
+    /// the others.
     pub const fn workers(self) -> usize {
         self.queues() as usize * 3 / 2
     }
@@ -198,36 +201,37 @@ pub(super) async fn migrate(pool: PgPool) -> Result<()> {
     Ok(())
 }
 
-/// Adds `job`, to run at `at` or at once.
+/// Adds `job` to the queue. It runs at the time `at`, or at once if that is `None`.
 pub async fn enqueue(db: impl PgExecutor<'_>, job: &Job, at: Option<DateTime<Utc>>) -> Result<()> {
-    sqlx::query("select from graphile_worker.add_job($1, $2::json, $3, $4)")
-        .bind(job.pool().task())
-        .bind(super::json(job)?)
-        .bind(job.queue())
-        .bind(at)
-        .execute(db)
-        .await?;
+    sqlx::query!(
+        "select from graphile_worker.add_job($1, $2::jsonb::json, $3, $4)",
+        job.pool().task(),
+        super::json(job)?,
+        job.queue(),
+        at,
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 
-/// Makes the workers of every replica look for jobs, as adding one does.
+/// Makes the workers of every replica poll for jobs.
 pub async fn wake_workers(db: &PgPool) -> Result<()> {
-    sqlx::query(r#"select pg_notify($1, '{"count":1}')"#)
-        .bind(CHANNEL)
+    sqlx::query!(r#"select pg_notify($1, '{"count":1}')"#, CHANNEL)
         .execute(db)
         .await?;
     Ok(())
 }
 
-/// Calls `heard` whenever a job may have been added, until the connection is lost. It has one of its
-/// own, and takes none of `db`'s.
-pub async fn listen(db: &PgPool, heard: impl Fn()) -> Result<Infallible> {
+/// Calls `on_notification` whenever a job may have been added. Returns only when the connection is
+/// lost. It opens a connection of its own, so it does not occupy one of the pool's.
+pub async fn listen(db: &PgPool, on_notification: impl Fn()) -> Result<Infallible> {
     let mut listener = PgListener::connect_with(&super::pool(&db.connect_options())).await?;
-    // It would try in a tight loop while a socket's file is gone.
+    // While the server's Unix socket is missing, sqlx would reconnect in a tight loop.
     listener.eager_reconnect(false);
     listener.listen(CHANNEL).await?;
     loop {
-        heard();
+        on_notification();
         listener
             .try_recv()
             .await?
@@ -235,47 +239,51 @@ pub async fn listen(db: &PgPool, heard: impl Fn()) -> Result<Infallible> {
     }
 }
 
-#[derive(sqlx::FromRow)]
+/// The state of one pool's part of the queue.
 pub struct Backlog {
+    /// How many jobs are ready to run and waiting for a worker.
     pub due: i64,
-    /// How long the oldest due job has waited.
+    /// How long the oldest of them has waited.
     pub wait_seconds: i64,
+    /// How many jobs have failed at least once.
     pub failing: i64,
 }
 
 pub async fn backlog(db: &PgPool, pool: Pool) -> Result<Backlog> {
-    Ok(sqlx::query_as(
-        "select count(*) filter (where is_due) as due,
-                coalesce(extract(epoch from now() - min(run_at) filter (where is_due)), 0)::bigint as wait_seconds,
-                count(last_error) as failing
-         from (select *, run_at <= now() and locked_at is null and attempts < max_attempts as is_due
-               from graphile_worker.jobs where task_identifier = $1) as jobs",
-    )
-    .bind(pool.task())
-    .fetch_one(db)
-    .await?)
+    let query = sqlx::query_as!(
+        Backlog,
+        r#"select count(*) filter (where is_due) as "due!",
+                  coalesce(extract(epoch from now() - min(run_at) filter (where is_due)), 0)::bigint
+                      as "wait_seconds!",
+                  count(last_error) as "failing!"
+           from (select *, run_at <= now() and locked_at is null and attempts < max_attempts as is_due
+                 from graphile_worker.jobs where task_identifier = $1) as jobs"#,
+        pool.task(),
+    );
+    Ok(query.fetch_one(db).await?)
 }
 
-/// Deletes the jobs that used up their attempts more than `days` ago, and the deliveries that they
-/// never dealt with.
+/// Deletes the jobs that used up their attempts more than `days` ago, along with the deliveries
+/// that they failed to process.
 pub async fn delete_abandoned(db: &PgPool, days: u16) -> Result<()> {
-    let query = sqlx::query(
+    sqlx::query!(
         "with deleted as (
              select payload from graphile_worker.complete_jobs(array(
                  select id from graphile_worker.jobs
                  where attempts >= max_attempts and run_at < now() - make_interval(days => $1))))
          delete from deliveries
          where source in ('github', 'cloud_build') and processed_at is null
-           and external_id = any(array(select payload ->> 'delivery' from deleted where payload #>> '{work,kind}' = 'delivery'))",
-    );
-    query.bind(i32::from(days)).execute(db).await?;
+           and external_id = any(array(
+               select payload ->> 'delivery' from deleted where payload #>> '{work,kind}' = 'delivery'))",
+        i32::from(days),
+    ).execute(db).await?;
     Ok(())
 }
 
-/// Frees the jobs of all workers, without waiting for their silence. Only for a database that no
-/// other replica can be using.
+/// Unlocks every job at once, without waiting for its worker's heartbeat to time out. Call this only
+/// for a database that no other replica can be using.
 pub async fn release_all(db: &PgPool) -> Result<()> {
-    sqlx::query(
+    sqlx::query!(
         "select graphile_worker.force_unlock_workers(array(
              select distinct locked_by from graphile_worker.jobs where locked_by is not null))",
     )

@@ -1,4 +1,11 @@
-//! All SQL: one file for each table, over plain types.
+//! All SQL, with one file for each table.
+//!
+//! `sqlx::query!` and its variants check each query at compile time. After you change a query, run
+//! `make queries`. The macros have some syntax of their own:
+//!
+//! - `as "name!"` says that a column is never null, where Postgres cannot tell.
+//! - `as "name: _"` reads a column as the type of the struct's field, such as an enum.
+//! - `argument as _` passes a value of our own type, such as an enum or an optional id.
 
 pub mod approvals;
 pub mod builds;
@@ -29,11 +36,11 @@ use serde_json::Value;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{ConnectOptions, Connection, PgPool};
 
-/// Intake and workers each have a pool of this size, so that busy workers cannot delay an answer.
+/// Intake and workers each have a pool of this size, so that busy workers cannot delay a webhook.
 const POOL_SIZE: u32 = 10;
-/// Well inside the ten seconds that GitHub and Pub/Sub wait for an answer.
+/// GitHub and Pub/Sub wait ten seconds for a response, so this must be well below that.
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(4);
-/// An arbitrary advisory lock, held by whichever replica is migrating.
+/// The key of the advisory lock that a replica holds while it migrates. The value is arbitrary.
 const MIGRATION_LOCK: i64 = 0x626f_7773;
 
 pub fn pool(options: &PgConnectOptions) -> PgPool {
@@ -45,7 +52,7 @@ pub fn pool(options: &PgConnectOptions) -> PgPool {
 
 /// Brings the schema up to date. Any number of replicas may call this at once.
 pub async fn migrate(options: &PgConnectOptions) -> Result<()> {
-    let cure = || {
+    let connection_error = || {
         format!(
             "cannot connect to Postgres at {}; check DATABASE_URL",
             options.get_host()
@@ -53,10 +60,9 @@ pub async fn migrate(options: &PgConnectOptions) -> Result<()> {
     };
     let mut connection = tokio::time::timeout(ACQUIRE_TIMEOUT * 4, options.connect())
         .await
-        .with_context(cure)?
-        .with_context(cure)?;
-    sqlx::query("select pg_advisory_lock($1)")
-        .bind(MIGRATION_LOCK)
+        .with_context(connection_error)?
+        .with_context(connection_error)?;
+    sqlx::query!("select pg_advisory_lock($1)", MIGRATION_LOCK)
         .execute(&mut connection)
         .await?;
 
@@ -71,16 +77,16 @@ pub async fn migrate(options: &PgConnectOptions) -> Result<()> {
     Ok(connection.close().await?)
 }
 
-/// What a `jsonb` column can be read as.
+/// A type that a `jsonb` column can be read as.
 pub trait Stored: DeserializeOwned + Send + Unpin + 'static {}
 impl<T: DeserializeOwned + Send + Unpin + 'static> Stored for T {}
 
-/// Postgres cannot hold NUL, which anyone can put in a title or a log.
+/// Replaces NUL characters, which Postgres cannot store and which anyone can put in a title or a log.
 fn text(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
-/// `value` as JSON that a `jsonb` column accepts.
+/// Serializes `value` for a `jsonb` column, replacing NUL characters.
 fn json(value: &impl Serialize) -> Result<Value> {
     fn clean(value: Value) -> Value {
         match value {
@@ -98,6 +104,6 @@ fn json(value: &impl Serialize) -> Result<Value> {
 
 pub async fn is_reachable(db: &PgPool) -> bool {
     let answer =
-        tokio::time::timeout(Duration::from_secs(2), sqlx::query("select").execute(db)).await;
+        tokio::time::timeout(Duration::from_secs(2), sqlx::query!("select").execute(db)).await;
     matches!(answer, Ok(Ok(_)))
 }

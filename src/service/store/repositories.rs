@@ -1,11 +1,12 @@
-//! The repositories served, and what GitHub has said of them.
+//! The configured repositories, and what GitHub has told us about each.
 
 use anyhow::Result;
 use sqlx::PgPool;
 
 use crate::service::model::ids::{GitHubRepositoryId, InstallationId, RepositoryId};
 
-#[derive(Clone, Debug, sqlx::FromRow)]
+/// The optional fields are `None` until GitHub has reported them.
+#[derive(Clone, Debug)]
 pub struct Repository {
     pub id: RepositoryId,
     pub name: String,
@@ -15,7 +16,7 @@ pub struct Repository {
     pub default_branch: Option<String>,
 }
 
-/// What one message from GitHub says of a repository. `None` leaves a field as it is.
+/// What one message from GitHub says about a repository. `None` leaves the stored value unchanged.
 #[derive(Default)]
 pub struct Facts<'a> {
     pub name: Option<&'a str>,
@@ -25,59 +26,63 @@ pub struct Facts<'a> {
     pub default_branch: Option<&'a str>,
 }
 
-/// The id of a configured repository. It keeps its history when the config takes its new name.
+/// Returns the id of a configured repository, and adds the repository if it is new. It is looked up
+/// under all of its names, so it keeps its history when it is renamed in the config.
 pub async fn register(db: &PgPool, name: &str, other_names: &[String]) -> Result<RepositoryId> {
-    let names: Vec<String> = other_names
-        .iter()
-        .map(String::as_str)
-        .chain([name])
-        .map(str::to_lowercase)
-        .collect();
-    let known = sqlx::query_scalar(
+    let mut names = vec![name.to_lowercase()];
+    for other in other_names {
+        names.push(other.to_lowercase());
+    }
+    let existing = sqlx::query_scalar!(
         "select id from repositories where configured_name = any($1) or lower(name) = any($1)
          order by configured_name = lower($2) desc, id limit 1",
+        &names,
+        name,
     )
-    .bind(&names)
-    .bind(name)
     .fetch_optional(db)
     .await?;
-    if let Some(id) = known {
-        return Ok(id);
+    if let Some(id) = existing {
+        return Ok(RepositoryId(id));
     }
-    Ok(sqlx::query_scalar(
+    // Another replica may insert it first. The update changes nothing, but makes the id come back.
+    let query = sqlx::query_scalar!(
         "insert into repositories (name, configured_name) values ($1, lower($1))
          on conflict (configured_name) do update set name = repositories.name returning id",
-    )
-    .bind(name)
-    .fetch_one(db)
-    .await?)
+        name,
+    );
+    Ok(RepositoryId(query.fetch_one(db).await?))
 }
 
 pub async fn get(db: &PgPool, id: RepositoryId) -> Result<Repository> {
-    Ok(sqlx::query_as("select * from repositories where id = $1")
-        .bind(id)
-        .fetch_one(db)
-        .await?)
+    let query = sqlx::query_as!(
+        Repository,
+        r#"select id, name, github_id as "github_id: _", installation_id as "installation_id: _",
+                  private, default_branch
+           from repositories where id = $1"#,
+        id.0,
+    );
+    Ok(query.fetch_one(db).await?)
 }
 
-/// Finds a repository that was renamed after the config was written.
+/// Finds a repository by GitHub's id if that is given, and otherwise by its current name on GitHub.
+/// This finds one that was renamed after the config was written.
 pub async fn find(
     db: &PgPool,
     github_id: Option<GitHubRepositoryId>,
     name: &str,
 ) -> Result<Option<RepositoryId>> {
-    Ok(sqlx::query_scalar(
+    let query = sqlx::query_scalar!(
         "select id from repositories
-         where case when $1 is null then lower(name) = lower($2) else github_id = $1 end",
-    )
-    .bind(github_id)
-    .bind(super::text(name))
-    .fetch_optional(db)
-    .await?)
+         where case when $1::bigint is null then lower(name) = lower($2) else github_id = $1 end",
+        github_id as _,
+        super::text(name),
+    );
+    Ok(query.fetch_optional(db).await?.map(RepositoryId))
 }
 
 pub async fn update(db: &PgPool, id: RepositoryId, facts: &Facts<'_>) -> Result<()> {
-    sqlx::query(
+    // This runs for every webhook, so the row is written only if something differs.
+    sqlx::query!(
         "update repositories
          set (name, github_id, installation_id, private, default_branch) = (
              coalesce($2, name), coalesce($3, github_id), coalesce($4, installation_id),
@@ -85,14 +90,7 @@ pub async fn update(db: &PgPool, id: RepositoryId, facts: &Facts<'_>) -> Result<
          where id = $1 and (name, github_id, installation_id, private, default_branch) is distinct from (
              coalesce($2, name), coalesce($3, github_id), coalesce($4, installation_id),
              coalesce($5, private), coalesce($6, default_branch))",
-    )
-    .bind(id)
-    .bind(facts.name)
-    .bind(facts.github_id)
-    .bind(facts.installation_id)
-    .bind(facts.private)
-    .bind(facts.default_branch)
-    .execute(db)
-    .await?;
+        id.0, facts.name, facts.github_id as _, facts.installation_id as _, facts.private, facts.default_branch,
+    ).execute(db).await?;
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The dashboard's sign-ins.
+//! The dashboard's sessions. Only a hash of each session's cookie is stored.
 
 use std::time::Duration;
 
@@ -6,32 +6,27 @@ use anyhow::Result;
 use sha2::{Digest, Sha256};
 use sqlx::PgPool;
 
-/// Starts a session, and drops those that have run out.
-pub async fn open(db: &PgPool, cookie: &str, login: &str, lifetime: Duration) -> Result<()> {
-    sqlx::query(
-        "with dropped as (delete from sessions where expires_at < now())
-         insert into sessions (cookie_hash, login, expires_at) values ($1, $2, now() + $3)",
-    )
-    .bind(hash(cookie))
-    .bind(super::text(login))
-    .bind(lifetime)
-    .execute(db)
-    .await?;
+/// Creates a session, and deletes those that have expired.
+pub async fn create(db: &PgPool, cookie: &str, login: &str, lifetime: Duration) -> Result<()> {
+    sqlx::query!(
+        "with expired as (delete from sessions where expires_at < now())
+         insert into sessions (cookie_hash, login, expires_at) values ($1, $2, now() + $3::interval)",
+        hash(cookie), super::text(login), lifetime as _,
+    ).execute(db).await?;
     Ok(())
 }
 
-pub async fn login(db: &PgPool, cookie: &str) -> Result<Option<String>> {
-    Ok(sqlx::query_scalar(
+/// Finds the GitHub login that is signed in with this cookie.
+pub async fn find_login(db: &PgPool, cookie: &str) -> Result<Option<String>> {
+    let query = sqlx::query_scalar!(
         "select login from sessions where cookie_hash = $1 and expires_at > now()",
-    )
-    .bind(hash(cookie))
-    .fetch_optional(db)
-    .await?)
+        hash(cookie)
+    );
+    Ok(query.fetch_optional(db).await?)
 }
 
-pub async fn close(db: &PgPool, cookie: &str) -> Result<()> {
-    sqlx::query("delete from sessions where cookie_hash = $1")
-        .bind(hash(cookie))
+pub async fn delete(db: &PgPool, cookie: &str) -> Result<()> {
+    sqlx::query!("delete from sessions where cookie_hash = $1", hash(cookie))
         .execute(db)
         .await?;
     Ok(())

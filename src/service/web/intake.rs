@@ -18,7 +18,7 @@ use crate::service::metrics::METRICS;
 use crate::service::model::ids::DeliveryId;
 use crate::service::providers::cloud_build::push;
 use crate::service::providers::cloud_build::push_auth::Rejection;
-use crate::service::store::deliveries::{NewDelivery, Source};
+use crate::service::store::deliveries::{NewDelivery, Receipt, Source};
 use crate::service::store::jobs::Lane;
 
 const MAX_DELIVERY_ID: usize = 128;
@@ -170,7 +170,7 @@ async fn receive_push(
 
 async fn accept(app: &App, delivery: NewDelivery) -> Result<Answer, Answer> {
     let (id, event) = (delivery.external_id.clone(), delivery.event.clone());
-    if !app.inbox.accept(delivery).await? {
+    if app.inbox.accept(delivery).await? == Receipt::Duplicate {
         return Ok(answer(StatusCode::OK, "already received"));
     }
     tracing::info!(delivery = %id, event, "received");

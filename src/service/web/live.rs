@@ -18,7 +18,7 @@ use super::api::Scope;
 use super::extract::Params;
 use super::problem::{Problem, Result};
 use crate::service::model::ids::RepositoryId;
-use crate::service::store::history::repositories::{self, Pulse};
+use crate::service::store::history::repositories::{self, Activity};
 
 const MAX_STREAMS: usize = 256;
 const TICK: Duration = Duration::from_secs(1);
@@ -29,7 +29,7 @@ pub struct Live {
     stop: CancellationToken,
     places: Arc<Semaphore>,
     /// One reading serves all streams for a tick, and none is made while nobody watches.
-    reading: Mutex<Option<(Instant, Vec<Pulse>)>>,
+    reading: Mutex<Option<(Instant, Vec<Activity>)>>,
 }
 
 impl Live {
@@ -45,7 +45,7 @@ impl Live {
 struct Watcher {
     viewer: Viewer,
     watched: Vec<RepositoryId>,
-    seen: Option<Vec<Pulse>>,
+    seen: Option<Vec<Activity>>,
     _place: OwnedSemaphorePermit,
 }
 
@@ -88,13 +88,13 @@ impl Watcher {
                 sleep(TICK).await;
             }
             let now = pulses(self.viewer.dashboard(), &self.watched).await?;
-            let turned_private = |pulse: &Pulse| {
+            let turned_private = |pulse: &Activity| {
                 pulse.private
                     && self
                         .viewer
                         .repositories()
                         .iter()
-                        .any(|was| was.id == pulse.id && !was.private)
+                        .any(|was| was.id == pulse.repository && !was.private)
             };
             if now.iter().any(turned_private) {
                 return None;
@@ -107,19 +107,19 @@ impl Watcher {
     }
 }
 
-async fn pulses(dashboard: &Dashboard, watched: &[RepositoryId]) -> Option<Vec<Pulse>> {
+async fn pulses(dashboard: &Dashboard, watched: &[RepositoryId]) -> Option<Vec<Activity>> {
     let mut reading = dashboard.live.reading.lock().await;
     if reading.as_ref().is_none_or(|(at, _)| at.elapsed() >= TICK) {
         let served: Vec<RepositoryId> = dashboard.served.all().map(|(id, _)| id).collect();
         *reading = Some((
             Instant::now(),
-            repositories::pulses(&dashboard.db, &served).await.ok()?,
+            repositories::activity(&dashboard.db, &served).await.ok()?,
         ));
     }
     let (_, all) = reading.as_ref()?;
     Some(
         all.iter()
-            .filter(|pulse| watched.contains(&pulse.id))
+            .filter(|pulse| watched.contains(&pulse.repository))
             .cloned()
             .collect(),
     )

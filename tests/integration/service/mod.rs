@@ -11,6 +11,7 @@ mod intake;
 mod interfaces;
 mod main_job;
 mod operations;
+mod queries;
 mod review;
 mod setup;
 mod upgrade;

@@ -1,4 +1,4 @@
-//! RBAC checks, and where the base branch's permissions came from.
+//! RBAC checks, and the pull requests that added the base branch's permissions.
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -7,7 +7,7 @@ use serde_json::Value;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::Stretch;
+use super::Page;
 use crate::service::model::ids::{CheckId, CommitSha, PullRequestNumber, RepositoryId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
@@ -22,7 +22,7 @@ pub enum Verdict {
     NothingToCheck,
 }
 
-#[derive(Clone, Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Serialize, ToSchema)]
 pub struct Check {
     pub id: CheckId,
     pub repository: String,
@@ -35,116 +35,124 @@ pub struct Check {
     pub verdict: Verdict,
     pub errors: i32,
     pub warnings: i32,
-    /// The messages of its first findings.
+    /// The messages of its first three errors and warnings.
     pub headlines: Vec<String>,
     pub created_at: DateTime<Utc>,
 }
 
-/// Selects [`Check`]s from the rows named `c` that follow.
+/// Builds a query for [`Check`]s. `$from` is the rest of the SQL, in which the rows of `checks` are
+/// named `c`. This is a macro because `query_as!` takes only string literals.
 macro_rules! select_checks {
-    ($($rest:expr),+) => {
-        concat!(
-            "select c.id, (select name from repositories where id = c.repository_id) as repository,
-                    c.pull_request, c.base_branch, c.commit, c.errors, c.warnings, c.created_at,
-                    (select title from pull_requests
-                     where (repository_id, number) = (c.repository_id, c.pull_request)) as title,
-                    case when c.errors > 0 then 'failed' when not c.passed then 'unchecked'
-                         when c.report -> 'charts' = '[]' then 'nothing_to_check' else 'passed' end as verdict,
-                    case when c.errors + c.warnings = 0 then '{}' else array(
-                        select message #>> '{}' from jsonb_path_query(
-                            c.report, '$.findings[*] ? (@.severity != \"note\").message') message limit 3)
-                    end as headlines ",
-            $($rest),+
+    ($from:literal, $($arguments:tt)*) => {
+        sqlx::query_as!(
+            Check,
+            r#"select c.id, (select name from repositories where id = c.repository_id) as "repository!",
+                      c.pull_request as "pull_request: _", c.base_branch, c.commit, c.errors, c.warnings, c.created_at,
+                      (select title from pull_requests
+                       where (repository_id, number) = (c.repository_id, c.pull_request)) as title,
+                      case when c.errors > 0 then 'failed'
+                           when not c.passed then 'unchecked'
+                           when c.report -> 'charts' = '[]' then 'nothing_to_check'
+                           else 'passed'
+                      end as "verdict!: _",
+                      case when c.errors + c.warnings = 0 then '{}' else array(
+                          select message #>> '{}' from jsonb_path_query(
+                              c.report, '$.findings[*] ? (@.severity != "note").message') message limit 3)
+                      end as "headlines!"
+            "# + $from,
+            $($arguments)*
         )
     };
 }
 
-/// Newest first.
-pub async fn list(
-    db: &PgPool,
-    repositories: &[RepositoryId],
-    stretch: Stretch,
-) -> Result<Vec<Check>> {
-    stretch
-        .fetch(
-            db,
-            select_checks!("from ", newest!("checks"), " c order by id desc"),
-            repositories,
-        )
-        .await
+/// Lists checks, newest first.
+pub async fn list(db: &PgPool, repositories: &[RepositoryId], page: Page) -> Result<Vec<Check>> {
+    let query = select_checks!(
+        "from (select newest.* from unnest($1::integer[]) repository, lateral (
+                   select * from checks
+                   where (repository_id, id) < (repository, $2) and repository_id >= repository
+                   order by repository_id desc, id desc limit $3) newest
+               order by id desc limit $3) c
+         order by id desc",
+        repositories as _,
+        page.before,
+        page.limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }
 
-/// The newest few of each of these pull requests, newest first.
+/// Lists up to `limit_each` of the newest checks of each pull request, newest first.
 pub async fn of_pull_requests(
     db: &PgPool,
     repository: RepositoryId,
     numbers: &[PullRequestNumber],
-    each: i64,
+    limit_each: i64,
 ) -> Result<Vec<Check>> {
-    Ok(sqlx::query_as(select_checks!(
-        "from unnest($2) number, lateral (
+    let query = select_checks!(
+        "from unnest($2::bigint[]) number, lateral (
              select * from checks where repository_id = $1 and pull_request = number
              order by id + 0 desc limit $3) c
-         order by id desc"
-    ))
-    .bind(repository)
-    .bind(numbers)
-    .bind(each)
-    .fetch_all(db)
-    .await?)
+         order by id desc",
+        repository.0,
+        numbers as _,
+        limit_each,
+    );
+    Ok(query.fetch_all(db).await?)
 }
 
-/// The newest check of each repository's default branch.
+/// Lists the newest check of each repository's default branch.
 pub async fn of_base_branches(db: &PgPool, repositories: &[RepositoryId]) -> Result<Vec<Check>> {
-    Ok(sqlx::query_as(select_checks!(
+    let query = select_checks!(
         "from repositories r, lateral (
              select * from checks
              where repository_id = r.id and base_branch = r.default_branch and pull_request is null
              order by id desc limit 1) c
-         where r.id = any($1)"
-    ))
-    .bind(repositories)
-    .fetch_all(db)
-    .await?)
-}
-
-#[derive(sqlx::FromRow)]
-pub struct Stored {
-    #[sqlx(flatten)]
-    pub check: Check,
-    /// Without its grants.
-    pub report: Value,
+         where r.id = any($1)",
+        repositories as _,
+    );
+    Ok(query.fetch_all(db).await?)
 }
 
 pub async fn find(
     db: &PgPool,
     repositories: &[RepositoryId],
     id: CheckId,
-) -> Result<Option<Stored>> {
-    Ok(sqlx::query_as(select_checks!(
-        ", report - 'grants' as report from checks c where id = $2 and repository_id = any($1)"
-    ))
-    .bind(repositories)
-    .bind(id)
-    .fetch_optional(db)
-    .await?)
+) -> Result<Option<Check>> {
+    let query = select_checks!(
+        "from checks c where repository_id = any($1) and id = $2",
+        repositories as _,
+        id.0
+    );
+    Ok(query.fetch_optional(db).await?)
 }
 
-/// Each grant of a check, with the last pull request that added it and was merged into its branch.
-pub async fn grants(
-    db: &PgPool,
-    check: CheckId,
-) -> Result<Vec<(Value, Option<PullRequestNumber>)>> {
-    Ok(sqlx::query_as(
-        "select permission, (
-             select pull_request from added_grants
-             where repository_id = c.repository_id and key = grant_key(permission) and (
-                 select merged_at is not null and base_branch = c.base_branch from pull_requests
-                 where (repository_id, number) = (c.repository_id, added_grants.pull_request))
-             order by pull_request desc limit 1)
-         from checks c, jsonb_array_elements(report -> 'grants') permission where id = $1",
-    )
-    .bind(check)
-    .fetch_all(db)
-    .await?)
+/// Reads a check's report as JSON, without its grants, which are the bulk of it.
+pub async fn report_without_grants(db: &PgPool, check: &Check) -> Result<Value> {
+    let query = sqlx::query_scalar!(
+        r#"select report - 'grants' as "report!" from checks where id = $1"#,
+        check.id.0
+    );
+    Ok(query.fetch_one(db).await?)
+}
+
+pub struct StoredGrant {
+    /// One element of the report's `grants`.
+    pub grant: Value,
+    /// The last pull request that added it and was merged into the check's branch.
+    pub added_by: Option<PullRequestNumber>,
+}
+
+pub async fn grants(db: &PgPool, check: &Check) -> Result<Vec<StoredGrant>> {
+    let query = sqlx::query_as!(
+        StoredGrant,
+        r#"select permission as "grant!", (
+               select pull_request from added_grants
+               where repository_id = c.repository_id and key = grant_key(permission) and (
+                   select merged_at is not null and base_branch = c.base_branch from pull_requests
+                   where (repository_id, number) = (c.repository_id, added_grants.pull_request))
+               order by pull_request desc limit 1) as "added_by: _"
+           from checks c, jsonb_array_elements(report -> 'grants') permission where id = $1"#,
+        check.id.0,
+    );
+    Ok(query.fetch_all(db).await?)
 }

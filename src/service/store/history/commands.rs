@@ -6,67 +6,70 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::Stretch;
+use super::Page;
 use crate::service::model::ids::{BuildId, CommandId, CommitSha, PullRequestNumber, RepositoryId};
 
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Copy, Serialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum CommandOutcome {
+    Pending,
+    Accepted,
+    Refused,
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct Command {
     pub id: CommandId,
     pub repository: String,
     pub pull_request: PullRequestNumber,
-    /// Without the slash.
+    /// The command's name, without the slash.
     pub name: String,
     pub arguments: String,
     pub author: String,
     pub commit: CommitSha,
-    /// `pending`, `accepted` or `refused`.
-    pub outcome: String,
+    pub outcome: CommandOutcome,
     /// Why it was refused, as Markdown.
     pub reason: Option<String>,
-    /// The build that it led to.
+    /// The build that it started.
     pub build: Option<BuildId>,
     pub created_at: DateTime<Utc>,
 }
 
-/// Selects [`Command`]s from the rows named `c` that follow.
-macro_rules! select_commands {
-    ($($rest:expr),+) => {
-        concat!(
-            "select c.*, c.build_id as build,
-                    (select name from repositories where id = c.repository_id) as repository ",
-            $($rest),+
-        )
-    };
+/// Lists commands, newest first.
+pub async fn list(db: &PgPool, repositories: &[RepositoryId], page: Page) -> Result<Vec<Command>> {
+    let query = sqlx::query_as!(
+        Command,
+        r#"select id, (select name from repositories where id = c.repository_id) as "repository!", pull_request,
+                  name, arguments, author, commit, outcome as "outcome: _", reason, build_id as "build: _", created_at
+           from (select newest.* from unnest($1::integer[]) repository, lateral (
+                     select * from commands
+                     where (repository_id, id) < (repository, $2) and repository_id >= repository
+                     order by repository_id desc, id desc limit $3) newest
+                 order by id desc limit $3) c
+           order by id desc"#,
+        repositories as _,
+        page.before,
+        page.limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }
 
-/// Newest first.
-pub async fn list(
-    db: &PgPool,
-    repositories: &[RepositoryId],
-    stretch: Stretch,
-) -> Result<Vec<Command>> {
-    stretch
-        .fetch(
-            db,
-            select_commands!("from ", newest!("commands"), " c order by id desc"),
-            repositories,
-        )
-        .await
-}
-
-/// Newest first.
+/// Lists a pull request's commands, newest first.
 pub async fn of_pull_request(
     db: &PgPool,
     repository: RepositoryId,
     number: PullRequestNumber,
     limit: i64,
 ) -> Result<Vec<Command>> {
-    Ok(sqlx::query_as(select_commands!(
-        "from commands c where repository_id = $1 and pull_request = $2 order by id + 0 desc limit $3"
-    ))
-    .bind(repository)
-    .bind(number)
-    .bind(limit)
-    .fetch_all(db)
-    .await?)
+    let query = sqlx::query_as!(
+        Command,
+        r#"select id, (select name from repositories where id = c.repository_id) as "repository!", pull_request,
+                  name, arguments, author, commit, outcome as "outcome: _", reason, build_id as "build: _", created_at
+           from commands c where repository_id = $1 and pull_request = $2 order by id + 0 desc limit $3"#,
+        repository.0,
+        number.0,
+        limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }

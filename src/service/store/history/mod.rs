@@ -1,18 +1,14 @@
-//! What the dashboard reads. Each query names the repositories that it may look at, and reads a
-//! bounded stretch of an index or of the daily sums, so its time does not grow with the history.
-
-/// The rows of `$table` in the repositories `$1`: the newest `$3` whose id is below `$2`. Each
-/// repository's stretch of the index is read by itself, and these are merged.
-macro_rules! newest {
-    ($table:literal) => {
-        concat!(
-            "(select found.* from unnest($1) repository, lateral (select * from ",
-            $table,
-            " where (repository_id, id) < (repository, $2) and repository_id >= repository
-              order by repository_id desc, id desc limit $3) found order by id desc limit $3)"
-        )
-    };
-}
+//! The dashboard's queries.
+//!
+//! Each query is given the repositories that the visitor may see. Each reads a bounded range of an
+//! index or of the daily totals, so it does not get slower as the history grows.
+//!
+//! Two patterns recur:
+//!
+//! - A list across repositories reads the newest rows of each repository in a `lateral` subquery,
+//!   and merges them. Its conditions are written so that only the index on `(repository_id, id)` fits.
+//! - `order by id + 0` keeps Postgres from scanning the primary key in order, where the index on the
+//!   pull request finds the few rows sooner.
 
 pub mod builds;
 pub mod checks;
@@ -24,65 +20,45 @@ pub mod pull_requests;
 pub mod repositories;
 pub mod shadow;
 
-use anyhow::Result;
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions, PgRow};
-use sqlx::{ConnectOptions, FromRow, PgPool};
-
-use crate::service::model::ids::RepositoryId;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{ConnectOptions, PgConnection, PgPool};
 
 const POOL_SIZE: u32 = 4;
 
-/// The dashboard's own connections, so that no crowd of readers can delay a webhook.
+/// Creates the dashboard's own connection pool, so that visitors cannot delay a webhook.
 pub fn pool(options: &PgConnectOptions) -> PgPool {
     PgPoolOptions::new()
         .max_connections(POOL_SIZE)
         .acquire_timeout(super::ACQUIRE_TIMEOUT)
-        .after_connect(|connection, _| {
-            Box::pin(async move {
-                // The best index depends on a filter's value, so no plan is kept for all values.
-                sqlx::query(
-                    "select set_config('statement_timeout', '3s', false), set_config('jit', 'off', false),
-                            set_config('plan_cache_mode', 'force_custom_plan', false),
-                            set_config('max_parallel_workers_per_gather', '0', false)",
-                )
-                .execute(connection)
-                .await?;
-                Ok(())
-            })
-        })
+        .after_connect(|connection, _| Box::pin(configure(connection)))
         .connect_lazy_with(options.clone().disable_statement_logging())
 }
 
-/// The newest `limit` rows whose key is below `before`.
+async fn configure(connection: &mut PgConnection) -> sqlx::Result<()> {
+    // The best index depends on a filter's value, so each execution is planned afresh.
+    sqlx::query!(
+        "select set_config('statement_timeout', '3s', false) as timeout,
+                set_config('jit', 'off', false) as jit,
+                set_config('plan_cache_mode', 'force_custom_plan', false) as plan_cache,
+                set_config('max_parallel_workers_per_gather', '0', false) as parallel_workers",
+    )
+    .fetch_one(connection)
+    .await?;
+    Ok(())
+}
+
+/// One page of a list: the newest `limit` rows whose id or number is below `before`.
 #[derive(Clone, Copy)]
-pub struct Stretch {
+pub struct Page {
     pub before: i64,
     pub limit: i64,
 }
 
-impl Stretch {
-    pub const fn newest(limit: i64) -> Self {
+impl Page {
+    pub const fn first(limit: i64) -> Self {
         Self {
             before: i64::MAX,
             limit,
         }
-    }
-
-    /// Runs a query that selects from `newest!`.
-    async fn fetch<Row>(
-        self,
-        db: &PgPool,
-        query: &'static str,
-        repositories: &[RepositoryId],
-    ) -> Result<Vec<Row>>
-    where
-        Row: for<'row> FromRow<'row, PgRow> + Send + Unpin,
-    {
-        Ok(sqlx::query_as(query)
-            .bind(repositories)
-            .bind(self.before)
-            .bind(self.limit)
-            .fetch_all(db)
-            .await?)
     }
 }

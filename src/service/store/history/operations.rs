@@ -1,4 +1,6 @@
 //! Deliveries and jobs, for admins.
+//!
+//! graphile_worker's public view of the jobs has no payload, so these queries read its table.
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -7,46 +9,54 @@ use serde_json::Value;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::Stretch;
+use super::Page;
 use crate::service::model::ids::{DeliveryId, JobId, RepositoryId};
+use crate::service::store::deliveries::Source;
 
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Serialize, ToSchema)]
 pub struct Delivery {
     pub id: i64,
     pub repository: String,
-    /// `github` or `cloud_build`.
-    pub source: String,
-    /// GitHub's delivery id, or a hash of Cloud Build's message. Logs name it.
+    pub source: Source,
+    /// GitHub's delivery id, or a hash of Cloud Build's message. This is the id that the logs show.
     pub external_id: DeliveryId,
     pub event: String,
     pub received_at: DateTime<Utc>,
     pub processed_at: Option<DateTime<Utc>>,
 }
 
-/// Newest first.
+/// Lists deliveries, newest first.
 pub async fn deliveries(
     db: &PgPool,
     repositories: &[RepositoryId],
-    stretch: Stretch,
+    page: Page,
 ) -> Result<Vec<Delivery>> {
-    let query = concat!(
-        "select id, source, external_id, event, received_at, processed_at,
-                (select name from repositories where id = d.repository_id) as repository from ",
-        newest!("deliveries"),
-        " d order by id desc"
+    let query = sqlx::query_as!(
+        Delivery,
+        r#"select id, source as "source: _", external_id, event, received_at, processed_at,
+                  (select name from repositories where id = d.repository_id) as "repository!"
+           from (select newest.* from unnest($1::integer[]) repository, lateral (
+                     select * from deliveries
+                     where (repository_id, id) < (repository, $2) and repository_id >= repository
+                     order by repository_id desc, id desc limit $3) newest
+                 order by id desc limit $3) d
+           order by id desc"#,
+        repositories as _,
+        page.before,
+        page.limit,
     );
-    stretch.fetch(db, query, repositories).await
+    Ok(query.fetch_all(db).await?)
 }
 
-/// A job that has not yet succeeded.
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+/// A job that has not succeeded yet.
+#[derive(Serialize, ToSchema)]
 pub struct Job {
     pub id: JobId,
     pub repository: String,
-    /// What it does: its `kind`, and that kind's fields. A build is given by its id.
+    /// What the job does: its `kind`, and the fields of that kind. A build appears as its id.
     #[schema(value_type = Object)]
     pub work: Value,
-    /// The `external_id` of the delivery that led to it.
+    /// The `external_id` of the delivery that caused the job.
     pub delivery: Option<DeliveryId>,
     pub running: bool,
     pub attempts: i16,
@@ -57,50 +67,59 @@ pub struct Job {
     pub created_at: DateTime<Utc>,
 }
 
-/// Those that have failed or those that have not, or both, newest first. The queue's public view
-/// leaves out the payload, so this reads its table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum JobFilter {
+    All,
+    Failed,
+    NotFailed,
+}
+
+/// Lists jobs, newest first.
 pub async fn jobs(
     db: &PgPool,
     repositories: &[RepositoryId],
-    failed: Option<bool>,
-    stretch: Stretch,
+    filter: JobFilter,
+    page: Page,
 ) -> Result<Vec<Job>> {
-    Ok(sqlx::query_as(
-        "select id, (select name from repositories where id::text = payload ->> 'repository') as repository,
-                jsonb_set_lax(payload::jsonb -> 'work', '{build}', payload::jsonb #> '{work,build,id}',
-                              false, 'return_target') as work,
-                payload ->> 'delivery' as delivery,
-                locked_at is not null as running, attempts, last_error as error, created_at,
-                case when attempts < max_attempts then run_at end as next_attempt_at
-         from graphile_worker._private_jobs
-         where ($2 is null or (last_error is not null) = $2) and id < $3
-           and payload ->> 'repository' = any($1::text[])
-         order by id desc limit $4",
-    )
-    .bind(repositories)
-    .bind(failed)
-    .bind(stretch.before)
-    .bind(stretch.limit)
-    .fetch_all(db)
-    .await?)
+    let has_error = match filter {
+        JobFilter::All => None,
+        JobFilter::Failed => Some(true),
+        JobFilter::NotFailed => Some(false),
+    };
+    // A whole build in a job can hold secrets, so it is replaced with its id.
+    let query = sqlx::query_as!(
+        Job,
+        r#"select id, (select name from repositories where id::text = payload ->> 'repository') as "repository!",
+                  jsonb_set_lax(payload::jsonb -> 'work', '{build}', payload::jsonb #> '{work,build,id}',
+                                false, 'return_target') as "work!",
+                  payload ->> 'delivery' as "delivery: _",
+                  locked_at is not null as "running!", attempts, last_error as error, created_at,
+                  case when attempts < max_attempts then run_at end as next_attempt_at
+           from graphile_worker._private_jobs
+           where ($2::boolean is null or (last_error is not null) = $2) and id < $3
+             and payload ->> 'repository' = any($1::integer[]::text[])
+           order by id desc limit $4"#,
+        repositories as _,
+        has_error,
+        page.before,
+        page.limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }
 
 pub async fn repository_of_job(db: &PgPool, id: JobId) -> Result<Option<RepositoryId>> {
-    let found: Option<Option<RepositoryId>> = sqlx::query_scalar(
+    let query = sqlx::query_scalar!(
         "select (payload ->> 'repository')::integer from graphile_worker._private_jobs where id = $1",
-    )
-    .bind(id)
-    .fetch_optional(db)
-    .await?;
-    Ok(found.flatten())
+        id.0,
+    );
+    Ok(query.fetch_optional(db).await?.flatten().map(RepositoryId))
 }
 
-/// Makes a job due now, with all its attempts. Gives `false` if it is running or done.
+/// Makes a job due now and resets its attempts. Returns `false` if it is running or has succeeded.
 pub async fn retry(db: &PgPool, id: JobId) -> Result<bool> {
-    let done =
-        sqlx::query("select from graphile_worker.reschedule_jobs(array[$1], now(), attempts => 0)")
-            .bind(id)
-            .fetch_optional(db)
-            .await?;
-    Ok(done.is_some())
+    let query = sqlx::query!(
+        "select from graphile_worker.reschedule_jobs(array[$1::bigint], now(), attempts => 0)",
+        id.0
+    );
+    Ok(query.fetch_optional(db).await?.is_some())
 }

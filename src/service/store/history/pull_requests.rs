@@ -2,59 +2,81 @@
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::Stretch;
+use super::Page;
 use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "text", rename_all = "snake_case")]
+pub enum PullRequestState {
+    Open,
+    Merged,
+    Closed,
+}
+
+/// Which pull requests to list. `closed` includes the merged ones.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = State)]
+pub enum StateFilter {
+    #[default]
+    Open,
+    Closed,
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct PullRequest {
     pub number: PullRequestNumber,
     pub title: String,
     pub author: String,
-    /// `open`, `merged` or `closed`.
-    pub state: String,
+    pub state: PullRequestState,
     pub head_commit: CommitSha,
     pub head_branch: String,
     pub base_branch: String,
-    /// The status of each trigger's newest build of the head.
+    /// For each trigger, the status of its newest build of the head commit.
     pub build_statuses: Vec<String>,
     pub updated_at: DateTime<Utc>,
 }
 
-/// Selects [`PullRequest`]s from the rows named `p` that follow.
+/// Builds a query for [`PullRequest`]s that meet `$condition`, which is the rest of the SQL. This is
+/// a macro because `query_as!` takes only string literals.
 macro_rules! select_pull_requests {
-    ($rest:literal) => {
-        concat!(
-            "select p.*, case when open then 'open' when merged_at is null then 'closed' else 'merged' end as state,
-                    array(select distinct on (trigger) status from builds
-                          where (repository_id, pull_request) = (p.repository_id, p.number)
-                            and commit = p.head_commit and parent_id is null
-                          order by trigger, created_at desc) as build_statuses ",
-            $rest
+    ($condition:literal, $($arguments:tt)*) => {
+        sqlx::query_as!(
+            PullRequest,
+            r#"select number, title, author, head_commit, head_branch, base_branch, updated_at,
+                      case when open then 'open' when merged_at is null then 'closed' else 'merged' end
+                          as "state!: _",
+                      array(select distinct on (trigger) status from builds
+                            where (repository_id, pull_request) = (p.repository_id, p.number)
+                              and commit = p.head_commit and parent_id is null
+                            order by trigger, created_at desc) as "build_statuses!: _"
+               from pull_requests p
+            "# + $condition,
+            $($arguments)*
         )
     };
 }
 
-/// The open or the closed ones, highest number first.
+/// Lists pull requests, highest number first.
 pub async fn list(
     db: &PgPool,
     repository: RepositoryId,
-    open: bool,
-    stretch: Stretch,
+    state: StateFilter,
+    page: Page,
 ) -> Result<Vec<PullRequest>> {
-    Ok(sqlx::query_as(select_pull_requests!(
-        "from pull_requests p where repository_id = $1 and open = $2 and number < $3
-         order by number desc limit $4"
-    ))
-    .bind(repository)
-    .bind(open)
-    .bind(stretch.before)
-    .bind(stretch.limit)
-    .fetch_all(db)
-    .await?)
+    let query = select_pull_requests!(
+        "where repository_id = $1 and open = $2 and number < $3 order by number desc limit $4",
+        repository.0,
+        state == StateFilter::Open,
+        page.before,
+        page.limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }
 
 pub async fn find(
@@ -62,35 +84,32 @@ pub async fn find(
     repository: RepositoryId,
     number: PullRequestNumber,
 ) -> Result<Option<PullRequest>> {
-    Ok(sqlx::query_as(select_pull_requests!(
-        "from pull_requests p where repository_id = $1 and number = $2"
-    ))
-    .bind(repository)
-    .bind(number)
-    .fetch_optional(db)
-    .await?)
+    let query = select_pull_requests!(
+        "where repository_id = $1 and number = $2",
+        repository.0,
+        number.0
+    );
+    Ok(query.fetch_optional(db).await?)
 }
 
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Serialize, ToSchema)]
 pub struct Push {
     pub commit: CommitSha,
     pub created_at: DateTime<Utc>,
 }
 
-/// Newest first.
+/// Lists a pull request's pushes, newest first.
 pub async fn pushes(
     db: &PgPool,
     repository: RepositoryId,
     number: PullRequestNumber,
     limit: i64,
 ) -> Result<Vec<Push>> {
-    Ok(sqlx::query_as(
+    let query = sqlx::query_as!(
+        Push,
         "select commit, seen_at as created_at from pushes where repository_id = $1 and pull_request = $2
          order by id + 0 desc limit $3",
-    )
-    .bind(repository)
-    .bind(number)
-    .bind(limit)
-    .fetch_all(db)
-    .await?)
+        repository.0, number.0, limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }

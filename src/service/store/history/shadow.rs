@@ -1,4 +1,4 @@
-//! What shadow mode kept from being sent.
+//! The writes that shadow mode withheld.
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -8,31 +8,31 @@ use utoipa::ToSchema;
 
 use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Serialize, ToSchema)]
 pub struct Withheld {
     pub pull_request: Option<PullRequestNumber>,
     /// `comment`, `check_run`, `status`, `label`, `reaction`, `build` or `other`.
     pub kind: String,
     pub summary: String,
-    /// The Markdown that people would have read.
+    /// The Markdown that would have been posted.
     pub body: Option<String>,
     pub created_at: DateTime<Utc>,
 }
 
-/// Newest first, of one pull request or of all.
+/// Lists the withheld writes of one pull request, or of the whole repository, newest first.
 pub async fn list(
     db: &PgPool,
     repository: RepositoryId,
     pull_request: Option<PullRequestNumber>,
     limit: i64,
 ) -> Result<Vec<Withheld>> {
-    Ok(sqlx::query_as(
-        "select pull_request, kind, summary, body, created_at from shadow_writes
-         where repository_id = $1 and ($2 is null or pull_request = $2) order by id desc limit $3",
-    )
-    .bind(repository)
-    .bind(pull_request)
-    .bind(limit)
-    .fetch_all(db)
-    .await?)
+    let query = sqlx::query_as!(
+        Withheld,
+        r#"select pull_request as "pull_request: _", kind as "kind: _", summary, body, created_at from shadow_writes
+           where repository_id = $1 and ($2::bigint is null or pull_request = $2) order by id desc limit $3"#,
+        repository.0,
+        pull_request as _,
+        limit,
+    );
+    Ok(query.fetch_all(db).await?)
 }

@@ -225,7 +225,7 @@ async fn who(dashboard: &Dashboard, headers: &HeaderMap) -> Result<Who> {
     let Some(session) = cookies::SESSION.read(&dashboard.config, headers) else {
         return Ok(Who::Stranger);
     };
-    let login = sessions::login(&dashboard.db, &session).await?;
+    let login = sessions::find_login(&dashboard.db, &session).await?;
     Ok(login.map_or(Who::Stranger, |login| {
         Who::Person(Person {
             login,

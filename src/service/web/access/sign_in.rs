@@ -73,7 +73,7 @@ pub async fn finish(
     })?;
 
     let session = random()?;
-    sessions::open(viewer.db(), &session, &user.login, SESSION.lifetime).await?;
+    sessions::create(viewer.db(), &session, &user.login, SESSION.lifetime).await?;
     let next = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(next).unwrap_or_default())
         .unwrap_or_default();
     let cookies = AppendHeaders([SESSION.set(config, &session), SIGN_IN.remove(config)]);
@@ -82,7 +82,7 @@ pub async fn finish(
 
 pub async fn sign_out(viewer: Viewer, _: OwnForm) -> Result<Response> {
     if let Some(person) = viewer.person() {
-        sessions::close(viewer.db(), person.session.expose()).await?;
+        sessions::delete(viewer.db(), person.session.expose()).await?;
     }
     Ok((
         [SESSION.remove(&viewer.dashboard().config)],

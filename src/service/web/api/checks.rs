@@ -30,7 +30,7 @@ pub async fn list(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Checks>> {
     let repositories = viewer.scope(scope.repository.as_deref())?;
-    let mut checks = checks::list(viewer.db(), &repositories, paging.stretch()?).await?;
+    let mut checks = checks::list(viewer.db(), &repositories, paging.page()?).await?;
     let next = paging.cut(&mut checks, |last| last.id);
     Ok(Json(Checks { checks, next }))
 }
@@ -52,12 +52,14 @@ pub async fn one(viewer: Viewer, Id(id): Id<CheckId>) -> Result<Json<CheckDetail
 }
 
 pub async fn load(viewer: &Viewer, id: CheckId) -> Result<CheckDetail> {
-    let stored = checks::find(viewer.db(), &viewer.scope(None)?, id)
-        .await?
-        .ok_or_else(Problem::not_found)?;
-    let report = serde_json::from_value(stored.report).context("a stored report is unreadable")?;
-    Ok(CheckDetail {
-        check: stored.check,
-        report,
-    })
+    let Some(check) = checks::find(viewer.db(), &viewer.scope(None)?, id).await? else {
+        return Err(Problem::not_found());
+    };
+    with_report(viewer, check).await
+}
+
+pub async fn with_report(viewer: &Viewer, check: Check) -> Result<CheckDetail> {
+    let json = checks::report_without_grants(viewer.db(), &check).await?;
+    let report = serde_json::from_value(json).context("a stored report is unreadable")?;
+    Ok(CheckDetail { check, report })
 }

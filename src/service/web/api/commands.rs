@@ -27,7 +27,7 @@ pub async fn list(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Commands>> {
     let repositories = viewer.scope(scope.repository.as_deref())?;
-    let mut commands = commands::list(viewer.db(), &repositories, paging.stretch()?).await?;
+    let mut commands = commands::list(viewer.db(), &repositories, paging.page()?).await?;
     let next = paging.cut(&mut commands, |last| last.id);
     Ok(Json(Commands { commands, next }))
 }

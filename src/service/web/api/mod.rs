@@ -24,6 +24,7 @@ use utoipa::openapi::{self, ContentBuilder, Ref, ResponseBuilder};
 use utoipa::{IntoParams, OpenApi};
 
 use super::problem::{Problem, Result};
+use crate::service::store::history::pull_requests::StateFilter;
 
 pub fn routes() -> Router {
     Router::new()
@@ -74,7 +75,7 @@ pub fn routes() -> Router {
         operations::retry,
         help::commands,
     ),
-    components(schemas(Problem, flakes::Order, pull_requests::State)),
+    components(schemas(Problem, flakes::Order, StateFilter)),
     security((), ("token" = []))
 )]
 struct Api;

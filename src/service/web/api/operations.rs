@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::paging::Paging;
 use crate::service::model::ids::JobId;
-use crate::service::store::history::operations::{self, Delivery, Job};
+use crate::service::store::history::operations::{self, Delivery, Job, JobFilter};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::{Id, OwnForm, Params};
 use crate::service::web::problem::{Problem, Result};
@@ -27,7 +27,7 @@ pub async fn deliveries(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Deliveries>> {
     let mut deliveries =
-        operations::deliveries(viewer.db(), viewer.administered()?, paging.stretch()?).await?;
+        operations::deliveries(viewer.db(), viewer.administered()?, paging.page()?).await?;
     let next = paging.cut(&mut deliveries, |last| last.id);
     Ok(Json(Deliveries { deliveries, next }))
 }
@@ -37,6 +37,16 @@ pub async fn deliveries(
 pub struct JobQuery {
     /// Only the jobs that have failed, or only those that have not.
     pub failed: Option<bool>,
+}
+
+impl JobQuery {
+    fn filter(&self) -> JobFilter {
+        match self.failed {
+            None => JobFilter::All,
+            Some(true) => JobFilter::Failed,
+            Some(false) => JobFilter::NotFailed,
+        }
+    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -57,8 +67,8 @@ pub async fn jobs(
     let mut jobs = operations::jobs(
         viewer.db(),
         viewer.administered()?,
-        query.failed,
-        paging.stretch()?,
+        query.filter(),
+        paging.page()?,
     )
     .await?;
     let next = paging.cut(&mut jobs, |last| last.id);

@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::service::store::history::Stretch;
+use crate::service::store::history::Page;
 use crate::service::web::problem::{Problem, Result};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -55,9 +55,9 @@ impl Paging {
     }
 
     /// For a list whose key is a number.
-    pub fn stretch(&self) -> Result<Stretch> {
+    pub fn page(&self) -> Result<Page> {
         let before = self.position(|key| key.parse().ok())?.unwrap_or(i64::MAX);
-        Ok(Stretch {
+        Ok(Page {
             before,
             limit: self.rows_to_read()?,
         })

@@ -47,12 +47,15 @@ pub async fn load(viewer: &Viewer, repository: RepositoryId) -> Result<Permissio
         });
     };
     let mut grants = Vec::new();
-    for (json, added_by) in checks::grants(viewer.db(), check.id).await? {
-        let grant = serde_json::from_value(json).context("a stored grant is unreadable")?;
-        grants.push(Granted { grant, added_by });
+    for stored in checks::grants(viewer.db(), &check).await? {
+        let grant = serde_json::from_value(stored.grant).context("a stored grant is unreadable")?;
+        grants.push(Granted {
+            grant,
+            added_by: stored.added_by,
+        });
     }
     Ok(Permissions {
-        check: Some(super::checks::load(viewer, check.id).await?),
+        check: Some(super::checks::with_report(viewer, check).await?),
         grants,
     })
 }

@@ -11,7 +11,7 @@ use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 use crate::service::store::history::builds::{self, Build, Filter};
 use crate::service::store::history::checks::{self, Check, Verdict};
 use crate::service::store::history::commands::{self, Command};
-use crate::service::store::history::pull_requests::{self, PullRequest, Push};
+use crate::service::store::history::pull_requests::{self, PullRequest, Push, StateFilter};
 use crate::service::store::history::shadow::{self, Withheld};
 use crate::service::store::reviews::{self, Review};
 use crate::service::web::access::Viewer;
@@ -20,20 +20,12 @@ use crate::service::web::problem::{Problem, Result};
 
 const MAX_EVENTS: usize = 300;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum State {
-    #[default]
-    Open,
-    Closed,
-}
-
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct InState {
     /// Merged ones are closed.
     #[serde(default)]
-    pub state: State,
+    pub state: StateFilter,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -69,16 +61,10 @@ pub async fn list(
 pub async fn load_list(
     viewer: &Viewer,
     repository: RepositoryId,
-    state: State,
+    state: StateFilter,
     paging: &Paging,
 ) -> Result<PullRequests> {
-    let mut pulls = pull_requests::list(
-        viewer.db(),
-        repository,
-        state == State::Open,
-        paging.stretch()?,
-    )
-    .await?;
+    let mut pulls = pull_requests::list(viewer.db(), repository, state, paging.page()?).await?;
     let next = paging.cut(&mut pulls, |last| last.number);
     let numbers: Vec<_> = pulls.iter().map(|pull| pull.number).collect();
     let checks = checks::of_pull_requests(viewer.db(), repository, &numbers, 1).await?;
@@ -167,7 +153,7 @@ pub async fn load(
     let pull_request = pull_requests::find(db, repository, number).await?;
     let checks = checks::of_pull_requests(db, repository, &[number], limit).await?;
     let check = match checks.first() {
-        Some(newest) => Some(super::checks::load(viewer, newest.id).await?),
+        Some(newest) => Some(super::checks::with_report(viewer, newest.clone()).await?),
         None => None,
     };
 

@@ -128,7 +128,7 @@ pub fn check_summary(check: &Check) -> String {
 pub fn command(command: &Command, known: Known) -> Markup {
     html! {
         li.row {
-            (Status::of_command(&command.outcome))
+            (Status::of_command(command.outcome))
             div.what {
                 code.title { "/" (command.name) @if !command.arguments.is_empty() { " " (command.arguments) } }
                 p.meta {

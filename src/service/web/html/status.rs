@@ -4,6 +4,7 @@ use maud::{Markup, Render, html};
 
 use crate::service::providers::cloud_build;
 use crate::service::store::history::checks::Verdict;
+use crate::service::store::history::commands::CommandOutcome;
 use crate::service::web::api::health::BranchState;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,11 +60,11 @@ impl<'a> Status<'a> {
         }
     }
 
-    pub fn of_command(outcome: &str) -> Self {
+    pub fn of_command(outcome: CommandOutcome) -> Self {
         match outcome {
-            "accepted" => Self(Tone::Pass, "Accepted"),
-            "refused" => Self(Tone::Warn, "Refused"),
-            _ => Self(Tone::Wait, "Pending"),
+            CommandOutcome::Accepted => Self(Tone::Pass, "Accepted"),
+            CommandOutcome::Refused => Self(Tone::Warn, "Refused"),
+            CommandOutcome::Pending => Self(Tone::Wait, "Pending"),
         }
     }
 

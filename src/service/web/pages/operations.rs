@@ -6,6 +6,7 @@ use chrono::Utc;
 use maud::{Markup, html};
 
 use crate::service::model::ids::{JobId, PullRequestNumber};
+use crate::service::store::deliveries::Source;
 use crate::service::store::history::operations::{Delivery, Job};
 use crate::service::web::access::Viewer;
 use crate::service::web::api::operations::{self, JobQuery};
@@ -123,7 +124,7 @@ fn delivery(delivery: &Delivery) -> Markup {
         li.row {
             @if delivery.processed_at.is_some() { (Status(Tone::Pass, "Handled")) } @else { (Status(Tone::Wait, "Waiting")) }
             div.what {
-                span.title { @if delivery.source == "github" { "GitHub: " } @else { "Cloud Build: " } (delivery.event) }
+                span.title { @if delivery.source == Source::Github { "GitHub: " } @else { "Cloud Build: " } (delivery.event) }
                 p.meta { span { (delivery.repository) } code { (delivery.external_id) } }
             }
             div.when {

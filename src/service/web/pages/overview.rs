@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::health::{base_strip, branch_state, latest_builds};
-use crate::service::store::history::{Stretch, checks, commands};
+use crate::service::store::history::{Page, checks, commands};
 use crate::service::web::access::Viewer;
 use crate::service::web::api::Period;
 use crate::service::web::api::health::{self, Health};
@@ -13,7 +13,7 @@ use crate::service::web::html::rows::{self, Known};
 use crate::service::web::html::{chart, links, parts};
 use crate::service::web::problem::Result;
 
-const LATEST: Stretch = Stretch::newest(6);
+const LATEST: Page = Page::first(6);
 
 pub async fn page(viewer: Viewer, Params(period): Params<Period>) -> Result<Markup> {
     let frame = Frame::new(&viewer, Section::Overview, "Overview").live();

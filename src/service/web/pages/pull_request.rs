@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::pull_requests::builds_status;
+use super::pull_requests::{builds_status, state_name};
 use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::history::checks::Verdict;
 use crate::service::store::reviews::Review;
@@ -32,7 +32,7 @@ pub async fn page(
                 h1 { (pull.map_or("Pull request", |pull| &pull.title)) " " span.muted { "#" (number) } }
                 p.meta {
                     @if let Some(pull) = pull {
-                        span.tag.state { (pull.state) }
+                        span.tag.state { (state_name(pull.state)) }
                         span { (pull.author) }
                         span { code { (pull.head_branch) } " into " code { (pull.base_branch) } }
                     }

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use crate::service::store::history::pull_requests::PullRequest;
+use crate::service::store::history::pull_requests::{PullRequest, PullRequestState, StateFilter};
 use crate::service::web::access::Viewer;
 use crate::service::web::api::paging::Paging;
-use crate::service::web::api::pull_requests::{self, InState, Listed, State};
+use crate::service::web::api::pull_requests::{self, InState, Listed};
 use crate::service::web::extract::{Named, Params};
 use crate::service::web::html::format::ago;
 use crate::service::web::html::frame::{Frame, Section};
@@ -20,7 +20,7 @@ pub async fn page(
     Params(paging): Params<Paging>,
 ) -> Result<Markup> {
     let found = pull_requests::load_list(&viewer, repository.id, wanted.state, &paging).await?;
-    let state = if wanted.state == State::Open {
+    let state = if wanted.state == StateFilter::Open {
         "open"
     } else {
         "closed"
@@ -47,7 +47,7 @@ fn row(repository: &str, listed: &Listed) -> Markup {
                 a.title href=(links::pull_request(repository, pull.number)) { (pull.title) }
                 p.meta {
                     span { "#" (pull.number) } span { (pull.author) }
-                    @if pull.state != "open" { span { (pull.state) } }
+                    @if pull.state != PullRequestState::Open { span { (state_name(pull.state)) } }
                 }
             }
             div.when {
@@ -57,6 +57,14 @@ fn row(repository: &str, listed: &Listed) -> Markup {
                 }
             }
         }
+    }
+}
+
+pub fn state_name(state: PullRequestState) -> &'static str {
+    match state {
+        PullRequestState::Open => "open",
+        PullRequestState::Merged => "merged",
+        PullRequestState::Closed => "closed",
     }
 }
 
