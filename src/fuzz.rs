@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use crate::checker::denials;
-use crate::checker::needs::go::{Cache, Program};
+use crate::checker::needs::go::{Cache, Program, Workers};
 use crate::checker::package::{self, Document};
 use crate::checker::source::Tree;
 use crate::service::commands::parse;
@@ -123,7 +123,7 @@ fn go(text: &str) {
         return;
     };
     let (tree, cache) = (Tree::of_directory(root.path()).unwrap(), Cache::default());
-    Program::load(&tree, &cache)
+    Program::load(&tree, &cache, &Workers::start().unwrap())
         .analyse(&manifests, &[])
         .unwrap();
 }

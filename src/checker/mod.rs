@@ -13,3 +13,4 @@ pub mod rules;
 pub mod settings;
 pub mod source;
 pub mod unchecked;
+pub mod workload;

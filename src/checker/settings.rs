@@ -5,7 +5,8 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use crate::checker::needs::declared::{AccountName, Declaration};
-use crate::checker::package::Failure;
+use crate::checker::package::{self, Chart, Failure, File, Package, PlainManifests};
+use crate::checker::rules;
 use crate::checker::source::{Location, Tree};
 use crate::toml_file;
 
@@ -15,26 +16,28 @@ const MAX_BYTES: usize = 1 << 20;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
-    /// Whether to check what owner references need. On unless it says otherwise.
+    /// Whether to check what owner references need. The default is yes.
     pub owner_references: Option<bool>,
     #[serde(rename = "chart")]
-    pub charts: Vec<Chart>,
+    pub packages: Vec<PackageSettings>,
     #[serde(rename = "need")]
     pub needs: Vec<Declaration>,
     #[serde(rename = "never")]
     pub prohibitions: Vec<Declaration>,
     #[serde(rename = "waiver")]
     pub waivers: Vec<Waiver>,
-    /// The file that these were read from, unless they are the server's.
+    /// The file that these were read from. `None` for those in the server's config.
     #[serde(skip)]
     pub origin: Option<Location>,
 }
 
+/// A `[[chart]]`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Chart {
+pub struct PackageSettings {
+    /// A Helm chart's directory.
     pub path: Option<String>,
-    /// Ready manifests, in place of `path`.
+    /// Plain manifests, in place of `path`.
     pub manifests: Vec<String>,
     pub release: Option<String>,
     pub namespace: Option<String>,
@@ -50,7 +53,7 @@ pub struct Chart {
     pub profiles: Vec<Profile>,
 }
 
-/// Another way to install a chart, on top of the chart's own settings.
+/// Another way to install a package, on top of the package's own settings.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Profile {
@@ -65,23 +68,25 @@ pub struct Profile {
     pub api_versions: Vec<String>,
 }
 
+/// A user who installs the package with helm.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Installer {
     pub user: String,
-    /// Objects that exist where this installer runs. They count for nobody else.
+    /// Objects that exist where this installer runs. They count for this installer alone.
     #[serde(default)]
     pub cluster: Vec<String>,
-    /// Helm's major version, if not that of the helm in use.
+    /// Helm's major version. The default is that of the helm on `PATH`.
     pub helm: Option<u32>,
+    /// The installer runs helm with `--create-namespace`.
     #[serde(default)]
     pub create_namespace: bool,
-    /// It runs helm with `--wait`.
+    /// The installer runs helm with `--wait`.
     #[serde(default)]
     pub wait: bool,
 }
 
-/// `NAMESPACE/ACCOUNT=PACKAGE`.
+/// `NAMESPACE/ACCOUNT=PACKAGE`: the account runs this Go `main` package.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RunsSetting {
@@ -111,7 +116,7 @@ impl TryFrom<String> for RunsSetting {
     }
 }
 
-/// Accepts the findings that match every field that it has.
+/// Accepts the findings that match all of the fields that it sets.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Waiver {
@@ -128,6 +133,15 @@ pub struct Waiver {
 }
 
 impl Settings {
+    /// The settings in `file`, if the tree has that file.
+    pub fn read(tree: &Tree, file: &str) -> Result<Option<Self>, Failure> {
+        if tree.entry(file).is_none() {
+            return Ok(None);
+        }
+        let text = package::read_text(tree, file)?;
+        Ok(Some(Self::parse(file, &text)?))
+    }
+
     pub fn parse(file: &str, text: &str) -> Result<Self, Failure> {
         if text.len() > MAX_BYTES {
             return Err(Failure::in_file(file, "the settings are larger than 1 MiB"));
@@ -138,93 +152,100 @@ impl Settings {
             path: file.to_owned(),
             line: None,
         });
-        let place = |header: &'static str| {
-            let headers = text
-                .lines()
-                .zip(1..)
-                .filter(move |(line, _)| line.trim_start().starts_with(header));
-            headers.map(|(_, line)| Location::new(file, line))
-        };
-        let needs = settings.needs.iter_mut().zip(place("[[need]]"));
-        for (declaration, origin) in
-            needs.chain(settings.prohibitions.iter_mut().zip(place("[[never]]")))
-        {
-            declaration.origin = Some(origin);
-        }
+        set_origins(&mut settings.needs, "[[need]]", file, text);
+        set_origins(&mut settings.prohibitions, "[[never]]", file, text);
         Ok(settings)
     }
 
-    /// The settings in `file`, if the tree has it.
-    pub fn of_tree(tree: &Tree, file: &str) -> Result<Option<Self>, Failure> {
-        if tree.entry(file).is_none() {
-            return Ok(None);
-        }
-        let text = tree.read_text(&crate::checker::package::resolve(tree, file)?);
-        Self::parse(
-            file,
-            &text.map_err(|error| Failure::in_file(file, error.to_string()))?,
-        )
-        .map(Some)
+    pub fn checks_owner_references(&self) -> bool {
+        self.owner_references.unwrap_or(true)
     }
 
-    /// Refuses what has the right shape and still cannot be meant.
-    pub fn validate(&self) -> Result<(), Failure> {
-        let refuse = |why: String| {
-            Err(Failure {
-                message: why,
-                location: self.origin.clone(),
-            })
-        };
-        for chart in &self.charts {
-            if chart.path.is_some() != chart.manifests.is_empty() {
-                return refuse("each `[[chart]]` takes either `path` or `manifests`".into());
-            }
-            if chart
-                .installers
-                .iter()
-                .any(|installer| !matches!(installer.helm, None | Some(3 | 4)))
-            {
-                return refuse("an installer's `helm` is 3 or 4".into());
-            }
+    /// A failure that points at the settings file.
+    pub fn failure(&self, message: String) -> Failure {
+        Failure {
+            message,
+            location: self.origin.clone(),
         }
-        if self
-            .needs
-            .iter()
-            .chain(&self.prohibitions)
-            .any(|it| it.verbs.is_empty() || it.resources.is_empty())
-        {
-            return refuse(
-                "each `[[need]]` and `[[never]]` takes at least one verb and one resource".into(),
-            );
+    }
+
+    /// Refuses settings that parse but make no sense.
+    pub fn validate(&self) -> Result<(), Failure> {
+        let refuse = |why| self.failure(why);
+        for package in &self.packages {
+            package.validate().map_err(refuse)?;
+        }
+        for declaration in self.needs.iter().chain(&self.prohibitions) {
+            if declaration.verbs.is_empty() || declaration.resources.is_empty() {
+                let why =
+                    "each `[[need]]` and `[[never]]` takes at least one verb and one resource";
+                return Err(refuse(why.into()));
+            }
         }
         for waiver in &self.waivers {
-            if waiver.reason.trim().is_empty() {
-                return refuse("a waiver's `reason` must say why".into());
-            }
-            if waiver.rule.is_none() && waiver.resources.is_empty() {
-                return refuse(
-                    "a waiver takes a `rule` or `resources`, so that it cannot waive everything"
-                        .into(),
-                );
-            }
-            let rules = crate::checker::rules::names;
-            if let Some(rule) = waiver
-                .rule
-                .as_deref()
-                .filter(|rule| !rules().any(|known| known == *rule))
-            {
-                return refuse(match toml_file::closest(rule, rules()) {
-                    Some(meant) => {
-                        format!("there is no rule `{rule}` to waive; did you mean `{meant}`?")
-                    }
-                    None => format!(
-                        "there is no rule `{rule}`; the rules are {}",
-                        rules().collect::<Vec<_>>().join(", ")
-                    ),
-                });
+            waiver.validate().map_err(refuse)?;
+        }
+        Ok(())
+    }
+}
+
+impl PackageSettings {
+    pub fn package(&self) -> Package {
+        match &self.path {
+            Some(path) => Package::Helm(Chart::at(path)),
+            None => Package::Manifests(PlainManifests::new(File::all_at(&self.manifests))),
+        }
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let has_manifests = !self.manifests.is_empty();
+        if self.path.is_some() == has_manifests {
+            return Err("each `[[chart]]` takes either `path` or `manifests`".into());
+        }
+        for installer in &self.installers {
+            if !matches!(installer.helm, None | Some(3 | 4)) {
+                return Err("an installer's `helm` must be 3 or 4".into());
             }
         }
         Ok(())
+    }
+}
+
+impl Waiver {
+    fn validate(&self) -> Result<(), String> {
+        if self.reason.trim().is_empty() {
+            return Err("a waiver's `reason` must not be empty".into());
+        }
+        if self.rule.is_none() && self.resources.is_empty() {
+            let why = "a waiver takes a `rule` or `resources`, so that it cannot waive everything";
+            return Err(why.into());
+        }
+        if let Some(rule) = &self.rule
+            && !rules::names().any(|known| known == rule)
+        {
+            return Err(unknown_rule(rule));
+        }
+        Ok(())
+    }
+}
+
+fn unknown_rule(rule: &str) -> String {
+    if let Some(meant) = toml_file::closest(rule, rules::names()) {
+        return format!("there is no rule `{rule}` to waive; did you mean `{meant}`?");
+    }
+    let all: Vec<_> = rules::names().collect();
+    format!(
+        "there is no rule `{rule}`; the rules are {}",
+        all.join(", ")
+    )
+}
+
+/// Gives each declaration the line of its `header`.
+fn set_origins(declarations: &mut [Declaration], header: &str, file: &str, text: &str) {
+    let numbered = text.lines().zip(1..);
+    let headers = numbered.filter(|(line, _)| line.trim_start().starts_with(header));
+    for (declaration, (_, number)) in declarations.iter_mut().zip(headers) {
+        declaration.origin = Some(Location::new(file, number));
     }
 }
 

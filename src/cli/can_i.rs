@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::objects::open;
+use super::paths::open;
 use super::print;
 use super::question::QuestionArgs;
 use crate::checker::output::printable;

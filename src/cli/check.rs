@@ -1,5 +1,6 @@
 //! `bowsprit check`.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -7,9 +8,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
-use crate::checker::check::Overrides;
+use crate::checker::check::{Input, Overrides};
 use crate::checker::output;
-use crate::checker::source::{Git, Tree};
+use crate::checker::source::{Checkouts, Git, Tree};
 
 /// GitHub's limit for a job's summary.
 const MAX_MARKDOWN_BYTES: usize = 1 << 20;
@@ -46,42 +47,68 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let head = args.project.tree()?;
-    let bases = args
-        .base
-        .as_deref()
-        .map(|revision| base_trees(&args.project.dir, revision))
-        .transpose()?;
-    let (base, tip) = bases.map_or((None, None), |(base, tip)| (Some(base), tip));
+    let project = &args.project;
+    let head = project.tree()?;
     let overrides = Overrides {
         installer: args.installer,
-        ..args.project.overrides()?
+        ..project.overrides()?
     };
-    let (report, _) = args
-        .project
-        .check(&head, base.as_ref(), tip.as_ref(), &overrides)?;
+    let base = match &args.base {
+        Some(revision) => Some(Base::read(&project.dir, revision)?),
+        None => None,
+    };
+    let input = Input {
+        base: base.as_ref().map(|base| &base.merge_base),
+        base_tip: base.as_ref().and_then(|base| base.tip.as_ref()),
+        ..project.input(&head)
+    };
+    let report = project.check(&input, &overrides)?.report;
+
+    let files = Checkouts {
+        repository: &head,
+        others: overrides.other_checkouts(),
+    };
     print(&match args.format {
-        Format::Text => output::text(&report, &head, args.verbose),
+        Format::Text => output::text(&report, &files, args.verbose),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
         Format::Markdown => output::markdown(&report, None, MAX_MARKDOWN_BYTES),
         Format::Sarif => serde_json::to_string_pretty(&output::sarif(&report))? + "\n",
         Format::Github => output::workflow_commands(&report),
     })?;
-    Ok(exit_for_failures(&report).unwrap_or(ExitCode::from(u8::from(!report.passed()))))
+    if let Some(code) = exit_for_failures(&report) {
+        return Ok(code);
+    }
+    if report.passed() {
+        Ok(ExitCode::SUCCESS)
+    } else {
+        Ok(ExitCode::FAILURE)
+    }
 }
 
-/// The merge base, and `revision` itself where that is a later commit.
-fn base_trees(directory: &std::path::Path, revision: &str) -> Result<(Tree, Option<Tree>)> {
-    let git = Git::at(directory);
-    let commit = git
-        .commit(revision)
-        .context("--base needs a git checkout that has that revision; in CI, fetch it first")?;
-    // A shallow clone may have both commits and no history between them.
-    let base = git
-        .merge_base(&commit, "HEAD")
-        .unwrap_or_else(|_| commit.clone());
-    let tip = (commit != base)
-        .then(|| Tree::of_commit(&git, &commit))
-        .transpose()?;
-    Ok((Tree::of_commit(&git, &base)?, tip))
+/// What `--base` names.
+struct Base {
+    merge_base: Tree,
+    /// The revision itself, if it is later than the merge base.
+    tip: Option<Tree>,
+}
+
+impl Base {
+    fn read(directory: &Path, revision: &str) -> Result<Self> {
+        let git = Git::at(directory);
+        let commit = git
+            .commit(revision)
+            .context("--base needs a git checkout that has that revision; in CI, fetch it first")?;
+        // A shallow clone may have both commits and no history between them.
+        let merge_base = git
+            .merge_base(&commit, "HEAD")
+            .unwrap_or_else(|_| commit.clone());
+        let mut tip = None;
+        if commit != merge_base {
+            tip = Some(Tree::of_commit(&git, &commit)?);
+        }
+        Ok(Self {
+            merge_base: Tree::of_commit(&git, &merge_base)?,
+            tip,
+        })
+    }
 }

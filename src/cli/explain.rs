@@ -10,7 +10,8 @@ use clap::builder::NonEmptyStringValueParser;
 use flate2::bufread::MultiGzDecoder;
 use serde::Serialize;
 
-use super::objects::{ObjectArgs, open};
+use super::objects::ObjectArgs;
+use super::paths::open;
 use super::print;
 use crate::checker::denials::{self, Assessment, Denial, Denials, Reader};
 use crate::checker::output::printable;

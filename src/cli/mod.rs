@@ -11,6 +11,7 @@ mod import;
 mod init;
 mod needs;
 mod objects;
+mod paths;
 #[cfg(feature = "service")]
 mod preview;
 mod project;

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
+use crate::checker::check::Checked;
 use crate::checker::output;
 
 /// List what each account's code needs, or print it as least-privilege roles
@@ -29,12 +30,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (report, needs) = args.project.check(
-        &args.project.tree()?,
-        None,
-        None,
-        &args.project.overrides()?,
-    )?;
+    let project = &args.project;
+    let head = project.tree()?;
+    let Checked { report, needs } = project.check(&project.input(&head), &project.overrides()?)?;
     if let Some(code) = exit_for_failures(&report) {
         return Ok(code);
     }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::objects::open;
+use super::paths::open;
 use super::print;
 use crate::markdown;
 use crate::service::build_comment::{Diagnosis, Facts, Place, Templates};

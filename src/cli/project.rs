@@ -1,19 +1,20 @@
-//! The repository that `check` and `needs` read, and what to check in it.
+//! The flags that `check` and `needs` share: which repository to read, and what to check in it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::COULD_NOT_RUN;
-use super::objects::{ObjectArgs, locate};
-use crate::checker::check::{Checker, Input, Overrides};
-use crate::checker::needs::Need;
+use super::objects::ObjectArgs;
+use super::paths::locate_files;
+use crate::checker::check::{Checked, Checker, Input, Overrides};
 use crate::checker::output;
+use crate::checker::package::File;
 use crate::checker::report::Report;
 use crate::checker::settings::RunsSetting;
-use crate::checker::source::Tree;
+use crate::checker::source::{Checkout, Tree};
 
 #[derive(clap::Args)]
 pub struct ProjectArgs {
@@ -22,13 +23,16 @@ pub struct ProjectArgs {
     pub dir: PathBuf,
     #[command(flatten)]
     objects: ObjectArgs,
+    /// Read the Go code from this other checkout
+    #[arg(long, value_name = "DIR")]
+    source: Option<PathBuf>,
     /// The release's namespace [default: default]
     #[arg(short, long, value_name = "NS", value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
     /// Say that an account runs a Go main package, where no workload shows it
     #[arg(long, value_name = "NS/ACCOUNT=PACKAGE")]
     runs: Vec<RunsSetting>,
-    /// Settings, in place of the repository's .bowsprit.toml
+    /// Read the settings from this file instead of .bowsprit.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -38,78 +42,87 @@ impl ProjectArgs {
         Tree::of_directory(&self.dir)
     }
 
+    /// The input for a check of `head` that has no base.
+    pub fn input<'a>(&'a self, head: &'a Tree) -> Input<'a> {
+        self.objects.input(head)
+    }
+
     pub fn overrides(&self) -> Result<Overrides> {
-        ensure!(
-            self.config.as_ref().is_none_or(|path| !path.is_dir()),
-            "--config takes a file, not a directory"
-        );
-        let config = self
-            .config
-            .as_ref()
-            .map(|path| locate(&self.dir, path))
-            .transpose()?;
+        let namespace = self.namespace.as_deref();
         Ok(Overrides {
-            config: config.and_then(|files| files.into_iter().next()),
+            config: self.config_file()?,
+            source: self.source_checkout()?,
             runs: self.runs.clone(),
-            ..self
-                .objects
-                .overrides(&self.dir, self.namespace.as_deref())?
+            ..self.objects.overrides(&self.dir, namespace)?
         })
     }
 
-    pub fn check(
-        &self,
-        head: &Tree,
-        base: Option<&Tree>,
-        base_tip: Option<&Tree>,
-        overrides: &Overrides,
-    ) -> Result<(Report, Vec<Need>)> {
-        let input = Input {
-            head,
-            base,
-            base_tip,
-            fallback: None,
-            dependency_repositories: &self.objects.allow_repository,
+    fn config_file(&self) -> Result<Option<File>> {
+        let Some(path) = &self.config else {
+            return Ok(None);
         };
-        let (report, needs) = Checker::new(None).check_with(&input, overrides)?;
-        ensure!(
-            !report.charts.is_empty()
-                || !report.failures.is_empty()
-                || !report.unchecked.is_empty(),
-            "found no chart in {}; name one with --chart, or give ready YAML with --manifests",
-            self.dir.display()
-        );
-        if let Some(root) = self
-            .module_above_chart()
-            .filter(|_| report.coverage.is_empty())
-        {
-            let (root, chart) = (root.display(), self.dir.display());
-            eprintln!(
-                "warning: only {chart} was read; to read the Go code too, check {root} with --chart"
-            );
-        }
-        Ok((report, needs))
+        ensure!(!path.is_dir(), "--config takes a file, not a directory");
+        Ok(locate_files(&self.dir, std::slice::from_ref(path))?.pop())
     }
 
-    /// People who know `helm lint` name the chart where the repository belongs.
-    fn module_above_chart(&self) -> Option<PathBuf> {
-        let chart = self
-            .dir
-            .canonicalize()
-            .ok()
-            .filter(|dir| dir.join("Chart.yaml").exists())?;
-        chart
-            .ancestors()
-            .find(|dir| dir.join("go.mod").exists())
-            .filter(|dir| *dir != chart)
-            .map(PathBuf::from)
+    fn source_checkout(&self) -> Result<Option<Checkout>> {
+        let Some(directory) = &self.source else {
+            return Ok(None);
+        };
+        let checkout = Checkout::open(directory, &self.dir)
+            .context("--source takes the root directory of the code's repository")?;
+        let has_go = checkout.tree.files().any(|(path, _)| path.ends_with(".go"));
+        ensure!(
+            has_go,
+            "{} has no Go files; --source takes the root directory of the code's repository",
+            directory.display()
+        );
+        let is_the_repository_itself = checkout.path.is_empty();
+        if is_the_repository_itself {
+            return Ok(None);
+        }
+        Ok(Some(checkout))
+    }
+
+    pub fn check(&self, input: &Input<'_>, overrides: &Overrides) -> Result<Checked> {
+        let checked = Checker::new(None).check_with(input, overrides)?;
+        let report = &checked.report;
+        let dir = self.dir.display();
+        if report.charts.is_empty() && report.failures.is_empty() && report.unchecked.is_empty() {
+            bail!(
+                "found no chart in {dir}; name one with --chart, or give plain YAML with --manifests"
+            );
+        }
+        if report.coverage.is_empty()
+            && self.source.is_none()
+            && let Some(root) = go_module_above_chart(&self.dir)
+        {
+            let root = root.display();
+            eprintln!(
+                "warning: only {dir} was read; to read the Go code too, check {root} with --chart"
+            );
+        }
+        Ok(checked)
     }
 }
 
-/// Prints why there is no verdict, if there is none.
+/// People who are used to `helm lint` pass the chart's directory where the repository's is expected.
+fn go_module_above_chart(directory: &Path) -> Option<PathBuf> {
+    let chart = directory.canonicalize().ok()?;
+    if !chart.join("Chart.yaml").exists() || chart.join("go.mod").exists() {
+        return None;
+    }
+    let module = chart.ancestors().find(|it| it.join("go.mod").exists())?;
+    Some(module.to_owned())
+}
+
+/// If the report has no verdict, prints why and returns the exit code for that.
 pub fn exit_for_failures(report: &Report) -> Option<ExitCode> {
+    if report.failures.is_empty() {
+        return None;
+    }
     for failure in &report.failures {
         eprintln!("error: {}", output::printable(&failure.to_string()));
     }
-    (!report.failures.is_empty()).then_some(ExitCode::from(COULD_NOT_RUN))
+    Some(ExitCode::from(COULD_NOT_RUN))
 }

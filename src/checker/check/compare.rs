@@ -1,69 +1,126 @@
-//! Sorts findings into new and old against the base.
+//! Stage 4: compares each target's head with its base, and adds the result to the report.
 
 use std::collections::HashMap;
 
-use super::plan::Target;
+use super::inspect::{BaseInspection, InspectedTarget};
+use super::target::{Origin, Target};
 use crate::checker::grants;
 use crate::checker::package::Failure;
-use crate::checker::report::Report;
+use crate::checker::report::{DEFAULT_PROFILE, Finding, Report};
 use crate::checker::rules::Inspection;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
-/// What is known of a target at the base.
-pub enum Base {
-    /// The check has no base.
-    Absent,
-    Inspected(Inspection),
-    /// Why it could not be checked, and what its code lacks under the change's chart.
-    Broken(Failure, Option<Inspection>),
+pub fn add_to_report(report: &mut Report, inspected: InspectedTarget<'_>) {
+    let InspectedTarget { target, head, base } = inspected;
+    let name = target.package.name();
+    if !report.charts.contains(&name) {
+        report.charts.push(name);
+    }
+    match head {
+        Ok(head) => add_inspection(report, target, head, &base),
+        Err(failure) => add_failure(report, target, failure, &base),
+    }
 }
 
-pub fn add(report: &mut Report, target: &Target, mut head: Inspection, base: Base) {
-    let old = match &base {
-        Base::Inspected(old) | Base::Broken(_, Some(old)) => &old.findings[..],
-        _ => &[],
-    };
-    match &base {
-        Base::Inspected(old) => head.doubt_accounts(Some(old)),
+fn add_inspection(
+    report: &mut Report,
+    target: &Target,
+    mut head: Inspection,
+    base: &BaseInspection,
+) {
+    match base {
+        BaseInspection::Inspected(base) => head.doubt_accounts(Some(base)),
         _ => head.doubt_accounts(None),
     }
-    let mut worst = HashMap::new();
-    for finding in old {
-        let severity = worst.entry(finding.identity()).or_insert(finding.severity);
-        *severity = finding.severity.max(*severity);
-    }
-    for mut finding in head.findings {
-        // A finding that the change makes more certain is the change's.
-        let is_old = worst
-            .get(&finding.identity())
-            .is_some_and(|severity| *severity >= finding.severity);
-        finding.chart = Some(target.chart.clone());
+    let package = target.package.name();
+    for finding in &mut head.findings {
+        finding.chart = Some(package.clone());
         finding.profiles = vec![target.profile.clone()];
-        match (&base, is_old) {
-            (Base::Inspected(_), true) => report.existing.push(finding),
-            (Base::Broken(..), true) | (Base::Broken(_, None), _) => {
+    }
+
+    match base {
+        BaseInspection::NoBase => report.findings.extend(head.findings),
+        BaseInspection::Inspected(base) => {
+            let Split { new, old } = split_by_age(head.findings, &base.findings);
+            report.findings.extend(new);
+            report.existing.extend(old);
+            let changes = grants::changes(&base.held, &head.held);
+            report.changes.extend(changes);
+        }
+        BaseInspection::Failed { failure, old_code } => {
+            // Only a finding that the base's code does not have is sure to be the change's.
+            let Split {
+                new,
+                old: may_be_old,
+            } = match old_code {
+                Some(old_code) => split_by_age(head.findings, &old_code.findings),
+                None => Split {
+                    new: Vec::new(),
+                    old: head.findings,
+                },
+            };
+            report.findings.extend(new);
+            for mut finding in may_be_old {
                 finding.doubt_age();
                 report.findings.push(finding);
             }
-            _ => report.findings.push(finding),
+            report.unchecked.push(Unchecked::new(
+                UncheckedKind::Changes,
+                format!("what this change does to the permissions in `{package}`"),
+                format!("at the base, {failure}"),
+            ));
         }
-    }
-    match base {
-        Base::Absent => {}
-        Base::Inspected(old) => report
-            .changes
-            .extend(grants::changes(&old.held, &head.held)),
-        Base::Broken(failure, _) => report.unchecked.push(Unchecked {
-            kind: UncheckedKind::Changes,
-            what: format!(
-                "what this change does to the permissions in `{}`",
-                target.chart
-            ),
-            why: format!("at the base, {failure}"),
-        }),
     }
     report.unchecked.extend(head.unchecked);
     report.grants.extend(head.grants);
     report.coverage.extend(head.coverage);
     report.installers.extend(head.installers);
+}
+
+struct Split {
+    new: Vec<Finding>,
+    old: Vec<Finding>,
+}
+
+/// A finding is old if the base has it too. One that the change makes more severe is new.
+fn split_by_age(head: Vec<Finding>, base: &[Finding]) -> Split {
+    let mut worst_in_base = HashMap::new();
+    for finding in base {
+        let worst = worst_in_base
+            .entry(finding.identity())
+            .or_insert(finding.severity);
+        *worst = finding.severity.max(*worst);
+    }
+    let (old, new) = head.into_iter().partition(|finding| {
+        let worst = worst_in_base.get(&finding.identity());
+        worst.is_some_and(|worst| *worst >= finding.severity)
+    });
+    Split { new, old }
+}
+
+fn add_failure(report: &mut Report, target: &Target, mut failure: Failure, base: &BaseInspection) {
+    let prevents_verdict = match target.origin {
+        Origin::Head => true,
+        // Otherwise a change could hide a profile's findings by removing the profile and breaking it.
+        Origin::RemovedByChange => !matches!(base, BaseInspection::Failed { .. }),
+        // A change may rename a value, after which the profile's old values no longer render.
+        Origin::RedefinedByChange => false,
+    };
+    let (package, profile) = (target.package.name(), &target.profile);
+    if !prevents_verdict {
+        report.unchecked.push(Unchecked::new(
+            UncheckedKind::Package,
+            format!("`{package}` under the profile `{profile}`"),
+            failure.to_string(),
+        ));
+        return;
+    }
+    // A profile that fails just as the default one does adds nothing.
+    if report.failures.contains(&failure) {
+        return;
+    }
+    if profile != DEFAULT_PROFILE {
+        failure.message = format!("under the profile `{profile}`, {}", failure.message);
+    }
+    report.failures.push(failure);
 }

@@ -1,154 +1,277 @@
-//! Applies every rule to one chart, under one profile, in one tree.
+//! Stage 3: analyses the code that each target runs, and applies the rules, on each side.
 
-use std::sync::Arc;
+use rayon::prelude::*;
 
-use super::plan::{Standing, Target};
-use crate::checker::confidence::Companions;
-use crate::checker::needs::Cause;
-use crate::checker::needs::go::{Program, Runs};
-use crate::checker::package::{self, Failure, Manifests, Rendered};
+use super::load::{BaseObjects, Loaded, LoadedTarget, Objects};
+use super::plan::Plan;
+use super::sides::Side;
+use super::target::{Origin, Target};
+use crate::checker::needs::go::Analysis;
+use crate::checker::needs::{Cause, Need};
+use crate::checker::package::{self, Failure};
 use crate::checker::rbac::{Account, Binding};
-use crate::checker::rules::{self, Inspection, Installer};
-use crate::checker::settings::Settings;
-use crate::checker::source::Tree;
+use crate::checker::rules::{self, Inspection};
+use crate::checker::source::Location;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
+use crate::checker::workload::Runs;
 
-/// The objects that a target comes to.
-pub struct Objects {
-    pub rendered: Arc<Rendered>,
-    /// Those that exist beforehand.
-    pub cluster: Manifests,
-    pub installers: Vec<Installer>,
-    pub release: String,
-}
-
-impl Objects {
-    fn has_account(&self, is_it: impl Fn(&Account) -> bool) -> bool {
-        let Manifests {
-            accounts,
-            workloads,
-            ..
-        } = &self.rendered.manifests;
-        accounts
-            .iter()
-            .chain(workloads.iter().map(|it| &it.account))
-            .any(is_it)
-    }
-}
-
-pub struct Subject<'a> {
+pub struct InspectedTarget<'a> {
     pub target: &'a Target,
-    pub tree: &'a Tree,
-    pub settings: &'a Settings,
-    pub companions: &'a Companions,
-    pub is_base: bool,
-    /// Each target that could be loaded, in order.
-    pub all: &'a [(&'a Target, &'a Objects)],
+    pub head: Result<Inspection, Failure>,
+    pub base: BaseInspection,
 }
 
-impl Subject<'_> {
-    /// Whether any chart, under any profile, has an account of this name or gives one a role.
-    fn is_known(&self, account: &Account) -> bool {
-        self.all.iter().any(|(_, objects)| {
-            let bindings = objects
-                .rendered
-                .manifests
-                .bindings
-                .iter()
-                .chain(&objects.cluster.bindings);
-            objects.has_account(|own| own.name == account.name)
-                || bindings
-                    .flat_map(Binding::accounts)
-                    .any(|bound| bound.name == account.name)
-        })
-    }
-
-    /// A declared need is for the charts that have its account. If none has, it is for the first.
-    fn answers_for(&self, objects: &Objects, account: &Account) -> bool {
-        objects.has_account(|own| own == account)
-            || self
-                .all
-                .first()
-                .is_none_or(|(first, _)| first.chart == self.target.chart)
-                && !self.all.iter().any(|(_, other)| {
-                    other.has_account(|own| own.name == account.name)
-                        && !std::ptr::eq(*other, objects)
-                })
-    }
+pub enum BaseInspection {
+    /// The check has no base.
+    NoBase,
+    /// It is empty for a package that the change adds.
+    Inspected(Inspection),
+    Failed {
+        failure: Failure,
+        /// The base's code checked against the head's package, if that was possible.
+        old_code: Option<Inspection>,
+    },
 }
 
-pub fn inspect(
-    subject: &Subject<'_>,
-    objects: &Objects,
-    program: &Program<'_>,
+/// Runs in the current thread pool.
+pub fn inspect<'a>(plan: &Plan<'_>, loaded: &Loaded<'a>) -> Vec<InspectedTarget<'a>> {
+    let targets = loaded.targets.par_iter().enumerate().with_max_len(1);
+    let inspected = targets.map(|(index, target)| {
+        let inspector = |side| Inspector {
+            plan,
+            loaded,
+            index,
+            side,
+        };
+        let (head, base) = rayon::join(
+            || inspect_head(&inspector(Side::Head), target),
+            || inspect_base(&inspector(Side::Base), target),
+        );
+        InspectedTarget {
+            target: target.target,
+            head,
+            base,
+        }
+    });
+    inspected.collect()
+}
+
+fn inspect_head(
+    inspector: &Inspector<'_, '_>,
+    target: &LoadedTarget<'_>,
 ) -> Result<Inspection, Failure> {
-    let Subject {
-        target, settings, ..
-    } = *subject;
-    let (manifests, cluster) = (&objects.rendered.manifests, &objects.cluster);
-    let namespace = &target.install.namespace;
-    let must_exist = !subject.is_base && target.standing == Standing::Own;
-    let runs: Vec<Runs> = (target.runs.iter())
-        .filter(|runs| must_exist || package::resolve(subject.tree, &runs.package).is_ok())
-        .map(|runs| Runs {
-            account: runs.account.in_release(namespace),
-            package: runs.package.clone(),
-        })
-        .collect();
-    let mut analysis = program
-        .analyse(manifests, &runs)
-        .map_err(|error| Failure::new(format!("{error:#}")))?;
-    let input = rules::Input {
-        chart: &target.chart,
-        profile: &target.profile,
-        release: &objects.release,
-        namespace,
-        is_helm_chart: target.install.manifests.is_empty(),
-        rendered: &objects.rendered,
-        cluster,
-        installers: &objects.installers,
-        declared_needs: &settings.needs,
-        prohibitions: &settings.prohibitions,
-        settings_file: settings.origin.as_ref(),
-        companions: subject.companions,
-        is_base: subject.is_base,
-    };
-    let settings_file = input.settings_location();
-    if settings.owner_references == Some(false) {
-        analysis
-            .needs
-            .retain(|need| need.cause != Cause::OwnerReference);
+    match &target.head {
+        Ok(objects) => inspector.inspect(objects),
+        Err(failure) => Err(failure.clone()),
     }
-    let declared = settings
-        .needs
-        .iter()
-        .flat_map(|it| it.needs(namespace, &settings_file))
-        .filter(|need| subject.answers_for(objects, &need.account));
-    let mut inspection = rules::inspect(&input, analysis, declared.collect())?;
+}
 
-    let unchecked = &mut inspection.unchecked;
-    unchecked.extend(objects.rendered.omitted.iter().map(|omitted| Unchecked {
-        kind: UncheckedKind::Dependency,
-        what: format!("the dependency `{}` of `{}`", omitted.name, target.chart),
-        why: omitted.why.clone(),
-    }));
-    let unread = objects.rendered.unread.iter().cloned();
-    unchecked.extend(unread.map(|(what, why)| Unchecked::new(UncheckedKind::File, what, why)));
-    let banned = settings
-        .prohibitions
-        .iter()
-        .flat_map(|it| it.needs(namespace, &settings_file));
-    unchecked.extend(
-        banned
-            .filter(|it| !subject.is_known(&it.account))
-            .map(|banned| Unchecked {
-                kind: UncheckedKind::Prohibition,
-                what: format!("the prohibition at {}", banned.location),
-                why: format!(
-                    "no chart has the account `{}`; is it misspelt?",
-                    banned.account
-                ),
-            }),
-    );
-    Ok(inspection)
+fn inspect_base(inspector: &Inspector<'_, '_>, target: &LoadedTarget<'_>) -> BaseInspection {
+    match &target.base {
+        BaseObjects::NoBase => BaseInspection::NoBase,
+        BaseObjects::NewPackage => BaseInspection::Inspected(Inspection::default()),
+        BaseObjects::Loaded(objects) => match inspector.inspect(objects) {
+            Ok(inspection) => BaseInspection::Inspected(inspection),
+            Err(failure) => BaseInspection::Failed {
+                failure,
+                old_code: None,
+            },
+        },
+        BaseObjects::Failed(failure) => BaseInspection::Failed {
+            failure: failure.clone(),
+            old_code: match &target.head {
+                Ok(head_objects) => inspector.inspect(head_objects).ok(),
+                Err(_) => None,
+            },
+        },
+    }
+}
+
+/// Inspects one target on one side.
+struct Inspector<'a, 't> {
+    plan: &'a Plan<'a>,
+    loaded: &'a Loaded<'t>,
+    /// The target's place in `loaded.targets`.
+    index: usize,
+    side: Side,
+}
+
+/// A target whose objects could be loaded on the inspector's side.
+struct Sibling<'a> {
+    index: usize,
+    target: &'a Target,
+    objects: &'a Objects,
+}
+
+impl Inspector<'_, '_> {
+    fn target(&self) -> &Target {
+        self.loaded.targets[self.index].target
+    }
+
+    fn inspect(&self, objects: &Objects) -> Result<Inspection, Failure> {
+        let target = self.target();
+        let settings = self.plan.settings.get(self.side);
+        let analysis = self.analyse_code(objects)?;
+        let input = rules::Input {
+            package: &target.package,
+            chart: &target.package.name(),
+            profile: &target.profile,
+            release: &objects.release,
+            namespace: &target.install.namespace,
+            rendered: &objects.rendered,
+            cluster: &objects.cluster,
+            installers: &objects.installers,
+            declared_needs: &settings.needs,
+            prohibitions: &settings.prohibitions,
+            settings_file: settings.origin.as_ref(),
+            companions: self.loaded.companions.get(self.side),
+            is_base: self.side == Side::Base,
+        };
+        let settings_file = input.settings_location();
+        let declared = self.declared_needs(objects, &settings_file);
+        let mut inspection = rules::inspect(&input, analysis, declared)?;
+        let unchecked = &mut inspection.unchecked;
+        unchecked.extend(unrendered_parts(target, objects));
+        unchecked.extend(self.prohibitions_of_unknown_accounts(&settings_file));
+        Ok(inspection)
+    }
+
+    fn analyse_code(&self, objects: &Objects) -> Result<Analysis, Failure> {
+        let program = self.loaded.code.get(self.side);
+        let mut analysis = program
+            .analyse(&objects.rendered.manifests, &self.runs())
+            .map_err(|error| Failure::new(format!("{error:#}")))?;
+        if !self.plan.settings.get(self.side).checks_owner_references() {
+            analysis
+                .needs
+                .retain(|need| need.cause != Cause::OwnerReference);
+        }
+        if let Some(source) = &self.plan.overrides.source {
+            for need in &mut analysis.needs {
+                need.location.path = source.report_path(&need.location.path);
+            }
+        }
+        Ok(analysis)
+    }
+
+    /// A `runs` that the head asks for must name a program of the head. Anywhere else the program
+    /// may not exist yet, or any more, and is skipped.
+    fn runs(&self) -> Vec<Runs> {
+        let target = self.target();
+        let must_exist = self.side == Side::Head && target.origin == Origin::Head;
+        let trees = self.plan.input.trees();
+        let code = self.plan.overrides.code_tree(trees.get(self.side));
+        let mut runs = Vec::new();
+        for setting in &target.runs {
+            if must_exist || package::exists(code, &setting.package) {
+                runs.push(Runs {
+                    account: setting.account.in_release(&target.install.namespace),
+                    package: setting.package.clone(),
+                });
+            }
+        }
+        runs
+    }
+
+    fn declared_needs(&self, objects: &Objects, settings_file: &Location) -> Vec<Need> {
+        let namespace = &self.target().install.namespace;
+        let declarations = self.plan.settings.get(self.side).needs.iter();
+        declarations
+            .flat_map(|declaration| declaration.needs(namespace, settings_file))
+            .filter(|need| self.must_meet_needs_of(&need.account, objects))
+            .collect()
+    }
+
+    /// A `[[need]]` is for the packages that have its account. If none does, the first package
+    /// takes it, so that it is still reported.
+    fn must_meet_needs_of(&self, account: &Account, objects: &Objects) -> bool {
+        if accounts_of(objects).any(|own| own == account) {
+            return true;
+        }
+        let is_first_package = match self.siblings().next() {
+            Some(first) => first.target.package == self.target().package,
+            None => true,
+        };
+        let belongs_to_another = self.siblings().any(|other| {
+            other.index != self.index
+                && accounts_of(other.objects).any(|it| it.name == account.name)
+        });
+        is_first_package && !belongs_to_another
+    }
+
+    fn prohibitions_of_unknown_accounts(&self, settings_file: &Location) -> Vec<Unchecked> {
+        let namespace = &self.target().install.namespace;
+        let mut unchecked = Vec::new();
+        for prohibition in &self.plan.settings.get(self.side).prohibitions {
+            for Need {
+                account, location, ..
+            } in prohibition.needs(namespace, settings_file)
+            {
+                if !self
+                    .siblings()
+                    .any(|it| mentions(it.objects, &account.name))
+                {
+                    unchecked.push(Unchecked::new(
+                        UncheckedKind::Prohibition,
+                        format!("the prohibition at {location}"),
+                        format!("no chart has the account `{account}`; is it misspelt?"),
+                    ));
+                }
+            }
+        }
+        unchecked
+    }
+
+    /// All targets that were loaded on this side, this one included.
+    fn siblings(&self) -> impl Iterator<Item = Sibling<'_>> {
+        let targets = self.loaded.targets.iter().enumerate();
+        targets.filter_map(|(index, loaded)| {
+            let objects = match (self.side, &loaded.head, &loaded.base) {
+                (Side::Head, Ok(objects), _) | (Side::Base, _, BaseObjects::Loaded(objects)) => {
+                    objects
+                }
+                _ => return None,
+            };
+            Some(Sibling {
+                index,
+                target: loaded.target,
+                objects,
+            })
+        })
+    }
+}
+
+/// The accounts that a package creates or runs pods as.
+fn accounts_of(objects: &Objects) -> impl Iterator<Item = &Account> {
+    let manifests = &objects.rendered.manifests;
+    let used = manifests.workloads.iter().map(|workload| &workload.account);
+    manifests.accounts.iter().chain(used)
+}
+
+/// Whether an account with this name, in any namespace, is created, used or given a role.
+fn mentions(objects: &Objects, name: &str) -> bool {
+    let bindings = objects.rendered.manifests.bindings.iter();
+    let mut bound = bindings
+        .chain(&objects.cluster.bindings)
+        .flat_map(Binding::accounts);
+    accounts_of(objects).any(|account| account.name == name)
+        || bound.any(|account| account.name == name)
+}
+
+fn unrendered_parts(target: &Target, objects: &Objects) -> Vec<Unchecked> {
+    let package = target.package.name();
+    let mut unchecked = Vec::new();
+    for dependency in &objects.rendered.omitted {
+        let what = format!("the dependency `{}` of `{package}`", dependency.name);
+        unchecked.push(Unchecked::new(
+            UncheckedKind::Dependency,
+            what,
+            &dependency.why,
+        ));
+    }
+    for file in &objects.rendered.unread {
+        let what = file.location.to_string();
+        unchecked.push(Unchecked::new(UncheckedKind::File, what, &file.why));
+    }
+    unchecked
 }

@@ -1,12 +1,13 @@
 //! Sets aside the findings that the settings accept, and reports waivers that accept nothing.
 
-use super::plan::{Overrides, tidy};
+use super::request::Overrides;
 use crate::checker::needs::declared::AccountName;
 use crate::checker::rbac::Account;
 use crate::checker::report::{Finding, Report, Severity, Waived};
 use crate::checker::rules;
 use crate::checker::settings::Settings;
 use crate::checker::settings::Waiver;
+use crate::checker::source::path::tidy;
 
 pub fn apply(
     report: &mut Report,
@@ -15,8 +16,7 @@ pub fn apply(
     overrides: &Overrides,
 ) {
     // With a chart left out or not rendered, a waiver may be for that chart.
-    let is_narrowed =
-        (overrides.chart.is_some() || !overrides.manifests.is_empty()) && settings.charts.len() > 1;
+    let is_narrowed = overrides.package.is_some() && settings.packages.len() > 1;
     let saw_everything = report.failures.is_empty() && !is_narrowed;
     for waiver in &settings.waivers {
         let new_waiver = base.is_some_and(|base| !base.waivers.contains(waiver));

@@ -7,12 +7,12 @@ use super::{
     applies_to, change_rows, counted, grouped, headline, is_minor, title_and_detail, understood,
 };
 use crate::checker::report::{ChangeKind, Finding, Report, Severity};
-use crate::checker::source::{Location, Tree};
+use crate::checker::source::{Checkouts, Location};
 
 const EXCERPTS: usize = 3;
 
 /// With `verbose`, also the calls that lead to each finding, and which program each account runs.
-pub fn text(report: &Report, tree: &Tree, verbose: bool) -> String {
+pub fn text(report: &Report, tree: &Checkouts<'_>, verbose: bool) -> String {
     let mut out = String::new();
     let (minor, major): (Vec<_>, Vec<_>) =
         grouped(&report.findings).into_iter().partition(is_minor);
@@ -121,7 +121,7 @@ pub fn text(report: &Report, tree: &Tree, verbose: bool) -> String {
     out + &printable(&format!("{}{charts}.{understood}\n", headline(report)))
 }
 
-fn diagnostic(report: &Report, finding: &Finding, tree: &Tree, verbose: bool) -> String {
+fn diagnostic(report: &Report, finding: &Finding, tree: &Checkouts<'_>, verbose: bool) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -176,7 +176,7 @@ fn diagnostic(report: &Report, finding: &Finding, tree: &Tree, verbose: bool) ->
     format!("{}\n{fix}\n", Renderer::styled().render(&[group]))
 }
 
-fn line_at(tree: &Tree, location: &Location) -> Option<(usize, String)> {
+fn line_at(tree: &Checkouts<'_>, location: &Location) -> Option<(usize, String)> {
     let number = location.line? as usize;
     let text = tree.read_text(&location.path).ok()?;
     let line = text.lines().nth(number.checked_sub(1)?)?.trim_end();

@@ -1,16 +1,25 @@
-//! Parsed renders, kept under a digest of all that they depend on.
+//! Caches parsed renders in memory and on disk, under a digest of all their inputs.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
 
-use super::Rendered;
+use super::error::Error;
+use super::rendered::Rendered;
 
-const IN_MEMORY: usize = 32;
-const ON_DISK: usize = 500;
+const MAX_IN_MEMORY: usize = 32;
+const MAX_ON_DISK: usize = 500;
 
+/// Identifies this executable. Another build may parse or store a render differently.
+static OWN_BUILD: LazyLock<String> = LazyLock::new(|| {
+    let file = std::env::current_exe().and_then(|path| path.metadata());
+    let size_and_time = file.ok().map(|file| (file.len(), file.modified().ok()));
+    format!("{} {size_and_time:?}", env!("CARGO_PKG_VERSION"))
+});
+
+/// Holds one render. Whoever is producing the render holds the lock.
 type Slot = Arc<Mutex<Option<Arc<Rendered>>>>;
 
 pub struct Cache {
@@ -27,72 +36,75 @@ impl Cache {
         }
     }
 
-    /// Of several callers with one key, the first renders and the others wait for it.
+    /// If several callers have the same `inputs`, the first renders and the others wait for it.
     pub fn get_or_render(
         &self,
-        key: &str,
-        render: impl FnOnce() -> Result<Rendered>,
-    ) -> Result<Arc<Rendered>> {
-        let slot = self.slot(key);
+        inputs: Sha256,
+        render: impl FnOnce() -> Result<Rendered, Error>,
+    ) -> Result<Arc<Rendered>, Error> {
+        let key = hex::encode(inputs.chain_update(&*OWN_BUILD).finalize());
+        let slot = self.slot(&key);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if slot.is_none() {
+            *slot = self.read_from_disk(&key).map(Arc::new);
+        }
         if let Some(rendered) = &*slot {
             return Ok(rendered.clone());
         }
-        let path = self
-            .directory
-            .as_ref()
-            .map(|directory| directory.join(format!("{key}.json")));
-        let stored = path
-            .as_ref()
-            .and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
-        let rendered: Arc<Rendered> = match stored {
-            Some(stored) => Arc::new(stored),
-            None => {
-                let rendered = render()?;
-                if rendered.omitted.iter().any(|omitted| omitted.may_pass) {
-                    return Ok(Arc::new(rendered));
-                }
-                // A cache that cannot be written only costs time.
-                let _ = path.map(|path| store(&path, &rendered));
-                Arc::new(rendered)
-            }
-        };
-        Ok(slot.insert(rendered).clone())
+        let rendered = Arc::new(render()?);
+        if rendered.omitted.iter().any(|omitted| omitted.is_temporary) {
+            return Ok(rendered);
+        }
+        if let Some(directory) = &self.directory {
+            // A cache that cannot be written only costs time.
+            let _ = write_to_disk(directory, &key, &rendered);
+        }
+        *slot = Some(rendered.clone());
+        Ok(rendered)
     }
 
     fn slot(&self, key: &str) -> Slot {
         let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = recent
-            .iter()
-            .position(|(known, _)| known == key)
-            .and_then(|index| recent.remove(index));
-        let (key, slot) = known.unwrap_or_else(|| (key.to_owned(), Slot::default()));
-        recent.push_back((key, slot.clone()));
-        if recent.len() > IN_MEMORY {
+        let position = recent.iter().position(|(known, _)| known == key);
+        let slot = match position.and_then(|index| recent.remove(index)) {
+            Some((_, slot)) => slot,
+            None => Slot::default(),
+        };
+        recent.push_back((key.to_owned(), slot.clone()));
+        if recent.len() > MAX_IN_MEMORY {
             recent.pop_front();
         }
         slot
     }
+
+    fn read_from_disk(&self, key: &str) -> Option<Rendered> {
+        let json = std::fs::read(file_of(self.directory.as_ref()?, key)).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
 }
 
-fn store(path: &Path, rendered: &Rendered) -> Result<()> {
-    let directory = path.parent().context("the cache has no directory")?;
+fn file_of(directory: &Path, key: &str) -> PathBuf {
+    directory.join(format!("{key}.json"))
+}
+
+fn write_to_disk(directory: &Path, key: &str, rendered: &Rendered) -> anyhow::Result<()> {
     std::fs::create_dir_all(directory)?;
     let file = tempfile::NamedTempFile::new_in(directory)?;
     std::fs::write(&file, serde_json::to_vec(rendered)?)?;
-    file.persist(path)?;
+    file.persist(file_of(directory, key))?;
+    Ok(remove_oldest(directory)?)
+}
 
-    let mut stored: Vec<_> = std::fs::read_dir(directory)?
-        .filter_map(|entry| {
-            Some((
-                entry.as_ref().ok()?.metadata().ok()?.modified().ok()?,
-                entry.ok()?.path(),
-            ))
-        })
-        .collect();
-    stored.sort();
-    for (_, oldest) in stored.iter().rev().skip(ON_DISK) {
-        std::fs::remove_file(oldest)?;
+fn remove_oldest(directory: &Path) -> std::io::Result<()> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(directory)?.flatten() {
+        if let Ok(modified) = entry.metadata().and_then(|metadata| metadata.modified()) {
+            files.push((modified, entry.path()));
+        }
+    }
+    files.sort();
+    for (_, path) in files.iter().rev().skip(MAX_ON_DISK) {
+        std::fs::remove_file(path)?;
     }
     Ok(())
 }

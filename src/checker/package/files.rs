@@ -1,229 +1,157 @@
-//! A copy of a chart that is safe by itself: plain files, with every link resolved inside the
-//! repository.
+//! Reads the files that flags and settings name. A path or a link never leads out of the repository.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
-use sha2::{Digest, Sha256};
-
-use super::{Failure, yaml};
+use super::error::Failure;
+use super::objects::Document;
 use crate::checker::source::Tree;
+use crate::checker::source::path::tidy;
 
-const MAX_FILES: usize = 10_000;
-const MAX_BYTES: usize = 64 << 20;
-const MAX_LINKS: usize = 16;
+pub const MAX_LINKS: usize = 16;
+const MAX_LINK_TARGET_BYTES: usize = 4096;
 
-/// Files by their path in the chart.
-#[derive(Default)]
-pub struct Files {
-    files: BTreeMap<String, File>,
-    bytes: usize,
-    visited: usize,
-}
-
-pub struct File {
-    /// Its path in the repository.
-    pub source: String,
-    pub content: Vec<u8>,
-}
-
-impl Files {
-    /// Adds the tree's `directory` under `prefix`.
-    pub fn add_directory(
-        &mut self,
-        tree: &Tree,
-        directory: &str,
-        prefix: &str,
-    ) -> Result<(), Failure> {
-        self.add_linked(tree, directory, prefix, 0)
-    }
-
-    fn add_linked(
-        &mut self,
-        tree: &Tree,
-        directory: &str,
-        prefix: &str,
-        links: usize,
-    ) -> Result<(), Failure> {
-        for (path, entry) in tree.files_under(directory) {
-            self.visited += 1;
-            if self.visited > MAX_FILES {
-                return Err(Failure::in_file(
-                    directory,
-                    format!("the chart has more than {MAX_FILES} files"),
-                ));
-            }
-            let name = join(prefix, path[directory.len()..].trim_start_matches('/'));
-            let source = if entry.is_symlink {
-                resolve(tree, path)?
-            } else {
-                path.to_owned()
-            };
-            if tree.entry(&source).is_some() {
-                let content = read(tree, &source)?;
-                self.insert(name, File { source, content })?;
-            } else if links < MAX_LINKS {
-                self.add_linked(tree, &source, &name, links + 1)?;
-            } else {
-                return Err(circular(path));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn insert(&mut self, name: String, file: File) -> Result<(), Failure> {
-        self.bytes += file.content.len();
-        if self.bytes > MAX_BYTES {
-            let why = format!(
-                "with this file the chart is larger than {} MiB",
-                MAX_BYTES >> 20
-            );
-            return Err(Failure::in_file(&file.source, why));
-        }
-        self.files.insert(name, file);
-        Ok(())
-    }
-
-    pub fn get(&self, name: &str) -> Option<&File> {
-        self.files.get(name)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &File)> {
-        self.files.iter().map(|(name, file)| (name.as_str(), file))
-    }
-
-    pub fn hash_into(&self, digest: &mut Sha256) {
-        for (name, file) in &self.files {
-            digest.update(format!(
-                "{name:?} {:?} {}\n",
-                file.source,
-                file.content.len()
-            ));
-            digest.update(&file.content);
-        }
-    }
-
-    pub fn write_to(&self, directory: &Path) -> std::io::Result<()> {
-        for (name, file) in &self.files {
-            let path = directory.join(name);
-            std::fs::create_dir_all(path.parent().unwrap_or(directory))?;
-            std::fs::write(path, &file.content)?;
-        }
-        Ok(())
-    }
-
-    /// The directory and name of each unpacked subchart of the chart in `directory`.
-    pub fn subcharts(&self, directory: &str) -> Vec<(String, String)> {
-        let prefix = join(directory, "charts/");
-        self.iter()
-            .filter_map(|(path, file)| {
-                let folder = path.strip_prefix(&prefix)?.strip_suffix("/Chart.yaml")?;
-                let name = yaml::document(&file.text()).ok()?.get("name").string();
-                (!folder.contains('/')).then(|| (format!("{prefix}{folder}"), name))
-            })
-            .collect()
-    }
-
-    /// The file that helm calls `name`, as in `parent/charts/alias/templates/role.yaml`. Helm
-    /// spells it with the charts' names and aliases, which their directories need not have.
-    pub fn named_by_helm(&self, name: &str) -> Option<&File> {
-        let (mut directory, mut rest) = (String::new(), name.split_once('/')?.1);
-        while let Some((alias, inner)) = rest
-            .strip_prefix("charts/")
-            .and_then(|rest| rest.split_once('/'))
-        {
-            let parent = self.get(&join(&directory, "Chart.yaml"))?.text();
-            let parent = yaml::document(&parent).ok()?;
-            let aliased = parent
-                .get("dependencies")
-                .items()
-                .iter()
-                .find(|it| it.get("alias").text() == alias);
-            let chart = aliased.map_or(alias, |dependency| dependency.get("name").text());
-            directory = self
-                .subcharts(&directory)
-                .into_iter()
-                .find(|(_, name)| name == chart)?
-                .0;
-            rest = inner;
-        }
-        self.get(&join(&directory, rest))
-    }
+/// A file or directory that the user named.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum File {
+    /// With its path. Each revision has its own version of it.
+    InRepository(String),
+    /// Standard input or a file outside the repository, already read.
+    External(Document),
 }
 
 impl File {
-    pub fn text(&self) -> std::borrow::Cow<'_, str> {
-        String::from_utf8_lossy(&self.content)
+    /// The repository's files at these paths.
+    pub fn all_at(paths: &[String]) -> Vec<Self> {
+        let tidied = paths.iter().map(|path| tidy(path));
+        tidied.map(Self::InRepository).collect()
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::InRepository(path) => path,
+            Self::External(document) => &document.name,
+        }
     }
 }
 
-pub fn join(directory: &str, name: &str) -> String {
-    if directory.is_empty() {
-        name.to_owned()
-    } else {
-        format!("{directory}/{name}")
+/// Where the repository's files are read from.
+#[derive(Clone, Copy)]
+pub struct FileSource<'a> {
+    pub tree: &'a Tree,
+    /// Another revision, for a named file that `tree` does not have. A package itself is never
+    /// taken from here.
+    pub fallback: Option<&'a Tree>,
+}
+
+impl FileSource<'_> {
+    /// The text of each file. For a directory, that of each YAML and JSON file under it.
+    pub fn read_all(&self, files: &[File]) -> Result<Vec<Document>, Failure> {
+        let mut documents = Vec::new();
+        for file in files {
+            match file {
+                File::InRepository(path) => documents.extend(self.read_path(path)?),
+                File::External(document) => documents.push(document.clone()),
+            }
+        }
+        Ok(documents)
+    }
+
+    fn read_path(&self, path: &str) -> Result<Vec<Document>, Failure> {
+        let tree = match self.fallback {
+            Some(fallback) if !exists(self.tree, path) && exists(fallback, path) => fallback,
+            _ => self.tree,
+        };
+        let read = |name: &str| {
+            Ok(Document {
+                name: name.to_owned(),
+                text: read_text(tree, name)?,
+            })
+        };
+        let path = resolve(tree, path)?;
+        if tree.entry(&path).is_some() {
+            return Ok(vec![read(&path)?]);
+        }
+        let names = tree.files_under(&path).map(|(name, _)| name);
+        names.filter(|name| is_manifest(name)).map(read).collect()
     }
 }
 
-fn read(tree: &Tree, path: &str) -> Result<Vec<u8>, Failure> {
-    tree.read(path)
-        .map_err(|error| Failure::in_file(path, format!("cannot read this file: {error}")))
+pub fn is_manifest(name: &str) -> bool {
+    [".yaml", ".yml", ".json"]
+        .iter()
+        .any(|extension| name.ends_with(extension))
 }
 
-/// Reads a file of the repository, through links that stay inside it.
-pub fn read_file(tree: &Tree, path: &str) -> Result<Vec<u8>, Failure> {
-    read(tree, &resolve(tree, path)?)
+/// Whether `path` leads to a file or directory of the repository.
+pub fn exists(tree: &Tree, path: &str) -> bool {
+    resolve(tree, path).is_ok()
 }
 
-/// The file or directory that `path` leads to, without `..` or links. Empty for the root.
+/// Reads a file, following links that stay inside the repository.
+pub fn read_text(tree: &Tree, path: &str) -> Result<String, Failure> {
+    tree.read_text(&resolve(tree, path)?)
+        .map_err(|error| unreadable(path, &error))
+}
+
+/// Reads a file whose path is already resolved.
+pub fn read_bytes(tree: &Tree, path: &str) -> Result<Vec<u8>, Failure> {
+    tree.read(path).map_err(|error| unreadable(path, &error))
+}
+
+/// The path of the file or directory that `path` leads to, without `..` or links. Empty for the root.
 pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
-    let outside = || {
-        Failure::in_file(
-            path,
-            "this leads outside the repository; put a copy there instead",
-        )
-    };
     if path.starts_with('/') {
-        return Err(outside());
+        return Err(leads_outside(path));
     }
-    let mut ahead: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
-    let (mut reached, mut links) = (Vec::new(), 0);
-    while let Some(part) = ahead.pop() {
+    // The next part to follow is the last of `remaining`.
+    let mut remaining: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
+    let mut resolved = Vec::new();
+    let mut links = 0;
+    while let Some(part) = remaining.pop() {
         match part.as_str() {
             "" | "." => continue,
             ".." => {
-                reached.pop().ok_or_else(outside)?;
+                resolved.pop().ok_or_else(|| leads_outside(path))?;
                 continue;
             }
-            _ => reached.push(part),
+            _ => resolved.push(part),
         }
-        let here = reached.join("/");
+        let here = resolved.join("/");
         if tree.entry(&here).is_some_and(|entry| entry.is_symlink) {
             links += 1;
-            let target = String::from_utf8_lossy(&read(tree, &here)?).into_owned();
+            let target = String::from_utf8_lossy(&read_bytes(tree, &here)?).into_owned();
             if target.starts_with('/') {
-                return Err(outside());
+                return Err(leads_outside(path));
             }
-            if links > MAX_LINKS || target.len() > 4096 {
-                return Err(circular(path));
+            if links > MAX_LINKS || target.len() > MAX_LINK_TARGET_BYTES {
+                return Err(circular_link(path));
             }
-            reached.pop();
-            ahead.extend(target.rsplit('/').map(str::to_owned));
+            resolved.pop();
+            remaining.extend(target.rsplit('/').map(str::to_owned));
         }
     }
-    let reached = reached.join("/");
-    if tree.entry(&reached).is_none() && tree.files_under(&reached).next().is_none() {
+    let resolved = resolved.join("/");
+    if tree.entry(&resolved).is_none() && tree.files_under(&resolved).next().is_none() {
         return Err(Failure::in_file(
             path,
             "no such file or directory in the repository",
         ));
     }
-    Ok(reached)
+    Ok(resolved)
 }
 
-fn circular(path: &str) -> Failure {
+fn unreadable(path: &str, error: &std::io::Error) -> Failure {
+    Failure::in_file(path, format!("cannot read this file: {error}"))
+}
+
+fn leads_outside(path: &str) -> Failure {
     Failure::in_file(
         path,
-        format!("this link leads in a circle, or through more than {MAX_LINKS} others"),
+        "this leads outside the repository; copy the file into the repository instead",
+    )
+}
+
+pub fn circular_link(path: &str) -> Failure {
+    Failure::in_file(
+        path,
+        format!("this link leads in a circle, or through more than {MAX_LINKS} other links"),
     )
 }

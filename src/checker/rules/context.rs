@@ -5,20 +5,19 @@ use crate::checker::grants::Grants;
 use crate::checker::needs::declared::Declaration;
 use crate::checker::needs::go::Analysis;
 use crate::checker::needs::{Need, Scope, implied};
-use crate::checker::package::{self, Crd, Manifests, Rendered};
+use crate::checker::package::{Crd, Manifests, Package, Rendered};
 use crate::checker::rbac::{Account, Resources};
 use crate::checker::source::Location;
 
 /// One package under one profile, with the settings that apply to it.
 pub struct Input<'a> {
+    pub package: &'a Package,
     /// The chart's directory, or the names of the manifests.
     pub chart: &'a str,
     pub profile: &'a str,
     pub release: &'a str,
     /// The release's namespace.
     pub namespace: &'a str,
-    /// Whether a fix may add a template and use helm's syntax.
-    pub is_helm_chart: bool,
     pub rendered: &'a Rendered,
     /// The objects that exist before the package is installed.
     pub cluster: &'a Manifests,
@@ -40,18 +39,10 @@ impl Input<'_> {
         match self.settings_file {
             Some(file) => file.clone(),
             None => Location {
-                path: self.chart_file("Chart.yaml"),
+                path: self.package.main_file(),
                 line: None,
             },
         }
-    }
-
-    /// The path of one of the chart's files, from the repository's root.
-    pub fn chart_file(&self, name: &str) -> String {
-        if self.chart == "." {
-            return name.to_owned();
-        }
-        package::join(self.chart, name)
     }
 }
 

@@ -101,13 +101,12 @@ pub fn new_account(context: &Context<'_>, account: &Account) -> Fix {
 
 /// A file of their own is safe from the conditions and loops of the other templates.
 fn new_objects(context: &Context<'_>, file: &str, yaml: String) -> Fix {
-    if !context.input.is_helm_chart {
+    let Some(path) = context.input.package.file_for_new_objects(file) else {
         return Fix {
             text: format!("# add this to the manifests\n{yaml}"),
             edit: None,
         };
-    }
-    let path = context.input.chart_file(&format!("templates/{file}.yaml"));
+    };
     Fix {
         text: format!("# {path}: add this file\n{yaml}"),
         edit: Some(Edit {
@@ -126,8 +125,8 @@ fn slug(text: &str) -> String {
 
 /// A namespace as a template should spell it.
 pub fn namespace(context: &Context<'_>, namespace: &str) -> String {
-    match context.input.is_helm_chart && namespace == context.input.namespace {
-        true => "{{ .Release.Namespace }}".to_owned(),
-        false => scalar(namespace),
+    match context.input.package.release_namespace_template() {
+        Some(template) if namespace == context.input.namespace => template.to_owned(),
+        _ => scalar(namespace),
     }
 }

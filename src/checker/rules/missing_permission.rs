@@ -9,7 +9,7 @@ use super::{about, phrase};
 use crate::checker::confidence::Certainty;
 use crate::checker::grants::{is_nameless, serves};
 use crate::checker::needs::{CauseKind, Need, Scope};
-use crate::checker::package::{Gate, Host};
+use crate::checker::package::{Condition, ParentRole};
 use crate::checker::rbac::{Account, BoundRule, Permission, PolicyRule, Request, User};
 use crate::checker::report::{Finding, Severity};
 
@@ -163,7 +163,7 @@ fn finding(
     if !gates.is_empty() {
         let conditions: Vec<_> = gates
             .iter()
-            .map(|gate| format!("`{}` ({})", gate.condition, gate.location))
+            .map(|gate| format!("`{}` ({})", gate.text, gate.location))
             .collect();
         message += &format!(
             " The chart has the rule behind {}, which these values leave off.",
@@ -215,17 +215,19 @@ fn finding(
 }
 
 /// The conditions, left off, behind which a template has a rule for `need`.
-fn gates<'a>(context: &'a Context<'_>, need: &Need, held: &[BoundRule<'_>]) -> Vec<&'a Gate> {
+fn gates<'a>(context: &'a Context<'_>, need: &Need, held: &[BoundRule<'_>]) -> Vec<&'a Condition> {
     let is_held_elsewhere = held.iter().any(|bound| serves(bound.rule, None, need));
-    let is_wanted = |host: Host| {
+    let is_wanted = |host: ParentRole| {
         let role = match host {
-            Host::Rendered(index) => &context.manifests.objects[index],
-            Host::Unknown => return true,
-            Host::Optional { is_namespaced } => {
+            ParentRole::Rendered(index) => &context.manifests.objects[index],
+            ParentRole::Unknown => return true,
+            ParentRole::Optional { is_namespaced } => {
                 return !(is_namespaced && need.scope == Scope::Cluster);
             }
             // Two variants of a role should agree, so one excuses the other only for its scope.
-            Host::Alternative { is_namespaced } => return !is_namespaced && is_held_elsewhere,
+            ParentRole::Alternative { is_namespaced } => {
+                return !is_namespaced && is_held_elsewhere;
+            }
         };
         let is_this = |bound: &&BoundRule<'_>| {
             context
@@ -250,8 +252,8 @@ fn gates<'a>(context: &'a Context<'_>, need: &Need, held: &[BoundRule<'_>]) -> V
     context
         .input
         .rendered
-        .dormant
-        .gates_before(&need.permission, is_wanted)
+        .disabled
+        .conditions_hiding_rule(&need.permission, is_wanted)
 }
 
 /// Something that may well grant the account more, and that the check cannot see.

@@ -106,14 +106,14 @@ impl Accounts<'_> {
 fn doubt(context: &Context<'_>, kind: &str) -> (Severity, String) {
     let rendered = context.input.rendered;
     match (
-        rendered.dormant.gate_before_kind(kind),
+        rendered.disabled.condition_hiding_kind(kind),
         rendered.omitted.first(),
     ) {
         (Some(gate), _) => (
             Severity::Warning,
             format!(
                 " The chart has a {kind} behind `{}` ({}), which these values leave off.",
-                gate.condition, gate.location
+                gate.text, gate.location
             ),
         ),
         (_, Some(omitted)) => (

@@ -1,10 +1,13 @@
 //! A repository's files at a revision.
 
+mod checkout;
 mod git;
 #[cfg(feature = "service")]
 mod mirror;
+pub mod path;
 mod tree;
 
+pub use checkout::{Checkout, Checkouts};
 pub use git::Git;
 use git::Objects;
 #[cfg(feature = "service")]

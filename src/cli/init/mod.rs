@@ -58,7 +58,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         remote: choose_remote(Remote::of_clone(&Git::at(&args.dir)), args.repository)?,
         public_url: args.public_url,
         cloud_build_project: args.cloud_build_project,
-        charts: package::discover(&tree),
+        charts: package::Package::discover(&tree)
+            .iter()
+            .map(package::Package::name)
+            .collect(),
         has_check_settings: tree.entry(".bowsprit.toml").is_some(),
         build_files: own_files()
             .filter(|path| is_build_file(path))

@@ -1,8 +1,7 @@
 //! What Go programs need, read from their source.
 
-mod builds;
 mod cache;
-mod entry;
+mod coverage;
 mod eval;
 mod library;
 mod markers;
@@ -10,53 +9,59 @@ mod outcomes;
 mod processes;
 mod repository;
 mod syntax;
+mod workers;
 
 use std::collections::BTreeSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use bumpalo::Bump;
-use serde::{Deserialize, Serialize};
+use rayon::prelude::*;
 use sha2::Digest;
 
 use crate::checker::needs::Need;
 use crate::checker::package::Manifests;
-use crate::checker::rbac::{Account, Policy, User};
+use crate::checker::rbac::{Account, User};
 use crate::checker::source::Tree;
+use crate::checker::source::path::shown;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
-use builds::Builds;
+use crate::checker::workload::{self, Runs};
 use cache::ParseCache;
+pub use coverage::Coverage;
 use eval::{Machine, Outcome, World};
 use library::{Catalog, Library};
 use outcomes::Outcomes;
-pub use processes::Runs;
-use processes::{Process, Processes};
-use repository::{Closure, Repository, shown};
+use processes::{Process, distinct_processes, programs_of};
+use repository::{Closure, Repository};
+pub use workers::Workers;
 
-/// The evaluator recurses as the program does, to a bound that fits in this several times over.
-const STACK_BYTES: usize = 64 << 20;
-/// The programs of one chart share this many of the evaluator's steps. One may take half; Kueue takes a quarter.
+/// The evaluator's budget for all the programs of one package. One program may take half of it;
+/// Kueue takes a quarter.
 const MAX_STEPS: u64 = 12_000_000;
-/// Programs that are evaluated side by side. It is fixed, so that every machine gives them the same steps.
-const AT_ONCE: usize = 2;
-/// What starting on a program counts for, which bounds their number.
-const PROGRAM_STEPS: u64 = 100_000;
+/// This many programs split what is left of the budget, and are evaluated at the same time. It does
+/// not depend on the number of cores, so that every machine gives a program the same budget.
+const BATCH_SIZE: usize = 2;
+/// Each program is charged this much on top of its steps, which limits how many are evaluated.
+const STEPS_PER_PROGRAM: u64 = 100_000;
 /// With more programs than this, only those that a workload runs are parsed.
 const MAX_PRELOADED: usize = 12;
 
-/// What one check leaves for the next.
+/// What later checks can reuse.
 #[derive(Default)]
 pub struct Cache {
     parsed: ParseCache,
     outcomes: Outcomes,
 }
 
-/// A repository's Go code. Loading needs no chart, so it can run while helm does.
+/// A repository's Go code.
 pub struct Program<'t> {
     repository: Repository<'t>,
-    builds: Builds<'t>,
+    project: workload::Project<'t>,
     outcomes: &'t Outcomes,
+    workers: &'t Workers,
 }
 
+/// What the programs that one package runs need.
 #[derive(Debug, Default)]
 pub struct Analysis {
     pub needs: Vec<Need>,
@@ -76,203 +81,176 @@ impl Analysis {
         self.without_source.extend(other.without_source);
         self.coverage.extend(other.coverage);
         self.bound_roles.extend(other.bound_roles);
-        self.steps += other.steps + PROGRAM_STEPS;
+        self.steps += other.steps + STEPS_PER_PROGRAM;
     }
-}
-
-/// How much of one program that an account runs was understood.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Coverage {
-    pub account: Account,
-    /// The directory of the `main` package.
-    pub package: String,
-    /// Completes "chosen by …", as in "its image's name".
-    pub chosen_by: String,
-    /// Calls to the API server whose verb and resource are known.
-    pub resolved: usize,
-    /// Those whose resource is not, and parts of the program that could not be read.
-    pub unresolved: usize,
 }
 
 impl<'t> Program<'t> {
-    pub fn load(tree: &'t Tree, cache: &'t Cache) -> Self {
-        let repository = Repository::new(tree, &cache.parsed);
-        if repository.product_mains().count() <= MAX_PRELOADED {
-            repository
-                .product_mains()
-                .for_each(|main| drop(repository.closure(main)));
-        }
-        let builds = if repository.mains.is_empty() {
-            Builds::default()
-        } else {
-            Builds::read(&repository)
-        };
-        Self {
-            repository,
-            builds,
-            outcomes: &cache.outcomes,
-        }
+    /// Parses the code. This needs no package, so it can run while helm does.
+    pub fn load(tree: &'t Tree, cache: &'t Cache, workers: &'t Workers) -> Self {
+        workers.run(|| {
+            let repository = Repository::new(tree, &cache.parsed);
+            if repository.product_mains().count() <= MAX_PRELOADED {
+                for main in repository.product_mains() {
+                    // The repository keeps the packages that this parses.
+                    repository.closure(main);
+                }
+            }
+            Self {
+                project: workload::Project::read(programs_of(&repository)),
+                repository,
+                outcomes: &cache.outcomes,
+                workers,
+            }
+        })
     }
 
-    /// The needs of each account that runs this code under one render of the chart.
+    /// The needs of each account that runs this code, under one render of a package.
     pub fn analyse(&self, manifests: &Manifests, runs: &[Runs]) -> Result<Analysis> {
-        let Processes {
-            known: processes,
-            unchecked,
-            without_source,
-        } = Processes::find(&self.repository, &self.builds, manifests, runs)?;
-        let mut analysis = Analysis {
-            unchecked,
-            without_source,
-            ..Analysis::default()
-        };
-        let policy = manifests.policy();
-        for batch in processes.chunks(AT_ONCE) {
-            let share = (MAX_STEPS.saturating_sub(analysis.steps) / AT_ONCE as u64)
-                .saturating_sub(PROGRAM_STEPS);
-            let parts = std::thread::scope(|scope| {
-                let spawn = |process| {
-                    let (thread, policy) =
-                        (std::thread::Builder::new().stack_size(STACK_BYTES), &policy);
-                    thread.spawn_scoped(scope, move || {
-                        self.evaluate(process, manifests, policy, share)
-                    })
-                };
-                let threads: Vec<_> = batch.iter().map(spawn).collect();
-                let parts: Vec<_> = threads
-                    .into_iter()
-                    .map(|thread| thread.ok()?.join().ok())
-                    .collect();
-                parts
-                    .into_iter()
-                    .collect::<Option<Vec<_>>>()
-                    .context("the analysis of the Go code failed")
-            })?;
-            parts.into_iter().for_each(|part| analysis.extend(part));
+        let matches = workload::match_containers(&self.project, manifests, runs)?;
+        let mut analysis = Analysis::default();
+        for container in &matches.unmatched {
+            let (what, why) = (container.what(), container.why());
+            let unchecked = Unchecked::new(UncheckedKind::Container, what, why);
+            analysis.unchecked.push(unchecked);
+            let account = container.workload.account.clone();
+            analysis.without_source.push(account);
+        }
+        for batch in distinct_processes(matches.matched, manifests).chunks(BATCH_SIZE) {
+            let share = MAX_STEPS.saturating_sub(analysis.steps) / BATCH_SIZE as u64;
+            let max_steps = share.saturating_sub(STEPS_PER_PROGRAM);
+            for part in self.analyse_batch(batch, manifests, max_steps)? {
+                analysis.extend(part);
+            }
         }
         analysis.unchecked.sort();
         analysis.unchecked.dedup();
         Ok(analysis)
     }
 
-    fn evaluate(
+    /// A panic in the evaluator fails this package alone, since another try would panic too.
+    fn analyse_batch(
         &self,
-        process: &Process<'t>,
+        batch: &[Process<'_, 't>],
         manifests: &Manifests,
-        policy: &Policy,
+        max_steps: u64,
+    ) -> Result<Vec<Analysis>> {
+        let analyse = |process| self.analyse_process(process, manifests, max_steps);
+        let analyse_all = || self.workers.run(|| batch.par_iter().map(analyse).collect());
+        catch_unwind(AssertUnwindSafe(analyse_all))
+            .map_err(|_| anyhow!("the analysis of the Go code failed"))
+    }
+
+    fn analyse_process(
+        &self,
+        process: &Process<'_, 't>,
+        manifests: &Manifests,
         max_steps: u64,
     ) -> Analysis {
-        let Process {
-            main,
-            chosen_by,
-            invocation,
-        } = process;
-        let whole = |why: &str| Unchecked {
-            kind: UncheckedKind::Program,
-            what: format!("the program in {}", shown(main)),
-            why: why.into(),
-        };
+        let (main, account) = (process.main(), &process.invocation.account);
         if max_steps == 0 {
+            let why = "the chart's programs are together too large to follow";
             return Analysis {
-                without_source: vec![invocation.account.clone()],
-                unchecked: vec![whole(
-                    "the chart's programs are together too large to follow",
-                )],
+                without_source: vec![account.clone()],
+                unchecked: vec![unchecked_program(main, why)],
                 ..Analysis::default()
             };
         }
         let closure = self.repository.closure(main);
-        let outcome = self.run(process, &closure, manifests, policy, max_steps);
-
         let mut unchecked = Vec::new();
-        unchecked.extend(
-            outcome
-                .is_none()
-                .then(|| whole("its `main` function was not found")),
-        );
-        let outcome = outcome.unwrap_or_default();
-        unchecked.extend(
-            (outcome.exhausted || closure.truncated)
-                .then(|| whole("it is too large to follow in full")),
-        );
-        for (path, file) in closure.packages.iter().flat_map(|package| &package.files) {
-            unchecked.extend(file.problem.iter().map(|why| Unchecked {
-                kind: UncheckedKind::File,
-                what: (*path).into(),
-                why: why.clone(),
-            }));
+        let outcome = self.run(process, &closure, manifests, max_steps);
+        if outcome.is_none() {
+            unchecked.push(unchecked_program(main, "its `main` function was not found"));
         }
+        let outcome = outcome.unwrap_or_default();
+        unchecked.extend(unchecked_parts(main, &closure, &outcome));
+
         let mut found = outcome.found;
-        unchecked.extend(found.unresolved.iter().map(|location| Unchecked {
-            kind: UncheckedKind::Call,
-            what: format!("the API call at {location}"),
-            why: "the source does not show which resource it is for".into(),
-        }));
-        let is_all_foreign = found.has_foreign_clients && found.resolved == 0;
-        unchecked.extend(
-            is_all_foreign
-                .then(|| whole("its only clients seem to have credentials other than the pod's")),
-        );
-        unchecked.extend(found.borrowers.iter().map(|package| Unchecked {
-            kind: UncheckedKind::Library,
-            what: format!("the library {package}"),
-            why: "it is given a client, and its source is not in the repository".into(),
-        }));
-        markers::weigh(
-            &mut found,
-            &invocation.account,
-            &self.repository,
-            &closure,
-            main,
-        );
-        let coverage = vec![Coverage {
-            account: invocation.account.clone(),
+        markers::weigh(&mut found, account, &self.repository, &closure, main);
+        let workload::Match { choice, launch, .. } = &process.matched;
+        let coverage = Coverage {
+            account: account.clone(),
             package: shown(main).into(),
-            chosen_by: chosen_by.clone(),
+            chosen_by: choice.evidence.to_string(),
+            strategy: Some(choice.strategy),
+            image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
             resolved: found.resolved,
             unresolved: unchecked.len(),
-        }];
-        let (needs, bound_roles, steps) = (found.needs, found.bound_roles, outcome.steps);
+        };
         Analysis {
-            needs,
+            needs: found.needs,
             unchecked,
-            coverage,
-            bound_roles,
-            steps,
-            ..Analysis::default()
+            without_source: Vec::new(),
+            coverage: vec![coverage],
+            bound_roles: found.bound_roles,
+            steps: outcome.steps,
         }
     }
 
+    /// Evaluates the program, or reuses the outcome of an earlier check. `None` if it has no `main` function.
     fn run(
         &self,
-        Process {
-            main, invocation, ..
-        }: &Process<'t>,
+        process: &Process<'_, 't>,
         closure: &Closure<'t>,
         manifests: &Manifests,
-        policy: &Policy,
         max_steps: u64,
     ) -> Option<Outcome> {
-        let module = self.repository.module_of(main);
-        let rules: Vec<_> = manifests
-            .roles
-            .iter()
-            .flat_map(|role| &role.rules)
-            .collect();
-        let held: Vec<_> = policy
-            .rules_for(&User::from(&invocation.account))
-            .iter()
-            .map(|bound| bound.rule)
-            .collect();
-        let key = closure.digest(self.repository.tree).map(|code| {
-            let inputs = format!("{:?}", (module, invocation, &manifests.crds, &rules, &held));
-            code.chain_update(inputs).finalize().into()
-        });
-        self.outcomes.get_or_evaluate(key, max_steps, || {
+        let invocation = &process.invocation;
+        let module = self.repository.module_of(process.main());
+        let roles = manifests.roles.iter();
+        let rules: Vec<_> = roles.flat_map(|role| &role.rules).collect();
+        let policy = manifests.policy();
+        let bound = policy.rules_for(&User::from(&invocation.account));
+        let held: Vec<_> = bound.iter().map(|bound| bound.rule).collect();
+        let evaluate = || {
             let resources = manifests.resources();
             let catalog = Catalog::new(&resources, &rules, closure);
             let library = Library::new(&catalog, invocation, module, &held);
             Machine::run(&Bump::new(), World::new(closure), library, max_steps)
-        })
+        };
+        let Some(code) = closure.digest(self.repository.tree) else {
+            return evaluate();
+        };
+        let inputs = format!("{:?}", (module, invocation, &manifests.crds, &rules, &held));
+        let key = code.chain_update(inputs).finalize().into();
+        self.outcomes.get_or_evaluate(key, max_steps, evaluate)
     }
+}
+
+fn unchecked_program(main: &str, why: &str) -> Unchecked {
+    let what = format!("the program in {}", shown(main));
+    Unchecked::new(UncheckedKind::Program, what, why)
+}
+
+/// The parts of an evaluated program that were not understood.
+fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> Vec<Unchecked> {
+    let found = &outcome.found;
+    let mut unchecked = Vec::new();
+    if outcome.exhausted || closure.truncated {
+        unchecked.push(unchecked_program(main, "it is too large to follow in full"));
+    }
+    if found.has_foreign_clients && found.resolved == 0 {
+        let why = "its only clients seem to have credentials other than the pod's";
+        unchecked.push(unchecked_program(main, why));
+    }
+    for (path, file) in closure.packages.iter().flat_map(|package| &package.files) {
+        if let Some(problem) = &file.problem {
+            unchecked.push(Unchecked::new(UncheckedKind::File, *path, problem));
+        }
+    }
+    for location in &found.unresolved {
+        unchecked.push(Unchecked::new(
+            UncheckedKind::Call,
+            format!("the API call at {location}"),
+            "the source does not show which resource it is for",
+        ));
+    }
+    for package in &found.borrowers {
+        unchecked.push(Unchecked::new(
+            UncheckedKind::Library,
+            format!("the library {package}"),
+            "it is given a client, and its source is not in the repository",
+        ));
+    }
+    unchecked
 }

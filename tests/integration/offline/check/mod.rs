@@ -11,6 +11,7 @@ mod needs;
 mod rendering;
 mod rules;
 mod settings;
+mod two_checkouts;
 
 use serde_json::Value;
 

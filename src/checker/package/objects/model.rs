@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::checker::rbac::{Account, Binding, Policy, Resource, Resources, Role};
 use crate::checker::source::Location;
 
-/// Everything that one render, or one set of ready manifests, holds.
+/// The objects that one package installs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Manifests {
     pub workloads: Vec<Workload>,
@@ -15,10 +15,10 @@ pub struct Manifests {
     pub config_maps: Vec<ConfigMap>,
     pub roles: Vec<Role>,
     pub bindings: Vec<Binding>,
-    /// The accounts that it creates.
+    /// The ServiceAccounts that it creates.
     pub accounts: Vec<Account>,
     pub api_services: Vec<ApiService>,
-    /// The header of every object, those above included.
+    /// Every object, including those in the lists above.
     pub objects: Vec<Object>,
 }
 
@@ -45,12 +45,13 @@ impl Manifests {
     }
 }
 
+/// What is kept of an object of any kind: its identity, its place and its Helm annotations.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Object {
     pub api_version: String,
     pub kind: String,
-    /// Its own or else the release's, even for a kind that has none. Empty for a ClusterRole or
-    /// a ClusterRoleBinding.
+    /// Its own namespace, or else the release's. It is empty for a ClusterRole or a
+    /// ClusterRoleBinding, but not for other cluster-scoped kinds.
     pub namespace: String,
     pub name: String,
     pub origin: Location,
@@ -64,7 +65,7 @@ pub struct Object {
     pub resource_policy: Option<String>,
     /// The line in `origin`'s file of each of a role's rules, or of a binding's subjects.
     pub item_lines: Vec<u32>,
-    /// Where a role can take another rule.
+    /// Where a fix can add a rule to a role.
     pub insertion: Option<Insertion>,
 }
 
@@ -101,7 +102,7 @@ pub struct Workload {
     pub name: String,
     /// Its namespace is also the workload's.
     pub account: Account,
-    /// Init containers too.
+    /// Includes init containers.
     pub containers: Vec<Container>,
     /// The ConfigMaps that its pods mount or take variables from.
     pub config_maps: Vec<String>,

@@ -1,10 +1,20 @@
-//! What is wrong with a chart or a manifest, as opposed to this machine.
+//! Tells what is wrong with a package from what is wrong with this machine.
 
 use serde::{Deserialize, Serialize};
 
 use crate::checker::source::Location;
 
-/// A fault in the checked tree that prevents a verdict. Trying again will not help.
+/// Why a package could not be rendered.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Package(#[from] Failure),
+    /// Helm is missing, the disk is full, or the like. Another try may succeed.
+    #[error(transparent)]
+    Machine(#[from] anyhow::Error),
+}
+
+/// A fault in the checked repository that prevents a verdict. Trying again will not help.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub message: String,

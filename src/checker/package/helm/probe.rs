@@ -1,11 +1,11 @@
-//! Tries helm and its sandbox on a chart of our own.
+//! Tests helm and its sandbox on an empty chart, for `bowsprit doctor`.
 
 use std::fs;
 
 use anyhow::{Result, bail};
 
-use super::fence::{Ended, Limits};
-use super::helm::Helm;
+use super::program::{Helm, helm_major_version};
+use crate::checker::package::fence::{Exit, Limits};
 
 pub struct Probe {
     pub helm_major_version: u32,
@@ -33,15 +33,20 @@ pub fn probe() -> Result<Probe> {
         .map(String::from);
         helm.run_offline(inside.path(), &args)
     };
-    if let Ended::Failed(why) | Ended::Stopped(why) = render(&inside)? {
+    let why = match render(&inside)? {
+        Exit::Success(_) => None,
+        Exit::Error(errors) => Some(errors),
+        Exit::OverLimit(limit) => Some(format!("it {limit}")),
+    };
+    if let Some(why) = why {
         bail!(
             "helm cannot render an empty chart: {}; install its official release",
             why.trim()
         );
     }
     Ok(Probe {
-        helm_major_version: helm.major_version()?,
-        fences_files: matches!(render(&outside)?, Ended::Failed(_)),
+        helm_major_version: helm_major_version()?,
+        fences_files: matches!(render(&outside)?, Exit::Error(_)),
         fences_network: landlock_has_network_rules(),
     })
 }

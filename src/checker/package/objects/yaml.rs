@@ -8,8 +8,12 @@ use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle};
 pub const MAX_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 200;
 const MAX_NODES: usize = 4_000_000;
-/// The most that anchors and aliases may copy, counting a node as its text and 64 bytes.
+/// The most that anchors and aliases may copy.
 const MAX_COPIED_BYTES: usize = 32 << 20;
+/// What a copied node counts for, on top of its text.
+const BYTES_PER_NODE: usize = 64;
+/// The parser's id for a node that has no anchor.
+const NO_ANCHOR: usize = 0;
 
 #[derive(Clone, Debug)]
 pub struct Node<'a> {
@@ -22,7 +26,7 @@ enum Value<'a> {
     Null,
     Text(Cow<'a, str>),
     List(Vec<Node<'a>>),
-    /// Keys and values in turn.
+    /// Keys and values alternate.
     Map(Vec<Node<'a>>),
 }
 
@@ -38,7 +42,7 @@ static ABSENT: Node<'static> = Node {
 };
 
 impl<'a> Node<'a> {
-    /// The value under `key`, or null. Of two equal keys the last counts, as it does for kubectl.
+    /// The value under `key`, or null. If a key is repeated the last one wins, as in kubectl.
     pub fn get(&self, key: &str) -> &Node<'a> {
         self.entries()
             .rfind(|(name, _)| *name == key)
@@ -91,7 +95,10 @@ impl<'a> Node<'a> {
     }
 
     pub fn non_empty(&self) -> Option<&str> {
-        Some(self.text()).filter(|text| !text.is_empty())
+        match self.text() {
+            "" => None,
+            text => Some(text),
+        }
     }
 
     /// The line on which its last value begins.
@@ -128,21 +135,29 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// What a copy costs in bytes, and how deep it is.
-    fn measure(&self) -> (usize, usize) {
-        match &self.value {
-            Value::List(nodes) | Value::Map(nodes) => nodes
-                .iter()
-                .map(Node::measure)
-                .fold((64, 1), |(bytes, depth), child| {
-                    (bytes + child.0, depth.max(child.1 + 1))
-                }),
-            _ => (64 + self.text().len(), 0),
+    fn size(&self) -> Size {
+        let mut size = Size {
+            bytes: BYTES_PER_NODE + self.text().len(),
+            depth: 0,
+        };
+        if let Value::List(children) | Value::Map(children) = &self.value {
+            size.depth = 1;
+            for child in children.iter().map(Node::size) {
+                size.bytes += child.bytes;
+                size.depth = size.depth.max(child.depth + 1);
+            }
         }
+        size
     }
 }
 
-/// Hands each document that is not empty to `receive`, one at a time.
+/// What a copy of a node adds to a document.
+struct Size {
+    bytes: usize,
+    depth: usize,
+}
+
+/// Calls `receive` with each document that is not empty, one at a time.
 pub fn each_document<'a>(
     text: &'a str,
     mut receive: impl FnMut(Node<'a>) -> Result<(), Invalid>,
@@ -162,7 +177,7 @@ pub fn each_document<'a>(
             why: error.info(),
         })?;
         let line = span.start.line() as u32;
-        match builder.take(event, line) {
+        match builder.add_event(event, line) {
             Ok(Some(document)) if !document.is_null() => receive(document)?,
             Ok(_) => {}
             Err(why) => return Err(Invalid { line, why }),
@@ -183,30 +198,36 @@ pub fn document(text: &str) -> Result<Node<'_>, Invalid> {
 
 #[derive(Default)]
 struct Builder<'a> {
-    /// The collections that have begun and not ended, each with its anchor.
-    open: Vec<(Node<'a>, usize)>,
+    /// The lists and maps that have begun and not ended, the outermost first.
+    open: Vec<OpenNode<'a>>,
     anchors: HashMap<usize, Node<'a>>,
-    nodes: usize,
+    nodes_in_document: usize,
     copied_bytes: usize,
+}
+
+struct OpenNode<'a> {
+    node: Node<'a>,
+    anchor: usize,
 }
 
 impl<'a> Builder<'a> {
     /// Returns a document once it is complete.
-    fn take(&mut self, event: Event<'a>, line: u32) -> Result<Option<Node<'a>>, String> {
-        let (node, anchor) = match event {
+    fn add_event(&mut self, event: Event<'a>, line: u32) -> Result<Option<Node<'a>>, String> {
+        match event {
             Event::SequenceStart { anchor_id, .. } => {
-                return self.begin(Value::List(vec![]), anchor_id, line);
+                self.begin(Value::List(vec![]), anchor_id, line)?;
+                Ok(None)
             }
             Event::MappingStart { anchor_id, .. } => {
-                return self.begin(Value::Map(vec![]), anchor_id, line);
+                self.begin(Value::Map(vec![]), anchor_id, line)?;
+                Ok(None)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                let (mut node, anchor) = self
-                    .open
-                    .pop()
-                    .ok_or("a collection ends that never began")?;
+                let Some(OpenNode { mut node, anchor }) = self.open.pop() else {
+                    return Err("a list or map ends that never began".into());
+                };
                 merge_keys(&mut node);
-                (node, anchor)
+                self.add_node(node, anchor)
             }
             Event::Scalar {
                 value,
@@ -214,86 +235,71 @@ impl<'a> Builder<'a> {
                 anchor_id,
                 ..
             } => {
-                let null = matches!(style, ScalarStyle::Plain { .. })
+                let is_null = matches!(style, ScalarStyle::Plain { .. })
                     && matches!(&*value, "" | "~" | "null" | "Null" | "NULL");
-                (
-                    Node {
-                        line,
-                        value: if null {
-                            Value::Null
-                        } else {
-                            Value::Text(value)
-                        },
-                    },
-                    anchor_id,
-                )
+                let value = if is_null {
+                    Value::Null
+                } else {
+                    Value::Text(value)
+                };
+                self.add_node(Node { line, value }, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
-                let anchored = self
-                    .anchors
-                    .get(&anchor_id)
-                    .ok_or("an alias refers to what contains it")?;
-                self.charge(anchored.measure())?;
-                (
-                    Node {
-                        line,
-                        ..self.anchors[&anchor_id].clone()
-                    },
-                    0,
-                )
+                let Some(anchored) = self.anchors.get(&anchor_id) else {
+                    return Err("an alias refers to the node that contains it".into());
+                };
+                self.check_limits(anchored.size())?;
+                let value = self.anchors[&anchor_id].value.clone();
+                self.add_node(Node { line, value }, NO_ANCHOR)
             }
-            _ => return Ok(None),
-        };
-        self.nodes += 1;
-        if self.nodes > MAX_NODES {
+            _ => Ok(None),
+        }
+    }
+
+    fn begin(&mut self, value: Value<'a>, anchor: usize, line: u32) -> Result<(), String> {
+        self.check_limits(Size { bytes: 0, depth: 1 })?;
+        let node = Node { line, value };
+        self.open.push(OpenNode { node, anchor });
+        Ok(())
+    }
+
+    /// Adds a complete node to its parent. If it has none, it is a document and is returned.
+    fn add_node(&mut self, node: Node<'a>, anchor: usize) -> Result<Option<Node<'a>>, String> {
+        self.nodes_in_document += 1;
+        if self.nodes_in_document > MAX_NODES {
             return Err(format!("one document holds more than {MAX_NODES} values"));
         }
-        if anchor != 0 {
-            self.charge(node.measure())?;
+        if anchor != NO_ANCHOR {
+            self.check_limits(node.size())?;
             self.anchors.insert(anchor, node.clone());
         }
-        if let Some((
-            Node {
-                value: Value::List(nodes) | Value::Map(nodes),
-                ..
-            },
-            _,
-        )) = self.open.last_mut()
+        if let Some(parent) = self.open.last_mut()
+            && let Value::List(children) | Value::Map(children) = &mut parent.node.value
         {
-            nodes.push(node);
+            children.push(node);
             return Ok(None);
         }
-        self.nodes = 0;
+        self.nodes_in_document = 0;
         Ok(Some(node))
     }
 
-    fn begin(
-        &mut self,
-        value: Value<'a>,
-        anchor: usize,
-        line: u32,
-    ) -> Result<Option<Node<'a>>, String> {
-        self.charge((0, 1))?;
-        self.open.push((Node { line, value }, anchor));
-        Ok(None)
-    }
-
-    fn charge(&mut self, (bytes, depth): (usize, usize)) -> Result<(), String> {
-        self.copied_bytes += bytes;
+    /// Counts `added` against the limits, at the current depth.
+    fn check_limits(&mut self, added: Size) -> Result<(), String> {
+        self.copied_bytes += added.bytes;
         if self.copied_bytes > MAX_COPIED_BYTES {
             return Err(format!(
                 "its aliases expand to more than {} MiB",
                 MAX_COPIED_BYTES >> 20
             ));
         }
-        if self.open.len() + depth > MAX_DEPTH {
+        if self.open.len() + added.depth > MAX_DEPTH {
             return Err(format!("it is nested more than {MAX_DEPTH} levels deep"));
         }
         Ok(())
     }
 }
 
-/// Replaces `<<` with the entries that it names. They go first, so that the map's own win.
+/// Replaces `<<` with the entries that it names. They go first, so that the map's own entries win.
 fn merge_keys(node: &mut Node<'_>) {
     if node.key_line("<<").is_none() {
         return;

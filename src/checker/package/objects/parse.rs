@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 
+use super::model::{ApiService, Crd, Insertion, Manifests, Object};
+use super::pods;
 use super::yaml::{self, Invalid, Node};
-use super::{ApiService, Crd, Failure, Insertion, Manifests, Object, workload};
+use crate::checker::package::error::Failure;
 use crate::checker::rbac::{self, Account, Binding, Resources, Role};
 use crate::checker::source::Location;
 
@@ -20,13 +22,13 @@ pub struct Document {
     pub text: String,
 }
 
-/// Reads ready manifests. Objects that name no namespace are in `namespace`.
+/// Reads plain manifests. Objects that name no namespace are put in `namespace`.
 pub fn parse(documents: &[Document], namespace: &str) -> Result<Manifests, Failure> {
     let mut reader = Reader::new(namespace);
     for Document { name, text } in documents {
-        let text = &separate_json(text);
+        let text = &join_json_objects(text);
         reader
-            .read(text, name, &mut Verbatim)
+            .read(text, name, &mut SameLines)
             .map_err(|Invalid { line, why }| {
                 Failure::at(
                     Location::new(name, line),
@@ -37,8 +39,8 @@ pub fn parse(documents: &[Document], namespace: &str) -> Result<Manifests, Failu
     Ok(reader.finish())
 }
 
-/// JSON objects that follow each other, as `jq` writes them, become one array on the same lines.
-fn separate_json(text: &str) -> Cow<'_, str> {
+/// Makes one array of JSON objects that follow each other, as `jq` writes them. Line numbers stay the same.
+fn join_json_objects(text: &str) -> Cow<'_, str> {
     if !text.trim_start().starts_with('{') {
         return text.into();
     }
@@ -54,56 +56,66 @@ fn separate_json(text: &str) -> Cow<'_, str> {
     format!("[{}]", objects.join(",")).into()
 }
 
-/// Relates the text that is being read to the file that it came from.
-pub trait Lines {
-    /// Prepares for questions about `object`, which is written on these lines.
-    fn begin(&mut self, _object: &Object, _lines: &[&str], _first_line: u32) {}
-    /// The file's line that gave `line`, or the nearest before it.
-    fn source_of(&self, line: u32) -> Option<u32>;
-    /// The same, only if the file has that very text.
-    fn verbatim(&self, line: u32) -> Option<u32>;
+/// Maps the lines of the text that is being read to those of the file that it was rendered from.
+pub trait LineMap {
+    /// Prepares for questions about `object`, which is written on `lines`.
+    fn begin_object(&mut self, _object: &Object, _lines: &[&str], _first_line: u32) {}
+    /// The file's line that gave `line`, or the nearest one before it.
+    fn source_line(&self, line: u32) -> Option<u32>;
+    /// The file's line that gave `line`, only if it has exactly the same text.
+    fn identical_source_line(&self, line: u32) -> Option<u32>;
 }
 
-pub struct Verbatim;
+/// For a file that is read as it is.
+pub struct SameLines;
 
-impl Lines for Verbatim {
-    fn source_of(&self, line: u32) -> Option<u32> {
+impl LineMap for SameLines {
+    fn source_line(&self, line: u32) -> Option<u32> {
         Some(line)
     }
 
-    fn verbatim(&self, line: u32) -> Option<u32> {
+    fn identical_source_line(&self, line: u32) -> Option<u32> {
         Some(line)
     }
 }
 
 type Labels = BTreeMap<String, String>;
 
-pub struct Reader<'a> {
-    namespace: &'a str,
-    manifests: Manifests,
-    combinations: usize,
-    pods: Vec<(Account, Labels)>,
-    selectors: BTreeMap<(String, String), Labels>,
-    /// The namespace and name of the Service behind each of `manifests.api_services`.
-    backends: Vec<(String, String)>,
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct ServiceName {
+    namespace: String,
+    name: String,
 }
 
+struct Pod {
+    account: Account,
+    labels: Labels,
+}
+
+/// Collects the objects of several texts.
+#[derive(Default)]
+pub struct Reader<'a> {
+    default_namespace: &'a str,
+    manifests: Manifests,
+    combinations: usize,
+    pods: Vec<Pod>,
+    selectors: BTreeMap<ServiceName, Labels>,
+    /// The Service behind each of `manifests.api_services`.
+    backends: Vec<ServiceName>,
+}
+
+/// The text that is being read.
 struct Text<'t> {
     lines: Vec<&'t str>,
     path: &'t str,
-    map: &'t mut dyn Lines,
+    map: &'t mut dyn LineMap,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(namespace: &'a str) -> Self {
-        let (manifests, pods, selectors, backends) = Default::default();
+    pub fn new(default_namespace: &'a str) -> Self {
         Self {
-            namespace,
-            manifests,
-            combinations: 0,
-            pods,
-            selectors,
-            backends,
+            default_namespace,
+            ..Self::default()
         }
     }
 
@@ -111,7 +123,7 @@ impl<'a> Reader<'a> {
         &mut self.manifests.objects
     }
 
-    pub fn read(&mut self, text: &str, path: &str, map: &mut dyn Lines) -> Result<(), Invalid> {
+    pub fn read(&mut self, text: &str, path: &str, map: &mut dyn LineMap) -> Result<(), Invalid> {
         let mut source = Text {
             lines: text.lines().collect(),
             path,
@@ -120,39 +132,30 @@ impl<'a> Reader<'a> {
         yaml::each_document(text, |document| self.add(&document, &mut source))
     }
 
+    /// Now that all objects are known, finds the accounts behind each APIService.
     pub fn finish(mut self) -> Manifests {
         for (api, backend) in self.manifests.api_services.iter_mut().zip(&self.backends) {
-            let Some(selector) = self
-                .selectors
-                .get(backend)
-                .filter(|selector| !selector.is_empty())
-            else {
+            let Some(selector) = self.selectors.get(backend) else {
                 continue;
             };
-            let selected = self.pods.iter().filter(|(account, labels)| {
-                account.namespace == backend.0
-                    && selector
-                        .iter()
-                        .all(|(key, value)| labels.get(key) == Some(value))
-            });
-            api.accounts = selected.map(|(account, _)| account.clone()).collect();
+            for Pod { account, labels } in &self.pods {
+                let has_label = |(key, value)| labels.get(key) == Some(value);
+                let is_selected = !selector.is_empty() && selector.iter().all(has_label);
+                if is_selected && account.namespace == backend.namespace {
+                    api.accounts.push(account.clone());
+                }
+            }
         }
         self.manifests
     }
 
     fn add(&mut self, node: &Node<'_>, text: &mut Text<'_>) -> Result<(), Invalid> {
         let kind = node.get("kind").text();
-        if node.is_list() || kind.ends_with("List") && node.key_line("items").is_some() {
-            let items = if node.is_list() {
-                node
-            } else {
-                node.get("items")
-            };
-            return items
-                .items()
-                .iter()
-                .filter(|item| item.is_map())
-                .try_for_each(|item| self.add(item, text));
+        if node.is_list() {
+            return self.add_items(node, text);
+        }
+        if kind.ends_with("List") && node.key_line("items").is_some() {
+            return self.add_items(node.get("items"), text);
         }
         if !node.is_map() {
             return Err(Invalid {
@@ -160,30 +163,32 @@ impl<'a> Reader<'a> {
                 why: "this is not a Kubernetes object".into(),
             });
         }
-        // A kustomization is a recipe for manifests, and none itself.
-        if kind.is_empty()
-            || node
-                .get("apiVersion")
-                .text()
-                .starts_with("kustomize.config.k8s.io/")
-        {
+        // A kustomization describes how to make objects, and is not installed itself.
+        let api_version = node.get("apiVersion").text();
+        if kind.is_empty() || api_version.starts_with("kustomize.config.k8s.io/") {
             return Ok(());
         }
+
         let mut object = self.header(node);
-        let lines = text
-            .lines
-            .get(node.line.saturating_sub(1) as usize..node.last_line() as usize);
-        text.map
-            .begin(&object, lines.unwrap_or_default(), node.line);
-        let line = text
-            .map
-            .source_of(node.key_line("kind").unwrap_or(node.line));
+        let range = node.line.saturating_sub(1) as usize..node.last_line() as usize;
+        let lines = text.lines.get(range).unwrap_or_default();
+        text.map.begin_object(&object, lines, node.line);
+        let kind_line = node.key_line("kind").unwrap_or(node.line);
         object.origin = Location {
             path: text.path.to_owned(),
-            line,
+            line: text.map.source_line(kind_line),
         };
         self.add_body(node, &mut object, text)?;
         self.manifests.objects.push(object);
+        Ok(())
+    }
+
+    fn add_items(&mut self, list: &Node<'_>, text: &mut Text<'_>) -> Result<(), Invalid> {
+        for item in list.items() {
+            if item.is_map() {
+                self.add(item, text)?;
+            }
+        }
         Ok(())
     }
 
@@ -202,7 +207,7 @@ impl<'a> Reader<'a> {
             _ => metadata
                 .get("namespace")
                 .non_empty()
-                .unwrap_or(self.namespace),
+                .unwrap_or(self.default_namespace),
         };
         let api_version = match (node.get("apiVersion").text(), kind.as_str()) {
             // An item of a typed list, such as a RoleList, may leave its version out.
@@ -210,6 +215,10 @@ impl<'a> Reader<'a> {
                 format!("{}/v1", rbac::GROUP)
             }
             (written, _) => written.to_owned(),
+        };
+        let resource_policy = match annotation("helm.sh/resource-policy") {
+            "" => None,
+            policy => Some(policy.to_owned()),
         };
         Object {
             api_version,
@@ -219,8 +228,7 @@ impl<'a> Reader<'a> {
             hooks: list("helm.sh/hook"),
             hook_weight: annotation("helm.sh/hook-weight").parse().unwrap_or(0),
             hook_delete_policies: list("helm.sh/hook-delete-policy"),
-            resource_policy: Some(annotation("helm.sh/resource-policy").to_owned())
-                .filter(|it| !it.is_empty()),
+            resource_policy,
             ..Object::default()
         }
     }
@@ -242,34 +250,36 @@ impl<'a> Reader<'a> {
             node.get(key)
                 .items()
                 .iter()
-                .map_while(|it| text.map.source_of(it.line))
+                .map_while(|it| text.map.source_line(it.line))
                 .collect()
         };
         match (group, object.kind.as_str()) {
             (rbac::GROUP, "Role" | "ClusterRole") => {
-                let mut role: Role = convert(node, object)?;
+                let mut role: Role = deserialize(node, object)?;
                 role.metadata.namespace.clone_from(namespace);
-                self.count(&role, node.line)?;
+                self.count_combinations(&role, node.line)?;
                 self.manifests.roles.push(role);
                 object.item_lines = item_lines("rules");
                 object.insertion = insertion(node, text);
             }
             (rbac::GROUP, "RoleBinding" | "ClusterRoleBinding") => {
-                let mut binding: Binding = convert(node, object)?;
+                let mut binding: Binding = deserialize(node, object)?;
                 binding.metadata.namespace.clone_from(namespace);
                 self.manifests.bindings.push(binding);
                 object.item_lines = item_lines("subjects");
             }
             ("", "ServiceAccount") => self.manifests.accounts.push(Account::new(namespace, name)),
-            ("", "ConfigMap") => self
-                .manifests
-                .config_maps
-                .push(workload::config_map(name, namespace, node)),
+            ("", "ConfigMap") => {
+                let config_map = pods::config_map(object, node);
+                self.manifests.config_maps.push(config_map);
+            }
             ("", "Service") => {
-                self.selectors.insert(
-                    (namespace.clone(), name.clone()),
-                    labels(node.at("spec.selector")),
-                );
+                let service = ServiceName {
+                    namespace: namespace.clone(),
+                    name: name.clone(),
+                };
+                self.selectors
+                    .insert(service, labels(node.at("spec.selector")));
             }
             ("apiextensions.k8s.io", "CustomResourceDefinition") => {
                 self.manifests.crds.push(crd(node.get("spec")))
@@ -281,17 +291,18 @@ impl<'a> Reader<'a> {
                     accounts: vec![],
                     origin: origin.clone(),
                 });
-                self.backends.push((
-                    service.get("namespace").string(),
-                    service.get("name").string(),
-                ));
+                self.backends.push(ServiceName {
+                    namespace: service.get("namespace").string(),
+                    name: service.get("name").string(),
+                });
             }
-            (_, kind) => {
-                if let Some(pod) = workload::pod_of(group, node) {
-                    let workload =
-                        workload::workload(kind, name, namespace, pod.get("spec"), origin.clone());
-                    self.pods
-                        .push((workload.account.clone(), labels(pod.at("metadata.labels"))));
+            _ => {
+                if let Some(pod) = pods::pod_template(group, node) {
+                    let workload = pods::workload(object, pod.get("spec"));
+                    self.pods.push(Pod {
+                        account: workload.account.clone(),
+                        labels: labels(pod.at("metadata.labels")),
+                    });
                     self.manifests.workloads.push(workload);
                 }
             }
@@ -299,7 +310,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn count(&mut self, role: &Role, line: u32) -> Result<(), Invalid> {
+    fn count_combinations(&mut self, role: &Role, line: u32) -> Result<(), Invalid> {
         for rule in &role.rules {
             self.combinations += rule.combinations().take(MAX_COMBINATIONS + 1).count();
             if self.combinations > MAX_COMBINATIONS {
@@ -313,7 +324,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn convert<T: DeserializeOwned>(node: &Node<'_>, object: &Object) -> Result<T, Invalid> {
+fn deserialize<T: DeserializeOwned>(node: &Node<'_>, object: &Object) -> Result<T, Invalid> {
     serde_path_to_error::deserialize(node.to_json()).map_err(|error| Invalid {
         line: node.line,
         why: format!(
@@ -326,17 +337,25 @@ fn convert<T: DeserializeOwned>(node: &Node<'_>, object: &Object) -> Result<T, I
     })
 }
 
-/// Only a block list under a `rules:` that the file itself spells out can be added to.
+/// A fix can only add to a block-style list, under a `rules:` line that is written out in the file.
 fn insertion(role: &Node<'_>, text: &Text<'_>) -> Option<Insertion> {
-    let line_text = |line: u32| text.lines.get(line.checked_sub(1)? as usize);
-    let key = role.key_line("rules")?;
-    let first = role.get("rules").items().first();
-    let indented = line_text(first.map_or(key, |rule| rule.line))?;
-    let is_block = line_text(key)?.trim() == "rules:"
-        && (first.is_none() || indented.trim_start().starts_with('-'));
-    let indent = indented.len() - indented.trim_start().len();
-    is_block.then_some(Insertion {
-        after_line: text.map.verbatim(key)?,
+    let text_of = |line: u32| text.lines.get(line.checked_sub(1)? as usize);
+    let indent_of = |line: &str| line.len() - line.trim_start().len();
+    let key_line = role.key_line("rules")?;
+    let key = text_of(key_line)?;
+    if key.trim() != "rules:" {
+        return None;
+    }
+    let mut indent = indent_of(key);
+    if let Some(first_rule) = role.get("rules").items().first() {
+        let first_rule = text_of(first_rule.line)?;
+        if !first_rule.trim_start().starts_with('-') {
+            return None;
+        }
+        indent = indent_of(first_rule);
+    }
+    Some(Insertion {
+        after_line: text.map.identical_source_line(key_line)?,
         indent,
     })
 }
@@ -348,18 +367,15 @@ fn labels(node: &Node<'_>) -> Labels {
 }
 
 fn crd(spec: &Node<'_>) -> Crd {
-    // `v1beta1` has the version and subresources at the top; `v1` has them for each version.
-    let levels = || spec.get("versions").items().iter().chain([spec]);
-    let versions = spec
-        .get("versions")
-        .items()
-        .iter()
-        .map(|version| version.get("name"))
-        .chain([spec.get("version")]);
-    let subresources: BTreeSet<&str> = levels()
-        .flat_map(|it| it.get("subresources").entries())
-        .map(|it| it.0)
-        .collect();
+    let mut versions = Vec::new();
+    let mut subresources = BTreeSet::new();
+    for version in spec.get("versions").items() {
+        versions.extend(version.get("name").non_empty());
+        subresources.extend(version.get("subresources").entries().map(|(name, _)| name));
+    }
+    // A `v1beta1` CRD has its version and subresources at the top.
+    versions.extend(spec.get("version").non_empty());
+    subresources.extend(spec.get("subresources").entries().map(|(name, _)| name));
     Crd {
         group: spec.get("group").string(),
         kind: spec.at("names.kind").string(),
@@ -370,9 +386,7 @@ fn crd(spec: &Node<'_>) -> Crd {
             .iter()
             .map(Node::string)
             .collect(),
-        versions: versions
-            .filter_map(|version| Some(version.non_empty()?.to_owned()))
-            .collect(),
+        versions: versions.into_iter().map(str::to_owned).collect(),
         namespaced: spec.get("scope").text() != "Cluster",
         subresources: subresources.into_iter().map(str::to_owned).collect(),
     }

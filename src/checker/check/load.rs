@@ -1,0 +1,191 @@
+//! Stage 2: renders each target on each side, and reads the code at the same time.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::plan::Plan;
+use super::sides::Sides;
+use super::target::{Origin, Target};
+use crate::checker::confidence::Companions;
+use crate::checker::needs::go::{self, Program};
+use crate::checker::package::{
+    self, Failure, File, FileSource, Manifests, Package, RenderRequest, Rendered, Renderer,
+};
+use crate::checker::rules::Installer;
+use crate::checker::settings;
+use crate::checker::source::Tree;
+
+/// Each render is a helm process, which may take hundreds of megabytes.
+const MAX_RENDERS_AT_ONCE: usize = 8;
+
+pub struct Loaded<'a> {
+    pub targets: Vec<LoadedTarget<'a>>,
+    /// There is no base's code if `--source` gives both sides the same.
+    pub code: Sides<Program<'a>>,
+    pub companions: Sides<Companions>,
+}
+
+pub struct LoadedTarget<'a> {
+    pub target: &'a Target,
+    pub head: Result<Objects, Failure>,
+    pub base: BaseObjects,
+}
+
+pub enum BaseObjects {
+    /// The check has no base.
+    NoBase,
+    /// The change adds the package.
+    NewPackage,
+    Loaded(Objects),
+    Failed(Failure),
+}
+
+/// The Kubernetes objects of one target on one side.
+pub struct Objects {
+    pub rendered: Arc<Rendered>,
+    /// Those that exist before the package is installed.
+    pub cluster: Manifests,
+    pub installers: Vec<Installer>,
+    pub release: String,
+}
+
+/// An error is a fault of this machine. A package's own fault stays with its target.
+pub fn load<'a>(
+    plan: &'a Plan<'a>,
+    renderer: &Renderer,
+    cache: &'a go::Cache,
+    workers: &'a go::Workers,
+) -> Result<Loaded<'a>> {
+    // A render mostly waits for helm, so renders get their own threads and cannot hold up the
+    // parsing. The pool belongs to this check, so one slow chart cannot hold up another check.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let render_pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(cores.clamp(2, MAX_RENDERS_AT_ONCE))
+        .build()
+        .context("cannot start threads")?;
+
+    let loader = Loader { plan, renderer };
+    let mut targets = Ok(Vec::new());
+    let (code, companions) = render_pool.in_place_scope(|scope| {
+        scope.spawn(|_| targets = loader.load_targets());
+        workers.run(|| {
+            let code = code_trees(plan).map_in_parallel(|tree| Program::load(tree, cache, workers));
+            (code, plan.input.trees().map_in_parallel(Companions::read))
+        })
+    });
+    Ok(Loaded {
+        targets: targets?,
+        code,
+        companions,
+    })
+}
+
+fn code_trees<'a>(plan: &Plan<'a>) -> Sides<&'a Tree> {
+    match &plan.overrides.source {
+        Some(source) => Sides {
+            head: &source.tree,
+            base: None,
+        },
+        None => plan.input.trees(),
+    }
+}
+
+pub struct Loader<'a, 'r> {
+    pub plan: &'a Plan<'a>,
+    pub renderer: &'r Renderer,
+}
+
+impl<'a> Loader<'a, '_> {
+    fn load_targets(&self) -> Result<Vec<LoadedTarget<'a>>> {
+        let targets = self.plan.targets.par_iter().with_max_len(1);
+        targets.map(|target| self.load_target(target)).collect()
+    }
+
+    fn load_target(&self, target: &'a Target) -> Result<LoadedTarget<'a>> {
+        let (head, base) = rayon::join(|| self.load_head(target), || self.load_base(target));
+        let head = match head {
+            Ok(objects) => Ok(objects),
+            Err(package::Error::Package(failure)) => Err(failure),
+            Err(package::Error::Machine(error)) => return Err(error),
+        };
+        let base = match base {
+            Ok(base) => base,
+            Err(package::Error::Package(failure)) => BaseObjects::Failed(failure),
+            Err(package::Error::Machine(error)) => return Err(error),
+        };
+        Ok(LoadedTarget { target, head, base })
+    }
+
+    pub fn load_head(&self, target: &Target) -> Result<Objects, package::Error> {
+        let input = self.plan.input;
+        let files = FileSource {
+            tree: input.head,
+            // The change may have deleted the values file of a profile that only the base has.
+            fallback: match target.origin {
+                Origin::Head => None,
+                Origin::RemovedByChange | Origin::RedefinedByChange => input.base,
+            },
+        };
+        self.load_objects(target, &target.package, files)
+    }
+
+    fn load_base(&self, target: &Target) -> Result<BaseObjects, package::Error> {
+        let input = self.plan.input;
+        let Some(base) = input.base else {
+            return Ok(BaseObjects::NoBase);
+        };
+        let Some(package) = target.package.in_other_revision(input.head, base) else {
+            return Ok(BaseObjects::NewPackage);
+        };
+        package.require_history()?;
+        let files = FileSource {
+            tree: base,
+            // The change may have added a values file.
+            fallback: Some(input.head),
+        };
+        let objects = self.load_objects(target, &package, files)?;
+        Ok(BaseObjects::Loaded(objects))
+    }
+
+    fn load_objects(
+        &self,
+        target: &Target,
+        package: &Package,
+        files: FileSource<'_>,
+    ) -> Result<Objects, package::Error> {
+        let rendered = package.render(&RenderRequest {
+            renderer: self.renderer,
+            install: &target.install,
+            files,
+            allowed_repositories: self.plan.input.dependency_repositories,
+        })?;
+        let installers = target.installers.iter();
+        Ok(Objects {
+            rendered,
+            installers: installers
+                .map(|installer| load_installer(installer, files))
+                .collect::<Result<_, _>>()?,
+            cluster: package::read_objects(&target.cluster, files, "default")?,
+            release: package.release_name(&target.install, files.tree),
+        })
+    }
+}
+
+fn load_installer(
+    settings: &settings::Installer,
+    files: FileSource<'_>,
+) -> Result<Installer, package::Error> {
+    let helm = match settings.helm {
+        Some(version) => version,
+        None => package::helm_major_version()?,
+    };
+    Ok(Installer {
+        user: settings.user.clone(),
+        helm,
+        create_namespace: settings.create_namespace,
+        wait: settings.wait,
+        cluster: package::read_objects(&File::all_at(&settings.cluster), files, "default")?,
+    })
+}

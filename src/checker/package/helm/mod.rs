@@ -1,0 +1,22 @@
+//! Helm charts.
+
+mod blocks;
+mod chart;
+mod chart_files;
+mod conditions;
+mod dependencies;
+mod diagnosis;
+mod line_map;
+mod output;
+#[cfg(feature = "service")]
+mod probe;
+mod program;
+mod release;
+mod render;
+mod rule_reader;
+
+pub use chart::{Chart, discover};
+#[cfg(feature = "service")]
+pub use probe::probe;
+pub use program::helm_major_version;
+pub use render::render;

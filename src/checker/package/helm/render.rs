@@ -1,0 +1,228 @@
+//! Renders a chart: copies it, completes its dependencies, runs helm on the copy and parses the output.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use sha2::{Digest, Sha256};
+
+use super::chart::Chart;
+use super::chart_files::ChartFiles;
+use super::dependencies::{self, Dependency};
+use super::diagnosis::explain;
+use super::output::parse_output;
+use super::program::Helm;
+use super::release::Release;
+use crate::checker::package::error::{Error, Failure};
+use crate::checker::package::fence::Exit;
+use crate::checker::package::files::resolve;
+use crate::checker::package::rendered::{OmittedDependency, Rendered};
+use crate::checker::package::renderer::RenderRequest;
+use crate::checker::source::Tree;
+use crate::checker::source::path::join;
+
+/// The directory of the copy, under helm's working directory.
+const COPY: &str = "chart";
+
+/// A chart that has been read from its repository.
+struct LoadedChart {
+    files: ChartFiles,
+    /// The path of its `Chart.yaml`, where a failure with no better place is reported.
+    chart_yaml: String,
+    /// The dependencies that the repository does not have.
+    remote: Vec<Dependency>,
+}
+
+pub fn render(chart: &Chart, request: &RenderRequest<'_>) -> Result<Arc<Rendered>, Error> {
+    let RenderRequest {
+        renderer,
+        install,
+        files,
+        allowed_repositories,
+    } = *request;
+    let name = chart.release_name(install, files.tree);
+    let release = Release::new(name, install, files.read_all(&install.values)?);
+    let mut loaded = load(chart, chart.tree(files.tree)).map_err(|mut failure| {
+        if let Some(location) = &mut failure.location {
+            location.path = chart.report_path(&location.path);
+        }
+        failure
+    })?;
+    let helm = Helm::find(renderer.limits)?;
+
+    let mut inputs = Sha256::new();
+    let identity = &helm.identity;
+    inputs.update(format!("{identity} {release:?} {allowed_repositories:?}"));
+    loaded.files.hash_into(&mut inputs);
+    renderer.cache.get_or_render(inputs, || {
+        let omitted = dependencies::add_remote(
+            &mut loaded.files,
+            &loaded.remote,
+            &helm,
+            allowed_repositories,
+        )?;
+        run_helm(&helm, &loaded, &release, omitted)
+    })
+}
+
+fn load(chart: &Chart, tree: &Tree) -> Result<LoadedChart, Failure> {
+    let directory = resolve(tree, chart.directory())?;
+    let chart_yaml = join(&directory, "Chart.yaml");
+    if tree.entry(&chart_yaml).is_none() {
+        return Err(Failure::in_file(
+            chart.directory(),
+            "this is not a chart's directory: it has no Chart.yaml",
+        ));
+    }
+    let mut files = ChartFiles::default();
+    files.add_directory(tree, &directory, "")?;
+    let remote = dependencies::add_local(&mut files, tree, &directory)?;
+    files.rename_sources(|path| chart.report_path(path));
+    Ok(LoadedChart {
+        files,
+        chart_yaml: chart.report_path(&chart_yaml),
+        remote,
+    })
+}
+
+fn run_helm(
+    helm: &Helm,
+    chart: &LoadedChart,
+    release: &Release,
+    omitted: Vec<OmittedDependency>,
+) -> Result<Rendered, Error> {
+    let LoadedChart {
+        files, chart_yaml, ..
+    } = chart;
+    let args = release.template_arguments(COPY)?;
+    let directory = write_copy(files, release).context("cannot make a copy of the chart")?;
+    let mut failure = match helm.run_offline(directory.path(), &args)? {
+        Exit::Success(output) => {
+            let output = String::from_utf8_lossy(&output);
+            let rendered = parse_output(&output, files, chart_yaml, &release.namespace)?;
+            return Ok(Rendered {
+                omitted,
+                ..rendered
+            });
+        }
+        Exit::Error(errors) => explain(&errors, files, chart_yaml, release),
+        Exit::OverLimit(limit) => Failure::in_file(
+            chart_yaml,
+            format!(
+                "the chart does not render: helm {limit} and was stopped. Look for a loop that does not end"
+            ),
+        ),
+    };
+    for OmittedDependency { name, why, .. } in &omitted {
+        failure.message += &format!("\nThe dependency `{name}` was left out: {why}");
+    }
+    Err(failure.into())
+}
+
+fn write_copy(files: &ChartFiles, release: &Release) -> std::io::Result<tempfile::TempDir> {
+    let directory = tempfile::tempdir()?;
+    files.write_to(&directory.path().join(COPY))?;
+    for values in &release.values {
+        std::fs::write(directory.path().join(&values.copy), &values.original.text)?;
+    }
+    Ok(directory)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::checker::package::fence::Limits;
+    use crate::checker::package::files::FileSource;
+    use crate::checker::package::install::Install;
+    use crate::checker::package::renderer::Renderer;
+
+    fn render(renderer: &Renderer, template: &str) -> Result<Arc<Rendered>, Error> {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::create_dir(root.path().join("templates")).unwrap();
+        let chart_yaml = "apiVersion: v2\nname: app\nversion: 1.0.0";
+        std::fs::write(root.path().join("Chart.yaml"), chart_yaml).unwrap();
+        std::fs::write(root.path().join("templates/a.yaml"), template).unwrap();
+        let request = RenderRequest {
+            renderer,
+            install: &Install {
+                namespace: "default".into(),
+                ..Install::default()
+            },
+            files: FileSource {
+                tree: &Tree::of_directory(root.path()).unwrap(),
+                fallback: None,
+            },
+            allowed_repositories: &[],
+        };
+        super::render(&Chart::at("."), &request)
+    }
+
+    fn stopped_by(limits: Limits, template: &str) -> String {
+        let renderer = Renderer {
+            limits,
+            ..Renderer::new(None)
+        };
+        match render(&renderer, template) {
+            Err(Error::Package(failure)) => failure.message,
+            other => panic!("expected a fault of the chart, got {other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_chart_that_loops_or_floods_is_stopped_at_each_limit() {
+        let endless = "{{ $n := until 9999 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}";
+        let message = stopped_by(
+            Limits {
+                cpu_seconds: 1,
+                ..Limits::default()
+            },
+            endless,
+        );
+        assert!(
+            message.contains("helm used more than 1 s of processor time and was stopped"),
+            "{message}"
+        );
+        let message = stopped_by(
+            Limits {
+                wall_time: Duration::from_secs(1),
+                ..Limits::default()
+            },
+            endless,
+        );
+        assert!(message.contains("helm ran for more than 1 s"), "{message}");
+        let message = stopped_by(
+            Limits {
+                output_bytes: 1 << 20,
+                ..Limits::default()
+            },
+            "a: {{ repeat 2000000 \"x\" }}",
+        );
+        assert!(message.contains("helm wrote more than 1 MiB"), "{message}");
+    }
+
+    #[test]
+    fn a_stored_render_is_reused_and_holds_nothing_secret() {
+        let template = "\
+{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: hidden-1}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: r{{ randAlpha 9 }}}, data: {a: '-----BEGIN PRIVATE KEY----- hidden-2'}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: a}
+spec: {containers: [{args: [--token=hidden-3, --password, hidden-4], env: [{name: API_KEY, value: hidden-5}]}]}";
+        let cache = tempfile::tempdir().unwrap();
+        let random_name = || {
+            let rendered = render(&Renderer::new(Some(cache.path().into())), template).unwrap();
+            rendered.manifests.config_maps[0].name.clone()
+        };
+        assert_eq!(random_name(), random_name());
+        let file = cache.path().read_dir().unwrap().next().unwrap().unwrap();
+        let stored = std::fs::read_to_string(file.path()).unwrap();
+        assert!(
+            stored.contains("API_KEY") && !stored.contains("hidden"),
+            "{stored}"
+        );
+    }
+}

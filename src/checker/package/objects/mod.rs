@@ -1,0 +1,9 @@
+//! The Kubernetes objects that a package installs, and their parser. Every kind of package uses these.
+
+mod model;
+mod parse;
+mod pods;
+pub mod yaml;
+
+pub use model::{ApiService, ConfigMap, Container, Crd, Manifests, Object, Workload};
+pub use parse::{Document, LineMap, Reader, SameLines, parse};

@@ -1,0 +1,287 @@
+//! Reads Dockerfiles, Makefiles, build scripts, ko and goreleaser files, to learn which `main`
+//! package becomes which binary, and what each image runs.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::programs::Programs;
+use crate::checker::source::Tree;
+use crate::checker::source::path::{base_name, directory, is_ignored_by_go, is_test_or_tool, join};
+
+const MAX_FILES: usize = 200;
+const MAX_IMAGES: usize = 200;
+const MAX_FILE_BYTES: u64 = 200_000;
+const MAX_VARIABLE_BYTES: usize = 200;
+
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m-u)^(?:ARG |ENV |export )?(\w+) *[:?]?= *"?([\w./-]+)"?\r?$"#)
+        .expect("the pattern is valid")
+});
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\$[({]?(\w+)[)}]?").expect("the pattern is valid"));
+
+#[derive(Default)]
+pub struct Builds<'t> {
+    pub binaries: Vec<BuiltBinary<'t>>,
+    pub images: Vec<BuiltImage<'t>>,
+}
+
+pub struct BuiltBinary<'t> {
+    /// Empty if the build file computes the name.
+    pub name: String,
+    pub main: &'t str,
+    pub build_file: &'t str,
+}
+
+/// A stage of a Dockerfile that can be run.
+pub struct BuiltImage<'t> {
+    pub dockerfile: &'t str,
+    /// Empty if the stage has no name.
+    pub stage: String,
+    pub entrypoint: Vec<String>,
+    pub cmd: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum FileKind {
+    Dockerfile,
+    /// A Makefile or a build script.
+    Commands,
+    /// The configuration of goreleaser or ko.
+    Release,
+}
+
+impl FileKind {
+    fn of(path: &str) -> Option<Self> {
+        let name = base_name(path);
+        let lower = name.to_lowercase();
+        let is_release = name.contains("goreleaser") || name.starts_with(".ko.");
+        let is_dockerfile = (lower.contains("dockerfile") || lower.starts_with("containerfile"))
+            && !lower.ends_with("ignore");
+        let is_makefile = name == "Makefile" || name.ends_with(".mk");
+        let is_script = name.starts_with("build") && (name.ends_with(".sh") || !name.contains('.'));
+        if is_release {
+            Some(Self::Release)
+        } else if is_dockerfile {
+            Some(Self::Dockerfile)
+        } else if is_makefile || is_script {
+            Some(Self::Commands)
+        } else {
+            None
+        }
+    }
+}
+
+impl<'t> Builds<'t> {
+    pub fn read(programs: &Programs<'t>) -> Self {
+        let mut builds = Self::default();
+        if programs.mains.is_empty() {
+            return builds;
+        }
+        for (file, kind) in build_files(programs.tree) {
+            let Some(text) = read_expanded(programs.tree, file) else {
+                continue;
+            };
+            match kind {
+                FileKind::Release => builds.add_release_builds(programs, file, &text),
+                FileKind::Commands => builds.add_go_builds(programs, file, &text),
+                FileKind::Dockerfile => {
+                    builds.add_go_builds(programs, file, &text);
+                    builds.add_stages(file, &text);
+                }
+            }
+        }
+        builds
+    }
+
+    fn add_go_builds(&mut self, programs: &Programs<'t>, file: &'t str, text: &str) {
+        let commands = text
+            .lines()
+            .flat_map(|line| line.split("&&"))
+            .flat_map(|part| part.split("; "));
+        for command in commands {
+            self.binaries.extend(go_build(programs, file, command));
+        }
+    }
+
+    /// The last stage of a Dockerfile is an image, and so is any other that says what to run.
+    fn add_stages(&mut self, dockerfile: &'t str, text: &str) {
+        for (distance_from_last, stage) in text.rsplit("\nFROM ").enumerate() {
+            let entrypoint = instruction(stage, "ENTRYPOINT");
+            let cmd = instruction(stage, "CMD");
+            let is_image = distance_from_last == 0 || !entrypoint.is_empty() || !cmd.is_empty();
+            if !is_image || self.images.len() >= MAX_IMAGES {
+                continue;
+            }
+            let from = stage.lines().next().unwrap_or_default().to_lowercase();
+            let (_, name) = from.split_once(" as ").unwrap_or_default();
+            self.images.push(BuiltImage {
+                dockerfile,
+                stage: name.trim().to_owned(),
+                entrypoint,
+                cmd,
+            });
+        }
+    }
+
+    /// Each item of `builds` has `main` or `dir`, and `binary` or `id`.
+    fn add_release_builds(&mut self, programs: &Programs<'t>, file: &'t str, text: &str) {
+        // A file with a single build may give it no id, so the whole text counts as an item too.
+        for item in text.split("- id:").skip(1).chain([text]) {
+            let value = |key: &str| {
+                item.lines()
+                    .find_map(|line| line.trim_start_matches([' ', '-']).strip_prefix(key))
+                    .map(unquoted)
+            };
+            let package = join(
+                value("dir:").unwrap_or_default(),
+                value("main:").unwrap_or("."),
+            );
+            let Some(main) = main_named(programs, file, &package) else {
+                continue;
+            };
+            let id = unquoted(item.lines().next().unwrap_or_default());
+            self.binaries.push(BuiltBinary {
+                name: base_name(value("binary:").unwrap_or(id)).to_owned(),
+                main,
+                build_file: file,
+            });
+        }
+    }
+}
+
+/// The build files, those nearest to the root first.
+fn build_files(tree: &Tree) -> Vec<(&str, FileKind)> {
+    let mut files = Vec::new();
+    for (path, entry) in tree.files() {
+        if let Some(kind) = FileKind::of(path)
+            && entry.size <= MAX_FILE_BYTES
+            && !is_ignored_by_go(directory(path))
+        {
+            files.push((path, kind));
+        }
+    }
+    files.sort_by_key(|(path, _)| path.matches('/').count());
+    files.truncate(MAX_FILES);
+    files
+}
+
+/// The text of the repository's shell script with this file name.
+pub fn read_script(tree: &Tree, name: &str) -> Option<String> {
+    if !name.ends_with(".sh") && name != "entrypoint" {
+        return None;
+    }
+    let scripts = tree.files().filter(|(path, entry)| {
+        base_name(path) == name && entry.size <= MAX_FILE_BYTES && !is_ignored_by_go(path)
+    });
+    let (path, _) = scripts.min_by_key(|(path, _)| is_test_or_tool(path))?;
+    read_expanded(tree, path)
+}
+
+/// A file's text with each command on one line, and with the variables filled in that the file
+/// itself sets to a plain word.
+fn read_expanded(tree: &Tree, path: &str) -> Option<String> {
+    let text = tree.read_text(path).ok()?;
+    let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
+    let mut variables = BTreeMap::new();
+    for assignment in ASSIGNMENT.captures_iter(&text) {
+        let (_, [name, value]) = assignment.extract();
+        if value.len() <= MAX_VARIABLE_BYTES {
+            variables.insert(name, value);
+        }
+    }
+    let expanded = VARIABLE.replace_all(&text, |found: &regex::Captures<'_>| {
+        let value = variables.get(&found[1]).copied();
+        value.unwrap_or(&found[0]).to_owned()
+    });
+    Some(expanded.into_owned())
+}
+
+fn unquoted(text: &str) -> &str {
+    text.trim().trim_matches(['"', '\'', ';'])
+}
+
+/// The binary that `command` makes, if it is a `go build` or `go install`.
+fn go_build<'t>(programs: &Programs<'t>, file: &'t str, command: &str) -> Option<BuiltBinary<'t>> {
+    if command.trim_start().starts_with('#') {
+        return None;
+    }
+    let words: Vec<_> = command.split_whitespace().map(unquoted).collect();
+    let mut arguments = go_build_arguments(&words)?.to_vec();
+
+    let mut output = None;
+    let mut ends_with_output = false;
+    if let Some(flag) = arguments.iter().position(|word| *word == "-o")
+        && flag + 1 < arguments.len()
+    {
+        ends_with_output = flag + 2 == arguments.len();
+        output = Some(arguments.remove(flag + 1));
+    }
+
+    let mut packages = arguments.iter().rev().filter(|word| !word.starts_with('-'));
+    let main = match packages.find_map(|word| main_named(programs, file, word)) {
+        Some(main) => main,
+        // `go build -o manager` builds the current directory.
+        None if ends_with_output => main_named(programs, file, ".")?,
+        None => return None,
+    };
+    let name = base_name(output.unwrap_or(main));
+    Some(BuiltBinary {
+        name: if name.contains('$') { "" } else { name }.to_owned(),
+        main,
+        build_file: file,
+    })
+}
+
+/// The words after `go build`, `$(GO) install` and the like, or from `$(GO_BUILD)` on.
+fn go_build_arguments<'a, 'w>(words: &'a [&'w str]) -> Option<&'a [&'w str]> {
+    let is_go = |word: &str| {
+        let word = word.to_lowercase();
+        word.trim_end_matches([')', '}']).ends_with("go")
+    };
+    let is_go_build = |pair: &[&str]| is_go(pair[0]) && matches!(pair[1], "build" | "install");
+    if let Some(go) = words.windows(2).position(is_go_build) {
+        return Some(&words[go + 2..]);
+    }
+    let is_build_variable = |word: &&str| word.replace('_', "").contains("GOBUILD");
+    let variable = words.iter().position(is_build_variable)?;
+    Some(&words[variable..])
+}
+
+/// The `main` package that a word of a build file names: by its import path, by a path from that
+/// file, or by a path from the repository's root.
+fn main_named<'t>(programs: &Programs<'t>, file: &str, word: &str) -> Option<&'t str> {
+    if !word.contains(['/', '.']) {
+        return None;
+    }
+    let package = if word.ends_with(".go") {
+        directory(word)
+    } else {
+        word
+    };
+    let parts: Vec<_> = package
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "." | "...") && !part.starts_with('$'))
+        .collect();
+    if parts.is_empty() && package.contains('$') {
+        return None;
+    }
+    let relative = parts.join("/");
+    let candidates = [
+        programs.main_imported_as(package),
+        programs.main_in(&join(directory(file), &relative)),
+        programs.main_in(&relative),
+    ];
+    candidates.into_iter().flatten().next()
+}
+
+/// The words of a stage's last `ENTRYPOINT` or `CMD`, in its JSON form or its shell form.
+fn instruction(stage: &str, keyword: &str) -> Vec<String> {
+    let mut lines = stage.lines().rev();
+    let Some(text) = lines.find_map(|line| line.strip_prefix(keyword)) else {
+        return Vec::new();
+    };
+    serde_json::from_str(text).unwrap_or_else(|_| text.split_whitespace().map(Into::into).collect())
+}

@@ -1,0 +1,23 @@
+//! Matches each container of a package to the program of the repository that it runs.
+//!
+//! There are two questions. `images` decides whether the container's image is this project's, and
+//! `strategies` decides which `main` package such a container runs. Every match records both answers.
+
+mod binaries;
+mod builds;
+mod command;
+mod container;
+mod images;
+mod matching;
+mod names;
+mod programs;
+mod project;
+mod strategies;
+#[cfg(test)]
+mod tests;
+
+pub use images::ImageEvidence;
+pub use matching::{Match, Runs, match_containers};
+pub use programs::{GoModule, Programs};
+pub use project::Project;
+pub use strategies::Strategy;

@@ -1,0 +1,22 @@
+//! What is known about a repository before any container is looked at.
+
+use super::builds::Builds;
+use super::names::ProjectName;
+use super::programs::Programs;
+
+pub struct Project<'t> {
+    pub(super) programs: Programs<'t>,
+    pub(super) builds: Builds<'t>,
+    pub(super) name: ProjectName,
+}
+
+impl<'t> Project<'t> {
+    /// Reads the build files of the repository that has `programs`.
+    pub fn read(programs: Programs<'t>) -> Self {
+        Self {
+            builds: Builds::read(&programs),
+            name: ProjectName::of_import_path(programs.root_import_path()),
+            programs,
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! Each table has one row for each way in which a match can be decided.
+
+use super::matching::UnmatchedReason;
+use super::*;
+use crate::checker::package::{Document, parse};
+use crate::checker::rbac::Account;
+use crate::checker::source::Tree;
+
+const DOCKERFILE: &str = "FROM golang\nRUN go build -o manager ./cmd/a\n\
+                          FROM scratch\nENTRYPOINT [\"/manager\", \"serve\"]\nCMD [\"--v=1\"]\n";
+
+/// A repository, and the containers of a package.
+#[derive(Clone, Copy, Debug)]
+struct Case {
+    module: &'static str,
+    mains: &'static [&'static str],
+    files: &'static [(&'static str, &'static str)],
+    /// Each one's fields, in YAML's flow style. All run as the account `default`.
+    containers: &'static [&'static str],
+    runs: Option<&'static str>,
+}
+
+const BEACON: Case = Case {
+    module: "example.dev/acme/beacon",
+    mains: &["cmd/a", "cmd/b"],
+    files: &[],
+    containers: &["image: x/beacon"],
+    runs: None,
+};
+
+#[derive(Debug)]
+struct Outcome {
+    matches: Vec<Summary>,
+    unmatched: Vec<UnmatchedReason>,
+}
+
+#[derive(Debug)]
+struct Summary {
+    main: String,
+    strategy: Strategy,
+    chosen_by: String,
+    image_evidence: Option<ImageEvidence>,
+    arguments: Vec<String>,
+}
+
+impl Case {
+    fn run(&self) -> Outcome {
+        let root = tempfile::tempdir().unwrap();
+        for (path, text) in self.files {
+            let path = root.path().join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        let tree = Tree::of_directory(root.path()).unwrap();
+        let project = Project::read(Programs {
+            tree: &tree,
+            mains: self.mains.to_vec(),
+            modules: vec![GoModule {
+                directory: String::new(),
+                path: self.module.to_owned(),
+            }],
+        });
+        let containers = self.containers.join("}, {");
+        let pod = Document {
+            name: "pod.yaml".to_owned(),
+            text: format!("apiVersion: v1\nkind: Pod\nspec: {{containers: [{{{containers}}}]}}"),
+        };
+        let manifests = parse(&[pod], "default").unwrap();
+        let runs = self.runs.map(|package| Runs {
+            account: Account::new("default", "default"),
+            package: package.to_owned(),
+        });
+
+        let found = match_containers(&project, &manifests, runs.as_slice()).unwrap();
+        let summary = |Match { choice, launch, .. }: Match<'_, '_>| Summary {
+            main: choice.main.to_owned(),
+            strategy: choice.strategy,
+            chosen_by: choice.evidence.to_string(),
+            image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
+            arguments: launch.map(|it| it.command.arguments).unwrap_or_default(),
+        };
+        Outcome {
+            matches: found.matched.into_iter().map(summary).collect(),
+            unmatched: found.unmatched.iter().map(|it| it.reason).collect(),
+        }
+    }
+
+    #[track_caller]
+    fn only_match(&self) -> Summary {
+        let mut outcome = self.run();
+        assert_eq!(outcome.matches.len(), 1, "{self:?} gave {outcome:?}");
+        outcome.matches.remove(0)
+    }
+}
+
+#[test]
+fn each_strategy_decides_its_own_case() {
+    #[rustfmt::skip]
+    let table = [
+        (Strategy::Runs, "cmd/b", Case { runs: Some("example.dev/acme/beacon/cmd/b"), ..BEACON }),
+        (Strategy::Command, "cmd/b", Case { containers: &["image: x/beacon-a, command: [/bin/b]"], ..BEACON }),
+        (Strategy::ImageNamesDirectory, "cmd/b", Case { containers: &["image: 'x.io/acme-beacon-b:v1'"], ..BEACON }),
+        (Strategy::ImageNamesDockerfile, "cmd/a", Case {
+            files: &[("Dockerfile.agent", DOCKERFILE)], containers: &["image: x/beacon-agent"], ..BEACON
+        }),
+        (Strategy::ImageNamesOperatorAndDirectory, "cmd/node-agent", Case {
+            mains: &["cmd/a", "cmd/node-agent"], containers: &["image: x/beacon-operator-nodeagent"], ..BEACON
+        }),
+        (Strategy::ImageNamesBinary, "cmd/b", Case {
+            files: &[("Makefile", "all:\n\tgo build -o bin/probe ./cmd/b\n")], containers: &["image: beacon/probe"], ..BEACON
+        }),
+        (Strategy::ImageEndsWithDirectory, "cmd/agent", Case {
+            mains: &["cmd/a", "cmd/agent"], containers: &["image: acme/light-agent"], ..BEACON
+        }),
+        (Strategy::DefaultDockerfile, "cmd/a", Case { files: &[("Dockerfile", DOCKERFILE)], ..BEACON }),
+        (Strategy::OperatorImageNamesDirectory, "cmd/beacon", Case { mains: &["cmd", "cmd/beacon"], ..BEACON }),
+        (Strategy::OnlyProgram, "cmd/a", Case { mains: &["cmd/a", "hack/b"], ..BEACON }),
+        (Strategy::OperatorDirectory, "cmd/manager", Case { mains: &["cmd/a", "cmd/manager"], ..BEACON }),
+        (Strategy::OperatorImageEndsWithDirectory, "apps/beacon", Case {
+            mains: &["apps/a", "apps/beacon"], containers: &["image: x/kube-beacon"], ..BEACON
+        }),
+        (Strategy::OperatorWordInDirectory, "cmd/fleet-manager", Case { mains: &["cmd/a", "cmd/fleet-manager"], ..BEACON }),
+        (Strategy::OnlyProgramWithFlags, "cmd/a", Case {
+            mains: &["cmd/a"], containers: &["image: x/beacon-web, args: [--port=1, --v=2]"], ..BEACON
+        }),
+    ];
+    for (strategy, main, case) in table {
+        let found = case.only_match();
+        assert_eq!((found.strategy, &*found.main), (strategy, main), "{case:?}");
+    }
+}
+
+#[test]
+fn each_kind_of_evidence_claims_an_image() {
+    const OTHER: &str = "image: x/database";
+    let agent = Case {
+        mains: &["cmd/manager", "cmd/node-agent"],
+        ..BEACON
+    };
+    #[rustfmt::skip]
+    let table: [(_, &[_]); 5] = [
+        (ImageEvidence::NamesProject, &["image: beacon/manager", OTHER]),
+        (ImageEvidence::NamesProgram, &["image: x/node-agent", OTHER]),
+        (ImageEvidence::NamesOwnerAndProgram, &["image: acme/fast-node-agent", OTHER]),
+        (ImageEvidence::OnlyImage, &["image: x/lighthouse", "image: x/kube-rbac-proxy"]),
+        (ImageEvidence::OnlyOperatorImage, &["image: x/lighthouse-operator", OTHER]),
+    ];
+    for (evidence, containers) in table {
+        let found = Case {
+            containers,
+            ..agent
+        }
+        .only_match();
+        assert_eq!(found.image_evidence, Some(evidence), "{containers:?}");
+    }
+}
+
+#[test]
+fn other_projects_images_and_unrelated_commands_match_nothing() {
+    let only = Case {
+        mains: &["cmd/manager"],
+        ..BEACON
+    };
+    #[rustfmt::skip]
+    let table = [
+        Case { containers: &["image: x/one, command: [/manager]", "image: x/two"], ..only },
+        Case { containers: &["image: x/one-operator", "image: x/two-operator"], ..only },
+        Case { containers: &["image: beacon/kubectl"], ..only },
+        Case { containers: &["image: x/beacon, command: [sleep, '1']"], ..only },
+        Case { containers: &["image: x/beacon-web, args: [--port=1]", "image: x/two"], ..only },
+        // The operand of an operator.
+        Case { module: "example.dev/acme/beacon-operator", containers: &["image: x/beacon", "image: x/two"], ..only },
+    ];
+    for case in table {
+        let expected = vec![UnmatchedReason::NoSource; case.containers.len()];
+        assert_eq!(case.run().unmatched, expected, "{case:?}");
+    }
+}
+
+#[test]
+fn each_tie_breaker_chooses_between_binaries_with_one_name() {
+    const RUN: &[&str] = &["image: x/beacon, command: [run]"];
+    #[rustfmt::skip]
+    let table = [
+        // The image's own Dockerfile builds it.
+        ("cmd/a", Case { mains: &["cmd/a", "manager"], files: &[("Dockerfile", DOCKERFILE)], ..BEACON }),
+        // It is part of the product.
+        ("services/run", Case { mains: &["e2e/run", "services/run"], containers: RUN, ..BEACON }),
+        // It shares a specific word with the image.
+        ("agent/x/run", Case { mains: &["agent/x/run", "run"], containers: &["image: x/beacon-agent, command: [run]"], ..BEACON }),
+        // It has no specific word that the image lacks.
+        ("cmd/manager", Case { mains: &["x/manager", "cmd/manager"], containers: &["image: x/beacon, command: [manager]"], ..BEACON }),
+        // It shares the word `operator` with the image.
+        ("operator/run", Case { mains: &["run", "operator/run"], containers: &["image: x/beacon-operator, command: [run]"], ..BEACON }),
+        // Its directory has the binary's name.
+        ("cmd/run", Case { mains: &["a", "cmd/run"], files: &[("Makefile", "\tgo build -o run ./a\n")], containers: RUN, ..BEACON }),
+        // Its path is the shortest.
+        ("run", Case { mains: &["cmd/run", "run"], containers: RUN, ..BEACON }),
+    ];
+    for (main, case) in table {
+        assert_eq!(case.only_match().main, main, "{case:?}");
+    }
+}
+
+#[test]
+fn a_match_says_whether_a_build_file_or_only_a_name_supports_it() {
+    let built = Case {
+        files: &[("Dockerfile", DOCKERFILE)],
+        ..BEACON
+    };
+    #[rustfmt::skip]
+    let table: [(_, &[_]); 4] = [
+        ("the build of `manager` in Dockerfile", &["image: x/beacon, command: [/manager]"]),
+        ("the entry point in Dockerfile", &["image: x/beacon"]),
+        ("its command's name", &["image: x/beacon, command: [b]"]),
+        ("its image's name", &["image: x/beacon-b"]),
+    ];
+    for (chosen_by, containers) in table {
+        let case = Case {
+            containers,
+            ..built
+        };
+        assert_eq!(case.only_match().chosen_by, chosen_by);
+    }
+}
+
+#[test]
+fn arguments_come_from_the_container_its_script_or_the_dockerfile() {
+    let built = Case {
+        files: &[
+            ("Dockerfile", DOCKERFILE),
+            ("start.sh", "#!/bin/sh\nexec /manager run \"$@\"\n"),
+        ],
+        ..BEACON
+    };
+    #[rustfmt::skip]
+    let table: [(_, &[_]); 5] = [
+        ("serve --v=1", &["image: x/beacon"]),
+        ("serve --v=2", &["image: x/beacon, args: [--v=2]"]),
+        ("--v=2", &["image: x/beacon, command: [/manager], args: [--v=2]"]),
+        ("--v=2", &["image: x/beacon, command: [tini, --, /manager, --v=2]"]),
+        ("run --v=2", &["image: x/beacon, command: [/start.sh, --v=2]"]),
+    ];
+    for (arguments, containers) in table {
+        let case = Case {
+            containers,
+            ..built
+        };
+        assert_eq!(case.only_match().arguments.join(" "), arguments, "{case:?}");
+    }
+}
+
+#[test]
+fn runs_keeps_a_containers_arguments_only_if_it_names_the_same_program() {
+    let case = |runs| Case {
+        containers: &["image: x/beacon, command: [a, --v=2]"],
+        runs: Some(runs),
+        ..BEACON
+    };
+    assert_eq!(case("cmd/a").only_match().arguments, ["--v=2"]);
+    let other = case("./cmd/b/").only_match();
+    assert_eq!((&*other.main, other.arguments.len()), ("cmd/b", 0));
+}
