@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 pub use assess::{Assessment, accounts, assess};
 pub use denial::{Context, Denial};
 use encoding_rs::UTF_8;
-use encoding_rs_io::DecodeReaderBytes;
+
 use regex::Regex;
 
 /// A wrapped message may have this many lines in a row without a keyword.
@@ -68,9 +68,9 @@ pub struct Reader {
 }
 
 impl Reader {
-    /// Reads a whole log, in UTF-8 or in the encoding that its byte-order mark names.
+    /// Reads a whole log, which may have binary junk in it and lines of any length.
     pub fn read(input: impl Read) -> io::Result<Denials> {
-        let mut input = BufReader::with_capacity(READ_BYTES, DecodeReaderBytes::new(input));
+        let mut input = BufReader::with_capacity(READ_BYTES, input);
         let mut reader = Self::default();
         let mut line = Vec::new();
         loop {
@@ -82,6 +82,10 @@ impl Reader {
                 == 0
             {
                 return Ok(reader.finish());
+            }
+            // Denials are ASCII, so dropping zero bytes also makes the UTF-16 parts of a log readable.
+            if line.contains(&0) {
+                line.retain(|&byte| byte != 0);
             }
             let (text, _had_errors) = UTF_8.decode_without_bom_handling(&line);
             reader.feed(&text);
