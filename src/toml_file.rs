@@ -1,25 +1,46 @@
 //! Reads TOML into a type, with errors that name the file and the key and suggest what was meant.
 
-use anyhow::{Result, anyhow};
 use serde::de::DeserializeOwned;
 
+#[derive(Debug)]
+pub struct Error {
+    pub file: String,
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.file, self.message),
+            None => write!(f, "{}: {}", self.file, self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
 /// Parses `text`. Errors call it `file`.
-pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Error> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let place = |error: &toml::de::Error| match error.span().and_then(|span| text.get(..span.start))
-    {
-        Some(before) => format!("{file}:{}", before.matches('\n').count() + 1),
-        None => file.to_owned(),
+    let located = |error: &toml::de::Error, message: String| {
+        let before = error.span().and_then(|span| text.get(..span.start));
+        Error {
+            file: file.to_owned(),
+            line: before.map(|before| before.matches('\n').count() as u32 + 1),
+            message,
+        }
     };
     let document = toml::Deserializer::parse(text)
-        .map_err(|error| anyhow!("{}: this is not TOML: {}", place(&error), error.message()))?;
+        .map_err(|error| located(&error, format!("this is not TOML: {}", error.message())))?;
     serde_path_to_error::deserialize(document)
-        .map_err(|error| explain(&place(error.inner()), &error))
+        .map_err(|error| located(error.inner(), explain(&error)))
 }
 
 /// Converts a table that was put together from `origin`, such as a file and the environment.
-pub fn from_table<T: DeserializeOwned>(origin: &str, table: toml::Table) -> Result<T> {
-    serde_path_to_error::deserialize(table).map_err(|error| explain(origin, &error))
+pub fn from_table<T: DeserializeOwned>(origin: &str, table: toml::Table) -> anyhow::Result<T> {
+    serde_path_to_error::deserialize(table)
+        .map_err(|error| anyhow::anyhow!("{origin}: {}", explain(&error)))
 }
 
 /// The candidate that `word` is most likely a misspelling of.
@@ -38,7 +59,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-fn explain(place: &str, error: &serde_path_to_error::Error<toml::de::Error>) -> anyhow::Error {
+fn explain(error: &serde_path_to_error::Error<toml::de::Error>) -> String {
     let key = error.path().to_string();
     let message = error.inner().message().trim();
     // serde quotes the offending word first, then each one that it expected.
@@ -56,13 +77,13 @@ fn explain(place: &str, error: &serde_path_to_error::Error<toml::de::Error>) -> 
         None => format!("expected one of `{}`", expected.join("`, `")),
     };
     if message.starts_with("unknown field") {
-        anyhow!("{place}: unknown key `{key}`; {advice}")
+        format!("unknown key `{key}`; {advice}")
     } else if message.starts_with("unknown variant") {
-        anyhow!("{place}: `{key}` cannot be `{given}`; {advice}")
+        format!("`{key}` cannot be `{given}`; {advice}")
     } else if key == "." {
-        anyhow!("{place}: {message}")
+        message.to_owned()
     } else {
-        anyhow!("{place}: `{key}`: {message}")
+        format!("`{key}`: {message}")
     }
 }
 

@@ -146,8 +146,10 @@ impl Settings {
         if text.len() > MAX_BYTES {
             return Err(Failure::in_file(file, "the settings are larger than 1 MiB"));
         }
-        let mut settings: Self =
-            toml_file::parse(file, text).map_err(|error| located(file, &error.to_string()))?;
+        let mut settings: Self = toml_file::parse(file, text).map_err(|error| {
+            let (path, line) = (error.file, error.line);
+            Failure::at(Location { path, line }, error.message)
+        })?;
         settings.origin = Some(Location {
             path: file.to_owned(),
             line: None,
@@ -247,19 +249,4 @@ fn set_origins(declarations: &mut [Declaration], header: &str, file: &str, text:
     for (declaration, (_, number)) in declarations.iter_mut().zip(headers) {
         declaration.origin = Some(Location::new(file, number));
     }
-}
-
-/// Splits `file:line: message`.
-fn located(file: &str, error: &str) -> Failure {
-    let (line, message) = error
-        .strip_prefix(file)
-        .and_then(|rest| rest.split_once(": "))
-        .unwrap_or(("", error));
-    Failure::at(
-        Location {
-            path: file.to_owned(),
-            line: line.trim_start_matches(':').parse().ok(),
-        },
-        message,
-    )
 }

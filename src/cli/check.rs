@@ -54,7 +54,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ..project.overrides()?
     };
     let base = match &args.base {
-        Some(revision) => Some(Base::read(&project.dir, revision)?),
+        Some(revision) => Some(Base::read(
+            &project.dir,
+            revision,
+            overrides.settings_path(),
+        )?),
         None => None,
     };
     let input = Input {
@@ -88,12 +92,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// What `--base` names.
 struct Base {
     merge_base: Tree,
-    /// The revision itself, if it is later than the merge base.
+    /// The settings file of the revision itself, if that is later than the merge base.
     tip: Option<Tree>,
 }
 
 impl Base {
-    fn read(directory: &Path, revision: &str) -> Result<Self> {
+    fn read(directory: &Path, revision: &str, settings_path: &str) -> Result<Self> {
         let git = Git::at(directory);
         let commit = git
             .commit(revision)
@@ -104,7 +108,7 @@ impl Base {
             .unwrap_or_else(|_| commit.clone());
         let mut tip = None;
         if commit != merge_base {
-            tip = Some(Tree::of_commit(&git, &commit)?);
+            tip = Some(Tree::of_file_at_commit(&git, &commit, settings_path)?);
         }
         Ok(Self {
             merge_base: Tree::of_commit(&git, &merge_base)?,

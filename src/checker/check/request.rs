@@ -2,7 +2,7 @@
 
 use super::sides::Sides;
 use crate::checker::package::{File, Package};
-use crate::checker::settings::{RunsSetting, Settings};
+use crate::checker::settings::{self, RunsSetting, Settings};
 use crate::checker::source::{Checkout, Tree};
 
 /// The revisions to check.
@@ -49,6 +49,14 @@ pub struct Overrides {
 }
 
 impl Overrides {
+    /// The one file that a revision's settings can come from.
+    pub fn settings_path(&self) -> &str {
+        match &self.config {
+            Some(File::InRepository(path)) => path,
+            _ => settings::FILE,
+        }
+    }
+
     /// The checkouts that are read besides the repository.
     pub fn other_checkouts(&self) -> Vec<&Checkout> {
         let package = self.package.as_ref().and_then(Package::checkout);

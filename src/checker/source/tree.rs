@@ -89,7 +89,21 @@ impl Tree {
 
     /// The files of `revision`. In a subdirectory of a checkout, those under that directory.
     pub fn of_commit(git: &Git, revision: &str) -> Result<Self> {
-        let listing = git.run(&["ls-tree", "-r", "-l", "-z", &git.commit(revision)?])?;
+        Self::of_commit_under(git, revision, ".")
+    }
+
+    /// Just enough of `revision` to read the file at `path`. That is much quicker to list.
+    pub fn of_file_at_commit(git: &Git, revision: &str, path: &str) -> Result<Self> {
+        let tree = Self::of_commit_under(git, revision, &format!("./{path}"))?;
+        // A link may lead to any other file.
+        if tree.entry(path).is_some_and(|entry| entry.is_symlink) {
+            return Self::of_commit(git, revision);
+        }
+        Ok(tree)
+    }
+
+    fn of_commit_under(git: &Git, revision: &str, path: &str) -> Result<Self> {
+        let listing = git.run(&["ls-tree", "-r", "-l", "-z", &git.commit(revision)?, path])?;
         let entries = listing
             .split(|byte| *byte == 0)
             .filter_map(|row| parse_tree_row(&String::from_utf8_lossy(row)))

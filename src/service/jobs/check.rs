@@ -8,6 +8,7 @@ use tokio::task::spawn_blocking;
 use super::publish_check;
 use crate::checker::check::Input;
 use crate::checker::report::{Report, Severity};
+use crate::checker::settings;
 use crate::checker::source::{Git, Tree};
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::config::review::Feature;
@@ -123,7 +124,7 @@ async fn check(
             if let Ok(tip) = git.commit(&base_ref)
                 && tip != merge_base.0
             {
-                base_tip = Some(Tree::of_commit(&git, &tip)?);
+                base_tip = Some(Tree::of_file_at_commit(&git, &tip, settings::FILE)?);
             }
         }
         checker.check(&Input {

@@ -9,6 +9,8 @@ use sha2::{Digest, Sha256};
 use super::cache::ParseCache;
 use super::syntax::{self, ir::File};
 use crate::checker::source::Tree;
+use crate::checker::source::path::{below, is_ignored_by_go, is_test_or_tool};
+pub use crate::checker::source::path::{join, split};
 
 /// The most source that is read for one program. The largest operators have a fifth of this.
 const MAX_PROGRAM_BYTES: u64 = 32 << 20;
@@ -20,29 +22,6 @@ const MODELLED_LIBRARIES: &[&str] = &[
     "sigs.k8s.io/controller-runtime",
     "github.com/spf13/cobra",
     "github.com/spf13/pflag",
-];
-/// A `main` package under one of these is a test, an example or a tool.
-const NON_PRODUCT_DIRECTORIES: &[&str] = &[
-    "test",
-    "tests",
-    "testing",
-    "e2e",
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "demo",
-    "hack",
-    "tools",
-    "tool",
-    "scripts",
-    "docs",
-    "doc",
-    "site",
-    "build",
-    "contrib",
-    "third_party",
-    "experimental",
 ];
 
 pub struct Repository<'t> {
@@ -84,7 +63,7 @@ impl<'t> Repository<'t> {
             let (directory, name) = split(path);
             if entry.is_symlink
                 || !(name.ends_with(".go") || name == "go.mod")
-                || path.split('/').any(is_ignored)
+                || is_ignored_by_go(path)
             {
                 continue;
             }
@@ -130,7 +109,7 @@ impl<'t> Repository<'t> {
         self.mains
             .iter()
             .copied()
-            .filter(|directory| !is_aside(directory))
+            .filter(|directory| !is_test_or_tool(directory))
     }
 
     pub fn module_of(&self, directory: &str) -> Option<&Module> {
@@ -297,16 +276,6 @@ impl Module {
     }
 }
 
-pub fn is_aside(path: &str) -> bool {
-    path.split('/')
-        .any(|part| NON_PRODUCT_DIRECTORIES.contains(&part))
-}
-
-/// Whether the `go` command ignores a file or directory of this name.
-pub fn is_ignored(part: &str) -> bool {
-    matches!(part, "vendor" | "testdata") || part.starts_with(['.', '_'])
-}
-
 /// Recognises, by name alone, the generated files that hold nothing that the analysis needs.
 fn is_irrelevant_generated_file(name: &str) -> bool {
     ["deepcopy", "conversion", "openapi"]
@@ -314,33 +283,4 @@ fn is_irrelevant_generated_file(name: &str) -> bool {
         .any(|kind| name.starts_with("zz_generated") && name.contains(kind))
         || name.ends_with(".pb.go")
         || name.ends_with(".pb.gw.go")
-}
-
-/// A path's directory and last part.
-pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-pub fn join(directory: &str, rest: &str) -> String {
-    let separator = if directory.is_empty() || rest.is_empty() {
-        ""
-    } else {
-        "/"
-    };
-    format!("{directory}{separator}{rest}")
-}
-
-/// What is left of `path` under `directory`.
-pub fn below<'p>(path: &'p str, directory: &str) -> Option<&'p str> {
-    let rest = path.strip_prefix(directory)?;
-    if directory.is_empty() || rest.is_empty() {
-        Some(rest)
-    } else {
-        rest.strip_prefix('/')
-    }
-}
-
-/// A directory as messages name it.
-pub fn shown(directory: &str) -> &str {
-    if directory.is_empty() { "." } else { directory }
 }

@@ -22,7 +22,7 @@ fn changes(run: &Run) -> Vec<String> {
 }
 
 #[test]
-fn old_findings_fail_nothing_even_when_their_lines_move() {
+fn old_findings_do_not_fail_the_check_even_when_their_lines_move() {
     let project = project();
     project.write(SETTINGS, need("watch", "pods"));
     project.commit();
@@ -58,6 +58,27 @@ fn an_old_branch_does_not_escape_a_newer_prohibition() {
     assert_eq!(check(&project, BASE).code, 0);
     add_rules(&project, SECRETS);
     assert_eq!(check(&project, BASE).code, 1);
+}
+
+#[test]
+fn a_newer_prohibition_is_found_through_a_link_or_under_another_name() {
+    for (link, flags) in [
+        (Some(SETTINGS), BASE),
+        (None, &["--base", "main", "--config", "ci/check.toml"]),
+    ] {
+        let project = project();
+        project.write("ci/check.toml", "");
+        if let Some(link) = link {
+            std::os::unix::fs::symlink("ci/check.toml", project.path().join(link)).unwrap();
+        }
+        let fork = project.commit();
+        project.write("ci/check.toml", NEVER);
+        project.commit();
+        git(project.path(), &["checkout", "-q", &fork]);
+        add_rules(&project, SECRETS);
+        let run = check(&project, flags);
+        assert_eq!(findings(&run), ["error prohibited * secrets"], "{flags:?}");
+    }
 }
 
 #[test]
@@ -100,7 +121,7 @@ fn a_chart_that_is_the_same_in_both_is_rendered_once() {
 }
 
 #[test]
-fn a_moved_chart_keeps_its_past() {
+fn a_moved_chart_is_compared_with_its_old_path() {
     let project = project();
     project.write(SETTINGS, need("watch", "pods"));
     project.commit();
@@ -114,7 +135,7 @@ fn a_moved_chart_keeps_its_past() {
 }
 
 #[test]
-fn a_base_that_does_not_render_neither_hides_nor_blames() {
+fn if_the_base_does_not_render_only_surely_new_findings_are_errors() {
     let project = project();
     project.write(SETTINGS, need("watch", "pods"));
     project.write("chart/templates/bad.yaml", "{{ oops");

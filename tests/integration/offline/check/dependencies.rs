@@ -1,4 +1,4 @@
-//! Dependencies that a chart does not carry.
+//! Dependencies that are not in a chart's `charts/` directory.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;

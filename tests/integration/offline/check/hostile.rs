@@ -1,4 +1,4 @@
-//! Charts that try to use up the machine, or to read what is not theirs.
+//! Charts that try to use up the machine, or to read files outside the repository.
 
 use std::net::TcpListener;
 use std::os::unix::fs::symlink;
@@ -21,7 +21,7 @@ fn a_chart_that_fills_memory_is_stopped() {
 }
 
 #[test]
-fn a_link_out_of_the_repository_is_refused_unread() {
+fn a_link_out_of_the_repository_is_refused_without_being_read() {
     let outside = Project::new(&[("private", "outside-content")]);
     let name = outside.path().file_name().unwrap().to_str().unwrap();
     for target in [
@@ -92,7 +92,7 @@ fn settings_cannot_name_files_outside_or_pass_flags_to_helm() {
 }
 
 #[test]
-fn rules_that_multiply_beyond_reason_are_refused() {
+fn rules_with_too_many_combinations_are_refused() {
     let project = project();
     let many = "[{{ range until 200 }}x{{ . }}, {{ end }}]";
     add_rules(

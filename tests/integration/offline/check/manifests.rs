@@ -1,4 +1,4 @@
-//! `--manifests`, as people save them.
+//! `--manifests`, in each format and encoding that people use.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -23,7 +23,7 @@ fn check_text(text: &str) -> Run {
 }
 
 #[test]
-fn every_way_of_saving_reads_the_same() {
+fn yaml_and_json_variants_give_the_same_findings() {
     let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "app", "labels": null},
                       "rules": [{"apiGroups": [""], "resources": ["pods"], "resourceNames": null, "verbs": ["get"]}]});
     let binding = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRoleBinding", "metadata": {"name": "app"},
@@ -57,7 +57,7 @@ fn every_way_of_saving_reads_the_same() {
 }
 
 #[test]
-fn standard_input_and_directories() {
+fn manifests_can_come_from_standard_input_or_a_directory() {
     let project = Project::new(&[
         ("deploy/a/all.yml", &plain()),
         ("deploy/notes.txt", "{"),
@@ -116,7 +116,7 @@ fn what_cannot_be_read_is_refused_with_its_line() {
 }
 
 #[test]
-fn utf16_reads_the_same() {
+fn utf16_gives_the_same_findings() {
     let project = Project::new(&[(SETTINGS, &need("watch", "pods"))]);
     let text = format!("\u{feff}{}", plain());
     project.write(
@@ -130,7 +130,7 @@ fn utf16_reads_the_same() {
 }
 
 #[test]
-fn the_installer_must_hold_a_role_that_a_typed_list_gives_no_version() {
+fn a_role_in_a_typed_list_needs_no_api_version() {
     let role = "{kind: ClusterRole, metadata: {name: a}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}";
     let project = Project::new(&[(
         "all.yaml",

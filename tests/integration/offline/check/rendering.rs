@@ -18,7 +18,7 @@ fn the_only_chart_is_found_and_fixtures_are_not() {
 }
 
 #[test]
-fn no_chart_is_no_verdict() {
+fn without_a_chart_there_is_no_verdict() {
     let run = Project::new(&[("README.md", "")]).run(&["check"]);
     assert_eq!(run.code, 2);
     assert_has(run.stderr, "found no chart in .; name one with --chart");
@@ -95,7 +95,7 @@ fn values_versions_and_names_reach_helm() {
 }
 
 #[test]
-fn hooks_lists_and_aliased_subcharts_count() {
+fn objects_in_hooks_lists_and_aliased_subcharts_are_read() {
     let project = project();
     let dependency = "dependencies:\n- {name: inner, version: 1.0.0, alias: other}\n";
     project.write("chart/Chart.yaml", format!("{CHART}{dependency}"));
@@ -177,7 +177,7 @@ fn a_directory_that_may_not_be_read_is_unchecked() {
 }
 
 #[test]
-fn naming_the_chart_for_the_repository_gets_a_hint() {
+fn passing_the_charts_directory_as_the_repository_gets_a_hint() {
     assert_has(
         check(&Project::example(), &["chart"]).stderr,
         "to read the Go code too",

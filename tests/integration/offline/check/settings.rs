@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 
 #[test]
-fn mistakes_are_refused_with_the_cure() {
+fn a_mistake_is_refused_with_advice() {
     let cases = [
         (
             "[[chart]]\npath = 'chart'\nnamspace = 'x'",
@@ -68,7 +68,7 @@ fn a_finding_names_the_profiles_that_have_it() {
 }
 
 #[test]
-fn a_waiver_takes_only_what_it_names_and_is_reported_when_idle() {
+fn a_waiver_accepts_only_what_it_names_and_is_reported_when_unused() {
     let project = project();
     let waiver = "[[waiver]]\naccount = 'app'\nverbs = ['watch']\nresources = ['pods']\nreason = 'polls instead'\n";
     project.write(
@@ -125,7 +125,7 @@ fn a_prohibition_that_can_match_nothing_is_reported() {
 }
 
 #[test]
-fn a_prohibition_of_everything_spares_what_every_account_has() {
+fn a_prohibition_of_everything_ignores_what_every_account_has() {
     let project = project();
     let never = |account: &str| {
         format!("[[never]]\naccount = '{account}'\nverbs = ['*']\ngroup = '*'\nresources = ['*']\n")
@@ -137,7 +137,7 @@ fn a_prohibition_of_everything_spares_what_every_account_has() {
 }
 
 #[test]
-fn a_flag_that_is_empty_or_could_do_nothing_is_refused() {
+fn a_flag_that_is_empty_or_could_have_no_effect_is_refused() {
     let project = project();
     for flags in [
         &["-n", ""][..],

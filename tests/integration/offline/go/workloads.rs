@@ -1,8 +1,9 @@
-//! Which `main` a container runs.
+//! Which `main` package a container runs, from the manifests to the report.
 
 use super::{deployment, needs};
 use crate::support::Project;
 
+/// The package that the container is matched to, in a repository with this one extra file.
 fn main_of(container: &str, build_file: (&str, &str)) -> Option<String> {
     let main = "package main\nfunc main() {}\n";
     let manifests =
@@ -26,7 +27,7 @@ fn main_of(container: &str, build_file: (&str, &str)) -> Option<String> {
 }
 
 #[test]
-fn names_and_build_files_lead_to_a_main() {
+fn a_container_is_matched_by_names_and_build_files() {
     let none = ("README", "");
     let dockerfile = (
         "Dockerfile",
@@ -51,18 +52,18 @@ fn names_and_build_files_lead_to_a_main() {
         "#!/bin/sh\nset -e\nexec ./node-agent --v=2 \\\n  \"$@\"\n",
     );
     let other_script = ("images/start.sh", "#!/bin/sh\nopenssl genrsa\n");
-    let stand_in = (
+    let fake_operator = (
         "hack/manager/Dockerfile",
         "RUN go build -o beacon-operator ./hack/manager\n",
     );
-    let twins = (
+    let two_managers = (
         "Makefile",
         "all:\n\tif $(X); then go build -o manager ./cmd/node-agent; else go build -o manager ./cmd; fi\n",
     );
     for (container, build_file, expected) in [
         (
             "image: x/beacon-operator, command: [/manager]",
-            twins,
+            two_managers,
             Some("cmd"),
         ),
         (
@@ -90,7 +91,7 @@ fn names_and_build_files_lead_to_a_main() {
         ),
         (
             "image: x/beacon-operator, command: [beacon-operator]",
-            stand_in,
+            fake_operator,
             Some("cmd"),
         ),
         (
@@ -157,7 +158,7 @@ fn names_and_build_files_lead_to_a_main() {
 }
 
 #[test]
-fn runs_must_name_a_main() {
+fn runs_must_name_a_main_package() {
     let run = Project::example().run(&["check", "--runs", "default/sidecar=cmd/beacon"]);
     assert_eq!(run.code, 2);
     assert!((run.stdout + &run.stderr).contains("the nearest is `cmd/beacon-operator`"));
