@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     start_logging();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(serve(Arc::new(config)));
-    // A check that is still running has gone back to the queue, and must not hold up the exit.
+    // A check that is still running has gone back to the queue, and must not delay the exit.
     runtime.shutdown_background();
     outcome.map(|()| ExitCode::SUCCESS)
 }
@@ -51,9 +51,10 @@ async fn serve(config: Arc<Config>) -> Result<()> {
         )
     })?;
 
-    let (options, private) = super::storage::open(&config).await?;
+    let (options, private_postgres) = super::storage::open(&config).await?;
     let db = store::pool(&options);
-    if private.is_some() {
+    if private_postgres.is_some() {
+        // No other replica uses this database, so any locked job was locked by our last run.
         store::jobs::release_all(&db).await?;
     }
     let served = Arc::new(Served::register(&db, &config.repositories).await?);
@@ -102,10 +103,10 @@ async fn serve(config: Arc<Config>) -> Result<()> {
 }
 
 fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {
-    let taken = commands::ALL
+    let enabled = commands::ALL
         .iter()
         .filter(|command| command.is_enabled(repository));
-    let help = taken.map(|command| web::CommandHelp {
+    let help = enabled.map(|command| web::CommandHelp {
         usage: format!("/{}", command.usage),
         summary: command.summary.to_owned(),
         who: command.who.to_owned(),
@@ -114,10 +115,8 @@ fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {
 }
 
 fn stop_on_signal() -> Result<CancellationToken> {
-    let (mut terminate, mut interrupt) = (
-        signal(SignalKind::terminate())?,
-        signal(SignalKind::interrupt())?,
-    );
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let stop = CancellationToken::new();
     let guard = stop.clone().drop_guard();
     tokio::spawn(async move {
@@ -131,7 +130,7 @@ fn stop_on_signal() -> Result<CancellationToken> {
     Ok(stop)
 }
 
-/// Logs are JSON lines, unless a person is watching.
+/// Logs are JSON lines, unless they go to a terminal.
 fn start_logging() {
     // Both libraries would log each failure a second time, and the queue would add the job's payload.
     let filter = EnvFilter::try_from_default_env()

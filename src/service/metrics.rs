@@ -17,7 +17,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 pub struct Metrics {
     registry: Registry,
     deliveries: Family<Labels<2>, Counter>,
-    answer_seconds: Timings,
+    delivery_seconds: Timings,
     jobs: Family<Labels<2>, Counter>,
     job_seconds: Timings,
     due_jobs: Family<Labels<1>, Gauge>,
@@ -28,73 +28,70 @@ pub struct Metrics {
 
 impl Metrics {
     fn new() -> Self {
-        fn add<M: prometheus_client::registry::Metric + Clone>(
-            to: &mut Registry,
-            name: &str,
-            help: &str,
-            metric: M,
-        ) -> M {
-            to.register(name, help, metric.clone());
-            metric
-        }
-        let timings = || {
-            Timings::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 3.0, 11)))
-        };
         let mut registry = Registry::with_prefix("bowsprit");
-        let to = &mut registry;
+        let deliveries = Family::default();
+        registry.register(
+            "deliveries",
+            "Webhooks and pushes, by outcome",
+            deliveries.clone(),
+        );
+        let delivery_seconds = timings();
+        registry.register(
+            "delivery_seconds",
+            "Time to answer a delivery",
+            delivery_seconds.clone(),
+        );
+        let jobs = Family::default();
+        registry.register("jobs", "Attempts at jobs, by outcome", jobs.clone());
+        let job_seconds = timings();
+        registry.register(
+            "job_seconds",
+            "Time that an attempt took",
+            job_seconds.clone(),
+        );
+        let due_jobs = Family::default();
+        registry.register(
+            "due_jobs",
+            "Jobs that are due and not running",
+            due_jobs.clone(),
+        );
+        let wait_seconds = Family::default();
+        registry.register(
+            "job_wait_seconds",
+            "How long the oldest due job has waited",
+            wait_seconds.clone(),
+        );
+        let failing_jobs = Family::default();
+        registry.register(
+            "failing_jobs",
+            "Jobs whose last attempt failed",
+            failing_jobs.clone(),
+        );
+        let database_up = Gauge::default();
+        registry.register(
+            "database_up",
+            "Whether Postgres answers",
+            database_up.clone(),
+        );
         Self {
-            deliveries: add(
-                to,
-                "deliveries",
-                "Webhooks and pushes, by outcome",
-                Family::default(),
-            ),
-            answer_seconds: add(
-                to,
-                "delivery_seconds",
-                "Time to answer a delivery",
-                timings(),
-            ),
-            jobs: add(
-                to,
-                "jobs",
-                "Attempts at jobs, by outcome",
-                Family::default(),
-            ),
-            job_seconds: add(to, "job_seconds", "Time that an attempt took", timings()),
-            due_jobs: add(
-                to,
-                "due_jobs",
-                "Jobs that are due and not running",
-                Family::default(),
-            ),
-            wait_seconds: add(
-                to,
-                "job_wait_seconds",
-                "How long the oldest due job has waited",
-                Family::default(),
-            ),
-            failing_jobs: add(
-                to,
-                "failing_jobs",
-                "Jobs whose last attempt failed",
-                Family::default(),
-            ),
-            database_up: add(
-                to,
-                "database_up",
-                "Whether Postgres answers",
-                Gauge::default(),
-            ),
             registry,
+            deliveries,
+            delivery_seconds,
+            jobs,
+            job_seconds,
+            due_jobs,
+            wait_seconds,
+            failing_jobs,
+            database_up,
         }
     }
 
+    /// Records that we answered a webhook or a Pub/Sub push.
     pub fn answered(&self, source: &'static str, outcome: &'static str, time: Duration) {
         self.deliveries
             .get_or_create(&[("source", source), ("outcome", outcome)])
             .inc();
-        self.answer_seconds
+        self.delivery_seconds
             .get_or_create(&[("source", source)])
             .observe(time.as_secs_f64());
     }
@@ -119,7 +116,12 @@ impl Metrics {
     pub fn text(&self) -> String {
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
-            .expect("a string takes any text");
+            .expect("writing to a string cannot fail");
         text
     }
+}
+
+/// Histograms with buckets from a millisecond to about a minute.
+fn timings() -> Timings {
+    Timings::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 3.0, 11)))
 }

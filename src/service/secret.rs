@@ -23,7 +23,7 @@ impl Secret {
         self.0.is_empty()
     }
 
-    /// Compares digests, so that the time taken tells neither content nor length.
+    /// Compares digests, so that the time it takes reveals neither the content nor the length.
     /// An empty secret matches nothing.
     pub fn matches(&self, offered: &str) -> bool {
         !self.is_empty()
@@ -31,11 +31,11 @@ impl Secret {
     }
 }
 
-/// 256 bits that nobody can guess, safe in an address and in a cookie.
+/// 256 random bits, as text that is safe in a URL and in a cookie.
 pub fn random() -> anyhow::Result<String> {
     let mut bytes = [0; 32];
     aws_lc_rs::rand::fill(&mut bytes)
-        .map_err(|_| anyhow::anyhow!("the system gave no random bytes"))?;
+        .map_err(|_| anyhow::anyhow!("cannot get random bytes from the operating system"))?;
     Ok(hex::encode(bytes))
 }
 

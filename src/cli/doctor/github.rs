@@ -1,6 +1,6 @@
-//! The App or the token, its installations and its webhook.
+//! Checks the App or the token, its installations and its webhook.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use chrono::{TimeDelta, Utc};
 
@@ -9,6 +9,8 @@ use crate::service::config::Config;
 use crate::service::config::app_access::Level;
 use crate::service::github::app::App;
 use crate::service::github::{Error, GitHub};
+
+const NETWORK_CURE: &str = "check github.api_url and this machine's network";
 
 pub async fn check(report: &mut Report, config: &Config) {
     let github = match GitHub::new(&config.github) {
@@ -25,78 +27,74 @@ pub async fn check(report: &mut Report, config: &Config) {
         }
     };
     if !github.is_app() {
-        return with_token(report, config, &github).await;
+        return check_token(report, config, &github).await;
     }
     let app = match github.app().await {
         Ok(app) => app,
         Err(error) => {
-            let cure = match error {
-                _ if error.is_permanent() => {
-                    "check that github.private_key is a key of the App github.app_id, and this machine's clock"
-                }
-                _ => "check github.api_url and this machine's network",
+            let cure = if error.is_permanent() {
+                "check that github.private_key is a key of the App github.app_id, and this machine's clock"
+            } else {
+                NETWORK_CURE
             };
             report.fault(error, cure);
             return report.unchecked("permissions, events and installations", "they need the App");
         }
     };
-    access(report, config, &app);
+    check_access(report, config, &app);
     for repository in &config.repositories {
-        installation(report, config, &github, &app, &repository.name).await;
+        check_installation(report, config, &github, &app, &repository.name).await;
     }
-    webhook(report, config, &github).await;
+    check_webhook(report, config, &github).await;
 }
 
-/// Each permission and event that is needed and not among these, with the feature that needs it.
-fn lacking(
+/// The permissions and events that the config needs and that are not among the given ones, each
+/// with the first feature that needs it.
+fn missing_access(
     config: &Config,
     permissions: &BTreeMap<String, String>,
     events: &[String],
 ) -> BTreeMap<String, &'static str> {
-    let mut lacking = BTreeMap::new();
+    let mut missing = BTreeMap::new();
     for feature in config.features() {
-        for (name, level) in feature.permissions {
-            if permissions
-                .get(*name)
-                .is_none_or(|granted| Level::of(granted) < *level)
-            {
-                lacking
-                    .entry(format!("the permission `{name}: {}`", level.as_str()))
-                    .or_insert(feature.name);
+        for (name, needed) in feature.permissions {
+            let granted = permissions.get(*name);
+            if granted.is_none_or(|granted| Level::of(granted) < *needed) {
+                let what = format!("the permission `{name}: {}`", needed.as_str());
+                missing.entry(what).or_insert(feature.name);
             }
         }
-        for event in feature
-            .events
-            .iter()
-            .filter(|event| !is_sent(event, permissions, events))
-        {
-            lacking
-                .entry(format!("the event `{event}`"))
-                .or_insert(feature.name);
+        for event in feature.events {
+            if !receives(event, permissions, events) {
+                let what = format!("the event `{event}`");
+                missing.entry(what).or_insert(feature.name);
+            }
         }
     }
-    lacking
+    missing
 }
 
-/// An App that may write checks is sent their re-runs without subscribing.
-fn is_sent(event: &str, permissions: &BTreeMap<String, String>, events: &[String]) -> bool {
-    events.iter().any(|own| own == event)
-        || event.starts_with("check_")
-            && permissions
-                .get("checks")
-                .is_some_and(|level| level == "write")
+fn receives(event: &str, permissions: &BTreeMap<String, String>, events: &[String]) -> bool {
+    // An App that may write checks receives their events without subscribing.
+    let writes_checks = permissions
+        .get("checks")
+        .is_some_and(|level| level == "write");
+    if event.starts_with("check_") && writes_checks {
+        return true;
+    }
+    events.iter().any(|subscribed| subscribed == event)
 }
 
-fn access(report: &mut Report, config: &Config, app: &App) {
+fn check_access(report: &mut Report, config: &Config, app: &App) {
     const PAGE: &str = "in the App's settings on GitHub, under Permissions & events";
-    let lacking = lacking(config, &app.permissions, &app.events);
-    if lacking.is_empty() {
+    let missing = missing_access(config, &app.permissions, &app.events);
+    if missing.is_empty() {
         report.ok(format!(
             "the App {} has each permission and event that the config needs",
             app.slug
         ));
     }
-    for (what, feature) in lacking {
+    for (what, feature) in missing {
         report.fault(
             format!("the App {} lacks {what}, for {feature}", app.slug),
             format!("add it {PAGE}"),
@@ -116,7 +114,7 @@ fn access(report: &mut Report, config: &Config, app: &App) {
     }
 }
 
-async fn installation(
+async fn check_installation(
     report: &mut Report,
     config: &Config,
     github: &GitHub,
@@ -136,12 +134,11 @@ async fn installation(
         }
         Err(error) => return report.unchecked(format!("the installation on {name}"), error),
     };
-    let unasked: BTreeSet<_> = lacking(config, &app.permissions, &app.events)
+    // What the App does not even ask for has been reported already.
+    let not_requested = missing_access(config, &app.permissions, &app.events);
+    let unaccepted: Vec<_> = missing_access(config, &found.permissions, &found.events)
         .into_keys()
-        .collect();
-    let unaccepted: Vec<_> = lacking(config, &found.permissions, &found.events)
-        .into_keys()
-        .filter(|what| !unasked.contains(what))
+        .filter(|what| !not_requested.contains_key(what))
         .collect();
     if found.suspended_at.is_some() {
         report.fault(
@@ -157,11 +154,11 @@ async fn installation(
             format!("have an owner review the App's request at {page}"),
         );
     } else {
-        repository(report, config, github, name).await;
+        check_repository(report, config, github, name).await;
     }
 }
 
-async fn repository(report: &mut Report, config: &Config, github: &GitHub, name: &str) {
+async fn check_repository(report: &mut Report, config: &Config, github: &GitHub, name: &str) {
     match github.repo(name).repository().await {
         Ok(found) if !found.full_name.eq_ignore_ascii_case(name) => report.warning(
             format!("{name} is now {}", found.full_name),
@@ -179,11 +176,11 @@ async fn repository(report: &mut Report, config: &Config, github: &GitHub, name:
                 "check its name, and the credentials' access to it",
             );
         }
-        Err(error) => report.fault(error, "check github.api_url and this machine's network"),
+        Err(error) => report.fault(error, NETWORK_CURE),
     }
 }
 
-async fn webhook(report: &mut Report, config: &Config, github: &GitHub) {
+async fn check_webhook(report: &mut Report, config: &Config, github: &GitHub) {
     match (github.webhook_url().await, config.link("/webhooks/github")) {
         (Ok(url), Some(ours)) if url != ours => report.warning(
             format!("the App's webhooks go to `{url}`, and `public_url` suggests {ours}"),
@@ -207,24 +204,24 @@ async fn webhook(report: &mut Report, config: &Config, github: &GitHub) {
             "the latest webhook was refused with 401",
             "give the App's webhook and github.webhook_secret the same secret",
         ),
-        // Expected until the server first runs: installing the App sends one.
+        // This is normal before the server first runs, because installing the App sends a webhook.
         Some(delivery) => report.warning(
             format!(
                 "the latest webhook ({}) failed with status {}",
                 delivery.event, delivery.status_code
             ),
-            "run `bowsprit serve`, and see that its address leads to it",
+            "run `bowsprit serve`, and check that GitHub can reach it at that URL",
         ),
     }
 }
 
-async fn with_token(report: &mut Report, config: &Config, github: &GitHub) {
+async fn check_token(report: &mut Report, config: &Config, github: &GitHub) {
     for settings in &config.repositories {
-        repository(report, config, github, &settings.name).await;
+        check_repository(report, config, github, &settings.name).await;
     }
     report.unchecked(
         "the token's right to write",
-        "only a write would show it; it needs to write pull requests and commit statuses",
+        "testing it would change something; it needs write access to pull requests and commit statuses",
     );
     let events: Vec<_> = config
         .app_events()

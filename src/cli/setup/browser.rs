@@ -1,4 +1,5 @@
-//! The browser's part of the manifest flow: a form that posts to GitHub, and the way back.
+//! The browser's part of registering an App: a form that posts the manifest to GitHub, and the
+//! page to which GitHub then redirects.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,32 +17,32 @@ use tokio::net::TcpListener;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::save::Place;
+use super::save::Destination;
 use crate::service::github::Settings;
 use crate::service::github::registration::{NewApp, convert_manifest};
 use crate::service::secret::{self, Secret};
 
-/// How long the browser gets to fetch its last answer.
-const FAREWELL: Duration = Duration::from_secs(2);
+/// How long the browser gets to receive the last response.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Flow {
     github: Settings,
     owner: String,
     manifest: Value,
-    /// Known only to whoever reads the terminal, so that no other page or user can plant an App.
+    /// Shown only in the terminal, so that no other page or user can give us an App of theirs.
     state: Secret,
-    place: Place,
-    ended: mpsc::Sender<Result<NewApp>>,
+    destination: Destination,
+    result: mpsc::Sender<Result<NewApp>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Visit {
+struct Parameters {
     state: String,
     code: String,
 }
 
-type Refusal = (StatusCode, String);
+type ErrorResponse = (StatusCode, String);
 
 /// Serves the form until an App is registered and its secrets are saved.
 pub async fn register(
@@ -49,7 +50,7 @@ pub async fn register(
     github: &Settings,
     owner: &str,
     mut manifest: Value,
-    place: Place,
+    destination: Destination,
 ) -> Result<NewApp> {
     let address = listener.local_addr()?;
     let state = secret::random()?;
@@ -60,14 +61,14 @@ pub async fn register(
         address.port()
     );
 
-    let (ended, mut outcome) = mpsc::channel(1);
+    let (result, mut results) = mpsc::channel(1);
     let flow = Flow {
         github: github.clone(),
         owner: owner.to_owned(),
         manifest,
         state: Secret::new(state),
-        place,
-        ended,
+        destination,
+        result,
     };
     let router = Router::new()
         .route("/", get(form))
@@ -76,9 +77,12 @@ pub async fn register(
     let server = axum::serve(listener, router.with_state(Arc::new(flow)))
         .with_graceful_shutdown(stop.clone().cancelled_owned());
     let server = tokio::spawn(server.into_future());
-    let app = outcome.recv().await.context("the page's server stopped")?;
+    let app = results
+        .recv()
+        .await
+        .context("the server for the browser stopped")?;
     stop.cancel();
-    _ = tokio::time::timeout(FAREWELL, server).await;
+    _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, server).await;
     app
 }
 
@@ -87,24 +91,25 @@ pub fn installation_page(app: &NewApp) -> String {
 }
 
 impl Flow {
-    fn admit(&self, visit: &Visit) -> Result<(), Refusal> {
-        let why = "This is not the address that `bowsprit setup` printed. Open that one.\n";
-        if self.state.matches(&visit.state) {
-            Ok(())
-        } else {
-            Err((StatusCode::FORBIDDEN, why.to_owned()))
+    fn check_state(&self, parameters: &Parameters) -> Result<(), ErrorResponse> {
+        if self.state.matches(&parameters.state) {
+            return Ok(());
         }
+        let message = "This is not the address that `bowsprit setup` printed. Open that one.\n";
+        Err((StatusCode::FORBIDDEN, message.to_owned()))
     }
 }
 
 async fn form(
     State(flow): State<Arc<Flow>>,
-    Query(visit): Query<Visit>,
-) -> Result<Markup, Refusal> {
-    flow.admit(&visit)?;
+    Query(parameters): Query<Parameters>,
+) -> Result<Markup, ErrorResponse> {
+    flow.check_state(&parameters)?;
     let action = |account: &str| {
-        flow.github
-            .web_link(&format!("{account}settings/apps/new?state={}", visit.state))
+        flow.github.web_link(&format!(
+            "{account}settings/apps/new?state={}",
+            parameters.state
+        ))
     };
     let permissions = flow.manifest["default_permissions"]
         .as_object()
@@ -136,15 +141,15 @@ fn text(value: &Value) -> &str {
 
 async fn registered(
     State(flow): State<Arc<Flow>>,
-    Query(visit): Query<Visit>,
-) -> Result<Redirect, Refusal> {
-    flow.admit(&visit)?;
-    // In a task of its own, so that closing the tab cannot lose the secrets.
-    let finished = tokio::spawn(async move { finish(&flow, &visit.code).await }).await;
+    Query(parameters): Query<Parameters>,
+) -> Result<Redirect, ErrorResponse> {
+    flow.check_state(&parameters)?;
+    // Closing the tab cancels this handler, which must not lose the secrets. So use a separate task.
+    let finished = tokio::spawn(async move { finish(&flow, &parameters.code).await }).await;
     finished.unwrap_or_else(|error| Err((StatusCode::INTERNAL_SERVER_ERROR, error.to_string())))
 }
 
-async fn finish(flow: &Flow, code: &str) -> Result<Redirect, Refusal> {
+async fn finish(flow: &Flow, code: &str) -> Result<Redirect, ErrorResponse> {
     let app = convert_manifest(&flow.github, code)
         .await
         .map_err(|error| {
@@ -156,11 +161,11 @@ async fn finish(flow: &Flow, code: &str) -> Result<Redirect, Refusal> {
             eprintln!("{error}. {cure}.");
             (StatusCode::BAD_GATEWAY, format!("{error}. {cure}.\n"))
         })?;
-    let saved = flow.place.save_secrets(&app);
-    let answer = match &saved {
+    let saved = flow.destination.save_secrets(&app);
+    let response = match &saved {
         Ok(()) => Ok(Redirect::to(&installation_page(&app))),
         Err(error) => Err((StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}\n"))),
     };
-    _ = flow.ended.try_send(saved.map(|()| app));
-    answer
+    _ = flow.result.try_send(saved.map(|()| app));
+    response
 }

@@ -50,25 +50,32 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let manifest = manifest(&config, owner).with_context(|| {
         format!("GitHub needs an address for its webhooks; set `public_url` in {path}")
     })?;
-    // GitHub gives out the secrets once, so there must be a place for them before it is asked.
-    let place = save::Place::prepare(&args.config)?;
+    // GitHub reveals the secrets only once, so first make sure that we can save them.
+    let destination = save::Destination::prepare(&args.config)?;
 
     let app = tokio::runtime::Runtime::new()?.block_on(async {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, args.port.unwrap_or(0)))
             .await
             .context("cannot listen for the browser; give another --port")?;
-        browser::register(listener, &config.github, owner, manifest, place.clone()).await
+        browser::register(
+            listener,
+            &config.github,
+            owner,
+            manifest,
+            destination.clone(),
+        )
+        .await
     })?;
 
     println!(
         "Registered App {}. Its secrets are in {}.",
         app.id,
-        place.secrets.display()
+        destination.secrets_dir.display()
     );
-    if let Err(error) = place.add_to_config(&app) {
+    if let Err(error) = destination.add_to_config(&app) {
         println!(
             "{path} is unchanged ({error:#}). Put this under its [github]:\n\n{}",
-            save::settings(&app)
+            save::config_lines(&app)
         );
     }
     println!(
@@ -93,7 +100,7 @@ fn manifest(config: &Config, owner: &str) -> Option<Value> {
         .map(|(name, level)| (name, level.as_str()))
         .collect();
     Some(json!({
-        // Names are unique across GitHub, whose page lets the user choose another.
+        // If the name is taken, GitHub's page lets the user choose another.
         "name": format!("bowsprit-{owner}").chars().take(MAX_APP_NAME).collect::<String>(),
         "description": "Checks the Helm chart's RBAC, and reports builds on pull requests.",
         "url": config.link("/")?,

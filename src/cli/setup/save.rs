@@ -1,4 +1,4 @@
-//! Keeps a new App: its secrets in files that only their owner can read, and the rest in the config.
+//! Saves a new App: its secrets in files that only their owner can read, and the rest in the config.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::Write;
@@ -9,17 +9,17 @@ use anyhow::{Context, Result, ensure};
 
 use crate::service::github::registration::NewApp;
 
-/// Beside the config. What is in `deploy/` mounts the secrets under this name too.
+/// The directory beside the config. The files in `deploy/` mount the secrets under this name too.
 const DIRECTORY: &str = "secrets";
 const KEYS: [&str; 3] = ["private_key", "webhook_secret", "client_secret"];
 
 #[derive(Clone)]
-pub struct Place {
+pub struct Destination {
     config: PathBuf,
-    pub secrets: PathBuf,
+    pub secrets_dir: PathBuf,
 }
 
-impl Place {
+impl Destination {
     pub fn prepare(config: &Path) -> Result<Self> {
         let secrets = config.with_file_name(DIRECTORY);
         let unwritable = || format!("cannot write to {}", secrets.display());
@@ -37,33 +37,22 @@ impl Place {
                 path.display()
             );
         }
-        // The config often sits in a clone.
+        // The config is often inside a git clone.
         let ignore = secrets.join(".gitignore");
         if !ignore.exists() {
             fs::write(ignore, "*\n").with_context(unwritable)?;
         }
         Ok(Self {
             config: config.to_owned(),
-            secrets,
+            secrets_dir: secrets,
         })
     }
 
     pub fn save_secrets(&self, app: &NewApp) -> Result<()> {
-        for (key, secret) in
-            KEYS.into_iter()
-                .zip([&app.pem, &app.webhook_secret, &app.client_secret])
-        {
-            let path = self.secrets.join(key);
-            let file = File::options()
-                .write(true)
-                .create_new(true)
-                .mode(0o600)
-                .open(&path);
-            file.and_then(|mut file| {
-                file.write_all(secret.expose().as_bytes())
-                    .and_then(|()| file.sync_all())
-            })
-            .with_context(|| {
+        let secrets = [&app.pem, &app.webhook_secret, &app.client_secret];
+        for (key, secret) in KEYS.into_iter().zip(secrets) {
+            let path = self.secrets_dir.join(key);
+            write_private_file(&path, secret.expose()).with_context(|| {
                 format!(
                     "cannot write {}; delete the App at {} and start again",
                     path.display(),
@@ -77,7 +66,7 @@ impl Place {
     /// Adds lines and changes none, so that the file keeps its comments.
     pub fn add_to_config(&self, app: &NewApp) -> Result<()> {
         let path = self.config.canonicalize()?;
-        let text = with_github_settings(&fs::read_to_string(&path)?, &settings(app))?;
+        let text = with_github_settings(&fs::read_to_string(&path)?, &config_lines(app))?;
         let mut file = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
         file.as_file()
             .set_permissions(path.metadata()?.permissions())?;
@@ -87,8 +76,18 @@ impl Place {
     }
 }
 
+fn write_private_file(path: &Path, text: &str) -> std::io::Result<()> {
+    let mut file = File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.sync_all()
+}
+
 /// The lines that belong under `[github]`.
-pub fn settings(app: &NewApp) -> String {
+pub fn config_lines(app: &NewApp) -> String {
     let files = KEYS
         .map(|key| format!("{key}_file = \"{DIRECTORY}/{key}\"\n"))
         .concat();
@@ -117,7 +116,7 @@ fn with_github_settings(config: &str, settings: &str) -> Result<String> {
         table
             .get("github")
             .is_some_and(|github| github.get("app_id").is_some()),
-        "its [github] was not found"
+        "cannot find its [github] section"
     );
     Ok(text)
 }
@@ -127,7 +126,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn adds_to_the_section_or_makes_it() {
+    fn adds_to_the_github_section_or_creates_it() {
         let add = |config| with_github_settings(config, "app_id = 1\n").ok();
         assert_eq!(
             add("[github] # ours\na = 2\n").unwrap(),

@@ -13,7 +13,7 @@ pub struct Line {
 }
 
 impl Line {
-    /// Whether it takes a command back: `/remove-NAME`, `/unhold` or `/NAME cancel`.
+    /// Whether it cancels an earlier command: `/remove-NAME`, `/unhold` or `/NAME cancel`.
     pub fn is_cancel(&self) -> bool {
         let mut words = self.arguments.split(|c: char| !c.is_alphanumeric());
         self.name.starts_with("remove-")
@@ -26,62 +26,72 @@ impl Line {
 
 /// The commands that start a line, outside quotes, code and HTML.
 pub fn lines(body: &str) -> Vec<Line> {
-    outside(body, &inert_ranges(body, true))
+    commands_outside(
+        body,
+        &ranges_of(body, |event| is_code_or_html(event) || is_quote(event)),
+    )
 }
 
-/// A description is usually a filled-in template. People indent its lines, and pick one out of a
-/// quote by deleting its `>`, which Markdown still takes for part of the quote.
+/// Like [`lines`], but for a description, which is usually a filled-in template. People indent its
+/// lines. They also choose a line of a quote by deleting its `>`, which Markdown still counts as
+/// part of the quote.
 pub fn description_lines(body: &str) -> Vec<Line> {
-    let body = body
-        .lines()
-        .map(str::trim_start)
-        .collect::<Vec<_>>()
-        .join("\n");
-    outside(&body, &inert_ranges(&body, false))
+    let unindented: Vec<_> = body.lines().map(str::trim_start).collect();
+    let body = unindented.join("\n");
+    commands_outside(&body, &ranges_of(&body, is_code_or_html))
 }
 
-fn outside(body: &str, inert: &[Range<usize>]) -> Vec<Line> {
-    let mut offset = 0;
-    body.split_inclusive('\n')
-        .filter_map(|line| {
-            let start = offset + line.len() - line.trim_start().len();
-            offset += line.len();
-            let before = inert.partition_point(|range| range.start <= start);
-            if before > 0 && inert[before - 1].contains(&start) {
-                None
-            } else {
-                command(line)
-            }
-        })
-        .collect()
+/// `ignored` must be sorted and must not overlap.
+fn commands_outside(body: &str, ignored: &[Range<usize>]) -> Vec<Line> {
+    let mut commands = Vec::new();
+    let mut line_start = 0;
+    for line in body.split_inclusive('\n') {
+        let text_start = line_start + line.len() - line.trim_start().len();
+        line_start += line.len();
+        let next = ignored.partition_point(|range| range.end <= text_start);
+        let is_ignored = ignored
+            .get(next)
+            .is_some_and(|range| range.contains(&text_start));
+        if !is_ignored && let Some(command) = parse_line(line) {
+            commands.push(command);
+        }
+    }
+    commands
 }
 
-fn command(line: &str) -> Option<Line> {
+fn parse_line(line: &str) -> Option<Line> {
     let line = line.trim().strip_prefix('/')?;
     let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    is_name.then(|| Line {
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        return None;
+    }
+    Some(Line {
         name: name.to_ascii_lowercase(),
         arguments: arguments.trim().to_owned(),
     })
 }
 
-/// The outermost parts of `body` in which a command is only being shown, in order.
-fn inert_ranges(body: &str, whole_quotes: bool) -> Vec<Range<usize>> {
+/// The byte ranges of the outermost Markdown elements that match, in order.
+fn ranges_of(body: &str, matches: impl Fn(&Event<'_>) -> bool) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = Vec::new();
     for (event, range) in Parser::new(body).into_offset_iter() {
-        let is_inert = match event {
-            Event::Start(Tag::BlockQuote(_)) => whole_quotes,
-            Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)
-            | Event::Code(_)
-            | Event::InlineHtml(_) => true,
-            _ => false,
-        };
-        if is_inert && ranges.last().is_none_or(|last| last.end <= range.start) {
+        let is_nested = ranges.last().is_some_and(|last| range.start < last.end);
+        if matches(&event) && !is_nested {
             ranges.push(range);
         }
     }
     ranges
+}
+
+fn is_code_or_html(event: &Event<'_>) -> bool {
+    matches!(
+        event,
+        Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) | Event::Code(_) | Event::InlineHtml(_)
+    )
+}
+
+fn is_quote(event: &Event<'_>) -> bool {
+    matches!(event, Event::Start(Tag::BlockQuote(_)))
 }
 
 #[cfg(test)]
@@ -111,7 +121,7 @@ mod tests {
     }
 
     #[test]
-    fn a_command_that_is_only_shown_is_none() {
+    fn ignores_commands_in_quotes_code_html_and_running_text() {
         for body in [
             "> /retest",
             "> said\n/retest",
@@ -145,21 +155,18 @@ mod tests {
     }
 
     #[test]
-    fn tells_a_cancel_from_a_reason() {
+    fn only_the_first_word_can_cancel() {
         let is_cancel = |body| lines(body)[0].is_cancel();
-        assert!(
-            [
-                "/hold Cancel",
-                "/hold cancel, all is well",
-                "/unhold",
-                "/remove-lgtm"
-            ]
-            .map(is_cancel)
-                == [true; 4]
-        );
-        assert!(
-            ["/hold", "/hold cancellation is broken", "/hold or cancel"].map(is_cancel)
-                == [false; 3]
-        );
+        for body in [
+            "/hold Cancel",
+            "/hold cancel, all is well",
+            "/unhold",
+            "/remove-lgtm",
+        ] {
+            assert!(is_cancel(body), "{body}");
+        }
+        for body in ["/hold", "/hold cancellation is broken", "/hold or cancel"] {
+            assert!(!is_cancel(body), "{body}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Who we are, and the App's own webhook deliveries.
+//! Our own identity on GitHub, and the App's own webhook deliveries.
 
 use std::collections::BTreeMap;
 

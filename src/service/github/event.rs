@@ -10,7 +10,6 @@ use super::text::nullable;
 use super::users::User;
 use crate::service::model::ids::{CommitSha, InstallationId, PullRequestNumber};
 
-/// A delivery that concerns us.
 #[derive(Debug)]
 pub struct Webhook {
     pub repository: Repository,
@@ -22,7 +21,7 @@ pub struct Webhook {
 #[derive(Debug)]
 pub enum Event {
     PullRequest(Box<PullRequestEvent>),
-    /// In a pull request's conversation. The payload does not name the head commit.
+    /// A comment in a pull request's conversation. Its payload does not name the head commit.
     Comment {
         action: CommentAction,
         number: PullRequestNumber,
@@ -33,7 +32,7 @@ pub enum Event {
         number: PullRequestNumber,
         review: Review,
     },
-    /// On a line of the diff.
+    /// A comment on a line of the diff.
     ReviewComment {
         action: CommentAction,
         number: PullRequestNumber,
@@ -42,12 +41,12 @@ pub enum Event {
     Push {
         branch: String,
     },
-    /// Someone asked for one check (`name`) or all to run again.
+    /// Someone asked to rerun the check called `name`, or all checks if that is `None`.
     Rerun {
         commit: CommitSha,
         name: Option<String>,
     },
-    /// Renamed, transferred, or made public or private.
+    /// The repository was renamed, transferred, or made public or private.
     RepositoryChanged,
     Other,
 }
@@ -121,7 +120,7 @@ impl Webhook {
             "check_run" | "check_suite" => Payload::rerun,
             "repository" => |_| Ok(Event::RepositoryChanged),
             _ => {
-                // Other events reuse the same field names for other shapes.
+                // Other events use our field names for other types, so only check that it is JSON.
                 serde_json::from_slice::<IgnoredAny>(json)?;
                 return Ok(Self {
                     repository: Repository::default(),
@@ -207,6 +206,7 @@ impl Payload {
             .pull_request
             .take()
             .ok_or(Malformed::Missing("pull_request"))?;
+        // Some payloads give the number only beside the pull request.
         pull.number = pull.number.max(self.number);
         if pull.number.0 > 0 {
             Ok(pull)
@@ -297,34 +297,31 @@ impl Payload {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::Value;
+#[path = "../../../tests/integration/sim/published.rs"]
+mod published;
 
+#[cfg(test)]
+mod tests {
     use super::*;
 
     #[test]
     fn accepts_every_published_example() {
-        let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/github/webhooks");
-        let Ok(files) = std::fs::read_dir(directory) else {
-            return eprintln!("skipped: {directory} is absent");
-        };
-        for path in files.map(|file| file.unwrap().path()) {
-            let name = path.file_stem().unwrap().to_str().unwrap();
-            for example in
-                serde_json::from_slice::<Vec<Value>>(&std::fs::read(&path).unwrap()).unwrap()
-            {
-                let webhook = Webhook::parse(name, example.to_string().as_bytes()).unwrap();
-                if example["action"] == "opened" {
+        let mut opened = 0;
+        for (name, examples) in published::webhook_examples() {
+            for example in examples {
+                let webhook = Webhook::parse(&name, example.to_string().as_bytes())
+                    .unwrap_or_else(|error| panic!("{name}: {error}"));
+                if name == "pull_request" && example["action"] == "opened" {
                     let Event::PullRequest(event) = webhook.event else {
                         panic!("{webhook:?}")
                     };
-                    assert_eq!(
-                        event.pull.head.sha.0,
-                        example["pull_request"]["head"]["sha"]
-                    );
+                    let head = &example["pull_request"]["head"]["sha"];
+                    assert_eq!(event.pull.head.sha.0, *head);
+                    opened += 1;
                 }
             }
         }
+        assert!(opened > 0);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Signing a person in, by the web flow with PKCE.
+//! Signs a person in to the dashboard, with OAuth's web flow and PKCE.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use http::header;
@@ -51,7 +51,7 @@ impl OAuth<'_> {
             .web_link(&format!("login/oauth/authorize?{query}"))
     }
 
-    /// Who came back with `code`. Their token is used for this one question, and dropped.
+    /// The user whom GitHub sent back with `code`. Their token is used only to ask for their name.
     pub async fn identify(&self, callback: &str, code: &str, verifier: &str) -> Result<User> {
         #[derive(Deserialize)]
         struct Reply {

@@ -1,4 +1,4 @@
-//! The App's registration: making it from a manifest, and reading it back.
+//! Registers an App from a manifest, and reads its settings back.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ pub struct NewApp {
     pub webhook_secret: Secret,
 }
 
-/// What a repository's owner has accepted, which can lag behind what the App asks for.
+/// What a repository's owner has granted the App. It can be less than the App now asks for.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Installation {
@@ -32,7 +32,7 @@ pub struct Installation {
     pub suspended_at: Option<String>,
 }
 
-/// Trades the code that GitHub gave the browser for the App. It takes no credentials.
+/// Exchanges the code that GitHub gave the browser for the new App. This needs no credentials.
 pub async fn convert_manifest(settings: &Settings, code: &str) -> Result<NewApp> {
     const CALL: &str = "the registration's code";
     let api = settings.api_url.as_str().trim_end_matches('/');

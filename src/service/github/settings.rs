@@ -39,7 +39,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// The address of `path` on GitHub's web host.
+    /// The URL of `path` on GitHub's web host.
     pub fn web_link(&self, path: &str) -> String {
         format!("{}/{path}", self.web_url.as_str().trim_end_matches('/'))
     }

@@ -1,4 +1,4 @@
-//! A webhook's signature, worked out as its body arrives.
+//! Verifies a webhook's signature while its body streams in.
 
 use aws_lc_rs::constant_time::verify_slices_are_equal;
 use aws_lc_rs::hmac;
@@ -10,19 +10,25 @@ pub struct Signature(Vec<hmac::Context>);
 
 impl Signature {
     pub fn new(settings: &Settings) -> Self {
-        let secrets =
-            std::iter::once(&settings.webhook_secret).chain(&settings.previous_webhook_secret);
-        let keys = secrets
-            .filter(|secret| !secret.is_empty())
-            .map(|secret| hmac::Key::new(hmac::HMAC_SHA256, secret.expose().as_bytes()));
-        Self(keys.map(|key| hmac::Context::with_key(&key)).collect())
+        let mut secrets = vec![&settings.webhook_secret];
+        secrets.extend(&settings.previous_webhook_secret);
+        let mut contexts = Vec::new();
+        for secret in secrets {
+            if !secret.is_empty() {
+                let key = hmac::Key::new(hmac::HMAC_SHA256, secret.expose().as_bytes());
+                contexts.push(hmac::Context::with_key(&key));
+            }
+        }
+        Self(contexts)
     }
 
     pub fn feed(&mut self, chunk: &[u8]) {
-        self.0.iter_mut().for_each(|context| context.update(chunk));
+        for context in &mut self.0 {
+            context.update(chunk);
+        }
     }
 
-    /// `header` is `X-Hub-Signature-256`. Takes constant time.
+    /// `header` is `X-Hub-Signature-256`. The comparison takes constant time.
     pub fn matches(self, header: &str) -> bool {
         let Some(digest) = header
             .strip_prefix("sha256=")
@@ -46,15 +52,15 @@ mod tests {
         for key in ["webhook_secret", "previous_webhook_secret"] {
             let settings =
                 toml::from_str(&format!("{key} = \"It's a Secret to Everybody\"")).unwrap();
-            let of = |end: &[u8]| {
+            let signed = |end: &[u8]| {
                 let mut signature = Signature::new(&settings);
                 signature.feed(b"Hello, ");
                 signature.feed(end);
                 signature
             };
-            assert!(of(b"World!").matches(header));
-            assert!(!of(b"World?").matches(header));
-            assert!(!of(b"World!").matches("sha256="));
+            assert!(signed(b"World!").matches(header));
+            assert!(!signed(b"World?").matches(header));
+            assert!(!signed(b"World!").matches("sha256="));
         }
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Lack<'a> {
 
 pub fn description(lacks: &[Lack<'_>]) -> String {
     if lacks.is_empty() {
-        return "Review lacks nothing.".into();
+        return "Approved and ready to merge.".into();
     }
     lacks.iter().map(Lack::brief).collect::<Vec<_>>().join(" ")
 }

@@ -17,7 +17,7 @@ const IN_USE_FOR: Duration = Duration::from_secs(600);
 /// Never returns.
 pub async fn run(bot: &Bot) {
     loop {
-        if let Err(error) = tidy(bot).await {
+        if let Err(error) = apply_retention(bot).await {
             tracing::warn!(
                 error = format!("{error:#}"),
                 "could not apply the retention settings"
@@ -27,65 +27,74 @@ pub async fn run(bot: &Bot) {
     }
 }
 
-async fn tidy(bot: &Bot) -> Result<()> {
-    let (retention, caches) = (
-        bot.config.retention,
-        [bot.config.git_cache(), bot.config.render_cache()],
-    );
-    tokio::task::spawn_blocking(move || trim(&caches, u64::from(retention.cache_mib) << 20))
-        .await?;
+async fn apply_retention(bot: &Bot) -> Result<()> {
+    let retention = bot.config.retention;
+    let caches = [bot.config.git_cache(), bot.config.render_cache()];
+    let max_bytes = u64::from(retention.cache_mib) * 1024 * 1024;
+    tokio::task::spawn_blocking(move || trim_caches(&caches, max_bytes)).await?;
     store::failures::delete_excerpts_older_than(&bot.db, retention.log_days, EXCERPT_HEADING)
         .await?;
     store::jobs::delete_abandoned(&bot.db, retention.payload_days).await?;
     store::deliveries::delete_older_than(&bot.db, retention.payload_days).await
 }
 
-/// A render's file, or a repository's directory.
-struct Cached {
+/// A rendered chart's file, or a git mirror's directory.
+struct Entry {
     path: PathBuf,
     bytes: u64,
-    written: SystemTime,
+    last_written: SystemTime,
 }
 
-/// Removes the entries that were written longest ago, until the rest fit in `cap` bytes.
-fn trim(caches: &[PathBuf], cap: u64) {
-    let entries = caches
-        .iter()
-        .filter_map(|cache| fs::read_dir(cache).ok())
-        .flatten()
-        .flatten();
-    let mut cached: Vec<_> = entries.map(|entry| measure(&entry.path())).collect();
-    cached.sort_by_key(|entry| entry.written);
-    let mut total: u64 = cached.iter().map(|entry| entry.bytes).sum();
-    for entry in cached {
-        if total <= cap || entry.written.elapsed().unwrap_or_default() < IN_USE_FOR {
+/// Removes the entries that were written longest ago, until the rest fit in `max_bytes`.
+fn trim_caches(caches: &[PathBuf], max_bytes: u64) {
+    let mut entries = Vec::new();
+    for cache in caches {
+        let Ok(children) = fs::read_dir(cache) else {
+            continue;
+        };
+        entries.extend(children.flatten().map(|child| measure(&child.path())));
+    }
+    entries.sort_by_key(|entry| entry.last_written);
+    let mut total: u64 = entries.iter().map(|entry| entry.bytes).sum();
+    for entry in entries {
+        let may_be_in_use = entry.last_written.elapsed().unwrap_or_default() < IN_USE_FOR;
+        if total <= max_bytes || may_be_in_use {
             break;
         }
-        // Moved aside first, so that nobody ever finds half of a repository under its name.
-        let doomed = entry.path.with_extension("evicted");
-        let _ = fs::rename(&entry.path, &doomed);
-        let _ = fs::remove_file(&doomed).or_else(|_| fs::remove_dir_all(&doomed));
+        evict(&entry.path);
         total -= entry.bytes;
     }
 }
 
-fn measure(path: &Path) -> Cached {
+/// Renames it first, so that nobody finds a half-deleted mirror under the mirror's name.
+fn evict(path: &Path) {
+    let evicted = path.with_extension("evicted");
+    _ = fs::rename(path, &evicted);
+    if evicted.is_dir() {
+        _ = fs::remove_dir_all(&evicted);
+    } else {
+        _ = fs::remove_file(&evicted);
+    }
+}
+
+fn measure(path: &Path) -> Entry {
+    let mut bytes = 0;
+    let mut last_written = None;
     let walk = ignore::WalkBuilder::new(path)
         .standard_filters(false)
         .build();
-    let files: Vec<_> = walk
-        .flatten()
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(fs::Metadata::is_file)
-        .collect();
-    Cached {
+    for file in walk.flatten() {
+        if let Ok(metadata) = file.metadata()
+            && metadata.is_file()
+        {
+            bytes += metadata.len();
+            last_written = last_written.max(metadata.modified().ok());
+        }
+    }
+    Entry {
         path: path.to_owned(),
-        bytes: files.iter().map(fs::Metadata::len).sum(),
-        written: files
-            .iter()
-            .filter_map(|file| file.modified().ok())
-            .max()
-            .unwrap_or_else(SystemTime::now),
+        bytes,
+        last_written: last_written.unwrap_or_else(SystemTime::now),
     }
 }
 
@@ -94,7 +103,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_oldest_entries_go_and_those_in_use_stay() {
+    fn the_oldest_entries_are_removed_and_those_in_use_are_kept() {
         let cache = tempfile::tempdir().unwrap();
         fs::create_dir(cache.path().join("oldest")).unwrap();
         for (name, hours) in [("oldest/pack", 3), ("older", 2), ("old", 1), ("fresh", 0)] {
@@ -103,8 +112,8 @@ mod tests {
             file.set_modified(SystemTime::now() - Duration::from_secs(hours * 3600))
                 .unwrap();
         }
-        let left_under = |cap| {
-            trim(&[cache.path().to_owned()], cap);
+        let left_after_trimming_to = |cap| {
+            trim_caches(&[cache.path().to_owned()], cap);
             let mut names: Vec<_> = fs::read_dir(&cache)
                 .unwrap()
                 .map(|entry| entry.unwrap().file_name())
@@ -112,7 +121,7 @@ mod tests {
             names.sort();
             names
         };
-        assert_eq!(left_under(250), ["fresh", "old"]);
-        assert_eq!(left_under(0), ["fresh"]);
+        assert_eq!(left_after_trimming_to(250), ["fresh", "old"]);
+        assert_eq!(left_after_trimming_to(0), ["fresh"]);
     }
 }

@@ -1,16 +1,16 @@
-//! A pull request's RBAC verdict.
+//! The RBAC check on a pull request.
 
 use super::harness::{RBAC, Scene, Setup};
 use crate::sim::{Auth, Change, Fault, Push};
 
-fn without_status(scene: &Scene) -> Change {
+fn drop_status_rule(scene: &Scene) -> Change {
     scene.replacing(RBAC, "[beacons/status]", "[beacons]")
 }
 
 #[test]
-fn a_fork_that_drops_a_rule_fails_until_it_is_mended() {
+fn a_fork_that_drops_a_rule_fails_until_it_is_fixed() {
     let scene = Setup::example().start();
-    let pull = scene.repo.open_pull("author", without_status(&scene));
+    let pull = scene.repo.open_pull("author", drop_status_rule(&scene));
     let check = pull.wait_for_check();
     assert_eq!(
         (check.name.as_str(), check.conclusion.as_str()),
@@ -38,7 +38,7 @@ fn a_fork_that_drops_a_rule_fails_until_it_is_mended() {
 }
 
 #[test]
-fn each_push_is_judged_by_its_own_code() {
+fn each_push_is_checked_against_its_own_code() {
     const CONTROLLER: &str = "pkg/controller/beacon.go";
     let scene = Setup::example().start();
     let pull = scene
@@ -52,7 +52,7 @@ fn each_push_is_judged_by_its_own_code() {
 }
 
 #[test]
-fn a_prohibition_holds_for_a_branch_that_is_older_than_it() {
+fn a_never_rule_applies_to_a_branch_that_was_created_before_it() {
     let scene = Setup::example().start();
     let pull = scene
         .repo
@@ -67,9 +67,9 @@ fn a_prohibition_holds_for_a_branch_that_is_older_than_it() {
 }
 
 #[test]
-fn a_sound_change_gets_a_check_and_no_comment_even_over_old_debt() {
+fn a_good_change_passes_without_a_comment_even_if_the_base_has_findings() {
     let scene = Setup::example().start();
-    scene.repo.push(without_status(&scene));
+    scene.repo.push(drop_status_rule(&scene));
     let pull = scene
         .repo
         .open_pull("author", Change::none().write("NOTES.md", "Notes.\n"));
@@ -95,7 +95,7 @@ fn a_sound_change_gets_a_check_and_no_comment_even_over_old_debt() {
 fn the_merge_base_is_found_however_far_the_base_has_moved() {
     let scene = Setup::example().start();
     scene.sim.hold();
-    scene.repo.push(without_status(&scene));
+    scene.repo.push(drop_status_rule(&scene));
     let merge_base = scene.repo.head();
     let pull = scene
         .repo
@@ -144,7 +144,7 @@ fn a_chart_that_does_not_render_fails_with_its_file_and_line() {
 }
 
 #[test]
-fn a_repository_with_no_chart_is_recorded_and_is_not_called_a_pass() {
+fn a_repository_with_no_chart_gets_a_neutral_check() {
     let scene = Scene::start();
     let pull = scene
         .repo
@@ -185,7 +185,7 @@ fn with_a_token_a_private_repository_gets_a_commit_status() {
 }
 
 #[test]
-fn a_refused_comment_keeps_no_verdict_back_however_many_lines_it_marks() {
+fn the_check_run_has_all_its_annotations_even_if_the_comment_is_refused() {
     let scene = Setup::example().start();
     scene
         .sim
@@ -200,7 +200,7 @@ fn a_refused_comment_keeps_no_verdict_back_however_many_lines_it_marks() {
     let bindings: String = (0..60).map(binding).collect();
     let pull = scene.repo.open_pull(
         "author",
-        without_status(&scene).write("chart/templates/b.yaml", bindings),
+        drop_status_rule(&scene).write("chart/templates/b.yaml", bindings),
     );
     assert_eq!(pull.wait_for_check().conclusion, "failure");
     scene.settle();

@@ -1,4 +1,4 @@
-//! The ways of GitHub's and Google's APIs that no story meets by itself.
+//! Behaviour of GitHub's and Google's APIs that the other tests do not happen to meet.
 
 use super::harness::{Request, Scene, Setup};
 use crate::sim::{Change, CommentControl, Fault, Limits, Trigger};
@@ -17,6 +17,19 @@ fn an_expired_token_is_renewed_and_a_write_follows_an_unannounced_rename() {
 }
 
 #[test]
+fn jobs_share_one_installation_token() {
+    let scene = Scene::start();
+    for _ in 0..3 {
+        scene.repo.open_pull("author", Change::none());
+    }
+    scene.settle();
+    let calls = scene.sim.calls();
+    let is_token_request = |path: &str| path.ends_with("/access_tokens");
+    let requests = calls.iter().filter(|call| is_token_request(&call.path));
+    assert_eq!(requests.count(), 1);
+}
+
+#[test]
 fn our_comment_is_found_on_a_later_page() {
     let scene = Scene::start();
     scene.sim.set_limits(Limits {
@@ -32,7 +45,7 @@ fn our_comment_is_found_on_a_later_page() {
 }
 
 #[test]
-fn no_call_is_made_while_the_rate_limit_is_spent() {
+fn no_call_is_made_while_the_rate_limit_is_used_up() {
     let scene = Scene::start();
     let pulls = [(); 3].map(|()| scene.repo.open_pull("author", Change::none()));
     scene.settle();
@@ -56,7 +69,7 @@ fn no_call_is_made_while_the_rate_limit_is_spent() {
 }
 
 #[test]
-fn of_a_long_log_the_end_is_read_from_either_home() {
+fn the_end_of_a_long_log_is_read_from_storage_or_from_cloud_logging() {
     let trigger = |name| Trigger::pull_request(name, CommentControl::Nobody);
     let triggers = vec![trigger("stored"), trigger("logged").with_cloud_logging()];
     let scene = Setup {
@@ -84,7 +97,7 @@ fn of_a_long_log_the_end_is_read_from_either_home() {
 }
 
 #[test]
-fn googles_keys_are_fetched_once_and_without_them_a_push_is_to_be_sent_again() {
+fn googles_keys_are_fetched_once_and_a_push_gets_503_while_they_are_unavailable() {
     let mut scene = Scene::start();
     let (_, messages) = scene
         .sim
@@ -94,7 +107,11 @@ fn googles_keys_are_fetched_once_and_without_them_a_push_is_to_be_sent_again() {
         scene.sim.sign(messages.last().unwrap()),
     );
     let send = || Request::delivery(&url, &push).send().status;
-    std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(|| assert!(send() < 300))));
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| assert!(send() < 300));
+        }
+    });
     assert_eq!(
         scene
             .sim

@@ -177,7 +177,7 @@ impl Gatherer<'_> {
         }
         let mut approval = Approval::new(
             &base.owners,
-            changed.paths().into_iter(),
+            changed.paths(),
             changed.complete,
             &author,
             approving,

@@ -5,7 +5,7 @@ use crate::sim::Fault;
 
 const APPROVE: &str = "review = ['approve']";
 
-fn owned() -> Setup {
+fn with_owners() -> Setup {
     with_files(&[
         (
             "OWNERS",
@@ -21,8 +21,8 @@ fn owned() -> Setup {
 }
 
 #[test]
-fn one_notifier_follows_the_approvals_of_both_sides_of_a_rename() {
-    let scene = start(owned(), APPROVE);
+fn a_rename_needs_approval_of_both_paths_and_one_notifier_tracks_it() {
+    let scene = start(with_owners(), APPROVE);
     let pull = scene.repo.open_pull(
         "author",
         Change::none()
@@ -67,7 +67,7 @@ fn one_notifier_follows_the_approvals_of_both_sides_of_a_rename() {
 
 #[test]
 fn a_pull_request_cannot_approve_itself() {
-    let scene = start(owned(), APPROVE);
+    let scene = start(with_owners(), APPROVE);
     let own_rules = Change::none()
         .write("OWNERS", "approvers: [writer, reviewer]\n")
         .write("OWNERS_ALIASES", "aliases:\n  leads: [writer, reviewer]\n")
@@ -101,7 +101,7 @@ fn a_pull_request_cannot_approve_itself() {
 #[test]
 fn an_owner_approves_their_own_files_by_opening_unless_that_is_turned_off() {
     for (option, expected) in [("", true), ("require_self_approval = true", false)] {
-        let scene = start(owned(), &format!("{APPROVE}\n{option}"));
+        let scene = start(with_owners(), &format!("{APPROVE}\n{option}"));
         let pull = scene.repo.open_pull("owner", touch("main.go"));
         settle(&scene);
         assert_eq!(has_label(&pull, "approved"), expected);
@@ -121,7 +121,7 @@ fn an_owner_approves_their_own_files_by_opening_unless_that_is_turned_off() {
 
 #[test]
 fn a_file_list_that_is_cut_short_is_never_approved() {
-    let scene = start(owned(), APPROVE);
+    let scene = start(with_owners(), APPROVE);
     scene.sim.set_limits(Limits {
         pull_files: 2,
         ..Limits::NO_RATE_LIMIT
@@ -139,7 +139,7 @@ fn a_file_list_that_is_cut_short_is_never_approved() {
 }
 
 #[test]
-fn a_broken_file_is_reported_until_the_base_mends_it() {
+fn a_broken_owners_file_is_reported_until_it_is_fixed_on_the_base() {
     let scene = start(
         with_files(&[("OWNERS", "approvers:\n  - owner\n - writer\n")]),
         APPROVE,
@@ -171,8 +171,8 @@ fn without_owners_any_other_writer_approves() {
 }
 
 #[test]
-fn while_git_fails_the_rest_goes_on_and_nothing_is_approved() {
-    let scene = start(owned(), "review = ['approve', 'lgtm', 'size']");
+fn while_git_fails_other_labels_are_set_and_nothing_is_approved() {
+    let scene = start(with_owners(), "review = ['approve', 'lgtm', 'size']");
     scene.sim.fail("info/refs", usize::MAX, Fault::Status(502));
     let pull = scene.repo.open_pull("author", touch("main.go"));
     pull.comment("owner", "/lgtm\n/approve");
@@ -188,7 +188,7 @@ fn while_git_fails_the_rest_goes_on_and_nothing_is_approved() {
 }
 
 #[test]
-fn an_approval_goes_with_its_authors_access() {
+fn an_approval_stops_counting_when_the_approver_loses_write_access() {
     let scene = start(
         with_files(&[("OWNERS", "approvers: [owner]")]),
         "review = ['approve']",

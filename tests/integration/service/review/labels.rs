@@ -48,7 +48,7 @@ fn agones_gets_its_kind_and_size_and_nothing_else() {
     assert_eq!(
         untouched.labels(),
         ["kind/other", "size/XS"],
-        "an edit is no command"
+        "an edit runs no command"
     );
     for pull in [&untouched, &picked] {
         pull.push(Change::none().write("b", lines(1)));
@@ -67,7 +67,7 @@ fn agones_gets_its_kind_and_size_and_nothing_else() {
 }
 
 #[test]
-fn a_family_takes_the_labels_that_exist_and_yields_to_changes_by_hand() {
+fn a_label_command_accepts_existing_labels_and_keeps_manual_changes() {
     let scene = start(Setup::default(), "review = ['labels']");
     scene.repo.define_labels(&["area/API", "area/docs"]);
     let pull = scene.repo.open_pull("author", touch("a"));
@@ -97,7 +97,7 @@ fn a_family_takes_the_labels_that_exist_and_yields_to_changes_by_hand() {
 }
 
 #[test]
-fn size_leaves_out_what_the_base_calls_generated() {
+fn size_leaves_out_files_that_the_base_marks_as_generated() {
     let scene = start(
         with_files(&[(".gitattributes", "zz_* linguist-generated\n")]),
         "review = ['size']",
@@ -112,7 +112,7 @@ fn size_leaves_out_what_the_base_calls_generated() {
 }
 
 #[test]
-fn a_hold_is_lifted_by_its_holder_or_a_writer() {
+fn a_hold_can_be_removed_by_whoever_set_it_or_by_a_writer() {
     let scene = start(Setup::default(), "review = ['hold']");
     let pull = scene.repo.open_described_pull(
         "author",
@@ -144,7 +144,7 @@ fn a_hold_is_lifted_by_its_holder_or_a_writer() {
 }
 
 #[test]
-fn a_mistake_in_the_settings_stops_start_up_with_its_cure() {
+fn a_mistake_in_the_settings_stops_start_up_and_says_how_to_fix_it() {
     for (settings, cure) in [
         ("review = ['lgmt']", "lgtm"),
         ("permission_approvers = ['owner']", "add \"permissions\""),

@@ -6,7 +6,7 @@ use crate::sim::Fault;
 const REMOVED: &str = "`lgtm` label has been removed";
 
 #[test]
-fn only_another_writer_gives_it_and_the_author_may_cancel() {
+fn only_another_writer_can_give_lgtm_and_the_author_can_cancel_it() {
     let scene = start(Setup::default(), "review = ['lgtm']");
     let pull = scene.repo.open_pull("writer", touch("a"));
     pull.comment("writer", "/lgtm");
@@ -47,7 +47,7 @@ fn only_another_writer_gives_it_and_the_author_may_cancel() {
 }
 
 #[test]
-fn a_push_removes_it_for_good_unless_the_tree_is_unchanged() {
+fn a_push_removes_lgtm_permanently_unless_the_tree_is_unchanged() {
     let scene = start(Setup::default(), "review = ['lgtm']");
     let content = || Change::none().write("a", "first");
     let pull = scene.repo.open_pull("author", content());
@@ -72,29 +72,32 @@ fn a_push_removes_it_for_good_unless_the_tree_is_unchanged() {
 }
 
 #[test]
-fn reviews_count_by_choice() {
+fn reviews_count_as_lgtm_if_that_is_enabled() {
     let scene = start(Setup::default(), "review = ['lgtm_from_reviews']");
     let pull = scene.repo.open_pull("author", touch("a"));
-    let after = |author, state, body| {
-        let id = pull.review(author, state, body);
+    let has_lgtm_after = |author, state, body| {
+        pull.review(author, state, body);
         settle(&scene);
-        (has_label(&pull, "lgtm"), id)
+        has_label(&pull, "lgtm")
     };
-    assert!(!after("stranger", "approved", "").0);
-    assert!(after("reviewer", "approved", "").0);
-    assert!(after("stranger", "changes_requested", "").0);
-    assert!(!after("owner", "changes_requested", "").0);
-    assert!(!after("reviewer", "approved", "/lgtm cancel").0);
-    pull.dismiss_review(after("reviewer", "approved", "").1);
+    assert!(!has_lgtm_after("stranger", "approved", ""));
+    assert!(has_lgtm_after("reviewer", "approved", ""));
+    assert!(has_lgtm_after("stranger", "changes_requested", ""));
+    assert!(!has_lgtm_after("owner", "changes_requested", ""));
+    assert!(!has_lgtm_after("reviewer", "approved", "/lgtm cancel"));
+
+    let approval = pull.review("reviewer", "approved", "");
+    settle(&scene);
+    pull.dismiss_review(approval);
     settle(&scene);
     assert!(!has_label(&pull, "lgtm") && pull.bot_comments().is_empty());
 }
 
-/// Each seed shuffles and repeats the webhooks of another story that ends with a change.
+/// Each seed shuffles and repeats the webhooks of a different history that ends with a push.
 #[test]
-fn none_survives_a_change_whatever_the_order_of_events() {
+fn no_lgtm_survives_a_change_whatever_the_order_of_events() {
     let scene = start(Setup::default(), "review = ['lgtm_from_reviews']");
-    let stories: Vec<_> = (0..12)
+    let histories: Vec<_> = (0..12)
         .map(|seed| {
             let mut random = fastrand::Rng::with_seed(seed);
             let (pull, messages) = scene.sim.intercept(|| {
@@ -114,7 +117,7 @@ fn none_survives_a_change_whatever_the_order_of_events() {
     next_second();
 
     let mut pulls = Vec::new();
-    for (mut random, pull, mut messages) in stories {
+    for (mut random, pull, mut messages) in histories {
         random.shuffle(&mut messages);
         for message in messages.split_off(random.usize(..=messages.len())) {
             scene.sim.deliver(&message);
@@ -138,7 +141,7 @@ fn none_survives_a_change_whatever_the_order_of_events() {
 }
 
 #[test]
-fn pull_requests_with_one_head_pass_together_or_not_at_all() {
+fn pull_requests_with_the_same_head_pass_only_together() {
     let scene = start(Setup::default(), "review = ['lgtm']");
     let pull = scene.repo.open_pull("author", touch("a"));
     settle(&scene);

@@ -13,7 +13,7 @@ use chrono::Utc;
 use super::harness::{Scene, Setup};
 use crate::sim::{Change, Limits, Pull};
 
-/// `reviewer`, `owner`, `api-owner` and `writer` may write.
+/// Starts a scene in which `reviewer`, `owner`, `api-owner` and `writer` have write access.
 fn start(setup: Setup, repository: &str) -> Scene {
     let scene = Setup {
         repository: repository.into(),
@@ -30,11 +30,10 @@ fn start(setup: Setup, repository: &str) -> Scene {
 
 /// A repository with these files.
 fn with_files(files: &[(&str, &str)]) -> Setup {
-    let content = files
-        .iter()
-        .fold(Setup::default().content, |change, (path, text)| {
-            change.write(path, text)
-        });
+    let mut content = Setup::default().content;
+    for (path, text) in files {
+        content = content.write(path, text);
+    }
     Setup {
         content,
         ..Setup::default()
@@ -45,10 +44,10 @@ fn touch(path: &str) -> Change {
     Change::none().write(path, format!("{path} at {:?}\n", Utc::now()))
 }
 
-/// Waits for all jobs, and also for a review that was put off.
+/// Waits for all jobs, and also for a postponed review.
 #[track_caller]
 fn settle(scene: &Scene) {
-    scene.sim.wait_for("the jobs that were put off", || {
+    scene.sim.wait_for("the postponed jobs", || {
         scene.settle();
         let ours =
             "graphile_worker._private_jobs where payload -> 'work' ->> 'kind' ~ 'review|delivery'";
@@ -56,7 +55,7 @@ fn settle(scene: &Scene) {
     });
 }
 
-/// Comments, and waits for all that follows.
+/// Comments, and waits for the jobs that follow.
 #[track_caller]
 fn say(scene: &Scene, pull: &Pull, author: &str, body: &str) -> i64 {
     let id = pull.comment(author, body);
@@ -96,7 +95,7 @@ fn notifier(pull: &Pull) -> String {
     only.clone()
 }
 
-/// Waits until GitHub's clock shows another second.
+/// GitHub's times are in whole seconds. This waits for the next one.
 fn next_second() {
     std::thread::sleep(Duration::from_millis(
         1010 - u64::from(Utc::now().timestamp_subsec_millis()),

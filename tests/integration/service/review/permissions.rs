@@ -4,7 +4,7 @@ use super::super::harness::{RBAC, REPOSITORY};
 use super::*;
 use crate::sim::{CommentControl, Fault, Trigger};
 
-fn owned_example() -> Setup {
+fn example_with_owners() -> Setup {
     let example = Setup::example();
     Setup {
         content: example
@@ -18,10 +18,10 @@ fn owned_example() -> Setup {
 #[test]
 fn a_fix_to_the_chart_goes_from_kind_bug_to_the_passing_status() {
     let scene = start(
-        owned_example(),
+        example_with_owners(),
         "review = ['labels', 'size', 'lgtm', 'approve', 'permissions']",
     );
-    let mended = scene.repo.read(RBAC);
+    let fixed = scene.repo.read(RBAC);
     let rule =
         "  - apiGroups: [example.dev]\n    resources: [beacons/finalizers]\n    verbs: [update]\n";
     scene.repo.push(scene.replacing(RBAC, rule, ""));
@@ -37,7 +37,7 @@ fn a_fix_to_the_chart_goes_from_kind_bug_to_the_passing_status() {
         title,
         "fix",
         description,
-        Change::none().write(RBAC, mended),
+        Change::none().write(RBAC, fixed),
     );
     pull.last_build().succeed(&[]);
     settle(&scene);
@@ -59,7 +59,7 @@ fn a_fix_to_the_chart_goes_from_kind_bug_to_the_passing_status() {
         pull.labels(),
         ["approved", "kind/bug", "lgtm", "rbac/widened", "size/XS"]
     );
-    assert_eq!(status(&pull), "success: Review lacks nothing.");
+    assert_eq!(status(&pull), "success: Approved and ready to merge.");
 
     pull.push(touch("CHANGELOG.md"));
     settle(&scene);
@@ -71,19 +71,19 @@ fn a_fix_to_the_chart_goes_from_kind_bug_to_the_passing_status() {
     assert_eq!(replies(&pull, "`lgtm` label has been removed").len(), 1);
 
     say(&scene, &pull, "reviewer", "/lgtm");
-    assert_eq!(status(&pull), "success: Review lacks nothing.");
+    assert_eq!(status(&pull), "success: Approved and ready to merge.");
     assert!(notifier(&pull).contains("**APPROVED**"));
     assert_eq!(
         pull.bot_comments().len(),
         3,
-        "the build, the notifier and the notice"
+        "the build, the notifier and the notice about lgtm"
     );
 }
 
 #[test]
 fn wider_permissions_need_a_named_approver_again_each_time_they_grow() {
     let scene = start(
-        owned_example(),
+        example_with_owners(),
         "review = ['approve', 'permissions']\npermission_approvers = ['API-Owner']",
     );
     let granting =
@@ -129,7 +129,7 @@ fn wider_permissions_need_a_named_approver_again_each_time_they_grow() {
 #[test]
 fn a_pull_request_cannot_hide_its_gains_or_pass_before_its_check() {
     let scene = start(
-        owned_example(),
+        example_with_owners(),
         "review = ['permissions']\npermission_approvers = ['api-owner']",
     );
     let wider = || scene.replacing(RBAC, "[create, patch]", "['*']");
@@ -168,7 +168,7 @@ fn a_pull_request_cannot_hide_its_gains_or_pass_before_its_check() {
 fn where_the_base_does_not_render_every_permission_needs_approval() {
     const BROKEN: &str = "chart/templates/broken.yaml";
     let scene = start(
-        owned_example(),
+        example_with_owners(),
         "review = ['permissions']\npermission_approvers = ['api-owner']",
     );
     scene.repo.push(Change::none().write(BROKEN, "{{ nope }}"));

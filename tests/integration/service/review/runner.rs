@@ -4,7 +4,7 @@ use super::*;
 use crate::sim::{Auth, TOKEN_LOGIN};
 
 #[test]
-fn help_lists_what_is_on_once_and_is_no_command_itself() {
+fn help_lists_the_enabled_commands_once_and_its_text_runs_none_of_them() {
     let scene = start(
         Setup {
             auth: Auth::Token,
@@ -125,7 +125,7 @@ fn a_command_is_refused_if_the_head_moved_however_the_webhooks_arrive() {
 }
 
 #[test]
-fn a_comment_that_follows_a_push_counts() {
+fn a_command_written_after_a_push_is_accepted() {
     let scene = start(Setup::default(), "review = ['lgtm']");
     let pull = scene.repo.open_pull("author", touch("a"));
     pull.push(touch("a"));
@@ -143,12 +143,12 @@ fn a_comment_that_follows_a_push_counts() {
     settle(&scene);
     assert!(has_label(&pull, "lgtm"), "with the push's webhook late");
 
-    let (unheard_of, _) = scene
+    let (unannounced, _) = scene
         .sim
         .intercept(|| scene.repo.open_pull("author", touch("b")));
-    say(&scene, &unheard_of, "reviewer", "/lgtm");
+    say(&scene, &unannounced, "reviewer", "/lgtm");
     assert!(
-        has_label(&unheard_of, "lgtm"),
-        "as the first news of a pull request"
+        has_label(&unannounced, "lgtm"),
+        "as the first webhook about a pull request"
     );
 }

@@ -7,8 +7,8 @@ use super::register::{Flow, unregistered};
 use crate::sim::{self, Auth, Change, CommentControl, Fault, Push, Sim, Trigger};
 use crate::support::Run;
 
-/// A sound set-up, but for what `repository` adds.
-fn sound(auth: Auth, repository: &str) -> (Sim, Service) {
+/// A correct set-up, with `repository` added to its `[[repository]]`.
+fn correct_set_up(auth: Auth, repository: &str) -> (Sim, Service) {
     let sim = Sim::start();
     sim.add_repository(REPOSITORY, Change::none())
         .add_trigger(Trigger::pull_request("ci", CommentControl::Outsiders));
@@ -22,7 +22,7 @@ fn sound(auth: Auth, repository: &str) -> (Sim, Service) {
     )
 }
 
-/// Runs it, and expects exactly these faults. Each is part of a fault's line or of its cure.
+/// Runs `doctor`, and expects exactly these faults. Each string is part of a fault or of its fix.
 #[track_caller]
 fn expect_faults(doctor: &mut Command, expected: &[&str]) -> String {
     let run: Run = doctor.output().unwrap().into();
@@ -44,16 +44,16 @@ fn expect_faults(doctor: &mut Command, expected: &[&str]) -> String {
 }
 
 #[test]
-fn a_sound_set_up_passes_and_is_left_untouched() {
-    let (sim, service) = sound(Auth::App, "");
-    let said = expect_faults(&mut service.command("doctor"), &[]);
+fn a_correct_set_up_passes_and_is_left_untouched() {
+    let (sim, service) = correct_set_up(Auth::App, "");
+    let output = expect_faults(&mut service.command("doctor"), &[]);
     for part in [
         "renders a chart",
         "can be migrated",
         "example/operator can be read",
         "unchecked  the Pub/Sub",
     ] {
-        assert!(said.contains(part), "{part:?} is not in {said}");
+        assert!(output.contains(part), "{part:?} is not in {output}");
     }
     assert!(
         sim.calls()
@@ -72,7 +72,7 @@ fn a_sound_set_up_passes_and_is_left_untouched() {
 
 #[test]
 fn a_tokens_rights_are_unchecked() {
-    let (_sim, service) = sound(Auth::Token, "");
+    let (_sim, service) = correct_set_up(Auth::Token, "");
     assert!(
         expect_faults(&mut service.command("doctor"), &[])
             .contains("unchecked  the token's right to write")
@@ -81,7 +81,7 @@ fn a_tokens_rights_are_unchecked() {
 
 #[test]
 fn every_fault_is_reported_in_one_run() {
-    let (sim, service) = sound(
+    let (sim, service) = correct_set_up(
         Auth::App,
         "comment.template = '{% if %}'\n[[repository]]\nname = 'example/absent'",
     );
@@ -91,7 +91,7 @@ fn every_fault_is_reported_in_one_run() {
         "DATABASE_URL",
         "postgres://author:hunter2@localhost/x?host=/nonexistent",
     );
-    let said = expect_faults(
+    let output = expect_faults(
         &mut doctor,
         &[
             "cannot run git; install it",
@@ -103,32 +103,32 @@ fn every_fault_is_reported_in_one_run() {
         ],
     );
     assert!(
-        said.contains("unchecked  helm's sandbox") && said.contains("unchecked  the triggers"),
-        "{said}"
+        output.contains("unchecked  helm's sandbox") && output.contains("unchecked  the triggers"),
+        "{output}"
     );
-    assert!(!said.contains("hunter2"));
+    assert!(!output.contains("hunter2"));
 }
 
 #[test]
-fn what_rests_on_a_fault_is_unchecked() {
-    let (sim, service) = sound(Auth::App, "");
-    let said = expect_faults(
+fn a_check_that_depends_on_a_failed_one_is_reported_as_unchecked() {
+    let (sim, service) = correct_set_up(Auth::App, "");
+    let output = expect_faults(
         service.command("doctor").env("BOWSPRIT_SHADOWS", "true"),
         &["did you mean `shadow`?"],
     );
     assert!(
-        said.contains("unchecked  storage, GitHub and Google"),
-        "{said}"
+        output.contains("unchecked  storage, GitHub and Google"),
+        "{output}"
     );
 
     sim.fail("GET /api/v3/app$", 1, Fault::Status(401));
-    let said = expect_faults(
+    let output = expect_faults(
         &mut service.command("doctor"),
         &["check that github.private_key"],
     );
     assert!(
-        said.contains("unchecked  permissions, events and installations"),
-        "{said}"
+        output.contains("unchecked  permissions, events and installations"),
+        "{output}"
     );
 }
 
@@ -138,10 +138,10 @@ fn a_feature_turned_on_later_shows_what_the_app_lacks() {
     sim.add_repository(REPOSITORY, Change::none());
     let service = unregistered(&sim, "");
     Flow::start(&service).complete();
-    let said = expect_faults(&mut service.command("doctor"), &[]);
+    let output = expect_faults(&mut service.command("doctor"), &[]);
     assert!(
-        said.contains("webhooks go to") && !said.contains("which no feature needs"),
-        "{said}"
+        output.contains("webhooks go to") && !output.contains("which no feature needs"),
+        "{output}"
     );
 
     expect_faults(
@@ -157,8 +157,8 @@ fn a_feature_turned_on_later_shows_what_the_app_lacks() {
 }
 
 #[test]
-fn triggers_are_held_to_the_mode() {
-    let (_sim, service) = sound(Auth::App, "");
+fn triggers_must_suit_the_build_mode() {
+    let (_sim, service) = correct_set_up(Auth::App, "");
     let with = |settings: &[(&str, &str)]| {
         let mut doctor = service.command("doctor");
         doctor.envs(

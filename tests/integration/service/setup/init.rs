@@ -29,7 +29,7 @@ fn clone() -> Project {
     project
 }
 
-/// Gets as far as the credentials only if the config loads.
+/// `serve` complains about the missing secret only after the config has loaded.
 fn assert_loads(project: &Project) {
     let mut serve = bowsprit();
     let run: Run = serve
@@ -85,7 +85,7 @@ fn writes_what_it_finds_and_never_overwrites() {
 }
 
 #[test]
-fn each_suggested_key_is_a_real_one() {
+fn every_commented_out_key_is_valid() {
     let project = clone();
     assert_eq!(project.run(&["init"]).code, 0);
     let suggestion = regex::Regex::new(r"(?m)^# (\w+ = .*|\[.*)$").unwrap();

@@ -1,4 +1,4 @@
-//! `bowsprit setup`, with a test in the browser's place.
+//! `bowsprit setup`, with the test acting as the browser.
 
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
@@ -64,7 +64,7 @@ impl Flow {
         serde_json::from_str(&self.attribute("value")).unwrap()
     }
 
-    /// Presses the first button, and gives the address that GitHub sends the browser back to.
+    /// Presses the first button, and returns the address that GitHub sends the browser back to.
     fn submit(&self) -> String {
         let mut form = url::form_urlencoded::Serializer::new(String::new());
         let request = Request::post(
@@ -79,16 +79,16 @@ impl Flow {
         )
     }
 
-    /// Gives what it printed.
+    /// Finishes the registration, and returns what `setup` printed.
     pub fn complete(mut self) -> String {
         assert!(
             location(&Request::get(&self.submit()).send())
                 .ends_with("/apps/bowsprit/installations/new")
         );
-        let mut said = String::new();
-        self.output.read_to_string(&mut said).unwrap();
+        let mut printed = String::new();
+        self.output.read_to_string(&mut printed).unwrap();
         assert!(self.process.wait().unwrap().success());
-        said
+        printed
     }
 }
 
@@ -140,14 +140,14 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
         ])
     );
 
-    let said = flow.complete();
+    let printed = flow.complete();
     let config = std::fs::read_to_string(service.config_path()).unwrap();
     assert!(
         config.contains("[github] # the simulator\napp_id = 4242\n"),
         "{config}"
     );
     for secret in [sim::WEBHOOK_SECRET, sim::CLIENT_SECRET, "PRIVATE KEY"] {
-        assert!(!said.contains(secret) && !config.contains(secret));
+        assert!(!printed.contains(secret) && !config.contains(secret));
     }
     for file in ["private_key", "webhook_secret", "client_secret"] {
         let path = service.config_path().with_file_name("secrets").join(file);
@@ -187,7 +187,7 @@ fn a_wrong_state_is_refused_and_a_failed_exchange_can_be_repeated() {
 }
 
 #[test]
-fn a_secret_in_the_way_stops_it_before_github_is_asked() {
+fn an_existing_secret_file_stops_setup_before_it_calls_github() {
     let sim = Sim::start();
     let service = unregistered(&sim, "");
     let key = service

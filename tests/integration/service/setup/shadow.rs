@@ -1,4 +1,4 @@
-//! Shadow mode sends nothing, and leaves nothing in the way of going live.
+//! Shadow mode sends nothing, and a repository can go live afterwards.
 
 use super::super::harness::{RBAC, Scene, Setup};
 use crate::sim::{self, Auth, Change, CommentControl, Trigger};
@@ -87,7 +87,7 @@ fn everything_is_recorded_and_nothing_is_sent() {
 }
 
 #[test]
-fn a_repository_in_shadow_leaves_its_neighbour_in_the_same_project_live() {
+fn a_repository_in_shadow_does_not_affect_another_in_the_same_project() {
     let neighbour = format!(
         "[[repository]]\nname = 'example/live'\ncloud_build_project = '{}'",
         sim::PROJECT
@@ -101,7 +101,7 @@ fn a_repository_in_shadow_leaves_its_neighbour_in_the_same_project_live() {
     let live = scene.sim.add_repository("example/live", Change::none());
     live.add_collaborator("reviewer", "write");
     live.add_trigger(Trigger::pull_request("live-ci", CommentControl::Nobody));
-    // A new name must not get round the shadow.
+    // A new name must not escape shadow mode.
     scene.repo.open_pull("author", Change::none());
     scene.settle();
     scene.repo.rename("example/renamed");
@@ -175,7 +175,7 @@ fn going_live_publishes_for_real_at_the_next_event() {
 }
 
 #[test]
-fn a_real_comment_catches_up_after_a_spell_in_shadow() {
+fn a_real_comment_is_updated_after_a_period_in_shadow_mode() {
     let mut scene = Setup {
         config: "shadow = false".into(),
         ..Setup::example()
@@ -255,7 +255,7 @@ fn a_build_approved_in_shadow_waits_for_a_new_command() {
 }
 
 #[test]
-fn only_a_live_repositorys_lost_webhook_is_asked_for_again() {
+fn only_a_live_repositorys_lost_webhook_is_redelivered() {
     let repository =
         "shadow = true\nbuilds.sweep_seconds = 1\n[[repository]]\nname = 'example/live'".into();
     let scene = Setup {
