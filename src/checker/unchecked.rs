@@ -1,5 +1,7 @@
 //! The parts of a repository that a check could not cover.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 /// Something that could not be checked, and so must not be taken as passed.
@@ -18,6 +20,12 @@ impl Unchecked {
             why: why.into(),
             kind,
         }
+    }
+}
+
+impl fmt::Display for Unchecked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.what, self.why)
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Args {
     base: Option<String>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Show the calls from main to each finding, and which program each account runs
+    /// Show each finding's doubts and call path, and which program each account runs
     #[arg(short, long)]
     verbose: bool,
 }

@@ -16,7 +16,7 @@ pub struct Args {
     project: ProjectArgs,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Show every line that has a need, with the calls from main to it
+    /// Show every line that has a need, with its doubts and the calls from main to it
     #[arg(short, long)]
     verbose: bool,
 }

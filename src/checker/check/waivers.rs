@@ -1,12 +1,11 @@
 //! Sets aside the findings that the settings accept, and reports waivers that accept nothing.
 
 use super::request::Overrides;
+use crate::checker::grants::Holder;
 use crate::checker::needs::declared::AccountName;
-use crate::checker::rbac::Account;
-use crate::checker::report::{Finding, Report, Severity, Waived};
-use crate::checker::rules;
-use crate::checker::settings::Settings;
-use crate::checker::settings::Waiver;
+use crate::checker::report::{Finding, Report, Waived};
+use crate::checker::rules::{Rule, unused_waiver};
+use crate::checker::settings::{Settings, Waiver};
 use crate::checker::source::path::tidy;
 
 pub fn apply(
@@ -15,61 +14,64 @@ pub fn apply(
     base: Option<&Settings>,
     overrides: &Overrides,
 ) {
-    // With a chart left out or not rendered, a waiver may be for that chart.
-    let is_narrowed = overrides.package.is_some() && settings.packages.len() > 1;
-    let saw_everything = report.failures.is_empty() && !is_narrowed;
+    // A waiver may be meant for a chart that was left out, or that did not render.
+    let left_charts_out = overrides.package.is_some() && settings.packages.len() > 1;
+    let checked_everything = report.failures.is_empty() && !left_charts_out;
+
     for waiver in &settings.waivers {
-        let new_waiver = base.is_some_and(|base| !base.waivers.contains(waiver));
-        // A change may excuse a gap, but not its own breach of a prohibition.
+        let is_new = base.is_some_and(|base| !base.waivers.contains(waiver));
         let accepts = |finding: &Finding| {
-            matches(waiver, finding) && !(new_waiver && finding.rule == rules::PROHIBITED)
+            // A change may excuse a gap, but not its own breach of a prohibition.
+            let excuses_own_breach = is_new && finding.rule == Rule::Prohibited;
+            matches(waiver, finding) && !excuses_own_breach
         };
-        let overlaps = report.waived.iter().any(|waived| accepts(&waived.finding));
-        let before = report.waived.len();
-        for list in [&mut report.findings, &mut report.existing] {
-            let accepted = list.extract_if(.., |finding| accepts(finding));
-            report.waived.extend(accepted.map(|finding| Waived {
-                finding,
-                reason: waiver.reason.clone(),
-                new_waiver,
-            }));
+        for findings in [&mut report.findings, &mut report.existing] {
+            for finding in findings.extract_if(.., |finding| accepts(finding)) {
+                report.waived.push(Waived {
+                    finding,
+                    reason: waiver.reason.clone(),
+                    new_waiver: is_new,
+                });
+            }
         }
-        if report.waived.len() == before && !overlaps && saw_everything {
-            let message = format!(
-                "A waiver matches no finding that it can waive; remove it. Its reason: {}",
-                waiver.reason
-            );
-            let finding = Finding {
-                name: Some(waiver.reason.clone()),
-                evidence: settings.origin.iter().cloned().collect(),
-                ..Finding::new(rules::UNUSED_WAIVER, Severity::Note, message)
-            };
+        // It also counts as used if an earlier waiver took its finding.
+        let is_used = report.waived.iter().any(|waived| accepts(&waived.finding));
+        if !is_used && checked_everything {
+            let finding = unused_waiver::finding(&waiver.reason, settings.origin.as_ref());
             report.findings.push(finding);
         }
     }
 }
 
+/// Whether the finding matches every field that the waiver has.
 fn matches(waiver: &Waiver, finding: &Finding) -> bool {
-    let same =
-        |wanted: &Option<String>, found: &Option<String>| wanted.is_none() || wanted == found;
-    let among = |wanted: &[String], found: &Option<String>| {
-        wanted.is_empty() || found.as_ref().is_some_and(|it| wanted.contains(it))
+    let about = &finding.about;
+    let wanted_chart = waiver.chart.as_deref().map(tidy);
+    let chart = finding.chart.as_deref().map(tidy);
+    is_one_of(waiver.rule.as_slice(), Some(finding.rule.name()))
+        && is_one_of(wanted_chart.as_slice(), chart.as_deref())
+        && matches_account(waiver.account.as_deref(), about.holder())
+        && is_one_of(&waiver.verbs, about.verb())
+        && is_one_of(waiver.group.as_slice(), about.group())
+        && is_one_of(&waiver.resources, about.resource())
+        && is_one_of(waiver.name.as_slice(), about.name())
+}
+
+/// An empty list matches anything.
+fn is_one_of(wanted: &[String], found: Option<&str>) -> bool {
+    wanted.is_empty() || wanted.iter().any(|value| Some(value.as_str()) == found)
+}
+
+fn matches_account(wanted: Option<&str>, found: Option<&Holder>) -> bool {
+    let Some(wanted) = wanted else {
+        return true;
     };
-    let is_account = || {
-        let wanted: AccountName = waiver.account.as_ref()?.parse().ok()?;
-        Some(wanted.matches(&Account::from_user_name(finding.account.as_ref()?)?))
-    };
-    waiver
-        .rule
-        .as_ref()
-        .is_none_or(|rule| *rule == finding.rule)
-        && same(
-            &waiver.chart.as_deref().map(tidy),
-            &finding.chart.as_deref().map(tidy),
-        )
-        && (same(&waiver.account, &finding.account) || is_account() == Some(true))
-        && among(&waiver.verbs, &finding.verb)
-        && same(&waiver.group, &finding.group)
-        && among(&waiver.resources, &finding.resource)
-        && same(&waiver.name, &finding.name)
+    match found {
+        Some(Holder::Account(account)) => {
+            let name = wanted.parse::<AccountName>();
+            wanted == account.user_name() || name.is_ok_and(|name| name.matches(account))
+        }
+        Some(other) => wanted == other.full_name(),
+        None => false,
+    }
 }

@@ -40,7 +40,14 @@ impl Certainty {
             | Doubt::LibraryRequest
             | Doubt::RoleContents
             | Doubt::RouteHostMayBeEmpty
-            | Doubt::SourceNotRead => Self::Likely,
+            | Doubt::SourceNotRead
+            | Doubt::RuleBehindValue
+            | Doubt::UnseenGrants
+            | Doubt::BaseUnchecked
+            | Doubt::ObjectBehindValue
+            | Doubt::UnusedAccount
+            | Doubt::HelmContinues
+            | Doubt::UnknownRole => Self::Likely,
 
             Doubt::SettingProbablyOff
             | Doubt::SubcommandNotSelected
@@ -60,7 +67,14 @@ impl Certainty {
             | Doubt::MarkerOnly
             | Doubt::CompanionChart
             | Doubt::BoundLater
-            | Doubt::OtherPlatform => Self::Possible,
+            | Doubt::OtherPlatform
+            | Doubt::FeatureOff
+            | Doubt::WrongProgram
+            | Doubt::DependencyNotRendered
+            | Doubt::PlatformRole
+            | Doubt::OptionalAccount
+            | Doubt::NotMissed
+            | Doubt::NoCorrection => Self::Possible,
         }
     }
 

@@ -1,38 +1,43 @@
-//! Weighs needs, doubts and grants into a severity.
+//! Turns needs, doubts and grants into a severity. No other module decides how sure a finding is.
+//!
+//! An analyser reports each need with the doubts that it had, and never sees the grants. Then:
+//!
+//! 1. [`weigh`] adds the doubts that only the package's roles can show.
+//! 2. [`find_gaps`] collects the needs that no grant meets, and adds the doubts about each gap.
+//! 3. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
+//!
+//! [`Severity::lowered_by`] gives the result: a finding is as severe as its rule and its most
+//! serious doubt allow. The weight of each doubt is in `doubts.rs`.
 
+mod accounts;
+mod companions;
 mod doubts;
 mod elsewhere;
+mod escalation;
+mod evidence;
+mod gaps;
+mod implied_status;
+mod severity;
+#[cfg(test)]
+mod tests;
+mod unseen;
+mod values;
 
+pub use accounts::{Lack, check_fit};
+pub use companions::Companions;
 pub use doubts::Certainty;
-pub use elsewhere::Companions;
+pub use evidence::{Caveat, Evidence};
+pub use gaps::{Gap, find_gaps};
+pub use implied_status::implied_status_needs;
+pub use severity::Severity;
+pub use unseen::{doubt_missing_account, doubt_missing_role, doubt_unused_subject};
 
-use crate::checker::grants::Grants;
-use crate::checker::needs::go::Analysis;
-use crate::checker::needs::{Cause, CauseKind, Need};
-use crate::checker::rbac::{self, Permission, Policy, User};
+use crate::checker::needs::Need;
 
-/// Adds the doubts that only the grants can show to the needs of the code.
-pub fn weigh(analysis: &mut Analysis, grants: &Grants<'_>, companions: &Companions) {
-    let needs = &mut analysis.needs;
-    needs.retain(|need| {
-        need.cause.kind() != CauseKind::Escalation || !may_escalate(&grants.policy, need)
-    });
-    companions.lower(needs, grants.manifests);
-    elsewhere::lower_if_bound_later(needs, grants.manifests, &analysis.bound_roles);
-}
-
-/// Whether the account may grant what it does not hold.
-fn may_escalate(policy: &Policy, need: &Need) -> bool {
-    let verb = if matches!(need.cause, Cause::Binds { .. }) {
-        "bind"
-    } else {
-        "escalate"
-    };
-    let rules = policy.rules_for(&User::from(&need.account));
-    ["roles", "clusterroles"].into_iter().any(|resource| {
-        let permission = Permission::new(verb, rbac::GROUP, resource);
-        rules
-            .iter()
-            .any(|bound| bound.rule.allows_for_some_name(&permission))
-    })
+/// Settles the needs of the code against the package's roles.
+pub fn weigh(needs: &mut Vec<Need>, evidence: &Evidence<'_>) {
+    escalation::apply_exemptions(needs, evidence.grants);
+    for need in needs {
+        elsewhere::add_doubts(need, evidence);
+    }
 }

@@ -1,75 +1,14 @@
 //! What each account may do once a package is installed, and how a change alters that.
 
+mod access;
+mod changes;
+mod danger;
 mod held;
+mod matching;
+mod policy;
 
-use std::collections::HashMap;
-
-pub use held::{Held, changes, is_nameless, list, merge, order, serves};
-
-use crate::checker::package::{Manifests, Object};
-use crate::checker::rbac::{Binding, Policy, Role};
-
-/// The roles and bindings that are in force once a package is installed.
-pub struct Grants<'a> {
-    /// The package's own objects.
-    pub manifests: &'a Manifests,
-    /// The built-in roles and bindings, the cluster's and the package's.
-    pub policy: Policy,
-    headers: HashMap<ObjectKey<'a>, &'a Object>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct ObjectKey<'a> {
-    kind: &'a str,
-    namespace: &'a str,
-    name: &'a str,
-}
-
-impl<'a> Grants<'a> {
-    /// `cluster` has the objects that exist before the package is installed.
-    pub fn new(manifests: &'a Manifests, cluster: &Manifests) -> Self {
-        let policy = Policy::new(
-            cluster.roles.iter().chain(&manifests.roles).cloned(),
-            cluster.bindings.iter().chain(&manifests.bindings).cloned(),
-        );
-        let mut headers = HashMap::new();
-        for object in &manifests.objects {
-            let key = ObjectKey {
-                kind: &object.kind,
-                namespace: &object.namespace,
-                name: &object.name,
-            };
-            headers.insert(key, object);
-        }
-        Self {
-            manifests,
-            policy,
-            headers,
-        }
-    }
-
-    /// Where the package defines this role. `None` if it is built in or the cluster's.
-    pub fn role_header(&self, role: &Role) -> Option<&'a Object> {
-        match role.namespace() {
-            Some(namespace) => self.header("Role", namespace, role.name()),
-            None => self.header("ClusterRole", "", role.name()),
-        }
-    }
-
-    /// Where the package defines this binding. `None` if it is built in or the cluster's.
-    pub fn binding_header(&self, binding: &Binding) -> Option<&'a Object> {
-        match binding.namespace() {
-            Some(namespace) => self.header("RoleBinding", namespace, binding.name()),
-            None => self.header("ClusterRoleBinding", "", binding.name()),
-        }
-    }
-
-    fn header(&self, kind: &str, namespace: &str, name: &str) -> Option<&'a Object> {
-        let key = ObjectKey {
-            kind,
-            namespace,
-            name,
-        };
-        self.headers.get(&key).copied()
-    }
-}
+pub use access::{Access, Action, Holder, Target};
+pub use changes::{Change, ChangeKind, changes};
+pub use held::{Grant, Held};
+pub use matching::{is_nameless, meets, meets_if_bound, parent_resource};
+pub use policy::Grants;

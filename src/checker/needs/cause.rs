@@ -37,6 +37,11 @@ pub enum Cause {
         role: String,
         write: RbacWrite,
     },
+    /// The code binds this built-in ClusterRole without holding all that it grants, so the account
+    /// needs `bind` on it.
+    BindsUnheldRole {
+        role: String,
+    },
     /// A library makes the request for its caller. `action` completes "`function` ...".
     Library {
         function: String,
@@ -102,7 +107,9 @@ impl Cause {
             Self::OwnerReference => CauseKind::OwnerReference,
             Self::LeaderElection => CauseKind::LeaderElection,
             Self::Events | Self::RepeatedEvents | Self::ElectionEvents => CauseKind::Events,
-            Self::CreatesRole { .. } | Self::Binds { .. } => CauseKind::Escalation,
+            Self::CreatesRole { .. } | Self::Binds { .. } | Self::BindsUnheldRole { .. } => {
+                CauseKind::Escalation
+            }
             Self::Library { .. } => CauseKind::Library,
             Self::Marker | Self::GeneratedRole => CauseKind::Marker,
             Self::Declared { .. } => CauseKind::Declared,
@@ -147,6 +154,12 @@ impl fmt::Display for Cause {
             Self::CreatesRole { .. } => f.write_str("it writes a role that grants this"),
             Self::Binds { role, .. } => {
                 write!(f, "it binds the built-in role `{role}`, which grants this")
+            }
+            Self::BindsUnheldRole { role } => {
+                write!(
+                    f,
+                    "it binds the role `{role}`, and does not hold all that the role grants"
+                )
             }
             Self::Library { function, action } => write!(f, "`{function}` {action}"),
             Self::Marker => f.write_str("a `+kubebuilder:rbac` marker asks for it"),

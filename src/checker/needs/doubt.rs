@@ -124,6 +124,42 @@ doubts! {
         "The code may bind the account to a role that grants the permission.",
     OtherPlatform = "other-platform":
         "The request is for an OpenShift API, and the chart does not seem to target OpenShift.",
+
+    // Whether the chart is meant to grant the permission.
+    RuleBehindValue = "rule-behind-value":
+        "The chart has the rule behind a value that is off, so leaving it out may be deliberate.",
+    FeatureOff = "feature-off":
+        "The chart has the rule behind a value that is off, which probably turns the request off too.",
+    UnseenGrants = "unseen-grants":
+        "The account may get the permission from a role that the check cannot see.",
+    WrongProgram = "wrong-program":
+        "The account seems to lack so much that it may not run the program that was analysed.",
+    BaseUnchecked = "base-unchecked":
+        "The base could not be checked, so this may be older than the change.",
+
+    // Whether a role or an account is really missing.
+    ObjectBehindValue = "object-behind-value":
+        "The chart has an object of the missing kind behind a value that is off.",
+    DependencyNotRendered = "dependency-not-rendered":
+        "The missing object may be in a dependency that was not rendered.",
+    PlatformRole = "platform-role":
+        "The missing role is named like those that a platform provides.",
+    UnusedAccount = "unused-account":
+        "No workload in the chart runs as the missing account.",
+    OptionalAccount = "optional-account":
+        "No workload runs as the missing account, and other values or a dependency may create it.",
+
+    // Whether the installer is really stopped.
+    HelmContinues = "helm-continues":
+        "Helm makes this request, but continues if it is refused.",
+    UnknownRole = "unknown-role":
+        "The rules of the bound role are not known, so the installer may hold them all.",
+
+    // Whether a dead rule does harm.
+    NotMissed = "not-missed":
+        "Other rules grant what this one was meant to, or the code does not need it.",
+    NoCorrection = "no-correction":
+        "No working rule is known to be what this one meant.",
 }
 
 /// A set of doubts, with one bit for each.
@@ -168,6 +204,10 @@ impl Doubts {
 
     pub fn len(self) -> usize {
         self.0.count_ones() as usize
+    }
+
+    pub fn names(self) -> Vec<&'static str> {
+        self.iter().map(Doubt::name).collect()
     }
 
     pub fn iter(self) -> impl Iterator<Item = Doubt> {

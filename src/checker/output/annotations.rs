@@ -1,15 +1,17 @@
 //! Findings as notes on lines, for check runs and GitHub Actions.
 
-use super::{grouped, in_full};
+use super::groups::group_findings;
+use super::wording::{full_text, headline};
 use crate::checker::report::{Report, Severity};
 use crate::checker::source::Location;
 
-/// GitHub allows 64 kB.
+/// Well within the 64 kB that GitHub allows.
 const MAX_MESSAGE_BYTES: usize = 8000;
 
-/// Plain text, not Markdown.
+/// Its text is plain, not Markdown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Annotation {
+    /// Empty if it is not about a file.
     pub path: String,
     pub line: u32,
     pub level: Severity,
@@ -17,86 +19,89 @@ pub struct Annotation {
     pub message: String,
 }
 
-/// One for each failure and new finding that has a place, the worst first.
-pub fn annotations(report: &Report) -> Vec<Annotation> {
-    all(report)
-        .into_iter()
-        .filter(|annotation| !annotation.path.is_empty())
-        .collect()
-}
-
-fn all(report: &Report) -> Vec<Annotation> {
-    let annotation = |location: Option<&Location>, level, title: &str, mut message: String| {
-        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+impl Annotation {
+    fn new(location: Option<&Location>, level: Severity, title: &str, message: &str) -> Self {
         let Location { path, line } = location.cloned().unwrap_or_default();
-        Annotation {
+        Self {
             path,
             line: line.unwrap_or(1).max(1),
             level,
             title: title.to_owned(),
-            message,
+            message: message[..message.floor_char_boundary(MAX_MESSAGE_BYTES)].to_owned(),
         }
-    };
-    let failures = (report.failures.iter()).map(|failure| {
-        annotation(
+    }
+}
+
+/// One for each failure and new finding that is about a file, the worst first.
+pub fn annotations(report: &Report) -> Vec<Annotation> {
+    let mut annotations = all_annotations(report);
+    annotations.retain(|annotation| !annotation.path.is_empty());
+    annotations
+}
+
+fn all_annotations(report: &Report) -> Vec<Annotation> {
+    let mut annotations = Vec::new();
+    for failure in &report.failures {
+        annotations.push(Annotation::new(
             failure.location.as_ref(),
             Severity::Error,
             "Could not check",
-            failure.message.clone(),
-        )
-    });
-    let findings = grouped(&report.findings).into_iter().map(|finding| {
-        annotation(
+            &failure.message,
+        ));
+    }
+    for finding in group_findings(&report.findings) {
+        annotations.push(Annotation::new(
             finding.evidence.first(),
             finding.severity,
-            &finding.rule,
-            in_full(report, &finding),
-        )
-    });
-    failures.chain(findings).collect()
+            finding.rule.name(),
+            &full_text(report, &finding),
+        ));
+    }
+    annotations
 }
 
 /// The lines that make GitHub Actions show the annotations.
 pub fn workflow_commands(report: &Report) -> String {
-    let data = |text: &str| {
-        text.replace('%', "%25")
-            .replace('\r', "%0D")
-            .replace('\n', "%0A")
-    };
-    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let findings = all(report).into_iter().map(
-        |Annotation {
-             path,
-             line,
-             level,
-             title,
-             message,
-         }| {
-            let level = if level == Severity::Note {
-                "notice"
-            } else {
-                level.as_str()
-            };
-            let place = if path.is_empty() {
-                String::new()
-            } else {
-                format!("file={},line={line},", property(&path))
-            };
-            format!(
-                "::{level} {place}title={}::{}\n",
-                property(&title),
-                data(&message)
-            )
-        },
-    );
-    let unchecked = (report.unchecked.iter()).map(|it| {
-        format!(
+    let mut out = String::new();
+    for annotation in all_annotations(report) {
+        out += &workflow_command(&annotation);
+    }
+    for unchecked in &report.unchecked {
+        out += &format!(
             "::notice title=Not checked::{}\n",
-            data(&format!("{}: {}", it.what, it.why))
-        )
-    });
-    findings
-        .chain(unchecked)
-        .chain([format!("{}\n", super::headline(report))])
-        .collect()
+            escape_data(&unchecked.to_string())
+        );
+    }
+    out + &headline(report) + "\n"
+}
+
+fn workflow_command(annotation: &Annotation) -> String {
+    let command = match annotation.level {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let mut properties = String::new();
+    if !annotation.path.is_empty() {
+        properties += &format!(
+            "file={},line={},",
+            escape_property(&annotation.path),
+            annotation.line
+        );
+    }
+    properties += &format!("title={}", escape_property(&annotation.title));
+    format!(
+        "::{command} {properties}::{}\n",
+        escape_data(&annotation.message)
+    )
+}
+
+fn escape_data(text: &str) -> String {
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
+}
+
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }

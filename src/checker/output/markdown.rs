@@ -1,253 +1,283 @@
-//! The body of a check run or a comment. All that comes from the repository stays text.
+//! The body of a check run or a comment. Whatever comes from the repository stays plain text.
 
-use super::{
-    ChangeRow, applies_to, change_rows, counted, encode_path, grouped, headline, is_minor,
-    title_and_detail, understood,
-};
-use crate::checker::report::{ChangeKind, Finding, Report};
+use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
+use super::wording::{applies_to, counted, coverage_summary, encode_path, headline};
+use crate::checker::package::Failure;
+use crate::checker::report::{ChangeKind, Finding, Report, Waived};
+use crate::checker::rules::{Fix, InstallerRoles};
 use crate::checker::source::Location;
+use crate::checker::unchecked::Unchecked;
 use crate::markdown::{block, code, text, without_build_trigger};
 
-const EVIDENCE_SHOWN: usize = 5;
-/// Kept free for saying what was left out.
-const RESERVE: usize = 300;
-
-struct Section {
-    /// What its entries are called when some are left out.
-    noun: &'static str,
-    open: String,
-    entries: Vec<String>,
-    close: &'static str,
-}
+const MAX_EVIDENCE: usize = 5;
+/// Kept free for the last line, which says what was left out.
+const FOOTER_BYTES: usize = 300;
+const CHANGES_HEADING: &str = "#### Permission changes\n\n| | Account | Verbs | Resource | Where | Risk |\n|---|---|---|---|---|---|\n";
 
 /// At most `max_bytes` long. Lines link to `blob_url`, as in `https://host/owner/name/blob/COMMIT`.
 pub fn markdown(report: &Report, blob_url: Option<&str>, max_bytes: usize) -> String {
     let mut body = format!("**RBAC check: {}**\n\n", headline(report));
     let mut left_out = Vec::new();
-    for Section {
-        noun,
-        open,
-        entries,
-        close,
-    } in sections(report, blob_url)
-    {
-        let mut room = max_bytes.saturating_sub(RESERVE + body.len() + open.len() + close.len());
-        let fits = |entry: &String| {
-            room.checked_sub(entry.len())
-                .map(|rest| room = rest)
-                .is_some()
-        };
-        let shown: Vec<_> = entries
-            .iter()
-            .map(|entry| without_build_trigger(entry))
-            .filter(fits)
-            .collect();
-        if shown.len() < entries.len() {
-            left_out.push(counted(entries.len() - shown.len(), noun));
-        }
-        if !shown.is_empty() {
-            body.extend([open, shown.concat(), close.to_owned()]);
+    for section in sections(report, blob_url) {
+        let room = max_bytes.saturating_sub(FOOTER_BYTES + body.len());
+        let skipped = section.write(&mut body, room);
+        if skipped > 0 {
+            left_out.push(counted(skipped, section.noun));
         }
     }
-    if left_out.is_empty() {
-        body.extend(understood(report).map(|text| format!("<sub>{text}</sub>\n")));
-    } else {
-        body += &format!(
-            "_Left out for length: {}. `bowsprit check` shows everything._\n",
-            left_out.join(", ")
-        );
+    if !left_out.is_empty() {
+        let left_out = left_out.join(", ");
+        body += &format!("_Left out for length: {left_out}. `bowsprit check` shows everything._\n");
+    } else if let Some(summary) = coverage_summary(report) {
+        body += &format!("<sub>{summary}</sub>\n");
     }
     body.truncate(body.floor_char_boundary(max_bytes));
     body
 }
 
-fn sections(report: &Report, blob_url: Option<&str>) -> [Section; 9] {
-    let plain = |noun, open: &str, entries| Section {
-        noun,
-        open: open.to_owned(),
-        entries,
-        close: "\n",
-    };
-    let folded = |noun, title: String, entries| Section {
-        noun,
-        open: format!("<details><summary>{title}</summary>\n\n"),
-        entries,
-        close: "\n</details>\n\n",
-    };
-    let findings = |list: &[Finding]| -> Vec<String> {
-        grouped(list)
-            .iter()
-            .filter(|it| !is_minor(it))
-            .map(|it| finding(report, it, blob_url))
-            .collect()
-    };
-    let brief = |finding: Finding| {
-        let place = finding
-            .evidence
-            .first()
-            .map(|it| link(it, blob_url))
-            .unwrap_or_default();
-        format!(
-            "- {} {place}\n",
-            prose(title_and_detail(&finding.message).0)
-        )
-    };
-    let minor: Vec<_> = grouped(&report.findings)
-        .into_iter()
-        .filter(is_minor)
-        .map(brief)
-        .collect();
-    let existing = findings(&report.existing);
-    let failures = report.failures.iter().map(|failure| {
-        let place = failure
-            .location
-            .as_ref()
-            .map(|it| format!(" {}", link(it, blob_url)))
-            .unwrap_or_default();
-        format!(
-            "Could not check{place}:\n\n{}\n",
-            fenced("text", &failure.message)
-        )
-    });
-    let waived = |new: bool| -> Vec<String> {
-        let waived = report
-            .waived
-            .iter()
-            .filter(|waived| waived.new_waiver == new);
-        waived
-            .map(|it| {
-                format!(
-                    "- {}: {}\n",
-                    prose(title_and_detail(&it.finding.message).0),
-                    prose(&it.reason)
-                )
-            })
-            .collect()
-    };
-    let (new_waivers, old_waivers) = (waived(true), waived(false));
-    let unchecked = report
-        .unchecked
+struct Section {
+    /// What its entries are called when some are left out.
+    noun: &'static str,
+    opening: String,
+    entries: Vec<String>,
+    closing: &'static str,
+}
+
+impl Section {
+    fn plain(noun: &'static str, heading: &str, entries: Vec<String>) -> Self {
+        Self {
+            noun,
+            opening: heading.to_owned(),
+            entries,
+            closing: "\n",
+        }
+    }
+
+    fn folded(noun: &'static str, summary: &str, entries: Vec<String>) -> Self {
+        Self {
+            noun,
+            opening: format!("<details><summary>{summary}</summary>\n\n"),
+            entries,
+            closing: "\n</details>\n\n",
+        }
+    }
+
+    fn folded_with_count(noun: &'static str, label: &str, entries: Vec<String>) -> Self {
+        Self::folded(noun, &format!("{label}: {}", entries.len()), entries)
+    }
+
+    /// Adds the entries that fit in `room` bytes, and returns the number that do not.
+    fn write(&self, body: &mut String, room: usize) -> usize {
+        let room = room.saturating_sub(self.opening.len() + self.closing.len());
+        let mut shown = String::new();
+        let mut skipped = 0;
+        for entry in &self.entries {
+            let entry = without_build_trigger(entry);
+            if shown.len() + entry.len() <= room {
+                shown += &entry;
+            } else {
+                skipped += 1;
+            }
+        }
+        if !shown.is_empty() {
+            *body += &format!("{}{shown}{}", self.opening, self.closing);
+        }
+        skipped
+    }
+}
+
+/// The most important come first, since the last are left out if there is no room.
+fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
+    let (mut findings, mut minor_notes) = (Vec::new(), Vec::new());
+    for finding in group_findings(&report.findings) {
+        if is_minor(&finding) {
+            minor_notes.push(minor_note_entry(&finding, blob_url));
+        } else {
+            findings.push(finding_entry(report, &finding, blob_url));
+        }
+    }
+    let mut existing = Vec::new();
+    for finding in group_findings(&report.existing) {
+        if !is_minor(&finding) {
+            existing.push(finding_entry(report, &finding, blob_url));
+        }
+    }
+    let (mut new_waivers, mut old_waivers) = (Vec::new(), Vec::new());
+    for waived in &report.waived {
+        if waived.new_waiver {
+            new_waivers.push(waived_entry(waived));
+        } else {
+            old_waivers.push(waived_entry(waived));
+        }
+    }
+    let failures = report
+        .failures
         .iter()
-        .map(|it| format!("- {}: {}\n", prose(&it.what), prose(&it.why)));
-    let roles = report
+        .map(|failure| failure_entry(failure, blob_url));
+    let installers = report
         .installers
         .iter()
-        .filter(|it| !it.sufficient)
-        .map(|it| {
-            let whose = format!(
-                "`{}` with Helm {}, on `{}` under `{}`",
-                it.user, it.helm, it.chart, it.profile
-            );
-            format!("{}:\n\n{}\n", prose(&whose), fenced("yaml", &it.roles))
-        });
-    let table = "#### Permission changes\n\n| | Account | Verbs | Resource | Where | Risk |\n|---|---|---|---|---|---|\n";
-    [
-        plain("failure", "", failures.collect()),
-        plain("finding", "", findings(&report.findings)),
-        folded(
+        .filter(|installer| !installer.sufficient);
+    let installers = installers.map(installer_entry).collect();
+    let changes = change_rows(&report.changes)
+        .iter()
+        .map(change_entry)
+        .collect();
+    let unchecked = report.unchecked.iter().map(unchecked_entry).collect();
+    vec![
+        Section::plain("failure", "", failures.collect()),
+        Section::plain("finding", "", findings),
+        Section::folded(
             "installer role",
-            "The smallest roles for the installer".into(),
-            roles.collect(),
+            "The smallest roles for the installer",
+            installers,
         ),
-        plain("new waiver", "#### Waived by this change\n\n", new_waivers),
-        plain(
-            "permission change",
-            table,
-            change_rows(&report.changes).iter().map(row).collect(),
-        ),
-        folded(
-            "unchecked item",
-            format!("Not checked: {}", report.unchecked.len()),
-            unchecked.collect(),
-        ),
-        folded(
-            "older finding",
-            format!("Already in the base: {}", existing.len()),
-            existing,
-        ),
-        folded("minor note", format!("Minor notes: {}", minor.len()), minor),
-        folded(
-            "waived finding",
-            format!("Waived: {}", old_waivers.len()),
-            old_waivers,
-        ),
+        Section::plain("new waiver", "#### Waived by this change\n\n", new_waivers),
+        Section::plain("permission change", CHANGES_HEADING, changes),
+        Section::folded_with_count("unchecked item", "Not checked", unchecked),
+        Section::folded_with_count("older finding", "Already in the base", existing),
+        Section::folded_with_count("minor note", "Minor notes", minor_notes),
+        Section::folded_with_count("waived finding", "Waived", old_waivers),
     ]
 }
 
-fn finding(report: &Report, finding: &Finding, blob_url: Option<&str>) -> String {
-    let (title, detail) = title_and_detail(&finding.message);
-    let applies = applies_to(report, finding)
-        .map(|text| format!(", {}", prose(&text)))
-        .unwrap_or_default();
-    let mut text = format!("#### {}: {}\n\n", finding.severity.as_str(), prose(title));
-    text += &format!(
-        "{} <sub>{}{applies}</sub>\n\n",
-        prose(detail),
-        code(&finding.rule)
+fn failure_entry(failure: &Failure, blob_url: Option<&str>) -> String {
+    let mut entry = "Could not check".to_owned();
+    if let Some(location) = &failure.location {
+        entry += &format!(" {}", link(location, blob_url));
+    }
+    format!("{entry}:\n\n{}\n", fenced("text", &failure.message))
+}
+
+fn finding_entry(report: &Report, finding: &Finding, blob_url: Option<&str>) -> String {
+    let mut entry = format!(
+        "#### {}: {}\n\n",
+        finding.severity.as_str(),
+        prose(&finding.title)
     );
-    for location in finding.evidence.iter().take(EVIDENCE_SHOWN) {
-        text += &format!("- {}\n", link(location, blob_url));
+    if !finding.detail.is_empty() {
+        entry += &format!("{} ", prose(&finding.detail));
     }
-    if finding.evidence.len() > EVIDENCE_SHOWN {
-        text += &format!("- and {} more\n", finding.evidence.len() - EVIDENCE_SHOWN);
+    let mut small_print = code(finding.rule.name());
+    if let Some(applies_to) = applies_to(report, finding) {
+        small_print += &format!(", {}", prose(&applies_to));
     }
-    if let Some(edit) = finding.edit.as_ref().filter(|edit| edit.after_line > 0) {
-        text += &format!(
-            "\nAdd after {}:\n",
-            link(&Location::new(&edit.path, edit.after_line), blob_url)
-        );
-        text += &format!("\n{}", fenced("yaml", &edit.text));
-    } else if let Some(fix) = &finding.fix {
-        text += &format!("\n{}", fenced("yaml", fix));
+    entry += &format!("<sub>{small_print}</sub>\n\n");
+
+    for location in finding.evidence.iter().take(MAX_EVIDENCE) {
+        entry += &format!("- {}\n", link(location, blob_url));
     }
-    text + "\n"
+    if finding.evidence.len() > MAX_EVIDENCE {
+        entry += &format!("- and {} more\n", finding.evidence.len() - MAX_EVIDENCE);
+    }
+    if let Some(fix) = &finding.fix {
+        entry += &fix_block(fix, blob_url);
+    }
+    entry + "\n"
 }
 
-fn row(row: &ChangeRow<'_>) -> String {
-    let change = if row.first.change == ChangeKind::Added {
-        "gains"
-    } else {
-        "loses"
-    };
-    let cells = [&*row.account, &row.verbs, &row.resource, row.place]
-        .map(|cell| code(&cell.replace('\\', "/")).replace('|', "\\|"));
-    let danger = row
-        .first
-        .danger
-        .as_ref()
-        .map(|danger| format!("**{}**", text(danger)))
-        .unwrap_or_default();
-    format!("| {change} | {} | {danger} |\n", cells.join(" | "))
+fn fix_block(fix: &Fix, blob_url: Option<&str>) -> String {
+    match &fix.edit {
+        // A new file has no line to link to.
+        Some(edit) if edit.after_line > 0 => {
+            let line = link(&Location::new(&edit.path, edit.after_line), blob_url);
+            format!("\nAdd after {line}:\n\n{}", fenced("yaml", &edit.text))
+        }
+        _ => format!("\n{}", fenced("yaml", &fix.text)),
+    }
 }
 
-fn link(location: &Location, blob_url: Option<&str>) -> String {
-    let text = code(&location.to_string());
-    let Some(url) = blob_url else { return text };
-    let anchor = location
-        .line
-        .map(|line| format!("#L{line}"))
-        .unwrap_or_default();
+fn minor_note_entry(finding: &Finding, blob_url: Option<&str>) -> String {
+    let mut entry = format!("- {}", prose(&finding.title));
+    if let Some(location) = finding.evidence.first() {
+        entry += &format!(" {}", link(location, blob_url));
+    }
+    entry + "\n"
+}
+
+fn waived_entry(waived: &Waived) -> String {
     format!(
-        "[{text}]({}/{}{anchor})",
-        url.trim_end_matches('/'),
-        encode_path(&location.path)
+        "- {}: {}\n",
+        prose(&waived.finding.title),
+        prose(&waived.reason)
     )
 }
 
-/// One line, in which nothing but `code` is marked up.
+fn unchecked_entry(unchecked: &Unchecked) -> String {
+    format!("- {}: {}\n", prose(&unchecked.what), prose(&unchecked.why))
+}
+
+fn installer_entry(installer: &InstallerRoles) -> String {
+    let title = format!(
+        "`{}` with Helm {}, on `{}` under `{}`",
+        installer.user, installer.helm, installer.chart, installer.profile
+    );
+    format!(
+        "{}:\n\n{}\n",
+        prose(&title),
+        fenced("yaml", &installer.roles)
+    )
+}
+
+fn change_entry(row: &ChangeRow<'_>) -> String {
+    let change = match row.kind {
+        ChangeKind::Added => "gains",
+        ChangeKind::Removed => "loses",
+    };
+    let danger = match row.danger {
+        Some(danger) => format!("**{}**", text(danger)),
+        None => String::new(),
+    };
+    format!(
+        "| {change} | {} | {} | {} | {} | {danger} |\n",
+        table_cell(&row.holder.to_string()),
+        table_cell(&row.verbs),
+        table_cell(&row.resource),
+        table_cell(row.namespace.unwrap_or("cluster-wide")),
+    )
+}
+
+/// A `|` would end the cell even inside code, and a backslash could undo its escape.
+fn table_cell(content: &str) -> String {
+    code(&content.replace('\\', "/")).replace('|', "\\|")
+}
+
+fn link(location: &Location, blob_url: Option<&str>) -> String {
+    let label = code(&location.to_string());
+    let Some(blob_url) = blob_url else {
+        return label;
+    };
+    let mut url = format!(
+        "{}/{}",
+        blob_url.trim_end_matches('/'),
+        encode_path(&location.path)
+    );
+    if let Some(line) = location.line {
+        url += &format!("#L{line}");
+    }
+    format!("[{label}]({url})")
+}
+
+/// The text on one line, with `code` as its only markup.
 fn prose(raw: &str) -> String {
     let mut line = String::new();
     for (index, part) in raw.split('`').enumerate() {
-        // Two spans that touched would read as one longer fence.
-        let touches = line.ends_with('`') && index % 2 == 1;
-        line.extend((touches || part.starts_with(char::is_whitespace)).then_some(' '));
-        if !part.trim().is_empty() {
-            line += &if index % 2 == 0 {
-                text(part)
-            } else {
-                code(part)
-            };
-            line.extend(part.ends_with(char::is_whitespace).then_some(' '));
+        let is_code = index % 2 == 1;
+        // Two code spans that touched would read as one longer delimiter.
+        let touches_code = is_code && line.ends_with('`');
+        if touches_code || part.starts_with(char::is_whitespace) {
+            line.push(' ');
+        }
+        if part.trim().is_empty() {
+            continue;
+        }
+        if is_code {
+            line += &code(part);
+        } else {
+            line += &text(part);
+        }
+        if part.ends_with(char::is_whitespace) {
+            line.push(' ');
         }
     }
     line.trim_start().to_owned()
@@ -260,13 +290,13 @@ fn fenced(language: &str, content: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::checker::report::Severity;
+    use crate::checker::rules::{About, Rule};
 
     fn report(count: usize, message: &str) -> Report {
         let finding = |index| Finding {
             evidence: vec![Location::new("a b/(c).go", 7)],
-            fix: Some(format!("{message}{index}")),
-            ..Finding::new("missing-permission", Severity::Error, message.to_owned())
+            fix: Some(Fix::advice(format!("{message}{index}"))),
+            ..Finding::new(Rule::MissingPermission, About::Package, message.to_owned())
         };
         Report {
             findings: (0..count).map(finding).collect(),

@@ -1,193 +1,243 @@
-//! The report for a terminal, with excerpts of the source. It is coloured; the stream decides
-//! whether colours stay.
+//! The report for a terminal, with excerpts of the source. It is always coloured, and the output
+//! stream removes the colours where they are not wanted.
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{
-    applies_to, change_rows, counted, grouped, headline, is_minor, title_and_detail, understood,
-};
-use crate::checker::report::{ChangeKind, Finding, Report, Severity};
+use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
+use super::wording::{applies_to, counted, coverage_summary, headline, printable};
+use crate::checker::needs::go::Coverage;
+use crate::checker::report::{ChangeKind, Finding, Report, Severity, Waived};
+use crate::checker::rules::InstallerRoles;
 use crate::checker::source::{Checkouts, Location};
 
-const EXCERPTS: usize = 3;
+const MAX_EXCERPTS: usize = 3;
+/// A longer line may be a whole file of JSON, Secrets included.
+const MAX_EXCERPT_BYTES: usize = 400;
 
-/// With `verbose`, also the calls that lead to each finding, and which program each account runs.
-pub fn text(report: &Report, tree: &Checkouts<'_>, verbose: bool) -> String {
+/// With `verbose`, it also shows each finding's doubts and call path, and each account's program.
+pub fn text(report: &Report, files: &Checkouts<'_>, verbose: bool) -> String {
     let mut out = String::new();
-    let (minor, major): (Vec<_>, Vec<_>) =
-        grouped(&report.findings).into_iter().partition(is_minor);
-    for finding in major {
-        out += &diagnostic(report, &finding, tree, verbose);
+    let mut minor_notes = Vec::new();
+    for finding in group_findings(&report.findings) {
+        if is_minor(&finding) {
+            minor_notes.push(one_line(&finding, verbose));
+        } else {
+            out += &diagnostic(report, &finding, files, verbose);
+        }
     }
-    for it in report
-        .installers
-        .iter()
-        .filter(|it| verbose || !it.sufficient)
-    {
-        let (user, helm, chart, profile) = (&it.user, it.helm, &it.chart, &it.profile);
-        let title = format!(
-            "The smallest roles for {user} to run Helm {helm} on {chart}, profile {profile}"
-        );
-        out += &printable(&format!("# {}\n{}\n", title.replace('\n', " "), it.roles));
+    for installer in &report.installers {
+        if verbose || !installer.sufficient {
+            out += &installer_roles(installer);
+        }
     }
-    let mut list =
-        |title: &str, lines: Vec<String>| {
-            if !lines.is_empty() {
-                out += &format!("{title}:\n");
-                out.extend(lines.iter().map(|line| {
-                    format!("  {}\n", printable(line.trim_end()).replace('\n', "\n    "))
-                }));
-                out += "\n";
-            }
-        };
-    let brief = |finding: &Finding| {
-        let place = finding
-            .evidence
-            .first()
-            .map(|location| format!(" ({location})"))
-            .unwrap_or_default();
-        format!(
-            "{}[{}]: {}{place}",
-            finding.severity.as_str(),
-            finding.rule,
-            title_and_detail(&finding.message).0
-        )
-    };
-    list("Minor notes", minor.iter().map(brief).collect());
-    let existing = grouped(&report.existing);
-    list(
+    out += &list("Minor notes", minor_notes);
+
+    let mut existing = group_findings(&report.existing);
+    if !verbose {
+        existing.retain(|finding| !is_minor(finding));
+    }
+    out += &list(
         "Already in the base",
-        existing
-            .iter()
-            .filter(|it| verbose || !is_minor(it))
-            .map(brief)
-            .collect(),
+        existing.iter().map(|finding| one_line(finding, verbose)),
     );
-    let waived = report.waived.iter().map(|waived| {
-        let by = if waived.new_waiver {
-            " by this change"
-        } else {
-            ""
-        };
-        format!("{}\nwaived{by}: {}", brief(&waived.finding), waived.reason)
-    });
-    list("Waived", waived.collect());
-    let changes = change_rows(&report.changes).into_iter().map(|row| {
-        let sign = if row.first.change == ChangeKind::Added {
-            '+'
-        } else {
-            '-'
-        };
-        let place = row
-            .first
-            .namespace
-            .as_ref()
-            .map_or(row.place.to_owned(), |it| format!("in {it}"));
-        let danger = row
-            .first
-            .danger
-            .as_ref()
-            .map(|danger| format!("  [risk: {danger}]"))
-            .unwrap_or_default();
-        format!(
-            "{sign} {}: {} on {}, {place}{danger}",
-            row.account, row.verbs, row.resource
-        )
-    });
-    list("Permission changes", changes.collect());
-    list(
-        "Not checked",
+    out += &list(
+        "Waived",
         report
-            .unchecked
+            .waived
             .iter()
-            .map(|it| format!("{}: {}", it.what, it.why))
-            .collect(),
+            .map(|waived| waived_lines(waived, verbose)),
     );
-    let programs = report.coverage.iter().filter(|_| verbose).map(|it| {
-        let calls = counted(it.resolved + it.unresolved, "call");
-        format!(
-            "{} runs {}, chosen by {}: {} of {calls} understood",
-            it.account, it.package, it.chosen_by, it.resolved
-        )
-    });
-    list("Programs", programs.collect());
-    let charts = match report.charts.join(", ").as_str() {
-        "" | "." => String::new(),
-        charts => format!(" in {charts}"),
-    };
-    let understood = understood(report)
-        .map(|text| format!(" {text}"))
-        .unwrap_or_default();
-    out + &printable(&format!("{}{charts}.{understood}\n", headline(report)))
+    out += &list(
+        "Permission changes",
+        change_rows(&report.changes).iter().map(change_line),
+    );
+    out += &list(
+        "Not checked",
+        report.unchecked.iter().map(ToString::to_string),
+    );
+    if verbose {
+        out += &list("Programs", report.coverage.iter().map(program_line));
+    }
+    out + &last_line(report)
 }
 
-fn diagnostic(report: &Report, finding: &Finding, tree: &Checkouts<'_>, verbose: bool) -> String {
+/// Nothing if there are no entries.
+fn list(title: &str, entries: impl IntoIterator<Item = String>) -> String {
+    let mut lines = String::new();
+    for entry in entries {
+        let indented = printable(entry.trim_end()).replace('\n', "\n    ");
+        lines += &format!("  {indented}\n");
+    }
+    if lines.is_empty() {
+        return String::new();
+    }
+    format!("{title}:\n{lines}\n")
+}
+
+fn one_line(finding: &Finding, verbose: bool) -> String {
+    let mut line = format!(
+        "{}[{}]: {}",
+        finding.severity.as_str(),
+        finding.rule,
+        finding.title
+    );
+    if let Some(location) = finding.evidence.first() {
+        line += &format!(" ({location})");
+    }
+    if verbose && !finding.doubts.is_empty() {
+        line += &format!(" [doubts: {}]", finding.doubts.names().join(", "));
+    }
+    line
+}
+
+fn waived_lines(waived: &Waived, verbose: bool) -> String {
+    let label = if waived.new_waiver {
+        "waived by this change"
+    } else {
+        "waived"
+    };
+    format!(
+        "{}\n{label}: {}",
+        one_line(&waived.finding, verbose),
+        waived.reason
+    )
+}
+
+fn change_line(row: &ChangeRow<'_>) -> String {
+    let sign = match row.kind {
+        ChangeKind::Added => '+',
+        ChangeKind::Removed => '-',
+    };
+    let mut line = format!("{sign} {}: {} on {}", row.holder, row.verbs, row.resource);
+    match row.namespace {
+        Some(namespace) => line += &format!(", in {namespace}"),
+        None => line += ", cluster-wide",
+    }
+    if let Some(danger) = row.danger {
+        line += &format!("  [risk: {danger}]");
+    }
+    line
+}
+
+fn program_line(program: &Coverage) -> String {
+    format!(
+        "{} runs {}, chosen by {}: {} of {} understood",
+        program.account,
+        program.package,
+        program.chosen_by,
+        program.resolved,
+        counted(program.resolved + program.unresolved, "call")
+    )
+}
+
+fn installer_roles(installer: &InstallerRoles) -> String {
+    let title = format!(
+        "The smallest roles for {} to run Helm {} on {}, profile {}",
+        installer.user, installer.helm, installer.chart, installer.profile
+    );
+    printable(&format!(
+        "# {}\n{}\n",
+        title.replace('\n', " "),
+        installer.roles
+    ))
+}
+
+fn last_line(report: &Report) -> String {
+    let mut line = headline(report);
+    let charts = report.charts.join(", ");
+    if !charts.is_empty() && charts != "." {
+        line += &format!(" in {charts}");
+    }
+    line += ".";
+    if let Some(summary) = coverage_summary(report) {
+        line += &format!(" {summary}");
+    }
+    printable(&line) + "\n"
+}
+
+/// A finding in the style of a compiler's error.
+fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, verbose: bool) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let (title, detail) = title_and_detail(&finding.message);
-    let mut group = Group::with_title(level.primary_title(title).id(&finding.rule));
-    for (index, location) in finding.evidence.iter().take(EXCERPTS).enumerate() {
-        group = match line_at(tree, location) {
-            Some((number, line)) => {
-                let span = line.len() - line.trim_start().len()..line.len();
-                let kind = if index == 0 {
-                    AnnotationKind::Primary
-                } else {
-                    AnnotationKind::Context
-                };
-                group.element(
-                    Snippet::source(line)
-                        .line_start(number)
-                        .path(&location.path)
-                        .annotation(kind.span(span)),
-                )
-            }
-            None => group.element(Origin::path(location.to_string())),
-        };
+    let title = level.primary_title(&finding.title).id(finding.rule.name());
+    let mut group = Group::with_title(title);
+    let mut kind = AnnotationKind::Primary;
+    for location in finding.evidence.iter().take(MAX_EXCERPTS) {
+        group = with_excerpt(group, files, location, kind);
+        kind = AnnotationKind::Context;
     }
-    let others: Vec<_> = finding
-        .evidence
-        .iter()
-        .skip(EXCERPTS)
-        .map(Location::to_string)
-        .collect();
-    let notes = [
-        Some(detail.to_owned()).filter(|detail| !detail.is_empty()),
-        (!others.is_empty()).then(|| format!("also at {}", others.join(", "))),
-        applies_to(report, finding).map(|text| format!("in {text}")),
-        (verbose && !finding.call_path.is_empty())
-            .then(|| format!("reached by {}", finding.call_path.join(" > "))),
-    ];
-    let group = group.elements(
-        notes
-            .into_iter()
-            .flatten()
-            .map(|note| Level::NOTE.message(printable(&note))),
-    );
+    for note in notes(report, finding, verbose) {
+        group = group.element(Level::NOTE.message(printable(&note)));
+    }
+
+    let mut out = Renderer::styled().render(&[group]) + "\n";
     // The fix stands outside the frame, so that it can be copied as it is.
-    let fix = finding
-        .fix
-        .as_ref()
-        .map(|fix| format!("\n{}\n", printable(fix.trim_end())))
-        .unwrap_or_default();
-    format!("{}\n{fix}\n", Renderer::styled().render(&[group]))
+    if let Some(fix) = &finding.fix {
+        out += &format!("\n{}\n", printable(fix.text.trim_end()));
+    }
+    out + "\n"
 }
 
-fn line_at(tree: &Checkouts<'_>, location: &Location) -> Option<(usize, String)> {
-    let number = location.line? as usize;
-    let text = tree.read_text(&location.path).ok()?;
-    let line = text.lines().nth(number.checked_sub(1)?)?.trim_end();
-    // A long line may be a whole file of JSON, Secrets included.
-    (line.len() < 400).then(|| (number, line.to_owned()))
+fn notes(report: &Report, finding: &Finding, verbose: bool) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !finding.detail.is_empty() {
+        notes.push(finding.detail.clone());
+    }
+    let not_shown = finding.evidence.iter().skip(MAX_EXCERPTS);
+    let not_shown: Vec<_> = not_shown.map(Location::to_string).collect();
+    if !not_shown.is_empty() {
+        notes.push(format!("also at {}", not_shown.join(", ")));
+    }
+    if let Some(applies_to) = applies_to(report, finding) {
+        notes.push(format!("in {applies_to}"));
+    }
+    if !verbose {
+        return notes;
+    }
+    for doubt in finding.doubts.iter() {
+        notes.push(format!("doubt[{}]: {}", doubt.name(), doubt.sentence()));
+    }
+    if !finding.call_path.is_empty() {
+        notes.push(format!("reached by {}", finding.call_path.join(" > ")));
+    }
+    notes
 }
 
-/// Without the characters that would steer a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(
-        |character: char| character.is_control() && !matches!(character, '\n' | '\t'),
-        " ",
-    )
+/// Adds the line at `location`, or only its place if the line cannot be shown.
+fn with_excerpt<'a>(
+    group: Group<'a>,
+    files: &Checkouts<'_>,
+    location: &'a Location,
+    kind: AnnotationKind,
+) -> Group<'a> {
+    let Some(excerpt) = read_excerpt(files, location) else {
+        return group.element(Origin::path(location.to_string()));
+    };
+    let indent = excerpt.text.len() - excerpt.text.trim_start().len();
+    let underline = kind.span(indent..excerpt.text.len());
+    let snippet = Snippet::source(excerpt.text)
+        .line_start(excerpt.line)
+        .path(&location.path);
+    group.element(snippet.annotation(underline))
+}
+
+struct Excerpt {
+    line: usize,
+    text: String,
+}
+
+fn read_excerpt(files: &Checkouts<'_>, location: &Location) -> Option<Excerpt> {
+    let line = location.line? as usize;
+    let file = files.read_text(&location.path).ok()?;
+    let text = file.lines().nth(line.checked_sub(1)?)?.trim_end();
+    if text.len() >= MAX_EXCERPT_BYTES {
+        return None;
+    }
+    Some(Excerpt {
+        line,
+        text: text.to_owned(),
+    })
 }

@@ -1,12 +1,14 @@
 //! What a rule may look at.
 
-use crate::checker::confidence::{self, Companions};
+use super::installer::InstallerCheck;
+use super::subjects::KnownAccounts;
+use crate::checker::confidence::{self, Companions, Evidence, Gap};
 use crate::checker::grants::Grants;
 use crate::checker::needs::declared::Declaration;
 use crate::checker::needs::go::Analysis;
-use crate::checker::needs::{Need, Scope, implied};
+use crate::checker::needs::{Cause, Need, Scope, implied};
 use crate::checker::package::{Crd, Manifests, Package, Rendered};
-use crate::checker::rbac::{Account, Resources};
+use crate::checker::rbac::{Account, Request, Resources};
 use crate::checker::source::Location;
 
 /// One package under one profile, with the settings that apply to it.
@@ -62,24 +64,36 @@ pub struct Context<'a> {
     pub input: &'a Input<'a>,
     /// The package's own objects.
     pub manifests: &'a Manifests,
-    pub grants: Grants<'a>,
+    pub grants: &'a Grants<'a>,
     /// The built-in resources, and those of the package's and the cluster's CRDs.
     pub resources: Resources,
+    pub accounts: KnownAccounts<'a>,
     /// Its needs include the declared and the implied ones.
     pub analysis: Analysis,
+    /// The needs that no grant meets.
+    pub gaps: Vec<Gap>,
+    pub installers: Vec<InstallerCheck>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(input: &'a Input<'a>, mut analysis: Analysis, declared: Vec<Need>) -> Self {
+    pub fn new(
+        input: &'a Input<'a>,
+        grants: &'a Grants<'a>,
+        mut analysis: Analysis,
+        declared: Vec<Need>,
+    ) -> Self {
         let manifests = &input.rendered.manifests;
-        let grants = Grants::new(manifests, input.cluster);
         let crds = manifests.crds.iter().chain(&input.cluster.crds);
         let resources = Resources::with(crds.map(Crd::resource));
 
-        confidence::weigh(&mut analysis, &grants, input.companions);
-        let implied = implied::needs(manifests, &grants.policy, |account| {
-            !has_source(&analysis, account)
-        });
+        let evidence = Evidence::new(
+            grants,
+            input.rendered,
+            input.companions,
+            &analysis.bound_roles,
+        );
+        confidence::weigh(&mut analysis.needs, &evidence);
+        let implied = implied_needs(grants, &analysis);
         analysis.needs.extend(declared);
         analysis.needs.extend(implied);
         for need in &mut analysis.needs {
@@ -87,13 +101,26 @@ impl<'a> Context<'a> {
                 need.scope = Scope::Cluster;
             }
         }
+
+        let mut installers = Vec::new();
+        for installer in input.installers {
+            installers.push(InstallerCheck::run(input, &resources, installer));
+        }
         Self {
             input,
             manifests,
             grants,
             resources,
+            accounts: KnownAccounts::new(manifests, input.cluster),
+            gaps: confidence::find_gaps(&analysis.needs, &evidence),
             analysis,
+            installers,
         }
+    }
+
+    pub fn needs_of(&self, account: &Account) -> Vec<&Need> {
+        let needs = self.analysis.needs.iter();
+        needs.filter(|need| need.account == *account).collect()
     }
 
     /// Whether the source of every program that `account` runs was found.
@@ -108,11 +135,23 @@ fn has_source(analysis: &Analysis, account: &Account) -> bool {
         && !analysis.without_source.contains(account)
 }
 
-/// Whether the need is for a resource that has no namespace, which only a cluster-wide grant covers.
+/// What the package's objects suggest for the accounts whose source was not found.
+fn implied_needs(grants: &Grants<'_>, analysis: &Analysis) -> Vec<Need> {
+    let mut needs = implied::needs(grants.manifests);
+    needs.extend(confidence::implied_status_needs(grants));
+    needs.retain(|need| !has_source(analysis, &need.account));
+    needs
+}
+
+/// Whether the need is for a resource without namespaces, which only a cluster-wide grant covers.
 fn is_cluster_scoped(need: &Need, resources: &Resources) -> bool {
-    let request = crate::checker::rbac::Request::of(&need.permission);
+    let request = Request::of(&need.permission);
     // The API server treats a request for one namespace as made inside that namespace.
     if request.resource == "namespaces" && !matches!(request.verb, "create" | "list" | "watch") {
+        return false;
+    }
+    // Binding a ClusterRole is authorized in the namespace of the binding.
+    if matches!(need.cause, Cause::BindsUnheldRole { .. }) {
         return false;
     }
     let resource = resources.by_plural(request.group, request.resource);

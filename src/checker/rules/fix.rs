@@ -1,111 +1,154 @@
-//! Works out where a missing rule belongs, and what to write there.
+//! Works out where a missing rule or object belongs, and what to write there.
 
-use super::Context;
+use serde::{Deserialize, Serialize};
+
+use super::context::Context;
+use crate::checker::grants::parent_resource;
 use crate::checker::needs::Scope;
+use crate::checker::package::Object;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
-use crate::checker::rbac::{Account, PolicyRule, User};
-use crate::checker::report::Edit;
+use crate::checker::rbac::{Account, BoundRule, PolicyRule};
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fix {
-    /// YAML, with what to do in a comment.
+    /// YAML, with a comment that says where it goes.
     pub text: String,
+    /// The same in a form that a program can apply.
     pub edit: Option<Edit>,
 }
 
-/// Gives `account` the `rule` in `scope`: in a role that it has already, or else in a new one.
+impl Fix {
+    /// A fix that a person has to apply.
+    pub fn advice(text: String) -> Self {
+        Self { text, edit: None }
+    }
+}
+
+/// Text to insert in a file, which may be new.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Edit {
+    pub path: String,
+    /// 0 for the top of the file.
+    pub after_line: u32,
+    pub text: String,
+}
+
+/// Gives the account the rule, in a role that it has already if one fits, and else in a new one.
 pub fn grant(context: &Context<'_>, account: &Account, scope: &Scope, rule: &PolicyRule) -> Fix {
-    let rules = context.grants.policy.rules_for(&User::from(account));
-    let best = (rules
+    let mut candidates = Vec::new();
+    for bound in context.grants.rules_of(account) {
+        let names_account = bound.binding.accounts().any(|named| named == *account);
+        if let Some(header) = context.grants.role_header(bound.source)
+            && names_account
+            && scope.is_within(bound.binding.namespace())
+        {
+            candidates.push(Candidate { bound, header });
+        }
+    }
+    match candidates
         .iter()
-        .filter(|bound| scope.is_within(bound.binding.namespace())))
-    .filter_map(|bound| Some((bound, context.grants.role_header(bound.source)?)))
-    .filter(|(bound, _)| bound.binding.accounts().any(|own| own == *account))
-    .max_by_key(|(bound, header)| {
-        let parent = |resource: &String| resource.split('/').next().map(str::to_owned);
-        let same_group = rule
-            .api_groups
-            .iter()
-            .any(|group| bound.rule.api_groups.contains(group));
-        let same_resource = bound
-            .rule
-            .resources
-            .iter()
-            .any(|own| parent(own) == rule.resources.first().and_then(parent));
-        // A known namespace calls for its own Role; an unknown one may be any.
-        let fits = bound.binding.namespace().is_some() == matches!(scope, Scope::Namespace(_));
-        (
-            header.hooks.is_empty(),
-            same_group && same_resource,
-            fits,
-            same_group,
-            bound.source.rules.len(),
-        )
-    });
-    let Some((bound, header)) = best else {
-        return new_role(context, account, scope, rule);
-    };
-    let yaml = rule.to_yaml();
-    let path = header.origin.path.clone();
-    let Some(insertion) = header.insertion else {
-        let text = format!(
-            "# {}: add to the rules of {}\n{yaml}",
-            header.origin, bound.source
-        );
-        return Fix { text, edit: None };
-    };
-    let indented = yaml
-        .lines()
-        .map(|line| format!("{}{line}\n", " ".repeat(insertion.indent)))
-        .collect::<String>();
-    Fix {
-        text: format!(
-            "# {path}:{}: add to the rules of {}\n{indented}",
-            insertion.after_line, bound.source
-        ),
-        edit: Some(Edit {
-            path,
+        .max_by_key(|candidate| candidate.fit(scope, rule))
+    {
+        Some(best) => best.add(rule),
+        None => new_role(context, account, scope, rule),
+    }
+}
+
+/// One of the account's rules, in a role to which the missing rule could be added.
+struct Candidate<'a> {
+    bound: BoundRule<'a>,
+    header: &'a Object,
+}
+
+/// How well a candidate suits the missing rule. Earlier fields count for more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// A hook's role may be deleted once the hook has run.
+    is_permanent: bool,
+    has_same_resource: bool,
+    /// A known namespace is best served by a Role, and any other scope by a ClusterRole.
+    has_same_scope: bool,
+    has_same_group: bool,
+    rules_in_role: usize,
+}
+
+impl Candidate<'_> {
+    fn fit(&self, scope: &Scope, missing: &PolicyRule) -> Fit {
+        let existing = self.bound.rule;
+        let mut groups = missing.api_groups.iter();
+        let has_same_group = groups.any(|group| existing.api_groups.contains(group));
+        let names_resource = |resource: &String| {
+            let mut resources = existing.resources.iter();
+            resources.any(|own| parent_resource(own) == parent_resource(resource))
+        };
+        let is_namespaced = self.bound.binding.namespace().is_some();
+        Fit {
+            is_permanent: self.header.hooks.is_empty(),
+            has_same_resource: has_same_group && missing.resources.iter().any(names_resource),
+            has_same_scope: is_namespaced == matches!(scope, Scope::Namespace(_)),
+            has_same_group,
+            rules_in_role: self.bound.source.rules.len(),
+        }
+    }
+
+    fn add(&self, rule: &PolicyRule) -> Fix {
+        let role = self.bound.source;
+        let origin = &self.header.origin;
+        let yaml = rule.to_yaml();
+        let Some(insertion) = self.header.insertion else {
+            return Fix::advice(format!("# {origin}: add to the rules of {role}\n{yaml}"));
+        };
+        let indent = " ".repeat(insertion.indent);
+        let edit = Edit {
+            path: origin.path.clone(),
             after_line: insertion.after_line,
-            text: indented,
-        }),
+            text: yaml
+                .lines()
+                .map(|line| format!("{indent}{line}\n"))
+                .collect(),
+        };
+        Fix {
+            text: format!(
+                "# {}:{}: add to the rules of {role}\n{}",
+                edit.path, edit.after_line, edit.text
+            ),
+            edit: Some(edit),
+        }
     }
 }
 
 fn new_role(context: &Context<'_>, account: &Account, scope: &Scope, rule: &PolicyRule) -> Fix {
-    let words = [
-        &account.name,
-        &rule.verbs.join("-"),
-        &rule.resources.join("-"),
-        &rule.resource_names.join("-"),
-    ];
-    let name = slug(&words.map(String::as_str).join("-"));
-    let (rules, spell) = (std::slice::from_ref(rule), |it: &str| {
-        namespace(context, it)
-    });
-    new_objects(
-        context,
+    let name = slug(&format!(
+        "{}-{}-{}-{}",
+        account.name,
+        rule.verbs.join("-"),
+        rule.resources.join("-"),
+        rule.resource_names.join("-"),
+    ));
+    let (_, role_namespace) = scope.parts();
+    let yaml = role_and_binding(
         &name,
-        role_and_binding(&name, scope.parts().1, rules, &account.user_name(), spell),
-    )
+        role_namespace,
+        std::slice::from_ref(rule),
+        &account.user_name(),
+        |namespace: &str| namespace_yaml(context, namespace),
+    );
+    new_objects(context, &name, yaml)
 }
 
 pub fn new_account(context: &Context<'_>, account: &Account) -> Fix {
-    let (name, home) = (
-        scalar(&account.name),
-        namespace(context, &account.namespace),
-    );
+    let name = scalar(&account.name);
+    let namespace = namespace_yaml(context, &account.namespace);
     let yaml = format!(
-        "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n  namespace: {home}\n"
+        "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n  namespace: {namespace}\n"
     );
     new_objects(context, &slug(&format!("{}-account", account.name)), yaml)
 }
 
-/// A file of their own is safe from the conditions and loops of the other templates.
-fn new_objects(context: &Context<'_>, file: &str, yaml: String) -> Fix {
-    let Some(path) = context.input.package.file_for_new_objects(file) else {
-        return Fix {
-            text: format!("# add this to the manifests\n{yaml}"),
-            edit: None,
-        };
+/// New objects get a template of their own, away from the conditions and loops of the others.
+fn new_objects(context: &Context<'_>, file_stem: &str, yaml: String) -> Fix {
+    let Some(path) = context.input.package.file_for_new_objects(file_stem) else {
+        return Fix::advice(format!("# add this to the manifests\n{yaml}"));
     };
     Fix {
         text: format!("# {path}: add this file\n{yaml}"),
@@ -123,8 +166,8 @@ fn slug(text: &str) -> String {
         .to_lowercase()
 }
 
-/// A namespace as a template should spell it.
-pub fn namespace(context: &Context<'_>, namespace: &str) -> String {
+/// A namespace as the package's files should write it.
+pub fn namespace_yaml(context: &Context<'_>, namespace: &str) -> String {
     match context.input.package.release_namespace_template() {
         Some(template) if namespace == context.input.namespace => template.to_owned(),
         _ => scalar(namespace),

@@ -1,11 +1,17 @@
 //! Applies every rule to one package under one profile.
 
+use std::collections::BTreeSet;
+
+use super::Rule;
 use super::context::{Context, Input};
-use crate::checker::grants::{self, Held};
+use super::finding::{About, Finding};
+use super::installer::InstallerRoles;
+use crate::checker::confidence::{self, Lack};
+use crate::checker::grants::{Action, Grant, Grants, Held};
 use crate::checker::needs::Need;
 use crate::checker::needs::go::{Analysis, Coverage};
 use crate::checker::package::Failure;
-use crate::checker::report::{Finding, Grant, InstallerRoles};
+use crate::checker::rbac::Account;
 use crate::checker::unchecked::Unchecked;
 
 /// All that was learnt about one package under one profile.
@@ -27,29 +33,85 @@ pub fn inspect(
     analysis: Analysis,
     declared: Vec<Need>,
 ) -> Result<Inspection, Failure> {
-    let context = Context::new(input, analysis, declared);
-    let held = Held::of(&context.grants, input.chart)?;
-    let (mut findings, installers) = super::installer::check(&context);
-    findings.extend(super::apply(&context));
-    let grants = if input.is_base {
+    let grants = Grants::new(&input.rendered.manifests, input.cluster);
+    let held = Held::of(&grants, input.chart)?;
+    let context = Context::new(input, &grants, analysis, declared);
+    let mut findings = Vec::new();
+    for rule in Rule::ALL {
+        findings.extend((rule.definition().check)(&context));
+    }
+    let listed_grants = if input.is_base {
         Vec::new()
     } else {
-        grants::list(&held, &context.analysis.needs)
+        held.list(&context.analysis.needs)
     };
     Ok(Inspection {
         findings,
         unchecked: context.analysis.unchecked,
         held,
-        grants,
+        grants: listed_grants,
         needs: context.analysis.needs,
         coverage: context.analysis.coverage,
-        installers,
+        installers: context
+            .installers
+            .into_iter()
+            .map(|check| check.roles)
+            .collect(),
     })
 }
 
 impl Inspection {
     /// Lowers the findings of each account that may not run the code that was analysed for it.
     pub fn doubt_accounts(&mut self, base: Option<&Inspection>) {
-        super::misfit::doubt(self, base.map(|base| base.findings.as_slice()));
+        let accounts: BTreeSet<&Account> = self
+            .coverage
+            .iter()
+            .map(|program| &program.account)
+            .collect();
+        for account in accounts {
+            let lacks = self.lacks_of(account);
+            let base_lacks = base.map(|base| base.lacks_of(account));
+            let Some(poor_fit) =
+                confidence::check_fit(account, &lacks, base_lacks.as_deref(), &self.grants)
+            else {
+                continue;
+            };
+            let mut was_doubted = false;
+            for finding in &mut self.findings {
+                if let Some(lack) = as_lack(finding, account)
+                    && let Some(doubt) = poor_fit.doubt_about(lack)
+                {
+                    finding.add_doubts(doubt);
+                    was_doubted = true;
+                }
+            }
+            if was_doubted {
+                self.unchecked.push(poor_fit.unchecked(account));
+            }
+        }
     }
+
+    fn lacks_of(&self, account: &Account) -> Vec<Lack<'_>> {
+        let findings = self.findings.iter();
+        findings
+            .filter_map(|finding| as_lack(finding, account))
+            .collect()
+    }
+}
+
+/// `None` unless the finding is about something that this account's code does.
+fn as_lack<'a>(finding: &'a Finding, account: &Account) -> Option<Lack<'a>> {
+    let About::Access(access) = &finding.about else {
+        return None;
+    };
+    let Action::Resource(permission) = &access.action else {
+        return None;
+    };
+    if !access.holder.is_account(account) || finding.call_path.is_empty() {
+        return None;
+    }
+    Some(Lack {
+        permission,
+        severity: finding.severity,
+    })
 }

@@ -1,196 +1,210 @@
-//! `installer-access` and `installer-escalation`: helm would be refused, run as this account.
+//! What each installer lacks, and the findings that say so. `installer-access` and
+//! `installer-escalation` share this.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Context;
-use super::phrase;
-use crate::checker::needs::Scope;
-use crate::checker::needs::installer::{Command, Installer, Lack, Purpose, Release};
-use crate::checker::rbac::{Account, Permission, Policy, PolicyRule, User};
-use crate::checker::report::{Finding, InstallerRoles, Severity};
-use crate::checker::source::Location;
+use serde::{Deserialize, Serialize};
 
-/// The findings, and for each installer the smallest roles that would do.
-pub fn check(context: &Context<'_>) -> (Vec<Finding>, Vec<InstallerRoles>) {
-    let objects = context.input;
-    let (mut findings, mut roles) = (Vec::new(), Vec::new());
-    for given in objects.installers {
-        let beforehand = [objects.cluster, &given.cluster];
+use super::Rule;
+use super::context::{Input, Installer};
+use super::finding::Finding;
+use super::fix::Fix;
+use super::wording::join_first_few;
+use crate::checker::grants::{Access, Holder};
+use crate::checker::needs::Doubt;
+use crate::checker::needs::installer::{self, Command, Lack, Purpose, Release};
+use crate::checker::rbac::{Policy, PolicyRule, Resources, User};
+
+/// What one installer needs for one chart under one profile.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct InstallerRoles {
+    pub user: String,
+    /// Helm's major version.
+    pub helm: u32,
+    pub chart: String,
+    pub profile: String,
+    /// Whether it has all that it needs already.
+    pub sufficient: bool,
+    /// The smallest roles that would do, and their bindings, as YAML.
+    pub roles: String,
+}
+
+/// The result of trying one installer on the package.
+pub struct InstallerCheck {
+    pub roles: InstallerRoles,
+    /// Whether any binding, other than the built-in ones, applies to the installer.
+    pub has_binding: bool,
+    lacks: Vec<Lack>,
+}
+
+/// A rule without its verbs, and the namespace in which it is missing.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct MissingTarget<'a> {
+    namespace: Option<&'a str>,
+    rule: PolicyRule,
+}
+
+impl InstallerCheck {
+    pub fn run(input: &Input<'_>, resources: &Resources, given: &Installer) -> Self {
         let cluster = Policy::new(
-            beforehand.iter().flat_map(|it| &it.roles).cloned(),
-            beforehand.iter().flat_map(|it| &it.bindings).cloned(),
+            input
+                .cluster
+                .roles
+                .iter()
+                .chain(&given.cluster.roles)
+                .cloned(),
+            input
+                .cluster
+                .bindings
+                .iter()
+                .chain(&given.cluster.bindings)
+                .cloned(),
         );
         let release = Release {
-            name: objects.release,
-            namespace: context.input.namespace,
-            manifests: context.manifests,
-            origin: context.input.settings_location(),
+            name: input.release,
+            namespace: input.namespace,
+            manifests: &input.rendered.manifests,
+            origin: input.settings_location(),
             cluster: &cluster,
-            resources: &context.resources,
+            resources,
         };
-        let (helm, wait, create_namespace) = (given.helm, given.wait, given.create_namespace);
-        let installer = Installer {
+        let installer = installer::Installer {
             user: &given.user,
-            helm,
-            wait,
-            create_namespace,
+            helm: given.helm,
+            wait: given.wait,
+            create_namespace: given.create_namespace,
         };
         let lacks = release.lacks(&installer);
-        roles.push(InstallerRoles {
-            user: given.user.clone(),
-            helm,
-            chart: context.input.chart.to_owned(),
-            profile: context.input.profile.to_owned(),
-            sufficient: lacks.is_empty(),
-            roles: release.smallest_roles(&installer),
-        });
-        let first = findings.len();
-        findings.extend(report(&installer, &lacks));
-        let held = cluster.rules_for(&User::named(&given.user));
-        if held
-            .iter()
-            .all(|bound| Policy::is_builtin_binding(bound.binding))
-            && let Some(finding) = findings.get_mut(first)
-        {
-            finding.message += " No binding names this user: give its roles with `--cluster`, and its full \
-                                name, as in `system:serviceaccount:NAMESPACE:NAME`.";
+        let rules = cluster.rules_for(&User::named(&given.user));
+        Self {
+            roles: InstallerRoles {
+                user: given.user.clone(),
+                helm: given.helm,
+                chart: input.chart.to_owned(),
+                profile: input.profile.to_owned(),
+                sufficient: lacks.is_empty(),
+                roles: release.smallest_roles(&installer),
+            },
+            has_binding: rules
+                .iter()
+                .any(|bound| !Policy::is_builtin_binding(bound.binding)),
+            lacks,
         }
     }
-    (findings, roles)
+
+    /// One finding for each permission. Those on one resource share a fix, so they are shown as one.
+    pub fn findings(&self, rule: Rule) -> Vec<Finding> {
+        let mut by_target: BTreeMap<MissingTarget<'_>, BTreeMap<&str, Vec<&Lack>>> =
+            BTreeMap::new();
+        for lack in &self.lacks {
+            if rule_for(lack.purpose) != rule {
+                continue;
+            }
+            let target = MissingTarget {
+                namespace: lack.namespace.as_deref(),
+                rule: PolicyRule {
+                    verbs: Vec::new(),
+                    ..lack.rule.clone()
+                },
+            };
+            let by_verb = by_target.entry(target).or_default();
+            by_verb.entry(&lack.rule.verbs[0]).or_default().push(lack);
+        }
+
+        let mut findings = Vec::new();
+        for (target, by_verb) in by_target {
+            let fix = target.fix(by_verb.keys().map(|verb| verb.to_string()).collect());
+            for lacks in by_verb.into_values() {
+                findings.extend(self.finding(rule, lacks, &fix));
+            }
+        }
+        findings
+    }
+
+    /// `lacks` are all for one permission, which several objects or commands may need.
+    fn finding(&self, rule: Rule, mut lacks: Vec<&Lack>, fix: &Fix) -> Option<Finding> {
+        let most_serious = *lacks.iter().min_by_key(|lack| lack.purpose)?;
+        let purpose = most_serious.purpose;
+        lacks.retain(|lack| lack.purpose == purpose);
+
+        let (request, _) = most_serious.rule.combinations().next()?;
+        let holder = Holder::of_user_name(&self.roles.user);
+        let access = Access::of_request(holder, most_serious.namespace.as_deref(), &request);
+        let mut finding = Finding::about_access(rule, access);
+        finding.add_detail(why_needed(purpose, &lacks, self.roles.helm));
+        match purpose {
+            Purpose::Tolerated => finding.add_doubts(Doubt::HelmContinues),
+            Purpose::UnknownRole => finding.add_doubts(Doubt::UnknownRole),
+            _ => {}
+        }
+        let origins: BTreeSet<_> = lacks.iter().map(|lack| &lack.origin).collect();
+        finding.evidence = origins.into_iter().cloned().collect();
+        finding.fix = Some(fix.clone());
+        Some(finding)
+    }
 }
 
-/// One finding for each permission. Those on one resource share a fix, so that they read as one.
-fn report(installer: &Installer<'_>, lacks: &[Lack]) -> Vec<Finding> {
-    let mut by_resource: BTreeMap<_, BTreeMap<&str, Vec<&Lack>>> = BTreeMap::new();
-    for lack in lacks {
-        let target = PolicyRule {
-            verbs: Vec::new(),
-            ..lack.rule.clone()
+impl MissingTarget<'_> {
+    fn fix(self, verbs: Vec<String>) -> Fix {
+        let role = match self.namespace {
+            Some(namespace) => format!("Role in {namespace:?}"),
+            None => "ClusterRole".to_owned(),
         };
-        let verbs = by_resource
-            .entry((rule_name(lack.purpose), &lack.namespace, target))
-            .or_default();
-        verbs.entry(&lack.rule.verbs[0]).or_default().push(lack);
+        let yaml = PolicyRule { verbs, ..self.rule }.to_yaml();
+        Fix::advice(format!("# add to the installer's {role}\n{yaml}"))
     }
-    let mut findings = Vec::new();
-    for ((_, namespace, target), verbs) in by_resource {
-        let rule = PolicyRule {
-            verbs: verbs.keys().map(|&verb| verb.into()).collect(),
-            ..target
-        };
-        let role = match namespace {
-            Some(namespace) => format!("the installer's Role in {namespace:?}"),
-            None => "the installer's ClusterRole".into(),
-        };
-        let fix = format!("# add to {role}\n{}", rule.to_yaml());
-        findings.extend(verbs.values().map(|lacks| Finding {
-            fix: Some(fix.clone()),
-            ..finding(installer, lacks)
-        }));
-    }
-    findings
 }
 
-fn rule_name(purpose: Purpose) -> &'static str {
+pub fn title(installer: &Holder, access: &str) -> String {
+    format!("The installer `{installer}` lacks {access}")
+}
+
+fn rule_for(purpose: Purpose) -> Rule {
     match purpose {
-        Purpose::Request | Purpose::Tolerated => "installer-access",
-        _ => "installer-escalation",
+        Purpose::Request | Purpose::Tolerated => Rule::InstallerAccess,
+        Purpose::Grant | Purpose::Aggregation | Purpose::EarlyBinding | Purpose::UnknownRole => {
+            Rule::InstallerEscalation
+        }
     }
 }
 
-fn finding(installer: &Installer<'_>, lacks: &[&Lack]) -> Finding {
-    let purpose = lacks
-        .iter()
-        .map(|lack| lack.purpose)
-        .min()
-        .unwrap_or(Purpose::Request);
-    let lacks: Vec<_> = lacks
-        .iter()
-        .filter(|lack| lack.purpose == purpose)
-        .collect();
-    let Lack {
-        rule, namespace, ..
-    } = lacks[0];
-    let (group, name) = (rule.api_groups.first(), rule.resource_names.first());
-    let resource = rule
-        .resources
-        .first()
-        .unwrap_or_else(|| &rule.non_resource_urls[0]);
-    let permission = Permission::new(&rule.verbs[0], group.cloned().unwrap_or_default(), resource);
-    let scope = namespace.clone().map_or(Scope::Cluster, Scope::Namespace);
-
-    let commands: BTreeSet<_> = lacks.iter().map(|lack| lack.command).collect();
-    let commands = listed(commands.into_iter().map(|command| match command {
-        Command::Install => "install",
-        Command::Upgrade => "upgrade",
-        Command::Uninstall => "uninstall",
-    }));
-    let objects = listed(
-        lacks
-            .iter()
-            .map(|lack| lack.object.as_str())
-            .collect::<BTreeSet<_>>()
-            .into_iter(),
-    );
-    let helm = installer.helm;
-    let why = match purpose {
+fn why_needed(purpose: Purpose, lacks: &[&Lack], helm: u32) -> String {
+    let commands: BTreeSet<Command> = lacks.iter().map(|lack| lack.command).collect();
+    let commands: Vec<_> = commands.into_iter().map(command_name).collect();
+    let commands = join_first_few(&commands);
+    let objects: BTreeSet<String> = lacks.iter().map(|lack| lack.object.clone()).collect();
+    let objects = join_first_few(&Vec::from_iter(objects));
+    match purpose {
         Purpose::Request => {
             format!("Helm {helm} needs that to {commands} the chart, for {objects}.")
         }
-        Purpose::Tolerated => {
-            format!(
-                "Helm {helm} asks for that to {commands} the chart, for {objects}, but can get by without."
-            )
-        }
-        Purpose::Grant => {
-            format!(
-                "It cannot {commands} the chart, since nobody may grant what they do not hold. That is granted by {objects}."
-            )
-        }
-        Purpose::Aggregation => {
-            format!(
-                "It cannot {commands} the chart, since the `aggregationRule` of {objects} takes that."
-            )
-        }
+        Purpose::Tolerated => format!(
+            "Helm {helm} asks for that to {commands} the chart, for {objects}, but continues if it is refused."
+        ),
+        Purpose::Grant => format!(
+            "It cannot {commands} the chart, because a user may only grant what they hold, and this \
+             is granted by {objects}."
+        ),
+        Purpose::Aggregation => format!(
+            "It cannot {commands} the chart, because the `aggregationRule` of {objects} requires that."
+        ),
         Purpose::EarlyBinding => format!(
-            "It cannot {commands} the chart, since helm creates {objects} before its role exists. \
-             A `helm.sh/hook-weight` that puts the role first would also do."
+            "It cannot {commands} the chart, because helm creates {objects} before its role exists. \
+             A `helm.sh/hook-weight` that puts the role first would also fix this."
         ),
         Purpose::UnknownRole => format!(
-            "Without that it must hold all that the role of {objects} grants, and that role is unknown. \
-             Give it with `--cluster`."
+            "Without that it must hold all that the role of {objects} grants, and that role is \
+             unknown. Pass the role's manifest with `--cluster`."
         ),
-    };
-    let severity = match purpose {
-        Purpose::Tolerated | Purpose::UnknownRole => Severity::Warning,
-        _ => Severity::Error,
-    };
-    let who =
-        Account::from_user_name(installer.user).map_or(installer.user.into(), |it| it.to_string());
-    let message = format!(
-        "The installer `{who}` lacks {}. {why}",
-        phrase(&permission, &scope, name.map(String::as_str))
-    );
-    let evidence: BTreeSet<&Location> = lacks.iter().map(|lack| &lack.origin).collect();
-    Finding {
-        account: Some(installer.user.into()),
-        verb: Some(permission.verb),
-        group: group.cloned(),
-        resource: Some(permission.resource),
-        scope: Some(scope.parts().0.into()),
-        namespace: namespace.clone(),
-        name: name.cloned(),
-        evidence: evidence.into_iter().cloned().collect(),
-        ..Finding::new(rule_name(purpose), severity, message)
     }
 }
 
-/// As in "a, b and c", or "a, b and 7 more".
-fn listed<'a>(items: impl Iterator<Item = &'a str>) -> String {
-    match &items.collect::<Vec<_>>()[..] {
-        [a, b] => format!("{a} and {b}"),
-        [a, b, c] => format!("{a}, {b} and {c}"),
-        [a, b, rest @ ..] => format!("{a}, {b} and {} more", rest.len()),
-        few => few.concat(),
-    }
+fn command_name(command: Command) -> String {
+    let name = match command {
+        Command::Install => "install",
+        Command::Upgrade => "upgrade",
+        Command::Uninstall => "uninstall",
+    };
+    name.to_owned()
 }

@@ -1,93 +1,98 @@
-//! `unused-grant`: a permission that nothing needs, where all of the account's code was understood.
+//! The chart grants a permission that nothing needs. This is only known for an account all of
+//! whose code was understood.
 
 use std::collections::BTreeSet;
 
-use super::Context;
-use super::{UNUSED_GRANT, about, phrase};
-use crate::checker::grants::serves;
-use crate::checker::needs::{CauseKind, Scope};
-use crate::checker::rbac::{self, Account, Permission, PolicyRule, Request, User};
-use crate::checker::report::{Finding, Severity};
+use super::Rule;
+use super::context::Context;
+use super::finding::Finding;
+use super::rule::Definition;
+use crate::checker::confidence::Severity;
+use crate::checker::grants::{Access, Holder, meets_if_bound};
+use crate::checker::needs::{CauseKind, Need};
+use crate::checker::rbac::{self, Account, PolicyRule, Request};
+
+pub const RULE: Definition = Definition {
+    name: "unused-grant",
+    summary: "No code uses a permission that the chart grants",
+    severity: Severity::Note,
+    check,
+    access_title: Some(|holder, access| {
+        format!("`{holder}` has {access}, which its code does not use under these values")
+    }),
+};
 
 const MAX_PER_ACCOUNT: usize = 1000;
 
-pub fn check(context: &Context<'_>) -> Vec<Finding> {
-    let coverage = &context.analysis.coverage;
-    let is_understood = |account: &&Account| {
-        context.has_source(account)
-            && coverage
-                .iter()
-                .all(|it| it.account != **account || it.unresolved == 0)
-    };
-    let accounts: BTreeSet<_> = coverage
-        .iter()
-        .filter(|it| it.resolved > 0)
-        .map(|it| &it.account)
-        .collect();
-    accounts
-        .into_iter()
-        .filter(is_understood)
-        .flat_map(|account| unused(context, account))
-        .collect()
-}
-
-fn unused(context: &Context<'_>, account: &Account) -> Vec<Finding> {
-    let needs: Vec<_> = context
-        .analysis
-        .needs
-        .iter()
-        .filter(|it| it.account == *account && it.cause.kind() != CauseKind::Marker)
-        .collect();
-    // Whoever writes roles must hold what it hands out, without ever using it.
-    if needs.iter().any(|it| {
-        it.permission.group == rbac::GROUP
-            && matches!(&*it.permission.verb, "create" | "patch" | "update")
-    }) {
-        return Vec::new();
+fn check(context: &Context<'_>) -> Vec<Finding> {
+    let mut makes_calls = BTreeSet::new();
+    let mut has_unresolved_calls = BTreeSet::new();
+    for program in &context.analysis.coverage {
+        if program.resolved > 0 {
+            makes_calls.insert(&program.account);
+        }
+        if program.unresolved > 0 {
+            has_unresolved_calls.insert(&program.account);
+        }
     }
     let mut findings = Vec::new();
-    for bound in context.grants.policy.rules_for(&User::from(account)) {
-        let Some(header) = context.grants.role_header(bound.source) else {
-            continue;
-        };
-        let namespace = bound.binding.namespace();
-        for (request, _) in bound
-            .rule
-            .combinations()
-            .filter(|(request, _)| shows_in_code(request))
-        {
-            let rule = PolicyRule::allowing(&request);
-            if findings.len() == MAX_PER_ACCOUNT
-                || needs.iter().any(|need| serves(&rule, namespace, need))
-            {
-                continue;
-            }
-            let permission = Permission::new(request.verb, request.group, request.full_resource());
-            let scope = namespace.map_or(Scope::Cluster, |namespace| {
-                Scope::Namespace(namespace.to_owned())
-            });
-            let name = Some(request.name).filter(|name| !name.is_empty());
-            let message = format!(
-                "`{account}` has {}, which its code does not use under these values.",
-                phrase(&permission, &scope, name)
-            );
-            let finding = Finding {
-                evidence: vec![header.item_origin(bound.index)],
-                ..Finding::new(UNUSED_GRANT, Severity::Note, message)
-            };
-            findings.push(about(finding, account, &permission, &scope, name));
+    for account in makes_calls.difference(&has_unresolved_calls) {
+        if context.has_source(account) {
+            findings.extend(unused_grants(context, account));
         }
     }
     findings
 }
 
-/// Admission plugins and proxies in the same pod use some grants that no call of the program shows.
-fn shows_in_code(request: &Request<'_>) -> bool {
-    request.path.is_none()
-        && request.subresource != "finalizers"
-        && !matches!(request.resource, "tokenreviews" | "subjectaccessreviews")
-        && !matches!(
+fn unused_grants(context: &Context<'_>, account: &Account) -> Vec<Finding> {
+    let mut needs = context.needs_of(account);
+    needs.retain(|need| need.cause.kind() != CauseKind::Marker);
+    // Whoever writes roles must hold what they grant, without ever using it.
+    if needs.iter().any(|need| writes_rbac(need)) {
+        return Vec::new();
+    }
+
+    let mut findings = Vec::new();
+    for bound in context.grants.rules_of(account) {
+        let Some(role) = context.grants.role_header(bound.source) else {
+            continue;
+        };
+        let namespace = bound.binding.namespace();
+        for (request, _) in bound.rule.combinations() {
+            if !would_show_in_code(&request) || is_needed(&request, namespace, &needs) {
+                continue;
+            }
+            let access = Access::of_request(Holder::Account(account.clone()), namespace, &request);
+            let mut finding = Finding::about_access(Rule::UnusedGrant, access);
+            finding.evidence.push(role.item_origin(bound.index));
+            findings.push(finding);
+            if findings.len() == MAX_PER_ACCOUNT {
+                return findings;
+            }
+        }
+    }
+    findings
+}
+
+fn writes_rbac(need: &Need) -> bool {
+    let writes = matches!(need.permission.verb.as_str(), "create" | "patch" | "update");
+    writes && need.permission.group == rbac::GROUP
+}
+
+fn is_needed(request: &Request<'_>, namespace: Option<&str>, needs: &[&Need]) -> bool {
+    let rule = PolicyRule::allowing(request);
+    needs
+        .iter()
+        .any(|need| need.scope.is_within(namespace) && meets_if_bound(&rule, need))
+}
+
+/// Admission plugins, and proxies in the same pod, use some grants that no call shows.
+fn would_show_in_code(request: &Request<'_>) -> bool {
+    let is_review = matches!(request.resource, "tokenreviews" | "subjectaccessreviews");
+    let is_for_admission = request.subresource == "finalizers"
+        || matches!(
             request.verb,
             "use" | "bind" | "escalate" | "impersonate" | "approve" | "sign" | "attest"
-        )
+        );
+    request.path.is_none() && !is_review && !is_for_admission
 }

@@ -1,11 +1,12 @@
 //! Whether a pull request widens the chart's permissions beyond what was approved.
 
-use crate::checker::report::{Change, ChangeKind, Grant, Report};
+use crate::checker::grants::{Access, ChangeKind};
+use crate::checker::report::Report;
 
 /// The permissions that a commit gains.
 #[derive(Debug, Default)]
 pub struct Gains {
-    permissions: Vec<Grant>,
+    permissions: Vec<Access>,
     /// False where the base could not be checked. All that the commit grants then counts as gained.
     pub is_exact: bool,
 }
@@ -18,35 +19,20 @@ impl Gains {
         }
         if !report.knows_changes() {
             return Some(Self {
-                permissions: report.grants,
+                permissions: report
+                    .grants
+                    .into_iter()
+                    .map(|grant| grant.access)
+                    .collect(),
                 is_exact: false,
             });
         }
         let added = report
             .changes
             .into_iter()
-            .filter(|change| change.change == ChangeKind::Added);
-        let permissions = added.map(
-            |Change {
-                 account,
-                 verb,
-                 group,
-                 resource,
-                 namespace,
-                 name,
-                 ..
-             }| Grant {
-                account,
-                verb,
-                group,
-                resource,
-                namespace,
-                name,
-                evidence: Vec::new(),
-            },
-        );
+            .filter(|change| change.kind == ChangeKind::Added);
         Some(Self {
-            permissions: permissions.collect(),
+            permissions: added.map(|change| change.access).collect(),
             is_exact: true,
         })
     }
@@ -62,19 +48,20 @@ impl Gains {
     }
 }
 
-fn covers(wider: &Grant, gain: &Grant) -> bool {
-    let word = |wider: &str, own: &str| wider == own || wider == "*";
-    let limit = |wider: &Option<String>, own| wider.is_none() || wider == own;
-    let group = match (&wider.group, &gain.group) {
-        (Some(wider), Some(own)) => word(wider, own),
+/// Whether whoever has `wider` also has `gain`.
+fn covers(wider: &Access, gain: &Access) -> bool {
+    let is_same_or_wildcard = |wider: &str, own: &str| wider == own || wider == "*";
+    let covers_group = match (wider.action.group(), gain.action.group()) {
+        (Some(wider), Some(own)) => is_same_or_wildcard(wider, own),
+        // A URL has no group, and only a URL covers it.
         (wider, own) => wider == own,
     };
-    wider.account == gain.account
-        && group
-        && word(&wider.verb, &gain.verb)
-        && word(&wider.resource, &gain.resource)
-        && limit(&wider.namespace, &gain.namespace)
-        && limit(&wider.name, &gain.name)
+    wider.holder == gain.holder
+        && covers_group
+        && is_same_or_wildcard(wider.action.verb(), gain.action.verb())
+        && is_same_or_wildcard(wider.action.resource(), gain.action.resource())
+        && gain.scope.is_within(wider.namespace())
+        && (wider.name.is_none() || wider.name == gain.name)
 }
 
 /// Where a pull request stands with the people who approve permissions.

@@ -84,12 +84,6 @@ pub fn short_id(id: &str) -> &str {
     &id[..id.floor_char_boundary(8)]
 }
 
-/// `NAMESPACE/NAME` for a service account.
-pub fn account(user: &str) -> String {
-    user.strip_prefix("system:serviceaccount:")
-        .map_or_else(|| user.to_owned(), |rest| rest.replacen(':', "/", 1))
-}
-
 /// A sentence in which backticks mark code. Everything else stays as it is.
 pub fn prose(text: &str) -> Markup {
     if text.matches('`').count() % 2 == 1 {

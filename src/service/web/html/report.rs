@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::format::{account, count, prose};
+use super::format::{count, prose};
 use super::status::{Status, Tone};
 use super::{links, parts};
+use crate::checker::grants::Target;
+use crate::checker::needs::Scope;
 use crate::checker::report::{Change, ChangeKind, Finding, Severity};
 use crate::checker::source::Location;
 use crate::service::store::history::checks::{Check, Verdict};
@@ -75,11 +77,11 @@ fn finding(viewer: &Viewer, check: &Check, finding: &Finding, waiver: Option<&st
     };
     html! {
         div.finding {
-            p { (status) span.tag { (finding.rule) } }
-            p { (prose(&finding.message)) }
+            p { (status) span.tag { (finding.rule.name()) } }
+            p { (prose(&finding.message())) }
             (lines(viewer, check, &finding.evidence))
             @if let Some(reason) = waiver { p.muted { "The waiver's reason: " (reason) } }
-            @else if let Some(fix) = &finding.fix { (parts::copyable(fix.trim_end())) }
+            @else if let Some(fix) = &finding.fix { (parts::copyable(fix.text.trim_end())) }
         }
     }
 }
@@ -104,15 +106,9 @@ pub fn lines(viewer: &Viewer, check: &Check, locations: &[Location]) -> Markup {
 pub fn changes(detail: &CheckDetail) -> Markup {
     let mut accounts: BTreeMap<_, BTreeMap<_, Vec<&Change>>> = BTreeMap::new();
     for change in &detail.report.changes {
-        let key = (
-            change.change,
-            &change.group,
-            &change.resource,
-            &change.namespace,
-            &change.name,
-        );
+        let key = (change.kind, change.access.target());
         accounts
-            .entry(&change.account)
+            .entry(&change.access.holder)
             .or_default()
             .entry(key)
             .or_default()
@@ -122,9 +118,9 @@ pub fn changes(detail: &CheckDetail) -> Markup {
         @if detail.check.verdict == Verdict::Unchecked { p.empty { "Not known, since the check could not run." } }
         @else if !detail.report.knows_changes() { p.empty { "Not known in full, since the base could not be checked." } }
         @else if accounts.is_empty() { p.empty { "No account gains or loses a permission." } }
-        @for (user, resources) in accounts {
+        @for (holder, resources) in accounts {
             div.changes {
-                h3 { (account(user)) }
+                h3 { (holder.to_string()) }
                 ul { @for changes in resources.values() { (change(changes)) } }
             }
         }
@@ -140,10 +136,10 @@ fn change(changes: &[&Change]) -> Markup {
     dangers.dedup();
     html! {
         li {
-            @if first.change == ChangeKind::Added { span.gain { "+ Gains" } } @else { span.loss { "− Loses" } }
+            @if first.kind == ChangeKind::Added { span.gain { "+ Gains" } } @else { span.loss { "− Loses" } }
             div {
-                (target(first.group.as_deref(), &first.resource, first.namespace.as_deref(), first.name.as_deref()))
-                (verbs(changes.iter().map(|change| change.verb.as_str())))
+                (target(first.access.target()))
+                (verbs(changes.iter().map(|change| change.access.action.verb())))
                 @for danger in dangers { p.status.warn { span { (prose(danger)) } } }
             }
         }
@@ -166,19 +162,21 @@ pub fn verbs<'a>(verbs: impl Iterator<Item = &'a str>) -> Markup {
 }
 
 /// What a permission is on, and where.
-pub fn target(
-    group: Option<&str>,
-    resource: &str,
-    namespace: Option<&str>,
-    name: Option<&str>,
-) -> Markup {
+pub fn target(target: Target<'_>) -> Markup {
+    let Target {
+        group,
+        resource,
+        scope,
+        name,
+        ..
+    } = target;
     html! {
         div.target {
             code { (resource) }
             p.meta {
                 @if let Some(group) = group.filter(|group| !group.is_empty()) { span { (group) } }
                 @if let Some(name) = name { span { "named " (name) } }
-                span { @if let Some(namespace) = namespace { "in " (namespace) } @else { "cluster-wide" } }
+                span { @if let Scope::Namespace(namespace) = scope { "in " (namespace) } @else { "cluster-wide" } }
             }
         }
     }

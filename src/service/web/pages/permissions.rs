@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use crate::checker::report::Grant;
+use crate::checker::grants::{Grant, Holder};
 use crate::service::store::history::checks::{Check, Verdict};
 use crate::service::web::access::Viewer;
 use crate::service::web::api::permissions::{self, Granted};
 use crate::service::web::extract::{Named, Params};
-use crate::service::web::html::format::{account, ago, count, short};
+use crate::service::web::html::format::{ago, count, short};
 use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::status::Status;
 use crate::service::web::html::{links, parts, report, rows};
@@ -36,7 +36,7 @@ pub async fn page(
     };
     let check = &detail.check;
     let words = search.q.as_deref().unwrap_or_default().to_lowercase();
-    let mut accounts: BTreeMap<&str, Vec<&Granted>> = BTreeMap::new();
+    let mut accounts: BTreeMap<&Holder, Vec<&Granted>> = BTreeMap::new();
     let is_wanted = |granted: &&Granted| {
         words
             .split_whitespace()
@@ -44,7 +44,7 @@ pub async fn page(
     };
     for granted in found.grants.iter().filter(is_wanted) {
         accounts
-            .entry(&granted.grant.account)
+            .entry(&granted.grant.access.holder)
             .or_default()
             .push(granted);
     }
@@ -67,40 +67,42 @@ pub async fn page(
         @else if accounts.is_empty() {
             div.card { p.empty { @if search.q.is_some() { "No permission matches." } @else { "The chart grants nothing." } } }
         }
-        @for (user, grants) in accounts { (of_account(&viewer, check, user, &grants)) }
+        @for (holder, grants) in accounts { (of_account(&viewer, check, holder, &grants)) }
     }))
 }
 
 /// A wildcard matches any word, since it grants whatever is asked about.
 fn mentions(grant: &Grant, word: &str) -> bool {
-    let account = account(&grant.account);
-    let fields = [&account, &grant.verb, &grant.resource]
-        .into_iter()
-        .chain(&grant.group);
-    fields
-        .chain(&grant.namespace)
-        .any(|field| field == "*" || field.to_lowercase().contains(word))
+    let access = &grant.access;
+    let holder = access.holder.to_string();
+    [
+        holder.as_str(),
+        access.action.verb(),
+        access.action.resource(),
+    ]
+    .into_iter()
+    .chain(access.action.group())
+    .chain(access.namespace())
+    .any(|field| field == "*" || field.to_lowercase().contains(word))
 }
 
 /// The verbs of a resource share a row where they have the same reasons.
-fn of_account(viewer: &Viewer, check: &Check, user: &str, grants: &[&Granted]) -> Markup {
+fn of_account(viewer: &Viewer, check: &Check, holder: &Holder, grants: &[&Granted]) -> Markup {
     let mut resources: BTreeMap<_, BTreeMap<_, Vec<&str>>> = BTreeMap::new();
     for Granted { grant, added_by } in grants {
-        let resource = resources
-            .entry((&grant.group, &grant.resource, &grant.namespace, &grant.name))
-            .or_default();
+        let resource = resources.entry(grant.access.target()).or_default();
         resource
             .entry((grant.evidence.is_empty(), &grant.evidence, *added_by))
             .or_default()
-            .push(&grant.verb);
+            .push(grant.access.action.verb());
     }
     let rows = html! {
-        @for ((group, resource, namespace, name), reasons) in resources {
+        @for (target, reasons) in resources {
             @for (index, ((_, evidence, added_by), verbs)) in reasons.iter().enumerate() {
                 tr.continued[index > 0] {
                     @if index == 0 {
                         th scope="row" rowspan=(reasons.len()) {
-                            (report::target(group.as_deref(), resource, namespace.as_deref(), name.as_deref()))
+                            (report::target(target))
                         }
                     }
                     td { (report::verbs(verbs.iter().copied())) }
@@ -112,7 +114,7 @@ fn of_account(viewer: &Viewer, check: &Check, user: &str, grants: &[&Granted]) -
             }
         }
     };
-    let name = account(user);
+    let name = holder.to_string();
     let table = parts::table(&name, &["Resource", "Verbs", "Needed by", "Added in"], rows);
     parts::card(
         &name,

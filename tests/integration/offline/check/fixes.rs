@@ -4,7 +4,7 @@ use super::*;
 
 /// Applies the first finding's edit, and returns its place.
 #[track_caller]
-fn mend(project: &Project) -> String {
+fn apply_first_fix(project: &Project) -> String {
     let before = check(project, &[]);
     let edit = &before.json()["findings"][0]["edit"];
     let (path, after) = (
@@ -48,12 +48,12 @@ fn a_rule_joins_the_accounts_role_whatever_its_style() {
             SETTINGS,
             need("create", "events") + &need("patch", "events"),
         );
-        assert_eq!(mend(&project), format!("{RBAC_FILE}:5"));
+        assert_eq!(apply_first_fix(&project), format!("{RBAC_FILE}:5"));
     }
 }
 
 #[test]
-fn the_line_is_the_templates_among_several_roles_and_actions() {
+fn a_fix_finds_its_line_in_a_template_with_loops_and_several_roles() {
     let project = project();
     let other = "{{- /* Not the account's.\n*/}}\n{{- range list \"a\" \"b\" }}\napiVersion: rbac.authorization.k8s.io/v1\n\
                  kind: ClusterRole\nmetadata:\n  name: {{ . }}-viewer\nrules:\n  - apiGroups: ['']\n    resources: [pods]\n    \
@@ -65,7 +65,7 @@ fn the_line_is_the_templates_among_several_roles_and_actions() {
     );
     project.write(RBAC_FILE, format!("{other}{own}"));
     project.write(SETTINGS, need("watch", "pods"));
-    assert_eq!(mend(&project), format!("{RBAC_FILE}:20"));
+    assert_eq!(apply_first_fix(&project), format!("{RBAC_FILE}:20"));
 }
 
 #[test]
@@ -74,7 +74,10 @@ fn without_a_fitting_role_the_fix_is_a_new_file() {
         let project = project();
         project.replace(RBAC_FILE, "ClusterRoleBinding", "RoleBinding");
         project.write(SETTINGS, need("list", "pods") + place);
-        assert_eq!(mend(&project), "chart/templates/app-list-pods.yaml:0");
+        assert_eq!(
+            apply_first_fix(&project),
+            "chart/templates/app-list-pods.yaml:0"
+        );
     }
 }
 
@@ -86,5 +89,8 @@ fn a_missing_account_is_created() {
         "serviceAccountName: app",
         "serviceAccountName: worker",
     );
-    assert_eq!(mend(&project), "chart/templates/worker-account.yaml:0");
+    assert_eq!(
+        apply_first_fix(&project),
+        "chart/templates/worker-account.yaml:0"
+    );
 }

@@ -83,7 +83,7 @@ fn sarif_results_name_a_listed_rule_and_a_line() {
 }
 
 #[test]
-fn the_repositorys_text_cannot_give_commands() {
+fn text_from_the_repository_cannot_inject_workflow_commands_or_terminal_escapes() {
     let project = project();
     project.write(
         SETTINGS,

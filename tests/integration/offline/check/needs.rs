@@ -33,7 +33,20 @@ fn needs_are_listed_with_their_evidence() {
 }
 
 #[test]
-fn the_printed_roles_pass_the_check_with_nothing_to_spare() {
+fn a_need_names_its_doubts() {
+    let project = project();
+    project.replace(WORKLOAD_FILE, "args: []", "args: [--leader-elect]");
+    let listed = project.run(&["needs", "--format", "json"]).json();
+    assert_eq!(listed["needs"][0]["certainty"], "likely");
+    assert_eq!(listed["needs"][0]["doubts"], json!(["source-not-read"]));
+    assert_has(
+        project.run(&["needs", "-v"]).stdout,
+        "doubt[source-not-read]: ",
+    );
+}
+
+#[test]
+fn the_printed_roles_pass_the_check_and_grant_nothing_unused() {
     let project = Project::example();
     let roles = project.run(&["needs", "--format", "roles"]).stdout;
     assert_has(&roles, "beacons/status");
@@ -66,7 +79,7 @@ fn a_grant_is_unused_only_if_all_the_code_was_understood() {
 }
 
 #[test]
-fn a_rule_behind_a_value_is_a_note_only_if_the_workload_is_told() {
+fn a_rule_behind_a_value_is_a_note_only_if_the_pod_sees_that_value() {
     let project = Project::example();
     project.replace(
         RBAC_FILE,
@@ -82,6 +95,13 @@ fn a_rule_behind_a_value_is_a_note_only_if_the_workload_is_told() {
         message(&run),
         "behind `if .Values.status` (chart/templates/rbac.yaml:9)",
     );
+    assert_eq!(
+        run.json()["findings"][0]["doubts"],
+        json!(["rule-behind-value"])
+    );
+    let explained = "doubt[rule-behind-value]: The chart has the rule behind a value that is off";
+    assert_has(project.run(&["check", "-v"]).stdout, explained);
+    assert!(!project.run(&["check"]).stdout.contains(explained));
 
     let variable =
         "          env:\n            - {name: WRITE_STATUS, value: '{{ .Values.status }}'}\n";
@@ -90,14 +110,16 @@ fn a_rule_behind_a_value_is_a_note_only_if_the_workload_is_told() {
         "          env:\n",
         variable,
     );
+    let run = check(&project, &[]);
     assert_eq!(
-        findings(&check(&project, &[])),
+        findings(&run),
         ["note missing-permission update beacons/status"]
     );
+    assert_eq!(run.json()["findings"][0]["doubts"], json!(["feature-off"]));
 }
 
 #[test]
-fn owner_references_say_where_they_bite_and_can_be_turned_off() {
+fn owner_references_say_which_clusters_enforce_them_and_can_be_turned_off() {
     let project = Project::example();
     project.replace(RBAC_FILE, "beacons/finalizers", "beacons/status");
     let run = check(&project, &[]);
@@ -112,7 +134,7 @@ fn owner_references_say_where_they_bite_and_can_be_turned_off() {
 }
 
 #[test]
-fn another_variant_of_the_role_excuses_nothing() {
+fn a_rule_in_another_variant_of_the_role_does_not_lower_the_finding() {
     let project = Project::example();
     let whole = project.read(RBAC_FILE);
     let variants = format!(

@@ -14,7 +14,7 @@ spec:
   versions: [{name: v1, subresources: {status: {}}}]
 ";
 
-fn edited(file: &str, from: &str, to: &str) -> Run {
+fn check_after_edit(file: &str, from: &str, to: &str) -> Run {
     let project = project();
     project.replace(file, from, to);
     check(&project, &[])
@@ -71,16 +71,16 @@ fn resource_names_serve_an_unknown_name_but_never_a_create() {
 }
 
 #[test]
-fn wiring_that_leads_nowhere() {
-    let run = edited(RBAC_FILE, "name: app}", "name: apps}");
+fn bindings_and_workloads_that_name_missing_objects_are_reported() {
+    let run = check_after_edit(RBAC_FILE, "name: app}", "name: apps}");
     assert_eq!(findings(&run), ["error missing-role"]);
     assert_has(message(&run), "Did you mean ClusterRole app?");
     assert_eq!(
-        findings(&edited(RBAC_FILE, "name: app}", "name: view}")),
+        findings(&check_after_edit(RBAC_FILE, "name: app}", "name: view}")),
         [""; 0]
     );
     assert_eq!(
-        findings(&edited(
+        findings(&check_after_edit(
             RBAC_FILE,
             "name: app}",
             "name: 'system:openshift:scc:anyuid'}"
@@ -89,7 +89,7 @@ fn wiring_that_leads_nowhere() {
     );
 
     assert_eq!(
-        findings(&edited(
+        findings(&check_after_edit(
             WORKLOAD_FILE,
             "serviceAccountName: app",
             "serviceAccountName: worker"
@@ -97,15 +97,23 @@ fn wiring_that_leads_nowhere() {
         ["error missing-account"]
     );
     assert_eq!(
-        findings(&edited(RBAC_FILE, "    name: app", "    name: apps")),
+        findings(&check_after_edit(
+            RBAC_FILE,
+            "    name: app",
+            "    name: apps"
+        )),
         ["error missing-account"]
     );
     assert_eq!(
-        findings(&edited(RBAC_FILE, "{{ .Release.Namespace }}", "''")),
+        findings(&check_after_edit(
+            RBAC_FILE,
+            "{{ .Release.Namespace }}",
+            "''"
+        )),
         ["error wrong-namespace"]
     );
 
-    let run = edited(RBAC_FILE, "{{ .Release.Namespace }}", "kube-system");
+    let run = check_after_edit(RBAC_FILE, "{{ .Release.Namespace }}", "kube-system");
     assert_eq!(findings(&run), ["error wrong-namespace"]);
     assert_eq!(
         run.json()["findings"][0]["evidence"],
@@ -190,7 +198,7 @@ fn dead_rules_get_a_suggestion() {
             "`networking.k8s.io`",
         ),
     ];
-    let sound = [
+    let valid = [
         "['', apps], resources: [pods, deployments], verbs: [get]",
         "[metrics.k8s.io], resources: [pods], verbs: [get]",
         "[other.example], resources: [anything/else], verbs: [frobnicate]",
@@ -203,7 +211,7 @@ fn dead_rules_get_a_suggestion() {
     let rules: Vec<_> = cases
         .iter()
         .map(|case| case.0)
-        .chain(sound)
+        .chain(valid)
         .map(|it| format!("  - {{apiGroups: {it}}}"))
         .collect();
     add_rules(&project, &rules.join("\n"));
@@ -245,7 +253,7 @@ fn a_crds_status_is_implied() {
 #[test]
 fn leases_are_implied_only_while_leader_election_is_on() {
     let count = |args: &str| {
-        findings(&edited(
+        findings(&check_after_edit(
             WORKLOAD_FILE,
             "args: []",
             &format!("args: [{args}]"),
@@ -284,7 +292,7 @@ fn an_aggregated_api_implies_delegation() {
 #[test]
 fn a_prohibition_for_an_account_that_no_chart_has_is_unchecked() {
     let project = project();
-    let mentions_it = |account: &str| {
+    let is_unchecked = |account: &str| {
         project.write(
             SETTINGS,
             format!("[[never]]\naccount = '{account}'\nverbs = ['*']\nresources = ['secrets']\n"),
@@ -293,7 +301,7 @@ fn a_prohibition_for_an_account_that_no_chart_has_is_unchecked() {
             .to_string()
             .contains("the prohibition at")
     };
-    assert_eq!(["app", "apq"].map(mentions_it), [false, true]);
+    assert_eq!(["app", "apq"].map(is_unchecked), [false, true]);
 }
 
 #[test]
@@ -315,7 +323,7 @@ fn a_crd_that_is_not_yaml_is_unchecked_and_stops_nothing() {
 }
 
 #[test]
-fn a_prohibition_sees_through_wildcards_and_built_in_roles() {
+fn a_prohibition_covers_wildcards_and_built_in_roles() {
     let project = project();
     project.write(
         SETTINGS,

@@ -1,6 +1,6 @@
 //! An account that seems to lack permissions on very many resources.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{grant, project};
 use crate::support::Project;
@@ -16,71 +16,79 @@ const KINDS: [&str; 9] = [
     "ServiceAccounts",
     "PodTemplates",
 ];
+/// Resources that the program never uses.
+const UNUSED_RESOURCES: &str = "nodes, namespaces, persistentvolumes";
 
-fn program(kinds: &[&str]) -> String {
-    let calls = kinds
-        .iter()
-        .map(|kind| format!("kube.CoreV1().{kind}(\"\").List(ctx, metav1.ListOptions{{}})\n"));
-    format!("func main() {{\n{}}}", calls.collect::<String>())
+fn program_that_lists(kinds: &[&str]) -> String {
+    let mut calls = String::new();
+    for kind in kinds {
+        calls += &format!("kube.CoreV1().{kind}(\"\").List(ctx, metav1.ListOptions{{}})\n");
+    }
+    format!("func main() {{\n{calls}}}")
 }
 
-fn listing(kinds: &[&str], granted: &str) -> Project {
+fn project_that_lists(kinds: &[&str], granted: &str) -> Project {
     project(&format!(
         "-- main.go --\n{}\n-- objects --\n{}",
-        program(kinds),
+        program_that_lists(kinds),
         grant(granted, "list")
     ))
 }
 
-fn errors(project: &Project, more: &[&str]) -> (usize, Value) {
-    let arguments = [
-        &[
-            "check",
-            "--manifests",
-            "manifests.yaml",
-            "-n",
-            "ops",
-            "--format",
-            "json",
-        ],
-        more,
-    ]
-    .concat();
-    let report = project.run(&arguments).json();
-    let findings = report["findings"].as_array().unwrap();
-    (
-        findings
-            .iter()
-            .filter(|finding| finding["severity"] == "error" && finding["verb"] == "list")
-            .count(),
-        report["unchecked"].clone(),
-    )
+fn check(project: &Project, more: &[&str]) -> Value {
+    let mut arguments = vec![
+        "check",
+        "--manifests",
+        "manifests.yaml",
+        "-n",
+        "ops",
+        "--format",
+        "json",
+    ];
+    arguments.extend(more);
+    project.run(&arguments).json()
 }
 
-const FOR_OTHER_CODE: &str = "nodes, namespaces, persistentvolumes";
+fn missing_permissions<'a>(report: &'a Value, severity: &str) -> Vec<&'a Value> {
+    let findings = report["findings"].as_array().unwrap().iter();
+    findings
+        .filter(|finding| {
+            finding["rule"] == "missing-permission" && finding["severity"] == severity
+        })
+        .collect()
+}
 
 #[test]
 fn a_role_that_fits_other_code_leaves_the_account_unchecked() {
-    let (count, unchecked) = errors(&listing(&KINDS, FOR_OTHER_CODE), &[]);
-    assert_eq!(
-        (count, &unchecked[0]["what"]),
-        (0, &"what `ops/beacon` needs".into())
-    );
-    assert_eq!(errors(&listing(&KINDS[..8], FOR_OTHER_CODE), &[]).0, 8);
+    let report = check(&project_that_lists(&KINDS, UNUSED_RESOURCES), &[]);
+    assert_eq!(missing_permissions(&report, "error").len(), 0);
+    let notes = missing_permissions(&report, "note");
+    assert_eq!(notes.len(), 9);
+    assert_eq!(notes[0]["doubts"], json!(["wrong-program"]));
+    assert_eq!(report["unchecked"][0]["what"], "what `ops/beacon` needs");
+    assert_eq!(report["unchecked"][0]["kind"], "account");
 }
 
 #[test]
-fn a_role_that_is_merely_short_fails() {
-    assert_eq!(errors(&listing(&KINDS, "nodes"), &[]).0, 9);
+fn an_account_that_lacks_eight_resources_fails() {
+    let report = check(&project_that_lists(&KINDS[..8], UNUSED_RESOURCES), &[]);
+    assert_eq!(missing_permissions(&report, "error").len(), 8);
+}
+
+#[test]
+fn a_role_that_is_only_incomplete_fails() {
+    let report = check(&project_that_lists(&KINDS, "nodes"), &[]);
+    assert_eq!(missing_permissions(&report, "error").len(), 9);
 }
 
 #[test]
 fn a_change_that_adds_many_needs_fails() {
-    let project = listing(&KINDS[..0], FOR_OTHER_CODE);
+    let project = project_that_lists(&[], UNUSED_RESOURCES);
     project.commit();
     project.write(
         "main.go",
-        format!("{}{}\n", super::PREAMBLE, program(&KINDS)),
+        format!("{}{}\n", super::PREAMBLE, program_that_lists(&KINDS)),
     );
-    assert_eq!(errors(&project, &["--base", "HEAD"]).0, 9);
+    let report = check(&project, &["--base", "HEAD"]);
+    assert_eq!(missing_permissions(&report, "error").len(), 9);
 }

@@ -184,7 +184,7 @@ fn hostile_text_in_every_field_stays_text() {
         "causes": [{"step": h, "child": {"id": failed.id(), "cluster": h}, "tests": [{"name": h, "package": h}],
                     "errors": [{"path": h, "line": 1, "message": h}], "excerpt": [h]}],
         "denials": [{"summary": h, "reason": h, "fix": h}]});
-    let item = json!([{"rule": h, "severity": "error", "message": h, "evidence": [place], "fix": h, "change": "added",
+    let item = json!([{"rule": "missing-permission", "severity": "error", "message": h, "evidence": [place], "fix": h, "change": "added",
                        "account": h, "verb": h, "group": h, "resource": h, "namespace": h, "name": h, "danger": h,
                        "what": h, "why": h, "location": place, "reason": h, "new_waiver": true}]);
     let report = json!({"charts": [h], "findings": item, "existing": item, "waived": item, "changes": item,

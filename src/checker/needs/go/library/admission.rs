@@ -88,8 +88,14 @@ impl<'a> Machine<'a> {
             }
         }
         let bound = self.written(object, &["RoleRef", "Name"]);
+        let bound_kind = self.written(object, &["RoleRef", "Kind"]);
+        let binds_namespaced_role = self.values.string(bound_kind) == Some("Role");
         for name in self.values.strings(bound) {
             self.library.bound_roles.insert(name.into());
+            // A Role that is called `admin` is not the built-in ClusterRole.
+            if binds_namespaced_role {
+                continue;
+            }
             let cause = Cause::Binds {
                 role: name.into(),
                 write: write.clone(),

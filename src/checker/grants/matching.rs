@@ -1,0 +1,37 @@
+//! Whether a rule meets a need.
+
+use crate::checker::needs::Need;
+use crate::checker::rbac::{BoundRule, PolicyRule, Request};
+
+/// Whether the rule meets the need where its binding applies.
+pub fn meets(bound: &BoundRule<'_>, need: &Need) -> bool {
+    need.scope.is_within(bound.binding.namespace()) && meets_if_bound(bound.rule, need)
+}
+
+/// Whether the rule would meet the need if it were bound in the right namespace.
+pub fn meets_if_bound(rule: &PolicyRule, need: &Need) -> bool {
+    let request = Request::of(&need.permission);
+    if is_nameless(&request) {
+        return rule.allows(&request);
+    }
+    match &need.name {
+        Some(name) => rule.allows(&request.named(name)),
+        // The source does not show the name, so it may be one of the rule's `resourceNames`.
+        None => rule.allows_for_some_name(&need.permission),
+    }
+}
+
+/// Whether the request reaches the authorizer without a name, so that `resourceNames` never
+/// matches it.
+pub fn is_nameless(request: &Request<'_>) -> bool {
+    let creates_object = request.verb == "create" && request.subresource.is_empty();
+    creates_object || request.verb == "deletecollection"
+}
+
+/// The resource without its subresource: `pods` for `pods/log`.
+pub fn parent_resource(resource: &str) -> &str {
+    match resource.split_once('/') {
+        Some((parent, _)) => parent,
+        None => resource,
+    }
+}

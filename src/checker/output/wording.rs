@@ -1,0 +1,97 @@
+//! The phrases that several formats share.
+
+use crate::checker::report::{DEFAULT_PROFILE, Finding, Report, Severity};
+
+/// The verdict in a few words, as in "2 errors, 1 warning".
+pub fn headline(report: &Report) -> String {
+    let mut parts = Vec::new();
+    if !report.failures.is_empty() {
+        parts.push("Could not check".to_owned());
+    }
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        let count = report.count(severity);
+        if count > 0 {
+            parts.push(counted(count, severity.as_str()));
+        }
+    }
+    if !parts.is_empty() {
+        parts.join(", ")
+    } else if report.charts.is_empty() {
+        "No chart to check".to_owned()
+    } else if report.existing.is_empty() {
+        "No findings".to_owned()
+    } else {
+        "No new findings".to_owned()
+    }
+}
+
+/// As in "1 error" and "2 errors".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{count} {noun}{ending}")
+}
+
+/// The chart and profiles that a finding is for. `None` if there is only one of each to choose.
+pub fn applies_to(report: &Report, finding: &Finding) -> Option<String> {
+    let mut parts = Vec::new();
+    if let Some(chart) = &finding.chart
+        && report.charts.len() > 1
+    {
+        parts.push(format!("chart `{chart}`"));
+    }
+    if !finding.profiles.is_empty() && finding.profiles != [DEFAULT_PROFILE] {
+        parts.push(format!("profile `{}`", finding.profiles.join("`, `")));
+    }
+    if parts.is_empty() {
+        return None;
+    }
+    Some(parts.join(", "))
+}
+
+/// How much of the code was understood. `None` if no code was analysed.
+pub fn coverage_summary(report: &Report) -> Option<String> {
+    if report.coverage.is_empty() {
+        return None;
+    }
+    let resolved: usize = report.coverage.iter().map(|program| program.resolved).sum();
+    let unresolved: usize = report
+        .coverage
+        .iter()
+        .map(|program| program.unresolved)
+        .sum();
+    Some(format!(
+        "Understood {resolved} of {} in {}.",
+        counted(resolved + unresolved, "API call"),
+        counted(report.coverage.len(), "program")
+    ))
+}
+
+/// A finding's message, chart and fix, as plain text.
+pub fn full_text(report: &Report, finding: &Finding) -> String {
+    let mut text = finding.message();
+    if let Some(applies_to) = applies_to(report, finding) {
+        text += &format!("\n\nIn {applies_to}.");
+    }
+    if let Some(fix) = &finding.fix {
+        text += &format!("\n\n{}", fix.text);
+    }
+    text.trim_end().to_owned()
+}
+
+/// A path as part of a URL.
+pub fn encode_path(path: &str) -> String {
+    let mut encoded = String::new();
+    for byte in path.bytes() {
+        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+            encoded.push(char::from(byte));
+        } else {
+            encoded += &format!("%{byte:02X}");
+        }
+    }
+    encoded
+}
+
+/// The text without the control characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), " ")
+}
