@@ -154,3 +154,22 @@ fn a_rule_in_another_variant_of_the_role_does_not_lower_the_finding() {
         ["error missing-permission update beacons/status"]
     );
 }
+
+#[test]
+fn a_permission_that_a_companion_chart_grants_is_a_note() {
+    let project = Project::example();
+    let roles = project.read(RBAC_FILE).replace("ClusterRole", "Role");
+    project.write("tenant/Chart.yaml", CHART);
+    project.write("tenant/templates/rbac.yaml", roles);
+    project.replace(RBAC_FILE, STATUS_RULE, "");
+    let run = check(&project, &["--chart", "chart"]);
+    assert_eq!(
+        findings(&run),
+        ["note missing-permission update beacons/status"]
+    );
+    assert_has(message(&run), "The chart `tenant` seems meant to grant it.");
+    assert_has(
+        run.json()["findings"][0]["doubts"].to_string(),
+        "companion-chart",
+    );
+}
