@@ -4,11 +4,8 @@
 //! The product's interfaces are its command line, its JSON and its routes; the library exposes
 //! only the entry point.
 
-// The checker alone leaves a few helpers idle, and a fuzzing build all that its targets do not reach.
-#![cfg_attr(
-    any(fuzzing, not(feature = "service")),
-    allow(dead_code, unused_imports)
-)]
+// A fuzzing build leaves out the command line, so most of the code is unused there.
+#![cfg_attr(fuzzing, allow(dead_code, unused_imports))]
 
 mod checker;
 mod cli;
