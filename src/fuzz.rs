@@ -1,9 +1,10 @@
-//! What `make fuzz` runs: each parser of a stranger's text, with inputs to start from.
+//! What `make fuzz` runs: a target for each parser of untrusted text, with its seed inputs.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::checker::denials;
 use crate::checker::needs::go::{Cache, Program, Workers};
@@ -83,7 +84,7 @@ fn owners(text: &str) {
 
 /// Takes a program as the tests write one: each `-- path --` line starts a file.
 fn go(text: &str) {
-    const PREAMBLE: &str = include_str!("../tests/integration/offline/go/programs/preamble.go");
+    static WORKERS: LazyLock<Workers> = LazyLock::new(|| Workers::start().unwrap());
     let root = tempfile::tempdir().unwrap();
     let mut container = "";
     let mut objects = String::new();
@@ -96,16 +97,7 @@ fn go(text: &str) {
             "container" => container = content.trim(),
             "objects" => objects = format!("{content}\n"),
             _ if path.starts_with('/') || path.contains("..") => {}
-            _ => {
-                let is_bare = path.ends_with(".go") && !content.contains("package ");
-                let file = root.path().join(path);
-                // A mutated path may be none that a file can have.
-                let _ = file.parent().map(fs::create_dir_all);
-                let _ = fs::write(
-                    file,
-                    [if is_bare { PREAMBLE } else { "" }, content, "\n"].concat(),
-                );
-            }
+            _ => write_source_file(root.path(), path, content),
         }
     }
     let text = format!(
@@ -122,10 +114,26 @@ fn go(text: &str) {
     ) else {
         return;
     };
-    let (tree, cache) = (Tree::of_directory(root.path()).unwrap(), Cache::default());
-    Program::load(&tree, &cache, &Workers::start().unwrap())
+    let tree = Tree::of_directory(root.path()).unwrap();
+    let cache = Cache::default();
+    Program::load(&tree, &cache, &WORKERS)
         .analyse(&manifests, &[])
         .unwrap();
+}
+
+/// A Go file without a `package` clause gets the tests' usual one, with their imports.
+fn write_source_file(root: &Path, path: &str, content: &str) {
+    const PREAMBLE: &str = include_str!("../tests/integration/offline/go/programs/preamble.go");
+    let mut text = format!("{content}\n");
+    if path.ends_with(".go") && !content.contains("package ") {
+        text.insert_str(0, PREAMBLE);
+    }
+    // Errors are ignored, because a mutated path may not be a valid file name.
+    let file = root.join(path);
+    if let Some(folder) = file.parent() {
+        let _ = fs::create_dir_all(folder);
+    }
+    let _ = fs::write(file, text);
 }
 
 fn go_seeds() -> Vec<String> {
@@ -169,7 +177,8 @@ fn read(path: &str) -> String {
     fs::read_to_string(in_project(path)).unwrap()
 }
 
-/// Roughly, the strings of several lines in a file of tests.
+/// The multi-line string literals of a Rust file, whose tests make good seeds.
+/// The parsing is rough, which is good enough for that.
 fn literals(path: &str) -> Vec<String> {
     let literal = regex::Regex::new(r##"(?s)r#"(.*?)"#|"((?:[^"\\]|\\.)*)""##).unwrap();
     let source = read(path);
@@ -186,27 +195,32 @@ fn literals(path: &str) -> Vec<String> {
     texts.filter(|text| text.contains('\n')).collect()
 }
 
-/// `one` with a few lines or words of `other` in place of some of its own. Mutated bytes alone
-/// seldom get past a parser to what follows it.
+/// Inserts a few lines or words of `other` into `one`, sometimes in place of one of its own.
+/// Mutating bytes alone seldom gives an input that parses, and so misses the code after the parser.
 pub fn splice(one: &[u8], other: &[u8], seed: u32) -> Vec<u8> {
     let mut hasher = DefaultHasher::new();
-    let mut below = |limit: usize| {
+    let mut random_below = |limit: usize| {
         seed.hash(&mut hasher);
         hasher.finish() as usize % limit
     };
-    let ends: &[u8] = if below(2) == 0 { b"\n" } else { b"\n .,({" };
-    let parts =
-        |text| <[u8]>::split_inclusive(text, |byte| ends.contains(byte)).collect::<Vec<_>>();
-    let (one, other) = (parts(one), parts(other));
-    let (before, after) = one.split_at(below(one.len() + 1));
-    let inserted = other.iter().skip(below(other.len() + 1)).take(1 + below(3));
-    before
-        .iter()
-        .chain(inserted)
-        .chain(after.iter().skip(below(2)))
-        .flat_map(|part| *part)
-        .copied()
-        .collect()
+    let separators: &[u8] = if random_below(2) == 0 {
+        b"\n"
+    } else {
+        b"\n .,({"
+    };
+    let is_separator = |byte: &u8| separators.contains(byte);
+    let mut pieces: Vec<&[u8]> = one.split_inclusive(is_separator).collect();
+    let other_pieces: Vec<&[u8]> = other.split_inclusive(is_separator).collect();
+
+    let position = random_below(pieces.len() + 1);
+    let first_inserted = random_below(other_pieces.len() + 1);
+    let inserted = other_pieces
+        .into_iter()
+        .skip(first_inserted)
+        .take(1 + random_below(3));
+    let end_of_replaced = pieces.len().min(position + random_below(2));
+    pieces.splice(position..end_of_replaced, inserted);
+    pieces.concat()
 }
 
 #[test]
