@@ -37,6 +37,7 @@ impl Checker {
 
     /// Blocks until the check is done. A fault of the repository, such as a chart that does not
     /// render, is in the report's `failures`. An `Err` is a fault of this machine, and worth a retry.
+    #[cfg(feature = "service")]
     pub fn check(&self, input: &Input<'_>) -> Result<Report> {
         Ok(self.check_with(input, &Overrides::default())?.report)
     }
