@@ -16,6 +16,8 @@ mod fuzz;
 mod markdown;
 #[cfg(feature = "service")]
 mod service;
+// Only the service builds its settings from a table.
+#[cfg_attr(not(feature = "service"), allow(dead_code))]
 mod toml_file;
 
 // Leaving it out spares a fuzzing build most of its time.

@@ -5,6 +5,8 @@ pub mod confidence;
 pub mod denials;
 pub mod grants;
 pub mod needs;
+// Only the service posts annotations.
+#[cfg_attr(not(feature = "service"), allow(dead_code, unused_imports))]
 pub mod output;
 pub mod package;
 pub mod rbac;
