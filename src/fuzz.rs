@@ -11,8 +11,10 @@ use crate::checker::needs::go::{Cache, Program, Workers};
 use crate::checker::package::{self, Document};
 use crate::checker::source::Tree;
 use crate::service::commands::parse;
-use crate::service::failure;
+use crate::service::failure::steps::BlamedStep;
+use crate::service::model::Provider;
 use crate::service::review::owners::{ALIASES, Owners};
+use crate::service::{failure, providers};
 
 pub struct Target {
     pub name: &'static str,
@@ -72,8 +74,15 @@ fn denials(log: &str) {
 }
 
 fn failures(log: &str) {
-    let mut reader = failure::Reader::new([(1, "test".to_owned())]);
-    log.lines().for_each(|line| reader.feed(line));
+    let mut reader = failure::Reader::new(vec![BlamedStep {
+        index: 1,
+        name: "test".to_owned(),
+    }]);
+    for text in log.lines() {
+        if let Some(line) = providers::parse_log_line(Provider::CloudBuild, text) {
+            reader.feed(line);
+        }
+    }
     reader.finish();
 }
 

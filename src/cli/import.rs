@@ -8,25 +8,24 @@ use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, TimeDelta, Utc};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
-use sqlx::PgPool;
 use tokio::time::Instant;
 
 use super::preview::unknown_repository;
 use super::print;
-use crate::service::builds::discover::Pages;
-use crate::service::builds::findings::Findings;
 use crate::service::builds::history::History;
+use crate::service::builds::log_analysis::LogAnalysis;
 use crate::service::config::{Config, Repository};
 use crate::service::failure::explanation::LogState;
-use crate::service::model::ids::{BuildId, RepositoryId};
-use crate::service::providers::cloud_build::{self, Build, CloudBuild};
+use crate::service::model::ids::BuildId;
+use crate::service::model::{Build, BuildSource};
+use crate::service::providers::{self, Pages, Providers};
 use crate::service::served::Served;
 use crate::service::store;
 
 const LOGS_AT_ONCE: usize = 4;
-const LOG_PATIENCE: Duration = Duration::from_secs(60);
-/// The seconds before each further try at a page. Cloud Build's quota is by the minute.
-const PAUSES: [u64; 5] = [1, 2, 8, 20, 40];
+const LOG_TIME_LIMIT: Duration = Duration::from_secs(60);
+/// The pauses between tries at one page. They add up to over a minute, the period of a quota.
+const PAUSE_SECONDS: [u64; 5] = [1, 2, 8, 20, 40];
 
 /// Load past builds from Cloud Build into the history. Posts nothing
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ pub struct Args {
     /// The server's settings
     #[arg(long, env = "BOWSPRIT_CONFIG", value_name = "FILE")]
     config: Option<PathBuf>,
-    /// How far back to go
+    /// How many days to go back
     #[arg(long, default_value_t = 90, value_parser = clap::value_parser!(u16).range(1..))]
     days: u16,
     /// Only this repository [default: all]
@@ -42,171 +41,201 @@ pub struct Args {
     repository: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let config = Config::load(args.config.as_deref())?;
-    let is_wanted = |settings: &Repository| {
-        args.repository
-            .as_ref()
-            .is_none_or(|name| settings.has_name(name))
-    };
-    if args.repository.is_some() && !config.repositories.iter().any(is_wanted) {
-        return Err(unknown_repository(&config.repositories));
-    }
-    let has_builds =
-        |settings: &Repository| is_wanted(settings) && settings.cloud_build_project.is_some();
-    ensure!(
-        config.repositories.iter().any(has_builds),
-        "there is nothing to import; give --config a file whose [[repository]] has a `cloud_build_project`"
-    );
-
-    tokio::runtime::Runtime::new()?.block_on(async {
-        let (options, _private) = super::storage::open(&config).await?;
-        let db = store::pool(&options);
-        let import = Import {
-            served: Served::register(&db, &config.repositories).await?,
-            cloud_build: CloudBuild::new(&config.cloud_build)?,
-            since: Utc::now() - TimeDelta::days(args.days.into()),
-            db,
-        };
-        for (id, settings) in import
-            .served
-            .all()
-            .filter(|(_, settings)| has_builds(settings))
-        {
-            let summary = import.repository(id, settings).await;
-            print(&summary.with_context(|| {
-                format!("cannot import {}; what was loaded stays", settings.name)
-            })?)?;
+impl Args {
+    fn selects(&self, settings: &Repository) -> bool {
+        match &self.repository {
+            Some(name) => settings.has_name(name),
+            None => true,
         }
-        Ok(ExitCode::SUCCESS)
-    })
+    }
 }
 
-struct Import {
-    db: PgPool,
-    served: Served,
-    cloud_build: CloudBuild,
+pub fn run(args: Args) -> Result<ExitCode> {
+    let config = Config::load(args.config.as_deref())?;
+    let selected: Vec<_> = config
+        .repositories
+        .iter()
+        .filter(|settings| args.selects(settings))
+        .collect();
+    if args.repository.is_some() && selected.is_empty() {
+        return Err(unknown_repository(&config.repositories));
+    }
+    ensure!(
+        selected.iter().any(|settings| settings.has_builds()),
+        "there is nothing to import; give --config a file whose [[repository]] has a `cloud_build_project`"
+    );
+    tokio::runtime::Runtime::new()?.block_on(import_selected(&config, &args))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn import_selected(config: &Config, args: &Args) -> Result<()> {
+    let (options, _private_postgres) = super::storage::open(config).await?;
+    let db = &store::pool(&options);
+    let served = &Served::register(db, &config.repositories).await?;
+    let providers = &Providers::new(&config.cloud_build)?;
+    let since = Utc::now() - TimeDelta::days(args.days.into());
+    for (repository, settings) in served.all() {
+        if !args.selects(settings) || !settings.has_builds() {
+            continue;
+        }
+        let import = Import {
+            history: History { db, repository },
+            settings,
+            served,
+            providers,
+            since,
+        };
+        let summary = import.run().await.with_context(|| {
+            let name = &settings.name;
+            format!("cannot import {name}; the builds that were already loaded are kept")
+        })?;
+        print(&format!("{summary}\n"))?;
+    }
+    Ok(())
+}
+
+/// The import of one repository.
+struct Import<'a> {
+    history: History<'a>,
+    settings: &'a Repository,
+    served: &'a Served,
+    providers: &'a Providers,
     since: DateTime<Utc>,
 }
 
-impl Import {
-    async fn repository(&self, repository: RepositoryId, settings: &Repository) -> Result<String> {
-        let history = History {
-            db: &self.db,
-            repository,
-        };
-        let (mut count, mut failed) = (0, Vec::new());
-        for location in &history.locations(&settings.builds.locations).await? {
-            let bar = bar(
-                (Utc::now() - self.since).num_hours().unsigned_abs(),
-                "{percent}%",
-            )?;
-            let project = settings.cloud_build_project.as_deref().unwrap_or_default();
-            let mut pages = Pages::new(&self.cloud_build, project, location, self.since);
-            while let Some(page) = patiently(&mut pages).await? {
-                // A running build is the server's to follow, and to comment on.
-                for build in page.iter().filter(|build| build.status.is_terminal()) {
-                    if self.is_new_or_ended(history, build).await? {
-                        let is_parent = build.parent_id().is_none();
-                        history
-                            .save(build, build.pull_request_number().filter(|_| is_parent))
-                            .await?;
-                        count += 1;
-                        failed.extend(
-                            (is_parent && build.status.is_failure()).then(|| build.build_id()),
-                        );
-                    }
+#[derive(Default)]
+struct Loaded {
+    count: usize,
+    /// Child builds are left out, since their logs are read with their parent's.
+    failed: Vec<BuildId>,
+}
+
+impl Import<'_> {
+    /// Returns a line that sums it up.
+    async fn run(&self) -> Result<String> {
+        let mut loaded = Loaded::default();
+        for source in self.history.sources(self.settings).await? {
+            self.load_builds(&source, &mut loaded).await?;
+        }
+        let unreadable = self.explain_all(&loaded.failed).await?;
+
+        let (name, count, failed) = (&self.settings.name, loaded.count, loaded.failed.len());
+        let mut summary = format!("{name}: {count} builds, {failed} of them failed");
+        if unreadable > 0 {
+            summary += &format!(
+                "; the logs of {unreadable} could not be read (they have expired, or these credentials may not read them)"
+            );
+        }
+        Ok(summary)
+    }
+
+    async fn load_builds(&self, source: &BuildSource, loaded: &mut Loaded) -> Result<()> {
+        // The number of builds is not known in advance, so progress is measured in time covered.
+        let bar = progress_bar(hours_since(self.since), "{percent}%")?;
+        let mut pages = self.providers.list(source, self.since);
+        while let Some(page) = next_page_with_retries(&mut pages).await? {
+            for build in &page {
+                if self.should_import(build).await? {
+                    self.save(build, loaded).await?;
                 }
-                let oldest = page
-                    .last()
-                    .and_then(|build| build.create_time)
-                    .unwrap_or(self.since);
-                bar.set_position((Utc::now() - oldest).num_hours().unsigned_abs());
-                bar.set_message(format!("{}: {count} builds", settings.name));
             }
-            bar.finish_and_clear();
+            let oldest = page.last().and_then(|build| build.created_at);
+            bar.set_position(hours_since(oldest.unwrap_or(self.since)));
+            bar.set_message(format!("{}: {} builds", self.settings.name, loaded.count));
         }
-
-        let bar = bar(failed.len() as u64, "{pos}/{len}")?
-            .with_message(format!("{}: logs", settings.name));
-        let reading = stream::iter(&failed).map(|id| self.explain(history, id, settings));
-        let read: Vec<_> = reading
-            .buffer_unordered(LOGS_AT_ONCE)
-            .inspect(|_| bar.inc(1))
-            .try_collect()
-            .await?;
         bar.finish_and_clear();
-        let unread = read.iter().filter(|is_read| !**is_read).count();
-        let (name, failed) = (&settings.name, failed.len());
-        let remark = match unread {
-            0 => String::new(),
-            _ => {
-                format!(
-                    "; the logs of {unread} could not be read (expired, or closed to these credentials)"
-                )
-            }
-        };
-        Ok(format!(
-            "{name}: {count} builds, {failed} of them failed{remark}\n"
-        ))
+        Ok(())
     }
 
-    /// One whose end the server is waiting for must stay unfinished, or it would get no comment.
-    async fn is_new_or_ended(&self, history: History<'_>, build: &Build) -> Result<bool> {
-        Ok(
-            self.served.of_build(&self.db, build).await? == Some(history.repository)
-                && history
-                    .get(&build.build_id())
-                    .await?
-                    .is_none_or(|known| known.data.status.is_terminal()),
-        )
-    }
-
-    /// Tells whether the build's log has been read, now or before.
-    async fn explain(
-        &self,
-        history: History<'_>,
-        id: &BuildId,
-        settings: &Repository,
-    ) -> Result<bool> {
-        let Some(recorded) = history.get(id).await? else {
+    /// A build that is running, or whose end the server is still waiting for, is left to the server.
+    /// If it were stored as finished here, it would get no comment.
+    async fn should_import(&self, build: &Build) -> Result<bool> {
+        if !build.state.is_finished() {
             return Ok(false);
-        };
-        if recorded
-            .explanation
-            .is_some_and(|explanation| explanation.log != LogState::Unavailable)
-        {
-            return Ok(true);
         }
-        let (build, deadline) = (recorded.data, Instant::now() + LOG_PATIENCE);
-        let children = store::builds::children(&self.db, id).await?;
-        let (own, children) = tokio::join!(
-            Findings::read(&self.cloud_build, &build, deadline),
-            Findings::of_children(&self.cloud_build, &children, deadline)
+        let owner = self.served.of_build(self.history.db, build).await?;
+        if owner != Some(self.history.repository) {
+            return Ok(false);
+        }
+        let stored = self.history.get(&build.id).await?;
+        Ok(stored.is_none_or(|stored| stored.build.state.is_finished()))
+    }
+
+    async fn save(&self, build: &Build, loaded: &mut Loaded) -> Result<()> {
+        loaded.count += 1;
+        if build.parent.is_some() {
+            self.history.save(build, None).await?;
+            return Ok(());
+        }
+        self.history.save(build, build.pull_request).await?;
+        if build.state.is_failure() {
+            loaded.failed.push(build.id.clone());
+        }
+        Ok(())
+    }
+
+    /// Returns the number of builds whose logs could not be read.
+    async fn explain_all(&self, builds: &[BuildId]) -> Result<usize> {
+        let bar = progress_bar(builds.len() as u64, "{pos}/{len}")?;
+        bar.set_message(format!("{}: logs", self.settings.name));
+        let mut readings = stream::iter(builds)
+            .map(|id| self.explain(id))
+            .buffer_unordered(LOGS_AT_ONCE);
+        let mut unreadable = 0;
+        while let Some(log) = readings.try_next().await? {
+            bar.inc(1);
+            if log == LogState::Unavailable {
+                unreadable += 1;
+            }
+        }
+        bar.finish_and_clear();
+        Ok(unreadable)
+    }
+
+    /// Returns how much of the build's log has been read, now or before.
+    async fn explain(&self, id: &BuildId) -> Result<LogState> {
+        let Some(recorded) = self.history.get(id).await? else {
+            return Ok(LogState::Unavailable);
+        };
+        if let Some(earlier) = &recorded.explanation
+            && earlier.log != LogState::Unavailable
+        {
+            return Ok(earlier.log);
+        }
+        let build = &recorded.build;
+        let children = store::builds::children(self.history.db, id).await?;
+        let deadline = Instant::now() + LOG_TIME_LIMIT;
+        let (mut analysis, of_children) = tokio::join!(
+            LogAnalysis::of_build(self.providers, build, deadline),
+            LogAnalysis::of_children(self.providers, &children, deadline)
         );
-        let explanation = own
-            .with_children(children)
-            .into_explanation(Vec::new(), settings.builds.log_excerpts);
-        history.explain(&build, &explanation).await?;
-        Ok(explanation.log != LogState::Unavailable)
+        analysis.add_children(of_children);
+        if !self.settings.builds.log_excerpts {
+            analysis.drop_excerpts();
+        }
+        let explanation = analysis.into_explanation(Vec::new());
+        self.history.save_explanation(build, &explanation).await?;
+        Ok(explanation.log)
     }
 }
 
-async fn patiently(pages: &mut Pages<'_>) -> cloud_build::Result<Option<Vec<Build>>> {
-    for pause in PAUSES {
-        match pages.next().await {
-            Err(cloud_build::Error::Transient { .. }) => {
-                tokio::time::sleep(Duration::from_secs(pause)).await
-            }
-            other => return other,
+async fn next_page_with_retries(pages: &mut Pages<'_>) -> providers::Result<Option<Vec<Build>>> {
+    for pause in PAUSE_SECONDS {
+        let page = pages.next().await;
+        if !matches!(page, Err(providers::Error::Transient { .. })) {
+            return page;
         }
+        tokio::time::sleep(Duration::from_secs(pause)).await;
     }
     pages.next().await
 }
 
-/// Draws only where standard error is a terminal.
-fn bar(length: u64, position: &str) -> Result<ProgressBar> {
-    let style =
-        ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {position}, {{eta}} left"))?;
-    Ok(ProgressBar::new(length).with_style(style))
+fn hours_since(time: DateTime<Utc>) -> u64 {
+    (Utc::now() - time).num_hours().unsigned_abs()
+}
+
+/// It is drawn only if standard error is a terminal.
+fn progress_bar(length: u64, position_template: &str) -> Result<ProgressBar> {
+    let template = format!("{{msg}} {{wide_bar}} {position_template}, {{eta}} left");
+    Ok(ProgressBar::new(length).with_style(ProgressStyle::with_template(&template)?))
 }

@@ -3,7 +3,6 @@
 pub mod bot;
 pub mod build_comment;
 pub mod builds;
-mod cloud_build_ids;
 pub mod commands;
 mod comments;
 pub mod config;

@@ -4,8 +4,8 @@ use anyhow::Result;
 use sqlx::PgPool;
 
 use crate::service::config::Repository;
+use crate::service::model::Build;
 use crate::service::model::ids::{GitHubRepositoryId, RepositoryId};
-use crate::service::providers::cloud_build::Build;
 use crate::service::{github, store};
 
 /// Each configured repository, under its id in the database.
@@ -48,32 +48,26 @@ impl Served {
         self.named(db, "", Some(github_id)).await
     }
 
+    /// The repository that `build` belongs to, if its config takes the build's project and trigger.
     pub async fn of_build(&self, db: &PgPool, build: &Build) -> Result<Option<RepositoryId>> {
-        let in_project: Vec<_> = self
-            .all()
-            .filter(|(_, settings)| {
-                settings.cloud_build_project.as_ref() == Some(&build.project_id)
-            })
-            .collect();
-        let id = match (
-            build.repository(),
-            build.repository_short_name(),
-            in_project.as_slice(),
-        ) {
-            (_, _, []) => None,
-            (Some(name), ..) => self.named(db, name, None).await?,
-            (None, Some(short), all) => all
-                .iter()
-                .find(|(_, settings)| has_short_name(settings, short))
-                .map(|(id, _)| *id),
-            (None, None, [(only, _)]) => Some(*only),
-            (None, None, _) => None,
-        };
-        Ok(id.filter(|id| {
-            in_project
-                .iter()
-                .any(|(own, settings)| own == id && counts(settings, build))
-        }))
+        let mut candidates: Vec<_> = self.all().collect();
+        candidates.retain(|(_, settings)| takes_project(settings, build));
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+        if let Some(name) = &build.repository {
+            let named = self.named(db, name, None).await?;
+            candidates.retain(|(id, _)| Some(*id) == named);
+        } else if let Some(short_name) = &build.repository_short_name {
+            candidates.retain(|(_, settings)| has_short_name(settings, short_name));
+        } else if candidates.len() > 1 {
+            // A build that names no repository belongs only to a project's sole repository.
+            return Ok(None);
+        }
+        match candidates.first() {
+            Some((id, settings)) if takes_trigger(settings, build) => Ok(Some(*id)),
+            _ => Ok(None),
+        }
     }
 
     async fn named(
@@ -90,28 +84,35 @@ impl Served {
     }
 }
 
-/// `REPO_NAME` is the bare name, or that of a connection's or a mirror's copy of the repository.
-fn has_short_name(settings: &Repository, short: &str) -> bool {
-    settings
-        .names()
-        .filter_map(|name| name.split_once('/'))
-        .any(|(owner, name)| {
-            [
-                name.to_owned(),
-                format!("{owner}-{name}"),
-                format!("github_{owner}_{name}"),
-            ]
-            .iter()
-            .any(|form| form.eq_ignore_ascii_case(short))
-        })
+fn takes_project(settings: &Repository, build: &Build) -> bool {
+    let mut sources = settings.build_sources().into_iter();
+    sources.any(|source| source.provider == build.provider && source.project == build.project)
 }
 
-/// A child build has no trigger of its own.
-fn counts(settings: &Repository, build: &Build) -> bool {
-    let is_its = |trigger: &String| {
-        [build.trigger_name(), build.build_trigger_id.as_deref()].contains(&Some(trigger))
-    };
-    settings.triggers.is_empty()
-        || build.parent_id().is_some()
-        || settings.triggers.iter().any(is_its)
+/// A short name is the repository's own, or that of a provider's link to it or mirror of it.
+fn has_short_name(settings: &Repository, short_name: &str) -> bool {
+    for (owner, name) in settings.names().filter_map(|name| name.split_once('/')) {
+        let forms = [
+            name.to_owned(),
+            format!("{owner}-{name}"),
+            format!("github_{owner}_{name}"),
+        ];
+        if forms
+            .iter()
+            .any(|form| form.eq_ignore_ascii_case(short_name))
+        {
+            return true;
+        }
+    }
+    false
+}
+
+fn takes_trigger(settings: &Repository, build: &Build) -> bool {
+    // A child build has no trigger of its own.
+    if settings.triggers.is_empty() || build.parent.is_some() {
+        return true;
+    }
+    settings.triggers.iter().any(|trigger| {
+        build.trigger_name.as_ref() == Some(trigger) || build.trigger_id.as_ref() == Some(trigger)
+    })
 }

@@ -11,7 +11,7 @@ use crate::checker::check::Checker;
 use crate::service::build_comment::Templates;
 use crate::service::config::Config;
 use crate::service::github::GitHub;
-use crate::service::providers::cloud_build::CloudBuild;
+use crate::service::providers::Providers;
 use crate::service::served::Served;
 
 pub struct Bot {
@@ -19,7 +19,7 @@ pub struct Bot {
     pub served: Arc<Served>,
     pub db: PgPool,
     pub github: GitHub,
-    pub cloud_build: CloudBuild,
+    pub providers: Providers,
     pub shadow: Shadow,
     pub checker: Arc<Checker>,
     pub templates: Templates,
@@ -34,7 +34,7 @@ impl Bot {
         github: GitHub,
     ) -> Result<Self> {
         Ok(Self {
-            cloud_build: CloudBuild::new(&config.cloud_build)?,
+            providers: Providers::new(&config.cloud_build)?,
             shadow: Shadow::new(db.clone(), &served),
             checker: Arc::new(Checker::new(Some(config.render_cache()))),
             templates: Templates::new(&config)?,

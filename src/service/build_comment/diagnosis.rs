@@ -7,7 +7,7 @@ use crate::service::store::failures::Evidence;
 #[derive(Default)]
 pub struct Diagnosis {
     pub explanation: Explanation,
-    /// For each test or step that failed.
+    /// The history of each test or step that failed.
     pub evidence: Vec<Evidence>,
     pub base_branch: String,
     /// Whether Bowsprit runs the build again by itself.
@@ -15,29 +15,33 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    /// Whether the log shows a fault that no other run can cure.
-    pub fn needs_a_fix(&self) -> bool {
-        self.explanation
-            .causes
-            .iter()
-            .any(|cause| !cause.errors.is_empty() && cause.tests.is_empty())
+    /// Whether a step failed on a compiler's or a linter's error, which a rerun would repeat.
+    pub fn has_source_error(&self) -> bool {
+        let mut causes = self.explanation.causes.iter();
+        causes.any(|cause| !cause.errors.is_empty() && cause.tests.is_empty())
     }
 
+    /// Whether Kubernetes refused a request that the chart does not grant.
     pub fn lacks_a_permission(&self) -> bool {
-        self.explanation
-            .denials
-            .iter()
-            .any(|denial| denial.granted == Some(false))
+        let mut denials = self.explanation.denials.iter();
+        denials.any(|denial| denial.granted == Some(false))
     }
 
-    /// Everything that failed has been a flake twice, and in a third of its failures.
+    /// Whether everything that failed has flaked at least twice, and in a third of its failures.
     pub fn is_known_flake(&self) -> bool {
-        let is_flaky =
-            |evidence: &Evidence| evidence.flakes >= 2 && evidence.flakes * 3 >= evidence.failures;
-        !self.needs_a_fix()
-            && !self.lacks_a_permission()
-            && !self.explanation.causes.iter().any(|cause| cause.more)
-            && !self.evidence.is_empty()
-            && self.evidence.iter().all(is_flaky)
+        let has_unlisted_failures = self.explanation.causes.iter().any(|cause| cause.more);
+        if has_unlisted_failures || !self.may_be_a_flake() {
+            return false;
+        }
+        let is_flaky = |past: &Evidence| past.flakes >= 2 && past.flakes * 3 >= past.failures;
+        self.evidence.iter().all(is_flaky)
+    }
+
+    /// Whether everything that failed has flaked before.
+    pub fn may_be_a_flake(&self) -> bool {
+        if self.has_source_error() || self.lacks_a_permission() || self.evidence.is_empty() {
+            return false;
+        }
+        self.evidence.iter().all(|past| past.flakes > 0)
     }
 }

@@ -1,15 +1,17 @@
-//! Finds at start-up the faults that a template would only show on some later build.
+//! Finds at start-up the faults that a template would otherwise show only on some later build.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
+use chrono::{DateTime, TimeDelta};
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind, Template};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Diagnosis, Facts, Place};
+use super::{Destination, Diagnosis, Variables};
 use crate::service::config::Config;
 use crate::service::model::ids::PullRequestNumber;
+use crate::service::model::{Build, Provider, State};
 use crate::toml_file::closest;
 
 pub fn validate(
@@ -17,42 +19,28 @@ pub fn validate(
     template: &Template<'_, '_>,
     config: &Config,
 ) -> Result<()> {
-    let place = Place {
+    let destination = Destination {
         repository: "example/operator",
         pull_request: PullRequestNumber(1),
         config,
     };
-    let facts = |build| {
-        anyhow::Ok(Facts::new(
-            &serde_json::from_value(build)?,
-            &Diagnosis::default(),
-            &place,
-        ))
-    };
-    let known = serde_json::to_value(facts(json!({}))?)?;
-    let mut used = Vec::from_iter(template.undeclared_variables(true));
-    used.sort();
-    // MiniJinja also lists what is set in one branch and used in another.
-    let tags = template
-        .source()
-        .split("{%")
-        .map(|tag| tag.trim_start_matches(['-', '+', ' ']));
-    let assigned = tags.filter_map(|tag| tag.strip_prefix("set ")?.split(['=', '%']).next());
-    let own = assigned.flat_map(|names| names.split([',', ' ', '(', ')']));
-    let own: Vec<_> = own
-        .chain(environment.globals().map(|(name, _)| name))
-        .collect();
-    used.retain(|path| !own.contains(&path.split('.').next().unwrap_or_default()));
-    for path in used {
+    let variables_of = |build: Build| Variables::new(&build, &Diagnosis::default(), &destination);
+
+    // Rendering samples would miss a variable that is only tested, or is in a branch not taken.
+    let known = serde_json::to_value(variables_of(empty_sample(State::Unknown)))?;
+    for path in used_variables(environment, template) {
         check_variable(&path, &known, template.source())?;
     }
 
-    for status in ["SUCCESS", "FAILURE"] {
-        if let Err(error) = template.render(Serde(facts(sample(status, template.source()))?)) {
+    for state in [State::Passed, State::Failed] {
+        let full = variables_of(full_sample(state.clone(), template.source()));
+        if let Err(error) = template.render(Serde(full)) {
             bail!("{error:#}");
         }
-        // A template may count on what its own builds have, such as images; a name is wrong anywhere.
-        if let Err(error) = template.render(Serde(facts(json!({"status": status}))?))
+        // A template may rely on what its own builds have, such as images. So on an empty build,
+        // only an unknown name counts as a fault.
+        let empty = variables_of(empty_sample(state));
+        if let Err(error) = template.render(Serde(empty))
             && matches!(
                 error.kind(),
                 ErrorKind::UnknownFilter | ErrorKind::UnknownTest | ErrorKind::UnknownFunction
@@ -64,47 +52,93 @@ pub fn validate(
     Ok(())
 }
 
-/// Also finds a variable that is only tested, or is in a branch that no sample takes.
+/// The paths, such as `build.id`, that the template expects from us.
+fn used_variables(environment: &Environment<'_>, template: &Template<'_, '_>) -> BTreeSet<String> {
+    // MiniJinja's list includes a variable that is set in one branch and used in another.
+    let mut defined = names_set_in(template.source());
+    defined.extend(environment.globals().map(|(name, _)| name));
+    let mut used = BTreeSet::new();
+    for path in template.undeclared_variables(true) {
+        let first_name = path.split('.').next().unwrap_or_default();
+        if !defined.contains(&first_name) {
+            used.insert(path);
+        }
+    }
+    used
+}
+
+/// The names on the left side of each `{% set %}`.
+fn names_set_in(source: &str) -> Vec<&str> {
+    let mut names = Vec::new();
+    for tag in source.split("{%") {
+        let tag = tag.trim_start_matches(['-', '+', ' ']);
+        if let Some(assignment) = tag.strip_prefix("set ") {
+            let left_side = assignment.split(['=', '%']).next().unwrap_or_default();
+            names.extend(left_side.split([',', ' ', '(', ')']));
+        }
+    }
+    names
+}
+
 fn check_variable(path: &str, known: &Value, source: &str) -> Result<()> {
     let mut value = known;
     for name in path.split('.') {
-        // The substitutions are the one map whose keys are the repository's.
-        let Some(fields) = value.as_object().filter(|fields| !fields.is_empty()) else {
+        let Some(fields) = value.as_object() else {
             break;
         };
+        // The one empty map is `build.substitutions`, whose keys the repository chooses.
+        if fields.is_empty() {
+            break;
+        }
         let Some(field) = fields.get(name) else {
-            let line = source
-                .lines()
-                .position(|line| line.contains(path) && line.contains('{'))
-                .map_or(1, |index| index + 1);
-            let hint = match closest(name, fields.keys().map(String::as_str)) {
+            let names: Vec<_> = fields.keys().map(String::as_str).collect();
+            let hint = match closest(name, names.iter().copied()) {
                 Some(close) => format!("did you mean `{close}`?"),
-                None => format!(
-                    "there are {}",
-                    fields.keys().cloned().collect::<Vec<_>>().join(", ")
-                ),
+                None => format!("the variables there are {}", names.join(", ")),
             };
-            bail!("line {line} uses `{path}`, which is no variable; {hint}");
+            let line = line_that_uses(path, source);
+            bail!("line {line} uses `{path}`, which is not a variable; {hint}");
         };
         value = field;
     }
     Ok(())
 }
 
-/// A build that has everything, down to each substitution that `source` may name.
-fn sample(status: &str, source: &str) -> Value {
+fn line_that_uses(path: &str, source: &str) -> usize {
+    for (index, line) in source.lines().enumerate() {
+        if line.contains(path) && line.contains('{') {
+            return index + 1;
+        }
+    }
+    1
+}
+
+fn empty_sample(state: State) -> Build {
+    Build::new(Provider::CloudBuild, "", state)
+}
+
+/// A build that has everything, including each substitution that `source` may name.
+fn full_sample(state: State, source: &str) -> Build {
+    const VALUE: &str = "1234567890";
+    let mut variables = BTreeMap::new();
     let words = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let names = words
-        .filter(|word| !word.contains(char::is_lowercase))
-        .chain(["COMMIT_SHA", "TRIGGER_NAME"]);
-    let substitutions: BTreeMap<_, _> = names.map(|name| (name, "1234567890")).collect();
-    let images: Vec<_> = (1..=9)
-        .map(|n| json!({"name": format!("registry.example/image-{n}:1.0.0")}))
-        .collect();
-    json!({
-        "id": "1", "projectId": "example", "status": status, "statusDetail": "detail",
-        "startTime": "2026-01-01T00:00:00Z", "finishTime": "2026-01-01T00:10:00Z",
-        "logUrl": "https://console.example/1", "logsBucket": "gs://logs",
-        "substitutions": substitutions, "results": {"images": images},
-    })
+    for word in words.chain(["COMMIT_SHA", "TRIGGER_NAME"]) {
+        if !word.contains(char::is_lowercase) {
+            variables.insert(word.to_owned(), VALUE.to_owned());
+        }
+    }
+    let images = (1..=9).map(|number| format!("registry.example/image-{number}:1.0.0"));
+    Build {
+        project: "example".to_owned(),
+        state_detail: Some("detail".to_owned()),
+        trigger_name: Some(VALUE.to_owned()),
+        commit: Some(VALUE.into()),
+        started_at: Some(DateTime::UNIX_EPOCH),
+        finished_at: Some(DateTime::UNIX_EPOCH + TimeDelta::minutes(10)),
+        images: images.collect(),
+        variables,
+        log_url: Some("https://console.example/1".to_owned()),
+        log_download_url: Some("https://logs.example/1.txt".to_owned()),
+        ..Build::new(Provider::CloudBuild, "1", state)
+    }
 }

@@ -1,109 +1,142 @@
-//! Spends permits on pending builds. A permit and its build arrive in either order, so this runs
-//! after both.
+//! Approves the builds that somebody has permitted.
+//!
+//! A permit allows one build of a commit for each trigger. The permit and the build can arrive in
+//! either order, so this runs after each of them.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::start::Started;
-use super::{discover, is_active, is_withheld, refusal, trigger_of};
+use super::effects::{self, Reply};
+use super::{RequestOutcome, discover};
 use crate::service::bot::Context;
 use crate::service::model::ids::PullRequestNumber;
-use crate::service::providers::cloud_build::builds::Decision;
-use crate::service::providers::cloud_build::{Build, Status};
-use crate::service::store::approvals::{self, Permit};
+use crate::service::model::{Build, BuildEffect};
+use crate::service::providers::Error;
+use crate::service::store::approvals::{self, Approval, Permit};
 
-/// For each trigger, approves one pending build of the head and rejects its twins.
-pub async fn run(context: &Context<'_>, number: PullRequestNumber) -> Result<Vec<Started>> {
+/// For each trigger that has a permit, approves one waiting build of the pull request's head, and
+/// rejects its duplicates.
+pub async fn run(context: &Context<'_>, number: PullRequestNumber) -> Result<Vec<RequestOutcome>> {
     let permits = approvals::permits_for_head(context.db, context.repository.id, number).await?;
     let Some(newest) = permits.first() else {
         return Ok(Vec::new());
     };
-    let mut builds = context.history().of_commit(number, &newest.commit).await?;
-    builds.retain(Build::is_for_pull_request);
-    builds.sort_by(|one, other| trigger_of(one).cmp(trigger_of(other)));
+    let mut by_trigger: BTreeMap<String, Vec<Build>> = BTreeMap::new();
+    for build in context.history().of_commit(number, &newest.commit).await? {
+        if build.is_for_pull_request() {
+            let trigger = build.trigger().to_owned();
+            by_trigger.entry(trigger).or_default().push(build);
+        }
+    }
     let mut outcomes = Vec::new();
-    for builds in builds.chunk_by(|one, other| trigger_of(one) == trigger_of(other)) {
-        let applies = |permit: &&Permit| {
-            permit.trigger.is_empty() || permit.trigger == trigger_of(&builds[0])
-        };
+    for (trigger, builds) in &by_trigger {
+        let applies = |permit: &&Permit| permit.trigger.is_empty() || permit.trigger == *trigger;
         if let Some(permit) = permits.iter().find(applies) {
-            outcomes.push(decide(context, permit, builds).await?);
+            outcomes.push(use_permit(context, permit, builds).await?);
         }
     }
     Ok(outcomes)
 }
 
-async fn decide(context: &Context<'_>, permit: &Permit, builds: &[Build]) -> Result<Started> {
-    let ids: Vec<_> = builds.iter().map(Build::build_id).collect();
+/// `builds` are those of one trigger, oldest first.
+async fn use_permit(
+    context: &Context<'_>,
+    permit: &Permit,
+    builds: &[Build],
+) -> Result<RequestOutcome> {
+    let ids: Vec<_> = builds.iter().map(|build| build.id.clone()).collect();
     let approvals = approvals::of_builds(context.db, &ids).await?;
-    let approval_of = |build: &Build| {
-        approvals
-            .iter()
-            .find(|approval| approval.build_id == build.build_id())
+    let Some(chosen) = choose(permit, builds, &approvals) else {
+        return Ok(RequestOutcome::Accepted(None));
     };
-    let (pending, running): (Vec<_>, Vec<_>) = builds
-        .iter()
-        .filter(|build| is_active(build))
-        .partition(|build| build.status == Status::Pending);
-
-    let is_spent = approvals
-        .iter()
-        .any(|approval| approval.created_at >= permit.created_at);
-    let already_chosen = running
-        .iter()
-        .chain(&pending)
-        .find(|build| build.status != Status::Pending || approval_of(build).is_some());
-    let Some(chosen) = already_chosen.or(pending.first().filter(|_| !is_spent)) else {
-        return Ok(Ok(None));
-    };
-    if chosen.status == Status::Pending
-        && !approval_of(chosen).is_some_and(|approval| approval.sent)
-        && let Err(refusal) = approve(context, permit, chosen).await?
-    {
-        return Ok(Err(refusal));
-    }
-    for twin in pending.iter().filter(|build| build.id != chosen.id) {
-        if is_withheld(context, format!("Reject the build {}", twin.id)).await? {
-            continue;
-        }
-        let comment = format!("Build {} has the same commit.", chosen.id);
-        match context
-            .bot
-            .cloud_build
-            .decide(twin.reference(), Decision::Rejected, &comment)
-            .await
-        {
-            // It is no longer pending.
-            Err(error) if error.is_permanent() => {}
-            other => other?,
+    let is_sent = approval_of(chosen, &approvals).is_some_and(|approval| approval.sent);
+    if chosen.is_awaiting_approval() && !is_sent {
+        let outcome = approve(context, permit, chosen).await?;
+        if let RequestOutcome::Refused(_) = outcome {
+            return Ok(outcome);
         }
     }
-    Ok(Ok(Some(chosen.build_id())))
+    for build in builds {
+        if is_waiting(build) && build.id != chosen.id {
+            reject_duplicate(context, build, chosen).await?;
+        }
+    }
+    Ok(RequestOutcome::Accepted(Some(chosen.id.clone())))
 }
 
-async fn approve(context: &Context<'_>, permit: &Permit, build: &Build) -> Result<Started> {
-    let (db, cloud_build) = (context.db, &context.bot.cloud_build);
-    approvals::mark_sending(db, &build.build_id()).await?;
-    let comment = format!("Approved by Bowsprit for {}.", permit.granted_by);
-    if !is_withheld(context, format!("Approve the build {}", build.id)).await?
-        && let Err(error) = cloud_build
-            .decide(build.reference(), Decision::Approved, &comment)
-            .await
-    {
-        // An earlier call whose reply was lost may have approved it.
-        match cloud_build.build(build.reference()).await {
-            Ok(now) if now.status != Status::Pending => discover::take(context, &now).await?,
-            Err(unknown) if !unknown.is_permanent() && error.is_permanent() => {
-                return Err(unknown.into());
-            }
-            _ => {
-                let refusal = refusal("approve the build", &error).ok_or(error)?;
-                return approvals::delete(db, &build.build_id())
-                    .await
-                    .map(|()| Err(refusal));
-            }
+/// The one build that may run.
+fn choose<'a>(permit: &Permit, builds: &'a [Build], approvals: &[Approval]) -> Option<&'a Build> {
+    for build in builds {
+        if build.is_active() && !build.is_awaiting_approval() {
+            return Some(build);
         }
     }
-    approvals::mark_sent(db, &build.build_id())
-        .await
-        .map(|()| Ok(Some(build.build_id())))
+    // An earlier run of this job may have chosen one already.
+    for build in builds {
+        if is_waiting(build) && approval_of(build, approvals).is_some() {
+            return Some(build);
+        }
+    }
+    let is_permit_used = approvals
+        .iter()
+        .any(|approval| approval.created_at >= permit.created_at);
+    if is_permit_used {
+        return None;
+    }
+    builds.iter().find(|build| is_waiting(build))
+}
+
+fn is_waiting(build: &Build) -> bool {
+    build.is_active() && build.is_awaiting_approval()
+}
+
+fn approval_of<'a>(build: &Build, approvals: &'a [Approval]) -> Option<&'a Approval> {
+    approvals
+        .iter()
+        .find(|approval| approval.build_id == build.id)
+}
+
+async fn approve(context: &Context<'_>, permit: &Permit, build: &Build) -> Result<RequestOutcome> {
+    approvals::mark_sending(context.db, &build.id).await?;
+    let comment = &format!("Approved by Bowsprit for {}.", permit.granted_by);
+    let reply = effects::send(context, BuildEffect::Approve { build, comment }).await?;
+    if let Reply::Failed(error) = reply
+        && !has_stopped_waiting(context, build, &error).await?
+    {
+        let refusal = RequestOutcome::from_error(build.provider, "approve the build", error)?;
+        approvals::delete(context.db, &build.id).await?;
+        return Ok(refusal);
+    }
+    approvals::mark_sent(context.db, &build.id).await?;
+    Ok(RequestOutcome::Accepted(Some(build.id.clone())))
+}
+
+/// Approving fails if an earlier call, whose reply was lost, has already approved the build. So
+/// this asks the provider for the build's present state, and records it.
+async fn has_stopped_waiting(
+    context: &Context<'_>,
+    build: &Build,
+    approval_error: &Error,
+) -> Result<bool> {
+    match context.bot.providers.refresh(build).await {
+        Ok(current) if current.is_awaiting_approval() => Ok(false),
+        Ok(current) => {
+            discover::record(context, &current).await?;
+            Ok(true)
+        }
+        // We cannot tell yet whether the refusal matters, so the job must try again.
+        Err(error) if approval_error.is_permanent() && !error.is_permanent() => Err(error.into()),
+        Err(_) => Ok(false),
+    }
+}
+
+async fn reject_duplicate(context: &Context<'_>, build: &Build, chosen: &Build) -> Result<()> {
+    let comment = &format!("Build {} has the same commit.", chosen.id);
+    match effects::send(context, BuildEffect::Reject { build, comment }).await? {
+        Reply::Accepted(_) => Ok(()),
+        // It is no longer waiting.
+        Reply::Failed(error) if error.is_permanent() => Ok(()),
+        Reply::Failed(error) => Err(error.into()),
+    }
 }

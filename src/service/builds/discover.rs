@@ -1,144 +1,94 @@
-//! Learns of builds by asking Cloud Build, where its messages cannot be relied on.
+//! Finds builds by asking their provider, since its messages can be late or lost.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 
 use crate::service::bot::Context;
+use crate::service::model::Build;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
-use crate::service::providers::cloud_build::{self, Build, CloudBuild};
 use crate::service::store;
 use crate::service::store::jobs::Work;
 use crate::service::store::sweeps::Subject;
 
-const PAGES_FOR_A_COMMIT: usize = 5;
-const PATIENCE: Duration = Duration::from_secs(4);
+/// How many pages of each source's list are searched for one commit's builds.
+const MAX_PAGES: usize = 5;
+/// How long a command waits for the provider's list.
+const LIST_TIMEOUT: Duration = Duration::from_secs(4);
 
-/// The builds created in one location since some time, newest first.
-pub struct Pages<'a> {
-    cloud_build: &'a CloudBuild,
-    project: &'a str,
-    location: &'a str,
-    since: DateTime<Utc>,
-    token: Option<String>,
-    ended: bool,
-}
-
-impl<'a> Pages<'a> {
-    pub fn new(
-        cloud_build: &'a CloudBuild,
-        project: &'a str,
-        location: &'a str,
-        since: DateTime<Utc>,
-    ) -> Self {
-        Self {
-            cloud_build,
-            project,
-            location,
-            since,
-            token: None,
-            ended: false,
-        }
-    }
-
-    /// After an error, the same page can be asked for again.
-    pub async fn next(&mut self) -> cloud_build::Result<Option<Vec<Build>>> {
-        if self.ended {
-            return Ok(None);
-        }
-        let filter = format!(
-            "create_time>\"{}\"",
-            self.since.to_rfc3339_opts(SecondsFormat::Secs, true)
-        );
-        let page = self
-            .cloud_build
-            .builds(self.project, self.location, &filter, self.token.as_deref())
-            .await?;
-        self.ended = page.next_page_token.is_none() || page.next_page_token == self.token;
-        self.token = page.next_page_token;
-        Ok(Some(page.builds))
-    }
-}
-
-/// Acts on a build as on a message about it, if it is ours and tells us anything new.
-pub async fn take(context: &Context<'_>, build: &Build) -> Result<()> {
-    let (db, repository) = (context.db, context.repository.id);
-    match store::builds::state(db, &build.build_id()).await? {
-        Some((_, progress)) if progress >= build.status.rank() => return Ok(()),
-        Some(_) => {}
-        None if context.bot.served.of_build(db, build).await? != Some(repository) => return Ok(()),
+/// Treats `build` as if a message about it had arrived, if it belongs to this repository and its
+/// state is news.
+pub async fn record(context: &Context<'_>, build: &Build) -> Result<()> {
+    let needs_a_job = match store::builds::state(context.db, &build.id).await? {
+        Some(stored) if stored.progress() >= build.state.progress() => return Ok(()),
+        Some(_) => true,
         None => {
-            let since = store::sweeps::watching_since(db, Subject::Builds { repository }).await?;
-            if build
-                .finish_time
-                .zip(since)
-                .is_some_and(|(finished, since)| finished < since)
-            {
-                return context
-                    .history()
-                    .save(build, build.pull_request_number())
-                    .await
-                    .map(drop);
+            let owner = context.bot.served.of_build(context.db, build).await?;
+            if owner != Some(context.repository.id) {
+                return Ok(());
             }
+            !ended_before_first_start(context, build).await?
         }
-    }
-    // The job goes first: once the build is saved, nobody would find it missing again.
-    let work = Work::RecordBuild {
-        build: serde_json::to_value(build)?,
     };
-    context
-        .enqueue(build.pull_request_number(), work, None)
-        .await?;
-    context
-        .history()
-        .save(build, build.pull_request_number())
-        .await
-        .map(drop)
+    // The job is added first. If we crashed after saving, no sweep would see the build as news.
+    if needs_a_job {
+        let work = Work::RecordDiscoveredBuild {
+            build: Box::new(build.clone()),
+        };
+        context.enqueue(build.pull_request, work, None).await?;
+    }
+    context.history().save(build, build.pull_request).await?;
+    Ok(())
 }
 
-/// Brings the record of one commit's builds, created since `since`, up to date.
-pub async fn commit(
+/// A build that ended before the server first ran is only history, and gets no comment.
+async fn ended_before_first_start(context: &Context<'_>, build: &Build) -> Result<bool> {
+    let subject = Subject::Builds {
+        repository: context.repository.id,
+    };
+    let watching_since = store::sweeps::watching_since(context.db, subject).await?;
+    match (build.finished_at, watching_since) {
+        (Some(finished_at), Some(watching_since)) => Ok(finished_at < watching_since),
+        _ => Ok(false),
+    }
+}
+
+/// Records the builds of one commit of a pull request that were created after `since`.
+pub async fn record_builds_of_commit(
     context: &Context<'_>,
-    number: PullRequestNumber,
+    pull_request: PullRequestNumber,
     commit: &CommitSha,
     since: DateTime<Utc>,
 ) -> Result<()> {
-    let Some(project) = &context.settings.cloud_build_project else {
-        return Ok(());
-    };
-    for location in context
-        .history()
-        .locations(&context.settings.builds.locations)
-        .await?
-    {
-        let mut pages = Pages::new(&context.bot.cloud_build, project, &location, since);
-        for _ in 0..PAGES_FOR_A_COMMIT {
+    for source in context.history().sources(context.settings).await? {
+        let mut pages = context.bot.providers.list(&source, since);
+        for _ in 0..MAX_PAGES {
             let Some(page) = pages.next().await? else {
                 break;
             };
-            let is_wanted = |build: &&Build| {
-                build.commit_sha().as_ref() == Some(commit)
-                    && build.pull_request_number().is_none_or(|own| own == number)
-            };
-            for build in page.iter().filter(is_wanted) {
-                take(context, build).await?;
+            for build in &page {
+                let is_for_another = build.pull_request.is_some_and(|own| own != pull_request);
+                if build.commit.as_ref() == Some(commit) && !is_for_another {
+                    record(context, build).await?;
+                }
             }
         }
     }
     Ok(())
 }
 
-/// A commit's builds, oldest first: as Cloud Build has them if it answers at once, and otherwise as
-/// its messages left them.
-pub async fn builds_of(
+/// A commit's builds, oldest first. They are up to date if the providers answer in time, and
+/// otherwise as their messages left them.
+pub async fn current_builds(
     context: &Context<'_>,
-    number: PullRequestNumber,
-    head: &CommitSha,
+    pull_request: PullRequestNumber,
+    commit: &CommitSha,
 ) -> Result<Vec<Build>> {
-    let asking = commit(context, number, head, Utc::now() - TimeDelta::days(1));
-    if let Ok(Err(error)) = tokio::time::timeout(PATIENCE, asking).await {
-        tracing::info!(%error, "going by the builds on record");
+    let since = Utc::now() - TimeDelta::days(1);
+    let listing = record_builds_of_commit(context, pull_request, commit, since);
+    if let Ok(Err(error)) = tokio::time::timeout(LIST_TIMEOUT, listing).await {
+        tracing::info!(%error, "could not list builds, so the stored ones are used");
     }
-    context.history().of_commit(number, head).await
+    context.history().of_commit(pull_request, commit).await
 }

@@ -1,131 +1,146 @@
 //! Finds out why a build failed, within a time limit.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
-use super::discover;
-use super::findings::Findings;
+use super::log_analysis::LogAnalysis;
 use crate::checker::check::{Input, Overrides};
 use crate::checker::denials::{self, Assessment};
 use crate::checker::source::Tree;
 use crate::service::bot::Context;
 use crate::service::failure::explanation::Explanation;
 use crate::service::model::ids::PullRequestNumber;
-use crate::service::providers::cloud_build::Build;
-use crate::service::providers::cloud_build::build::GLOBAL;
+use crate::service::model::{Build, BuildSource, GLOBAL_LOCATION};
 use crate::service::store;
 
-const PAGES_FOR_CHILDREN: usize = 3;
+/// How many pages of each source's list are searched for child builds.
+const MAX_PAGES: usize = 3;
 
-/// Explains `build` within `patience`, and tells whether another try may find more.
+pub struct Explained {
+    pub explanation: Explanation,
+    /// Whether another try may find more.
+    pub is_incomplete: bool,
+}
+
+/// Of `time_limit`, the search for child builds may use the first third, and the logs the first
+/// three quarters. The rest is for comparing denials with the chart.
 pub async fn run(
     context: &Context<'_>,
     build: &Build,
     pull_request: Option<PullRequestNumber>,
-    patience: Duration,
-) -> Result<(Explanation, bool)> {
-    let (cloud_build, began) = (&context.bot.cloud_build, Instant::now());
-    let logs_end = began + patience * 3 / 4;
-    let of_children = async {
-        let is_listed = timeout_at(began + patience / 3, find_children(context, build))
-            .await
-            .is_ok();
-        let children = store::builds::children(context.db, &build.build_id()).await?;
-        anyhow::Ok((
-            Findings::of_children(cloud_build, &children, logs_end).await,
-            is_listed,
-        ))
-    };
-    let (own, children) = tokio::join!(Findings::read(cloud_build, build, logs_end), of_children);
-    let (children, is_listed) = children?;
-    let found = own.with_children(children);
+    time_limit: Duration,
+) -> Result<Explained> {
+    let providers = &context.bot.providers;
+    let now = Instant::now();
+    let search_deadline = now + time_limit / 3;
+    let log_deadline = now + time_limit * 3 / 4;
+    let deadline = now + time_limit;
 
-    let assessed = timeout_at(
-        began + patience,
-        assess(context, build, pull_request, &found.denials),
-    )
-    .await;
-    let interrupted = found.interrupted || !is_listed || assessed.is_err();
-    let assessments = assessed.unwrap_or(Ok(Vec::new())).unwrap_or_else(|error| {
-        tracing::info!(
-            build = build.id,
+    let mut has_timed_out = false;
+    let read_children = async {
+        let search = timeout_at(search_deadline, record_children(context, build));
+        has_timed_out = search.await.is_err();
+        let children = store::builds::children(context.db, &build.id).await?;
+        anyhow::Ok(LogAnalysis::of_children(providers, &children, log_deadline).await)
+    };
+    let read_own = LogAnalysis::of_build(providers, build, log_deadline);
+    let (mut analysis, children) = tokio::join!(read_own, read_children);
+    analysis.add_children(children?);
+    if !context.settings.builds.log_excerpts {
+        analysis.drop_excerpts();
+    }
+
+    let mut assessments = Vec::new();
+    let assessing = assess(context, build, pull_request, &analysis.denials);
+    match timeout_at(deadline, assessing).await {
+        Ok(Ok(found)) => assessments = found,
+        Ok(Err(error)) => tracing::info!(
+            build = %build.id,
             error = format!("{error:#}"),
-            "denials were not held against the chart"
-        );
-        Vec::new()
-    });
-    Ok((
-        found.into_explanation(assessments, context.settings.builds.log_excerpts),
-        interrupted,
-    ))
+            "could not compare the denials with the chart"
+        ),
+        Err(_timeout) => has_timed_out = true,
+    }
+    Ok(Explained {
+        is_incomplete: analysis.is_incomplete || has_timed_out,
+        explanation: analysis.into_explanation(assessments),
+    })
 }
 
-/// Records the children whose messages are late, lost, or named no repository.
-async fn find_children(context: &Context<'_>, parent: &Build) {
-    let Some(since) = parent.create_time else {
+/// Stores the child builds whose messages are late or lost, or named no repository.
+async fn record_children(context: &Context<'_>, parent: &Build) {
+    let Some(since) = parent.created_at else {
         return;
     };
-    for location in HashSet::from([parent.location(), GLOBAL]) {
-        let found = async {
-            let mut pages = discover::Pages::new(
-                &context.bot.cloud_build,
-                &parent.project_id,
-                location,
-                since,
-            );
-            for _ in 0..PAGES_FOR_CHILDREN {
-                let Some(page) = pages.next().await? else {
-                    break;
-                };
-                for child in page
-                    .iter()
-                    .filter(|build| build.parent_id() == Some(&parent.id))
-                {
-                    context.history().save(child, None).await?;
-                }
-            }
-            anyhow::Ok(())
-        };
-        if let Err(error) = found.await {
+    // A child runs in the global location unless its parent names a region for it.
+    let own_source = parent.source();
+    for source in BTreeSet::from([own_source.in_location(GLOBAL_LOCATION), own_source]) {
+        if let Err(error) = record_children_in(context, parent, &source, since).await {
             tracing::debug!(%error, "could not look for child builds");
         }
     }
 }
 
-/// Holds `denials` against the chart at the build's commit.
+async fn record_children_in(
+    context: &Context<'_>,
+    parent: &Build,
+    source: &BuildSource,
+    since: DateTime<Utc>,
+) -> Result<()> {
+    let mut pages = context.bot.providers.list(source, since);
+    for _ in 0..MAX_PAGES {
+        let Some(page) = pages.next().await? else {
+            break;
+        };
+        for build in &page {
+            if build.parent.as_ref() == Some(&parent.id) {
+                context.history().save(build, None).await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Compares `denials` with the chart at the build's commit.
 async fn assess(
     context: &Context<'_>,
     build: &Build,
     pull_request: Option<PullRequestNumber>,
     denials: &[denials::Denial],
 ) -> Result<Vec<Assessment>> {
-    let commit = build
-        .commit()
-        .filter(|commit| commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    let Some(commit) = commit.filter(|_| !denials.is_empty()).map(str::to_owned) else {
+    let Some(commit) = build.commit.clone() else {
         return Ok(Vec::new());
     };
-    let branch = match pull_request {
-        Some(_) => build.base_branch(),
-        None => build.branch(),
+    // The commit is passed to git, and the build may have given any text for it.
+    let is_a_hash = commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if denials.is_empty() || !is_a_hash {
+        return Ok(Vec::new());
+    }
+    let named_branch = match pull_request {
+        Some(_) => build.base_branch.as_deref(),
+        None => build.branch.as_deref(),
     };
-    let branch = branch
-        .or(context.repository.default_branch.as_deref())
-        .unwrap_or("main")
-        .to_owned();
-    let (mirror, denials) = (context.mirror().await?, denials.to_vec());
-    let (checker, config) = (context.bot.checker.clone(), context.bot.config.clone());
+    let default_branch = context.repository.default_branch.as_deref();
+    let branch = named_branch.or(default_branch).unwrap_or("main").to_owned();
+
+    let mirror = context.mirror().await?;
+    let denials = denials.to_vec();
+    let checker = context.bot.checker.clone();
+    let config = context.bot.config.clone();
     let fallback = context.settings.check.clone();
     spawn_blocking(move || {
         let git = mirror.git();
-        match pull_request {
-            _ if git.commit(&commit).is_ok() => {}
-            Some(number) => _ = mirror.fetch_pull_request(number.0, &commit, &branch)?,
-            None => _ = mirror.fetch_branch(&branch)?,
+        if git.commit(&commit).is_err() {
+            if let Some(number) = pull_request {
+                mirror.fetch_pull_request(number.0, &commit, &branch)?;
+            } else {
+                mirror.fetch_branch(&branch)?;
+            }
         }
         let input = Input {
             head: &Tree::of_commit(&git, &commit)?,
@@ -134,10 +149,8 @@ async fn assess(
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
         };
-        Ok(denials::assess(
-            &denials,
-            &checker.manifests(&input, &Overrides::default())?,
-        ))
+        let manifests = checker.manifests(&input, &Overrides::default())?;
+        Ok(denials::assess(&denials, &manifests))
     })
     .await?
 }

@@ -1,19 +1,19 @@
-//! Keeps builds, and the failures that flakes are counted from.
+//! Stores builds, and the failures that flakes are counted from.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use sqlx::PgPool;
 
-use super::{has_result, trigger_of};
 use crate::service::bot::Context;
-use crate::service::failure::explanation::Explanation;
-use crate::service::failure::steps;
+use crate::service::config;
+use crate::service::failure::explanation::{Cause, Explanation};
+use crate::service::failure::steps::{self, BlamedStep};
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
-use crate::service::providers::cloud_build::Build;
+use crate::service::model::{Build, BuildSource};
 use crate::service::store;
-use crate::service::store::builds::{self, NewBuild, Recorded};
-use crate::service::store::failures::{self, Kind};
+use crate::service::store::builds::{self, NewBuild, Recorded, SaveOutcome};
+use crate::service::store::failures::{self, Kind, NewFailure};
 
 /// One repository's builds.
 #[derive(Clone, Copy)]
@@ -32,51 +32,52 @@ impl<'a> Context<'a> {
 }
 
 impl History<'_> {
-    /// Saves `build` as one of `pull_request`. Gives `false` if a later state is on record.
+    /// Saves `build` as a build of `pull_request`, unless a later state of it is already stored.
     pub async fn save(
         self,
         build: &Build,
         pull_request: Option<PullRequestNumber>,
-    ) -> Result<bool> {
+    ) -> Result<SaveOutcome> {
+        let blamed = steps::blamed(build);
         let row = NewBuild {
-            id: &build.build_id(),
+            build,
             repository: self.repository,
             pull_request,
-            commit: build.commit_sha(),
-            branch: build.branch(),
-            trigger: Some(trigger_of(build)).filter(|name| !name.is_empty()),
-            parent_id: build.parent_id().map(BuildId::from),
-            status: build.status.as_str(),
-            progress: build.status.rank(),
-            failed_step: steps::blamed(build).first().map(|(_, step)| step.label()),
-            images: build.images(),
-            created_at: build.create_time,
-            started_at: build.start_time,
-            finished_at: build.finish_time,
-            data: build,
+            failed_step: blamed.first().map(|step| build.steps[step.index].label()),
         };
-        if !builds::save(self.db, &row).await? {
-            return Ok(false);
+        if builds::save(self.db, &row).await? == SaveOutcome::Outdated {
+            return Ok(SaveOutcome::Outdated);
         }
-        if has_result(build) && build.parent_id().is_none() {
-            let blamed = if build.status.is_failure() {
-                steps::blamed_names(build)
-            } else {
-                Vec::new()
-            };
-            failures::add(self.db, &build.build_id(), Kind::Step, &blamed).await?;
+        if build.state.has_result() && build.parent.is_none() {
+            let mut failed_steps = Vec::new();
+            if build.state.is_failure() {
+                for step in &blamed {
+                    failed_steps.push(NewFailure {
+                        name: &step.name,
+                        step: step.index,
+                    });
+                }
+            }
+            // A passing build adds none, but it can turn the commit's earlier failures into flakes.
+            failures::add(self.db, &build.id, Kind::Step, &failed_steps).await?;
         }
         if let Some(number) = pull_request {
             store::commands::link_to_builds(self.db, self.repository, number).await?;
         }
-        Ok(true)
+        Ok(SaveOutcome::Saved)
     }
 
-    pub async fn get(self, id: &BuildId) -> Result<Option<Recorded<Build, Explanation>>> {
+    pub async fn get(self, id: &BuildId) -> Result<Option<Recorded>> {
         builds::get(self.db, self.repository, id).await
     }
 
-    /// Oldest first.
+    /// Why the build failed, if that has been worked out.
+    pub async fn explanation(self, id: &BuildId) -> Result<Option<Explanation>> {
+        let recorded = self.get(id).await?;
+        Ok(recorded.and_then(|recorded| recorded.explanation))
+    }
+
+    /// The builds of one commit of a pull request, oldest first.
     pub async fn of_commit(
         self,
         pull_request: PullRequestNumber,
@@ -85,29 +86,47 @@ impl History<'_> {
         builds::of_commit(self.db, self.repository, pull_request, commit).await
     }
 
-    /// The `configured` locations, and those in which the repository has had builds.
-    pub async fn locations(self, configured: &[String]) -> Result<BTreeSet<String>> {
-        let seen = builds::locations(self.db, self.repository).await?;
-        Ok(seen.into_iter().chain(configured.iter().cloned()).collect())
+    /// Where to look for builds: the configured sources, and the locations of recent builds.
+    pub async fn sources(self, settings: &config::Repository) -> Result<BTreeSet<BuildSource>> {
+        let recent = builds::recent_locations(self.db, self.repository).await?;
+        let mut sources = BTreeSet::new();
+        for source in settings.build_sources() {
+            for seen in &recent {
+                if seen.provider == source.provider {
+                    sources.insert(source.in_location(&seen.location));
+                }
+            }
+            sources.insert(source);
+        }
+        Ok(sources)
     }
 
-    /// Keeps why `build` failed, and counts its failing tests.
-    pub async fn explain(self, build: &Build, explanation: &Explanation) -> Result<()> {
-        let blamed = steps::blamed_names(build);
-        let mut tests = Vec::new();
+    /// Stores why `build` failed, and counts its failing tests.
+    pub async fn save_explanation(self, build: &Build, explanation: &Explanation) -> Result<()> {
+        let blamed = steps::blamed(build);
+        let mut failed_tests = Vec::new();
         for cause in &explanation.causes {
-            // A child's tests ran under the step that waited for it.
-            let own_step = blamed
-                .iter()
-                .find(|(_, name)| cause.child.is_none() && *name == cause.step);
-            let step = own_step
-                .or(blamed.first())
-                .map_or(build.steps.len(), |(index, _)| *index);
-            tests.extend(cause.tests.iter().map(|test| (step, test.name.clone())));
+            // An index past the last step stands for the build as a whole.
+            let step = step_of(cause, &blamed).map_or(build.steps.len(), |step| step.index);
+            for test in &cause.tests {
+                let name = &test.name;
+                failed_tests.push(NewFailure { name, step });
+            }
         }
-        if !tests.is_empty() {
-            failures::add(self.db, &build.build_id(), Kind::Test, &tests).await?;
+        if !failed_tests.is_empty() {
+            failures::add(self.db, &build.id, Kind::Test, &failed_tests).await?;
         }
-        failures::explain(self.db, &build.build_id(), explanation).await
+        failures::save_explanation(self.db, &build.id, explanation).await
     }
+}
+
+/// The step that ran the tests of `cause`. A child build's tests count for the parent's first
+/// blamed step, which is the one that waited for the child.
+fn step_of<'a>(cause: &Cause, blamed: &'a [BlamedStep]) -> Option<&'a BlamedStep> {
+    if cause.child.is_none()
+        && let Some(step) = blamed.iter().find(|step| step.name == cause.step)
+    {
+        return Some(step);
+    }
+    blamed.first()
 }

@@ -1,315 +1,193 @@
-//! Starts a build at most once, though Cloud Build's calls have no idempotency key.
+//! Starts a build at most once, although the provider's call has no idempotency key.
 //!
-//! The intent is stored before the call. After a call with no clear answer, it is repeated only
-//! once Cloud Build's own list has shown that no build came of it.
+//! The intent is stored before the call, with the ids of the builds that already exist. After a
+//! call with no clear answer, any other build in the provider's list is the one that we asked for.
+//! The call is repeated only when the list shows none.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 
-use super::{Refusal, discover, is_active, is_withheld, refusal, trigger_of};
-use crate::markdown;
-use crate::service::bot::Context;
-use crate::service::config::Mode;
-use crate::service::github::pulls::PullRequest;
-use crate::service::model::ids::BuildId;
-use crate::service::providers::cloud_build::triggers::Trigger;
-use crate::service::providers::cloud_build::{self, Build, Status};
-use crate::service::store::approvals::{self, NewPermit};
-use crate::service::store::jobs::Work;
+use super::effects::{self, Reply};
+use super::request::BuildRequest;
+use super::{RequestOutcome, discover};
+use crate::service::model::{Build, BuildEffect};
+use crate::service::providers;
 use crate::service::store::starts::{self, Key, NewStart, Start, State};
 
-/// Longer than a call can take, with its credentials.
-const LEASE: Duration = Duration::from_secs(35);
-/// How long a build may take to show in Cloud Build's list.
+/// Longer than a call can take, including the fetching of its credentials.
+const CALL_LEASE: Duration = Duration::from_secs(35);
+/// How long a new build may take to appear in the provider's list.
 const LIST_DELAY: TimeDelta = TimeDelta::seconds(4);
-/// A build that has not shown after this long never will.
+/// How far the provider's clock may be behind ours.
+const CLOCK_MARGIN: TimeDelta = TimeDelta::minutes(5);
+/// A build that has not appeared after this long never will.
 const GIVE_UP_AFTER: TimeDelta = TimeDelta::minutes(10);
 const MAX_CALLS: i32 = 4;
 
-/// Not a failure: the job should run again at that time.
-#[derive(Debug, thiserror::Error)]
-#[error("postponed until {0}")]
-pub struct Postpone(pub chrono::DateTime<Utc>);
-
-/// A request for builds of a pull request's head.
-pub struct Order<'a> {
-    pub context: &'a Context<'a>,
-    pub pull: &'a PullRequest,
-    /// Names the request. However often it is repeated, it gets one build for each trigger.
-    pub cause: String,
-    pub by: &'a str,
-    /// Whether it counts against an outside author's allowance.
-    pub capped: bool,
+/// Starts one trigger's build for one request.
+pub struct Starter<'a> {
+    pub request: &'a BuildRequest<'a>,
+    pub trigger: &'a str,
+    /// [`BuildEffect::Start`] or [`BuildEffect::Retry`].
+    pub effect: BuildEffect<'a>,
 }
 
-/// The build's id where it is known, or why there is none.
-pub type Started = Result<Option<BuildId>, Refusal>;
-
-enum Call<'a> {
-    Retry(&'a Build),
-    Run {
-        project: &'a str,
-        location: &'a str,
-        trigger: &'a Trigger,
-    },
+/// What came of a call that an earlier run of the job made.
+enum EarlierCall {
+    /// It certainly started nothing, so it may be repeated.
+    HadNoEffect,
+    Decides(RequestOutcome),
 }
 
-impl Order<'_> {
-    /// All requests for the head, this one included.
-    pub async fn starts(&self) -> Result<Vec<Start>> {
-        starts::of_commit(
-            self.context.db,
-            self.context.repository.id,
-            self.pull.number,
-            &self.pull.head.sha,
-        )
-        .await
-    }
-
-    pub async fn retry(&self, failed: &Build) -> Result<Started> {
-        let started = self.start(trigger_of(failed), Call::Retry(failed)).await?;
-        if started.is_ok() && self.context.settings.builds.mode == Mode::Approval {
-            self.permit(Some(trigger_of(failed))).await?;
-            let pull_request = self.pull.number;
-            self.context
-                .enqueue(pull_request, Work::ApproveBuilds { pull_request }, None)
-                .await?;
-        }
-        Ok(started)
-    }
-
-    /// Lets one pending build of the head through, for `trigger` or for each.
-    pub async fn permit(&self, trigger: Option<&str>) -> Result<()> {
-        let permit = NewPermit {
-            repository: self.context.repository.id,
-            cause: &self.cause,
-            trigger,
-            pull_request: self.pull.number,
-            commit: &self.pull.head.sha,
-            granted_by: self.by,
-        };
-        approvals::grant(self.context.db, &permit).await
-    }
-
-    pub async fn run_manual_triggers(&self) -> Result<Vec<Started>> {
-        let mut outcomes = Vec::new();
-        for name in &self.context.settings.builds.manual_triggers {
-            outcomes.push(self.run_trigger(name).await?);
-        }
-        Ok(outcomes)
-    }
-
-    async fn run_trigger(&self, name: &str) -> Result<Started> {
-        let settings = self.context.settings;
-        let project = settings.cloud_build_project.as_deref().unwrap_or_default();
-        for location in &settings.builds.locations {
-            match self
-                .context
-                .bot
-                .cloud_build
-                .trigger(project, location, name)
-                .await
-            {
-                Ok(trigger) => {
-                    return self
-                        .start(
-                            &trigger.name,
-                            Call::Run {
-                                project,
-                                location,
-                                trigger: &trigger,
-                            },
-                        )
-                        .await;
-                }
-                Err(cloud_build::Error::NotFound { .. }) => {}
-                Err(error) => return Ok(Err(refusal("find the trigger", &error).ok_or(error)?)),
+impl Starter<'_> {
+    pub async fn start_once(&self) -> Result<RequestOutcome> {
+        let mut calls_so_far = 0;
+        let mut other_starts = Vec::new();
+        for start in self.request.starts_of_head().await? {
+            if start.trigger != self.trigger {
+                continue;
+            }
+            if start.cause != self.request.cause {
+                other_starts.push(start);
+                continue;
+            }
+            match self.check_earlier_call(&start).await? {
+                EarlierCall::Decides(outcome) => return Ok(outcome),
+                EarlierCall::HadNoEffect => calls_so_far = start.calls,
             }
         }
-        let name = markdown::code(name);
-        Ok(Err(format!(
-            "Cloud Build has no trigger {name} in `builds.locations`. Please tell a maintainer."
+
+        let builds = self.stored_builds().await?;
+        if let Some(reason) = reason_not_to_start(&builds, &other_starts) {
+            return Ok(RequestOutcome::refused(reason));
+        }
+        let intent = NewStart {
+            pull_request: self.request.pull.number,
+            commit: &self.request.pull.head.sha,
+            retry_of: match self.effect {
+                BuildEffect::Retry(failed) => Some(&failed.id),
+                _ => None,
+            },
+            is_limited: self.request.is_limited,
+            known_builds: builds.into_iter().map(|build| build.id).collect(),
+            call_number: calls_so_far + 1,
+        };
+        let db = self.request.context.db;
+        if !starts::claim(db, self.key(), &intent, CALL_LEASE).await? {
+            // Another worker is making this call.
+            return Ok(RequestOutcome::Postponed(Utc::now() + LIST_DELAY));
+        }
+        self.call_provider().await
+    }
+
+    async fn call_provider(&self) -> Result<RequestOutcome> {
+        let context = self.request.context;
+        let called_at = Utc::now();
+        match effects::send(context, self.effect).await? {
+            Reply::Accepted(new_build) => {
+                self.record_end(State::Started).await?;
+                let Some(build) = new_build else {
+                    return Ok(RequestOutcome::Accepted(None));
+                };
+                let number = self.request.pull.number;
+                context.history().save(&build, Some(number)).await?;
+                Ok(RequestOutcome::Accepted(Some(build.id)))
+            }
+            Reply::Failed(providers::Error::Transient { .. }) => {
+                // The longer the provider took to fail, the longer it may go on with the request.
+                let now = Utc::now();
+                let settles_at = now + (now - called_at) / 2 + LIST_DELAY;
+                starts::update(context.db, self.key(), State::Calling, settles_at).await?;
+                Ok(RequestOutcome::Postponed(settles_at))
+            }
+            Reply::Failed(error) => {
+                self.record_end(State::Refused).await?;
+                RequestOutcome::from_error(self.effect.provider(), "start the build", error)
+            }
+        }
+    }
+
+    async fn check_earlier_call(&self, start: &Start) -> Result<EarlierCall> {
+        if start.state == State::Started {
+            return Ok(EarlierCall::Decides(RequestOutcome::Accepted(None)));
+        }
+        let BuildRequest { context, pull, .. } = self.request;
+        let listed_at = Utc::now();
+        let since = start.created_at - CLOCK_MARGIN;
+        let listing =
+            discover::record_builds_of_commit(context, pull.number, &pull.head.sha, since).await;
+        // Even if the listing failed, the build's own message may have arrived.
+        for build in self.stored_builds().await? {
+            if !start.known_builds.contains(&build.id) {
+                self.record_end(State::Started).await?;
+                let outcome = RequestOutcome::Accepted(Some(build.id));
+                return Ok(EarlierCall::Decides(outcome));
+            }
+        }
+        if listed_at < start.settles_at {
+            let outcome = RequestOutcome::Postponed(start.settles_at);
+            return Ok(EarlierCall::Decides(outcome));
+        }
+        match listing {
+            Ok(()) if start.calls < MAX_CALLS => Ok(EarlierCall::HadNoEffect),
+            Err(error) if !is_permanent(&error) && listed_at - start.created_at < GIVE_UP_AFTER => {
+                Err(error)
+            }
+            _ => self.give_up().await.map(EarlierCall::Decides),
+        }
+    }
+
+    async fn give_up(&self) -> Result<RequestOutcome> {
+        self.record_end(State::Refused).await?;
+        Ok(RequestOutcome::Refused(format!(
+            "{} gave no clear answer. If no build appears in a few minutes, please ask again.",
+            self.effect.provider().title()
         )))
     }
 
-    async fn start(&self, trigger: &str, call: Call<'_>) -> Result<Started> {
-        let key = Key {
-            repository: self.context.repository.id,
-            cause: &self.cause,
-            trigger,
-        };
-        let mut starts = self.starts().await?;
-        starts.retain(|start| start.trigger == trigger);
-        let own = starts.iter().find(|start| start.cause == self.cause);
-        if let Some(own) = own
-            && let Some(outcome) = self.recover(key, own).await?
-        {
-            return Ok(outcome);
-        }
-        let builds = self.builds(trigger).await?;
-        let is_on_its_way = |start: &Start| {
-            start.cause != self.cause
-                && Utc::now() - start.created_at < GIVE_UP_AFTER
-                && builds
-                    .iter()
-                    .all(|build| start.known.contains(&build.build_id()))
-        };
-        if let Some(active) = builds.iter().find(|build| is_active(build)) {
-            let doing = if active.status == Status::Pending {
-                "waiting for approval"
-            } else {
-                "under way"
-            };
-            return Ok(Err(format!("A build of this commit is already {doing}.")));
-        } else if starts.iter().any(is_on_its_way) {
-            return Ok(Err(
-                "A build of this commit is already being started.".into()
-            ));
-        }
-
-        let new = NewStart {
-            pull_request: self.pull.number,
-            commit: &self.pull.head.sha,
-            retry_of: if let Call::Retry(failed) = call {
-                Some(failed.build_id())
-            } else {
-                None
-            },
-            capped: self.capped,
-            known: builds.iter().map(Build::build_id).collect(),
-        };
-        if !starts::claim(
-            self.context.db,
-            key,
-            &new,
-            own.map_or(0, |own| own.calls) + 1,
-            LEASE,
-        )
-        .await?
-        {
-            return Err(Postpone(Utc::now() + LIST_DELAY).into());
-        }
-        self.call(key, call).await
+    async fn record_end(&self, state: State) -> Result<()> {
+        starts::update(self.request.context.db, self.key(), state, Utc::now()).await
     }
 
-    async fn call(&self, key: Key<'_>, call: Call<'_>) -> Result<Started> {
-        let (db, cloud_build, began) = (self.context.db, &self.context.bot.cloud_build, Utc::now());
-        let summary = match call {
-            Call::Retry(failed) => format!("Retry the build {}", failed.id),
-            Call::Run { trigger, .. } => format!("Run the trigger {}", trigger.id),
-        };
-        if is_withheld(self.context, summary).await? {
-            return self.end(key, Ok(None)).await;
-        }
-        let reply = match call {
-            Call::Retry(failed) => cloud_build.retry(failed.reference()).await,
-            Call::Run {
-                project,
-                location,
-                trigger,
-            } => {
-                let (head, substitutions) = (&self.pull.head.sha, substitutions(self.pull));
-                cloud_build
-                    .run_trigger(project, location, &trigger.id, head, &substitutions)
-                    .await
-            }
-        };
-        match reply.map_err(|error| refusal("start the build", &error)) {
-            Ok(build) => {
-                let build = build.filter(|build| !build.id.is_empty());
-                starts::settle(db, key, State::Started, Utc::now()).await?;
-                if let Some(build) = &build {
-                    self.context
-                        .history()
-                        .save(build, Some(self.pull.number))
-                        .await?;
-                }
-                Ok(Ok(build.map(|build| build.build_id())))
-            }
-            Err(Some(refusal)) => self.end(key, Err(refusal)).await,
-            Err(None) => {
-                // The slower Cloud Build was to fail, the longer it may go on with the request.
-                let settles_at = Utc::now() + (Utc::now() - began) / 2 + LIST_DELAY;
-                starts::settle(db, key, State::Calling, settles_at).await?;
-                Err(Postpone(settles_at).into())
-            }
-        }
-    }
-
-    /// What came of an earlier call, unless it is certain that nothing did.
-    async fn recover(&self, key: Key<'_>, start: &Start) -> Result<Option<Started>> {
-        if start.state == State::Started {
-            return Ok(Some(Ok(None)));
-        }
-        let (asked_at, since) = (Utc::now(), start.created_at - TimeDelta::minutes(5));
-        let listed =
-            discover::commit(self.context, self.pull.number, &self.pull.head.sha, since).await;
-        let builds = self.builds(key.trigger).await?;
-        if let Some(build) = builds
-            .into_iter()
-            .find(|build| !start.known.contains(&build.build_id()))
-        {
-            return self.end(key, Ok(Some(build.build_id()))).await.map(Some);
-        }
-        if asked_at < start.settles_at {
-            return Err(Postpone(start.settles_at).into());
-        }
-        match listed {
-            Ok(()) if start.calls < MAX_CALLS => return Ok(None),
-            Err(error)
-                if asked_at - start.created_at < GIVE_UP_AFTER
-                    && !error
-                        .downcast_ref()
-                        .is_some_and(cloud_build::Error::is_permanent) =>
-            {
-                return Err(error);
-            }
-            _ => {}
-        }
-        let refusal = "Cloud Build gave no clear answer. If no build shows in a few minutes, please ask again.";
-        self.end(key, Err(refusal.into())).await.map(Some)
-    }
-
-    async fn end(&self, key: Key<'_>, outcome: Started) -> Result<Started> {
-        let state = if outcome.is_ok() {
-            State::Started
-        } else {
-            State::Refused
-        };
-        starts::settle(self.context.db, key, state, Utc::now()).await?;
-        Ok(outcome)
-    }
-
-    async fn builds(&self, trigger: &str) -> Result<Vec<Build>> {
-        let mut builds = self
-            .context
-            .history()
-            .of_commit(self.pull.number, &self.pull.head.sha)
-            .await?;
-        builds.retain(|build| trigger_of(build) == trigger);
+    /// The trigger's builds of the head, oldest first.
+    async fn stored_builds(&self) -> Result<Vec<Build>> {
+        let BuildRequest { context, pull, .. } = self.request;
+        let history = context.history();
+        let mut builds = history.of_commit(pull.number, &pull.head.sha).await?;
+        builds.retain(|build| build.trigger() == self.trigger);
         Ok(builds)
+    }
+
+    fn key(&self) -> Key<'_> {
+        Key {
+            repository: self.request.context.repository.id,
+            cause: &self.request.cause,
+            trigger: self.trigger,
+        }
     }
 }
 
-/// What a pull-request trigger would set. Steps paste these into shell scripts, so a branch with
-/// an odd name is left out.
-fn substitutions(pull: &PullRequest) -> BTreeMap<String, String> {
-    let is_plain = |value: &str| {
-        value.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && value
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "._-/".contains(c))
-    };
-    let all = [
-        ("_PR_NUMBER", pull.number.to_string()),
-        ("_HEAD_BRANCH", pull.head.name.clone()),
-        ("_BASE_BRANCH", pull.base.name.clone()),
-    ];
-    all.into_iter()
-        .filter(|(_, value)| is_plain(value))
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect()
+/// `builds` and `other_starts` are those of the same commit and trigger.
+fn reason_not_to_start(builds: &[Build], other_starts: &[Start]) -> Option<&'static str> {
+    if let Some(active) = builds.iter().find(|build| build.is_active()) {
+        if active.is_awaiting_approval() {
+            return Some("A build of this commit is already waiting for approval.");
+        }
+        return Some("A build of this commit is already under way.");
+    }
+    for start in other_starts {
+        let is_new = |build: &Build| !start.known_builds.contains(&build.id);
+        let has_appeared = builds.iter().any(is_new);
+        if !has_appeared && Utc::now() - start.created_at < GIVE_UP_AFTER {
+            return Some("A build of this commit is already being started.");
+        }
+    }
+    None
+}
+
+fn is_permanent(error: &anyhow::Error) -> bool {
+    let provider_error = error.downcast_ref::<providers::Error>();
+    provider_error.is_some_and(providers::Error::is_permanent)
 }

@@ -2,41 +2,35 @@
 
 use anyhow::Result;
 
+use super::gcbrun::finish;
 use super::{Command, Guard, Invocation, Outcome};
 use crate::service::builds::{cancel, discover};
-use crate::service::providers::cloud_build::Build;
 use crate::service::store;
 
 pub const COMMAND: Command = Command {
     usage: "cancel",
     summary: "Stops the pull request's builds that have not ended.",
     who: "People with write access",
-    answers_to: |settings, name| settings.cloud_build_project.is_some() && name == "cancel",
+    answers_to: |settings, name| settings.has_builds() && name == "cancel",
     guard: |_, _| Guard::CommitBound,
     run: |invocation| Box::pin(run(invocation)),
 };
 
 async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     if !invocation.is_by_writer() {
-        return Ok(Outcome::Refused(
-            "Only people with write access can cancel a build.".into(),
+        return Ok(Outcome::refused(
+            "Only people with write access can cancel a build.",
         ));
     }
     let (context, pull) = (invocation.context, invocation.pull);
-    discover::builds_of(context, pull.number, &pull.head.sha).await?;
-    let builds: Vec<Build> = store::builds::unfinished_of_pull_request(
-        context.db,
-        context.repository.id,
-        pull.number,
-        None,
-    )
-    .await?;
+    // The message about a build that has just started may not have arrived yet.
+    discover::current_builds(context, pull.number, &pull.head.sha).await?;
+    let builds = store::builds::unfinished(context.db, context.repository.id, pull.number).await?;
     if builds.is_empty() {
-        return Ok(Outcome::Refused(
-            "This pull request has no build to cancel.".into(),
+        return Ok(Outcome::refused(
+            "This pull request has no build to cancel.",
         ));
     }
-    Ok(cancel::run(context, &builds)
-        .await?
-        .map_or_else(Outcome::Refused, |()| Outcome::Accepted))
+    let outcome = cancel::run(context, &builds).await?;
+    finish(invocation, vec![outcome]).await
 }

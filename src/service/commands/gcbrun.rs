@@ -1,77 +1,90 @@
-//! `/gcbrun`. By default Cloud Build itself starts the build, so starting one here would double it.
+//! `/gcbrun`.
 
 use anyhow::Result;
 
 use super::{Command, Guard, Invocation, Outcome};
-use crate::service::builds::start::{Order, Started};
-use crate::service::builds::{approve, discover};
+use crate::service::builds::request::BuildRequest;
+use crate::service::builds::{RequestOutcome, approve, discover};
 use crate::service::config::Mode;
 use crate::service::store;
 
 pub const COMMAND: Command = Command {
     usage: "gcbrun",
-    summary: "Builds the present commit, and checks its RBAC again.",
+    summary: "Builds the current commit, and checks its RBAC again.",
     who: "People with write access",
     answers_to: |_, name| name == "gcbrun",
-    // What Cloud Build does by itself, we cannot refuse.
-    guard: |settings, _| {
-        if settings.builds.mode == Mode::CloudBuild {
-            Guard::None
-        } else {
-            Guard::CommitBound
-        }
+    guard: |settings, _| match settings.builds.mode {
+        // Cloud Build obeys the comment by itself, so we could not refuse it.
+        Mode::CloudBuild => Guard::None,
+        Mode::Approval | Mode::Manual => Guard::CommitBound,
     },
     run: |invocation| Box::pin(run(invocation)),
 };
 
 async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     if !invocation.is_by_writer() {
-        return Ok(Outcome::Refused(
-            "Only people with write access can start a build. Please ask a maintainer.".into(),
+        return Ok(Outcome::refused(
+            "Only people with write access can start a build. Please ask a maintainer.",
         ));
     }
-    let (context, pull, order) = (invocation.context, invocation.pull, order(invocation));
-    context.request_check(pull.number, &order.cause).await?;
-    let mode = context.settings.builds.mode;
-    if mode == Mode::CloudBuild {
-        store::commands::link_to_builds(context.db, context.repository.id, pull.number).await?;
-        return Ok(Outcome::Accepted);
-    }
-    discover::builds_of(context, pull.number, &pull.head.sha).await?;
-    if mode == Mode::Manual {
-        return outcome(invocation, order.run_manual_triggers().await?).await;
-    }
-    order.permit(None).await?;
-    outcome(invocation, approve::run(context, pull.number).await?).await
+    let context = invocation.context;
+    let (number, head) = (invocation.pull.number, &invocation.pull.head.sha);
+    let request = build_request(invocation);
+    context.request_check(number, &request.cause).await?;
+    let outcomes = match context.settings.builds.mode {
+        Mode::CloudBuild => {
+            // Cloud Build starts the build. Starting one here would double it.
+            store::commands::link_to_builds(context.db, context.repository.id, number).await?;
+            return Ok(Outcome::Accepted);
+        }
+        Mode::Approval => {
+            discover::current_builds(context, number, head).await?;
+            request.permit_all_triggers().await?;
+            approve::run(context, number).await?
+        }
+        Mode::Manual => {
+            discover::current_builds(context, number, head).await?;
+            request.run_manual_triggers().await?
+        }
+    };
+    finish(invocation, outcomes).await
 }
 
-pub(super) fn order<'a>(invocation: &Invocation<'a>) -> Order<'a> {
-    Order {
+pub(super) fn build_request<'a>(invocation: &Invocation<'a>) -> BuildRequest<'a> {
+    BuildRequest {
         context: invocation.context,
         pull: invocation.pull,
         cause: format!("command:{}", invocation.id),
-        by: invocation.author,
-        capped: !invocation.is_by_writer(),
+        requester: invocation.author,
+        is_limited: !invocation.is_by_writer(),
     }
 }
 
-/// A command is refused only if it started nothing for any trigger.
-pub(super) async fn outcome(
+/// Combines the outcomes for each trigger, and links the command to the first build that it led
+/// to. The command is refused only if it was refused for every trigger.
+pub(super) async fn finish(
     invocation: &Invocation<'_>,
-    mut started: Vec<Started>,
+    outcomes: Vec<RequestOutcome>,
 ) -> Result<Outcome> {
-    if let Some(build) = started.iter().flatten().flatten().next() {
+    let mut is_accepted = outcomes.is_empty();
+    let mut builds = Vec::new();
+    let mut refusals = Vec::new();
+    for outcome in outcomes {
+        match outcome {
+            RequestOutcome::Accepted(build) => {
+                is_accepted = true;
+                builds.extend(build);
+            }
+            RequestOutcome::Refused(reason) => refusals.push(reason),
+            RequestOutcome::Postponed(until) => return Ok(Outcome::Postponed(until)),
+        }
+    }
+    if let Some(build) = builds.first() {
         store::commands::set_build(invocation.context.db, invocation.id, build).await?;
     }
-    if started.is_empty() || started.iter().any(Result::is_ok) {
+    if is_accepted {
         return Ok(Outcome::Accepted);
     }
-    started.dedup();
-    Ok(Outcome::Refused(
-        started
-            .into_iter()
-            .filter_map(Result::err)
-            .collect::<Vec<_>>()
-            .join(" "),
-    ))
+    refusals.dedup();
+    Ok(Outcome::Refused(refusals.join(" ")))
 }

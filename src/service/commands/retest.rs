@@ -1,108 +1,142 @@
 //! `/retest [TRIGGER]`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::gcbrun::{order, outcome};
+use super::gcbrun::{build_request, finish};
 use super::{Command, Guard, Invocation, Outcome};
 use crate::markdown;
-use crate::service::builds::{discover, has_run, is_active, trigger_of};
-use crate::service::providers::cloud_build::{Build, Status};
+use crate::service::builds::{RequestOutcome, discover};
+use crate::service::model::{Build, State};
+use crate::service::store::starts::Start;
 
 /// How often an author without write access may retry one commit.
-const AUTHOR_RETESTS: usize = 3;
+const MAX_AUTHOR_RETESTS: usize = 3;
+const NOTHING_HAS_RUN: &str = "No build of this commit has run, so there is none to retry. \
+                               Someone with write access has to start one.";
 
 pub const COMMAND: Command = Command {
     usage: "retest [TRIGGER]",
-    summary: "Runs the failed builds of the present commit again.",
+    summary: "Runs the failed builds of the current commit again.",
     who: "People with write access, and the author up to three times for a commit that has been built",
-    answers_to: |settings, name| settings.cloud_build_project.is_some() && name == "retest",
+    answers_to: |settings, name| settings.has_builds() && name == "retest",
     guard: |_, _| Guard::CommitBound,
     run: |invocation| Box::pin(run(invocation)),
 };
 
 async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
-    let (pull, order) = (invocation.pull, order(invocation));
-    let refuse = |why: &str| Ok(Outcome::Refused(why.to_owned()));
     if !invocation.is_by_writer() && !invocation.is_by_pull_author() {
         return refuse("Only the author and people with write access can retry a build.");
     }
-    let (own, others): (Vec<_>, Vec<_>) = order
-        .starts()
+    let request = build_request(invocation);
+    let (own_starts, other_starts): (Vec<_>, Vec<_>) = request
+        .starts_of_head()
         .await?
         .into_iter()
-        .partition(|start| start.cause == order.cause);
-    let used: BTreeSet<_> = others
-        .iter()
-        .filter(|start| start.capped)
-        .map(|start| &start.cause)
-        .collect();
-    if order.capped && used.len() >= AUTHOR_RETESTS {
+        .partition(|start| start.cause == request.cause);
+    if request.is_limited && count_limited_requests(&other_starts) >= MAX_AUTHOR_RETESTS {
         return refuse(
             "This commit has had all the retries that its author may ask for. Please ask a maintainer.",
         );
     }
 
-    let builds = discover::builds_of(invocation.context, pull.number, &pull.head.sha).await?;
-    let all: BTreeSet<_> = builds.iter().map(trigger_of).collect();
-    let wanted = invocation.arguments;
-    let is_wanted =
-        |trigger: &&str| ["", "all"].contains(&wanted) || trigger.eq_ignore_ascii_case(wanted);
-    let triggers: Vec<_> = all.iter().copied().filter(is_wanted).collect();
-    if all.is_empty() {
-        return refuse(NEVER_RAN);
-    } else if triggers.is_empty() {
-        let names: Vec<_> = all.iter().map(|name| markdown::code(name)).collect();
+    let (context, pull) = (invocation.context, invocation.pull);
+    let builds = discover::current_builds(context, pull.number, &pull.head.sha).await?;
+    if builds.is_empty() {
+        return refuse(NOTHING_HAS_RUN);
+    }
+    let mut by_trigger: BTreeMap<&str, Vec<&Build>> = BTreeMap::new();
+    for build in &builds {
+        by_trigger.entry(build.trigger()).or_default().push(build);
+    }
+
+    let mut outcomes = Vec::new();
+    for (trigger, builds) in &by_trigger {
+        if !is_wanted(trigger, invocation.arguments) {
+            continue;
+        }
+        let outcome = match choose(invocation, builds, &own_starts) {
+            Choice::Retry(build) => request.retry(build).await?,
+            Choice::Refuse(reason) => RequestOutcome::refused(reason),
+        };
+        if let RequestOutcome::Postponed(until) = outcome {
+            return Ok(Outcome::Postponed(until));
+        }
+        outcomes.push(outcome);
+    }
+    if outcomes.is_empty() {
+        let names: Vec<_> = by_trigger.keys().map(|name| markdown::code(name)).collect();
         return refuse(&format!(
             "This commit has no build of that trigger, only of {}.",
             names.join(", ")
         ));
     }
-
-    let mut started = Vec::new();
-    for trigger in triggers {
-        let builds: Vec<_> = builds
-            .iter()
-            .filter(|build| trigger_of(build) == trigger)
-            .collect();
-        // A command that is resumed goes on with the build that it began with.
-        let resumed = own.iter().filter_map(|start| start.retry_of.as_ref());
-        let resumed = resumed
-            .filter_map(|id| builds.iter().copied().find(|build| build.build_id() == *id))
-            .next();
-        started.push(
-            match resumed.map_or_else(|| choose(&builds, invocation.is_by_writer()), Ok) {
-                Ok(failed) => order.retry(failed).await?,
-                Err(why) => Err(why.to_owned()),
-            },
-        );
-    }
-    outcome(invocation, started).await
+    finish(invocation, outcomes).await
 }
 
-const NEVER_RAN: &str = "No build of this commit has run, so there is none to retry. Someone with write access has to start one.";
+fn refuse(reason: &str) -> Result<Outcome> {
+    Ok(Outcome::Refused(reason.to_owned()))
+}
 
-/// The build to retry among one trigger's, oldest first.
-fn choose<'a>(builds: &[&'a Build], is_writer: bool) -> Result<&'a Build, &'static str> {
-    match builds.iter().rfind(|build| has_run(build)) {
-        _ if builds
-            .iter()
-            .any(|build| is_active(build) && build.status != Status::Pending) =>
-        {
-            Err("A build of this commit is already under way.")
+/// One request can start a build for each of several triggers. It counts once.
+fn count_limited_requests(starts: &[Start]) -> usize {
+    let mut causes = BTreeSet::new();
+    for start in starts {
+        if start.is_limited {
+            causes.insert(&start.cause);
         }
-        None => Err(NEVER_RAN),
-        Some(last) if last.status == Status::Success => {
-            Err("This commit has no failed build to retry.")
-        }
-        // Whoever cancelled it may have had a reason.
-        Some(last) if last.status == Status::Cancelled && !is_writer => {
-            Err("The last build was cancelled, so only people with write access can retry it.")
-        }
-        Some(last) if !last.is_for_pull_request() && !is_writer => Err(
-            "That build was not started for this pull request, so only people with write access can retry it.",
-        ),
-        Some(last) => Ok(last),
     }
+    causes.len()
+}
+
+fn is_wanted(trigger: &str, argument: &str) -> bool {
+    argument.is_empty() || argument == "all" || trigger.eq_ignore_ascii_case(argument)
+}
+
+enum Choice<'a> {
+    Retry(&'a Build),
+    Refuse(&'static str),
+}
+
+/// Chooses among one trigger's builds, which are oldest first.
+fn choose<'a>(
+    invocation: &Invocation<'_>,
+    builds: &[&'a Build],
+    own_starts: &[Start],
+) -> Choice<'a> {
+    // A command that was interrupted goes on with the build that it had chosen.
+    for start in own_starts {
+        for build in builds {
+            if start.retry_of.as_ref() == Some(&build.id) {
+                return Choice::Retry(build);
+            }
+        }
+    }
+    let is_under_way = |build: &&Build| build.is_active() && !build.is_awaiting_approval();
+    if builds.iter().any(is_under_way) {
+        return Choice::Refuse("A build of this commit is already under way.");
+    }
+    // Retrying a build that never ran would run code that nobody has allowed.
+    let Some(last) = builds.iter().rfind(|build| build.has_run()) else {
+        return Choice::Refuse(NOTHING_HAS_RUN);
+    };
+    if last.state == State::Passed {
+        return Choice::Refuse("This commit has no failed build to retry.");
+    }
+    if invocation.is_by_writer() {
+        return Choice::Retry(last);
+    }
+    // Whoever cancelled it may have had a reason.
+    if last.state == State::Cancelled {
+        return Choice::Refuse(
+            "The last build was cancelled, so only people with write access can retry it.",
+        );
+    }
+    if !last.is_for_pull_request() {
+        return Choice::Refuse(
+            "That build was not started for this pull request, so only people with write access can retry it.",
+        );
+    }
+    Choice::Retry(last)
 }

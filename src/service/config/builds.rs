@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use crate::service::providers::cloud_build::build::GLOBAL;
+use crate::service::model::GLOBAL_LOCATION;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -43,7 +43,7 @@ impl Default for Builds {
             mode: Mode::CloudBuild,
             manual_triggers: Vec::new(),
             dependency_bots: Vec::new(),
-            locations: vec![GLOBAL.to_owned()],
+            locations: vec![GLOBAL_LOCATION.to_owned()],
             log_excerpts: false,
             cancel_superseded: false,
             retry_flakes: false,

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::review;
 use crate::checker;
+use crate::service::model::{BuildSource, Provider};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -61,6 +62,28 @@ impl Repository {
 
     pub fn has_name(&self, name: &str) -> bool {
         self.names().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// Where the repository's builds come from, for all providers.
+    pub fn build_sources(&self) -> Vec<BuildSource> {
+        self.cloud_build_sources()
+    }
+
+    pub fn has_builds(&self) -> bool {
+        !self.build_sources().is_empty()
+    }
+
+    /// One source for each of `builds.locations`.
+    pub fn cloud_build_sources(&self) -> Vec<BuildSource> {
+        let Some(project) = &self.cloud_build_project else {
+            return Vec::new();
+        };
+        let source_in = |location: &String| BuildSource {
+            provider: Provider::CloudBuild,
+            project: project.clone(),
+            location: location.clone(),
+        };
+        self.builds.locations.iter().map(source_in).collect()
     }
 }
 

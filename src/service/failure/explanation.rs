@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-/// All text in here comes from a log: it is masked for credentials, and not escaped.
+use crate::service::model::ids::BuildId;
+
+/// All text in here comes from a log. Credentials in it are masked, but it is not escaped.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {
@@ -12,7 +14,15 @@ pub struct Explanation {
     pub denials: Vec<Denial>,
 }
 
-/// How much of the logs was read.
+impl Explanation {
+    /// Whether it includes what the log of this child build says.
+    pub fn covers_child(&self, id: &BuildId) -> bool {
+        let mut children = self.causes.iter().filter_map(|cause| cause.child.as_ref());
+        children.any(|child| child.id == *id)
+    }
+}
+
+/// How much of the logs was read, from most to least.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LogState {
@@ -22,12 +32,19 @@ pub enum LogState {
     Unavailable,
 }
 
+impl LogState {
+    pub fn covers_more_than(self, other: Self) -> bool {
+        self < other
+    }
+}
+
 /// What one step's output says.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Cause {
-    /// Empty where no step is to blame.
+    /// The step's name. It is empty if no step is to blame.
     pub step: String,
+    /// Set if the step is in a child build.
     pub child: Option<Child>,
     pub tests: Vec<Test>,
     pub errors: Vec<SourceError>,
@@ -41,7 +58,7 @@ pub struct Cause {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Child {
-    pub id: String,
+    pub id: BuildId,
     pub cluster: Option<String>,
 }
 
@@ -53,7 +70,7 @@ pub struct Test {
     pub package: Option<String>,
 }
 
-/// What a compiler or a linter says of one line.
+/// An error that a compiler or a linter reported at one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SourceError {
@@ -62,7 +79,7 @@ pub struct SourceError {
     pub message: String,
 }
 
-/// A request that Kubernetes refused, held against the chart of the build's commit.
+/// A request that Kubernetes refused, compared with the chart at the build's commit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Denial {
@@ -70,6 +87,7 @@ pub struct Denial {
     pub summary: String,
     /// Whether the chart grants it. `None` where that could not be decided.
     pub granted: Option<bool>,
+    /// Why the chart does or does not grant it, or why that could not be decided.
     pub reason: String,
     /// What to add and where, with the rule as YAML.
     pub fix: Option<String>,

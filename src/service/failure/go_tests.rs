@@ -7,28 +7,36 @@ use regex::Regex;
 use serde::Deserialize;
 
 use super::explanation::Test;
-use super::output::remember;
-use super::{kept, pattern};
+use super::mask::mask_and_shorten;
+use super::text::{push_bounded, regex};
 
-const MAX_TRACKED: usize = 500;
-const MAX_KEPT: usize = 50;
-const NAME_BYTES: usize = 200;
-const MESSAGE_LINES: usize = 10;
-/// With [`MAX_TRACKED`] and [`MESSAGE_LINES`], this bounds memory.
-const MESSAGE_BYTES: usize = 2048;
+/// These three limits bound the memory that a log can take.
+const MAX_TRACKED_TESTS: usize = 500;
+const MAX_MESSAGE_LINES: usize = 10;
+const MAX_MESSAGE_BYTES: usize = 2048;
+
+const MAX_REPORTED_TESTS: usize = 50;
+const MAX_NAME_BYTES: usize = 200;
 const TESTS_IN_EXCERPT: usize = 3;
 
-static RESULT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"--- (FAIL|PASS|SKIP): (.+?)(?: \([0-9.]+ ?s(?:econds)?\).*)?$"));
-static SWITCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^=== (?:RUN|CONT|NAME) +(\S+)"));
-static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^FAIL\s+(\S+)\s+[0-9.]+s"));
+/// `--- FAIL: TestA (0.01s)`
+static TEST_RESULT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"--- (FAIL|PASS|SKIP): (.+?)(?: \([0-9.]+ ?s(?:econds)?\).*)?$"));
+/// `=== RUN   TestA`, after which the output is that test's.
+static TEST_HEADER: LazyLock<Regex> = LazyLock::new(|| regex(r"^=== (?:RUN|CONT|NAME) +(\S+)"));
+/// `FAIL example.dev/a 0.1s`, which follows the package's tests.
+static PACKAGE_FAILURE: LazyLock<Regex> = LazyLock::new(|| regex(r"^FAIL\s+(\S+)\s+[0-9.]+s"));
+/// `FAIL test/e2e.TestA (0.01s)`
 static GOTESTSUM_RESULT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(FAIL|PASS) (?:(\S+?)\.)?((?:Test|Example|Fuzz)\S*) \("));
+    LazyLock::new(|| regex(r"^(FAIL|PASS) (?:(\S+?)\.)?((?:Test|Example|Fuzz)\S*) \("));
+/// `=== FAIL: test/e2e TestA (0.01s)`
 static GOTESTSUM_SUMMARY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^=== FAIL: (\S+) +((?:Test|Example|Fuzz)\S*)"));
-static GINKGO: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*\[(?:FAIL|TIMEDOUT|PANICKED!)\] (.+)"));
-static STILL_RUNNING: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s+(\S+) \([0-9hms.]+\)$"));
+    LazyLock::new(|| regex(r"^=== FAIL: (\S+) +((?:Test|Example|Fuzz)\S*)"));
+/// `[FAIL] Manager [It] should run`
+static GINKGO_FAILURE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^\s*\[(?:FAIL|TIMEDOUT|PANICKED!)\] (.+)"));
+/// `TestA (9m58s)`, in the list that follows `running tests:` after a timeout.
+static INTERRUPTED_TEST: LazyLock<Regex> = LazyLock::new(|| regex(r"^\s+(\S+) \([0-9hms.]+\)$"));
 
 /// A line of `go test -json`.
 #[derive(Deserialize)]
@@ -43,33 +51,37 @@ pub struct Event {
 
 impl Event {
     pub fn parse(line: &str) -> Option<Self> {
-        (line.starts_with('{') && line.contains("\"Action\""))
-            .then(|| serde_json::from_str(line).ok())?
+        if !line.starts_with('{') || !line.contains("\"Action\"") {
+            return None;
+        }
+        serde_json::from_str(line).ok()
     }
 }
 
-struct Failed {
+struct FailedTest {
     name: String,
     package: Option<String>,
-    /// Runners repeat a failed test, and then its first failure is not what failed the step.
+    /// A runner can repeat a failed test. If it then passes, it is not what failed the step.
     passed_later: bool,
 }
 
 #[derive(Default)]
 pub struct GoTests {
-    failed: Vec<Failed>,
-    overflowed: bool,
+    failed: Vec<FailedTest>,
+    /// Whether more tests failed than are tracked.
+    has_overflowed: bool,
     /// The test that indented lines belong to.
     current: Option<String>,
     /// The last messages of each test that has not passed.
     messages: HashMap<String, VecDeque<String>>,
-    /// Whether this is the list of tests that a timeout interrupted.
-    in_timeout: bool,
+    /// Whether the lines are listing the tests that a timeout interrupted.
+    is_listing_interrupted: bool,
 }
 
 pub struct Failures {
     pub failed: Vec<Test>,
-    pub more: bool,
+    /// Whether more tests failed than `failed` has.
+    pub has_more: bool,
     /// The first tests' messages, not yet masked.
     pub excerpt: Vec<String>,
 }
@@ -79,136 +91,164 @@ impl GoTests {
         self.failed.is_empty()
     }
 
-    /// The event's output goes to [`Self::feed`] afterwards.
+    /// The caller passes the event's output to [`Self::feed`] afterwards.
     pub fn feed_event(&mut self, event: &Event) {
+        let package = event.package.as_deref();
         match (event.action.as_str(), &event.test) {
-            ("fail", Some(test)) => self.result("FAIL", test, event.package.as_deref()),
-            ("pass", Some(test)) => self.result("PASS", test, event.package.as_deref()),
+            ("fail", Some(test)) => self.record_failure(test, package),
+            ("pass", Some(test)) => self.record_pass(test, package),
             _ => self.current.clone_from(&event.test),
         }
     }
 
-    /// Tells whether the line was a test's message.
+    /// Returns whether the line was a test's message.
     pub fn feed(&mut self, line: &str) -> bool {
-        if std::mem::take(&mut self.in_timeout)
-            && let Some(running) = STILL_RUNNING.captures(line)
-        {
-            self.in_timeout = true;
-            self.result("FAIL", &running[1], None);
-        } else if line.trim_start() == "running tests:" {
-            self.in_timeout = true;
-        } else if let Some(result) = RESULT.captures(line) {
-            self.result(&result[1], &result[2], None);
-        } else if let Some(switch) = SWITCH.captures(line) {
-            self.current = Some(switch[1].to_owned());
+        if self.is_listing_interrupted {
+            if let Some(interrupted) = INTERRUPTED_TEST.captures(line) {
+                self.record_failure(&interrupted[1], None);
+                return false;
+            }
+            self.is_listing_interrupted = false;
+        }
+        if line.trim_start() == "running tests:" {
+            self.is_listing_interrupted = true;
+        } else if let Some(result) = TEST_RESULT.captures(line) {
+            self.record_result(&result[1], &result[2], None);
+        } else if let Some(header) = TEST_HEADER.captures(line) {
+            self.current = Some(header[1].to_owned());
         } else if let Some(result) = GOTESTSUM_RESULT.captures(line) {
-            self.result(
-                &result[1],
-                &result[3],
-                result.get(2).map(|package| package.as_str()),
-            );
+            let package = result.get(2).map(|package| package.as_str());
+            self.record_result(&result[1], &result[3], package);
             self.current = None;
         } else if let Some(summary) = GOTESTSUM_SUMMARY.captures(line) {
-            // The summary repeats every failure, also of tests that then passed.
-            if self.find(&summary[2], None).is_none() {
-                self.result("FAIL", &summary[2], Some(&summary[1]));
-            }
-            self.messages.remove(&summary[2]);
-            self.current = Some(summary[2].to_owned());
-        } else if let Some(package) = PACKAGE.captures(line) {
+            self.record_summary(&summary[2], &summary[1]);
+        } else if let Some(package) = PACKAGE_FAILURE.captures(line) {
             for test in &mut self.failed {
                 test.package.get_or_insert_with(|| package[1].to_owned());
             }
             self.current = None;
-        } else if let Some(spec) = GINKGO.captures(line) {
-            self.result("FAIL", &spec[1], None);
+        } else if let Some(spec) = GINKGO_FAILURE.captures(line) {
+            self.record_failure(&spec[1], None);
         } else if line.starts_with("    ") || line.starts_with('\t') {
-            return self.message(line);
+            return self.record_message(line);
         }
         false
     }
 
-    fn result(&mut self, verdict: &str, name: &str, package: Option<&str>) {
-        let has_failed = verdict == "FAIL";
-        self.current = has_failed.then(|| name.to_owned());
-        let is_full = self.failed.len() >= MAX_TRACKED;
-        match self.find(name, package) {
-            Some(known) => {
-                known.passed_later = !has_failed;
-                known.package = known.package.take().or(package.map(str::to_owned));
-            }
-            None if !has_failed => _ = self.messages.remove(name),
-            None if is_full => self.overflowed = true,
-            None => {
-                let (name, package) = (name.to_owned(), package.map(str::to_owned));
-                self.failed.push(Failed {
-                    name,
-                    package,
-                    passed_later: false,
-                });
-            }
+    /// `result` is `FAIL`, `PASS` or `SKIP`.
+    fn record_result(&mut self, result: &str, name: &str, package: Option<&str>) {
+        if result == "FAIL" {
+            self.record_failure(name, package);
+        } else {
+            self.record_pass(name, package);
         }
     }
 
-    fn find(&mut self, name: &str, package: Option<&str>) -> Option<&mut Failed> {
-        // gotestsum leaves the module out of a package's path.
-        let same_package = |known: Option<&str>| {
-            known
-                .zip(package)
-                .is_none_or(|(known, given)| known.ends_with(given) || given.ends_with(known))
-        };
-        self.failed
-            .iter_mut()
-            .find(|test| test.name == name && same_package(test.package.as_deref()))
+    fn record_failure(&mut self, name: &str, package: Option<&str>) {
+        self.current = Some(name.to_owned());
+        if let Some(known) = self.find(name, package) {
+            known.passed_later = false;
+            known.learn_package(package);
+        } else if self.failed.len() >= MAX_TRACKED_TESTS {
+            self.has_overflowed = true;
+        } else {
+            self.failed.push(FailedTest {
+                name: name.to_owned(),
+                package: package.map(str::to_owned),
+                passed_later: false,
+            });
+        }
     }
 
-    fn message(&mut self, line: &str) -> bool {
+    fn record_pass(&mut self, name: &str, package: Option<&str>) {
+        self.current = None;
+        if let Some(known) = self.find(name, package) {
+            known.passed_later = true;
+            known.learn_package(package);
+        } else {
+            self.messages.remove(name);
+        }
+    }
+
+    /// gotestsum's summary repeats every failure with its messages, even if the test then passed.
+    fn record_summary(&mut self, name: &str, package: &str) {
+        if self.find(name, None).is_none() {
+            self.record_failure(name, Some(package));
+        }
+        self.messages.remove(name);
+        self.current = Some(name.to_owned());
+    }
+
+    /// Returns whether the line belongs to a test.
+    fn record_message(&mut self, line: &str) -> bool {
         let Some(test) = &self.current else {
             return false;
         };
-        if self.messages.len() < MAX_TRACKED || self.messages.contains_key(test) {
-            let line = &line[..line.floor_char_boundary(MESSAGE_BYTES)];
-            remember(
-                self.messages.entry(test.clone()).or_default(),
-                line,
-                MESSAGE_LINES,
-            );
+        if self.messages.len() < MAX_TRACKED_TESTS || self.messages.contains_key(test) {
+            let line = &line[..line.floor_char_boundary(MAX_MESSAGE_BYTES)];
+            let messages = self.messages.entry(test.clone()).or_default();
+            push_bounded(messages, line, MAX_MESSAGE_LINES);
         }
         true
     }
 
+    fn find(&mut self, name: &str, package: Option<&str>) -> Option<&mut FailedTest> {
+        self.failed
+            .iter_mut()
+            .find(|test| test.name == name && test.may_be_in(package))
+    }
+
     pub fn finish(mut self) -> Failures {
+        // If every test passed in the end, their first failures are the best explanation there is.
         if self.failed.iter().any(|test| !test.passed_later) {
             self.failed.retain(|test| !test.passed_later);
         }
-        let has_failed_subtest = |parent: &Failed| {
-            self.failed.iter().any(|test| {
-                test.name
-                    .strip_prefix(&parent.name)
-                    .is_some_and(|subtest| subtest.starts_with('/'))
-            })
-        };
-        let leaves: Vec<_> = self
-            .failed
-            .iter()
-            .filter(|test| !has_failed_subtest(test))
-            .collect();
+        // A test fails with its subtest, and the subtest says more.
+        let mut innermost = Vec::new();
+        for test in &self.failed {
+            if !self.failed.iter().any(|other| other.is_subtest_of(test)) {
+                innermost.push(test);
+            }
+        }
         let mut excerpt = Vec::new();
-        for test in leaves.iter().take(TESTS_IN_EXCERPT) {
+        for test in innermost.iter().take(TESTS_IN_EXCERPT) {
             excerpt.push(format!("--- FAIL: {}", test.name));
             excerpt.extend(self.messages.remove(&test.name).unwrap_or_default());
         }
-        let failed = leaves.iter().take(MAX_KEPT).map(|test| Test {
-            name: kept(&test.name, NAME_BYTES),
-            package: test
-                .package
-                .as_deref()
-                .map(|package| kept(package, NAME_BYTES)),
-        });
+        let reported = innermost.iter().take(MAX_REPORTED_TESTS);
         Failures {
-            failed: failed.collect(),
-            more: self.overflowed || leaves.len() > MAX_KEPT,
+            failed: reported.map(|test| test.masked()).collect(),
+            has_more: self.has_overflowed || innermost.len() > MAX_REPORTED_TESTS,
             excerpt,
+        }
+    }
+}
+
+impl FailedTest {
+    fn may_be_in(&self, package: Option<&str>) -> bool {
+        let (Some(own), Some(other)) = (&self.package, package) else {
+            return true;
+        };
+        // gotestsum leaves the module out of a package's path.
+        own.ends_with(other) || other.ends_with(own)
+    }
+
+    fn learn_package(&mut self, package: Option<&str>) {
+        if self.package.is_none() {
+            self.package = package.map(str::to_owned);
+        }
+    }
+
+    fn is_subtest_of(&self, parent: &Self) -> bool {
+        let rest = self.name.strip_prefix(&parent.name);
+        rest.is_some_and(|rest| rest.starts_with('/'))
+    }
+
+    fn masked(&self) -> Test {
+        let mask = |text: &str| mask_and_shorten(text, MAX_NAME_BYTES);
+        Test {
+            name: mask(&self.name),
+            package: self.package.as_deref().map(mask),
         }
     }
 }

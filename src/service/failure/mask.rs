@@ -4,75 +4,89 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::pattern;
+use super::text::regex;
 
 const MASK: &str = "***";
-/// More than the largest key in PEM form, so that a block that never ends hides no more.
+/// The largest key in PEM form is shorter. A key with no `END` line hides only this many lines.
 const MAX_KEY_LINES: usize = 110;
 
-/// Each keeps its first group, and hides the rest of its match.
+/// Each match is hidden, except for its first and second groups.
 static CREDENTIALS: LazyLock<[Regex; 6]> = LazyLock::new(|| {
     let name = "(?:password|passwd|passphrase|secret|token|credentials?|signature|\
                 (?:api|access|private|secret|account|signing)[_.-]?key(?:[_-]?(?:data|id))?|key[_-]data|tls\\.key)";
     let value = r#"(?:\\"[^\\]*|"[^"]*"?|'[^']*'?|[^\s&]+)"#;
     [
+        // A private key on one line.
         "()-----BEGIN [A-Z ]*PRIVATE KEY.*".to_owned(),
+        // Tokens with a well-known prefix.
         r"()\b(?:gh[pousr]_|github_pat_|glpat-|ya29\.|AIza|GOCSPX-|xox[a-z]-|npm_[A-Za-z0-9]{20}|sk_live_|sk-[A-Za-z0-9]|A[KS]IA[A-Z0-9]{4}|eyJ)[A-Za-z0-9_.=+/-]{10,}"
             .to_owned(),
+        // HTTP headers.
         r#"(?i)((?:authorization|cookie)\\?["']?\s*[:=]\s*|\bbearer\s+)\S.*"#.to_owned(),
+        // The password in a URL.
         r"(://[^\s/:@]*:)[^\s@]+(?:@[^\s@/]+)*?(@[^\s@/]+(?:[/\s]|$))".to_owned(),
+        // `password=value` and `"token": "value"`.
         format!(r#"(?i)({name}\\?["']?\s*[:=]\s*){value}"#),
+        // `--password value` and `login -p value`.
         format!(r"(?i)(--[a-z-]*{name}\s+|\blogin\b.* -p ?){value}"),
     ]
-    .map(|source| pattern(&source))
+    .map(|source| regex(&source))
 });
-static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9+/_-]{32,}={0,2}"));
+static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| regex("[A-Za-z0-9+/_-]{32,}={0,2}"));
 
 pub fn mask(text: &str) -> String {
-    let masked = CREDENTIALS
-        .iter()
-        .fold(text.to_owned(), |text, credential| {
-            credential
-                .replace_all(&text, format!("${{1}}{MASK}${{2}}"))
-                .into_owned()
-        });
-    let hide_random = |word: &Captures<'_>| {
+    let mut masked = text.to_owned();
+    for credential in CREDENTIALS.iter() {
+        let replacement = format!("${{1}}{MASK}${{2}}");
+        masked = credential.replace_all(&masked, replacement).into_owned();
+    }
+    let hide_if_random = |word: &Captures<'_>| {
         if looks_random(&word[0]) {
-            MASK
+            MASK.to_owned()
         } else {
-            &word[0]
+            word[0].to_owned()
         }
-        .to_owned()
     };
-    LONG_WORD.replace_all(&masked, hide_random).into_owned()
+    LONG_WORD.replace_all(&masked, hide_if_random).into_owned()
+}
+
+/// Makes a log's text fit to store. It masks first, since a credential that is cut short may no
+/// longer be recognised.
+pub fn mask_and_shorten(text: &str, max_bytes: usize) -> String {
+    let mut text = mask(text);
+    if text.len() > max_bytes {
+        text.truncate(text.floor_char_boundary(max_bytes));
+        text.push('…');
+    }
+    text
 }
 
 /// Base64 has about as many capitals as small letters. Names and paths have far fewer, and hashes
 /// in hexadecimal have one case only.
 fn looks_random(word: &str) -> bool {
-    let count = |class: fn(&u8) -> bool| word.bytes().filter(class).count();
-    let (capitals, small) = (count(u8::is_ascii_uppercase), count(u8::is_ascii_lowercase));
-    let is_test = word.starts_with("Test") && word.len() < 200 && capitals < small;
-    capitals * 4 >= word.len() && small * 8 >= word.len() && !is_test
+    let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
+    let small = word.bytes().filter(u8::is_ascii_lowercase).count();
+    let is_test_name = word.starts_with("Test") && word.len() < 200 && capitals < small;
+    capitals * 4 >= word.len() && small * 8 >= word.len() && !is_test_name
 }
 
-/// Follows private keys in PEM form, whose lines cannot be told one by one.
+/// Finds the lines of private keys in PEM form, which cannot be recognised one by one.
 #[derive(Default)]
-pub struct KeyBlocks {
+pub struct PrivateKeyFilter {
     lines_left: usize,
 }
 
-impl KeyBlocks {
-    /// `line`, or nothing if it is inside a key.
-    pub fn hide<'a>(&mut self, line: &'a str) -> &'a str {
-        let was_inside = self.lines_left > 0;
+impl PrivateKeyFilter {
+    /// Must be given every line, in order. A key's `BEGIN` line is left to [`mask`].
+    pub fn is_inside_a_key(&mut self, line: &str) -> bool {
+        let is_inside = self.lines_left > 0;
         self.lines_left = self.lines_left.saturating_sub(1);
         if line.contains("-----END ") {
             self.lines_left = 0;
         } else if line.contains("-----BEGIN ") && line.contains("PRIVATE KEY") {
             self.lines_left = MAX_KEY_LINES;
         }
-        if was_inside { "" } else { line }
+        is_inside
     }
 }
 
@@ -82,7 +96,7 @@ mod tests {
 
     #[test]
     fn hides_credentials() {
-        // Assembled here, so that no scanner takes this file for a leak.
+        // Assembled here, so that secret scanners do not report this file.
         let token = |prefix: &str| format!("using {prefix}hunter2hunter2hunter2hunter2 now");
         let tokens = [
             "ghp_",

@@ -1,99 +1,117 @@
 //! Which steps of a failed build are to blame.
 
-use crate::service::providers::cloud_build::build::Step;
-use crate::service::providers::cloud_build::{Build, Status};
+use crate::service::model::{Build, State, Step};
 
-/// Each with its index. A step that may fail is never among them.
-pub fn blamed(build: &Build) -> Vec<(usize, &Step)> {
-    let failed: Vec<_> = build.failed_steps().collect();
-    if !failed.is_empty() || !build.status.is_failure() {
+#[derive(Clone, Debug)]
+pub struct BlamedStep {
+    /// Its index in the build's steps.
+    pub index: usize,
+    /// See [`name`].
+    pub name: String,
+}
+
+/// The steps that failed the build. A step that may fail is not among them.
+pub fn blamed(build: &Build) -> Vec<BlamedStep> {
+    let failed = steps_where(build, |_, step| step.state.is_failure() && !step.may_fail);
+    if !failed.is_empty() || !build.state.is_failure() {
         return failed;
     }
-    // The build's own timeout leaves its running steps without a verdict.
-    let was_interrupted = |step: &Step| {
-        build.status == Status::Timeout
-            && matches!(
-                step.status,
-                Status::Working | Status::Cancelled | Status::Timeout
-            )
-            && step.timing.is_some()
-    };
-    let named = index_in_detail(build);
-    let steps = build.steps.iter().enumerate();
-    steps
-        .filter(|(index, step)| was_interrupted(step) || named == Some(*index) && !step.may_fail())
-        .collect()
+    // The build failed, though no step's state says so.
+    steps_where(build, |index, step| {
+        let is_reported = build.reported_failed_step == Some(index) && !step.may_fail;
+        is_reported || was_stopped_by_timeout(build, step)
+    })
 }
 
-/// What the blamed steps are called in history, where two without an id must not be confused.
-pub fn blamed_names(build: &Build) -> Vec<(usize, String)> {
-    blamed(build)
-        .into_iter()
-        .map(|(index, step)| (index, name(index, step)))
-        .collect()
-}
-
+/// What a step is called in comments and history. A step without a name gets its index, since two
+/// such steps often run the same image.
 pub fn name(index: usize, step: &Step) -> String {
-    step.id
-        .clone()
-        .unwrap_or_else(|| format!("{index}: {}", step.name))
+    match &step.name {
+        Some(name) => name.clone(),
+        None => format!("{index}: {}", step.runs),
+    }
 }
 
-/// As in `Build step failure: build step 3 "golang" failed`.
-fn index_in_detail(build: &Build) -> Option<usize> {
-    build
-        .failure_info
-        .as_ref()?
-        .detail
-        .split_once("build step ")?
-        .1
-        .split(' ')
-        .next()?
-        .parse()
-        .ok()
+fn steps_where(build: &Build, is_blamed: impl Fn(usize, &Step) -> bool) -> Vec<BlamedStep> {
+    let mut blamed = Vec::new();
+    for (index, step) in build.steps.iter().enumerate() {
+        if is_blamed(index, step) {
+            let name = name(index, step);
+            blamed.push(BlamedStep { index, name });
+        }
+    }
+    blamed
+}
+
+fn was_stopped_by_timeout(build: &Build, step: &Step) -> bool {
+    let was_stopped = matches!(
+        step.state,
+        State::Running | State::Cancelled | State::TimedOut
+    );
+    build.state == State::TimedOut && was_stopped && step.started_at.is_some()
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use chrono::Utc;
 
     use super::*;
+    use crate::service::model::Provider;
 
-    fn names(build: Value) -> Vec<String> {
-        blamed_names(&serde_json::from_value(build).unwrap())
-            .into_iter()
-            .map(|(_, name)| name)
-            .collect()
+    fn build(state: State, steps: Vec<Step>) -> Build {
+        Build {
+            steps,
+            ..Build::new(Provider::CloudBuild, "b1", state)
+        }
+    }
+
+    fn step(name: &str, state: State) -> Step {
+        Step {
+            name: Some(name.to_owned()),
+            state,
+            ..Step::default()
+        }
+    }
+
+    fn started(step: Step) -> Step {
+        Step {
+            started_at: Some(Utc::now()),
+            ..step
+        }
+    }
+
+    fn blamed_names(build: &Build) -> Vec<String> {
+        blamed(build).into_iter().map(|step| step.name).collect()
     }
 
     #[test]
-    fn steps_that_may_fail_or_were_only_stopped_are_spared() {
-        let steps = json!([
-            {"id": "optional", "status": "FAILURE", "allowFailure": true},
-            {"id": "tolerated", "status": "FAILURE", "exitCode": 3, "allowExitCodes": [3]},
-            {"id": "parallel", "status": "CANCELLED", "timing": {}},
-            {"name": "golang", "status": "FAILURE", "exitCode": 1, "allowExitCodes": [3]},
-        ]);
-        assert_eq!(
-            names(json!({"status": "FAILURE", "steps": steps})),
-            ["3: golang"]
-        );
+    fn steps_that_may_fail_or_were_cancelled_are_not_blamed() {
+        let optional = Step {
+            may_fail: true,
+            ..step("optional", State::Failed)
+        };
+        let parallel = started(step("parallel", State::Cancelled));
+        let unnamed = Step {
+            runs: "golang".to_owned(),
+            state: State::Failed,
+            ..Step::default()
+        };
+        let build = build(State::Failed, vec![optional, parallel, unnamed]);
+        assert_eq!(blamed_names(&build), ["2: golang"]);
     }
 
     #[test]
-    fn a_timeout_blames_what_was_running() {
-        let steps = json!([{"id": "slow", "status": "WORKING", "timing": {}}, {"id": "next", "status": "QUEUED"}]);
-        assert_eq!(
-            names(json!({"status": "TIMEOUT", "steps": steps})),
-            ["slow"]
-        );
+    fn a_timeout_blames_the_steps_that_were_running() {
+        let slow = started(step("slow", State::Running));
+        let build = build(State::TimedOut, vec![slow, step("next", State::Queued)]);
+        assert_eq!(blamed_names(&build), ["slow"]);
     }
 
     #[test]
-    fn the_failures_detail_stands_in_for_statuses() {
-        let info = json!({"detail": "Build step failure: build step 1 \"golang\" failed"});
-        let build =
-            json!({"status": "FAILURE", "failureInfo": info, "steps": [{"id": "a"}, {"id": "b"}]});
-        assert_eq!(names(build), ["b"]);
+    fn the_provider_names_the_step_when_the_steps_have_no_state() {
+        let steps = vec![step("a", State::Unknown), step("b", State::Unknown)];
+        let mut build = build(State::Failed, steps);
+        build.reported_failed_step = Some(1);
+        assert_eq!(blamed_names(&build), ["b"]);
     }
 }

@@ -1,19 +1,31 @@
 use super::Reader;
 use super::explanation::Cause;
+use super::steps::BlamedStep;
+use crate::service::model::LogLine;
 
-fn read(log: &str) -> Cause {
-    let mut reader = Reader::new([(1, "test".to_owned())]);
-    log.lines()
-        .for_each(|line| reader.feed(&format!("Step #1 - \"test\": {line}")));
-    reader.finish().0.remove(0)
+fn reader_that_blames(index: usize) -> Reader {
+    let name = "test".to_owned();
+    Reader::new(vec![BlamedStep { index, name }])
 }
 
+/// Reads `log` as the output of a step that failed.
+fn read(log: &str) -> Cause {
+    let step = Some(1);
+    let mut reader = reader_that_blames(1);
+    for text in log.lines() {
+        reader.feed(LogLine { step, text });
+    }
+    reader.finish().causes.remove(0)
+}
+
+/// Each failing test as `PACKAGE NAME`.
 fn tests(cause: &Cause) -> Vec<String> {
-    let named = cause
-        .tests
-        .iter()
-        .map(|test| format!("{} {}", test.package.as_deref().unwrap_or("?"), test.name));
-    named.collect()
+    let mut names = Vec::new();
+    for test in &cause.tests {
+        let package = test.package.as_deref().unwrap_or("?");
+        names.push(format!("{package} {}", test.name));
+    }
+    names
 }
 
 #[test]
@@ -123,7 +135,7 @@ fn ginkgo_specs_are_tests() {
 }
 
 #[test]
-fn compilers_and_linters_are_told_from_logging() {
+fn errors_of_compilers_and_linters_are_found_but_log_messages_are_not() {
     let cause = read(
         "main.go:40: listening on :8080
 #14 31.20 ./pkg/a.go:10:2: undefined: x
@@ -153,29 +165,34 @@ Sdk.cs(8,2): error CS1002: ; expected",
 }
 
 #[test]
-fn only_the_blamed_step_explains_but_any_may_hold_a_denial() {
-    let mut reader = Reader::new([(2, "e2e".to_owned())]);
-    for line in [
-        "Step #1 - \"optional\": --- FAIL: TestOptional (0.00s)",
-        "Step #1: pods is forbidden: User \"u\" cannot list resource \"pods\" in API group \"\" at the cluster scope",
-        "Step #2 - \"e2e\": 10%\r100%",
-        "ERROR: build step 2 failed",
+fn only_the_blamed_step_gives_the_cause_but_denials_come_from_any_step() {
+    let denial = "pods is forbidden: User \"u\" cannot list resource \"pods\" in API group \"\" at the cluster scope";
+    let mut reader = reader_that_blames(2);
+    for (step, text) in [
+        (Some(1), "--- FAIL: TestOptional (0.00s)"),
+        (Some(1), denial),
+        (Some(2), "10%\r100%"),
+        (None, "ERROR: build step 2 failed"),
     ] {
-        reader.feed(line);
+        reader.feed(LogLine { step, text });
     }
-    let (causes, denials) = reader.finish();
+    let found = reader.finish();
+    assert_eq!(found.causes[0].tests, []);
+    assert_eq!(found.causes[0].excerpt, ["100%"]);
     assert_eq!(
-        (causes[0].tests.len(), &causes[0].excerpt[..]),
-        (0, &["100%".to_owned()][..])
+        found.denials[0].to_string(),
+        "u cannot list pods cluster-wide"
     );
-    assert_eq!(denials[0].to_string(), "u cannot list pods cluster-wide");
 }
 
 #[test]
-fn a_log_without_prefixes_belongs_to_the_blamed_step() {
-    let mut reader = Reader::new([(0, "only".to_owned())]);
-    reader.feed("--- FAIL: TestA (0.00s)");
-    assert_eq!(tests(&reader.finish().0[0]), ["? TestA"]);
+fn a_log_that_names_no_step_belongs_to_the_blamed_step() {
+    let mut reader = reader_that_blames(0);
+    reader.feed(LogLine {
+        step: None,
+        text: "--- FAIL: TestA (0.00s)",
+    });
+    assert_eq!(tests(&reader.finish().causes[0]), ["? TestA"]);
 }
 
 #[test]

@@ -1,10 +1,9 @@
-//! Says that no build followed a command that should have started one.
+//! Tells a command's author that the build they asked for never started.
 
 use anyhow::Result;
 
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::comments::Slot;
-use crate::service::github::pulls::PullRequest;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
 
 pub async fn run(
@@ -13,19 +12,16 @@ pub async fn run(
     commit: &CommitSha,
     author: &str,
 ) -> Result<JobOutcome> {
-    let is_current = |pull: &PullRequest| pull.is_open() && pull.head.sha == *commit;
-    if !context
-        .pull_request(number)
-        .await?
-        .as_ref()
-        .is_some_and(is_current)
-    {
+    let Some(pull) = context.open_pull_request(number).await? else {
+        return Ok(JobOutcome::Done);
+    };
+    if pull.head.sha != *commit {
         return Ok(JobOutcome::Done);
     }
     let body = format!(
-        "@{author} No build of {commit} has followed your command. Cloud Build may have missed it, so please \
-         give it again. If that starts none either, check that the trigger is enabled and that its filters \
-         match this pull request's base branch and files."
+        "@{author} No build of {commit} has started since your command. Cloud Build may have missed it, \
+         so please repeat it. If that starts no build either, check that the trigger is enabled and that \
+         its filters match this pull request's base branch and files."
     );
     Slot::new(context, number, &format!("no-build:{commit}"))
         .post_once(None, &body)

@@ -15,9 +15,9 @@ mod webhook;
 use anyhow::Result;
 
 use crate::service::bot::{Bot, Context, JobOutcome};
-use crate::service::builds::start::Postpone;
 use crate::service::github::event::Webhook;
-use crate::service::providers::cloud_build::push;
+use crate::service::model::Provider;
+use crate::service::providers;
 use crate::service::store::deliveries::{self, Source};
 use crate::service::store::jobs::{Job, Work};
 
@@ -25,25 +25,20 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
     let Some(context) = Context::for_job(bot, job).await? else {
         return Ok(JobOutcome::Done);
     };
-    dispatch(context, job).await.or_else(|error| {
-        let Postpone(until) = error.downcast()?;
-        Ok(JobOutcome::Postponed(until))
-    })
-}
-
-async fn dispatch(context: Context<'_>, job: &Job) -> Result<JobOutcome> {
     match &job.work {
         Work::Delivery => delivery(context).await,
         Work::AnnounceBuild {
             build,
             pull_request,
         } => announce_build::run(context, build, *pull_request).await,
+        Work::RecordDiscoveredBuild { build } => record_build::run(context, build).await,
         Work::RecordBuild { build } => {
-            record_build::run(context, &serde_json::from_value(build.clone())?).await
+            let build =
+                providers::parse_message(Provider::CloudBuild, &serde_json::to_vec(build)?)?;
+            record_build::run(context, &build).await
         }
         Work::ExplainBuild { build, attempt } => {
-            explain_build::run(&context, build, *attempt).await?;
-            Ok(JobOutcome::Done)
+            explain_build::run(&context, build, *attempt).await
         }
         Work::RetryFlake {
             build,
@@ -91,7 +86,10 @@ async fn delivery(context: Context<'_>) -> Result<JobOutcome> {
             let webhook = Webhook::parse(&delivery.event, &delivery.body)?;
             webhook::run(context, webhook, delivery.received_at).await?
         }
-        Source::CloudBuild => record_build::run(context, &push::parse(&delivery.body)?).await?,
+        Source::CloudBuild => {
+            let build = providers::parse_message(Provider::CloudBuild, &delivery.body)?;
+            record_build::run(context, &build).await?
+        }
     };
     if outcome == JobOutcome::Done {
         deliveries::mark_processed(db, delivery.source, &id).await?;

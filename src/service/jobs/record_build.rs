@@ -1,71 +1,34 @@
-//! Keeps a build's state, and sets off what that state calls for.
+//! Stores a build's state, and starts whatever that state calls for.
 
 use anyhow::Result;
 
-use super::announce_build;
+use super::{announce_build, explain_build};
 use crate::service::bot::{Context, JobOutcome};
-use crate::service::builds::{has_result, is_active};
 use crate::service::config::Mode;
-use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber};
-use crate::service::providers::cloud_build::{Build, Status};
+use crate::service::model::ids::{BuildId, PullRequestNumber};
+use crate::service::model::{Build, BuildEvent, State};
 use crate::service::store;
-use crate::service::store::jobs::{Lane, Work};
+use crate::service::store::builds::SaveOutcome;
+use crate::service::store::jobs::Work;
 
-/// Runs in the lane of the pull request that the build names.
+/// Runs in the lane of the pull request that the build names, if it names one.
 pub async fn run(context: Context<'_>, build: &Build) -> Result<JobOutcome> {
-    if let Some(parent) = build.parent_id() {
-        child(&context, build, &BuildId::from(parent)).await?;
+    if let Some(parent) = &build.parent {
+        record_child(&context, build, parent).await?;
         return Ok(JobOutcome::Done);
     }
-    let pull_request = match build.pull_request_number() {
+    let pull_request = match build.pull_request {
         Some(number) => Some(number),
-        None => by_commit(&context, build).await?,
+        None => find_pull_request_by_commit(&context, build).await?,
     };
-    if !context.history().save(build, pull_request).await? {
+    if context.history().save(build, pull_request).await? == SaveOutcome::Outdated {
         return Ok(JobOutcome::Done);
     }
-    let (id, settings) = (build.build_id(), &context.settings.builds);
     match pull_request {
-        // Another job would only add its wait to the comment's.
-        Some(number) if has_result(build) && build.pull_request_number().is_some() => {
-            return announce_build::run(context, &id, number).await;
-        }
-        Some(pull_request) if has_result(build) => {
-            context
-                .enqueue(
-                    pull_request,
-                    Work::AnnounceBuild {
-                        build: id,
-                        pull_request,
-                    },
-                    None,
-                )
-                .await?;
-            return Ok(JobOutcome::Done);
-        }
-        Some(pull_request) if is_active(build) => {
-            if settings.mode == Mode::Approval && build.status == Status::Pending {
-                context
-                    .enqueue(pull_request, Work::ApproveBuilds { pull_request }, None)
-                    .await?;
-            }
-            if settings.cancel_superseded && build.status != Status::Working {
-                context
-                    .enqueue(pull_request, Work::CancelSuperseded { pull_request }, None)
-                    .await?;
-            }
-        }
-        None if build.status.is_failure() => {
-            context
-                .enqueue(
-                    Lane::Repository,
-                    Work::ExplainBuild {
-                        build: id,
-                        attempt: 0,
-                    },
-                    None,
-                )
-                .await?;
+        Some(number) if build.state.has_result() => return announce(context, build, number).await,
+        Some(number) if build.is_active() => steer(&context, build, number).await?,
+        None if build.state.is_failure() => {
+            explain_build::enqueue(&context, &build.id, None).await?
         }
         _ => {}
     }
@@ -73,88 +36,130 @@ pub async fn run(context: Context<'_>, build: &Build) -> Result<JobOutcome> {
     Ok(JobOutcome::Done)
 }
 
-/// A child that fails after its parent was explained adds to the explanation.
-async fn child(context: &Context<'_>, build: &Build, parent: &BuildId) -> Result<()> {
-    context.history().save(build, None).await?;
-    if !build.status.is_failure() {
-        return Ok(());
+async fn announce(
+    context: Context<'_>,
+    build: &Build,
+    pull_request: PullRequestNumber,
+) -> Result<JobOutcome> {
+    // This job is already in the pull request's lane, and a second job would only delay the comment.
+    if build.pull_request.is_some() {
+        return announce_build::run(context, &build.id, pull_request).await;
     }
-    let explanation = context
-        .history()
-        .get(parent)
-        .await?
-        .and_then(|parent| parent.explanation);
-    let lacks_it = explanation.is_some_and(|explanation| {
-        explanation
-            .causes
-            .iter()
-            .filter_map(|cause| cause.child.as_ref())
-            .all(|child| child.id != build.id)
-    });
-    if lacks_it {
-        context
-            .enqueue(
-                Lane::Repository,
-                Work::ExplainBuild {
-                    build: parent.to_owned(),
-                    attempt: 1,
-                },
-                None,
-            )
-            .await?;
+    let work = Work::AnnounceBuild {
+        build: build.id.clone(),
+        pull_request,
+    };
+    context.enqueue(pull_request, work, None).await?;
+    Ok(JobOutcome::Done)
+}
+
+/// A build that is waiting may need our approval, or may already be outdated.
+async fn steer(
+    context: &Context<'_>,
+    build: &Build,
+    pull_request: PullRequestNumber,
+) -> Result<()> {
+    let settings = &context.settings.builds;
+    if settings.mode == Mode::Approval && build.is_awaiting_approval() {
+        let work = Work::ApproveBuilds { pull_request };
+        context.enqueue(pull_request, work, None).await?;
+    }
+    if settings.cancel_superseded && build.state != State::Running {
+        let work = Work::CancelSuperseded { pull_request };
+        context.enqueue(pull_request, work, None).await?;
     }
     Ok(())
 }
 
-/// The open pull request of a build that has lost its number, as re-runs do.
-async fn by_commit(context: &Context<'_>, build: &Build) -> Result<Option<PullRequestNumber>> {
-    let Some(commit) = build
-        .commit()
-        .filter(|_| build.substitution("TAG_NAME").is_none())
-    else {
-        return Ok(None);
-    };
-    let built = build.branch().filter(|_| build.base_branch().is_none());
-    let is_of_default = built.is_some() && built == context.repository.default_branch.as_deref();
-    // A push to a long-lived branch can have the same commit as a pull request from or to it.
-    let fits = |head: &str, base: &str| match built {
-        Some(_) if is_of_default => built == Some(head) && built == Some(base),
-        Some(branch) => branch == head || branch != base,
-        None => true,
-    };
-    if let Some(known) = store::pull_requests::find_open_by_commit(
-        context.db,
-        context.repository.id,
-        &CommitSha::from(commit),
-    )
-    .await?
+/// A child that fails after its parent was explained is added to the explanation.
+async fn record_child(context: &Context<'_>, child: &Build, parent: &BuildId) -> Result<()> {
+    context.history().save(child, None).await?;
+    if child.state.is_failure()
+        && let Some(explanation) = context.history().explanation(parent).await?
+        && !explanation.covers_child(&child.id)
     {
-        return Ok(fits(&known.head_branch, &known.base_branch).then_some(known.number));
+        explain_build::enqueue_update(context, parent).await?;
     }
-    if is_of_default || !has_result(build) {
-        return Ok(None);
-    }
-    let pulls = match context.github.pull_requests_with(&commit.into()).await {
-        Err(error) if error.is_permanent() => return Ok(None),
-        // History does not wait for GitHub; the next try adds the pull request.
-        Err(error) => {
-            return context
-                .history()
-                .save(build, None)
-                .await
-                .and(Err(error.into()));
-        }
-        Ok(pulls) => pulls,
-    };
-    let mut open = pulls
-        .iter()
-        .filter(|pull| pull.is_open() && &*pull.head.sha == commit);
-    Ok(open
-        .find(|pull| fits(&pull.head.name, &pull.base.name))
-        .map(|pull| pull.number))
+    Ok(())
 }
 
-/// Until GitHub says that a repository is public, the dashboard hides its builds.
+/// Finds the open pull request of a build that does not name one, such as a rerun from GitHub.
+async fn find_pull_request_by_commit(
+    context: &Context<'_>,
+    build: &Build,
+) -> Result<Option<PullRequestNumber>> {
+    let Some(commit) = &build.commit else {
+        return Ok(None);
+    };
+    if build.event == BuildEvent::Tag {
+        return Ok(None);
+    }
+    let pushed = PushedBranch::of(build, context.repository.default_branch.as_deref());
+    let stored =
+        store::pull_requests::find_open_by_commit(context.db, context.repository.id, commit)
+            .await?;
+    if let Some(pull) = stored {
+        if pushed.may_belong_to(&pull.head_branch, &pull.base_branch) {
+            return Ok(Some(pull.number));
+        }
+        return Ok(None);
+    }
+
+    // Asking GitHub costs a call, so it is done only for a result that could get a comment.
+    if matches!(pushed, PushedBranch::Default(_)) || !build.state.has_result() {
+        return Ok(None);
+    }
+    let pulls = match context.github.pull_requests_with(commit).await {
+        Ok(pulls) => pulls,
+        Err(error) if error.is_permanent() => return Ok(None),
+        Err(error) => {
+            // The build goes into history now. The job's next try adds the pull request.
+            context.history().save(build, None).await?;
+            return Err(error.into());
+        }
+    };
+    for pull in pulls {
+        if pull.is_open()
+            && pull.head.sha == *commit
+            && pushed.may_belong_to(&pull.head.name, &pull.base.name)
+        {
+            return Ok(Some(pull.number));
+        }
+    }
+    Ok(None)
+}
+
+/// The branch whose push started a build.
+enum PushedBranch<'a> {
+    /// The build is for a pull request, or names no branch.
+    None,
+    Default(&'a str),
+    Other(&'a str),
+}
+
+impl<'a> PushedBranch<'a> {
+    fn of(build: &'a Build, default_branch: Option<&str>) -> Self {
+        match build.branch.as_deref() {
+            None => Self::None,
+            Some(_) if build.is_for_pull_request() => Self::None,
+            Some(branch) if Some(branch) == default_branch => Self::Default(branch),
+            Some(branch) => Self::Other(branch),
+        }
+    }
+
+    /// Whether the build may belong to a pull request with these branches and the same commit. A
+    /// push to a long-lived branch can share its commit with a pull request from or to that branch.
+    fn may_belong_to(&self, head_branch: &str, base_branch: &str) -> bool {
+        match *self {
+            Self::None => true,
+            // Only a pull request from a fork's default branch to ours has this name on both sides.
+            Self::Default(branch) => branch == head_branch && branch == base_branch,
+            Self::Other(branch) => branch == head_branch || branch != base_branch,
+        }
+    }
+}
+
+/// Asks GitHub whether the repository is public. Until that is known, the dashboard hides it.
 pub async fn learn_visibility(context: &Context<'_>) -> Result<()> {
     if context.repository.private.is_some() {
         return Ok(());

@@ -1,42 +1,40 @@
-//! Runs a build again, once for each commit and trigger, when its failure is a known flake.
+//! Runs a build again when its failure is a known flake, once for each commit and trigger.
 
 use anyhow::Result;
 
 use crate::service::bot::{Context, JobOutcome};
-use crate::service::builds::start::Order;
-use crate::service::builds::{has_run, is_active, trigger_of};
+use crate::service::builds::RequestOutcome;
+use crate::service::builds::request::BuildRequest;
 use crate::service::comments::Slot;
 use crate::service::github::pulls::PullRequest;
+use crate::service::model::Build;
 use crate::service::model::ids::{BuildId, PullRequestNumber};
-use crate::service::providers::cloud_build::Build;
 use crate::service::store::jobs::Work;
 
-/// Asks for the retry if `build` is due one, and tells whether it is or was.
-pub async fn request(
+/// Adds the job that retries `build`, if it is due a retry. Returns whether it is being retried or
+/// has been.
+pub async fn request_retry(
     context: &Context<'_>,
     pull: &PullRequest,
     build: &Build,
-    siblings: &[Build],
+    builds_of_head: &[Build],
 ) -> Result<bool> {
-    let order = order(context, pull);
-    let starts = order.starts().await?;
-    if let Some(start) = starts
-        .iter()
-        .find(|start| start.cause == order.cause && start.trigger == trigger_of(build))
-    {
-        return Ok(start.retry_of.as_ref() == Some(&build.build_id()));
+    let request = build_request(context, pull);
+    for start in request.starts_of_head().await? {
+        if start.cause == request.cause && start.trigger == build.trigger() {
+            // The one retry is used up, on this build or on an earlier one.
+            return Ok(start.retry_of.as_ref() == Some(&build.id));
+        }
     }
-    if !build.is_for_pull_request() || !is_last_word(build, siblings) {
+    if !build.is_for_pull_request() || !is_latest_of_its_trigger(build, builds_of_head) {
         return Ok(false);
     }
     let work = Work::RetryFlake {
-        build: build.build_id(),
+        build: build.id.clone(),
         pull_request: pull.number,
     };
-    context
-        .enqueue(pull.number, work, None)
-        .await
-        .map(|()| true)
+    context.enqueue(pull.number, work, None).await?;
+    Ok(true)
 }
 
 pub async fn run(
@@ -44,52 +42,49 @@ pub async fn run(
     id: &BuildId,
     number: PullRequestNumber,
 ) -> Result<JobOutcome> {
-    let Some(pull) = context
-        .pull_request(number)
-        .await?
-        .filter(PullRequest::is_open)
-    else {
+    let Some(pull) = context.open_pull_request(number).await? else {
         return Ok(JobOutcome::Done);
     };
-    let builds = context.history().of_commit(number, &pull.head.sha).await?;
-    let Some(build) = builds.iter().find(|build| build.build_id() == *id) else {
+    let history = context.history();
+    let builds_of_head = history.of_commit(number, &pull.head.sha).await?;
+    let Some(build) = builds_of_head.iter().find(|build| build.id == *id) else {
         return Ok(JobOutcome::Done);
     };
-    let order = order(context, &pull);
-    let has_begun = order
-        .starts()
-        .await?
-        .iter()
-        .any(|start| start.cause == order.cause);
-    if (has_begun || is_last_word(build, &builds))
-        && let Err(refusal) = order.retry(build).await?
-    {
-        let body = format!("The flaky build was not run again. {refusal}");
-        return Slot::new(context, number, &format!("flake:{id}"))
-            .post_once(None, &body)
-            .await;
+    let request = build_request(context, &pull);
+    let starts = request.starts_of_head().await?;
+    // If this job has run before, the newer build may be the one that it started.
+    let has_begun = starts.iter().any(|start| start.cause == request.cause);
+    if !has_begun && !is_latest_of_its_trigger(build, &builds_of_head) {
+        return Ok(JobOutcome::Done);
     }
-    Ok(JobOutcome::Done)
+    match request.retry(build).await? {
+        RequestOutcome::Accepted(_) => Ok(JobOutcome::Done),
+        RequestOutcome::Postponed(until) => Ok(JobOutcome::Postponed(until)),
+        RequestOutcome::Refused(reason) => {
+            let body = format!("The flaky build was not run again. {reason}");
+            Slot::new(context, number, &format!("flake:{id}"))
+                .post_once(None, &body)
+                .await
+        }
+    }
 }
 
-fn order<'a>(context: &'a Context<'a>, pull: &'a PullRequest) -> Order<'a> {
-    let cause = format!("flake:{}:{}", pull.number, pull.head.sha);
-    Order {
+fn build_request<'a>(context: &'a Context<'a>, pull: &'a PullRequest) -> BuildRequest<'a> {
+    BuildRequest {
         context,
         pull,
-        cause,
-        by: "a known flake",
-        capped: false,
+        cause: format!("flake:{}:{}", pull.number, pull.head.sha),
+        requester: "a known flake",
+        is_limited: false,
     }
 }
 
-/// Whether nobody has built the commit again since.
-fn is_last_word(build: &Build, siblings: &[Build]) -> bool {
-    let counts = |other: &&Build| {
-        trigger_of(other) == trigger_of(build) && (has_run(other) || is_active(other))
-    };
-    siblings
-        .iter()
-        .rfind(counts)
-        .is_some_and(|last| last.id == build.id)
+/// Whether no later build of the same trigger has run or is about to.
+fn is_latest_of_its_trigger(build: &Build, builds_of_head: &[Build]) -> bool {
+    for other in builds_of_head.iter().rev() {
+        if other.trigger() == build.trigger() && (other.has_run() || other.is_active()) {
+            return other.id == build.id;
+        }
+    }
+    false
 }

@@ -1,21 +1,22 @@
-//! What Bowsprit does to builds unasked: it starts trusted pushes, and stops outdated ones.
+//! What Bowsprit does to builds without a command: it builds trusted pushes, and cancels the
+//! builds of outdated commits.
 
 use anyhow::Result;
 
 use crate::service::bot::{Context, JobOutcome};
-use crate::service::builds::start::{Order, Started};
-use crate::service::builds::{approve, cancel, discover, is_active};
+use crate::service::builds::request::BuildRequest;
+use crate::service::builds::{RequestOutcome, approve, cancel, discover};
 use crate::service::comments::Slot;
 use crate::service::config::Mode;
 use crate::service::github::event::{Event, PullAction, Webhook};
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::users::Permission;
+use crate::service::model::Build;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
-use crate::service::providers::cloud_build::Build;
 use crate::service::store;
 use crate::service::store::jobs::Work;
 
-/// Asks for whatever a webhook that brings a new head calls for.
+/// Adds the jobs that a pull request's new head calls for.
 pub async fn on_webhook(context: &Context<'_>, webhook: &Webhook) -> Result<()> {
     let Event::PullRequest(event) = &webhook.event else {
         return Ok(());
@@ -24,25 +25,19 @@ pub async fn on_webhook(context: &Context<'_>, webhook: &Webhook) -> Result<()> 
         return Ok(());
     }
     let pull = &event.pull;
-    let (settings, pull_request) = (&context.settings.builds, pull.number);
+    let settings = &context.settings.builds;
+    let pull_request = pull.number;
     if settings.cancel_superseded {
-        context
-            .enqueue(pull_request, Work::CancelSuperseded { pull_request }, None)
-            .await?;
+        let work = Work::CancelSuperseded { pull_request };
+        context.enqueue(pull_request, work, None).await?;
     }
     if settings.mode != Mode::CloudBuild {
-        let (commit, pusher) = (pull.head.sha.clone(), webhook.sender.login.clone());
-        context
-            .enqueue(
-                pull_request,
-                Work::BuildPush {
-                    pull_request,
-                    commit,
-                    pusher,
-                },
-                None,
-            )
-            .await?;
+        let work = Work::BuildPush {
+            pull_request,
+            commit: pull.head.sha.clone(),
+            pusher: webhook.sender.login.clone(),
+        };
+        context.enqueue(pull_request, work, None).await?;
     }
     Ok(())
 }
@@ -53,42 +48,33 @@ pub async fn build_push(
     commit: &CommitSha,
     pusher: &str,
 ) -> Result<JobOutcome> {
-    let pull = context.pull_request(number).await?;
-    let Some(pull) = pull.filter(|pull| pull.is_open() && pull.head.sha == *commit) else {
+    let Some(pull) = context.open_pull_request(number).await? else {
         return Ok(JobOutcome::Done);
     };
-    // A writer who presses "Update branch" on a stranger's pull request has not vouched for it.
-    let is_trusted = is_authors_or_ours(&pull)
-        && is_trusted(context, pusher).await?
-        && (pusher == pull.user.login || is_trusted(context, &pull.user.login).await?);
-    if !is_trusted {
+    if pull.head.sha != *commit || !is_trusted_push(context, &pull, pusher).await? {
         return Ok(JobOutcome::Done);
     }
-    let order = Order {
+    let request = BuildRequest {
         context,
         pull: &pull,
         cause: format!("push:{number}:{commit}"),
-        by: pusher,
-        capped: false,
+        requester: pusher,
+        is_limited: false,
     };
     match context.settings.builds.mode {
         Mode::CloudBuild => Ok(JobOutcome::Done),
         Mode::Approval => {
-            order.permit(None).await?;
+            request.permit_all_triggers().await?;
             approve_builds(context, number).await
         }
         Mode::Manual => {
-            let is_building = discover::builds_of(context, number, commit)
-                .await?
-                .iter()
-                .any(is_active);
-            let outcomes = order.run_manual_triggers().await?;
-            // Where somebody was quicker, there is nothing to say.
-            if is_building {
-                Ok(JobOutcome::Done)
-            } else {
-                report(context, number, outcomes).await
+            let builds = discover::current_builds(context, number, commit).await?;
+            let mut outcomes = request.run_manual_triggers().await?;
+            // If somebody has already started a build, a refusal is not worth a comment.
+            if builds.iter().any(Build::is_active) {
+                outcomes.retain(RequestOutcome::is_postponed);
             }
+            finish(context, number, outcomes).await
         }
     }
 }
@@ -97,49 +83,48 @@ pub async fn approve_builds(
     context: &Context<'_>,
     number: PullRequestNumber,
 ) -> Result<JobOutcome> {
-    report(context, number, approve::run(context, number).await?).await
+    let outcomes = approve::run(context, number).await?;
+    finish(context, number, outcomes).await
 }
 
 pub async fn cancel_superseded(
     context: &Context<'_>,
     number: PullRequestNumber,
 ) -> Result<JobOutcome> {
-    let unfinished = store::builds::unfinished_of_pull_request::<Build>(
-        context.db,
-        context.repository.id,
-        number,
-        None,
-    )
-    .await?;
+    let (db, repository) = (context.db, context.repository.id);
+    // This saves a call to GitHub in the usual case.
+    let unfinished = store::builds::unfinished(db, repository, number).await?;
     if unfinished.is_empty() {
         return Ok(JobOutcome::Done);
     }
     let Some(pull) = context.pull_request(number).await? else {
         return Ok(JobOutcome::Done);
     };
-    let head = pull.head.sha.clone();
-    let mut superseded = store::builds::unfinished_of_pull_request::<Build>(
-        context.db,
-        context.repository.id,
-        number,
-        Some(&head),
-    )
-    .await?;
-    superseded.retain(Build::is_for_pull_request);
-    let cancelled = cancel::run(context, &superseded).await?;
-    report(context, number, [cancelled.map(|()| None)]).await
+    let mut builds = store::builds::superseded(db, repository, number, &pull.head.sha).await?;
+    builds.retain(Build::is_for_pull_request);
+    let outcome = cancel::run(context, &builds).await?;
+    finish(context, number, vec![outcome]).await
 }
 
-/// Says each thing that went wrong once, however many pushes meet it.
-async fn report(
+/// Postpones the job if any outcome is still open. Otherwise it comments on each refusal, once for
+/// a pull request however many pushes meet it.
+async fn finish(
     context: &Context<'_>,
     number: PullRequestNumber,
-    outcomes: impl IntoIterator<Item = Started>,
+    outcomes: Vec<RequestOutcome>,
 ) -> Result<JobOutcome> {
-    for refusal in outcomes.into_iter().filter_map(Result::err) {
-        let outcome = Slot::new(context, number, &format!("refusal:{refusal}"))
-            .post_once(None, &refusal)
-            .await?;
+    let mut refusals = Vec::new();
+    for outcome in outcomes {
+        match outcome {
+            RequestOutcome::Accepted(_) => {}
+            RequestOutcome::Refused(reason) => refusals.push(reason),
+            RequestOutcome::Postponed(until) => return Ok(JobOutcome::Postponed(until)),
+        }
+    }
+    for reason in refusals {
+        let key = format!("refusal:{reason}");
+        let slot = Slot::new(context, number, &key);
+        let outcome = slot.post_once(None, &reason).await?;
         if outcome.is_postponed() {
             return Ok(outcome);
         }
@@ -147,26 +132,36 @@ async fn report(
     Ok(JobOutcome::Done)
 }
 
-async fn is_trusted(context: &Context<'_>, login: &str) -> Result<bool> {
-    let is_listed = context
-        .settings
-        .builds
-        .dependency_bots
-        .iter()
-        .any(|bot| bot.eq_ignore_ascii_case(login));
-    Ok(is_listed
-        || !login.is_empty() && context.github.permission(login).await? >= Permission::Write)
+async fn is_trusted_push(context: &Context<'_>, pull: &PullRequest, pusher: &str) -> Result<bool> {
+    if !is_branch_ours_or_the_authors(pull) || !is_trusted_user(context, pusher).await? {
+        return Ok(false);
+    }
+    // A writer who presses "Update branch" on a stranger's pull request has not vouched for it.
+    let author = &pull.user.login;
+    Ok(pusher == author || is_trusted_user(context, author).await?)
 }
 
-/// Anyone can open a pull request from a third party's fork, to which that party can then push.
-fn is_authors_or_ours(pull: &PullRequest) -> bool {
-    pull.head.repo.as_ref().is_some_and(|head| {
-        let owner = head.full_name.split('/').next().unwrap_or_default();
-        owner.eq_ignore_ascii_case(&pull.user.login)
-            || pull
-                .base
-                .repo
-                .as_ref()
-                .is_some_and(|base| base.full_name == head.full_name)
-    })
+async fn is_trusted_user(context: &Context<'_>, login: &str) -> Result<bool> {
+    let bots = &context.settings.builds.dependency_bots;
+    if bots.iter().any(|bot| bot.eq_ignore_ascii_case(login)) {
+        return Ok(true);
+    }
+    // A deleted account has no login.
+    if login.is_empty() {
+        return Ok(false);
+    }
+    Ok(context.github.permission(login).await? >= Permission::Write)
+}
+
+/// Anyone can open a pull request from a third party's fork, and that party can then push to it.
+fn is_branch_ours_or_the_authors(pull: &PullRequest) -> bool {
+    let Some(head) = &pull.head.repo else {
+        return false;
+    };
+    let base = pull.base.repo.as_ref();
+    if base.is_some_and(|base| base.full_name == head.full_name) {
+        return true;
+    }
+    let owner = head.full_name.split('/').next().unwrap_or_default();
+    owner.eq_ignore_ascii_case(&pull.user.login)
 }

@@ -1,204 +1,267 @@
-//! Builds, each in its furthest known state.
+//! Builds, each in the furthest state that we know of.
+//!
+//! In these queries, `progress < 5` means "not finished"; see [`State::progress`].
 
 use std::time::Duration;
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
-use serde::Serialize;
-use sqlx::PgPool;
+use sqlx::error::BoxDynError;
+use sqlx::postgres::{PgHasArrayType, PgTypeInfo, PgValueRef};
 use sqlx::types::Json;
+use sqlx::{PgPool, Postgres};
 
-use super::{Stored, json, text};
+use super::{json, text};
+use crate::service::failure::explanation::Explanation;
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
+use crate::service::model::{Build, Provider, State};
 
-pub struct NewBuild<'a, Data> {
-    pub id: &'a BuildId,
+pub struct NewBuild<'a> {
+    pub build: &'a Build,
     pub repository: RepositoryId,
+    /// The pull request that the build belongs to, which the build itself may not name.
     pub pull_request: Option<PullRequestNumber>,
-    pub commit: Option<CommitSha>,
-    pub branch: Option<&'a str>,
-    pub trigger: Option<&'a str>,
-    pub parent_id: Option<BuildId>,
-    pub status: &'a str,
-    pub progress: i16,
     pub failed_step: Option<&'a str>,
-    pub images: Vec<&'a str>,
-    pub created_at: Option<DateTime<Utc>>,
-    pub started_at: Option<DateTime<Utc>>,
-    pub finished_at: Option<DateTime<Utc>>,
-    pub data: &'a Data,
 }
 
-/// Saves a build, unless a later state of it is already there, and tells whether it did.
-pub async fn save(db: &PgPool, build: &NewBuild<'_, impl Serialize>) -> Result<bool> {
-    let saved = sqlx::query(
-        "insert into builds (id, repository_id, pull_request, commit, branch, trigger, parent_id, status,
-                             progress, failed_step, images, created_at, started_at, finished_at, data, author)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, coalesce($12, now()), $13, $14, $15,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SaveOutcome {
+    Saved,
+    /// A later state of the build was already stored, and was kept.
+    Outdated,
+}
+
+/// A stored build is replaced by a state that is further along, or by the same state again. The
+/// first state that ends it is final.
+pub async fn save(db: &PgPool, new: &NewBuild<'_>) -> Result<SaveOutcome> {
+    let build = new.build;
+    let images: Vec<_> = build.images.iter().map(|name| text(name)).collect();
+    // Migration 6 says why `data` is cleared.
+    let saved = sqlx::query!(
+        "insert into builds (id, repository_id, pull_request, commit, branch, trigger, parent_id, status, progress,
+                             failed_step, images, created_at, started_at, finished_at, provider, details, author)
+         values ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8, $9, $10, $11, coalesce($12, now()), $13, $14, $15, $16,
                  (select author from pull_requests where repository_id = $2 and number = $3))
          on conflict (id) do update
-         set (pull_request, author, commit, branch, trigger)
-             = (coalesce(builds.pull_request, $3), coalesce(builds.author, excluded.author),
-                coalesce(builds.commit, $4), coalesce(builds.branch, $5), coalesce($6, builds.trigger)),
-             (status, progress, failed_step, images, started_at, finished_at, data, updated_at)
-             = ($8, $9, $10, $11, $13, $14, $15, now())
-         where builds.progress < $9 or builds.status = $8 or builds.progress = $9 and $9 < 5",
+         set pull_request = coalesce(builds.pull_request, excluded.pull_request),
+             author = coalesce(builds.author, excluded.author),
+             commit = coalesce(builds.commit, excluded.commit),
+             branch = coalesce(builds.branch, excluded.branch),
+             trigger = coalesce(excluded.trigger, builds.trigger),
+             status = excluded.status, progress = excluded.progress,
+             failed_step = excluded.failed_step, images = excluded.images,
+             started_at = excluded.started_at, finished_at = excluded.finished_at,
+             details = excluded.details, data = null, updated_at = now()
+         where builds.progress < excluded.progress
+            or builds.status = excluded.status
+            or (builds.progress = excluded.progress and excluded.progress < 5)",
+        text(&build.id),
+        new.repository.0,
+        new.pull_request as _,
+        build.commit.as_deref().map(text),
+        build.branch.as_deref().map(text),
+        text(build.trigger()),
+        build.parent.as_deref().map(text),
+        text(build.state.as_str()),
+        build.state.progress(),
+        new.failed_step.map(text),
+        &images,
+        build.created_at,
+        build.started_at,
+        build.finished_at,
+        build.provider as _,
+        json(build)?,
     )
-    .bind(text(build.id))
-    .bind(build.repository)
-    .bind(build.pull_request)
-    .bind(build.commit.as_deref().map(text))
-    .bind(build.branch.map(text))
-    .bind(build.trigger.map(text))
-    .bind(build.parent_id.as_deref().map(text))
-    .bind(text(build.status))
-    .bind(build.progress)
-    .bind(build.failed_step.map(text))
-    .bind(build.images.iter().copied().map(text).collect::<Vec<_>>())
-    .bind(build.created_at)
-    .bind(build.started_at)
-    .bind(build.finished_at)
-    .bind(json(build.data)?)
     .execute(db)
     .await?;
-    Ok(saved.rows_affected() == 1)
+    if saved.rows_affected() == 0 {
+        return Ok(SaveOutcome::Outdated);
+    }
+    Ok(SaveOutcome::Saved)
 }
 
-pub struct Recorded<Data, Explanation> {
-    pub data: Data,
+/// A stored build, with what we have learnt of it.
+pub struct Recorded {
+    pub build: Build,
     pub pull_request: Option<PullRequestNumber>,
     pub explanation: Option<Explanation>,
 }
 
-pub async fn get<Data: Stored, Explanation: Stored>(
-    db: &PgPool,
-    repository: RepositoryId,
-    id: &BuildId,
-) -> Result<Option<Recorded<Data, Explanation>>> {
-    type Row<Data, Explanation> = (
-        Json<Data>,
-        Option<PullRequestNumber>,
-        Option<Json<Explanation>>,
-    );
-    let row: Option<Row<Data, Explanation>> = sqlx::query_as(
-        "select data, pull_request, explanation from builds where id = $1 and repository_id = $2",
+pub async fn get(db: &PgPool, repository: RepositoryId, id: &BuildId) -> Result<Option<Recorded>> {
+    let row = sqlx::query!(
+        r#"select details as "details: Json<Build>", pull_request as "pull_request: PullRequestNumber",
+                  explanation as "explanation: Json<Explanation>"
+           from builds where id = $1 and repository_id = $2"#,
+        text(id),
+        repository.0,
     )
-    .bind(text(id))
-    .bind(repository)
     .fetch_optional(db)
     .await?;
-    Ok(row.map(|(Json(data), pull_request, explanation)| Recorded {
-        data,
-        pull_request,
-        explanation: explanation.map(|Json(explanation)| explanation),
+    Ok(row.map(|row| Recorded {
+        build: row.details.0,
+        pull_request: row.pull_request,
+        explanation: row.explanation.map(|json| json.0),
     }))
 }
 
-/// The status and progress of a build that is on record.
-pub async fn state(db: &PgPool, id: &BuildId) -> Result<Option<(String, i16)>> {
-    let query = sqlx::query_as("select status, progress from builds where id = $1");
-    Ok(query.bind(text(id)).fetch_optional(db).await?)
+/// Returns `None` for a build that is not stored.
+pub async fn state(db: &PgPool, id: &BuildId) -> Result<Option<State>> {
+    let status = sqlx::query_scalar!("select status from builds where id = $1", text(id))
+        .fetch_optional(db)
+        .await?;
+    Ok(status.map(State::from))
 }
 
-/// The builds of one commit of a pull request, oldest first.
-pub async fn of_commit<Data: Stored>(
+/// The builds of one commit of a pull request, oldest first. Child builds are left out.
+pub async fn of_commit(
     db: &PgPool,
     repository: RepositoryId,
     pull_request: PullRequestNumber,
     commit: &CommitSha,
-) -> Result<Vec<Data>> {
-    let query = sqlx::query_scalar(
-        "select data from builds
-         where repository_id = $1 and pull_request = $2 and commit = $3 and parent_id is null
-         order by created_at, finished_at, updated_at",
-    );
-    Ok(unwrapped(
-        query
-            .bind(repository)
-            .bind(pull_request)
-            .bind(text(commit))
-            .fetch_all(db)
-            .await?,
-    ))
+) -> Result<Vec<Build>> {
+    let rows = sqlx::query_scalar!(
+        r#"select details as "details: Json<Build>" from builds
+           where repository_id = $1 and pull_request = $2 and commit = $3 and parent_id is null
+           order by created_at, finished_at, updated_at"#,
+        repository.0,
+        pull_request.0,
+        text(commit),
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(into_builds(rows))
 }
 
-/// A pull request's builds that have not ended. With `superseded_by`, only those of its earlier heads.
-pub async fn unfinished_of_pull_request<Data: Stored>(
+/// A pull request's builds that have not ended. Child builds are left out.
+pub async fn unfinished(
     db: &PgPool,
     repository: RepositoryId,
     pull_request: PullRequestNumber,
-    superseded_by: Option<&CommitSha>,
-) -> Result<Vec<Data>> {
-    let query = sqlx::query_scalar(
-        "select data from builds
-         where repository_id = $1 and pull_request = $2 and progress < 5 and parent_id is null
-           and ($3 is null or commit <> $3 and commit in (
-               select commit from pushes where repository_id = $1 and pull_request = $2))",
-    );
-    Ok(unwrapped(
-        query
-            .bind(repository)
-            .bind(pull_request)
-            .bind(superseded_by)
-            .fetch_all(db)
-            .await?,
-    ))
+) -> Result<Vec<Build>> {
+    let rows = sqlx::query_scalar!(
+        r#"select details as "details: Json<Build>" from builds
+           where repository_id = $1 and pull_request = $2 and progress < 5 and parent_id is null"#,
+        repository.0,
+        pull_request.0,
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(into_builds(rows))
 }
 
-/// Some of the builds that have not ended and of which nothing was heard for `silence`.
-pub async fn silent<Data: Stored>(
+/// The [`unfinished`] builds of the pull request's earlier heads. A commit that we have not seen as
+/// its head is left out, because it may be newer than `head`.
+pub async fn superseded(
+    db: &PgPool,
+    repository: RepositoryId,
+    pull_request: PullRequestNumber,
+    head: &CommitSha,
+) -> Result<Vec<Build>> {
+    let rows = sqlx::query_scalar!(
+        r#"select details as "details: Json<Build>" from builds
+           where repository_id = $1 and pull_request = $2 and progress < 5 and parent_id is null
+             and commit <> $3
+             and commit in (select commit from pushes where repository_id = $1 and pull_request = $2)"#,
+        repository.0,
+        pull_request.0,
+        text(head),
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(into_builds(rows))
+}
+
+/// Up to 50 of the builds that have not ended, and of which nothing has been heard for `silence`.
+pub async fn silent(
     db: &PgPool,
     repository: RepositoryId,
     silence: Duration,
-) -> Result<Vec<Data>> {
-    // Builds that nobody approves pile up, and must not crowd out the running ones.
-    let query = sqlx::query_scalar(
-        "select data from builds
-         where repository_id = $1 and progress < 5 and updated_at < now() - $2
-           and updated_at > now() - interval '60 days'
-         order by status = 'PENDING', random() limit 50",
-    );
-    Ok(unwrapped(
-        query.bind(repository).bind(silence).fetch_all(db).await?,
-    ))
+) -> Result<Vec<Build>> {
+    // Builds that nobody approves pile up. They go last, so as not to crowd out the running ones.
+    let rows = sqlx::query_scalar!(
+        r#"select details as "details: Json<Build>" from builds
+           where repository_id = $1 and progress < 5
+             and updated_at < now() - $2::interval and updated_at > now() - interval '60 days'
+           order by status = $3, random() limit 50"#,
+        repository.0,
+        silence as _,
+        State::AwaitingApproval.to_string(),
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(into_builds(rows))
 }
 
-pub async fn children<Data: Stored>(db: &PgPool, parent: &BuildId) -> Result<Vec<Data>> {
-    let query =
-        sqlx::query_scalar("select data from builds where parent_id = $1 order by finished_at, id");
-    Ok(unwrapped(query.bind(text(parent)).fetch_all(db).await?))
+/// The builds that `parent` started, in the order in which they ended.
+pub async fn children(db: &PgPool, parent: &BuildId) -> Result<Vec<Build>> {
+    let rows = sqlx::query_scalar!(
+        r#"select details as "details: Json<Build>" from builds
+           where parent_id = $1 order by finished_at, id"#,
+        text(parent),
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(into_builds(rows))
 }
 
-/// The locations of a repository's latest builds.
-pub async fn locations(db: &PgPool, repository: RepositoryId) -> Result<Vec<String>> {
-    let query = sqlx::query_scalar(
-        "select distinct location from (
-             select substring(data ->> 'name' from '/locations/([^/]+)/') as location from builds
-             where repository_id = $1 and created_at > now() - interval '30 days'
-             order by created_at desc limit 200) latest
-         where location is not null",
-    );
-    Ok(query.bind(repository).fetch_all(db).await?)
+fn into_builds(rows: Vec<Json<Build>>) -> Vec<Build> {
+    rows.into_iter().map(|json| json.0).collect()
 }
 
-fn unwrapped<Data>(rows: Vec<Json<Data>>) -> Vec<Data> {
-    rows.into_iter().map(|Json(data)| data).collect()
+pub struct Location {
+    pub provider: Provider,
+    pub location: String,
 }
 
-/// Names the author on builds that arrived before their pull request was known.
+/// Where a repository's latest builds ran.
+pub async fn recent_locations(db: &PgPool, repository: RepositoryId) -> Result<Vec<Location>> {
+    let locations = sqlx::query_as!(
+        Location,
+        r#"select distinct provider as "provider: _", location as "location!"
+           from (select provider, details ->> 'location' as location from builds
+                 where repository_id = $1 and created_at > now() - interval '30 days'
+                 order by created_at desc limit 200) latest
+           where location <> ''"#,
+        repository.0,
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(locations)
+}
+
+/// Sets the author of the builds that arrived before their pull request was known.
 pub async fn fill_in_author(
     db: &PgPool,
     repository: RepositoryId,
     pull_request: PullRequestNumber,
     author: &str,
 ) -> Result<()> {
-    sqlx::query(
+    sqlx::query!(
         "update builds set author = $3 where repository_id = $1 and pull_request = $2 and author is null",
+        repository.0,
+        pull_request.0,
+        author,
     )
-    .bind(repository)
-    .bind(pull_request)
-    .bind(author)
     .execute(db)
     .await?;
     Ok(())
+}
+
+// A state is stored as its word. sqlx cannot derive that for an enum with a catch-all variant.
+
+impl sqlx::Type<Postgres> for State {
+    fn type_info() -> PgTypeInfo {
+        <String as sqlx::Type<Postgres>>::type_info()
+    }
+}
+
+impl PgHasArrayType for State {
+    fn array_type_info() -> PgTypeInfo {
+        String::array_type_info()
+    }
+}
+
+impl sqlx::Decode<'_, Postgres> for State {
+    fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
+        <String as sqlx::Decode<Postgres>>::decode(value).map(Self::from)
+    }
 }

@@ -1,137 +1,163 @@
-//! The steps and tests that failed, and what history says of each.
+//! The steps and tests that failed, and the history of each.
 
 use anyhow::Result;
 use serde::Serialize;
 use sqlx::PgPool;
+use utoipa::ToSchema;
 
 use super::{json, text};
+use crate::service::failure::explanation::Explanation;
+use crate::service::model::State;
 use crate::service::model::ids::BuildId;
 
 /// How far back evidence of a flake is looked for.
 pub const EVIDENCE_DAYS: i32 = 30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, sqlx::Type)]
+/// Whether a step or a test failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "text", rename_all = "snake_case")]
+#[schema(as = FailureKind)]
 pub enum Kind {
     Step,
     Test,
 }
 
-/// Adds a finished build's failures of one kind, each with its step's index, and compares the
-/// builds of its commit again.
+pub struct NewFailure<'a> {
+    pub name: &'a str,
+    /// The index of the step that failed, or that ran the test.
+    pub step: usize,
+}
+
+/// Adds a finished build's failures of one kind. Then it works out again which failures of the
+/// build's commit were flakes.
 pub async fn add(
     db: &PgPool,
     build: &BuildId,
     kind: Kind,
-    failures: &[(usize, String)],
+    failures: &[NewFailure<'_>],
 ) -> Result<()> {
-    sqlx::query("select add_failures($1, $2, $3, $4)")
-        .bind(text(build))
-        .bind(kind)
-        .bind(
-            failures
-                .iter()
-                .map(|(step, _)| i32::try_from(*step))
-                .collect::<Result<Vec<_>, _>>()?,
-        )
-        .bind(
-            failures
-                .iter()
-                .map(|(_, name)| text(name))
-                .collect::<Vec<_>>(),
-        )
-        .execute(db)
-        .await?;
+    let mut steps = Vec::new();
+    let mut names = Vec::new();
+    for failure in failures {
+        steps.push(i32::try_from(failure.step)?);
+        names.push(text(failure.name));
+    }
+    sqlx::query!(
+        "select from add_failures($1, $2, $3, $4)",
+        text(build),
+        kind as _,
+        &steps,
+        &names,
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 
-pub async fn explain(db: &PgPool, build: &BuildId, explanation: &impl Serialize) -> Result<()> {
-    let query = sqlx::query("update builds set explanation = $2, updated_at = now() where id = $1");
-    query
-        .bind(text(build))
-        .bind(json(explanation)?)
-        .execute(db)
-        .await?;
+pub async fn save_explanation(
+    db: &PgPool,
+    build: &BuildId,
+    explanation: &Explanation,
+) -> Result<()> {
+    sqlx::query!(
+        "update builds set explanation = $2, updated_at = now() where id = $1",
+        text(build),
+        json(explanation)?,
+    )
+    .execute(db)
+    .await?;
     Ok(())
 }
 
-/// What other builds say of one failure.
-#[derive(Clone, Debug, sqlx::FromRow)]
+/// How one step or test fared in other builds.
+#[derive(Clone, Debug)]
 pub struct Evidence {
     pub name: String,
-    /// How often it failed before, and how often of those it then passed on the same commit.
+    /// How often it failed before.
     pub failures: i64,
+    /// After how many of those failures it passed on the same commit.
     pub flakes: i64,
-    /// How often it failed before on this very commit.
-    pub repeats: i64,
-    /// How many of the base branch's latest builds were looked at, and in how many it failed.
+    pub failures_on_this_commit: i64,
+    /// How many of the base branch's latest builds were looked at.
     pub base_builds: i64,
+    /// In how many of those it failed.
     pub base_failures: i64,
     pub fails_in_latest_base: bool,
 }
 
-/// For each test that failed in a build, and each step that failed without naming a test.
+/// Has an entry for each test that failed in `build`, and for each step that failed without naming
+/// a test.
 pub async fn evidence(db: &PgPool, build: &BuildId, base_branch: &str) -> Result<Vec<Evidence>> {
-    let query = sqlx::query_as(
-        "with this as (select repository_id, commit, created_at from builds where id = $1),
-         base as (
-             select id, created_at from builds
-             where repository_id = (select repository_id from this) and branch = $2
-               and pull_request is null and parent_id is null and status in ('SUCCESS', 'FAILURE', 'TIMEOUT')
-             order by created_at desc limit 10),
-         siblings as (
-             select builds.id from builds join this using (commit)
-             where builds.repository_id + 0 = this.repository_id and builds.created_at < this.created_at)
-         select name, earlier.*, on_base.* from failures own,
-         lateral (
-             select count(*) as failures, count(passed_in) as flakes,
-                    count(*) filter (where build_id in (table siblings)) as repeats
-             from failures
-             where (repository_id, kind, name) = (own.repository_id, own.kind, own.name) and build_id <> $1
-               and created_at between own.created_at - make_interval(days => $3) and own.created_at) earlier,
-         lateral (
-             select count(*) as base_builds, count(build_id) as base_failures,
-                    coalesce((array_agg(build_id is not null order by base.created_at desc))[1], false)
-                        as fails_in_latest_base
-             from base left join failures on (build_id, kind, name) = (base.id, own.kind, own.name)) on_base
-         where build_id = $1 and (kind = 'test' or not exists (
-             select from failures where build_id = $1 and kind = 'test' and step = own.step))
-         order by step, name",
-    );
-    Ok(query
-        .bind(text(build))
-        .bind(text(base_branch))
-        .bind(EVIDENCE_DAYS)
-        .fetch_all(db)
-        .await?)
+    // Adding 0 to the repository keeps the planner on the commit's index.
+    let evidence = sqlx::query_as!(
+        Evidence,
+        r#"with this as (select repository_id, commit, created_at from builds where id = $1),
+           base as (
+               select id, created_at from builds
+               where repository_id = (select repository_id from this) and branch = $2
+                 and pull_request is null and parent_id is null and status = any($4)
+               order by created_at desc limit 10),
+           same_commit as (
+               select builds.id from builds join this using (commit)
+               where builds.repository_id + 0 = this.repository_id and builds.created_at < this.created_at)
+           select name, earlier.failures as "failures!", flakes as "flakes!",
+                  on_this_commit as "failures_on_this_commit!", base_builds as "base_builds!",
+                  base_failures as "base_failures!", fails_in_latest_base as "fails_in_latest_base!"
+           from failures own,
+           lateral (
+               select count(*) as failures, count(passed_in) as flakes,
+                      count(*) filter (where build_id in (select id from same_commit)) as on_this_commit
+               from failures
+               where (repository_id, kind, name) = (own.repository_id, own.kind, own.name) and build_id <> $1
+                 and created_at between own.created_at - make_interval(days => $3) and own.created_at) earlier,
+           lateral (
+               select count(*) as base_builds, count(build_id) as base_failures,
+                      coalesce((array_agg(build_id is not null order by base.created_at desc))[1], false)
+                          as fails_in_latest_base
+               from base left join failures on (build_id, kind, name) = (base.id, own.kind, own.name)) on_base
+           where build_id = $1 and (kind = 'test' or not exists (
+               select from failures where build_id = $1 and kind = 'test' and step = own.step))
+           order by step, name"#,
+        text(build),
+        text(base_branch),
+        EVIDENCE_DAYS,
+        &State::words(&State::CODE_RESULTS),
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(evidence)
 }
 
-/// Drops the lines of logs from the explanations of builds older than `days`, and our copies of the
-/// comments that quote them under `heading`. The rest stays.
-pub async fn delete_excerpts_older_than(db: &PgPool, days: u16, heading: &str) -> Result<()> {
-    let update = "with old as (
-                      select id, repository_id, pull_request from builds
-                      where explanation @? '$.causes[*].excerpt[*]' and created_at < now() - make_interval(days => $1)
-                      limit 1000 for update skip locked
-                  ), posted as (
-                      update comments set body = ''
-                      where (repository_id, pull_request) in (select repository_id, pull_request from old)
-                        and strpos(body, $2) > 0
-                  ), withheld as (
-                      update shadow_writes set body = null, request = request - 'body'
-                      where (repository_id, pull_request) in (select repository_id, pull_request from old)
-                        and strpos(body, $2) > 0
-                  )
-                  update builds set explanation = jsonb_set(explanation, '{causes}', (
-                      select jsonb_agg(cause - 'excerpt') from jsonb_array_elements(explanation -> 'causes') cause))
-                  where id in (select id from old)";
-    while sqlx::query(update)
-        .bind(i32::from(days))
-        .bind(heading)
+/// Removes the log excerpts from the explanations of builds older than `days`. It also clears our
+/// copies of those pull requests' comments that quote a log, which it finds by `marker`.
+pub async fn delete_excerpts_older_than(db: &PgPool, days: u16, marker: &str) -> Result<()> {
+    // Small batches keep each transaction short.
+    loop {
+        let batch = sqlx::query!(
+            "with old as (
+                 select id, repository_id, pull_request from builds
+                 where explanation @? '$.causes[*].excerpt[*]' and created_at < now() - make_interval(days => $1)
+                 limit 1000 for update skip locked
+             ), posted as (
+                 update comments set body = ''
+                 where (repository_id, pull_request) in (select repository_id, pull_request from old)
+                   and strpos(body, $2) > 0
+             ), withheld as (
+                 update shadow_writes set body = null, request = request - 'body'
+                 where (repository_id, pull_request) in (select repository_id, pull_request from old)
+                   and strpos(body, $2) > 0
+             )
+             update builds set explanation = jsonb_set(explanation, '{causes}', (
+                 select jsonb_agg(cause - 'excerpt') from jsonb_array_elements(explanation -> 'causes') cause))
+             where id in (select id from old)",
+            i32::from(days),
+            marker,
+        )
         .execute(db)
-        .await?
-        .rows_affected()
-        > 0
-    {}
-    Ok(())
+        .await?;
+        if batch.rows_affected() == 0 {
+            return Ok(());
+        }
+    }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::postgres::PgListener;
 use sqlx::{PgExecutor, PgPool};
 
+use crate::service::model::Build;
 use crate::service::model::ids::{BuildId, CommitSha, DeliveryId, PullRequestNumber, RepositoryId};
 
 /// The Postgres channel on which graphile_worker announces new jobs.
@@ -24,7 +25,11 @@ pub enum Work {
         build: BuildId,
         pull_request: PullRequestNumber,
     },
-    /// Acts on a `cloud_build::Build` that was found by asking.
+    /// Acts on a build that was found by asking its provider.
+    RecordDiscoveredBuild {
+        build: Box<Build>,
+    },
+    /// The same, with Cloud Build's own JSON. Only release 0.1.0 added these.
     RecordBuild {
         build: serde_json::Value,
     },

@@ -161,8 +161,8 @@ async fn receive_push(
         source: Source::CloudBuild,
         external_id: DeliveryId(hex::encode(&digest[..16])),
         repository,
-        lane: build.pull_request_number().into(),
-        event: build.status.to_string(),
+        lane: build.pull_request.into(),
+        event: build.state.to_string(),
         body,
     };
     accept(app, delivery).await

@@ -1,7 +1,7 @@
-//! Looks for what never reached us: builds, the ends of builds, and webhooks.
+//! Looks for what never reached us: new builds, the ends of builds, and webhooks.
 //!
-//! Every replica keeps the time, and the database gives each turn to one of them. Sweeps only
-//! read and enqueue, so they run beside the queue and hold up none of its lanes.
+//! Every replica runs the timers, and the database gives each turn to one of them. A sweep leaves
+//! the slow work to jobs, so it runs beside the queue and blocks none of its lanes.
 
 use std::time::Duration;
 
@@ -11,157 +11,145 @@ use futures_util::future::join_all;
 
 use super::redeliver;
 use crate::service::bot::{Bot, Context};
-use crate::service::builds::discover::{self, Pages};
+use crate::service::builds::discover;
 use crate::service::jobs::record_build;
-use crate::service::providers::cloud_build::{self, Build};
+use crate::service::model::BuildSource;
+use crate::service::providers;
 use crate::service::store::jobs::Work;
 use crate::service::store::sweeps::{self, Subject};
 use crate::service::store::{self, commands};
 
-const FIRST_AFTER: Duration = Duration::from_secs(5);
-/// How far each sweep reaches into the last one, for lists that lag and clocks that differ.
+const FIRST_SWEEP_AFTER: Duration = Duration::from_secs(5);
+/// An unfinished build is asked about once nothing has been heard of it for this long.
+const SILENCE: Duration = Duration::from_secs(5);
+/// How far each sweep reaches back into the last one, for lists that lag and clocks that differ.
 const OVERLAP: TimeDelta = TimeDelta::minutes(5);
-/// How long a build may take to follow its command.
-const PATIENCE: Duration = Duration::from_secs(180);
+/// How long a build may take to start after its command.
+const MAX_START_DELAY: Duration = Duration::from_secs(180);
 
-/// Never returns while there is anything to sweep.
+/// Returns only if there is nothing to sweep.
 pub async fn run(bot: &Bot) {
-    let with_builds = bot
-        .served
-        .all()
-        .filter(|(_, settings)| settings.cloud_build_project.is_some());
-    let builds = with_builds.map(|(repository, settings)| {
-        (
-            Subject::Builds { repository },
-            settings.builds.sweep_interval(),
-        )
-    });
-    // Only an App can list its deliveries.
-    let shortest = bot
-        .served
-        .all()
-        .map(|(_, settings)| settings.builds.sweep_interval())
-        .min();
-    let deliveries = shortest
-        .filter(|_| bot.github.is_app())
-        .map(|interval| (Subject::Deliveries, interval));
-    join_all(
-        builds
-            .chain(deliveries)
-            .map(|(subject, interval)| repeat(bot, subject, interval)),
-    )
-    .await;
+    let mut timers = Vec::new();
+    let mut intervals = Vec::new();
+    for (repository, settings) in bot.served.all() {
+        let interval = settings.builds.sweep_interval();
+        intervals.push(interval);
+        if settings.has_builds() {
+            timers.push(sweep_forever(bot, Subject::Builds { repository }, interval));
+        }
+    }
+    // Only an App can list its webhook deliveries.
+    if bot.github.is_app()
+        && let Some(shortest) = intervals.into_iter().min()
+    {
+        timers.push(sweep_forever(bot, Subject::Deliveries, shortest));
+    }
+    join_all(timers).await;
 }
 
-async fn repeat(bot: &Bot, subject: Subject, interval: Duration) {
-    // The first turn does the same, should this fail.
-    _ = sweeps::watch(&bot.db, subject).await;
-    let (mut pause, mut last_problem) = (FIRST_AFTER.min(interval), None);
+async fn sweep_forever(bot: &Bot, subject: Subject, interval: Duration) {
+    // If this fails, the first turn does the same.
+    _ = sweeps::start_watching(&bot.db, subject).await;
+    let mut pause = FIRST_SWEEP_AFTER.min(interval);
+    let mut last_error = None;
     loop {
         tokio::time::sleep(pause).await;
-        let problem = turn(bot, subject, pause * 9 / 10)
-            .await
-            .err()
-            .map(|error| format!("{error:#}"));
-        if let Some(error) = problem.as_ref().filter(|_| problem != last_problem) {
-            tracing::warn!(
-                error,
-                ?subject,
-                "the sweep failed; the next one covers its time too"
-            );
+        // The margin keeps a timer that fires a little early from missing its own turn.
+        let min_gap = pause * 9 / 10;
+        match take_turn(bot, subject, min_gap).await {
+            Ok(()) => last_error = None,
+            Err(error) => {
+                let error = format!("{error:#}");
+                // A lasting fault is logged once, and not at every turn.
+                if last_error.as_ref() != Some(&error) {
+                    tracing::warn!(
+                        error,
+                        ?subject,
+                        "the sweep failed; the next one covers its time too"
+                    );
+                }
+                last_error = Some(error);
+            }
         }
-        (pause, last_problem) = (interval, problem);
+        pause = interval;
     }
 }
 
-async fn turn(bot: &Bot, subject: Subject, since_last: Duration) -> Result<()> {
-    let began = Utc::now();
-    let Some(covered) = sweeps::take_turn(&bot.db, subject, since_last).await? else {
+/// Sweeps, unless a replica began to do so less than `min_gap` ago.
+async fn take_turn(bot: &Bot, subject: Subject, min_gap: Duration) -> Result<()> {
+    let started_at = Utc::now();
+    let Some(covered_until) = sweeps::take_turn(&bot.db, subject, min_gap).await? else {
         return Ok(());
     };
+    let since = covered_until - OVERLAP;
     match subject {
-        Subject::Deliveries => redeliver::failed_since(bot, covered - OVERLAP).await?,
+        Subject::Deliveries => redeliver::failed_since(bot, since).await?,
         Subject::Builds { repository } => {
             let Some(context) = Context::new(bot, repository).await? else {
                 return Ok(());
             };
-            // None depends on another's success: commands are followed up without credentials, too.
-            let outcomes = [
-                new_builds(&context, covered - OVERLAP).await,
-                silent_builds(&context).await,
-                unanswered_commands(&context).await,
-            ];
-            if let Err(error) = record_build::learn_visibility(&context).await {
-                tracing::info!(%error, "the repository's visibility is still unknown");
-            }
-            outcomes.into_iter().collect::<Result<()>>()?;
+            sweep_builds(&context, since).await?;
         }
     }
-    sweeps::cover(&bot.db, subject, began).await
+    sweeps::mark_covered(&bot.db, subject, started_at).await
 }
 
-async fn new_builds(context: &Context<'_>, since: DateTime<Utc>) -> Result<()> {
-    let project = context
-        .settings
-        .cloud_build_project
-        .as_deref()
-        .unwrap_or_default();
-    let mut outcome = Ok(());
-    for location in context
-        .history()
-        .locations(&context.settings.builds.locations)
-        .await?
-    {
-        let mut pages = Pages::new(&context.bot.cloud_build, project, &location, since);
-        let listed = async {
-            while let Some(page) = pages.next().await? {
-                for build in &page {
-                    discover::take(context, build).await?;
-                }
-            }
-            anyhow::Ok(())
-        };
-        outcome = outcome.and(listed.await);
+/// Every part runs even if another fails. For example, following commands up needs no credentials.
+async fn sweep_builds(context: &Context<'_>, since: DateTime<Utc>) -> Result<()> {
+    let mut results = Vec::new();
+    for source in context.history().sources(context.settings).await? {
+        results.push(record_new_builds(context, &source, since).await);
     }
-    outcome
+    results.push(refresh_silent_builds(context).await);
+    results.push(follow_up_commands(context).await);
+    if let Err(error) = record_build::learn_visibility(context).await {
+        tracing::info!(%error, "the repository's visibility is still unknown");
+    }
+    for result in results {
+        result?;
+    }
+    Ok(())
 }
 
-async fn silent_builds(context: &Context<'_>) -> Result<()> {
-    let silence = FIRST_AFTER.min(context.settings.builds.sweep_interval());
-    for build in store::builds::silent::<Build>(context.db, context.repository.id, silence).await? {
-        match context.bot.cloud_build.build(build.reference()).await {
-            Err(cloud_build::Error::NotFound { .. }) => {}
-            now => discover::take(context, &now?).await?,
+async fn record_new_builds(
+    context: &Context<'_>,
+    source: &BuildSource,
+    since: DateTime<Utc>,
+) -> Result<()> {
+    let mut pages = context.bot.providers.list(source, since);
+    while let Some(page) = pages.next().await? {
+        for build in &page {
+            discover::record(context, build).await?;
         }
     }
     Ok(())
 }
 
-async fn unanswered_commands(context: &Context<'_>) -> Result<()> {
-    for request in
-        commands::build_requests_to_follow_up(context.db, context.repository.id, PATIENCE).await?
-    {
-        let commands::BuildRequest {
-            id,
-            pull_request,
-            commit,
-            author,
-            unanswered,
-        } = request;
-        if unanswered {
-            context
-                .enqueue(
-                    pull_request,
-                    Work::ReportMissingBuild {
-                        pull_request,
-                        commit,
-                        author,
-                    },
-                    None,
-                )
-                .await?;
+async fn refresh_silent_builds(context: &Context<'_>) -> Result<()> {
+    let silence = SILENCE.min(context.settings.builds.sweep_interval());
+    for build in store::builds::silent(context.db, context.repository.id, silence).await? {
+        match context.bot.providers.refresh(&build).await {
+            Ok(current) => discover::record(context, &current).await?,
+            Err(providers::Error::NotFound { .. }) => {}
+            Err(error) => return Err(error.into()),
         }
-        commands::mark_followed_up(context.db, id).await?;
+    }
+    Ok(())
+}
+
+/// Reports each `/gcbrun` that no build followed.
+async fn follow_up_commands(context: &Context<'_>) -> Result<()> {
+    let (db, repository) = (context.db, context.repository.id);
+    for request in commands::build_requests_to_follow_up(db, repository, MAX_START_DELAY).await? {
+        if request.unanswered {
+            let work = Work::ReportMissingBuild {
+                pull_request: request.pull_request,
+                commit: request.commit,
+                author: request.author,
+            };
+            context.enqueue(request.pull_request, work, None).await?;
+        }
+        commands::mark_followed_up(db, request.id).await?;
     }
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! Made-up history, for the demo, the dashboard's tests and its benchmark. All of it is in
-//! repositories of the owner `made-up`, so every page says what it is.
-#![allow(dead_code, reason = "each user takes only a part")]
+//! repositories of the owner `made-up`, so that no page can be mistaken for real data.
+#![allow(dead_code, reason = "each binary that includes this uses only a part")]
 
 use super::harness::Database;
 
-/// Has most of the builds.
+/// The repository with most of the builds.
 pub const BUSY: &str = "made-up/beacon-operator";
 pub const QUIET: &str = "made-up/tide-scheduler";
 pub const PRIVATE: &str = "made-up/harbour-billing";

@@ -1,14 +1,21 @@
-//! What each release stored opens, whole, in this one. `tests/releases` has a dump from each.
+//! Whatever a release stored opens, whole, in this version. `tests/releases` has a database dump
+//! from each release.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use regex::Regex;
+use serde_json::{Value, json};
 
 use super::harness::{Database, Postgres, RBAC, Scene, Setup};
 use crate::sim::{Change, Fault};
 use crate::support::project_path;
+
+/// One job of each kind, as release 0.1.0 wrote them.
+const FIRST_RELEASE_JOBS: &str = include_str!("upgrade/jobs.json");
+/// The columns `data` and `images` of unusual builds, as release 0.1.0 wrote them.
+const FIRST_RELEASE_BUILDS: &str = include_str!("upgrade/builds.json");
 
 fn scene() -> Scene {
     let config = "[retention]\npayload_days = 65535\nlog_days = 65535".to_owned();
@@ -21,7 +28,17 @@ fn scene() -> Scene {
     .start()
 }
 
-fn run(program: &str, args: &[&str], database: &Database, file: &Path) {
+/// A scene whose service is stopped, and whose GitHub has the pull request that the dumps have.
+fn stopped_scene() -> Scene {
+    let mut scene = scene();
+    scene.service.kill();
+    scene
+        .sim
+        .intercept(|| scene.repo.open_pull("author", Change::none()));
+    scene
+}
+
+fn run_postgres_tool(program: &str, args: &[&str], database: &Database, file: &Path) {
     let mut command = Command::new(Postgres::program(program));
     let output = command
         .args(args)
@@ -36,48 +53,56 @@ fn run(program: &str, args: &[&str], database: &Database, file: &Path) {
     );
 }
 
+fn restore(dump: &Path) -> Database {
+    let database = Postgres::shared().new_database();
+    let args = ["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"];
+    run_postgres_tool("psql", &args, &database, dump);
+    database
+}
+
+fn restore_first_release() -> Database {
+    restore(&project_path("tests/releases/0.1.0.sql"))
+}
+
+fn dumps() -> Vec<PathBuf> {
+    let mut dumps = Vec::new();
+    for entry in std::fs::read_dir(project_path("tests/releases")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.extension().is_some_and(|extension| extension == "sql") {
+            dumps.push(path);
+        }
+    }
+    assert!(!dumps.is_empty());
+    dumps
+}
+
+/// Starts the service on `database` with its jobs put off, and with GitHub and Google down. Then
+/// only a migration can change what is stored.
+fn migrate_only(scene: &mut Scene, database: &Database) {
+    reschedule_jobs(database, "now() + interval '1 hour'");
+    scene.sim.fail(".", usize::MAX, Fault::Down);
+    scene.service.use_database(database.clone());
+    scene.service.restart();
+}
+
 #[test]
 fn each_releases_database_opens_whole() {
-    let dumps: Vec<_> = std::fs::read_dir(project_path("tests/releases"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == "sql"))
-        .collect();
-    assert!(!dumps.is_empty());
-    for dump in dumps {
-        let mut scene = scene();
-        scene.service.kill();
-        scene
-            .sim
-            .intercept(|| scene.repo.open_pull("author", Change::none()));
-        let database = Postgres::shared().new_database();
-        run(
-            "psql",
-            &["--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"],
-            &database,
-            &dump,
-        );
-        let tables = keep_copy(&database);
+    for dump in dumps() {
+        let mut scene = stopped_scene();
+        let database = restore(&dump);
+        let tables = copy_tables(&database);
         assert!(
             database.count("graphile_worker.jobs where attempts > 0") > 0,
             "the dump has a waiting job"
         );
 
-        // With the jobs put off and GitHub and Google away, only a migration can change what is stored.
-        reschedule_jobs(&database, "now() + interval '1 hour'");
-        scene.sim.fail(".", usize::MAX, Fault::Down);
-        scene.service.use_database(database.clone());
-        scene.service.restart();
+        migrate_only(&mut scene, &database);
         for table in tables {
             let lost = format!(
                 "select * from released.{table} old where not exists (
                      select from {table} new where to_jsonb(new) @> to_jsonb(old))"
             );
-            assert_eq!(
-                database.rows(&lost),
-                Vec::<serde_json::Value>::new(),
-                "in {table}"
-            );
+            assert_eq!(database.rows(&lost), Vec::<Value>::new(), "in {table}");
         }
         let pages = visit_every_page(&scene);
         assert!(pages.contains("beacons/status") && pages.contains("TestBeacon"));
@@ -85,6 +110,60 @@ fn each_releases_database_opens_whole() {
         scene.sim.heal();
         reschedule_jobs(&database, "now()");
         scene.settle();
+        assert_eq!(database.count("deliveries where processed_at is null"), 0);
+    }
+}
+
+#[test]
+fn each_kind_of_job_that_the_first_release_left_waiting_runs() {
+    let mut scene = stopped_scene();
+    let database = restore_first_release();
+    let works: Vec<Value> = serde_json::from_str(FIRST_RELEASE_JOBS).unwrap();
+    for work in works {
+        let task = match work["kind"].as_str().unwrap() {
+            "check_pull_request" | "check_branch" | "explain_build" => "check",
+            _ => "talk",
+        };
+        let job = json!({"repository": 1, "lane": 1, "delivery": null, "work": work});
+        database.execute(&format!(
+            "select graphile_worker.add_job('{task}', '{job}', '{task}:1:1')"
+        ));
+    }
+    scene.service.use_database(database.clone());
+    scene.service.restart();
+
+    // A job whose JSON cannot be read fails and stays in the queue, and then this times out.
+    scene.settle();
+    let build = scene.service.get("/api/v1/builds/found-by-a-sweep").json();
+    assert_eq!(build["provider"], "cloud-build");
+    assert_eq!(build["status"], "SUCCESS");
+    assert_eq!(build["pull_request"], 1);
+    assert_eq!(build["images"], json!(["registry.example/operator:2.0.0"]));
+}
+
+#[test]
+fn a_converted_build_equals_one_that_is_freshly_recorded() {
+    let converted = restore_first_release();
+    converted.execute(&format!(
+        "insert into builds (id, repository_id, status, progress, images, created_at, data)
+         select data ->> 'id', 1, data ->> 'status', 5, images, now(), data
+         from jsonb_to_recordset($json${FIRST_RELEASE_BUILDS}$json$) as given (images text[], data jsonb)"
+    ));
+    // The release stored a subset of Cloud Build's JSON, so it can be sent again as a message.
+    let messages = converted.rows("select data from builds");
+    migrate_only(&mut stopped_scene(), &converted);
+
+    let fresh = Scene::start();
+    for message in &messages {
+        fresh.sim.deliver(&fresh.sim.pubsub(&message["data"]));
+    }
+    let recorded = fresh.service.database();
+    fresh.sim.wait_for("the builds to be recorded", || {
+        (recorded.count("builds") == converted.count("builds")).then_some(())
+    });
+    let query = "select provider, details from builds order by id";
+    for (converted, recorded) in converted.rows(query).iter().zip(recorded.rows(query)) {
+        assert_eq!(*converted, recorded);
     }
 }
 
@@ -95,8 +174,9 @@ fn reschedule_jobs(database: &Database, time: &str) {
     ));
 }
 
-/// Copies the history into the schema `released`, and gives its tables' names.
-fn keep_copy(database: &Database) -> Vec<String> {
+/// Copies the tables into the schema `released`, and returns their names. `sweeps` is left out,
+/// because starting the service changes it.
+fn copy_tables(database: &Database) -> Vec<String> {
     let tables = database.rows(
         "select tablename from pg_tables where schemaname = 'public' and tablename <> 'sweeps'",
     );
@@ -111,17 +191,20 @@ fn keep_copy(database: &Database) -> Vec<String> {
     names
 }
 
-/// Follows the links from `/`, and gives the text of all the pages.
+/// Follows the links from `/`, and returns the text of all the pages.
 fn visit_every_page(scene: &Scene) -> String {
     let link = Regex::new(r#"href="(/(?:builds|repos)[^"?#]*)"#).unwrap();
-    let (mut waiting, mut seen, mut text) = (vec!["/".to_owned()], BTreeSet::new(), String::new());
+    let mut waiting = vec!["/".to_owned()];
+    let mut seen = BTreeSet::new();
+    let mut text = String::new();
     while let Some(path) = waiting.pop() {
         let page = scene.service.get(&path);
         assert_eq!(page.status, 200, "{path}");
-        let links = link
-            .captures_iter(&page.body)
-            .map(|found| found[1].to_owned());
-        waiting.extend(links.filter(|path| seen.insert(path.clone())));
+        for found in link.captures_iter(&page.body) {
+            if seen.insert(found[1].to_owned()) {
+                waiting.push(found[1].to_owned());
+            }
+        }
         text += &page.body;
     }
     text
@@ -160,5 +243,5 @@ fn record_this_release() {
         !dump.exists(),
         "a release's dump never changes; raise the version first"
     );
-    run("pg_dump", &["--no-owner"], &database, &dump);
+    run_postgres_tool("pg_dump", &["--no-owner"], &database, &dump);
 }

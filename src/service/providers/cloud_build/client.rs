@@ -1,6 +1,5 @@
-//! Calls to Google. None is repeated here: starting a build has no idempotency key.
+//! HTTP calls to Google, with credentials.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use google_cloud_auth::credentials::{AccessTokenCredentials, Builder};
@@ -11,53 +10,20 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::Settings;
-use super::build::GLOBAL;
+use crate::service::model::{BuildSource, GLOBAL_LOCATION};
+use crate::service::providers::error::{Error, Result};
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+const VENDOR: &str = "Google";
+const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("Google found nothing at {call}")]
-    NotFound { call: String },
-    /// Asking again would get the same answer.
-    #[error("Google refused {call} with {status}: {message}")]
-    Refused {
-        call: String,
-        status: u16,
-        message: String,
-    },
-    /// Worth another try. A write may have taken effect all the same.
-    #[error("Google failed on {call}: {message}")]
-    Transient { call: String, message: String },
-    /// Nothing was sent.
-    #[error(
-        "no Google credentials ({0}): set up Application Default Credentials or cloud_build.access_token"
-    )]
-    Credentials(String),
-}
-
-impl Error {
-    pub fn is_permanent(&self) -> bool {
-        matches!(self, Self::NotFound { .. } | Self::Refused { .. })
-    }
-
-    pub(super) fn transient(call: &str, cause: impl Into<anyhow::Error>) -> Self {
-        Self::Transient {
-            call: call.to_owned(),
-            message: format!("{:#}", cause.into()),
-        }
-    }
-}
-
-#[derive(Clone)]
 pub struct CloudBuild {
-    pub(super) settings: Arc<Settings>,
+    pub(super) settings: Settings,
     pub(super) http: reqwest::Client,
-    credentials: Arc<OnceCell<AccessTokenCredentials>>,
+    credentials: OnceCell<AccessTokenCredentials>,
 }
 
 impl CloudBuild {
-    /// Looks for credentials only at the first call: reporting results needs none.
+    /// Credentials are looked for at the first call, since commenting on results needs none.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let http = reqwest::Client::builder()
             .user_agent(concat!("bowsprit/", env!("CARGO_PKG_VERSION")))
@@ -65,102 +31,112 @@ impl CloudBuild {
             .timeout(Duration::from_secs(20))
             .build()?;
         Ok(Self {
-            settings: Arc::new(settings.clone()),
+            settings: settings.clone(),
             http,
-            credentials: Arc::default(),
+            credentials: OnceCell::new(),
         })
     }
 
-    /// The address of `rest` in a project. A path without a location means the global one.
-    pub(super) fn url(&self, project: &str, location: &str, rest: &[&str]) -> Url {
-        let region: &[&str] = if location == GLOBAL {
-            &[]
-        } else {
-            &["locations", location]
-        };
-        join(
-            &self.settings.api_url,
-            &[&["v1", "projects", project], region, rest].concat(),
-        )
+    /// The URL of `path` in the source's project and location.
+    pub(super) fn url(&self, source: &BuildSource, path: &[&str]) -> Url {
+        let mut segments = vec!["v1", "projects", &source.project];
+        if source.location != GLOBAL_LOCATION {
+            segments.extend(["locations", &source.location]);
+        }
+        segments.extend(path);
+        join(&self.settings.api_url, &segments)
     }
 
-    async fn token(&self) -> Result<Option<String>> {
-        if let Some(token) = self
-            .settings
-            .access_token
-            .as_ref()
-            .filter(|token| !token.is_empty())
-        {
-            return Ok(Some(token.expose().trim().to_owned()));
-        }
-        // The machine's own credentials are for Google's eyes alone.
-        if !self
-            .settings
-            .api_url
-            .host_str()
-            .is_some_and(|host| host.ends_with(".googleapis.com"))
-        {
-            return Ok(None);
-        }
-        let find = async {
-            let build = || async { Builder::default().build_access_token_credentials() };
-            anyhow::Ok(Some(
-                self.credentials
-                    .get_or_try_init(build)
-                    .await?
-                    .access_token()
-                    .await?
-                    .token,
-            ))
-        };
-        let found = tokio::time::timeout(Duration::from_secs(10), find).await;
-        found
-            .unwrap_or_else(|late| Err(late.into()))
-            .map_err(|error| Error::Credentials(format!("{error:#}")))
-    }
-
+    /// Sends `request`, and turns any status but success into an error.
     pub(super) async fn send(&self, mut request: RequestBuilder) -> Result<Response> {
         if let Some(token) = self.token().await? {
             request = request.bearer_auth(token);
         }
-        let response = request
-            .send()
-            .await
-            .map_err(|error| Error::transient("a call", error))?;
-        if response.status().is_success() {
-            return Ok(response);
+        match request.send().await {
+            Ok(response) if response.status().is_success() => Ok(response),
+            Ok(response) => Err(error_of(response).await),
+            Err(error) => Err(transient("a call", error)),
         }
-        let (call, status) = (response.url().path().to_owned(), response.status().as_u16());
-        let body: Value = response.json().await.unwrap_or_default();
-        let message = body["error"]["message"]
-            .as_str()
-            .unwrap_or("no reason given")
-            .to_owned();
-        Err(match status {
-            404 => Error::NotFound { call },
-            408 | 429 | 500.. => Error::Transient {
-                call,
-                message: format!("{status}: {message}"),
-            },
-            _ => Error::Refused {
-                call,
-                status,
-                message,
-            },
-        })
     }
 
+    /// Sends `request`, and reads the reply as JSON.
     pub(super) async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
         let response = self.send(request).await?;
         let path = response.url().path().to_owned();
         response
             .json()
             .await
-            .map_err(|error| Error::transient(&path, error))
+            .map_err(|error| transient(&path, error))
+    }
+
+    async fn token(&self) -> Result<Option<String>> {
+        if let Some(token) = &self.settings.access_token
+            && !token.is_empty()
+        {
+            return Ok(Some(token.expose().trim().to_owned()));
+        }
+        // The machine's own credentials must go to nobody but Google.
+        let host = self.settings.api_url.host_str().unwrap_or_default();
+        if !host.ends_with(".googleapis.com") {
+            return Ok(None);
+        }
+        match self.default_token().await {
+            Ok(token) => Ok(Some(token)),
+            Err(error) => Err(Error::NoCredentials {
+                vendor: VENDOR,
+                cause: format!("{error:#}"),
+                cure: "set up Application Default Credentials or cloud_build.access_token",
+            }),
+        }
+    }
+
+    /// A token from Application Default Credentials.
+    async fn default_token(&self) -> anyhow::Result<String> {
+        let load = || async { Builder::default().build_access_token_credentials() };
+        let fetch = async {
+            let credentials = self.credentials.get_or_try_init(load).await?;
+            Ok(credentials.access_token().await?.token)
+        };
+        tokio::time::timeout(CREDENTIALS_TIMEOUT, fetch).await?
     }
 }
 
-/// Appends escaped segments to a base address.
+async fn error_of(response: Response) -> Error {
+    let call = response.url().path().to_owned();
+    let status = response.status().as_u16();
+    let body: Value = response.json().await.unwrap_or_default();
+    let message = body["error"]["message"]
+        .as_str()
+        .unwrap_or("no reason given");
+    match status {
+        404 => Error::NotFound {
+            vendor: VENDOR,
+            call,
+        },
+        408 | 429 | 500.. => Error::Transient {
+            vendor: VENDOR,
+            call,
+            message: format!("{status}: {message}"),
+        },
+        _ => Error::Refused {
+            vendor: VENDOR,
+            call,
+            status,
+            message: message.to_owned(),
+        },
+    }
+}
+
+pub(super) fn transient(call: &str, cause: reqwest::Error) -> Error {
+    Error::Transient {
+        vendor: VENDOR,
+        call: call.to_owned(),
+        // anyhow prints the whole chain of causes.
+        message: format!("{:#}", anyhow::Error::from(cause)),
+    }
+}
+
+/// Appends path segments to a URL, and escapes them.
 pub(super) fn join(base: &Url, segments: &[&str]) -> Url {
     let mut url = base.clone();
     if let Ok(mut path) = url.path_segments_mut() {

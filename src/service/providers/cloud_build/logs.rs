@@ -1,147 +1,18 @@
-//! A build's log, a line at a time, in bounded memory.
+//! Downloads a build's log from Cloud Storage or Cloud Logging, in bounded memory.
 
+use reqwest::StatusCode;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::client::join;
-use super::{Build, CloudBuild, Error, Result};
+use super::CloudBuild;
+use super::client::{join, transient};
+use super::log_lines::{self, LineSplitter, MAX_LINE_BYTES};
+use crate::service::model::Build;
+use crate::service::providers::adapter::{LogExtent, OnLine};
+use crate::service::providers::error::Result;
 
-/// The rest of a longer line is dropped.
-const MAX_LINE: usize = 8 * 1024;
 /// Cloud Logging allows a project only 60 list calls a minute.
 const MAX_LOGGING_PAGES: usize = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    Whole,
-    Partial,
-}
-
-impl CloudBuild {
-    /// Gives `line` each line in order, up to about `max_bytes`. Of a longer log it reads the end,
-    /// where failures are. Lines start with `Step #N - "id": ` wherever the log is kept.
-    pub async fn read_log(
-        &self,
-        build: &Build,
-        max_bytes: usize,
-        mut line: impl FnMut(&str) + Send,
-    ) -> Result<Extent> {
-        match build.log_object() {
-            Some((bucket, object)) => {
-                self.read_stored(bucket, &object, max_bytes, &mut line)
-                    .await
-            }
-            None => self.read_logged(build, max_bytes, &mut line).await,
-        }
-    }
-
-    async fn read_stored(
-        &self,
-        bucket: &str,
-        object: &str,
-        max_bytes: usize,
-        line: &mut (impl FnMut(&str) + Send),
-    ) -> Result<Extent> {
-        let segments: Vec<_> = std::iter::once(bucket).chain(object.split('/')).collect();
-        let url = join(&self.settings.storage_url, &segments);
-        let mut response = self.send(self.http.get(url.clone())).await?;
-        let mut extent = Extent::Whole;
-        if response
-            .content_length()
-            .is_some_and(|length| length > max_bytes as u64)
-        {
-            response = self
-                .send(
-                    self.http
-                        .get(url)
-                        .header("range", format!("bytes=-{max_bytes}")),
-                )
-                .await?;
-            extent = Extent::Partial;
-        }
-        // A range starts in the middle of a line, and half a credential would escape masking.
-        let mut lines = Lines {
-            skip_first: response.status() == 206,
-            pending: Vec::new(),
-        };
-        let mut left = max_bytes;
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(|error| Error::transient(object, error))?
-        {
-            lines.feed(&chunk[..chunk.len().min(left)], line);
-            let Some(rest) = left.checked_sub(chunk.len()) else {
-                return Ok(Extent::Partial);
-            };
-            left = rest;
-        }
-        if !lines.pending.is_empty() {
-            lines.feed(b"\n", line);
-        }
-        Ok(extent)
-    }
-
-    async fn read_logged(
-        &self,
-        build: &Build,
-        max_bytes: usize,
-        line: &mut (impl FnMut(&str) + Send),
-    ) -> Result<Extent> {
-        let mut filter = format!(
-            "resource.type=\"build\" AND resource.labels.build_id={}",
-            json!(build.id)
-        );
-        if let Some(created) = build.create_time {
-            filter += &format!(" AND timestamp>=\"{}\"", created.format("%FT%TZ"));
-        }
-        let mut query = json!({
-            "resourceNames": [format!("projects/{}", build.project_id)],
-            "filter": filter, "orderBy": "timestamp desc", "pageSize": 1000,
-        });
-        let url = join(&self.settings.logging_url, &["v2", "entries:list"]);
-        let (mut entries, mut bytes, mut extent) = (Vec::new(), 0, Extent::Partial);
-        for _ in 0..MAX_LOGGING_PAGES {
-            let page: EntryPage = self.json(self.http.post(url.clone()).json(&query)).await?;
-            for entry in page.entries {
-                bytes += entry.text_payload.len();
-                if bytes <= max_bytes {
-                    entries.push(entry);
-                }
-            }
-            if bytes > max_bytes {
-                break;
-            }
-            if page.next_page_token.is_empty() {
-                extent = Extent::Whole;
-                break;
-            }
-            query["pageToken"] = page.next_page_token.into();
-        }
-        entries.iter().rev().for_each(|entry| entry.emit(line));
-        Ok(extent)
-    }
-}
-
-struct Lines {
-    skip_first: bool,
-    pending: Vec<u8>,
-}
-
-impl Lines {
-    fn feed(&mut self, chunk: &[u8], line: &mut impl FnMut(&str)) {
-        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
-            self.pending
-                .extend(&piece[..piece.len().min(MAX_LINE - self.pending.len())]);
-            if piece.ends_with(b"\n") {
-                if !std::mem::take(&mut self.skip_first) {
-                    line(String::from_utf8_lossy(&self.pending).trim_end_matches(['\r', '\n']));
-                }
-                self.pending.clear();
-            }
-        }
-    }
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -160,39 +31,115 @@ struct Entry {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Labels {
+    /// Such as `Step #3 - "id"`, or a phase such as `MAIN`.
     build_step: String,
 }
 
-impl Entry {
-    fn emit(&self, line: &mut impl FnMut(&str)) {
-        let step = &self.labels.build_step;
-        for text in self.text_payload.lines() {
-            let text = &text[..text.floor_char_boundary(MAX_LINE)];
-            if step.starts_with("Step #") && !text.contains(step) {
-                line(&format!("{step}: {text}"));
-            } else {
-                line(text);
+impl CloudBuild {
+    /// `object` is `BUCKET/OBJECT`.
+    pub(super) async fn read_from_storage(
+        &self,
+        object: &str,
+        max_bytes: usize,
+        on_line: &mut OnLine<'_>,
+    ) -> Result<LogExtent> {
+        let segments: Vec<_> = object.split('/').collect();
+        let url = join(&self.settings.storage_url, &segments);
+        let mut response = self.send(self.http.get(url.clone())).await?;
+        let mut extent = LogExtent::Whole;
+        if response.content_length().unwrap_or(0) > max_bytes as u64 {
+            let last_bytes = format!("bytes=-{max_bytes}");
+            let request = self.http.get(url).header("range", last_bytes);
+            response = self.send(request).await?;
+            extent = LogExtent::Partial;
+        }
+
+        let mut splitter = LineSplitter::default();
+        if response.status() == StatusCode::PARTIAL_CONTENT {
+            // A range starts in the middle of a line, and half a credential would not be masked.
+            splitter.skip_first_line();
+        }
+        let mut on_text = |text: &str| pass_on(text, on_line);
+        let mut bytes_left = max_bytes;
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| transient(object, error))?
+        {
+            if chunk.len() > bytes_left {
+                splitter.feed(&chunk[..bytes_left], &mut on_text);
+                return Ok(LogExtent::Partial);
             }
+            splitter.feed(&chunk, &mut on_text);
+            bytes_left -= chunk.len();
+        }
+        splitter.finish(&mut on_text);
+        Ok(extent)
+    }
+
+    pub(super) async fn read_from_logging(
+        &self,
+        build: &Build,
+        max_bytes: usize,
+        on_line: &mut OnLine<'_>,
+    ) -> Result<LogExtent> {
+        let url = join(&self.settings.logging_url, &["v2", "entries:list"]);
+        let mut query = logging_query(build);
+        let mut newest_first = Vec::new();
+        let mut bytes = 0;
+        let mut extent = LogExtent::Partial;
+        'pages: for _ in 0..MAX_LOGGING_PAGES {
+            let page: EntryPage = self.json(self.http.post(url.clone()).json(&query)).await?;
+            for entry in page.entries {
+                bytes += entry.text_payload.len();
+                if bytes > max_bytes {
+                    break 'pages;
+                }
+                newest_first.push(entry);
+            }
+            if page.next_page_token.is_empty() {
+                extent = LogExtent::Whole;
+                break;
+            }
+            query["pageToken"] = page.next_page_token.into();
+        }
+        for entry in newest_first.iter().rev() {
+            pass_on_entry(entry, on_line);
+        }
+        Ok(extent)
+    }
+}
+
+/// Asks for the newest entries first, so that the limits cut off the start of the log.
+fn logging_query(build: &Build) -> Value {
+    let quoted_id = json!(build.external_id);
+    let mut filter = format!("resource.type=\"build\" AND resource.labels.build_id={quoted_id}");
+    if let Some(created_at) = build.created_at {
+        filter += &format!(" AND timestamp>=\"{}\"", created_at.format("%FT%TZ"));
+    }
+    json!({
+        "resourceNames": [format!("projects/{}", build.project)],
+        "filter": filter,
+        "orderBy": "timestamp desc",
+        "pageSize": 1000,
+    })
+}
+
+/// Some entries name their step only in a label. Those get the prefix that a log file would have.
+fn pass_on_entry(entry: &Entry, on_line: &mut OnLine<'_>) {
+    let step = &entry.labels.build_step;
+    for text in entry.text_payload.lines() {
+        let text = &text[..text.floor_char_boundary(MAX_LINE_BYTES)];
+        if step.starts_with("Step #") && !text.contains(step) {
+            pass_on(&format!("{step}: {text}"), on_line);
+        } else {
+            pass_on(text, on_line);
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn joins_chunks_and_caps_lines() {
-        let (mut lines, mut seen) = (
-            Lines {
-                skip_first: true,
-                pending: Vec::new(),
-            },
-            Vec::new(),
-        );
-        for chunk in ["half\non", "e\r\n", &"x".repeat(MAX_LINE * 2), "\n"] {
-            lines.feed(chunk.as_bytes(), &mut |line| seen.push(line.to_owned()));
-        }
-        assert_eq!(seen, ["one".to_owned(), "x".repeat(MAX_LINE)]);
+fn pass_on(text: &str, on_line: &mut OnLine<'_>) {
+    if let Some(line) = log_lines::parse(text) {
+        on_line(line);
     }
 }

@@ -1,16 +1,14 @@
-//! Cloud Build and its Pub/Sub pushes, behind our own types.
+//! The adapter for Google Cloud Build, and its Pub/Sub pushes.
 
-pub mod build;
-pub mod builds;
+mod adapter;
+mod build_json;
 mod client;
-pub mod logs;
+pub(super) mod log_lines;
+mod logs;
 pub mod push;
 pub mod push_auth;
 mod settings;
-mod status;
 pub mod triggers;
 
-pub use build::Build;
-pub use client::{CloudBuild, Error, Result};
+pub use client::CloudBuild;
 pub use settings::Settings;
-pub use status::Status;

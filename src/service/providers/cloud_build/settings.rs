@@ -15,7 +15,7 @@ pub struct Settings {
     pub api_url: Url,
     pub storage_url: Url,
     pub logging_url: Url,
-    /// In place of Application Default Credentials.
+    /// Used in place of Application Default Credentials.
     pub access_token: Option<Secret>,
 }
 

@@ -1,20 +1,20 @@
-//! Build triggers, of both repository generations.
-
-use std::collections::BTreeMap;
+//! How triggers are set up, which `doctor` compares with the config.
 
 use serde::Deserialize;
-use serde_json::json;
 
-use super::build::GLOBAL;
-use super::{Build, CloudBuild, Result};
+use super::CloudBuild;
+use crate::service::model::BuildSource;
+use crate::service::providers::error::Result;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Trigger {
+pub struct TriggerJson {
     pub id: String,
     pub name: String,
     pub disabled: bool,
+    /// Set in a first-generation trigger.
     github: Events,
+    /// Set in a second-generation trigger.
     repository_event_config: Events,
     approval_config: ApprovalConfig,
 }
@@ -22,18 +22,18 @@ pub struct Trigger {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Events {
-    /// The first generation names the repository with these two.
+    /// The first generation names the repository by `owner` and `name`.
     owner: String,
     name: String,
-    /// The second names a connection's link to it.
+    /// The second generation names a connection's link to the repository.
     repository: String,
     pull_request: Option<PullRequestFilter>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct PullRequestFilter {
-    pub comment_control: Option<String>,
+struct PullRequestFilter {
+    comment_control: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -42,89 +42,67 @@ struct ApprovalConfig {
     approval_required: bool,
 }
 
-impl Trigger {
-    /// `Some` for a pull-request trigger, which the API refuses to run.
-    pub fn pull_request(&self) -> Option<&PullRequestFilter> {
-        self.github
-            .pull_request
-            .as_ref()
-            .or(self.repository_event_config.pull_request.as_ref())
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct PageJson {
+    triggers: Vec<TriggerJson>,
+    next_page_token: String,
+}
+
+impl TriggerJson {
+    pub fn is_called(&self, name_or_id: &str) -> bool {
+        self.name == name_or_id || self.id == name_or_id
     }
 
-    /// Whether it may be for the repository `OWNER/NAME`. A link can have any name, but mostly has the repository's.
-    pub fn may_be_for(&self, repository: &str) -> bool {
-        let Events { owner, name, .. } = &self.github;
-        let short = repository
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase();
-        repository.eq_ignore_ascii_case(&format!("{owner}/{name}"))
-            || self
-                .repository_event_config
-                .repository
-                .to_lowercase()
-                .ends_with(&short)
+    /// Whether pull requests set it off. The API refuses to run such a trigger.
+    pub fn is_for_pull_requests(&self) -> bool {
+        self.pull_request_filter().is_some()
+    }
+
+    /// Whether a stranger's pull request is built only after a writer's `/gcbrun`.
+    pub fn has_comment_control(&self) -> bool {
+        let Some(filter) = self.pull_request_filter() else {
+            return false;
+        };
+        let control = filter.comment_control.as_deref();
+        control.is_some_and(|control| control != "COMMENTS_DISABLED")
     }
 
     pub fn needs_approval(&self) -> bool {
         self.approval_config.approval_required
     }
+
+    /// Whether it may be for the repository `OWNER/NAME`. For the second generation this is a
+    /// guess: a link can have any name, but it usually ends in the repository's.
+    pub fn may_be_for(&self, repository: &str) -> bool {
+        let Events { owner, name, .. } = &self.github;
+        if repository.eq_ignore_ascii_case(&format!("{owner}/{name}")) {
+            return true;
+        }
+        let short_name = repository.rsplit('/').next().unwrap_or_default();
+        let link = self.repository_event_config.repository.to_lowercase();
+        link.ends_with(&short_name.to_lowercase())
+    }
+
+    fn pull_request_filter(&self) -> Option<&PullRequestFilter> {
+        let first_generation = self.github.pull_request.as_ref();
+        first_generation.or(self.repository_event_config.pull_request.as_ref())
+    }
 }
 
 impl CloudBuild {
-    /// `trigger` is an id or a name.
-    pub async fn trigger(&self, project: &str, location: &str, trigger: &str) -> Result<Trigger> {
-        self.json(
-            self.http
-                .get(self.url(project, location, &["triggers", trigger])),
-        )
-        .await
-    }
-
-    pub async fn triggers(&self, project: &str, location: &str) -> Result<Vec<Trigger>> {
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        struct Page {
-            triggers: Vec<Trigger>,
-            next_page_token: String,
-        }
-        let url = self.url(project, location, &["triggers"]);
-        let mut page: Page = self.json(self.http.get(url.clone())).await?;
-        let mut triggers = page.triggers;
-        while !page.next_page_token.is_empty() {
-            page = self
-                .json(
-                    self.http
-                        .get(url.clone())
-                        .query(&[("pageToken", &page.next_page_token)]),
-                )
-                .await?;
+    pub async fn triggers(&self, source: &BuildSource) -> Result<Vec<TriggerJson>> {
+        let url = self.url(source, &["triggers"]);
+        let mut triggers = Vec::new();
+        let mut request = self.http.get(url.clone());
+        loop {
+            let page: PageJson = self.json(request).await?;
             triggers.extend(page.triggers);
+            if page.next_page_token.is_empty() {
+                return Ok(triggers);
+            }
+            let query = [("pageToken", page.next_page_token)];
+            request = self.http.get(url.clone()).query(&query);
         }
-        Ok(triggers)
-    }
-
-    /// Builds `commit`, and returns the new build if the reply names it.
-    pub async fn run_trigger(
-        &self,
-        project: &str,
-        location: &str,
-        trigger: &str,
-        commit: &str,
-        substitutions: &BTreeMap<String, String>,
-    ) -> Result<Option<Build>> {
-        let source = json!({"commitSha": commit, "substitutions": substitutions});
-        // The global path takes the source bare; the regional one takes it wrapped.
-        let body = if location == GLOBAL {
-            source
-        } else {
-            json!({"source": source})
-        };
-        self.start(
-            self.url(project, location, &["triggers", &format!("{trigger}:run")]),
-            body,
-        )
-        .await
     }
 }

@@ -1,4 +1,4 @@
-//! Failures that went away on a rerun of the same commit.
+//! Flakes: the failures that went away when the same commit was built again.
 
 use anyhow::Result;
 use chrono::NaiveDate;
@@ -7,96 +7,129 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use crate::service::model::ids::{BuildId, RepositoryId};
+use crate::service::store::failures::Kind;
 
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+/// What one flaky step or test has cost.
+#[derive(Serialize, ToSchema)]
 pub struct Cost {
-    /// `step` or `test`.
-    pub kind: String,
+    pub kind: Kind,
     pub name: String,
     /// The trigger of its latest failure.
     pub trigger: Option<String>,
     pub failures: i64,
     /// The failures after which the same commit passed.
     pub reruns: i64,
-    /// How long the builds ran that it spoiled.
+    /// The total running time of the builds in which it flaked.
     pub seconds_lost: i64,
 }
 
-/// The dearest `each` steps and as many tests, by the time or the reruns that they cost.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RankBy {
+    TimeLost,
+    Reruns,
+}
+
+/// The `limit_for_each` most costly steps, and then as many tests.
 pub async fn ranked(
     db: &PgPool,
     repository: RepositoryId,
     since: NaiveDate,
-    by_time: bool,
-    each: i64,
+    rank_by: RankBy,
+    limit_for_each: i64,
 ) -> Result<Vec<Cost>> {
-    Ok(sqlx::query_as(
-        "select *, (select trigger from builds where id = (
-                        select build_id from failures
-                        where (repository_id, kind, name) = ($1, ranked.kind, ranked.name)
-                        order by created_at desc limit 1))
-         from (select *, row_number() over (
+    let costs = sqlx::query_as!(
+        Cost,
+        r#"with sums as (
+               select kind, name, sum(failures) as failures, sum(flakes) as reruns,
+                      sum(seconds_lost)::bigint as seconds_lost
+               from failure_days where repository_id = $1 and day >= $2
+               group by kind, name having sum(flakes) > 0
+           ), ranked as (
+               select *, row_number() over (
                    partition by kind
                    order by case when $3 then seconds_lost else reruns end desc, seconds_lost desc, name) as place
-               from (select kind, name, sum(failures) as failures, sum(flakes) as reruns,
-                            sum(seconds_lost)::bigint as seconds_lost
-                     from failure_days where repository_id = $1 and day >= $2
-                     group by kind, name having sum(flakes) > 0) sums) ranked
-         where place <= $4 order by kind, place",
+               from sums
+           )
+           select kind as "kind!: _", name as "name!", failures as "failures!", reruns as "reruns!",
+                  seconds_lost as "seconds_lost!",
+                  (select trigger from builds where id = (
+                       select build_id from failures
+                       where (repository_id, kind, name) = ($1, ranked.kind, ranked.name)
+                       order by created_at desc limit 1)) as trigger
+           from ranked where place <= $4 order by kind, place"#,
+        repository.0,
+        since,
+        rank_by == RankBy::TimeLost,
+        limit_for_each,
     )
-    .bind(repository)
-    .bind(since)
-    .bind(by_time)
-    .bind(each)
     .fetch_all(db)
-    .await?)
+    .await?;
+    Ok(costs)
 }
 
-/// How many commits passed, once for each trigger, and how many of them needed a rerun.
-pub async fn passes(db: &PgPool, repository: RepositoryId, since: NaiveDate) -> Result<(i64, i64)> {
-    Ok(sqlx::query_as(
-        "select coalesce(sum(passes), 0), coalesce(sum(needed_rerun), 0) from pass_days
-         where repository_id = $1 and day >= $2",
+/// A commit counts once for each trigger that it passed.
+pub struct Passes {
+    pub commits: i64,
+    pub needed_rerun: i64,
+}
+
+pub async fn passes(db: &PgPool, repository: RepositoryId, since: NaiveDate) -> Result<Passes> {
+    let passes = sqlx::query_as!(
+        Passes,
+        r#"select coalesce(sum(passes), 0) as "commits!", coalesce(sum(needed_rerun), 0) as "needed_rerun!"
+           from pass_days where repository_id = $1 and day >= $2"#,
+        repository.0,
+        since,
     )
-    .bind(repository)
-    .bind(since)
     .fetch_one(db)
-    .await?)
+    .await?;
+    Ok(passes)
 }
 
 /// A step or a test that failed in a build.
-#[derive(Serialize, ToSchema, sqlx::FromRow)]
+#[derive(Serialize, ToSchema)]
 pub struct Failure {
     #[serde(skip)]
     pub build_id: BuildId,
-    /// `step` or `test`.
-    pub kind: String,
+    pub kind: Kind,
     pub name: String,
     /// The later build of the same commit in which it passed, which makes this failure a flake.
     pub passed_in: Option<BuildId>,
 }
 
 pub async fn failures(db: &PgPool, builds: &[BuildId]) -> Result<Vec<Failure>> {
-    Ok(sqlx::query_as(
-        "select build_id, kind, name, passed_in from failures where build_id = any($1) order by kind, name",
+    let failures = sqlx::query_as!(
+        Failure,
+        r#"select build_id, kind as "kind: _", name, passed_in as "passed_in: _"
+           from failures where build_id = any($1) order by kind, name"#,
+        builds as _,
     )
-    .bind(builds)
     .fetch_all(db)
-    .await?)
+    .await?;
+    Ok(failures)
 }
 
-/// How often each of a build's failures has been a flake since then, as its kind, name and count.
-pub async fn record(
+pub struct FlakeCount {
+    pub kind: Kind,
+    pub name: String,
+    pub flakes: i64,
+}
+
+/// How often each step and test that failed in `build` has flaked since that day.
+pub async fn flake_counts(
     db: &PgPool,
     build: &BuildId,
     since: NaiveDate,
-) -> Result<Vec<(String, String, i64)>> {
-    Ok(sqlx::query_as(
-        "select kind, name, sum(flakes) from failures join failure_days using (repository_id, kind, name)
-         where build_id = $1 and day >= $2 group by kind, name",
+) -> Result<Vec<FlakeCount>> {
+    let counts = sqlx::query_as!(
+        FlakeCount,
+        r#"select kind as "kind!: _", name as "name!", sum(flakes) as "flakes!"
+           from failures join failure_days using (repository_id, kind, name)
+           where build_id = $1 and day >= $2 group by kind, name"#,
+        build.0,
+        since,
     )
-    .bind(build)
-    .bind(since)
     .fetch_all(db)
-    .await?)
+    .await?;
+    Ok(counts)
 }

@@ -10,6 +10,7 @@
 //! - `order by id + 0` keeps Postgres from scanning the primary key in order, where the index on the
 //!   pull request finds the few rows sooner.
 
+pub mod build_list;
 pub mod builds;
 pub mod checks;
 pub mod commands;

@@ -7,6 +7,7 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::Page;
+use crate::service::model::State;
 use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
@@ -38,7 +39,8 @@ pub struct PullRequest {
     pub head_branch: String,
     pub base_branch: String,
     /// For each trigger, the status of its newest build of the head commit.
-    pub build_statuses: Vec<String>,
+    #[schema(value_type = Vec<String>)]
+    pub build_statuses: Vec<State>,
     pub updated_at: DateTime<Utc>,
 }
 

@@ -1,17 +1,17 @@
 //! One build: its steps, why it failed, and what it made.
 
-use anyhow::Context;
 use axum::Json;
 use chrono::{DateTime, Days, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Period, install};
+use crate::service::config::Config;
 use crate::service::failure::explanation::Explanation;
 use crate::service::failure::mask;
 use crate::service::model::ids::BuildId;
-use crate::service::providers::cloud_build;
-use crate::service::store::history::builds::{self, Build};
+use crate::service::model::{self, State};
+use crate::service::store::history::builds::{self, Build, Stored};
 use crate::service::store::history::flakes::{self, Failure};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::Id;
@@ -21,7 +21,7 @@ use crate::service::web::problem::{Problem, Result};
 pub struct BuildDetail {
     #[serde(flatten)]
     pub build: Build,
-    /// Cloud Build's own words on the status.
+    /// The provider's own remark on the status.
     pub status_detail: Option<String>,
     pub steps: Vec<Step>,
     /// What the log says of a failure: `log`, `causes` and `denials`. Null until it has been read.
@@ -34,9 +34,10 @@ pub struct BuildDetail {
     /// Null unless `dashboard.artifact_days` is set and the build made images.
     pub artifacts_expire_at: Option<DateTime<Utc>>,
     pub artifacts_expired: Option<bool>,
-    /// The build in Cloud Build's console.
+    /// The provider's page for the build.
     pub log_url: Option<String>,
     pub log_download_url: Option<String>,
+    /// The builds that this one started.
     pub children: Vec<Build>,
     /// The other builds of this commit, newest first.
     pub siblings: Vec<Build>,
@@ -45,7 +46,8 @@ pub struct BuildDetail {
 #[derive(Serialize, ToSchema)]
 pub struct Step {
     pub name: String,
-    pub status: String,
+    #[schema(value_type = String)]
+    pub status: State,
     /// Whether the build goes on if it fails.
     pub may_fail: bool,
     pub exit_code: Option<i32>,
@@ -53,11 +55,12 @@ pub struct Step {
     pub finished_at: Option<DateTime<Utc>>,
 }
 
+/// A step or a test that failed in this build.
 #[derive(Serialize, ToSchema)]
 pub struct Blamed {
     #[serde(flatten)]
     pub failure: Failure,
-    /// How often it failed and then passed on one commit in the last 28 days.
+    /// How often in the last 28 days it failed, and then passed on the same commit.
     pub recent_flakes: i64,
 }
 
@@ -70,102 +73,89 @@ pub async fn one(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Json<BuildDetail
 
 pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
     let (db, config) = (viewer.db(), &viewer.dashboard().config);
-    let stored = builds::find(db, &viewer.scope(None)?, id)
-        .await?
-        .ok_or_else(Problem::not_found)?;
-    let data: cloud_build::Build =
-        serde_json::from_value(stored.data).context("a stored build is unreadable")?;
-    let build = stored.build;
-
-    let mut siblings = match &build.commit {
-        Some(commit) => builds::of_commit(db, stored.repository_id, commit).await?,
-        None => Vec::new(),
+    let Some(stored) = builds::find(db, &viewer.scope(None)?, id).await? else {
+        return Err(Problem::not_found());
     };
-    siblings.retain(|sibling| sibling.id != *id);
-    let images: Vec<String> = data.images().into_iter().map(str::to_owned).collect();
-    let kept_days = config
-        .dashboard
-        .artifact_days
-        .filter(|_| !images.is_empty());
-    let expiry = kept_days
-        .zip(build.finished_at)
-        .and_then(|(days, at)| at.checked_add_days(Days::new(days.into())));
-    let install = match data.status {
-        cloud_build::Status::Success => {
-            let remote = config.github.web_link(&format!("{}.git", build.repository));
-            install::commands(
-                stored.comment.as_deref(),
-                &remote,
-                build.pull_request,
-                &images,
-            )
-        }
-        _ => Vec::new(),
-    };
-    let details = [
-        data.status_detail.clone(),
-        data.failure_info.as_ref().map(|info| info.detail.clone()),
-    ];
+    let mut siblings = Vec::new();
+    if let Some(commit) = &stored.build.commit {
+        siblings = builds::of_commit(db, stored.repository_id, commit).await?;
+        siblings.retain(|sibling| sibling.id != *id);
+    }
+    let mut failures = Vec::new();
+    if stored.build.status.is_failure() {
+        failures = load_failures(viewer, id).await?;
+    }
+    let install = install_commands(&stored, config);
+    let artifacts_expire_at = artifact_expiry(&stored, config);
+    let details = stored.details;
     Ok(BuildDetail {
-        status_detail: details
-            .into_iter()
-            .flatten()
-            .find(|detail| !detail.is_empty())
-            .as_deref()
-            .map(mask),
-        steps: data.steps.iter().map(Step::new).collect(),
-        explanation: stored
-            .explanation
-            .and_then(|json| serde_json::from_value(json).ok()),
-        failures: if data.status.is_failure() {
-            blamed(viewer, id).await?
-        } else {
-            Vec::new()
-        },
-        images,
+        status_detail: status_detail(&details),
+        steps: details.steps.iter().map(Step::new).collect(),
+        explanation: stored.explanation,
+        failures,
+        images: details.images,
         install,
-        artifacts_expire_at: expiry,
-        artifacts_expired: expiry.map(|at| at <= Utc::now()),
-        log_url: data
-            .log_url
-            .clone()
-            .filter(|url| url.starts_with("https://")),
-        log_download_url: data
-            .log_object()
-            .map(|(bucket, object)| format!("https://storage.googleapis.com/{bucket}/{object}")),
+        artifacts_expire_at,
+        artifacts_expired: artifacts_expire_at.map(|time| time <= Utc::now()),
+        // The URL becomes a link, so it must not have a scheme such as `javascript:`.
+        log_url: details.log_url.filter(|url| url.starts_with("https://")),
+        log_download_url: details.log_download_url,
         children: builds::children(db, stored.repository_id, id).await?,
         siblings,
-        build,
+        build: stored.build,
     })
 }
 
-async fn blamed(viewer: &Viewer, id: &BuildId) -> Result<Vec<Blamed>> {
-    let record = flakes::record(viewer.db(), id, Period::default().first_day()?).await?;
-    let with_record = |failure: Failure| {
-        let own = record
+fn status_detail(build: &model::Build) -> Option<String> {
+    match &build.state_detail {
+        Some(detail) if !detail.is_empty() => Some(mask(detail)),
+        _ => build.failure_detail.as_deref().map(mask),
+    }
+}
+
+fn install_commands(stored: &Stored, config: &Config) -> Vec<String> {
+    let build = &stored.build;
+    if build.status != State::Passed {
+        return Vec::new();
+    }
+    let remote = config.github.web_link(&format!("{}.git", build.repository));
+    let comment = stored.comment.as_deref();
+    install::commands(comment, &remote, build.pull_request, &stored.details.images)
+}
+
+fn artifact_expiry(stored: &Stored, config: &Config) -> Option<DateTime<Utc>> {
+    if stored.details.images.is_empty() {
+        return None;
+    }
+    let days = Days::new(config.dashboard.artifact_days?.into());
+    stored.build.finished_at?.checked_add_days(days)
+}
+
+async fn load_failures(viewer: &Viewer, id: &BuildId) -> Result<Vec<Blamed>> {
+    let since = Period::default().first_day()?;
+    let counts = flakes::flake_counts(viewer.db(), id, since).await?;
+    let mut blamed = Vec::new();
+    for failure in flakes::failures(viewer.db(), std::slice::from_ref(id)).await? {
+        let count = counts
             .iter()
-            .find(|(kind, name, _)| *kind == failure.kind && *name == failure.name);
-        Blamed {
-            recent_flakes: own.map_or(0, |(.., count)| *count),
+            .find(|count| count.kind == failure.kind && count.name == failure.name);
+        blamed.push(Blamed {
+            recent_flakes: count.map_or(0, |count| count.flakes),
             failure,
-        }
-    };
-    Ok(flakes::failures(viewer.db(), std::slice::from_ref(id))
-        .await?
-        .into_iter()
-        .map(with_record)
-        .collect())
+        });
+    }
+    Ok(blamed)
 }
 
 impl Step {
-    fn new(step: &cloud_build::build::Step) -> Self {
+    fn new(step: &model::Step) -> Self {
         Self {
             name: step.label().to_owned(),
-            status: step.status.to_string(),
-            may_fail: step.may_fail(),
+            status: step.state.clone(),
+            may_fail: step.may_fail,
             exit_code: step.exit_code,
-            started_at: step.timing.as_ref().and_then(|timing| timing.start_time),
-            finished_at: step.timing.as_ref().and_then(|timing| timing.end_time),
+            started_at: step.started_at,
+            finished_at: step.finished_at,
         }
     }
 }

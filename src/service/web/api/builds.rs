@@ -6,27 +6,43 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::paging::Paging;
+use crate::service::model::State;
 use crate::service::model::ids::{BuildId, PullRequestNumber};
-use crate::service::store::history::builds::{self, Build, Filter};
+use crate::service::store::history::build_list::{self, Filter, Position};
+use crate::service::store::history::builds::Build;
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::Params;
 use crate::service::web::problem::{Problem, Result};
 
-/// The groups that `status` takes, with Cloud Build's names for their members.
-pub const STATUS_GROUPS: [(&str, &[&str]); 4] = [
-    ("passed", &["SUCCESS"]),
-    (
-        "failed",
-        &["FAILURE", "TIMEOUT", "INTERNAL_ERROR", "EXPIRED"],
-    ),
-    ("running", &["WORKING", "QUEUED", "PENDING"]),
-    ("cancelled", &["CANCELLED"]),
+/// A word that `status` takes for several statuses at once.
+pub struct StatusGroup {
+    pub name: &'static str,
+    members: &'static [State],
+}
+
+pub static STATUS_GROUPS: [StatusGroup; 4] = [
+    StatusGroup {
+        name: "passed",
+        members: &[State::Passed],
+    },
+    StatusGroup {
+        name: "failed",
+        members: &State::FAILURES,
+    },
+    StatusGroup {
+        name: "running",
+        members: &[State::Running, State::Queued, State::AwaitingApproval],
+    },
+    StatusGroup {
+        name: "cancelled",
+        members: &[State::Cancelled],
+    },
 ];
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct BuildQuery {
-    /// A commit or a build id, or its first six or more characters; or an image, or its tag.
+    /// A commit, a build id, an image or an image's tag. Six characters of a commit or an id are enough.
     pub q: Option<String>,
     /// `OWNER/NAME`.
     pub repository: Option<String>,
@@ -35,7 +51,7 @@ pub struct BuildQuery {
     pub branch: Option<String>,
     /// The login of the pull request's author.
     pub author: Option<String>,
-    /// `passed`, `failed`, `running`, `cancelled`, or one of Cloud Build's statuses.
+    /// `passed`, `failed`, `running`, `cancelled`, or a single status such as `TIMEOUT`.
     pub status: Option<String>,
     pub trigger: Option<String>,
     /// The first day of creation, in UTC.
@@ -63,67 +79,76 @@ pub async fn list(
 }
 
 pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Result<Builds> {
-    let after = paging.position(|key| {
-        let (micros, id) = key.split_once(' ')?;
-        let at = DateTime::from_timestamp_micros(micros.parse().ok()?)
-            .filter(|at| is_storable(at.date_naive()))?;
-        Some((at, BuildId::from(id)))
-    })?;
+    let after = paging.position(parse_position)?;
+    let repositories = viewer.scope(query.repository.as_deref())?;
+    let statuses = match &query.status {
+        Some(word) => parse_statuses(word)?,
+        None => Vec::new(),
+    };
+    let since = query.since.map(start_of_day).transpose()?;
+    let last_day = query.until.map(start_of_day).transpose()?;
+    let author = query.author.as_deref();
     let filter = Filter {
-        repositories: &viewer.scope(query.repository.as_deref())?,
+        repositories: &repositories,
         pull_request: query.pull_request,
         branch: query.branch.as_deref(),
-        author: query
-            .author
-            .as_deref()
-            .map(|author| author.trim_start_matches('@')),
+        author: author.map(|login| login.trim_start_matches('@')),
         trigger: query.trigger.as_deref(),
-        statuses: &query
-            .status
-            .as_deref()
-            .map(statuses)
-            .transpose()?
-            .unwrap_or_default(),
-        since: query.since.map(midnight).transpose()?,
-        until: query
-            .until
-            .map(midnight)
-            .transpose()?
-            .map(|start| start + Days::new(1)),
+        statuses: &statuses,
+        since,
+        until: last_day.map(|start| start + Days::new(1)),
         search: query.q.as_deref(),
-        after: after.as_ref().map(|(at, id)| (*at, id)),
+        after,
     };
-    let mut builds = builds::list(viewer.db(), &filter, paging.rows_to_read()?).await?;
-    let next = paging.cut(&mut builds, |last| {
-        format!("{} {}", last.created_at.timestamp_micros(), last.id)
-    });
+    let mut builds = build_list::list(viewer.db(), &filter, paging.rows_to_read()?).await?;
+    let next = paging.cut(&mut builds, format_position);
     Ok(Builds { builds, next })
 }
 
-fn statuses(name: &str) -> Result<Vec<&str>> {
-    if let Some((_, members)) = STATUS_GROUPS.iter().find(|(group, _)| *group == name) {
-        return Ok(members.to_vec());
+fn format_position(build: &Build) -> String {
+    format!("{} {}", build.created_at.timestamp_micros(), build.id)
+}
+
+fn parse_position(text: &str) -> Option<Position> {
+    let (micros, id) = text.split_once(' ')?;
+    let created_at = DateTime::from_timestamp_micros(micros.parse().ok()?)?;
+    if !is_storable(created_at.date_naive()) {
+        return None;
     }
-    let mut known = STATUS_GROUPS
-        .iter()
-        .flat_map(|(_, members)| members.iter().copied());
-    let is_a_new_status = name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
-    let status = known
-        .find(|status| status.eq_ignore_ascii_case(name))
-        .or(is_a_new_status.then_some(name));
-    status.map(|status| vec![status]).ok_or_else(|| {
-        Problem::bad_request(
-            "`status` must be passed, failed, running, cancelled or a Cloud Build status.",
-        )
+    Some(Position {
+        created_at,
+        id: BuildId::from(id),
     })
 }
 
-fn midnight(day: NaiveDate) -> Result<DateTime<Utc>> {
-    let start = is_storable(day).then(|| day.and_time(NaiveTime::MIN).and_utc());
-    start
-        .ok_or_else(|| Problem::bad_request("`since` and `until` must be days such as 2026-01-31."))
+fn parse_statuses(word: &str) -> Result<Vec<State>> {
+    if let Some(group) = STATUS_GROUPS.iter().find(|group| group.name == word) {
+        return Ok(group.members.to_vec());
+    }
+    for state in STATUS_GROUPS.iter().flat_map(|group| group.members) {
+        if state.as_str().eq_ignore_ascii_case(word) {
+            return Ok(vec![state.clone()]);
+        }
+    }
+    // A word in capitals may be a status that a provider added after this was written.
+    if word.chars().all(|c| c.is_ascii_uppercase() || c == '_') {
+        return Ok(vec![State::from(word.to_owned())]);
+    }
+    Err(Problem::bad_request(
+        "`status` must be passed, failed, running, cancelled, or a single status such as TIMEOUT.",
+    ))
 }
 
+fn start_of_day(day: NaiveDate) -> Result<DateTime<Utc>> {
+    if !is_storable(day) {
+        return Err(Problem::bad_request(
+            "`since` and `until` must be days such as 2026-01-31.",
+        ));
+    }
+    Ok(day.and_time(NaiveTime::MIN).and_utc())
+}
+
+/// chrono accepts years that Postgres would refuse.
 fn is_storable(day: NaiveDate) -> bool {
     (1..=9999).contains(&day.year())
 }

@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Period;
+use crate::service::model::State;
 use crate::service::model::ids::{BuildId, RepositoryId};
-use crate::service::store::history::builds::{self, Build, Filter};
-use crate::service::store::history::flakes::{self, Cost, Failure};
+use crate::service::store::failures::Kind;
+use crate::service::store::history::build_list::{self, Filter};
+use crate::service::store::history::builds::Build;
+use crate::service::store::history::flakes::{self, Cost, Failure, RankBy};
 use crate::service::web::access::Viewer;
 use crate::service::web::extract::{Named, Params};
 use crate::service::web::problem::Result;
@@ -18,7 +21,6 @@ use crate::service::web::problem::Result;
 /// Of steps, and of tests.
 const RANKED: i64 = 20;
 const RECENT_BUILDS: i64 = 50;
-const RESULTS: [&str; 3] = ["SUCCESS", "FAILURE", "TIMEOUT"];
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -96,8 +98,13 @@ pub async fn load(
     order: Order,
 ) -> Result<Flakes> {
     let (db, since) = (viewer.db(), period.first_day()?);
-    let (passing_commits, needed_rerun) = flakes::passes(db, repository, since).await?;
-    let costs = flakes::ranked(db, repository, since, order == Order::Time, RANKED).await?;
+    let passes = flakes::passes(db, repository, since).await?;
+    let rank_by = if order == Order::Time {
+        RankBy::TimeLost
+    } else {
+        RankBy::Reruns
+    };
+    let costs = flakes::ranked(db, repository, since, rank_by, RANKED).await?;
 
     let triggers: BTreeSet<String> = costs
         .iter()
@@ -108,16 +115,16 @@ pub async fn load(
         let filter = Filter {
             repositories: &[repository],
             trigger: Some(&trigger),
-            statuses: &RESULTS,
+            statuses: &State::CODE_RESULTS,
             ..Filter::default()
         };
-        let builds = builds::list(db, &filter, RECENT_BUILDS).await?;
+        let builds = build_list::list(db, &filter, RECENT_BUILDS).await?;
         recent.insert(trigger, builds);
     }
     let failed = recent
         .values()
         .flatten()
-        .filter(|build| build.status != "SUCCESS");
+        .filter(|build| build.status != State::Passed);
     let failures = flakes::failures(
         db,
         &failed.map(|build| build.id.clone()).collect::<Vec<_>>(),
@@ -138,10 +145,10 @@ pub async fn load(
     let (steps, tests) = costs
         .into_iter()
         .map(with_runs)
-        .partition(|flake| flake.cost.kind == "step");
+        .partition(|flake| flake.cost.kind == Kind::Step);
     Ok(Flakes {
-        passing_commits,
-        needed_rerun,
+        passing_commits: passes.commits,
+        needed_rerun: passes.needed_rerun,
         steps,
         tests,
     })
@@ -156,7 +163,7 @@ fn run(cost: &Cost, build: &Build, failures: &[Failure]) -> Run {
             passed_in: Some(_), ..
         }) => RunResult::Flaked,
         Some(_) => RunResult::Failed,
-        None if build.status == "SUCCESS" => RunResult::Passed,
+        None if build.status == State::Passed => RunResult::Passed,
         None => RunResult::Other,
     };
     Run {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Period;
+use crate::service::model::State;
 use crate::service::model::ids::RepositoryId;
 use crate::service::store::history::builds::{self, Build};
 use crate::service::store::history::checks::{self, Check, Verdict};
@@ -174,7 +175,7 @@ fn state(builds: &[Build], check: Option<&Check>) -> BranchState {
     let verdict = check
         .map(|check| check.verdict)
         .filter(|verdict| *verdict != Verdict::NothingToCheck);
-    let builds = newest_of_each_trigger(builds).map(|build| build.status == "SUCCESS");
+    let builds = newest_of_each_trigger(builds).map(|build| build.status == State::Passed);
     match builds
         .chain(verdict.map(|verdict| verdict == Verdict::Passed))
         .min()

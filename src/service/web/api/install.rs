@@ -4,8 +4,8 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use crate::service::model::ids::PullRequestNumber;
 
-/// The code blocks of the build's comment, whose template knows the project. Without any, a
-/// checkout and a pull of each image whose name is harmless in a shell.
+/// Returns the code blocks of the build's comment, since its template was written for the project.
+/// If there are none, it returns a checkout of the pull request and a pull of the images.
 pub fn commands(
     comment: Option<&str>,
     remote: &str,
@@ -16,20 +16,26 @@ pub fn commands(
     if !blocks.is_empty() || images.is_empty() {
         return blocks;
     }
-    let checkout = pull_request
-        .map(|n| format!("git fetch {remote} pull/{n}/head:pr_{n} && git checkout pr_{n}"));
-    let pulls: Vec<_> = images
-        .iter()
-        .filter(|image| is_one_word(image))
-        .map(|image| format!("docker pull {image}"))
-        .collect();
-    checkout
-        .into_iter()
-        .chain((!pulls.is_empty()).then(|| pulls.join("\n")))
-        .collect()
+    let mut commands = Vec::new();
+    if let Some(number) = pull_request {
+        commands.push(format!(
+            "git fetch {remote} pull/{number}/head:pr_{number} && git checkout pr_{number}"
+        ));
+    }
+    let mut pulls = Vec::new();
+    for image in images {
+        if is_safe_in_a_shell(image) {
+            pulls.push(format!("docker pull {image}"));
+        }
+    }
+    if !pulls.is_empty() {
+        commands.push(pulls.join("\n"));
+    }
+    commands
 }
 
-pub fn is_one_word(text: &str) -> bool {
+/// Whether a shell would read `text` as one plain word, and a program would not read it as a flag.
+pub fn is_safe_in_a_shell(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text
             .chars()
@@ -37,15 +43,22 @@ pub fn is_one_word(text: &str) -> bool {
 }
 
 fn code_blocks(markdown: &str) -> Vec<String> {
-    let (mut blocks, mut open) = (Vec::new(), None);
+    let mut blocks = Vec::new();
+    let mut open_block: Option<String> = None;
     for event in Parser::new(markdown) {
-        match (event, &mut open) {
-            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))), _) => {
-                open = Some(String::new())
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                open_block = Some(String::new());
             }
-            (Event::Text(text), Some(block)) => block.push_str(&text),
-            (Event::End(TagEnd::CodeBlock), _) => {
-                blocks.extend(open.take().map(|block| block.trim().to_owned()))
+            Event::Text(text) => {
+                if let Some(block) = &mut open_block {
+                    block.push_str(&text);
+                }
+            }
+            Event::End(TagEnd::CodeBlock) => {
+                if let Some(block) = open_block.take() {
+                    blocks.push(block.trim().to_owned());
+                }
             }
             _ => {}
         }
@@ -58,7 +71,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_comments_commands_come_first() {
+    fn the_commands_in_the_comment_are_preferred() {
         let comment = "Passed `x`\n\n```sh\ngit fetch\nhelm install\n```\n";
         assert_eq!(
             commands(Some(comment), "r.git", Some(PullRequestNumber(1)), &[]),

@@ -8,7 +8,8 @@ use utoipa::{IntoParams, ToSchema};
 use super::checks::CheckDetail;
 use super::paging::Paging;
 use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
-use crate::service::store::history::builds::{self, Build, Filter};
+use crate::service::store::history::build_list::{self, Filter};
+use crate::service::store::history::builds::Build;
 use crate::service::store::history::checks::{self, Check, Verdict};
 use crate::service::store::history::commands::{self, Command};
 use crate::service::store::history::pull_requests::{self, PullRequest, Push, StateFilter};
@@ -165,7 +166,7 @@ pub async fn load(
     let commands = commands::of_pull_request(db, repository, number, limit).await?;
     let mut timeline: Vec<_> = commands.into_iter().rev().map(Event::Command).collect();
     timeline.extend(
-        builds::list(db, &filter, limit)
+        build_list::list(db, &filter, limit)
             .await?
             .into_iter()
             .rev()

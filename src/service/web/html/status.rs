@@ -1,12 +1,13 @@
-//! A status has a word and a shape of its own, as well as a colour.
+//! How a status is shown. It has a word and an icon, so that nobody depends on its colour.
 
 use maud::{Markup, Render, html};
 
-use crate::service::providers::cloud_build;
+use crate::service::model::State;
 use crate::service::store::history::checks::Verdict;
 use crate::service::store::history::commands::CommandOutcome;
 use crate::service::web::api::health::BranchState;
 
+/// Chooses a status's colour and icon.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
     Pass,
@@ -30,24 +31,24 @@ impl Tone {
     }
 }
 
+/// A tone, and the word to show in it.
 #[derive(Clone, Copy)]
 pub struct Status<'a>(pub Tone, pub &'a str);
 
 impl<'a> Status<'a> {
-    pub fn of_build(status: &'a str) -> Self {
-        use cloud_build::Status as Known;
-        match Known::from(status) {
-            Known::Success => Self(Tone::Pass, "Passed"),
-            Known::Failure => Self(Tone::Fail, "Failed"),
-            Known::Timeout => Self(Tone::Fail, "Timed out"),
-            Known::InternalError => Self(Tone::Fail, "Errored"),
-            Known::Expired => Self(Tone::Fail, "Expired"),
-            Known::Working => Self(Tone::Run, "Running"),
-            Known::Queued => Self(Tone::Wait, "Queued"),
-            Known::Pending => Self(Tone::Wait, "Needs approval"),
-            Known::Cancelled => Self(Tone::Skip, "Cancelled"),
-            Known::Unknown => Self(Tone::Skip, "Unknown"),
-            Known::Other(_) => Self(Tone::Skip, status),
+    pub fn of_build(state: &'a State) -> Self {
+        match state {
+            State::Passed => Self(Tone::Pass, "Passed"),
+            State::Failed => Self(Tone::Fail, "Failed"),
+            State::TimedOut => Self(Tone::Fail, "Timed out"),
+            State::InternalError => Self(Tone::Fail, "Errored"),
+            State::Expired => Self(Tone::Fail, "Expired"),
+            State::Running => Self(Tone::Run, "Running"),
+            State::Queued => Self(Tone::Wait, "Queued"),
+            State::AwaitingApproval => Self(Tone::Wait, "Needs approval"),
+            State::Cancelled => Self(Tone::Skip, "Cancelled"),
+            State::Unknown => Self(Tone::Skip, "Unknown"),
+            State::Other(word) => Self(Tone::Skip, word),
         }
     }
 

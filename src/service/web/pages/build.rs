@@ -1,11 +1,13 @@
-//! One build.
+//! A build's page.
 
 use maud::{Markup, html};
 
 use super::{cause, steps};
 use crate::service::model::ids::BuildId;
+use crate::service::store::history::builds::Build;
 use crate::service::web::access::Viewer;
 use crate::service::web::api::build::{self, BuildDetail};
+use crate::service::web::api::install::is_safe_in_a_shell;
 use crate::service::web::extract::Id;
 use crate::service::web::html::format::{ago, between, exact, short, short_id};
 use crate::service::web::html::frame::{Frame, Section};
@@ -19,10 +21,6 @@ pub async fn page(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Markup> {
     let build = &detail.build;
     let status = Status::of_build(&build.status);
     let title = format!("Build {}", short_id(&id));
-    let related = |title, builds: &[_]| {
-        let list = parts::list(builds, "", |build| rows::build(build, Known::Subject));
-        html! { @if !builds.is_empty() { (parts::plain_card(title, list)) } }
-    };
     let frame =
         Frame::new(&viewer, Section::Builds, &title).within(viewer.repository(&build.repository)?);
     Ok(frame.live().around(html! {
@@ -38,27 +36,35 @@ pub async fn page(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Markup> {
             }
             div.columns {
                 div.stack {
-                    @if status.0 == Tone::Fail { (cause::card(&viewer, &detail)) }
+                    @if build.status.is_failure() { (cause::card(&viewer, &detail)) }
                     (steps::card(&detail))
-                    (artifacts(&detail))
+                    (images(&detail))
                 }
                 div.stack.compact {
-                    (facts(&viewer, &detail))
-                    (related("Builds that it started", &detail.children))
-                    (related("Other builds of this commit", &detail.siblings))
+                    (details(&viewer, &detail))
+                    (related_builds("Builds that it started", &detail.children))
+                    (related_builds("Other builds of this commit", &detail.siblings))
                 }
             }
         }
     }))
 }
 
-fn facts(viewer: &Viewer, detail: &BuildDetail) -> Markup {
+fn related_builds(title: &str, builds: &[Build]) -> Markup {
+    if builds.is_empty() {
+        return html! {};
+    }
+    let list = parts::list(builds, "", |build| rows::build(build, Known::Subject));
+    parts::plain_card(title, list)
+}
+
+fn details(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     let build = &detail.build;
     let repository = build.repository.as_str();
-    let filtered = |field, value: &str| {
+    let filter_link = |field, value: &str| {
         html! { a href=(links::with_query("/builds", &[("repository", repository), (field, value)])) { (value) } }
     };
-    let other = |id: &BuildId| html! { a href=(links::build(id)) { code { (short_id(id)) } } };
+    let build_link = |id: &BuildId| html! { a href=(links::build(id)) { code { (short_id(id)) } } };
     let body = html! {
         dl.facts {
             @if let Some(number) = build.pull_request {
@@ -67,11 +73,11 @@ fn facts(viewer: &Viewer, detail: &BuildDetail) -> Markup {
             @if let Some(commit) = &build.commit {
                 dt { "Commit" } dd { a href=(links::commit(viewer, repository, commit)) { code { (short(commit)) } } }
             }
-            @if let Some(branch) = &build.branch { dt { "Branch" } dd { (filtered("branch", branch)) } }
-            @if let Some(author) = &build.author { dt { "Author" } dd { (filtered("author", author)) } }
-            @if let Some(trigger) = &build.trigger { dt { "Trigger" } dd { (filtered("trigger", trigger)) } }
-            @if let Some(parent) = &build.parent { dt { "Started by" } dd { (other(parent)) } }
-            @if let Some(earlier) = &build.retry_of { dt { "Rerun of" } dd { (other(earlier)) } }
+            @if let Some(branch) = &build.branch { dt { "Branch" } dd { (filter_link("branch", branch)) } }
+            @if let Some(author) = &build.author { dt { "Author" } dd { (filter_link("author", author)) } }
+            @if let Some(trigger) = &build.trigger { dt { "Trigger" } dd { (filter_link("trigger", trigger)) } }
+            @if let Some(parent) = &build.parent { dt { "Started by" } dd { (build_link(parent)) } }
+            @if let Some(earlier) = &build.retry_of { dt { "Rerun of" } dd { (build_link(earlier)) } }
             dt { "Created" } dd { (exact(build.created_at)) }
             @if let Some(start) = build.started_at {
                 dt { "Queued for" } dd { (between(build.created_at, start)) }
@@ -81,7 +87,7 @@ fn facts(viewer: &Viewer, detail: &BuildDetail) -> Markup {
             @if detail.log_url.is_some() || detail.log_download_url.is_some() {
                 dt { "Log" }
                 dd.actions {
-                    @if let Some(url) = &detail.log_url { a.outside href=(url) { "Cloud Build" } }
+                    @if let Some(url) = &detail.log_url { a.outside href=(url) { (build.provider.title()) } }
                     @if let Some(url) = &detail.log_download_url { a.outside href=(url) { "Download" } }
                 }
             }
@@ -90,7 +96,7 @@ fn facts(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     parts::plain_card("Details", body)
 }
 
-fn artifacts(detail: &BuildDetail) -> Markup {
+fn images(detail: &BuildDetail) -> Markup {
     if detail.images.is_empty() && detail.install.is_empty() {
         return html! {};
     }
@@ -106,7 +112,7 @@ fn artifacts(detail: &BuildDetail) -> Markup {
         div.pad.stack.tight {
             @if expired { p { "The registry no longer keeps these images. Build the commit again for new ones." } }
             @for image in &detail.images {
-                @if crate::service::web::api::install::is_one_word(image) { (parts::copyable(image)) } @else { pre { (image) } }
+                @if is_safe_in_a_shell(image) { (parts::copyable(image)) } @else { pre { (image) } }
             }
             @if !detail.install.is_empty() { h3 { "Install this version" } }
             @for command in &detail.install { (parts::copyable(command)) }

@@ -19,11 +19,10 @@ pub async fn page(
     Params(paging): Params<Paging>,
 ) -> Result<Markup> {
     let found = builds::load(&viewer, &query, &paging).await?;
-    let repository = query
-        .repository
-        .as_deref()
-        .map(|name| viewer.repository(name))
-        .transpose()?;
+    let repository = match &query.repository {
+        Some(name) => Some(viewer.repository(name)?),
+        None => None,
+    };
     let name = repository.map(|repository| repository.name.as_str());
     let triggers = health::triggers(
         viewer.db(),
@@ -32,18 +31,12 @@ pub async fn page(
     )
     .await?;
     let known = Known::in_list(&viewer, repository.is_some());
-    let when_empty = match &query.q {
-        Some(_) => {
-            "No build matches. Search by a whole image tag, or by six or more characters of a commit or a build id."
-        }
-        None if is_narrowed(&query) => "No build matches these filters.",
-        None => "No build has been reported yet.",
-    };
+    let when_empty = text_when_empty(&query);
     Ok(Frame::new(&viewer, Section::Builds, "Builds").within(repository).live().around(html! {
         div.heading { h1 { "Builds" } }
-        details.card.narrowing open[is_narrowed(&query)] {
+        details.card.narrowing open[has_filters(&query)] {
             summary { "Filters" }
-            (filters(&viewer, &query, name, &triggers))
+            (filter_form(&viewer, &query, name, &triggers))
         }
         div #builds .stack data-live {
             div.card { (parts::list(&found.builds, when_empty, |build| rows::build(build, known))) }
@@ -52,21 +45,29 @@ pub async fn page(
     }))
 }
 
-fn is_narrowed(query: &BuildQuery) -> bool {
-    [
-        &query.q,
-        &query.branch,
-        &query.author,
-        &query.status,
-        &query.trigger,
-    ]
-    .iter()
-    .any(|field| field.is_some())
-        || query.pull_request.is_some()
-        || query.since.or(query.until).is_some()
+fn text_when_empty(query: &BuildQuery) -> &'static str {
+    if query.q.is_some() {
+        "No build matches. Search by a whole image tag, or by six or more characters of a commit or a build id."
+    } else if has_filters(query) {
+        "No build matches these filters."
+    } else {
+        "No build has been reported yet."
+    }
 }
 
-fn filters(
+/// Choosing a repository does not count as a filter.
+fn has_filters(query: &BuildQuery) -> bool {
+    query.q.is_some()
+        || query.pull_request.is_some()
+        || query.branch.is_some()
+        || query.author.is_some()
+        || query.status.is_some()
+        || query.trigger.is_some()
+        || query.since.is_some()
+        || query.until.is_some()
+}
+
+fn filter_form(
     viewer: &Viewer,
     query: &BuildQuery,
     repository: Option<&str>,
@@ -77,11 +78,12 @@ fn filters(
         .iter()
         .map(|repository| repository.name.as_str())
         .collect();
+    let statuses: Vec<_> = STATUS_GROUPS.iter().map(|group| group.name).collect();
     html! {
         form.filters action="/builds" {
             label.wide { "Commit, build id or image tag" input type="search" name="q" value=[&query.q]; }
             label.wide { "Repository" (select("repository", repository, &repositories)) }
-            label { "Status" (select("status", query.status.as_deref(), &STATUS_GROUPS.map(|(group, _)| group))) }
+            label { "Status" (select("status", query.status.as_deref(), &statuses)) }
             label { "Trigger" input name="trigger" list="triggers" value=[&query.trigger]; }
             label { "Pull request" input type="number" name="pull_request" min="1" value=[query.pull_request]; }
             label { "Author" input name="author" autocapitalize="off" value=[&query.author]; }
@@ -90,7 +92,7 @@ fn filters(
             label { "To" input type="date" name="until" value=[query.until]; }
             div.actions {
                 button.primary { "Filter" }
-                @if is_narrowed(query) {
+                @if has_filters(query) {
                     a href=(links::with_query("/builds", &[("repository", repository.unwrap_or_default())])) { "Clear" }
                 }
             }
@@ -99,12 +101,18 @@ fn filters(
     }
 }
 
-/// A value from the address that is none of `options` is offered too.
 fn select(name: &str, chosen: Option<&str>, options: &[&str]) -> Markup {
+    let mut options = options.to_vec();
+    // The URL can hold a value that is not among the options. It must survive the form.
+    if let Some(chosen) = chosen
+        && !options.contains(&chosen)
+    {
+        options.push(chosen);
+    }
     html! {
         select name=(name) {
             option value="" { "Any" }
-            @for option in options.iter().copied().chain(chosen.filter(|chosen| !options.contains(chosen))) {
+            @for option in options {
                 option value=(option) selected[chosen == Some(option)] { (option) }
             }
         }

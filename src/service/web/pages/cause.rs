@@ -1,10 +1,12 @@
-//! Why a build failed.
+//! The card on a build's page that says why it failed.
 
 use maud::{Markup, html};
 
 use crate::checker::source::Location;
 use crate::service::failure::explanation::{Cause, Denial, LogState};
-use crate::service::model::ids::BuildId;
+use crate::service::model::State;
+use crate::service::store::failures::Kind;
+use crate::service::store::history::builds::Build;
 use crate::service::web::access::Viewer;
 use crate::service::web::api::build::{Blamed, BuildDetail, Step};
 use crate::service::web::html::format::{between, count, prose, short_id};
@@ -12,25 +14,23 @@ use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts};
 
 pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
-    let is_to_blame =
-        |step: &Step| Status::of_build(&step.status).0 == Tone::Fail && !step.may_fail;
-    let blamed: Vec<_> = detail
-        .steps
-        .iter()
-        .enumerate()
-        .filter(|(_, step)| is_to_blame(step))
-        .collect();
+    let mut blamed = Vec::new();
+    for (index, step) in detail.steps.iter().enumerate() {
+        if step.status.is_failure() && !step.may_fail {
+            blamed.push(failed_step(index, step));
+        }
+    }
     html! {
         section #cause .card.cause {
             header { h2 { "Why it failed" } }
             div.pad.stack.tight {
-                @for (index, step) in &blamed { (failed_step(*index, step)) }
-                @if blamed.is_empty() { p.lead { (without_a_step(&detail.build.status)) } }
+                @for step in &blamed { (step) }
+                @if blamed.is_empty() { p.lead { (failure_outside_steps(&detail.build)) } }
                 @if let Some(text) = &detail.status_detail { p.muted { (text) } }
                 (flakiness(detail))
                 @if let Some(explanation) = &detail.explanation {
                     @for cause in &explanation.causes { (from_log(viewer, detail, cause)) }
-                    @for one in &explanation.denials { (denial(one)) }
+                    @for denial in &explanation.denials { (refused_request(denial)) }
                     @match explanation.log {
                         LogState::Whole => {}
                         LogState::Partial => { p.muted { "Only a part of the log could be read." } }
@@ -46,7 +46,7 @@ fn failed_step(index: usize, step: &Step) -> Markup {
     html! {
         p.lead {
             "Step " a href={ "#step-" (index) } { code { (step.name) } }
-            @if step.status == "TIMEOUT" { " timed out" } @else { " failed" }
+            @if step.status == State::TimedOut { " timed out" } @else { " failed" }
             @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) { " after " (between(start, end)) }
             @if let Some(code) = step.exit_code.filter(|code| *code != 0) { ", with exit code " (code) }
             "."
@@ -54,43 +54,38 @@ fn failed_step(index: usize, step: &Step) -> Markup {
     }
 }
 
-fn without_a_step(status: &str) -> &'static str {
-    match status {
-        "TIMEOUT" => "The build ran past its time limit.",
-        "EXPIRED" => "The build waited in the queue for too long, and never started.",
-        "INTERNAL_ERROR" => "Cloud Build had an error of its own.",
-        _ => "The build failed outside its steps.",
+fn failure_outside_steps(build: &Build) -> String {
+    match build.status {
+        State::TimedOut => "The build ran past its time limit.".to_owned(),
+        State::Expired => {
+            "The build waited in the queue for too long, and never started.".to_owned()
+        }
+        State::InternalError => format!("{} had an internal error.", build.provider.title()),
+        _ => "The build failed outside its steps.".to_owned(),
     }
 }
 
-/// A step fails for many reasons, so its record counts only where no test is named.
 fn flakiness(detail: &BuildDetail) -> Markup {
-    let kind = if detail
-        .failures
+    // A step fails for many reasons, so its history counts only if no test is named.
+    let is_a_test = |blamed: &Blamed| blamed.failure.kind == Kind::Test;
+    let mut failures: Vec<_> = detail.failures.iter().collect();
+    if detail.failures.iter().any(is_a_test) {
+        failures.retain(|blamed| is_a_test(blamed));
+    }
+    let passed_in = failures
         .iter()
-        .any(|blamed| blamed.failure.kind == "test")
-    {
-        "test"
-    } else {
-        "step"
-    };
-    let own = || {
-        detail
-            .failures
-            .iter()
-            .filter(|blamed| blamed.failure.kind == kind)
-    };
-    let known = own()
+        .find_map(|blamed| blamed.failure.passed_in.as_ref());
+    let flakiest = failures
+        .into_iter()
         .filter(|blamed| blamed.recent_flakes > 0)
         .max_by_key(|blamed| blamed.recent_flakes);
-    let passed_in = own().find_map(|blamed| blamed.failure.passed_in.as_ref());
     html! {
-        @if passed_in.is_some() || known.is_some() {
+        @if passed_in.is_some() || flakiest.is_some() {
             p.callout.status.warn { span {
                 @if let Some(id) = passed_in {
                     strong { "A flake. " } "It passed on the same commit in " a href=(links::build(id)) { "build " (short_id(id)) } ". "
                 }
-                @if let Some(Blamed { failure, recent_flakes }) = known {
+                @if let Some(Blamed { failure, recent_flakes }) = flakiest {
                     code { (failure.name) } " has cost "
                     a href=(links::repository(&detail.build.repository, "/flakes")) { (count(*recent_flakes, "rerun")) }
                     " in the last 28 days."
@@ -105,7 +100,7 @@ fn from_log(viewer: &Viewer, detail: &BuildDetail, cause: &Cause) -> Markup {
     html! {
         @if let Some(child) = &cause.child {
             h3 {
-                "In " a href=(links::build(&BuildId(child.id.clone()))) { "child build " (short_id(&child.id)) }
+                "In " a href=(links::build(&child.id)) { "child build " (short_id(&child.id)) }
                 @if let Some(cluster) = &child.cluster { ", on " (cluster) }
             }
         }
@@ -131,7 +126,7 @@ fn from_log(viewer: &Viewer, detail: &BuildDetail, cause: &Cause) -> Markup {
     }
 }
 
-fn denial(denial: &Denial) -> Markup {
+fn refused_request(denial: &Denial) -> Markup {
     let status = match denial.granted {
         Some(false) => Status(Tone::Fail, "The chart does not grant this"),
         Some(true) => Status(Tone::Warn, "The chart grants this"),

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{change, open, result, setup, statuses};
+use super::{change, deliver_all, open, result, setup, statuses};
 use crate::service::harness::{Scene, Setup};
 use crate::sim::{CommentControl, Fault, Pull, Trigger};
 
-fn failed(scene: &Scene) -> Pull {
+fn open_with_failed_build(scene: &Scene) -> Pull {
     let pull = open(scene);
     pull.last_build().fail("test", "FAIL");
     result(&pull);
@@ -25,7 +25,10 @@ fn wait_for_reaction(scene: &Scene, pull: &Pull, comment: i64) {
 #[test]
 fn a_retest_gives_one_build_whether_the_call_or_only_its_reply_was_lost() {
     let scene = Scene::start();
-    let (refused, unanswered) = (failed(&scene), failed(&scene));
+    let (refused, unanswered) = (
+        open_with_failed_build(&scene),
+        open_with_failed_build(&scene),
+    );
     scene.sim.fail(
         &format!("{}:retry", refused.last_build().id()),
         1,
@@ -36,14 +39,12 @@ fn a_retest_gives_one_build_whether_the_call_or_only_its_reply_was_lost() {
         1,
         Fault::LostReply,
     );
-    // No message tells of the new builds, so only asking can find them.
+    // The new builds' messages are held back, so the service can find them only by listing builds.
     let (comments, webhooks) = scene
         .sim
         .intercept(|| [&refused, &unanswered].map(|pull| pull.comment("reviewer", "/retest")));
     scene.sim.hold();
-    webhooks
-        .iter()
-        .for_each(|webhook| _ = scene.sim.deliver(webhook));
+    deliver_all(&scene, &webhooks);
     for (pull, comment) in [&refused, &unanswered].into_iter().zip(comments) {
         wait_for_reaction(&scene, pull, comment);
         assert_eq!(statuses(pull), ["FAILURE", "QUEUED"]);
@@ -52,13 +53,13 @@ fn a_retest_gives_one_build_whether_the_call_or_only_its_reply_was_lost() {
 }
 
 #[test]
-fn a_kill_during_the_call_doubles_no_build() {
+fn killing_the_service_during_the_call_does_not_start_a_second_build() {
     let mut scene = Setup {
         private_database: true,
         ..Setup::default()
     }
     .start();
-    let pull = failed(&scene);
+    let pull = open_with_failed_build(&scene);
     scene
         .sim
         .fail(":retry", 1, Fault::SlowReply(Duration::from_secs(15)));
@@ -70,9 +71,9 @@ fn a_kill_during_the_call_doubles_no_build() {
 }
 
 #[test]
-fn nothing_is_retried_that_is_running_has_passed_or_never_ran() {
+fn a_build_that_is_running_has_passed_or_never_ran_is_not_retried() {
     let scene = Scene::start();
-    let running = failed(&scene);
+    let running = open_with_failed_build(&scene);
     scene.sim.intercept(|| running.start_build());
     let passed = open(&scene);
     passed.last_build().succeed(&[]);
@@ -93,7 +94,7 @@ fn nothing_is_retried_that_is_running_has_passed_or_never_ran() {
 #[test]
 fn an_outside_author_may_retest_three_times_and_a_stranger_not_at_all() {
     let scene = Scene::start();
-    let pull = failed(&scene);
+    let pull = open_with_failed_build(&scene);
     pull.comment("stranger", "/retest");
     pull.wait_for_comment("Only the author");
     for count in 2..=4 {
@@ -144,7 +145,7 @@ fn each_trigger_has_its_own_comment_and_can_be_retried_alone() {
 #[test]
 fn a_refusal_from_cloud_build_is_passed_on() {
     let scene = Scene::start();
-    let pull = failed(&scene);
+    let pull = open_with_failed_build(&scene);
     scene.sim.fail(":retry", 1, Fault::Status(403));
     pull.comment("reviewer", "/retest");
     pull.wait_for_comment("Could not start the build");
@@ -153,7 +154,7 @@ fn a_refusal_from_cloud_build_is_passed_on() {
 }
 
 #[test]
-fn cancel_stops_a_build_and_its_children_and_is_no_failure() {
+fn cancel_stops_a_build_and_its_children_without_a_failure_comment() {
     let scene = Scene::start();
     let pull = open(&scene);
     let child = pull.last_build().start().child(json!({}));
@@ -173,7 +174,7 @@ fn cancel_stops_a_build_and_its_children_and_is_no_failure() {
 }
 
 #[test]
-fn by_choice_a_push_cancels_the_builds_that_it_outdates() {
+fn with_cancel_superseded_a_push_cancels_the_builds_of_earlier_commits() {
     let scene = setup("cancel_superseded = true").start();
     let pull = open(&scene);
     pull.last_build().start();
@@ -185,7 +186,7 @@ fn by_choice_a_push_cancels_the_builds_that_it_outdates() {
 }
 
 #[test]
-fn without_a_project_they_are_left_to_another_bot() {
+fn a_repository_without_builds_leaves_these_commands_to_another_bot() {
     let scene = Setup {
         repository: "[[repository]]\nname = 'example/prow'".into(),
         ..Setup::default()

@@ -1,6 +1,6 @@
-//! A result finds its pull request, whatever has become of it.
+//! A build's result reaches its pull request, whatever has happened to that in the meantime.
 
-use super::{assert_says, change, open, result};
+use super::{assert_says, change, deliver_all, open, result};
 use crate::service::harness::{Scene, Setup};
 use crate::sim::{Auth, CommentControl, Fault, Trigger};
 
@@ -31,7 +31,7 @@ fn a_sticky_comment_shows_the_newest_build_and_comes_back_when_deleted() {
 }
 
 #[test]
-fn a_build_without_its_number_is_matched_by_commit_and_a_branchs_is_not() {
+fn a_build_without_a_number_is_matched_by_commit_unless_it_is_of_the_base_branch() {
     let triggers = vec![
         Trigger::pull_request("ci", CommentControl::Nobody),
         Trigger::push("main"),
@@ -89,7 +89,7 @@ fn a_closed_or_locked_pull_request_leaves_no_job_behind_and_its_failure_is_kept(
 }
 
 #[test]
-fn a_deleted_comment_and_a_renamed_repository_stop_no_later_result() {
+fn a_result_is_posted_after_a_comment_is_deleted_and_the_repository_is_renamed() {
     let scene = Scene::start();
     let pull = open(&scene);
     pull.last_build().fail("test", "FAIL");
@@ -97,9 +97,7 @@ fn a_deleted_comment_and_a_renamed_repository_stop_no_later_result() {
     let ((), with_old_name) = scene.sim.intercept(|| pull.delete_comment(failure.id));
     scene.repo.rename("example/renamed");
     scene.settle();
-    with_old_name
-        .iter()
-        .for_each(|message| _ = scene.sim.deliver(message));
+    deliver_all(&scene, &with_old_name);
     scene.settle();
     pull.start_build().succeed(&["registry.example/a:1"]);
     assert_says(&result(&pull), &["example/renamed.git"]);
@@ -147,7 +145,7 @@ fn a_result_waits_while_the_token_cannot_see_the_repository() {
 }
 
 #[test]
-fn a_repository_that_turned_private_unannounced_is_hidden_at_its_next_result() {
+fn a_repository_that_turned_private_without_a_webhook_is_hidden_at_its_next_result() {
     let scene = Scene::start();
     let pull = open(&scene);
     scene.settle();
@@ -164,7 +162,7 @@ fn a_repository_that_turned_private_unannounced_is_hidden_at_its_next_result() {
 }
 
 #[test]
-fn a_template_that_gives_no_text_gives_way_to_ours() {
+fn the_default_template_is_used_when_the_repositorys_gives_no_text() {
     let repository = "comment.template = '{% if not build.succeeded %}Failed{% endif %}'".into();
     let scene = Setup {
         repository,

@@ -10,7 +10,7 @@ use crate::service::harness::{Scene, Setup};
 use crate::sim::{Change, CommentControl, Fault, Outcome, Trigger};
 
 #[test]
-fn it_names_the_step_and_the_test_and_keeps_the_log_to_itself() {
+fn it_names_the_step_and_the_test_and_by_default_neither_shows_nor_stores_the_log() {
     let scene = Scene::start();
     let pull = open(&scene);
     let outcome = Outcome::new("FAILURE")
@@ -43,7 +43,7 @@ fn it_names_the_step_and_the_test_and_keeps_the_log_to_itself() {
 }
 
 #[test]
-fn an_excerpt_from_cloud_logging_is_folded_masked_and_dropped_in_time() {
+fn an_excerpt_from_cloud_logging_is_folded_masked_and_deleted_when_it_expires() {
     let triggers = vec![Trigger::pull_request("ci", CommentControl::Nobody).with_cloud_logging()];
     let mut scene = Setup {
         triggers,
@@ -73,10 +73,10 @@ fn an_excerpt_from_cloud_logging_is_folded_masked_and_dropped_in_time() {
     scene.settle();
     database.execute("update builds set created_at = now() - interval '100 days'");
     scene.service.restart();
-    let tidied =
+    let without_excerpt =
         "builds where explanation::text like '%undefined%' and explanation::text not like '%DB_%'";
     scene.sim.wait_for("the excerpt to go", || {
-        (database.count(tidied) == 1).then_some(())
+        (database.count(without_excerpt) == 1).then_some(())
     });
     assert_eq!(database.count("comments where body like '%DB_%'"), 0);
 }
@@ -94,7 +94,7 @@ fn children_are_followed_even_when_their_messages_are_lost() {
             .child(json!({"_TEST_CLUSTER_NAME": "autopilot-1-33"}))
             .fail("e2e-stable", TEST_FAILURE);
     });
-    let straggler = parent.child(json!({"_TEST_CLUSTER_NAME": "standard-1-32"}));
+    let late_child = parent.child(json!({"_TEST_CLUSTER_NAME": "standard-1-32"}));
     parent.fail("submit-e2e", "a child failed");
     let body = result(&pull);
     assert_says(
@@ -107,7 +107,7 @@ fn children_are_followed_even_when_their_messages_are_lost() {
     );
     assert!(!body.contains("healthy"));
 
-    straggler.fail("e2e-stable", "--- FAIL: TestLate (0.10s)");
+    late_child.fail("e2e-stable", "--- FAIL: TestLate (0.10s)");
     assert_says(
         &pull.wait_for_comment("TestLate").body,
         &["standard-1-32", "TestFleet"],
@@ -116,7 +116,7 @@ fn children_are_followed_even_when_their_messages_are_lost() {
 }
 
 #[test]
-fn each_denial_is_held_against_the_chart() {
+fn each_denial_is_compared_with_the_chart() {
     let scene = Setup::example().start();
     let pull = scene.repo.open_pull("author", Change::none());
     scene.settle();
@@ -142,7 +142,7 @@ fn each_denial_is_held_against_the_chart() {
 }
 
 #[test]
-fn a_slow_log_holds_up_no_comment_and_is_edited_in() {
+fn the_comment_does_not_wait_for_a_slow_log_and_is_edited_later() {
     let scene = Scene::start();
     let pull = open(&scene);
     scene
@@ -163,7 +163,7 @@ fn a_slow_log_holds_up_no_comment_and_is_edited_in() {
 }
 
 #[test]
-fn each_way_to_end_has_its_own_words() {
+fn each_kind_of_failure_is_described_in_its_own_words() {
     let scene = Scene::start();
     let pull = open(&scene);
     scene.sim.fail(" /-/", usize::MAX, Fault::Status(403));
@@ -190,20 +190,21 @@ fn each_way_to_end_has_its_own_words() {
 
 /// The prose, links and HTML of a comment as it renders, without its code.
 fn outside_code(body: &str) -> String {
+    let mut shown = String::new();
     let mut in_block = false;
-    let shown = Parser::new(body).filter_map(|event| match event {
-        Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
-            in_block = !in_block;
-            None
+    for event in Parser::new(body) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => in_block = true,
+            Event::End(TagEnd::CodeBlock) => in_block = false,
+            Event::Text(text) if !in_block => shown += &text.replace('<', "&lt;"),
+            Event::Html(html) | Event::InlineHtml(html) => shown += &html,
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                shown += &dest_url;
+            }
+            _ => {}
         }
-        Event::Text(text) if !in_block => Some(text.replace('<', "&lt;")),
-        Event::Html(html) | Event::InlineHtml(html) => Some(html.to_string()),
-        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-            Some(dest_url.to_string())
-        }
-        _ => None,
-    });
-    shown.collect()
+    }
+    shown
 }
 
 #[test]
@@ -216,11 +217,11 @@ fn hostile_text_stays_text_and_a_quote_of_it_starts_no_build() {
     let log = format!(
         "--- FAIL: Test{hostile} (0.00s)\n    ```\n    </details>\n    /lgtm\n    {hostile}"
     );
-    let dress = |json: &mut serde_json::Value| {
+    let add_hostile_text = |json: &mut serde_json::Value| {
         json["statusDetail"] = hostile.into();
         json["substitutions"]["TRIGGER_NAME"] = hostile.into();
     };
-    pull.last_build().edit(dress).fail(hostile, &log);
+    pull.last_build().edit(add_hostile_text).fail(hostile, &log);
     let failure = result(&pull);
     assert_says(&failure, &["Failing test", "/lgtm"]);
     pull.start_build().succeed(&[
@@ -256,15 +257,16 @@ fn hostile_text_stays_text_and_a_quote_of_it_starts_no_build() {
 }
 
 #[test]
-fn a_flood_of_failures_leaves_the_comment_whole() {
+fn a_flood_of_failures_is_cut_so_that_the_end_of_the_comment_fits() {
     let scene = setup("log_excerpts = true").start();
     let pull = open(&scene);
     let log: String = (0..60)
         .map(|n| format!("--- FAIL: Test{n}{} (0.00s)\n", "x".repeat(300)))
         .collect();
-    let outcome = (0..30).fold(Outcome::new("FAILURE"), |outcome, n| {
-        outcome.step(&format!("s{n}"), "FAILURE", 1, &log)
-    });
+    let mut outcome = Outcome::new("FAILURE");
+    for number in 0..30 {
+        outcome = outcome.step(&format!("s{number}"), "FAILURE", 1, &log);
+    }
     pull.last_build().finish(outcome);
     assert_says(
         &result(&pull),

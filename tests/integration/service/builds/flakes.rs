@@ -1,11 +1,12 @@
-//! Telling a flake from a fault.
+//! Telling a flake from a real failure.
 
 use serde_json::json;
 
-use super::{TEST_FAILURE, assert_says, change, open, result, setup, statuses};
+use super::{TEST_FAILURE, assert_says, change, deliver_all, open, result, setup, statuses};
 use crate::service::harness::{Scene, Setup};
 use crate::sim::{CommentControl, Trigger};
 
+/// Fails a new pull request's build and then passes it. Returns the comment on the failure.
 fn flake(scene: &Scene) -> String {
     let pull = open(scene);
     pull.last_build().fail("e2e", TEST_FAILURE);
@@ -53,7 +54,7 @@ fn the_evidence_grows_and_a_known_flake_is_retried_once() {
     pull.wait_for_build(2).fail("e2e", TEST_FAILURE);
     assert_says(
         &result(&pull),
-        &["On this one it failed before", "`/retest`"],
+        &["It has already failed on this commit", "`/retest`"],
     );
 
     let other = open(&scene);
@@ -71,9 +72,9 @@ fn a_flake_counts_once_in_whatever_order_its_builds_arrive() {
     let (_, late) = scene.sim.intercept(|| _ = failed.fail("e2e", TEST_FAILURE));
     pull.start_build().succeed(&[]);
     result(&pull);
-    late.iter()
-        .for_each(|message| _ = scene.sim.deliver(message));
-    failed.edit(|json| json["tags"] = json!(["again"]));
+    deliver_all(&scene, &late);
+    // The change keeps intake from dropping this message as a repeat.
+    failed.edit(|json| json["statusDetail"] = "again".into());
     scene.sim.deliver(&scene.sim.pubsub(&failed.json()));
     scene.settle();
 

@@ -7,7 +7,7 @@ use crate::service::harness::{Postgres, REPOSITORY, Service};
 use crate::sim::{self, Auth, CommentControl, Fault, Limits, Push, Sim, Trigger};
 
 #[test]
-fn it_loads_builds_and_their_flakes_once_and_needs_nothing_of_github() {
+fn it_loads_builds_and_their_flakes_once_and_never_calls_github() {
     let sim = Sim::start();
     sim.set_limits(Limits {
         page_size: 2,

@@ -9,10 +9,11 @@ mod modes;
 mod preview;
 mod scenarios;
 mod simulation;
+mod statuses;
 mod sweep;
 
 use super::harness::{Scene, Setup};
-use crate::sim::{Change, Pull};
+use crate::sim::{Change, Message, Pull};
 
 const TEST_FAILURE: &str = "--- FAIL: TestFleet (1.20s)
     fleet_test.go:42: want 3 replicas, got 2
@@ -40,6 +41,12 @@ fn change() -> Change {
 #[track_caller]
 fn result(pull: &Pull) -> String {
     pull.wait_for_comment(&pull.last_build().id()).body
+}
+
+fn deliver_all(scene: &Scene, messages: &[Message]) {
+    for message in messages {
+        scene.sim.deliver(message);
+    }
 }
 
 fn statuses(pull: &Pull) -> Vec<String> {

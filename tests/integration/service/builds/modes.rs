@@ -1,12 +1,12 @@
 //! Who starts builds.
 
-use super::{change, open, result, setup, statuses};
+use super::{change, deliver_all, open, result, setup, statuses};
 use crate::service::harness::{Scene, Setup};
 use crate::sim::{Build, CommentControl, Fault, Pull, Trigger};
 
 const BOT: &str = "dependabot[bot]";
 
-fn approval() -> Scene {
+fn approval_mode() -> Scene {
     let triggers = vec![Trigger::pull_request("ci", CommentControl::Nobody).with_approval()];
     Setup {
         triggers,
@@ -15,7 +15,7 @@ fn approval() -> Scene {
     .start()
 }
 
-fn manual() -> Scene {
+fn manual_mode() -> Scene {
     let settings = "mode = 'manual'\nmanual_triggers = ['ci']\nlocations = ['global', 'us-east1']";
     Setup {
         triggers: vec![Trigger::manual("ci").in_region("us-east1")],
@@ -25,8 +25,8 @@ fn manual() -> Scene {
 }
 
 #[test]
-fn a_command_approves_one_build_of_the_head_and_rejects_its_twin() {
-    let scene = approval();
+fn a_command_approves_one_build_of_the_head_and_rejects_its_duplicate() {
+    let scene = approval_mode();
     let pull = open(&scene);
     pull.push(change());
     pull.comment("author", "/retest");
@@ -51,13 +51,12 @@ fn a_command_approves_one_build_of_the_head_and_rejects_its_twin() {
 
 #[test]
 fn pushes_of_writers_and_listed_bots_are_approved_whichever_message_comes_first() {
-    let scene = approval();
+    let scene = approval_mode();
     let by_writer = scene.repo.open_pull("reviewer", change());
     let (by_bot, messages) = scene.sim.intercept(|| scene.repo.open_pull(BOT, change()));
-    messages
-        .iter()
-        .rev()
-        .for_each(|message| _ = scene.sim.deliver(message));
+    for message in messages.iter().rev() {
+        scene.sim.deliver(message);
+    }
     let by_other_bot = scene.repo.open_pull("other[bot]", change());
     scene.settle();
     assert_eq!(
@@ -68,9 +67,10 @@ fn pushes_of_writers_and_listed_bots_are_approved_whichever_message_comes_first(
 
 #[test]
 fn a_writers_push_to_a_strangers_pull_request_approves_nothing() {
-    let scene = approval();
+    let scene = approval_mode();
     let pull = open(&scene);
-    for mut message in scene.sim.intercept(|| pull.push(change())).1 {
+    let (_, messages) = scene.sim.intercept(|| pull.push(change()));
+    for mut message in messages {
         if message.event.is_some() {
             let mut payload: serde_json::Value = serde_json::from_str(&message.body).unwrap();
             payload["sender"]["login"] = "reviewer".into();
@@ -83,16 +83,15 @@ fn a_writers_push_to_a_strangers_pull_request_approves_nothing() {
 }
 
 #[test]
-fn a_command_that_a_push_overtook_approves_nothing() {
-    let scene = approval();
+fn a_command_that_arrives_after_a_later_push_approves_nothing() {
+    let scene = approval_mode();
     let pull = open(&scene);
     scene.settle();
     let (_, late) = scene.sim.intercept(|| pull.comment("reviewer", "/gcbrun"));
     std::thread::sleep(std::time::Duration::from_millis(1100));
     pull.push(change());
     scene.settle();
-    late.iter()
-        .for_each(|message| _ = scene.sim.deliver(message));
+    deliver_all(&scene, &late);
     scene.settle();
     assert_eq!(statuses(&pull), ["PENDING"; 3]);
     assert_eq!(pull.bot_comments().len(), 1);
@@ -100,7 +99,7 @@ fn a_command_that_a_push_overtook_approves_nothing() {
 
 #[test]
 fn a_manual_trigger_runs_once_on_the_commit_even_if_the_reply_is_lost() {
-    let scene = manual();
+    let scene = manual_mode();
     let pull = scene
         .repo
         .open_described_pull("author", "Title", "a$(id)", "", change());
@@ -125,7 +124,7 @@ fn a_manual_trigger_runs_once_on_the_commit_even_if_the_reply_is_lost() {
 
 #[test]
 fn a_manual_trigger_runs_for_each_push_of_a_writer() {
-    let scene = manual();
+    let scene = manual_mode();
     let pull = scene.repo.open_pull("reviewer", change());
     pull.wait_for_build(1);
     let head = pull.push(change());
@@ -148,8 +147,7 @@ fn release_build(scene: &Scene, pull: &Pull) -> Build {
 }
 
 #[test]
-fn a_stranger_neither_retries_nor_cancels_a_branchs_build_by_opening_a_pull_request_on_its_commit()
-{
+fn a_pull_request_on_a_branchs_commit_cannot_retry_or_cancel_the_branchs_build() {
     let scene = Setup {
         triggers: vec![Trigger::push("deploy")],
         ..setup("cancel_superseded = true")
@@ -169,7 +167,7 @@ fn a_stranger_neither_retries_nor_cancels_a_branchs_build_by_opening_a_pull_requ
 }
 
 #[test]
-fn a_branchs_build_that_needs_approval_gets_none_from_a_pull_request() {
+fn a_pull_request_on_a_branchs_commit_does_not_approve_the_branchs_build() {
     let triggers = vec![Trigger::push("deploy").with_approval()];
     let scene = Setup {
         triggers,

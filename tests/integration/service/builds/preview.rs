@@ -45,7 +45,7 @@ fn it_needs_no_database_and_no_credentials() {
 }
 
 #[test]
-fn the_example_templates_are_sound() {
+fn the_example_templates_render() {
     for file in std::fs::read_dir(project_path("examples/templates")).unwrap() {
         let project = project(&std::fs::read_to_string(file.unwrap().path()).unwrap());
         assert_says(
@@ -58,7 +58,7 @@ fn the_example_templates_are_sound() {
 }
 
 #[test]
-fn a_fault_is_named_with_its_line_even_where_this_build_would_not_meet_it() {
+fn a_template_error_names_its_line_even_in_a_branch_that_this_build_does_not_take() {
     for (template, phrases) in [
         ("a\n{% if %}", ["syntax error", "template:2"]),
         (
@@ -84,7 +84,7 @@ fn a_fault_is_named_with_its_line_even_where_this_build_would_not_meet_it() {
 }
 
 #[test]
-fn a_broken_template_or_settings_that_disagree_stop_start_up() {
+fn a_broken_template_or_conflicting_settings_stop_start_up() {
     let sim = Sim::start();
     let database = Postgres::shared().new_database();
     for (settings, phrase) in [

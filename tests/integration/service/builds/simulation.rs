@@ -1,9 +1,10 @@
-//! Many builds through a seeded storm. The tests run a small one, and the benchmarks a large one.
+//! Runs many builds while messages are dropped, repeated and reordered, calls fail, and the service
+//! is killed. The tests run a small storm, and the benchmarks a large one.
 
 use std::time::{Duration, Instant};
 
-use super::super::harness::Setup;
-use crate::sim::{Build, Change, Fault, Limits, Outcome, Pull};
+use super::super::harness::{Scene, Setup};
+use crate::sim::{Build, Change, Fault, Limits, Message, Outcome, Pull};
 
 const BATCH: usize = 20;
 const STATUSES: [&str; 8] = [
@@ -35,12 +36,15 @@ const FAULTS: [Fault; 6] = [
 
 #[derive(Debug, Default)]
 pub struct Tally {
+    /// Builds that should get a comment.
     pub due: usize,
     pub dropped: usize,
     pub repeated: usize,
     pub faults: usize,
     pub kills: usize,
+    /// Builds that should have a comment and have none.
     pub lost: usize,
+    /// Builds with more than one comment.
     pub doubled: usize,
     /// Comments on builds that were cancelled or outdated.
     pub undue: usize,
@@ -48,105 +52,143 @@ pub struct Tally {
     pub stale: usize,
 }
 
+struct Expectation {
+    pull: Pull,
+    build: Build,
+    is_due_a_comment: bool,
+}
+
+struct Storm {
+    scene: Scene,
+    random: fastrand::Rng,
+    expectations: Vec<Expectation>,
+    tally: Tally,
+}
+
 pub fn run(builds: usize, seed: u64) -> Tally {
-    let repository = "[repository.builds]\nsweep_seconds = 1".to_owned();
-    let mut scene = Setup {
-        repository,
+    let scene = Setup {
+        repository: "[repository.builds]\nsweep_seconds = 1".to_owned(),
         private_database: true,
         ..Setup::default()
     }
     .start();
-    let (sim, mut random, mut tally) = (
-        scene.sim.clone(),
-        fastrand::Rng::with_seed(seed),
-        Tally::default(),
-    );
-    sim.set_limits(Limits::NO_RATE_LIMIT);
+    scene.sim.set_limits(Limits::NO_RATE_LIMIT);
+    let mut storm = Storm {
+        scene,
+        random: fastrand::Rng::with_seed(seed),
+        expectations: Vec::new(),
+        tally: Tally::default(),
+    };
+    let pulls: Vec<_> = (0..builds / 10).map(|n| storm.open_pull(n)).collect();
+    while storm.expectations.len() < builds {
+        let count = BATCH.min(builds - storm.expectations.len());
+        let messages = storm.finish_builds(&pulls, count);
+        storm.deliver_badly(&messages);
+    }
+    storm.wait_until_quiet();
+    storm.into_tally()
+}
 
-    // A pull request's first build ends only after a push has outdated it.
-    let mut all: Vec<(Pull, Build, bool)> = Vec::new();
-    for number in 0..builds / 10 {
-        let pull = scene
-            .repo
-            .open_pull("author", Change::none().write("first", number.to_string()));
+impl Storm {
+    /// Opens a pull request with two builds that are due no comment. One is cancelled, and the other
+    /// ends after a push has outdated it.
+    fn open_pull(&mut self, number: usize) -> Pull {
+        let content = Change::none().write("first", number.to_string());
+        let pull = self.scene.repo.open_pull("author", content);
         let outdated = pull.last_build();
         pull.push(Change::none().write("second", ""));
-        pull.last_build().abandon("CANCELLED");
+        let cancelled = pull.last_build();
+        cancelled.abandon("CANCELLED");
         outdated.fail("test", "");
-        all.extend([
-            (pull.clone(), pull.last_build(), false),
-            (pull, outdated, false),
-        ]);
+        for build in [cancelled, outdated] {
+            self.expectations.push(Expectation {
+                pull: pull.clone(),
+                build,
+                is_due_a_comment: false,
+            });
+        }
+        pull
     }
-    let first_builds = all.len();
-    while all.len() < builds {
-        let ((), messages) = sim.intercept(|| {
-            for _ in 0..BATCH.min(builds - all.len()) {
-                let pull = all[random.usize(..first_builds)].0.clone();
-                let (build, status) = (pull.start_build(), random.choice(STATUSES).unwrap());
-                build.finish(Outcome::new(status).step(
-                    "test",
-                    status,
-                    60,
-                    "--- FAIL: TestFleet (0.10s)",
-                ));
-                all.push((pull, build, status != "CANCELLED"));
+
+    /// Runs builds to their end, and returns their messages without delivering them.
+    fn finish_builds(&mut self, pulls: &[Pull], count: usize) -> Vec<Message> {
+        let ((), messages) = self.scene.sim.intercept(|| {
+            for _ in 0..count {
+                let pull = self.random.choice(pulls).unwrap().clone();
+                let build = pull.start_build();
+                let status = self.random.choice(STATUSES).unwrap();
+                let log = "--- FAIL: TestFleet (0.10s)";
+                build.finish(Outcome::new(status).step("test", status, 60, log));
+                self.expectations.push(Expectation {
+                    pull,
+                    build,
+                    is_due_a_comment: status != "CANCELLED",
+                });
             }
         });
+        messages
+    }
+
+    /// Drops, repeats and shuffles the messages, makes three calls fail, and kills the service once.
+    fn deliver_badly(&mut self, messages: &[Message]) {
         let mut copies = Vec::new();
-        for message in &messages {
-            let count = random.choice([0, 1, 1, 1, 1, 2, 3]).unwrap();
-            tally.dropped += usize::from(count == 0);
-            tally.repeated += usize::from(count > 1);
+        for message in messages {
+            let count = self.random.choice([0, 1, 1, 1, 1, 2, 3]).unwrap();
+            self.tally.dropped += usize::from(count == 0);
+            self.tally.repeated += usize::from(count > 1);
             copies.extend(std::iter::repeat_n(message, count));
         }
-        random.shuffle(&mut copies);
+        self.random.shuffle(&mut copies);
         for _ in 0..3 {
-            sim.fail(
-                random.choice(CALLS).unwrap(),
-                1,
-                random.choice(FAULTS).unwrap(),
-            );
-            tally.faults += 1;
+            let call = self.random.choice(CALLS).unwrap();
+            let fault = self.random.choice(FAULTS).unwrap();
+            self.scene.sim.fail(call, 1, fault);
+            self.tally.faults += 1;
         }
-        let fatal = random.usize(..copies.len());
+        let kill_after = self.random.usize(..copies.len());
         for (index, message) in copies.into_iter().enumerate() {
-            sim.deliver(message);
-            if index == fatal {
-                scene.service.restart();
-                tally.kills += 1;
+            self.scene.sim.deliver(message);
+            if index == kill_after {
+                self.scene.service.restart();
+                self.tally.kills += 1;
             }
         }
     }
 
-    let comments = |pull: &Pull, build: &Build| {
-        let id = build.id();
-        pull.bot_comments()
-            .iter()
-            .filter(|comment| comment.body.contains(&id))
-            .count()
-    };
-    // A comment whose poster was killed is looked at again when its claim runs out.
-    let (database, deadline) = (
-        scene.service.database(),
-        Instant::now() + Duration::from_secs(180),
-    );
-    let unfinished = || builds - database.count("builds where finished_at is not null") as usize;
-    while Instant::now() < deadline
-        && (unfinished() > 0
-            || database.count("graphile_worker.jobs where task_identifier = 'talk'") > 0)
-    {
-        std::thread::sleep(Duration::from_millis(200));
+    /// This can take a while: if the service was killed while it posted a comment, the job waits
+    /// until that claim has run out.
+    fn wait_until_quiet(&self) {
+        let database = self.scene.service.database();
+        let deadline = Instant::now() + Duration::from_secs(180);
+        while Instant::now() < deadline {
+            if self.unfinished_builds() == 0
+                && database.count("graphile_worker.jobs where task_identifier = 'talk'") == 0
+            {
+                return;
+            }
+            std::thread::sleep(Duration::from_millis(200));
+        }
     }
-    for (pull, build, is_due) in &all {
-        let count = comments(pull, build);
-        tally.due += usize::from(*is_due);
-        tally.lost += usize::from(*is_due && count == 0);
-        tally.doubled += usize::from(count > 1);
-        tally.undue += usize::from(!is_due && count > 0);
+
+    fn unfinished_builds(&self) -> usize {
+        let database = self.scene.service.database();
+        self.expectations.len() - database.count("builds where finished_at is not null") as usize
     }
-    Tally {
-        stale: unfinished(),
-        ..tally
+
+    fn into_tally(mut self) -> Tally {
+        for expected in &self.expectations {
+            let id = expected.build.id();
+            let mut comments = expected.pull.bot_comments();
+            comments.retain(|comment| comment.body.contains(&id));
+            if expected.is_due_a_comment {
+                self.tally.due += 1;
+                self.tally.lost += usize::from(comments.is_empty());
+            } else {
+                self.tally.undue += usize::from(!comments.is_empty());
+            }
+            self.tally.doubled += usize::from(comments.len() > 1);
+        }
+        self.tally.stale = self.unfinished_builds();
+        self.tally
     }
 }

@@ -1,4 +1,4 @@
-//! What never arrived is asked for.
+//! The sweep finds the builds and webhooks whose messages never arrived.
 
 use chrono::{TimeDelta, Utc};
 use serde_json::Value;
@@ -21,18 +21,18 @@ fn missed_builds_and_missed_ends_are_found_and_older_ones_get_no_comment() {
     };
     let never_ended = open(&scene);
     scene.settle();
-    let ((missed, before_us), _) = scene.sim.intercept(|| {
+    let ((missed, before_first_start), _) = scene.sim.intercept(|| {
         never_ended.last_build().edit(long_ago).fail("test", "FAIL");
-        let (missed, before_us) = (open(&scene), open(&scene));
+        let (missed, before_first_start) = (open(&scene), open(&scene));
         missed.last_build().succeed(&[]);
-        // Under a new id, since a sweep may have seen this one while it was queued.
-        let build = before_us.last_build();
+        // It gets a new id, since a sweep may have seen the old one while it was queued.
+        let build = before_first_start.last_build();
         let mut json = build.json();
         build.abandon("CANCELLED");
         (json["id"], json["status"]) = ("earlier".into(), "SUCCESS".into());
         json["finishTime"] = (Utc::now() - TimeDelta::hours(1)).to_rfc3339().into();
         build.edit(|own| *own = json);
-        (missed, before_us)
+        (missed, before_first_start)
     });
     assert!(
         result(&never_ended).contains("Build Failed")
@@ -43,7 +43,7 @@ fn missed_builds_and_missed_ends_are_found_and_older_ones_get_no_comment() {
         (database.count("builds where id = 'earlier'") == 1).then_some(())
     });
     scene.settle();
-    assert!(before_us.bot_comments().is_empty());
+    assert!(before_first_start.bot_comments().is_empty());
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn a_secret_in_a_build_reaches_neither_the_log_nor_the_api() {
 }
 
 #[test]
-fn a_long_list_of_webhooks_does_not_end_the_asking() {
+fn a_failed_webhook_is_found_even_if_the_list_has_over_a_hundred_pages() {
     let scene = setup("sweep_seconds = 1").start();
     scene.sim.set_limits(Limits {
         page_size: 1,

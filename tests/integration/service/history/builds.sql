@@ -4,11 +4,11 @@ set local maintenance_work_mem = '256MB';
 set local jit = off;
 select setseed(0.25);
 
--- Favours the first choices if `bias` is over 1.
+-- Picks a random choice. A `bias` over 1 favours the first ones.
 create function pg_temp.pick(choices text[], bias float default 1) returns text language sql
 return choices[1 + floor(random() ^ bias * cardinality(choices))];
 
--- A pull request makes some six builds. Each repository's last was opened minutes ago.
+-- A pull request has about six builds. Each repository's newest one was opened minutes ago.
 create temporary table pulls as
 select made_up.id as repository_id, place, number, total - number as age,
        now() - span * (total - number) / total - interval '7 min' * (place + 1) as opened_at,
@@ -24,7 +24,7 @@ alter table pulls add merged_at timestamptz;
 update pulls set merged_at = opened_at + pushes * interval '3 hours'
 where age > 5 and number % 11 <> 0 and opened_at + pushes * interval '3 hours' < now();
 
--- Each push, and each merge as a commit of no pull request.
+-- One commit for each push to a pull request, and one on `main` for each merge.
 create temporary table commits as
 select *, left(encode(sha256(convert_to(concat_ws(':', repository_id, number, push), 'utf8')), 'hex'), 40) as commit,
        case when push > pushes then null else number end as pull_request,
@@ -65,7 +65,7 @@ select *, md5(commit || trigger || attempt)::uuid::text as id, row_number() over
             when trigger = 'unit' and failing_step = 3 then pg_temp.pick('{TestQueueBackoff,TestStatusConflict}', 2) end as test
 from ended order by created_at desc limit (select builds from wanted);
 
--- Each step, with the shares of a build's length at which it starts and ends.
+-- Each step, with the fractions of the build's length at which it starts (`opens`) and ends (`closes`).
 create temporary table steps (trigger, index, name, opens, closes) as values
     ('unit', 0, 'restore-cache', 0, 0.08), ('unit', 1, 'lint', 0.08, 0.3), ('unit', 2, 'compile', 0.08, 0.28),
     ('unit', 3, 'unit-tests', 0.3, 0.95), ('unit', 4, 'save-cache', 0.95, 1),
@@ -75,9 +75,9 @@ create temporary table steps (trigger, index, name, opens, closes) as values
 
 create function pg_temp.steps_of(run runs) returns jsonb language sql return (
     select jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
-        'id', name, 'name', 'golang', 'exitCode', case when status = 'FAILURE' then 1 end, 'status', status,
-        'timing', case when status in ('SUCCESS', 'FAILURE') then jsonb_build_object(
-            'startTime', run.started_at + run.length * opens, 'endTime', run.started_at + run.length * closes) end
+        'name', name, 'runs', 'golang', 'exit_code', case when status = 'FAILURE' then 1 end, 'state', status,
+        'started_at', case when has_result(status) then run.started_at + run.length * opens end,
+        'finished_at', case when has_result(status) then run.started_at + run.length * closes end
     )) order by index)
     from steps, lateral (select case when run.status in ('QUEUED', 'WORKING') then 'STATUS_UNKNOWN'
                                      when run.status = 'CANCELLED' then 'CANCELLED'
@@ -95,25 +95,28 @@ from commits where pull_request is not null order by repository_id, number, push
 insert into pushes (repository_id, pull_request, commit, seen_at)
 select repository_id, number, commit, pushed_at from commits where pull_request is not null order by pushed_at;
 
--- Indexes are quicker made afterwards than kept up.
+-- Creating the indexes after the insert is quicker than updating them for each row.
 create temporary table indexes as
 select indexname, indexdef from pg_indexes where tablename = 'builds' and indexname <> 'builds_pkey';
 do $$ begin execute (select 'drop index ' || string_agg(indexname, ', ') from indexes); end $$;
 
--- Steps take long to make, so old builds borrow theirs from one build, and stay as large as new ones.
+-- Making steps is slow, so old builds all get a copy of one build's steps. Their rows keep a realistic size.
 insert into builds (id, repository_id, pull_request, commit, branch, author, trigger, status, progress, failed_step,
-                    images, created_at, started_at, finished_at, retry_of, data, explanation)
+                    images, created_at, started_at, finished_at, retry_of, provider, details, explanation)
 select id, repository_id, pull_request, commit, branch, case when pull_request is not null then author end,
        runs.trigger, status, case status when 'QUEUED' then 2 when 'WORKING' then 3 else 5 end,
        case when status = 'FAILURE' then steps.name end, images, created_at,
        case when status <> 'QUEUED' then started_at end, case when finished_at <= now() then finished_at end,
        case when attempt > 1 then md5(commit || runs.trigger || attempt - 1)::uuid::text end,
+       'cloud-build',
        jsonb_build_object(
-           'id', id, 'status', status, 'logUrl', 'https://console.example/builds/' || id,
+           'id', id, 'provider', 'cloud-build', 'external_id', id, 'attempt', 1, 'project', 'made-up',
+           'state', status, 'approval', 'not_required',
+           'event', case when pull_request is null then 'other' else 'pull_request' end,
+           'log_url', 'https://console.example/builds/' || id,
            'steps', case when recency <= 2500 then pg_temp.steps_of(runs)
                          else (select pg_temp.steps_of(runs) from runs where status = 'SUCCESS' limit 1) end,
-           'results', jsonb_build_object('images', case when images = '{}' then '[]' else jsonb_build_array(
-               jsonb_build_object('name', images[1]), jsonb_build_object('name', images[2])) end)),
+           'images', to_jsonb(images)),
        case when status = 'FAILURE' then jsonb_build_object('log', 'whole', 'causes', jsonb_build_array(
            case when test is not null then jsonb_build_object(
                     'step', steps.name,

@@ -1,0 +1,142 @@
+//! The list of builds. Its SQL depends on the filter, so it is put together at run time.
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use sqlx::{PgPool, Postgres, QueryBuilder};
+
+use super::builds::Build;
+use crate::service::model::State;
+use crate::service::model::ids::{BuildId, PullRequestNumber, RepositoryId};
+
+/// A shorter start of a commit or an id would match too many builds.
+const MIN_PREFIX: usize = 6;
+
+const COLUMNS: &str = "
+    b.id, b.provider, (select name from repositories where id = b.repository_id) as repository,
+    b.pull_request, b.commit, b.status,
+    (select title from pull_requests where (repository_id, number) = (b.repository_id, b.pull_request)) as title,
+    b.branch, b.author, b.trigger, b.failed_step, b.parent_id as parent, b.retry_of,
+    b.created_at, b.started_at, b.finished_at";
+const NEWEST_FIRST: &str = "order by created_at desc, id desc";
+
+type Query = QueryBuilder<Postgres>;
+
+/// Child builds are left out, unless `search` finds them.
+#[derive(Default)]
+pub struct Filter<'a> {
+    pub repositories: &'a [RepositoryId],
+    pub pull_request: Option<PullRequestNumber>,
+    pub branch: Option<&'a str>,
+    pub author: Option<&'a str>,
+    pub trigger: Option<&'a str>,
+    /// Empty means any.
+    pub statuses: &'a [State],
+    pub since: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
+    /// A commit or a build id, or the start of one, or an image's tag.
+    pub search: Option<&'a str>,
+    /// The last build of the previous page.
+    pub after: Option<Position>,
+}
+
+/// A build's place in the list.
+pub struct Position {
+    pub created_at: DateTime<Utc>,
+    pub id: BuildId,
+}
+
+/// Newest first.
+///
+/// An index has the builds of one repository in order. So the query reads the newest `limit` of
+/// each repository and merges them, and its time does not grow with the history.
+pub async fn list(db: &PgPool, filter: &Filter<'_>, limit: i64) -> Result<Vec<Build>> {
+    let mut query = Query::new(format!("select {COLUMNS} from (select found.* from "));
+    open_inner_select(&mut query, filter);
+    push_conditions(&mut query, filter);
+    query.push(format!(" {NEWEST_FIRST} limit {limit}) found"));
+    query.push(format!(" {NEWEST_FIRST} limit {limit}) b {NEWEST_FIRST}"));
+    Ok(query.build_query_as().fetch_all(db).await?)
+}
+
+/// Pushes the start of the innermost `select`, in the form that suits the best index. It includes
+/// the conditions on the repository, the search and the status.
+fn open_inner_select(query: &mut Query, filter: &Filter<'_>) {
+    const OF_ONE_REPOSITORY: &str =
+        "lateral (select * from builds where repository_id = repository and parent_id is null";
+    let statuses = State::words(filter.statuses);
+    let has_a_better_index = filter.pull_request.is_some()
+        || filter.branch.is_some()
+        || filter.author.is_some()
+        || filter.trigger.is_some();
+
+    if let Some(text) = filter.search {
+        query.push("(select * from builds where repository_id = any(");
+        query.push_bind(filter.repositories).push(")");
+        push_search(query, text);
+    } else {
+        query.push("unnest(").push_bind(filter.repositories);
+        query.push(") repository, ");
+        if !statuses.is_empty() && !has_a_better_index {
+            // The index by status is in order for one status at a time, so each is read by itself.
+            query.push("unnest(").push_bind(statuses).push(") wanted, ");
+            query.push(OF_ONE_REPOSITORY).push(" and status = wanted");
+            return;
+        }
+        query.push(OF_ONE_REPOSITORY);
+    }
+    if !statuses.is_empty() {
+        query.push(" and status = any(");
+        query.push_bind(statuses).push(")");
+    }
+}
+
+/// Each expression is spelt as its index spells it.
+fn push_conditions(query: &mut Query, filter: &Filter<'_>) {
+    if let Some(number) = filter.pull_request {
+        query.push(" and pull_request = ").push_bind(number);
+    }
+    if let Some(branch) = filter.branch {
+        query.push(" and branch = ").push_bind(branch);
+    }
+    if let Some(author) = filter.author {
+        query.push(" and lower(author) = ");
+        query.push_bind(author.to_ascii_lowercase());
+    }
+    if let Some(trigger) = filter.trigger {
+        query.push(" and coalesce(trigger, '') = ");
+        query.push_bind(trigger);
+    }
+    if let Some(since) = filter.since {
+        query.push(" and created_at >= ").push_bind(since);
+    }
+    if let Some(until) = filter.until {
+        query.push(" and created_at < ").push_bind(until);
+    }
+    if let Some(Position { created_at, id }) = &filter.after {
+        query.push(" and (created_at, id) < (");
+        query.push_bind(created_at).push(", ");
+        query.push_bind(id).push(")");
+    }
+}
+
+fn push_search(query: &mut Query, text: &str) {
+    let without_digest = text.split('@').next().unwrap_or(text);
+    let tag = without_digest.rsplit(':').next().unwrap_or(without_digest);
+    query.push(" and (id = ").push_bind(text);
+    query.push(" or image_tags(images) @> array[");
+    query.push_bind(tag).push("]");
+
+    let may_be_a_prefix =
+        text.len() >= MIN_PREFIX && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    if may_be_a_prefix {
+        let prefix = text.to_ascii_lowercase();
+        query.push(" or commit like ");
+        query.push_bind(format!("{prefix}%"));
+        // `like` cannot use the primary key, which follows the database's collation. A range can.
+        query.push(" or (id between ").push_bind(&prefix);
+        query.push(" and ").push_bind(format!("{prefix}z"));
+        query.push(" and starts_with(id, ");
+        query.push_bind(&prefix).push("))");
+    }
+    query.push(")");
+}
