@@ -6,6 +6,7 @@ use super::load::{BaseObjects, Loaded, LoadedTarget, Objects};
 use super::plan::Plan;
 use super::sides::Side;
 use super::target::{Origin, Target};
+use crate::checker::confidence;
 use crate::checker::needs::go::Analysis;
 use crate::checker::needs::{Cause, Need};
 use crate::checker::package::{self, Failure};
@@ -141,6 +142,7 @@ impl Inspector<'_, '_> {
         let mut analysis = program
             .analyse(&objects.rendered.manifests, &self.runs())
             .map_err(|error| Failure::new(format!("{error:#}")))?;
+        confidence::resolve_open_needs(&mut analysis, &objects.rendered.manifests);
         if !self.plan.settings.get(self.side).checks_owner_references() {
             analysis
                 .needs

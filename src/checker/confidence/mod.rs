@@ -2,14 +2,16 @@
 //!
 //! An analyser reports each need with the doubts that it had, and never sees the grants. Then:
 //!
-//! 1. [`weigh`] adds the doubts that only the package's roles can show.
-//! 2. [`find_gaps`] collects the needs that no grant meets, and adds the doubts about each gap.
-//! 3. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
+//! 1. [`resolve_open_needs`] chooses among the alternatives that the source leaves open.
+//! 2. [`weigh`] adds the doubts that only the package's roles can show.
+//! 3. [`find_gaps`] collects the needs that no grant meets, and adds the doubts about each gap.
+//! 4. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
 //!
 //! [`Severity::lowered_by`] gives the result: a finding is as severe as its rule and its most
 //! serious doubt allow. The weight of each doubt is in `doubts.rs`.
 
 mod accounts;
+mod alternatives;
 mod companions;
 mod doubts;
 mod elsewhere;
@@ -24,6 +26,7 @@ mod unseen;
 mod values;
 
 pub use accounts::{Lack, check_fit};
+pub use alternatives::resolve_open_needs;
 pub use companions::Companions;
 pub use doubts::Certainty;
 pub use evidence::{Caveat, Evidence};

@@ -17,6 +17,7 @@ pub struct AccountName {
 }
 
 impl AccountName {
+    /// The account, given the release's namespace.
     pub fn in_release(&self, namespace: &str) -> Account {
         Account::new(self.namespace.as_deref().unwrap_or(namespace), &self.name)
     }
@@ -36,9 +37,10 @@ impl FromStr for AccountName {
                 name,
             });
         }
-        let (namespace, name) = text
-            .split_once('/')
-            .map_or((None, text), |(left, right)| (Some(left), right));
+        let (namespace, name) = match text.split_once('/') {
+            Some((namespace, name)) => (Some(namespace), name),
+            None => (None, text),
+        };
         if namespace == Some("") || name.is_empty() || name.contains(['/', ':']) {
             return Err(format!(
                 "`{text}` is not a service account; write NAMESPACE/NAME"
@@ -68,7 +70,7 @@ pub struct Declaration {
     #[serde(default)]
     pub group: String,
     pub resources: Vec<String>,
-    /// `*` is all namespaces at once. With none, any one namespace counts.
+    /// `*` means all namespaces at once. If it is left out, any one namespace will do.
     pub namespace: Option<String>,
     pub name: Option<String>,
     pub reason: Option<String>,
@@ -77,27 +79,30 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    /// One need for each verb and resource. `file` is the evidence where the line is not known.
+    /// One need for each verb and resource. `file` is their location if the declaration's line is unknown.
     pub fn needs(&self, release_namespace: &str, file: &Location) -> Vec<Need> {
-        let need = |verb: &String, resource: &String| Need {
-            account: self.account.in_release(release_namespace),
-            permission: Permission::new(verb, &self.group, resource),
-            scope: match self.namespace.as_deref() {
-                Some("*") => Scope::Cluster,
-                Some(namespace) => Scope::Namespace(namespace.to_owned()),
-                None => Scope::Unknown,
-            },
-            name: self.name.clone(),
-            cause: Cause::Declared {
-                reason: self.reason.clone(),
-            },
-            doubts: Doubts::NONE,
-            location: self.origin.clone().unwrap_or_else(|| file.clone()),
-            call_path: Vec::new(),
+        let scope = match self.namespace.as_deref() {
+            Some("*") => Scope::Cluster,
+            Some(namespace) => Scope::Namespace(namespace.to_owned()),
+            None => Scope::Unknown,
         };
-        self.resources
-            .iter()
-            .flat_map(|resource| self.verbs.iter().map(move |verb| need(verb, resource)))
-            .collect()
+        let mut needs = Vec::new();
+        for resource in &self.resources {
+            for verb in &self.verbs {
+                needs.push(Need {
+                    account: self.account.in_release(release_namespace),
+                    permission: Permission::new(verb, &self.group, resource),
+                    scope: scope.clone(),
+                    name: self.name.clone(),
+                    cause: Cause::Declared {
+                        reason: self.reason.clone(),
+                    },
+                    doubts: Doubts::NONE,
+                    location: self.origin.as_ref().unwrap_or(file).clone(),
+                    call_path: Vec::new(),
+                });
+            }
+        }
+        needs
     }
 }

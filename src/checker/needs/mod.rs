@@ -7,9 +7,11 @@ pub mod go;
 pub mod implied;
 pub mod installer;
 mod need;
+mod open;
 mod scope;
 
 pub use cause::{Cause, CauseKind, RbacWrite};
 pub use doubt::{Doubt, Doubts};
 pub use need::Need;
+pub use open::{CallSites, OpenGroup, OpenNeed, OpenResource};
 pub use scope::Scope;

@@ -1,99 +1,100 @@
-//! What a project says that it needs: `+kubebuilder:rbac` markers, and the role generated from them.
-//! They are often broader than the code, so alone they make a need only possible.
+//! What a project says that it needs: its `+kubebuilder:rbac` markers, or the role that is generated
+//! from them. They are often broader than the code, so each such need carries a doubt.
 
-use crate::checker::needs::{Cause, CauseKind, Doubt, Need, Scope};
 use std::collections::BTreeSet;
 
-use super::library::Found;
-use super::repository::{Closure, Repository, join};
+use super::models::Outcome;
+use super::repository::{Closure, Repository};
 use super::syntax::ir::Marker;
+use crate::checker::needs::{Cause, CauseKind, Doubt, Need, Scope};
 use crate::checker::rbac::{Account, Permission, Role};
 use crate::checker::source::Location;
+use crate::checker::source::path::join;
 
 const MAX_PERMISSIONS: usize = 5000;
+const GENERATED_ROLE: &str = "config/rbac/role.yaml";
 
-fn permissions(marker: &Marker) -> impl Iterator<Item = Permission> {
-    let pairs = marker.groups.iter().flat_map(|group| {
-        marker
-            .resources
-            .iter()
-            .map(move |resource| (group, resource))
-    });
-    pairs.flat_map(|(group, resource)| {
-        marker
-            .verbs
-            .iter()
-            .map(move |verb| Permission::new(verb, group, resource))
-    })
+/// A permission that a marker or the generated role asks for.
+struct Claim {
+    permission: Permission,
+    cause: Cause,
+    location: Location,
 }
 
-fn generated_role(repository: &Repository<'_>, main: &str) -> Option<(String, Vec<Marker>)> {
-    let path = join(
-        &repository.module_of(main)?.directory,
-        "config/rbac/role.yaml",
-    );
-    let roles: Vec<Role> =
-        serde_saphyr::from_multiple(&repository.tree.read_text(&path).ok()?).ok()?;
-    let rules = roles.into_iter().flat_map(|role| role.rules);
-    let markers = rules.map(|rule| Marker {
-        groups: rule.api_groups,
-        resources: rule.resources,
-        verbs: rule.verbs,
-        line: 1,
-    });
-    Some((path, markers.collect()))
-}
-
-/// Adds the needs that are declared beside code that runs, and that the code did not show.
-pub fn weigh(
-    found: &mut Found,
+/// The needs that are claimed beside code that runs, and that the code itself did not show.
+pub fn needs(
+    outcome: &Outcome,
     account: &Account,
     repository: &Repository<'_>,
-    closure: &Closure<'_>,
+    program: &Closure<'_>,
     main: &str,
-) {
-    let files = || closure.packages.iter().flat_map(|package| &package.files);
-    let running = files().filter(|(path, _)| found.running_files.contains(*path));
-    let mut markers: Vec<_> = running
-        .flat_map(|(path, file)| file.markers.iter().map(|marker| (*path, marker)))
-        .collect();
-    let is_controller = found
-        .needs
+) -> Vec<Need> {
+    let open_needs = outcome.open_needs.iter().map(|open| &open.need);
+    let from_code: Vec<&Need> = outcome.needs.iter().chain(open_needs).collect();
+
+    let mut claims = Vec::new();
+    let mut has_markers = false;
+    for (path, file) in program.packages.iter().flat_map(|package| &package.files) {
+        has_markers |= !file.markers.is_empty();
+        if outcome.running_files.contains(*path) {
+            for marker in &file.markers {
+                add_claims(&mut claims, marker, &Cause::Marker, path);
+            }
+        }
+    }
+    // The generated role describes the repository's controller, and not its other programs.
+    let is_controller = from_code
         .iter()
         .any(|need| need.cause.kind() == CauseKind::Informer);
-    let role = (is_controller && files().all(|(_, file)| file.markers.is_empty()))
-        .then(|| generated_role(repository, main))
-        .flatten();
-    markers.extend(
-        role.iter()
-            .flat_map(|(path, rules)| rules.iter().map(move |rule| (path.as_str(), rule))),
-    );
+    if is_controller && !has_markers {
+        claims = claims_of_generated_role(repository, main).unwrap_or_default();
+    }
 
-    let seen: BTreeSet<_> = found
-        .needs
-        .iter()
-        .map(|need| need.permission.clone())
-        .collect();
-    let declared = markers
-        .into_iter()
-        .flat_map(|(path, marker)| permissions(marker).map(move |one| (one, path, marker.line)));
-    for (permission, path, line) in declared
-        .take(MAX_PERMISSIONS)
-        .filter(|(one, ..)| !seen.contains(one))
-    {
-        found.needs.push(Need {
-            account: account.clone(),
-            permission,
-            scope: Scope::Unknown,
-            name: None,
-            cause: if role.is_some() {
-                Cause::GeneratedRole
-            } else {
-                Cause::Marker
-            },
-            doubts: Doubt::MarkerOnly.into(),
-            location: Location::new(path, line),
-            call_path: Vec::new(),
-        });
+    let shown: BTreeSet<_> = from_code.iter().map(|need| &need.permission).collect();
+    claims.retain(|claim| !shown.contains(&claim.permission));
+    let into_need = |claim: Claim| Need {
+        account: account.clone(),
+        permission: claim.permission,
+        scope: Scope::Unknown,
+        name: None,
+        cause: claim.cause,
+        doubts: Doubt::MarkerOnly.into(),
+        location: claim.location,
+        call_path: Vec::new(),
+    };
+    claims.into_iter().map(into_need).collect()
+}
+
+fn claims_of_generated_role(repository: &Repository<'_>, main: &str) -> Option<Vec<Claim>> {
+    let path = join(&repository.module_of(main)?.directory, GENERATED_ROLE);
+    let text = repository.tree.read_text(&path).ok()?;
+    let roles: Vec<Role> = serde_saphyr::from_multiple(&text).ok()?;
+    let mut claims = Vec::new();
+    for rule in roles.into_iter().flat_map(|role| role.rules) {
+        let marker = Marker {
+            groups: rule.api_groups,
+            resources: rule.resources,
+            verbs: rule.verbs,
+            line: 1,
+        };
+        add_claims(&mut claims, &marker, &Cause::GeneratedRole, &path);
+    }
+    Some(claims)
+}
+
+fn add_claims(claims: &mut Vec<Claim>, marker: &Marker, cause: &Cause, path: &str) {
+    for group in &marker.groups {
+        for resource in &marker.resources {
+            for verb in &marker.verbs {
+                if claims.len() == MAX_PERMISSIONS {
+                    return;
+                }
+                claims.push(Claim {
+                    permission: Permission::new(verb, group, resource),
+                    cause: cause.clone(),
+                    location: Location::new(path, marker.line),
+                });
+            }
+        }
     }
 }

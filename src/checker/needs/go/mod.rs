@@ -3,33 +3,33 @@
 mod cache;
 mod coverage;
 mod eval;
-mod library;
 mod markers;
+mod models;
 mod outcomes;
 mod processes;
 mod repository;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod workers;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow};
-use bumpalo::Bump;
 use rayon::prelude::*;
 use sha2::Digest;
 
-use crate::checker::needs::Need;
+use crate::checker::needs::{CallSites, Need, OpenNeed};
 use crate::checker::package::Manifests;
-use crate::checker::rbac::{Account, User};
-use crate::checker::source::Tree;
+use crate::checker::rbac::Account;
 use crate::checker::source::path::shown;
+use crate::checker::source::{Location, Tree};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 use crate::checker::workload::{self, Runs};
 use cache::ParseCache;
 pub use coverage::Coverage;
-use eval::{Machine, Outcome, World};
-use library::{Catalog, Library};
+use models::Outcome;
 use outcomes::Outcomes;
 use processes::{Process, distinct_processes, programs_of};
 use repository::{Closure, Repository};
@@ -65,6 +65,8 @@ pub struct Program<'t> {
 #[derive(Debug, Default)]
 pub struct Analysis {
     pub needs: Vec<Need>,
+    /// The needs that only the grants can settle. `confidence::resolve_open_needs` moves them to `needs`.
+    pub open: Vec<OpenNeeds>,
     pub unchecked: Vec<Unchecked>,
     /// Accounts with a workload whose source was not found.
     pub without_source: Vec<Account>,
@@ -74,9 +76,18 @@ pub struct Analysis {
     steps: u64,
 }
 
+/// One program's open needs, with what is required to update its coverage.
+#[derive(Debug)]
+pub struct OpenNeeds {
+    pub coverage: Coverage,
+    pub needs: Vec<OpenNeed>,
+    pub calls: CallSites,
+}
+
 impl Analysis {
     fn extend(&mut self, other: Self) {
         self.needs.extend(other.needs);
+        self.open.extend(other.open);
         self.unchecked.extend(other.unchecked);
         self.without_source.extend(other.without_source);
         self.coverage.extend(other.coverage);
@@ -165,8 +176,9 @@ impl<'t> Program<'t> {
         let outcome = outcome.unwrap_or_default();
         unchecked.extend(unchecked_parts(main, &closure, &outcome));
 
-        let mut found = outcome.found;
-        markers::weigh(&mut found, account, &self.repository, &closure, main);
+        let marked = markers::needs(&outcome, account, &self.repository, &closure, main);
+        let mut needs = outcome.needs;
+        needs.extend(marked);
         let workload::Match { choice, launch, .. } = &process.matched;
         let coverage = Coverage {
             account: account.clone(),
@@ -174,15 +186,20 @@ impl<'t> Program<'t> {
             chosen_by: choice.evidence.to_string(),
             strategy: Some(choice.strategy),
             image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
-            resolved: found.resolved,
+            resolved: outcome.calls.understood(),
             unresolved: unchecked.len(),
         };
         Analysis {
-            needs: found.needs,
+            needs,
+            open: vec![OpenNeeds {
+                coverage: coverage.clone(),
+                needs: outcome.open_needs,
+                calls: outcome.calls,
+            }],
             unchecked,
             without_source: Vec::new(),
             coverage: vec![coverage],
-            bound_roles: found.bound_roles,
+            bound_roles: outcome.bound_roles,
             steps: outcome.steps,
         }
     }
@@ -197,24 +214,25 @@ impl<'t> Program<'t> {
     ) -> Option<Outcome> {
         let invocation = &process.invocation;
         let module = self.repository.module_of(process.main());
-        let roles = manifests.roles.iter();
-        let rules: Vec<_> = roles.flat_map(|role| &role.rules).collect();
-        let policy = manifests.policy();
-        let bound = policy.rules_for(&User::from(&invocation.account));
-        let held: Vec<_> = bound.iter().map(|bound| bound.rule).collect();
         let evaluate = || {
             let resources = manifests.resources();
-            let catalog = Catalog::new(&resources, &rules, closure);
-            let library = Library::new(&catalog, invocation, module, &held);
-            Machine::run(&Bump::new(), World::new(closure), library, max_steps)
+            models::evaluate(closure, module, invocation, &resources, max_steps)
         };
         let Some(code) = closure.digest(self.repository.tree) else {
             return evaluate();
         };
-        let inputs = format!("{:?}", (module, invocation, &manifests.crds, &rules, &held));
+        let inputs = format!("{:?}", (module, invocation, &manifests.crds));
         let key = code.chain_update(inputs).finalize().into();
         self.outcomes.get_or_evaluate(key, max_steps, evaluate)
     }
+}
+
+pub fn unresolved_call(location: &Location) -> Unchecked {
+    Unchecked::new(
+        UncheckedKind::Call,
+        format!("the API call at {location}"),
+        "the source does not show which resource it is for",
+    )
 }
 
 fn unchecked_program(main: &str, why: &str) -> Unchecked {
@@ -224,12 +242,11 @@ fn unchecked_program(main: &str, why: &str) -> Unchecked {
 
 /// The parts of an evaluated program that were not understood.
 fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> Vec<Unchecked> {
-    let found = &outcome.found;
     let mut unchecked = Vec::new();
     if outcome.exhausted || closure.truncated {
         unchecked.push(unchecked_program(main, "it is too large to follow in full"));
     }
-    if found.has_foreign_clients && found.resolved == 0 {
+    if outcome.has_foreign_clients && outcome.calls.understood() == 0 {
         let why = "its only clients seem to have credentials other than the pod's";
         unchecked.push(unchecked_program(main, why));
     }
@@ -238,14 +255,8 @@ fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> Vec<
             unchecked.push(Unchecked::new(UncheckedKind::File, *path, problem));
         }
     }
-    for location in &found.unresolved {
-        unchecked.push(Unchecked::new(
-            UncheckedKind::Call,
-            format!("the API call at {location}"),
-            "the source does not show which resource it is for",
-        ));
-    }
-    for package in &found.borrowers {
+    unchecked.extend(outcome.calls.unresolved.iter().map(unresolved_call));
+    for package in &outcome.unknown_client_users {
         unchecked.push(Unchecked::new(
             UncheckedKind::Library,
             format!("the library {package}"),

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::eval::Outcome;
+use super::models::Outcome;
 
 /// Enough for the programs of a few charts, each at its base and at a few heads.
 const MAX_OUTCOMES: usize = 48;
@@ -33,6 +33,11 @@ impl Outcomes {
             self.insert(key, outcome.clone());
         }
         Some(outcome)
+    }
+
+    #[cfg(test)]
+    pub fn len(&self) -> usize {
+        self.recent().len()
     }
 
     fn get(&self, key: Key) -> Option<Outcome> {

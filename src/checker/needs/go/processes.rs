@@ -1,7 +1,7 @@
 //! Connects the Go analysis to `workload`: lists the repository's programs for it, and turns its
 //! matches into processes to evaluate.
 
-use super::library::Invocation;
+use super::eval::Invocation;
 use super::repository::Repository;
 use crate::checker::package::Manifests;
 use crate::checker::workload::{GoModule, Match, Programs};

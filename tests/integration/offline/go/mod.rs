@@ -1,5 +1,6 @@
 //! What is read from Go source.
 
+mod alternatives;
 mod escalation;
 mod limits;
 mod misfit;

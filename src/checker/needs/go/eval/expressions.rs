@@ -1,34 +1,20 @@
-//! Expressions and literals.
+//! Expressions.
 
-use super::contexts::Closure;
-use super::value::{Atom, ObjectId, Symbol, Taint, TypeId, Value};
-use super::{In, Machine, Place, Type};
-use crate::checker::needs::go::syntax::ir::{Composite, Expr, Operator};
+use super::closures::Closure;
+use super::containers::CommaOk;
+use super::evaluator::Evaluator;
+use super::hooks::Models;
+use super::symbols::InFile;
+use super::taint::Taint;
+use super::value::{Atom, TypeId, Value};
+use crate::checker::needs::go::syntax::ir::{Expr, Operator};
 
-/// Endings of the names of library types that are interfaces, and so start as nil.
-const INTERFACE_ENDINGS: &[&str] = &[
-    "Interface",
-    "Client",
-    "Object",
-    "List",
-    "Factory",
-    "Cache",
-    "Context",
-    "Cluster",
-    "er",
-    "Func",
-];
-
-fn address<T>(node: &T) -> usize {
-    std::ptr::from_ref(node).addr()
-}
-
-impl<'a> Machine<'a> {
+impl<'a, M: Models<'a>> Evaluator<'a, M> {
     pub(super) fn eval(&mut self, expr: &'a Expr) -> Value {
-        self.steps += 1;
-        self.nesting += 1;
+        self.budget.spend(1);
+        self.budget.nesting += 1;
         let value = self.value_of(expr);
-        self.nesting -= 1;
+        self.budget.nesting -= 1;
         value
     }
 
@@ -38,29 +24,20 @@ impl<'a> Machine<'a> {
             Expr::Nil => Value::NIL,
             Expr::Bool(truth) => Value::of_bool(*truth),
             Expr::Int(number) => self.values.one(Atom::Int(*number)),
-            Expr::Str(text) => self.values.one(Atom::Str(text)),
+            Expr::Str(text) => self.values.of_str(text),
             Expr::Local(local) => self.local(*local),
-            Expr::Global(_) | Expr::Select(..) => {
-                match (self.world.symbol(expr, self.frame.file), expr) {
-                    (Some(symbol), _) => self.global(symbol),
-                    (None, Expr::Select(base, name)) => {
-                        let base = self.eval(base);
-                        self.select(base, name)
-                    }
-                    _ => Value::UNKNOWN,
-                }
-            }
-            Expr::Index(base, indexes) => self.index(base, indexes).0,
-            Expr::Call(call) => self
-                .call(call)
-                .first()
-                .map_or(Value::UNKNOWN, |first| first.or(Value::UNKNOWN)),
-            Expr::Composite(literal) => self.composite(literal, TypeId::UNKNOWN),
-            Expr::Function(function) => self.closure(Closure {
-                function: In(function, self.frame.file),
+            Expr::Global(_) | Expr::Select(..) => self.eval_name(expr),
+            Expr::Index(base, indexes) => self.eval_index(base, indexes).value,
+            Expr::Call(call) => match self.eval_call(call).first() {
+                Some(first) => first.or(Value::UNKNOWN),
+                None => Value::UNKNOWN,
+            },
+            Expr::Composite(literal) => self.eval_literal(literal, TypeId::UNKNOWN),
+            Expr::Function(function) => self.function_value(Closure {
+                function: InFile::new(function, self.frame.file),
                 parent: Some(self.frame.context),
                 type_arguments: &[],
-                origin: Some(self.here()),
+                origin: Some(self.current_origin()),
             }),
             Expr::Address(target) => self.address_of(target),
             Expr::Star(pointer) => {
@@ -69,312 +46,120 @@ impl<'a> Machine<'a> {
             }
             Expr::Not(operand) => {
                 let operand = self.eval(operand);
-                self.values
-                    .truth(operand)
-                    .map_or(Value::UNKNOWN, |truth| Value::of_bool(!truth))
-                    .tainted(operand.taint)
+                self.not(operand)
             }
             Expr::Receive(channel) => {
                 let channel = self.eval(channel);
                 self.elements(channel).or(Value::UNKNOWN)
             }
             Expr::Binary(operator @ (Operator::And | Operator::Or), operands) => {
-                self.logical(*operator, operands)
+                self.eval_and_or(*operator, &operands[0], &operands[1])
             }
             Expr::Binary(operator, operands) => {
-                let (left, right) = (self.eval(&operands[0]), self.eval(&operands[1]));
+                let left = self.eval(&operands[0]);
+                let right = self.eval(&operands[1]);
                 self.binary(*operator, left, right)
             }
             Expr::Failed(error) => match self.eval(error) {
                 Value::NO_ERROR => Value::FALSE,
                 error => Value::UNKNOWN.tainted(error.taint.only(Taint::DISCOVERY)),
             },
-            Expr::Assert(pair) => {
-                let subject = self.eval(&pair[0]);
-                self.assert(subject, &pair[1]).0
-            }
-            Expr::Zero(ty) => self.zero_of(ty),
+            Expr::Assert(pair) => self.eval_assertion(pair).value,
+            Expr::Zero(ty) => self.zero_value(ty),
             Expr::Typed(pair) => {
-                let (value, ty) = (self.eval(&pair[0]), self.type_in_frame(&pair[1]));
-                self.coerce(value, ty)
+                let [value, ty] = &**pair;
+                let value = self.eval(value);
+                let ty = self.eval_type(ty);
+                self.with_type(value, ty)
             }
-            Expr::ListType(_) | Expr::MapType(_) | Expr::FuncType => {
-                let ty = self.type_in_frame(expr);
-                self.values.one(Atom::Type(ty))
-            }
+            Expr::ListType(_) | Expr::MapType(_) | Expr::FuncType => self.type_value(expr),
         }
     }
 
-    /// The `count` values that `exprs` give: one each, or all from a single one.
-    pub(super) fn eval_all(&mut self, exprs: &'a [Expr], count: usize) -> Vec<Value> {
+    /// Evaluates the right side of an assignment to `count` targets.
+    pub(super) fn eval_list(&mut self, exprs: &'a [Expr], count: usize) -> Vec<Value> {
         let mut values = match exprs {
-            [Expr::Call(call)] => self.call(call),
+            [Expr::Call(call)] => self.eval_call(call),
             [Expr::Index(base, indexes)] if count == 2 => {
-                <[_; 2]>::from(self.index(base, indexes)).to_vec()
+                let CommaOk { value, ok } = self.eval_index(base, indexes);
+                vec![value, ok]
             }
             [Expr::Assert(pair)] if count == 2 => {
-                let subject = self.eval(&pair[0]);
-                <[_; 2]>::from(self.assert(subject, &pair[1])).to_vec()
+                let CommaOk { value, ok } = self.eval_assertion(pair);
+                vec![value, ok]
             }
             _ => exprs.iter().map(|expr| self.eval(expr)).collect(),
         };
-        let rest = Value::UNKNOWN.tainted(
-            values
-                .first()
-                .map_or(Taint::NONE, |first| self.values.doubt(*first)),
+        // A model often gives only a first result. The others depend on what that one does.
+        let first = values.first().copied().unwrap_or_default();
+        values.resize(
+            count,
+            Value::UNKNOWN.tainted(self.values.undecided_taint(first)),
         );
-        values.resize(count, rest);
-        values
-            .iter_mut()
-            .for_each(|value| *value = value.or(Value::UNKNOWN));
+        for value in &mut values {
+            *value = value.or(Value::UNKNOWN);
+        }
         values
     }
 
-    pub(super) fn is_command_line(&self, expr: &'a Expr) -> bool {
-        self.world.symbol(expr, self.frame.file)
-            == Some(Symbol {
-                package: "os",
-                name: "Args",
-            })
+    /// Evaluates `name`, `pkg.Name` or `base.name`.
+    fn eval_name(&mut self, expr: &'a Expr) -> Value {
+        if let Some(symbol) = self.symbols.symbol(expr, self.frame.file) {
+            return self.global(symbol);
+        }
+        let Expr::Select(base, name) = expr else {
+            return Value::UNKNOWN;
+        };
+        let base = self.eval(base);
+        self.select(base, name)
     }
 
-    /// Evaluates `base[indexes]`, and whether the key is present.
-    fn index(&mut self, base: &'a Expr, indexes: &'a [Expr]) -> (Value, Value) {
+    fn eval_assertion(&mut self, [subject, ty]: &'a [Expr; 2]) -> CommaOk {
+        let subject = self.eval(subject);
+        self.assert_type(subject, ty)
+    }
+
+    /// Evaluates `base[indexes]`, which looks up an element or instantiates something generic.
+    fn eval_index(&mut self, base: &'a Expr, indexes: &'a [Expr]) -> CommaOk {
         if let [Expr::Int(position)] = indexes
-            && self.is_command_line(base)
+            && self.is_os_args(base)
         {
-            return (self.command_word(*position), Value::UNKNOWN);
+            return CommaOk {
+                value: self.os_argument(*position),
+                ok: Value::UNKNOWN,
+            };
         }
         let base = self.eval(base);
-        match self.values.atoms(base) {
+        let value = match *self.values.atoms(base) {
             [Atom::Function(id)] => {
-                let types: Vec<_> = indexes.iter().map(|index| self.type_value(index)).collect();
+                let types: Vec<_> = indexes.iter().map(|ty| self.type_value(ty)).collect();
                 let type_arguments = self.values.arena.alloc_slice_copy(&types);
-                return (
-                    self.closure(Closure {
-                        type_arguments,
-                        ..self.contexts.closures[id.index()]
-                    }),
-                    Value::UNKNOWN,
-                );
+                self.function_value(Closure {
+                    type_arguments,
+                    ..self.closures[id]
+                })
             }
-            [Atom::Type(_) | Atom::External(_)] => return (base, Value::UNKNOWN),
-            _ => {}
-        }
-        let key = indexes.first().map_or(Value::UNKNOWN, |key| self.eval(key));
-        let found = self.map(base, |this, atom| match atom {
-            Atom::Object(id) if let Some(entries) = this.entries(id, key) => entries,
+            [Atom::Type(_) | Atom::External(_)] => base,
             _ => {
-                let container = this.values.one(atom).tainted(base.taint);
-                this.elements(container)
+                let key = self.eval_key(indexes);
+                return self.look_up(base, key);
             }
-        });
-        // The key may be absent, so what was found is not the only outcome.
-        let is_constant = matches!(
-            self.values.atoms(found).last(),
-            Some(Atom::Bool(_) | Atom::Int(_) | Atom::Str(_))
-        );
-        let value = self.values.join(
-            found,
-            if is_constant || found.is_empty() {
-                Value::UNKNOWN
-            } else {
-                Value::NIL
-            },
-        );
-        let taint = self.values.doubt(key) | self.values.doubt(base) | self.keys(base).taint;
-        (
-            value.tainted(taint),
-            Value::UNKNOWN.tainted(taint | found.taint),
-        )
-    }
-
-    /// What a map holds under `key`, if that is known well enough to leave the rest out.
-    fn entries(&mut self, map: ObjectId, key: Value) -> Option<Value> {
-        let keys = self.values.strings(key);
-        if keys.is_empty() || !self.read(Place::Contents(map)).is_empty() {
-            return None;
-        }
-        let named: Vec<_> = keys
-            .iter()
-            .map(|key| self.read(Place::Entry(map, Some(key))))
-            .collect();
-        let named = self.union(named.into_iter());
-        // Programs that share a table of constructors each use the entry that they name.
-        let is_own_entry = self.library.invocation.has_siblings
-            && matches!(self.values.atoms(named), [Atom::Function(_), ..]);
-        let other = self.read(Place::Entry(map, None));
-        (keys.len() == self.values.atoms(key).len() || is_own_entry)
-            .then(|| self.values.join(named, other))
-    }
-
-    /// The type that `expr` writes, with the running function's type parameters filled in.
-    pub(super) fn type_in_frame(&mut self, expr: &'a Expr) -> TypeId {
-        match expr {
-            Expr::Local(local) => {
-                let bound = self.local(*local);
-                if let [Atom::Type(ty)] = self.values.atoms(bound) {
-                    *ty
-                } else {
-                    TypeId::UNKNOWN
-                }
-            }
-            Expr::Star(target) if matches!(**target, Expr::Local(_)) => {
-                let target = self.type_in_frame(target);
-                self.world.intern(Type::Pointer(target))
-            }
-            _ => self.world.resolve(expr, self.frame.file),
-        }
-    }
-
-    fn type_value(&mut self, expr: &'a Expr) -> Value {
-        let ty = self.type_in_frame(expr);
-        self.values.one(Atom::Type(ty))
-    }
-
-    /// Gives the declared type to the parts of a value that have none.
-    pub fn coerce(&mut self, value: Value, ty: TypeId) -> Value {
-        const UNTYPED: TypeId = TypeId::UNKNOWN;
-        let atoms = self.values.atoms(value.or(Value::UNKNOWN));
-        if ty == UNTYPED
-            || !atoms
-                .iter()
-                .any(|atom| matches!(atom, Atom::Unknown(UNTYPED) | Atom::Nil(UNTYPED)))
-        {
-            return value.or(Value::UNKNOWN);
-        }
-        let typed = atoms.iter().map(|atom| match atom {
-            Atom::Unknown(UNTYPED) => Atom::Unknown(self.world.pointee(ty)),
-            Atom::Nil(UNTYPED) => Atom::Nil(ty),
-            _ => *atom,
-        });
-        self.values.of(typed.collect()).tainted(value.taint)
-    }
-
-    pub fn zero_constant(&mut self, ty: TypeId) -> Value {
-        let underlying = self.world.underlying(ty);
-        self.values.one(match self.world.ty(underlying) {
-            Type::Bool => Atom::Bool(false),
-            Type::Str => Atom::Str(""),
-            Type::Int => Atom::Int(0),
-            Type::Unknown => Atom::Unknown(TypeId::UNKNOWN),
-            _ => Atom::Nil(ty),
-        })
-    }
-
-    pub(super) fn zero_of(&mut self, expr: &'a Expr) -> Value {
-        let ty = self.type_in_frame(expr);
-        let underlying = self.world.underlying(ty);
-        let Type::Named(symbol) = self.world.ty(underlying) else {
-            return self.zero_constant(ty);
         };
-        let is_outside = self.world.declaration(underlying).is_none();
-        let ends_as_interface = INTERFACE_ENDINGS
-            .iter()
-            .any(|ending| symbol.name.ends_with(ending));
-        if self.world.is_interface(underlying)
-            || (is_outside && ends_as_interface && !self.is_api_type(ty))
-        {
-            return self.zero_constant(ty);
-        }
-        let object = self.allocate(address(expr), ty);
-        let object = self.object(object);
-        if is_outside {
-            self.values.join(object, Value::NIL)
-        } else {
-            object
+        CommaOk {
+            value,
+            ok: Value::UNKNOWN,
         }
     }
 
-    fn composite(&mut self, literal: &'a Composite, implied: TypeId) -> Value {
-        let ty = literal
-            .ty
-            .as_ref()
-            .map_or(implied, |ty| self.type_in_frame(ty));
-        let ty = self.world.pointee(ty);
-        let id = self.allocate(address(literal), ty);
-        if let Some(Expr::Index(_, type_arguments)) = &literal.ty {
-            for (position, argument) in type_arguments.iter().enumerate() {
-                let argument = self.type_value(argument);
-                self.initialize(Place::TypeArgument(id, position), argument);
-            }
+    pub(super) fn eval_key(&mut self, indexes: &'a [Expr]) -> Value {
+        match indexes.first() {
+            Some(key) => self.eval(key),
+            None => Value::UNKNOWN,
         }
-        let (object, fields, underlying) = (
-            self.object(id),
-            self.world.fields(ty),
-            self.world.underlying(ty),
-        );
-        let (key_type, element_type) = match self.world.ty(underlying) {
-            Type::List(element) => (Some(TypeId::UNKNOWN), element),
-            Type::Map(key, element) => (Some(key), element),
-            _ => (None, TypeId::UNKNOWN),
-        };
-        let mut entries = Vec::new();
-        for (position, element) in literal.elements.iter().enumerate() {
-            let value = self.element(&element.value, element_type);
-            let by_position = fields
-                .and_then(|fields| fields.0.get(position))
-                .map(|field| &field.name);
-            match element
-                .field
-                .as_ref()
-                .or(by_position)
-                .filter(|_| key_type.is_none())
-            {
-                Some(name) => self.store(object, name, value, true),
-                None => {
-                    let key = element
-                        .key
-                        .as_ref()
-                        .map(|key| self.element(key, key_type.unwrap_or_default()));
-                    entries.push((key, value));
-                }
-            }
-        }
-        // Gathered first, since joining one at a time is quadratic in a long table.
-        let elements = self.union(entries.iter().map(|(_, value)| *value));
-        let keys = self.union(entries.iter().filter_map(|(key, _)| *key));
-        if !elements.is_empty() {
-            self.initialize(Place::Elements(id), elements);
-            self.initialize(Place::Keys(id), keys);
-        }
-        for (key, value) in entries
-            .iter()
-            .filter_map(|(key, value)| Some(((*key)?, *value)))
-        {
-            self.initialize(Place::Entry(id, self.values.string(key)), value);
-        }
-        self.library_literal(id, literal, &entries)
-            .unwrap_or(object)
     }
 
-    pub fn union(&mut self, values: impl Iterator<Item = Value>) -> Value {
-        let mut values: Vec<_> = values.collect();
-        values.sort_unstable();
-        values.dedup();
-        if values.len() <= 3 {
-            return values
-                .into_iter()
-                .fold(Value::EMPTY, |all, value| self.values.join(all, value));
-        }
-        let atoms: Vec<_> = values
-            .iter()
-            .flat_map(|value| self.values.atoms(*value))
-            .copied()
-            .collect();
-        self.steps += atoms.len() as u64 / 4;
-        self.values.of(atoms).tainted(
-            values
-                .iter()
-                .fold(Taint::NONE, |taint, value| taint | value.taint),
-        )
-    }
-
-    fn element(&mut self, expr: &'a Expr, ty: TypeId) -> Value {
-        if let Expr::Composite(literal) = expr {
-            self.composite(literal, ty)
-        } else {
-            self.eval(expr)
-        }
+    pub(super) fn function_value(&mut self, closure: Closure<'a>) -> Value {
+        let id = self.closures.intern(closure);
+        self.values.one(Atom::Function(id))
     }
 }

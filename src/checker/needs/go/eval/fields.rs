@@ -1,203 +1,259 @@
 //! Reading and writing the fields of structs.
 
-use super::value::{Atom, Taint, TypeId, Value};
-use super::world::Member;
-use super::{In, Machine, Place, Type};
+use super::evaluator::Evaluator;
+use super::heap::Place;
+use super::hooks::Models;
+use super::members::Member;
+use super::symbols::InFile;
+use super::taint::Taint;
+use super::types::Type;
+use super::value::{Atom, ObjectId, TypeId, Value};
 use crate::checker::needs::go::syntax::ir::Field;
 
-/// Embedded parts whose fields are read as the outer object's own.
-const TRANSPARENT: &[&str] = &["ObjectMeta", "TypeMeta", "NamespacedName"];
+/// Embedded structs whose fields are kept as the outer object's own.
+const FLATTENED: &[&str] = &["ObjectMeta", "TypeMeta", "NamespacedName"];
 
-impl<'a> Machine<'a> {
+#[derive(Clone, Copy)]
+enum Write {
+    /// `T{name: value}`
+    Literal,
+    /// `x.name = value`
+    Assignment,
+}
+
+impl<'a, M: Models<'a>> Evaluator<'a, M> {
     /// Evaluates `base.name`.
     pub fn select(&mut self, base: Value, name: &'a str) -> Value {
         let base = self.dereference(base);
-        self.map(base, |this, atom| this.select_in(atom, name, base.taint))
-            .or(Value::UNKNOWN)
+        let selected = self.map_atoms(base, |eval, atom| eval.select_in(atom, name, base.taint));
+        selected.or(Value::UNKNOWN)
     }
 
-    fn select_in(&mut self, atom: Atom<'a>, name: &'a str, taint: Taint) -> Value {
+    fn select_in(&mut self, atom: Atom<'a>, name: &'a str, mut taint: Taint) -> Value {
         let ty = self.type_of(atom);
-        // Whatever led to an object, what is in it is the cluster's data.
-        let is_data = taint.any() && !taint.has(Taint::FILE) && self.is_api_type(ty);
-        let taint = if is_data {
-            taint.only(Taint::DISCOVERY)
-        } else {
-            taint
-        };
-        match self.world.member(ty, name) {
-            Member::Field(field) => self.load(atom, field, taint),
-            Member::Method(_) | Member::Abstract(_) => {
+        // Even if a setting chose an API object, its fields are the cluster's data.
+        if taint.any() && !taint.has(Taint::FILE) && M::is_api_type(self, ty) {
+            taint = taint.only(Taint::DISCOVERY);
+        }
+        match self.symbols.member(ty, name) {
+            Member::Field(field) => self.load_field(atom, field, taint),
+            Member::Method(_) | Member::InterfaceMethod(_) => {
                 let receiver = self.values.one(atom);
                 self.values.one(Atom::Method(receiver, name))
             }
-            Member::Promoted(field) => {
-                let embedded = self.load(atom, field, taint);
-                self.visit(atom, name, |this| this.select(embedded, name))
+            Member::Promoted(field) => self.select_in_embedded(atom, field, name, taint),
+            Member::MaybePromoted(fields) if !FLATTENED.contains(&&*fields[0].node.name) => {
+                self.select_in_embedded(atom, fields[0], name, taint)
             }
-            Member::Inherited(fields) if !TRANSPARENT.contains(&&*fields[0].0.name) => {
-                let embedded = self.load(atom, fields[0], taint);
-                self.visit(atom, name, |this| this.select(embedded, name))
-            }
-            _ if TRANSPARENT.contains(&name) => self.values.one(atom).tainted(taint),
-            _ => {
-                let Atom::Object(_) = atom else {
-                    return self.library_field(atom, name, taint);
-                };
-                let object = self.values.one(atom);
-                let written = self.written(object, &[name]);
-                let is_set = self
-                    .values
-                    .atoms(written)
-                    .iter()
-                    .any(|atom| !matches!(atom, Atom::Unknown(_)));
-                if is_set || (written.is_empty() && name == "Namespace") {
-                    written.or(Value::UNKNOWN)
-                } else {
-                    self.library_field(atom, name, written.taint)
-                }
-            }
+            _ if FLATTENED.contains(&name) => self.values.one(atom).tainted(taint),
+            _ => self.select_library_field(atom, name, taint),
         }
     }
 
-    /// What the program itself put at a path of fields: nothing if it is unset, and unknown if the
-    /// object is not one that it made.
-    pub fn written(&mut self, base: Value, path: &[&'a str]) -> Value {
-        let Some((name, rest)) = path.split_first() else {
-            return base;
-        };
-        let base = self.dereference(base);
-        let found = self.map(base, |this, atom| match atom {
-            Atom::Object(id) => {
-                let (own, contents) = (
-                    this.read(Place::Field(id, name)),
-                    this.read(Place::Contents(id)),
-                );
-                let more = this.visit(atom, name, |this| this.written(contents, &[name]));
-                if own.is_empty() || more != Value::UNKNOWN {
-                    this.values.join(own, more)
-                } else {
-                    own
-                }
-            }
-            Atom::Nil(_) => Value::EMPTY,
-            _ => this.library_field(atom, name, base.taint),
-        });
-        self.written(found, rest)
-    }
-
-    pub(super) fn load(
+    fn select_in_embedded(
         &mut self,
         atom: Atom<'a>,
-        In(field, file): In<'a, Field>,
+        field: InFile<'a, Field>,
+        name: &'a str,
         taint: Taint,
     ) -> Value {
-        let (owner, ty) = (self.type_of(atom), self.world.resolve(&field.ty, file));
-        let owner = self.world.underlying(owner);
-        if TRANSPARENT.contains(&&*field.name) && field.embedded {
+        let embedded = self.load_field(atom, field, taint);
+        self.unless_visiting(atom, name, |eval| eval.select(embedded, name))
+    }
+
+    fn select_library_field(&mut self, atom: Atom<'a>, name: &'a str, taint: Taint) -> Value {
+        let Atom::Object(id) = atom else {
+            return M::read_field(self, atom, name, taint);
+        };
+        let object = self.values.of_object(id);
+        let assigned = self.assigned(object, &[name]);
+        if !self.values.all(assigned, Atom::is_unknown) {
+            return assigned;
+        }
+        // The program made this object, so its namespace does not come from the cluster.
+        if assigned.is_empty() && name == "Namespace" {
+            return assigned.or(Value::UNKNOWN);
+        }
+        M::read_field(self, atom, name, assigned.taint)
+    }
+
+    /// What the program itself put at a path of fields, such as `["Cache", "Namespaces"]`. It is
+    /// empty if the field is unset, and unknown if the program did not make the object.
+    pub fn assigned(&mut self, base: Value, path: &[&'a str]) -> Value {
+        let mut value = base;
+        for name in path {
+            let base = self.dereference(value);
+            value = self.map_atoms(base, |eval, atom| match atom {
+                Atom::Object(id) => eval.assigned_in(id, name),
+                Atom::Nil(_) => Value::EMPTY,
+                _ => M::read_field(eval, atom, name, base.taint),
+            });
+        }
+        value
+    }
+
+    fn assigned_in(&mut self, id: ObjectId, name: &'a str) -> Value {
+        let own = self.read(Place::Field(id, name));
+        let sources = self.read(Place::CopiedFrom(id));
+        let copied = self.unless_visiting(Atom::Object(id), name, |eval| {
+            eval.assigned(sources, &[name])
+        });
+        if !own.is_empty() && copied == Value::UNKNOWN {
+            return own;
+        }
+        self.values.join(own, copied)
+    }
+
+    /// The value of a field that the program declares.
+    pub(super) fn load_field(
+        &mut self,
+        atom: Atom<'a>,
+        declared: InFile<'a, Field>,
+        taint: Taint,
+    ) -> Value {
+        let field = declared.node;
+        let ty = self.symbols.resolve(&field.ty, declared.file);
+        let owner_type = self.symbols.underlying(self.type_of(atom));
+        if field.embedded && FLATTENED.contains(&&*field.name) {
             return self.values.one(atom).tainted(taint);
         }
         let Atom::Object(id) = atom else {
-            return self.load_from_any(owner, field, ty, taint);
+            return self.load_untraced_field(owner_type, field, ty, taint);
         };
-        let contents = self.read(Place::Contents(id));
-        let is_decoded =
-            self.values.atoms(contents).first() == Some(&Atom::Unknown(TypeId::UNKNOWN));
-        let cell = self.cell(Place::Field(id, &field.name));
-        let value = if is_decoded {
-            let before = self.read_cell(cell, Value::EMPTY);
-            if self.world.fields(self.world.pointee(ty)).is_some() {
-                self.fill(before, contents.taint);
-            }
-            let decoded = self.decoded_field(field, ty, contents.taint, before);
-            self.values.join(decoded, self.stored_in(cell))
+        let sources = self.read(Place::CopiedFrom(id));
+        let is_decoded = self.values.atoms(sources).first() == Some(&Atom::ANY);
+        let mut value = if is_decoded {
+            self.load_decoded_field(id, field, ty, sources.taint)
         } else {
-            let default = if !contents.is_empty() {
-                self.visit(atom, &field.name, |this| this.select(contents, &field.name))
-            } else if field.tag.is_some() {
-                self.unknown(ty)
-            } else if !matches!(self.world.ty(ty), Type::Pointer(_))
-                && self.world.fields(ty).is_some()
-            {
-                let is_replaced = !self.stored_in(cell).is_empty();
-                if is_replaced {
-                    Value::EMPTY
-                } else {
-                    self.part(id, &field.name, ty)
-                }
-            } else {
-                self.zero_constant(ty)
-            };
-            self.read_cell(cell, default)
+            let default = self.default_of_field(id, field, ty, sources);
+            let cell = self.heap.cell(Place::Field(id, &field.name));
+            self.read_cell_or(cell, default)
         };
-        let stray = if field.tag.is_none() {
-            self.read(Place::StrayField(owner, &field.name))
-        } else {
-            Value::EMPTY
-        };
-        let value = self.values.join(value, stray);
-        self.coerce(value, ty)
+        if field.tag.is_none() {
+            let untraced = self.read(Place::UntracedField(owner_type, &field.name));
+            value = self.values.join(value, untraced);
+        }
+        self.with_type(value, ty)
     }
 
-    fn load_from_any(
+    fn load_decoded_field(
         &mut self,
-        owner: TypeId,
+        id: ObjectId,
+        field: &'a Field,
+        ty: TypeId,
+        taint: Taint,
+    ) -> Value {
+        let cell = self.heap.cell(Place::Field(id, &field.name));
+        let before = self.read_cell(cell);
+        if self
+            .symbols
+            .fields(self.symbols.without_pointers(ty))
+            .is_some()
+        {
+            self.decode_into(before, taint);
+        }
+        let decoded = M::decoded_field(self, field, ty, taint, before);
+        self.values.join(decoded, self.heap[cell].assigned)
+    }
+
+    /// The first value of a field that the object's literal leaves out.
+    fn default_of_field(
+        &mut self,
+        id: ObjectId,
+        field: &'a Field,
+        ty: TypeId,
+        copied_from: Value,
+    ) -> Value {
+        let name = &*field.name;
+        if !copied_from.is_empty() {
+            return self.unless_visiting(Atom::Object(id), name, |eval| {
+                eval.select(copied_from, name)
+            });
+        }
+        // A field with a tag may be filled in by a decoder that the evaluator did not see.
+        if field.tag.is_some() {
+            return self.unknown(ty);
+        }
+        let is_pointer = matches!(self.symbols.ty(ty), Type::Pointer(_));
+        if is_pointer || self.symbols.fields(ty).is_none() {
+            return self.zero_constant(ty);
+        }
+        let cell = self.heap.cell(Place::Field(id, name));
+        if self.heap[cell].assigned.is_empty() {
+            self.nested_struct(id, name, ty)
+        } else {
+            Value::EMPTY
+        }
+    }
+
+    /// The value of a field in an object of which only the type is known.
+    fn load_untraced_field(
+        &mut self,
+        owner_type: TypeId,
         field: &'a Field,
         ty: TypeId,
         taint: Taint,
     ) -> Value {
         if field.tag.is_some() {
-            return self.decoded_field(field, ty, taint, Value::EMPTY);
+            return M::decoded_field(self, field, ty, taint, Value::EMPTY);
         }
-        let known = self.read(Place::AnyField(owner, &field.name));
-        let underlying = self.world.underlying(self.world.pointee(ty));
-        let is_scalar = matches!(
-            self.world.ty(underlying),
-            Type::Bool | Type::Str | Type::Int
-        );
-        let rest = if known.is_empty() || is_scalar {
+        let known = self.read(Place::AnyField(owner_type, &field.name));
+        let underlying = self
+            .symbols
+            .underlying_type(self.symbols.without_pointers(ty));
+        let is_scalar = matches!(underlying, Type::Bool | Type::Str | Type::Int);
+        let other = if known.is_empty() || is_scalar {
             Value::UNKNOWN.tainted(taint)
         } else {
             Value::NIL
         };
-        let value = self.values.join(known, rest);
-        self.coerce(value, ty)
+        let value = self.values.join(known, other);
+        self.with_type(value, ty)
     }
 
-    /// Evaluates `base.name = value`, or with `initial`, the same in a literal.
-    pub fn store(&mut self, base: Value, name: &'a str, value: Value, initial: bool) {
+    /// Evaluates `base.name = value`.
+    pub fn store_field(&mut self, base: Value, name: &'a str, value: Value) {
+        self.write_field(base, name, value, Write::Assignment);
+    }
+
+    /// Sets `base.name` as a literal does, so that it is never the zero value.
+    pub fn initialize_field(&mut self, base: Value, name: &'a str, value: Value) {
+        self.write_field(base, name, value, Write::Literal);
+    }
+
+    fn write_field(&mut self, base: Value, name: &'a str, value: Value, write: Write) {
         let base = self.dereference(base);
         for &atom in self.values.atoms(base) {
             let ty = self.type_of(atom);
-            let member = self.world.member(ty, name);
+            let member = self.symbols.member(ty, name);
+            let is_untagged = matches!(member, Member::Field(field) if field.node.tag.is_none());
             let place = match (atom, &member) {
-                (Atom::Object(id), _) if TRANSPARENT.contains(&name) => Place::Contents(id),
+                (Atom::Object(id), _) if FLATTENED.contains(&name) => Place::CopiedFrom(id),
                 (_, Member::Promoted(field)) => {
-                    let embedded = self.load(atom, *field, Taint::NONE);
-                    self.visit(atom, name, |this| this.store(embedded, name, value, false));
+                    let embedded = self.load_field(atom, *field, Taint::NONE);
+                    self.unless_visiting(atom, name, |eval| {
+                        eval.store_field(embedded, name, value)
+                    });
                     continue;
                 }
                 (Atom::Object(id), _) => Place::Field(id, name),
-                (Atom::Unknown(_), Member::Field(field)) if field.0.tag.is_none() => {
-                    Place::StrayField(self.world.underlying(ty), name)
+                (Atom::Unknown(_), _) if is_untagged => {
+                    Place::UntracedField(self.symbols.underlying(ty), name)
                 }
                 _ => {
-                    self.stored_outside(atom, name, value);
+                    M::write_field(self, atom, name, value);
                     continue;
                 }
             };
-            if initial {
-                self.initialize(place, value)
-            } else {
-                self.write(place, value)
+            match write {
+                Write::Literal => self.initialize(place, value),
+                Write::Assignment => self.write(place, value),
             }
-            match member {
-                Member::Field(field) if field.0.tag.is_none() => {
-                    let owner = self.world.underlying(ty);
-                    self.write(Place::AnyField(owner, name), value);
-                }
-                Member::Field(_) => {}
-                _ => self.stored_outside(atom, name, value),
+            if is_untagged {
+                let owner_type = self.symbols.underlying(ty);
+                self.write(Place::AnyField(owner_type, name), value);
+            } else if !matches!(member, Member::Field(_)) {
+                M::write_field(self, atom, name, value);
             }
         }
     }

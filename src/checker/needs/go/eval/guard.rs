@@ -2,7 +2,7 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use super::value::Taint;
+use super::taint::Taint;
 use crate::checker::needs::{Doubt, Doubts};
 
 /// The doubts that come with a sign that the code does not run, or does not send its request.

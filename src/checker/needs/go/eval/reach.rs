@@ -1,147 +1,188 @@
-//! How sure each context is to run, and by which path.
+//! After a run: which contexts are reached from `main`, by which path, and with which doubts.
 
-use crate::checker::needs::{Doubt, Doubts};
 use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
 
-use super::contexts::{Context, Edge};
+use super::contexts::{Contexts, Edge, Origin};
+use super::guard::{Guard, Reach};
+use super::limits::MAX_CALL_PATH;
+use super::symbols::Symbols;
 use super::value::ContextId;
-use super::{Guard, Machine, Origin, Reach};
-use crate::checker::needs::go::library::{Demand, Found};
-
-/// A longer call path loses its beginning.
-const MAX_PATH: usize = 64;
-
-/// What one run of a program showed.
-#[derive(Clone, Default)]
-pub struct Outcome {
-    pub found: Found,
-    pub steps: u64,
-    /// The evaluation was cut short.
-    pub exhausted: bool,
-}
+use crate::checker::needs::{Doubt, Doubts};
 
 /// A request in code that can run.
-pub struct Reached<'a> {
-    pub demand: Demand<'a>,
-    pub path: &'a str,
-    pub call_path: Vec<String>,
+pub struct Reached<'e, R> {
+    pub request: &'e R,
+    /// The doubts on the most direct path from `main` to the request.
+    pub doubts: Doubts,
+    pub file: &'e str,
+    /// The named functions on that path.
+    pub call_path: Rc<[String]>,
 }
 
+/// The most direct path to a context.
 #[derive(Clone, Copy)]
-struct Visit {
+struct Path {
     guard: Guard,
     caller: ContextId,
 }
 
-impl<'a> Machine<'a> {
-    pub(super) fn outcome(mut self) -> Outcome {
-        let visits = visit_all(&self.contexts.all);
+#[derive(Clone, Copy)]
+struct Call {
+    caller: ContextId,
+    edge: Edge,
+}
+
+pub struct CallGraph<'e, 'a, R> {
+    contexts: &'e Contexts<'a, R>,
+    symbols: &'e Symbols<'a>,
+    /// For each context. It is `None` if no call leads there.
+    paths: Vec<Option<Path>>,
+}
+
+impl<'e, 'a, R> CallGraph<'e, 'a, R> {
+    pub(super) fn new(contexts: &'e Contexts<'a, R>, symbols: &'e Symbols<'a>) -> Self {
+        let mut graph = Self {
+            contexts,
+            symbols,
+            paths: vec![None; contexts.all().len()],
+        };
+        graph.paths[ContextId::ROOT.index()] = Some(Path {
+            guard: Guard::ALWAYS,
+            caller: ContextId::ROOT,
+        });
+        for reach in [Reach::Always, Reach::Conditionally, Reach::Unexpectedly] {
+            graph.search(reach);
+        }
+        graph
+    }
+
+    /// Extends the known paths, breadth first, along the calls that have at least this reach.
+    fn search(&mut self, reach: Reach) {
+        let mut queue = VecDeque::new();
+        for (id, _) in self.reached_contexts() {
+            queue.extend(self.calls_from(id));
+        }
+        // For each context that is not reached yet, the calls on the objects that it makes.
+        let mut waiting: Vec<Vec<Call>> = vec![Vec::new(); self.paths.len()];
+        while let Some(call) = queue.pop_front() {
+            let Call { caller, edge } = call;
+            if edge.guard.reach() < reach || self.paths[edge.callee.index()].is_some() {
+                continue;
+            }
+            if let Some(origin) = edge.origin
+                && reach > Reach::Unexpectedly
+            {
+                if origin.guard.reach() < reach {
+                    continue;
+                }
+                if self.paths[origin.context.index()].is_none() {
+                    waiting[origin.context.index()].push(call);
+                    continue;
+                }
+            }
+            let mut guard = edge.guard.and(self.doubts_of_origin(edge.origin));
+            if let Some(to_caller) = self.paths[caller.index()] {
+                guard = guard.and(to_caller.guard.0);
+            }
+            self.paths[edge.callee.index()] = Some(Path { guard, caller });
+            queue.extend(self.calls_from(edge.callee));
+            queue.extend(std::mem::take(&mut waiting[edge.callee.index()]));
+        }
+    }
+
+    fn calls_from(&self, caller: ContextId) -> impl Iterator<Item = Call> {
+        self.contexts[caller]
+            .calls
+            .iter()
+            .map(move |&edge| Call { caller, edge })
+    }
+
+    fn reached_contexts(&self) -> Vec<(ContextId, Guard)> {
         let mut reached = Vec::new();
-        for (index, context) in self.contexts.all.iter().enumerate() {
-            let Some(visit) = visits[index] else { continue };
-            for demand in &context.demands {
-                let made = doubts_of_origin(&visits, demand.origin);
+        for (index, path) in self.paths.iter().enumerate() {
+            if let Some(path) = path {
+                reached.push((ContextId(index as u32), path.guard));
+            }
+        }
+        reached
+    }
+
+    /// The doubts about whether an object or closure is ever made.
+    fn doubts_of_origin(&self, origin: Option<Origin>) -> Doubts {
+        let Some(origin) = origin else {
+            return Doubts::NONE;
+        };
+        match self.paths[origin.context.index()] {
+            Some(path) => path.guard.0 | origin.guard.0,
+            None => Doubt::ObjectNotConstructed.into(),
+        }
+    }
+
+    pub fn requests(&self) -> Vec<Reached<'e, R>> {
+        let contexts = self.contexts;
+        let mut reached = Vec::new();
+        for (id, guard) in self.reached_contexts() {
+            let context = &contexts[id];
+            if context.requests.is_empty() {
+                continue;
+            }
+            let call_path: Rc<[String]> = self.call_path(id).into();
+            for recorded in &context.requests {
                 reached.push(Reached {
-                    demand: Demand {
-                        doubts: demand.doubts | visit.guard.0 | made,
-                        ..demand.clone()
-                    },
-                    path: self.world.source(context.function.1).path,
-                    call_path: self.call_path(&visits, ContextId(index as u32)),
+                    request: &recorded.request,
+                    doubts: guard.0 | recorded.guard.0 | self.doubts_of_origin(recorded.origin),
+                    file: self.symbols.source(context.function.file).path,
+                    call_path: Rc::clone(&call_path),
                 });
             }
         }
-        let running = self
-            .contexts
-            .all
-            .iter()
-            .zip(&visits)
-            .filter(|(context, visit)| {
-                visit.is_some_and(|visit| visit.guard.reach() > Reach::Unexpectedly)
-                    && (!context.function.0.parameters.is_empty()
-                        || &*context.function.0.name == "main")
-            });
-        let files: BTreeSet<_> = running
-            .map(|(context, _)| self.world.source(context.function.1).path)
-            .collect();
-        let running_files = files.into_iter().map(Into::into).collect();
-        Outcome {
-            steps: self.steps,
-            exhausted: self.is_exhausted() || !self.contexts.is_settled(),
-            found: Found {
-                running_files,
-                ..self.conclude(reached)
-            },
-        }
+        reached
     }
 
-    fn call_path(&self, visits: &[Option<Visit>], last: ContextId) -> Vec<String> {
-        let callers = std::iter::successors(Some(last), |id| {
-            visits[id.index()].map(|visit| visit.caller)
-        });
-        let mut path: Vec<_> = (callers.take_while(|id| id.index() != 0).take(MAX_PATH))
-            .map(|id| self.contexts.all[id.index()].function)
-            .filter(|function| !function.0.name.is_empty())
-            .map(|function| {
-                let package = &self.world.source(function.1).file.package;
-                match &function.0.receiver {
-                    Some(receiver) => format!("{package}.{receiver}.{}", function.0.name),
-                    None => format!("{package}.{}", function.0.name),
-                }
-            })
-            .collect();
-        path.reverse();
-        path
-    }
-}
-
-/// Searches breadth first along certain calls, then likely ones, then all.
-fn visit_all(contexts: &[Context<'_>]) -> Vec<Option<Visit>> {
-    let mut visits: Vec<Option<Visit>> = vec![None; contexts.len()];
-    visits[0] = Some(Visit {
-        guard: Guard::ALWAYS,
-        caller: ContextId(0),
-    });
-    for reach in [Reach::Always, Reach::Conditionally, Reach::Unexpectedly] {
-        let edges_of = |id: ContextId| {
-            contexts[id.index()]
-                .edges
-                .iter()
-                .map(move |edge| (id, *edge))
-        };
-        let visited = (0..contexts.len()).filter(|index| visits[*index].is_some());
-        let mut queue: VecDeque<_> = visited
-            .flat_map(|index| edges_of(ContextId(index as u32)))
-            .collect();
-        // Calls on objects that are made in a context that has not been reached yet.
-        let mut waiting: Vec<Vec<(ContextId, Edge)>> = vec![Vec::new(); contexts.len()];
-        while let Some((caller, edge)) = queue.pop_front() {
-            let origin = edge.origin.filter(|_| reach != Reach::Unexpectedly);
-            let guard = origin.map_or(edge.guard, |origin| origin.guard.and(edge.guard.0));
-            if guard.reach() < reach || visits[edge.callee.index()].is_some() {
-                continue;
+    /// The files with a function that is expected to run.
+    pub fn running_files(&self) -> BTreeSet<&'a str> {
+        let mut files = BTreeSet::new();
+        for (id, guard) in self.reached_contexts() {
+            let function = self.contexts[id].function;
+            // Initialisers take no parameters, and run even in a package that is otherwise unused.
+            let may_be_initializer =
+                function.node.parameters.is_empty() && &*function.node.name != "main";
+            if guard.reach() > Reach::Unexpectedly && !may_be_initializer {
+                files.insert(self.symbols.source(function.file).path);
             }
-            if let Some(origin) = origin.filter(|origin| visits[origin.context.index()].is_none()) {
-                waiting[origin.context.index()].push((caller, edge));
-                continue;
-            }
-            let before = visits[caller.index()].map_or(Guard::ALWAYS, |visit| visit.guard);
-            let guard = before.and(edge.guard.0 | doubts_of_origin(&visits, edge.origin));
-            visits[edge.callee.index()] = Some(Visit { guard, caller });
-            queue.extend(
-                edges_of(edge.callee).chain(std::mem::take(&mut waiting[edge.callee.index()])),
-            );
         }
+        files
     }
-    visits
-}
 
-fn doubts_of_origin(visits: &[Option<Visit>], origin: Option<Origin>) -> Doubts {
-    let Some(origin) = origin else {
-        return Doubts::NONE;
-    };
-    match visits[origin.context.index()] {
-        Some(visit) => visit.guard.0 | origin.guard.0,
-        None => Doubt::ObjectNotConstructed.into(),
+    fn call_path(&self, last: ContextId) -> Vec<String> {
+        let mut names = Vec::new();
+        let mut id = last;
+        for _ in 0..MAX_CALL_PATH {
+            let Some(path) = self.paths[id.index()] else {
+                break;
+            };
+            if id == ContextId::ROOT {
+                break;
+            }
+            names.extend(self.function_name(id));
+            id = path.caller;
+        }
+        names.reverse();
+        names
+    }
+
+    /// As in `controller.Reconciler.Reconcile`. A function literal has no name.
+    fn function_name(&self, id: ContextId) -> Option<String> {
+        let function = self.contexts[id].function;
+        let name = &function.node.name;
+        if name.is_empty() {
+            return None;
+        }
+        let package = &self.symbols.source(function.file).file.package;
+        Some(match &function.node.receiver {
+            Some(receiver) => format!("{package}.{receiver}.{name}"),
+            None => format!("{package}.{name}"),
+        })
     }
 }

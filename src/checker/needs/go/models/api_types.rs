@@ -1,0 +1,90 @@
+//! Which Go types are Kubernetes objects, and which are plain data.
+
+use super::groups::group_of_import;
+use super::packages::is_versioned;
+use super::state::Eval;
+use crate::checker::needs::go::eval::{Symbol, Type, TypeId};
+
+/// Parts of the import paths of generated clients.
+const CLIENT_PACKAGES: &[&str] = &["/typed/", "/informers/", "/listers/", "/clientset"];
+/// The ends of the import paths of packages whose types hold no client, function or kind.
+const PLAIN_DATA_PACKAGES: &[&str] = &[
+    "/apis/meta/v1",
+    "/api/resource",
+    "/validation/field",
+    "/util/sets",
+    "/pkg/types",
+    "time",
+];
+/// How many slices and maps are looked through for the type of their elements.
+const MAX_CONTAINER_DEPTH: usize = 4;
+
+/// Whether a type with this name can hold an object of any kind.
+pub fn holds_any_kind(name: &str) -> bool {
+    matches!(
+        name.strip_suffix("List").unwrap_or(name),
+        "Unstructured" | "PartialObjectMetadata"
+    )
+}
+
+/// Whether `ty` is a struct that the API server stores or serves, or a library's part of one.
+pub fn is_api_type(eval: &mut Eval<'_>, ty: TypeId) -> bool {
+    if let Some(&known) = eval.models.cache.is_api_type.get(&ty) {
+        return known;
+    }
+    let is_api_type = if let Some(fields) = eval.symbols.fields(ty) {
+        fields
+            .node
+            .iter()
+            .any(|field| field.embedded && matches!(&*field.name, "ObjectMeta" | "TypeMeta"))
+    } else {
+        let underlying = eval.symbols.underlying(ty);
+        eval.symbols
+            .library_name_of(underlying)
+            .is_some_and(is_library_api_type)
+    };
+    eval.models.cache.is_api_type.insert(ty, is_api_type);
+    is_api_type
+}
+
+fn is_library_api_type(Symbol { package, name }: Symbol<'_>) -> bool {
+    if holds_any_kind(name) {
+        return true;
+    }
+    let is_client = CLIENT_PACKAGES.iter().any(|part| package.contains(part));
+    if is_client || !is_versioned(package) || package.ends_with("/meta/v1") {
+        return false;
+    }
+    package.contains("api") || group_of_import(package).is_some()
+}
+
+/// Whether the type of an object says nearly all that matters about it.
+pub fn is_plain_data(eval: &mut Eval<'_>, mut ty: TypeId) -> bool {
+    for _ in 0..MAX_CONTAINER_DEPTH {
+        ty = eval.symbols.underlying(eval.symbols.without_pointers(ty));
+        match eval.symbols.ty(ty) {
+            Type::List(element) | Type::Map(_, element) => ty = element,
+            // The fields of these decide which permissions are needed.
+            Type::Named(symbol) if holds_any_kind(symbol.name) || symbol.name == "PolicyRule" => {
+                return false;
+            }
+            Type::Named(symbol) => {
+                return has_only_tagged_fields(eval, ty)
+                    || is_api_type(eval, ty)
+                    || PLAIN_DATA_PACKAGES
+                        .iter()
+                        .any(|end| symbol.package.ends_with(end));
+            }
+            Type::Bool | Type::Int | Type::Str => return true,
+            _ => return false,
+        }
+    }
+    false
+}
+
+fn has_only_tagged_fields(eval: &mut Eval<'_>, ty: TypeId) -> bool {
+    let Some(fields) = eval.symbols.fields(ty) else {
+        return false;
+    };
+    !fields.node.is_empty() && fields.node.iter().all(|field| field.tag.is_some())
+}

@@ -1,0 +1,157 @@
+//! What the chart's CRDs, and the program's markers, imports and generated clients, say about resources.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::groups::{group_of_import, is_built_in_group};
+use super::packages::without_version;
+use super::target::{Group, Target};
+use crate::checker::needs::go::eval::Symbol;
+use crate::checker::needs::go::repository::{Closure, Package};
+use crate::checker::needs::go::syntax::ir::{GeneratedClient, Marker};
+use crate::checker::rbac::Resources;
+
+pub struct Catalog<'a> {
+    /// The built-in resources and the chart's CRDs.
+    pub resources: &'a Resources,
+    pub generated: Vec<GeneratedResource<'a>>,
+    /// For each resource that a `+kubebuilder:rbac` marker names, its groups.
+    marked: BTreeMap<&'a str, BTreeSet<&'a str>>,
+    /// The groups, other than built-in ones, of the packages that the program imports.
+    pub imported_groups: BTreeSet<String>,
+}
+
+/// A resource of a clientset that is generated in the repository.
+pub struct GeneratedResource<'a> {
+    /// The group's accessor in lower case and without its version, such as `apps`.
+    pub group_label: String,
+    /// Such as `Deployments`.
+    pub accessor: &'a str,
+    pub plural: &'a str,
+    pub kind: Symbol<'a>,
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(resources: &'a Resources, program: &'a Closure<'a>) -> Self {
+        let mut catalog = Self {
+            resources,
+            generated: Vec::new(),
+            marked: BTreeMap::new(),
+            imported_groups: BTreeSet::new(),
+        };
+        for package in &program.packages {
+            catalog.add_generated_client(package);
+            for (_, file) in &package.files {
+                for marker in &file.markers {
+                    catalog.add_marker(marker);
+                }
+                let groups = file
+                    .imports
+                    .iter()
+                    .filter_map(|import| group_of_import(&import.path));
+                catalog.imported_groups.extend(groups);
+            }
+        }
+        catalog
+            .imported_groups
+            .retain(|group| !is_built_in_group(group));
+        catalog
+    }
+
+    fn add_generated_client(&mut self, package: &'a Package<'a>) {
+        let clients = || {
+            package
+                .files
+                .iter()
+                .filter_map(|(_, file)| file.client.as_ref())
+        };
+        let group = clients().find_map(|client| match client {
+            GeneratedClient::Group { accessor } => without_version(accessor),
+            GeneratedClient::Resource { .. } => None,
+        });
+        for client in clients() {
+            if let GeneratedClient::Resource {
+                accessor,
+                plural,
+                package,
+                kind,
+            } = client
+            {
+                self.generated.push(GeneratedResource {
+                    group_label: group.unwrap_or_default().to_lowercase(),
+                    accessor,
+                    plural,
+                    kind: Symbol {
+                        package,
+                        name: kind,
+                    },
+                });
+            }
+        }
+    }
+
+    fn add_marker(&mut self, marker: &'a Marker) {
+        for resource in &marker.resources {
+            let groups = marker.groups.iter().map(String::as_str);
+            self.marked.entry(resource).or_default().extend(groups);
+        }
+    }
+
+    pub fn is_marked(&self, plural: &str) -> bool {
+        self.marked.contains_key(plural)
+    }
+
+    pub fn kind_of(&self, target: Target<'_>) -> Option<&'a str> {
+        let resource = self
+            .resources
+            .by_plural(target.group.name()?, target.resource)?;
+        Some(&resource.kind)
+    }
+
+    pub fn target(&self, group: &'a str, plural: &'a str) -> Target<'a> {
+        self.target_in(Group::Known(group), plural)
+    }
+
+    pub fn target_in(&self, group: Group<'a>, plural: &'a str) -> Target<'a> {
+        let known = group
+            .name()
+            .and_then(|group| self.resources.by_plural(group, plural));
+        Target {
+            group,
+            resource: plural,
+            other_plural: None,
+            is_namespaced: known.is_none_or(|known| known.namespaced),
+        }
+    }
+
+    /// The groups, other than built-in ones, in which a CRD or a marker has `plural`.
+    pub fn custom_groups_with(&self, plural: &str) -> Vec<&'a str> {
+        let mut groups = self.marked.get(plural).cloned().unwrap_or_default();
+        for resource in self.resources.iter() {
+            if resource.plural == plural {
+                groups.insert(&resource.group);
+            }
+        }
+        groups.retain(|group| group.contains('.') && !is_built_in_group(group));
+        groups.into_iter().collect()
+    }
+
+    /// The group of a custom resource. It is `None` if several groups have the resource.
+    pub fn custom_group_of(&self, plural: &str) -> Option<Group<'a>> {
+        match self.custom_groups_with(plural)[..] {
+            [] => Some(Group::Unknown { prefix: "" }),
+            [only] => Some(Group::Known(only)),
+            _ => None,
+        }
+    }
+
+    /// The resource that a plural without a group must mean.
+    pub fn target_of_plural(&self, plural: &'a str) -> Option<Target<'a>> {
+        if let Some(built_in) = Resources::builtin()
+            .iter()
+            .find(|known| known.plural == plural)
+        {
+            return Some(self.target(&built_in.group, plural));
+        }
+        Some(self.target_in(self.custom_group_of(plural)?, plural))
+    }
+}

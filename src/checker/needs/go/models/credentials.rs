@@ -1,0 +1,119 @@
+//! Whose credentials a client has. The requests of a foreign client, which has other credentials
+//! than the pod's or is a fake, are not the account's.
+
+use super::model::{Function, Literal, Model};
+use super::state::Eval;
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
+
+pub const MODEL: Model = Model {
+    function: Some(function),
+    function_with_two_results: Some(in_cluster_config),
+    literal: Some(literal),
+    ..Model::EMPTY
+};
+
+const HAS_FOREIGN_CLIENTS: Place<'static> = Place::Fact {
+    topic: "has foreign clients",
+    key: "",
+};
+const REST_PACKAGE: &str = "k8s.io/client-go/rest";
+
+/// The functions that make a client's configuration from credentials other than the pod's.
+const FOREIGN_CONFIGS: &[&str] = &[
+    "RESTConfigFromKubeConfig",
+    "NewClientConfigFromBytes",
+    "NewDefaultClientConfig",
+    "NewNonInteractiveClientConfig",
+    "BuildConfigFromKubeconfigGetter",
+    "AnonymousClientConfig",
+];
+/// The fields of a configuration that say who the client is.
+const CREDENTIALS: &[&str] = &["BearerToken", "Impersonate", "CertData", "CertFile"];
+
+pub fn has_foreign_clients(eval: &mut Eval<'_>) -> bool {
+    eval.is_set(HAS_FOREIGN_CLIENTS)
+}
+
+/// Whether `value` can only be a foreign client, or something that comes from one.
+pub fn is_foreign(eval: &Eval<'_>, value: Value) -> bool {
+    eval.values.can_be(value, Atom::Foreign)
+        && eval
+            .values
+            .all(value, |atom| matches!(atom, Atom::Foreign | Atom::Nil(_)))
+}
+
+fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -> Option<Value> {
+    let is_fake = function.package.ends_with("/fake") && function.name.starts_with("New");
+    let makes_config =
+        function.package.starts_with("k8s.io/") && FOREIGN_CONFIGS.contains(&function.name);
+    if makes_config {
+        eval.initialize(HAS_FOREIGN_CLIENTS, Value::TRUE);
+    }
+    let is_derived = site
+        .arguments
+        .iter()
+        .any(|argument| is_foreign(eval, *argument));
+    if is_derived {
+        eval.escape_arguments(site);
+    }
+    if is_fake || makes_config || is_derived {
+        return Some(Value::FOREIGN);
+    }
+    None
+}
+
+/// A workload runs in a cluster, so the fallback to a kubeconfig file after this call is not taken.
+fn in_cluster_config<'a>(
+    _eval: &mut Eval<'a>,
+    function: &Function<'a>,
+    _site: &CallSite,
+) -> Option<[Value; 2]> {
+    match function.name {
+        "InClusterConfig" => Some([Value::UNKNOWN, Value::NO_ERROR]),
+        _ => None,
+    }
+}
+
+/// A `rest.Config` with a host of its own is foreign, unless it reads a token file as a pod does.
+fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite) -> Option<Value> {
+    if literal.ty.name != "Config" || literal.ty.package != REST_PACKAGE {
+        return None;
+    }
+    if eval.assigned(literal.object, &["Host"]).is_empty()
+        || !eval
+            .assigned(literal.object, &["BearerTokenFile"])
+            .is_empty()
+    {
+        return None;
+    }
+    eval.initialize(HAS_FOREIGN_CLIENTS, Value::TRUE);
+    Some(Value::FOREIGN)
+}
+
+/// Whether `config.field = value` gives a client's configuration other credentials.
+pub fn are_replaced(eval: &mut Eval<'_>, config: Value, field: &str, mut value: Value) -> bool {
+    if !CREDENTIALS.contains(&field) {
+        return false;
+    }
+    let is_impersonation_config = !eval.objects(value).is_empty();
+    if is_impersonation_config {
+        value = eval.assigned(value, &["UserName"]);
+    }
+    // Credentials that come from a setting are optional, and a chart with roles rarely sets them.
+    if value.taint.any()
+        || eval
+            .values
+            .all(value, |atom| matches!(atom, Atom::Str("") | Atom::Nil(_)))
+    {
+        return false;
+    }
+    let may_be_config = |atom| {
+        eval.type_name_of(atom)
+            .is_none_or(|ty| ty.package == REST_PACKAGE)
+    };
+    if !eval.values.all(config, may_be_config) {
+        return false;
+    }
+    eval.initialize(HAS_FOREIGN_CLIENTS, Value::TRUE);
+    true
+}

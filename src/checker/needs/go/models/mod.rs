@@ -1,0 +1,76 @@
+//! Models of the libraries that a Go program calls, which stand in for their source.
+//!
+//! To add one, write a file with a `MODEL` (see `model.rs`) and list it in `table.rs`. The files
+//! without a `MODEL` are helpers that several models share.
+
+mod accessors;
+mod admission;
+mod api_server;
+mod api_types;
+mod catalog;
+mod client_go;
+mod commands;
+mod constants;
+mod controller_runtime;
+mod credentials;
+mod dispatch;
+mod election;
+mod environment;
+mod events;
+mod feature_gates;
+mod flags;
+mod groups;
+mod handle;
+mod identity;
+mod informers;
+mod kinds;
+mod kingpin;
+mod kong;
+mod model;
+mod objects;
+mod on_behalf;
+mod outcome;
+mod owners;
+mod packages;
+mod request;
+mod rest;
+mod runtime_cache;
+mod runtime_client;
+mod runtime_manager;
+mod schema;
+mod settings;
+mod standard;
+mod state;
+mod struct_tags;
+mod table;
+mod target;
+mod unknown;
+mod urfave;
+mod viper;
+
+use bumpalo::Bump;
+
+pub use outcome::Outcome;
+
+use super::eval::{Evaluator, Invocation};
+use super::repository::{Closure, Module};
+use crate::checker::rbac::Resources;
+use catalog::Catalog;
+use state::Libraries;
+
+/// Evaluates a program with all the models. Returns `None` if it has no `main` function.
+///
+/// These arguments are all that the outcome depends on. The grants are not among them.
+pub fn evaluate(
+    program: &Closure<'_>,
+    module: Option<&Module>,
+    invocation: &Invocation,
+    resources: &Resources,
+    max_steps: u64,
+) -> Option<Outcome> {
+    let arena = Bump::new();
+    let catalog = Catalog::new(resources, program);
+    let libraries = Libraries::new(&catalog, module);
+    let eval = Evaluator::run(&arena, program, invocation, libraries, max_steps)?;
+    Some(Outcome::of(eval))
+}

@@ -1,0 +1,63 @@
+//! What an import path says about a package.
+
+use crate::checker::source::path::split;
+
+pub const CONTROLLER_RUNTIME: &str = "sigs.k8s.io/controller-runtime";
+
+/// The name by which a package is usually known: the last part of its path that is not a version.
+pub fn package_name(path: &str) -> &str {
+    if path.ends_with("/apis/meta/v1") {
+        return "metav1";
+    }
+    let (parent, last) = split(path);
+    let name = if is_version(last) {
+        split(parent).1
+    } else {
+        last
+    };
+    name.split('.').next().unwrap_or(name)
+}
+
+/// Whether a package is Go's or Kubernetes's own. The models cover what those do with a client,
+/// and which methods they call back.
+pub fn is_well_known(path: &str) -> bool {
+    let is_standard = !path.contains('.');
+    is_standard || path.starts_with("k8s.io/") || path.starts_with(CONTROLLER_RUNTIME)
+}
+
+/// Whether `text` is an API version, such as `v1` or `V2beta1`.
+pub fn is_version(text: &str) -> bool {
+    let Some(rest) = text.strip_prefix(['v', 'V']) else {
+        return false;
+    };
+    let is_digit = |c: char| c.is_ascii_digit();
+    rest.starts_with(is_digit) && matches!(rest.trim_matches(is_digit), "" | "alpha" | "beta")
+}
+
+/// Whether the last part of an import path is an API version.
+pub fn is_versioned(path: &str) -> bool {
+    is_version(split(path).1)
+}
+
+/// The `Apps` of `AppsV1beta1`.
+pub fn without_version(accessor: &str) -> Option<&str> {
+    let (group, version) = accessor.split_at(accessor.rfind('V')?);
+    if group.is_empty() || !is_version(version) {
+        return None;
+    }
+    Some(group)
+}
+
+/// The `apps` of `k8s.io/client-go/listers/apps/v1`.
+pub fn group_directory(path: &str) -> String {
+    let directory = split(split(path).0).1;
+    directory
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .replace('-', "")
+}
+
+pub fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}

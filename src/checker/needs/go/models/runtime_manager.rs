@@ -1,0 +1,96 @@
+//! The requests that a controller-runtime manager makes for itself, according to its options.
+
+use super::handle::{Handle, Lock, Reads};
+use super::packages::CONTROLLER_RUNTIME;
+use super::state::Eval;
+use super::{election, on_behalf};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Value};
+use crate::checker::needs::{Doubt, Doubts};
+
+/// The options of every manager that the program makes.
+const ALL_OPTIONS: Place<'static> = Place::Fact {
+    topic: "manager options",
+    key: "",
+};
+
+/// The options to assume for a manager that was not traced.
+pub fn options_of_any(eval: &mut Eval<'_>) -> Value {
+    eval.read(ALL_OPTIONS).or(Value::UNKNOWN)
+}
+
+/// How a client that was not traced is assumed to read: as the manager's does, if there is one.
+pub fn usual_reads(eval: &mut Eval<'_>) -> Reads {
+    let options = eval.read(ALL_OPTIONS);
+    if options.is_empty() {
+        Reads::Direct
+    } else {
+        Reads::CachedByDefault { options }
+    }
+}
+
+pub fn create<'a>(eval: &mut Eval<'a>, options: Value, site: &CallSite) -> Handle<'a> {
+    eval.initialize(ALL_OPTIONS, options);
+    if options != Value::UNKNOWN {
+        elect_leader(eval, options, site);
+        serve_metrics(eval, options, site);
+    }
+    Handle::Manager { options }
+}
+
+fn elect_leader(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
+    let is_on = eval.assigned(options, &["LeaderElection"]);
+    if is_on.is_empty() {
+        return;
+    }
+    let doubts = match eval.values.boolean(is_on) {
+        Some(_) if is_on.taint.has(Taint::UNSET) => Doubt::ElectionMayBeOff.into(),
+        Some(true) => Doubts::NONE,
+        Some(false) => return,
+        None if eval.values.can_be(is_on, Atom::Bool(true)) => Doubt::UnknownSetting.into(),
+        None => Doubt::ElectionMayBeOff.into(),
+    };
+    let default_type = default_lock_type(eval);
+    let own_namespace = &eval.invocation.account.namespace;
+    let lock = Lock {
+        lock_type: option_or(eval, options, "LeaderElectionResourceLock", default_type),
+        namespace: option_or(eval, options, "LeaderElectionNamespace", own_namespace),
+        name: option_or(eval, options, "LeaderElectionID", ""),
+    };
+    eval.with_doubts(doubts, |eval| {
+        election::acquire(eval, lock, site);
+        election::record_events(eval, site);
+    });
+}
+
+fn default_lock_type(eval: &Eval<'_>) -> &'static str {
+    if eval.models.is_older_than(CONTROLLER_RUNTIME, 7) {
+        "configmaps"
+    } else if eval.models.is_older_than(CONTROLLER_RUNTIME, 12) {
+        "configmapsleases"
+    } else {
+        "leases"
+    }
+}
+
+fn option_or<'a>(eval: &mut Eval<'a>, options: Value, field: &'a str, default: &'a str) -> Value {
+    let value = eval.assigned(options, &[field]);
+    if value.is_empty() || eval.values.string(value) == Some("") {
+        return eval.values.of_str(default).tainted(Taint::CONFIG);
+    }
+    value
+}
+
+/// The metrics server calls its filter, which may review each request with the API server.
+fn serve_metrics(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
+    let filter = eval.assigned(options, &["Metrics", "FilterProvider"]);
+    let address = eval.assigned(options, &["Metrics", "BindAddress"]);
+    let is_off = eval.values.string(address) == Some("0");
+    if is_off {
+        return;
+    }
+    for &atom in eval.values.atoms(filter) {
+        if let Atom::External(function) = atom {
+            on_behalf::record(eval, *function, site);
+        }
+    }
+}

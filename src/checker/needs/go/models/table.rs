@@ -1,0 +1,31 @@
+//! The list of models.
+
+use super::model::Model;
+
+/// They are tried in this order, and the first that returns a value ends the search. A call that
+/// none of them knows goes to `unknown.rs`.
+pub const MODELS: &[Model] = &[
+    super::standard::MODEL,
+    super::constants::MODEL,
+    super::environment::MODEL,
+    super::flags::MODEL,
+    super::kingpin::MODEL,
+    super::viper::MODEL,
+    super::urfave::MODEL,
+    // This comes before every model of a client, which must not see another identity's calls.
+    super::credentials::MODEL,
+    super::on_behalf::MODEL,
+    super::schema::MODEL,
+    super::controller_runtime::MODEL,
+    super::runtime_client::MODEL,
+    super::rest::MODEL,
+    super::informers::MODEL,
+    super::client_go::MODEL,
+    super::commands::MODEL,
+    super::kong::MODEL,
+    super::objects::MODEL,
+    super::owners::MODEL,
+    super::events::MODEL,
+    super::election::MODEL,
+    super::api_server::MODEL,
+];

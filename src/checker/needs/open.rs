@@ -1,0 +1,70 @@
+//! Needs with a question that the source leaves open, and that the grants can answer.
+//!
+//! An analyser never sees the grants, so it reports such a need with its alternatives.
+//! `confidence::alternatives` chooses among them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::need::Need;
+use crate::checker::source::Location;
+
+#[derive(Clone, Debug)]
+pub struct OpenNeed {
+    /// The group and plural of its permission are provisional.
+    pub need: Need,
+    pub resource: OpenResource,
+    /// If the need is one of two ways in which a read may be made, the verb of the direct way. The
+    /// other way is the cache, with `list` and `watch`.
+    pub direct_read_verb: Option<String>,
+    /// If several resources reach the call, all of them.
+    pub resources_at_call: Option<Arc<[OpenResource]>>,
+}
+
+/// A resource, as far as the source names it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct OpenResource {
+    pub group: OpenGroup,
+    pub plural: String,
+    /// A second guess, if `plural` is guessed from a kind that already ends in `s`.
+    pub other_plural: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum OpenGroup {
+    Known(String),
+    /// `prefix` is what a client's accessor shows of the group: `certmanager` for `CertmanagerV1`.
+    /// It may be empty.
+    Unknown {
+        prefix: String,
+    },
+}
+
+/// The lines on which a program calls the API server.
+#[derive(Clone, Debug, Default)]
+pub struct CallSites {
+    /// Those with a request whose resource is known.
+    pub resolved: BTreeSet<Location>,
+    /// Those with a request whose resource is unknown. A line can be in both sets.
+    pub unresolved: BTreeSet<Location>,
+}
+
+impl OpenResource {
+    pub fn is_known(&self) -> bool {
+        matches!(self.group, OpenGroup::Known(_)) && self.other_plural.is_none()
+    }
+}
+
+impl OpenGroup {
+    /// Whether a client's accessor for `group` could begin with `prefix`.
+    pub fn fits_prefix(group: &str, prefix: &str) -> bool {
+        group.replace(['-', '.'], "").starts_with(prefix)
+    }
+}
+
+impl CallSites {
+    /// The number of lines on which every request was resolved.
+    pub fn understood(&self) -> usize {
+        self.resolved.difference(&self.unresolved).count()
+    }
+}
