@@ -21,8 +21,8 @@ pub enum Strategy {
     ImageNamesDirectory,
     /// The image `beacon-agent` runs the entry point of `Dockerfile.agent`, or of the stage `agent`.
     ImageNamesDockerfile,
-    /// The image `beacon-operator-nodeagent` runs `cmd/node-agent`.
-    ImageNamesOperatorAndDirectory,
+    /// The image `beacon-nodeagent` runs `cmd/node-agent`.
+    ImageNamesProjectAndDirectory,
     /// The image `probe` runs what `go build -o probe` builds.
     ImageNamesBinary,
     /// The image `light-agent` runs `cmd/agent`.
@@ -56,7 +56,7 @@ const STRATEGIES: &[Row] = &[
 
     Row { strategy: Strategy::ImageNamesDirectory, applies: image_decides, find: directory_named_by_image },
     Row { strategy: Strategy::ImageNamesDockerfile, applies: image_decides, find: dockerfile_named_by_image },
-    Row { strategy: Strategy::ImageNamesOperatorAndDirectory, applies: image_has_extra_words, find: directory_after_operator },
+    Row { strategy: Strategy::ImageNamesProjectAndDirectory, applies: image_has_extra_words, find: directory_after_project },
     Row { strategy: Strategy::ImageNamesBinary, applies: image_has_extra_words, find: binary_named_by_image },
     Row { strategy: Strategy::ImageEndsWithDirectory, applies: is_component_image, find: directory_at_end_of_image },
 
@@ -260,7 +260,7 @@ fn dockerfile_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
     })
 }
 
-fn directory_after_operator<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
+fn directory_after_project<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
     let image = normalized(search.image);
     search.directory(Evidence::ImageName, |main| {
         let before = image.strip_suffix(&normalized(base_name(main)));

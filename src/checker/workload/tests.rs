@@ -103,8 +103,8 @@ fn each_strategy_decides_its_own_case() {
         (Strategy::ImageNamesDockerfile, "cmd/a", Case {
             files: &[("Dockerfile.agent", DOCKERFILE)], containers: &["image: x/beacon-agent"], ..BEACON
         }),
-        (Strategy::ImageNamesOperatorAndDirectory, "cmd/node-agent", Case {
-            mains: &["cmd/a", "cmd/node-agent"], containers: &["image: x/beacon-operator-nodeagent"], ..BEACON
+        (Strategy::ImageNamesProjectAndDirectory, "cmd/node-agent", Case {
+            mains: &["cmd/a", "cmd/node-agent"], containers: &["image: x/beacon-nodeagent"], ..BEACON
         }),
         (Strategy::ImageNamesBinary, "cmd/b", Case {
             files: &[("Makefile", "all:\n\tgo build -o bin/probe ./cmd/b\n")], containers: &["image: beacon/probe"], ..BEACON
