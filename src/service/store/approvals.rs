@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
-use super::text;
+use super::without_nul;
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 
 pub struct NewPermit<'a> {
@@ -43,7 +43,7 @@ pub async fn grant(db: &PgPool, permit: &NewPermit<'_>) -> Result<()> {
          values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
         permit.repository.0,
         permit.cause,
-        text(permit.trigger.unwrap_or_default()),
+        without_nul(permit.trigger.unwrap_or_default()),
         permit.pull_request.0,
         permit.commit.0,
         permit.granted_by,

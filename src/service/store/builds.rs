@@ -10,7 +10,7 @@ use sqlx::postgres::{PgHasArrayType, PgTypeInfo, PgValueRef};
 use sqlx::types::Json;
 use sqlx::{PgPool, Postgres};
 
-use super::{json, text};
+use super::{to_jsonb, without_nul};
 use crate::service::failure::explanation::Explanation;
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 use crate::service::model::{Build, Provider, State};
@@ -34,7 +34,7 @@ pub enum SaveOutcome {
 /// first state that ends it is final.
 pub async fn save(db: &PgPool, new: &NewBuild<'_>) -> Result<SaveOutcome> {
     let build = new.build;
-    let images: Vec<_> = build.images.iter().map(|name| text(name)).collect();
+    let images: Vec<_> = build.images.iter().map(|name| without_nul(name)).collect();
     // Migration 6 says why `data` is cleared.
     let saved = sqlx::query!(
         "insert into builds (id, repository_id, pull_request, commit, branch, trigger, parent_id, status, progress,
@@ -54,22 +54,22 @@ pub async fn save(db: &PgPool, new: &NewBuild<'_>) -> Result<SaveOutcome> {
          where builds.progress < excluded.progress
             or builds.status = excluded.status
             or (builds.progress = excluded.progress and excluded.progress < 5)",
-        text(&build.id),
+        without_nul(&build.id),
         new.repository.0,
         new.pull_request as _,
-        build.commit.as_deref().map(text),
-        build.branch.as_deref().map(text),
-        text(build.trigger()),
-        build.parent.as_deref().map(text),
-        text(build.state.as_str()),
+        build.commit.as_deref().map(without_nul),
+        build.branch.as_deref().map(without_nul),
+        without_nul(build.trigger()),
+        build.parent.as_deref().map(without_nul),
+        without_nul(build.state.as_str()),
         build.state.progress(),
-        new.failed_step.map(text),
+        new.failed_step.map(without_nul),
         &images,
         build.created_at,
         build.started_at,
         build.finished_at,
         build.provider as _,
-        json(build)?,
+        to_jsonb(build)?,
     )
     .execute(db)
     .await?;
@@ -91,7 +91,7 @@ pub async fn get(db: &PgPool, repository: RepositoryId, id: &BuildId) -> Result<
         r#"select details as "details: Json<Build>", pull_request as "pull_request: PullRequestNumber",
                   explanation as "explanation: Json<Explanation>"
            from builds where id = $1 and repository_id = $2"#,
-        text(id),
+        without_nul(id),
         repository.0,
     )
     .fetch_optional(db)
@@ -105,7 +105,7 @@ pub async fn get(db: &PgPool, repository: RepositoryId, id: &BuildId) -> Result<
 
 /// Returns `None` for a build that is not stored.
 pub async fn state(db: &PgPool, id: &BuildId) -> Result<Option<State>> {
-    let status = sqlx::query_scalar!("select status from builds where id = $1", text(id))
+    let status = sqlx::query_scalar!("select status from builds where id = $1", without_nul(id))
         .fetch_optional(db)
         .await?;
     Ok(status.map(State::from))
@@ -124,7 +124,7 @@ pub async fn of_commit(
            order by created_at, finished_at, updated_at"#,
         repository.0,
         pull_request.0,
-        text(commit),
+        without_nul(commit),
     )
     .fetch_all(db)
     .await?;
@@ -163,7 +163,7 @@ pub async fn superseded(
              and commit in (select commit from pushes where repository_id = $1 and pull_request = $2)"#,
         repository.0,
         pull_request.0,
-        text(head),
+        without_nul(head),
     )
     .fetch_all(db)
     .await?;
@@ -196,7 +196,7 @@ pub async fn children(db: &PgPool, parent: &BuildId) -> Result<Vec<Build>> {
     let rows = sqlx::query_scalar!(
         r#"select details as "details: Json<Build>" from builds
            where parent_id = $1 order by finished_at, id"#,
-        text(parent),
+        without_nul(parent),
     )
     .fetch_all(db)
     .await?;

@@ -44,7 +44,7 @@ pub async fn save(
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) returning id",
         subject.repository.0, subject.pull_request as _, subject.base_branch, subject.commit.0, subject.request,
         verdict.base_commit as _, verdict.passed, i32::try_from(verdict.errors)?, i32::try_from(verdict.warnings)?,
-        super::json(verdict.report)?,
+        super::to_jsonb(verdict.report)?,
     );
     Ok(CheckId(query.fetch_one(db).await?))
 }

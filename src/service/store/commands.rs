@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use sqlx::PgPool;
 
-use super::text;
+use super::without_nul;
 use crate::service::model::ids::{BuildId, CommandId, CommitSha, PullRequestNumber, RepositoryId};
 
 pub struct NewCommand<'a> {
@@ -34,7 +34,7 @@ pub async fn start(db: &PgPool, command: &NewCommand<'_>) -> Result<Option<Comma
          where commands.outcome = 'pending'
          returning id",
         command.repository.0, command.pull_request.0, command.origin, command.position, command.name,
-        text(command.arguments), command.author, command.commit.0, command.created_at,
+        without_nul(command.arguments), command.author, command.commit.0, command.created_at,
     );
     Ok(query.fetch_optional(db).await?.map(CommandId))
 }
@@ -53,7 +53,7 @@ pub async fn refuse(db: &PgPool, id: CommandId, reason: &str) -> Result<()> {
     sqlx::query!(
         "update commands set outcome = 'refused', reason = $2 where id = $1",
         id.0,
-        text(reason)
+        without_nul(reason)
     )
     .execute(db)
     .await?;

@@ -9,7 +9,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
-use super::text;
+use super::without_nul;
 use crate::service::model::ids::{CommentId, GitHubCommentId, PullRequestNumber, RepositoryId};
 
 /// Identifies one of our comments.
@@ -43,7 +43,7 @@ pub async fn find(db: &PgPool, key: Key<'_>) -> Result<Option<Comment>> {
            from comments where repository_id = $1 and pull_request = $2 and key = $3"#,
         key.repository.0,
         key.pull_request.0,
-        text(key.key),
+        without_nul(key.key),
     );
     Ok(query.fetch_optional(db).await?)
 }
@@ -62,9 +62,9 @@ pub async fn claim(
          values ($1, $2, $3, $4, $5, now() + $6::interval) on conflict do nothing returning id",
         key.repository.0,
         key.pull_request.0,
-        text(key.key),
-        series.map(text),
-        text(body),
+        without_nul(key.key),
+        series.map(without_nul),
+        without_nul(body),
         lease as _,
     );
     Ok(query.fetch_optional(db).await?.map(CommentId))
@@ -113,7 +113,7 @@ pub async fn set_body(db: &PgPool, id: CommentId, body: &str) -> Result<()> {
     sqlx::query!(
         "update comments set body = $2 where id = $1",
         id.0,
-        text(body)
+        without_nul(body)
     )
     .execute(db)
     .await?;
@@ -139,7 +139,7 @@ pub async fn outdated_by(db: &PgPool, key: Key<'_>) -> Result<Vec<Comment>> {
              and earlier.id < newer.id and earlier.github_id is not null and not earlier.collapsed"#,
         key.repository.0,
         key.pull_request.0,
-        text(key.key),
+        without_nul(key.key),
     );
     Ok(query.fetch_all(db).await?)
 }

@@ -135,7 +135,7 @@ async fn insert_with_jobs(db: &PgPool, batch: &[Submission]) -> Result<HashSet<D
         columns.sources.push(delivery.source);
         columns.ids.push(&delivery.external_id);
         columns.repositories.push(delivery.repository);
-        columns.events.push(super::text(&delivery.event));
+        columns.events.push(super::without_nul(&delivery.event));
         columns.bodies.push(&delivery.body);
         columns.tasks.push(job.pool().task());
         columns.jobs.push(serde_json::to_string(&job)?);

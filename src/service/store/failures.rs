@@ -5,7 +5,7 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::{json, text};
+use super::{to_jsonb, without_nul};
 use crate::service::failure::explanation::Explanation;
 use crate::service::model::State;
 use crate::service::model::ids::BuildId;
@@ -41,11 +41,11 @@ pub async fn add(
     let mut names = Vec::new();
     for failure in failures {
         steps.push(i32::try_from(failure.step)?);
-        names.push(text(failure.name));
+        names.push(without_nul(failure.name));
     }
     sqlx::query!(
         "select from add_failures($1, $2, $3, $4)",
-        text(build),
+        without_nul(build),
         kind as _,
         &steps,
         &names,
@@ -62,8 +62,8 @@ pub async fn save_explanation(
 ) -> Result<()> {
     sqlx::query!(
         "update builds set explanation = $2, updated_at = now() where id = $1",
-        text(build),
-        json(explanation)?,
+        without_nul(build),
+        to_jsonb(explanation)?,
     )
     .execute(db)
     .await?;
@@ -119,8 +119,8 @@ pub async fn evidence(db: &PgPool, build: &BuildId, base_branch: &str) -> Result
            where build_id = $1 and (kind = 'test' or not exists (
                select from failures where build_id = $1 and kind = 'test' and step = own.step))
            order by step, name"#,
-        text(build),
-        text(base_branch),
+        without_nul(build),
+        without_nul(base_branch),
         EVIDENCE_DAYS,
         &State::words(&State::CODE_RESULTS),
     )

@@ -211,7 +211,7 @@ pub async fn enqueue(db: impl PgExecutor<'_>, job: &Job, at: Option<DateTime<Utc
     sqlx::query!(
         "select from graphile_worker.add_job($1, $2::jsonb::json, $3, $4)",
         job.pool().task(),
-        super::json(job)?,
+        super::to_jsonb(job)?,
         job.queue(),
         at,
     )

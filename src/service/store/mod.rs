@@ -82,19 +82,19 @@ pub trait Stored: DeserializeOwned + Send + Unpin + 'static {}
 impl<T: DeserializeOwned + Send + Unpin + 'static> Stored for T {}
 
 /// Replaces NUL characters, which Postgres cannot store and which anyone can put in a title or a log.
-fn text(text: &str) -> String {
+fn without_nul(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
 /// Serializes `value` for a `jsonb` column, replacing NUL characters.
-fn json(value: &impl Serialize) -> Result<Value> {
+fn to_jsonb(value: &impl Serialize) -> Result<Value> {
     fn clean(value: Value) -> Value {
         match value {
-            Value::String(string) => Value::String(text(&string)),
+            Value::String(string) => Value::String(without_nul(&string)),
             Value::Array(items) => items.into_iter().map(clean).collect(),
             Value::Object(fields) => fields
                 .into_iter()
-                .map(|(key, value)| (text(&key), clean(value)))
+                .map(|(key, value)| (without_nul(&key), clean(value)))
                 .collect(),
             other => other,
         }
@@ -103,7 +103,9 @@ fn json(value: &impl Serialize) -> Result<Value> {
 }
 
 pub async fn is_reachable(db: &PgPool) -> bool {
-    let answer =
-        tokio::time::timeout(Duration::from_secs(2), sqlx::query!("select").execute(db)).await;
-    matches!(answer, Ok(Ok(_)))
+    let ping = sqlx::query!("select").execute(db);
+    match tokio::time::timeout(Duration::from_secs(2), ping).await {
+        Ok(result) => result.is_ok(),
+        Err(_timeout) => false,
+    }
 }

@@ -13,10 +13,10 @@ use sha2::{Digest, Sha256};
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 
-/// Postgres refuses to run as root, so root hands it to this user and group: `nobody`.
-const UNPRIVILEGED: u32 = 65534;
+/// The user and group id of `nobody`. Postgres refuses to run as root, so root runs it as this user.
+const NOBODY: u32 = 65534;
 const ROLE: &str = "bowsprit";
-/// A socket's whole path has about a hundred bytes, of which Postgres takes some.
+/// A Unix socket's path is limited to about 100 bytes, and Postgres appends a file name.
 const MAX_SOCKET_DIRECTORY: usize = 85;
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 
@@ -40,7 +40,7 @@ impl PrivatePostgres {
             );
         }
         let home = data_dir.join("postgres");
-        own_directory(&home)?;
+        create_private_directory(&home)?;
         let cluster = home.join("data");
         if !cluster.exists() {
             create_cluster(&programs, &home, &cluster)?;
@@ -48,7 +48,7 @@ impl PrivatePostgres {
         require_same_version(&programs, &cluster)?;
 
         let sockets = socket_directory(data_dir);
-        own_directory(&sockets)?;
+        create_private_directory(&sockets)?;
         let log = data_dir.join("postgres.log");
         let deadline = Instant::now() + START_TIMEOUT;
         let mut postgres = Self {
@@ -59,15 +59,16 @@ impl PrivatePostgres {
         loop {
             if postgres.server.try_wait()?.is_some() {
                 // After a `kill -9` of the service, its old server may still be shutting down.
-                let said = fs::read_to_string(&log).unwrap_or_default();
-                let busy = said.contains("already exists") || said.contains("still in use");
+                let message = fs::read_to_string(&log).unwrap_or_default();
+                let old_server_is_running =
+                    message.contains("already exists") || message.contains("still in use");
                 ensure!(
-                    busy && Instant::now() < deadline,
+                    old_server_is_running && Instant::now() < deadline,
                     "the private Postgres did not start: {}",
-                    said.trim()
+                    message.trim()
                 );
                 postgres.server = spawn(&programs, &cluster, &postgres.sockets, &log)?;
-            } else if owner_of(&cluster) == Some(postgres.server.id())
+            } else if server_pid(&cluster) == Some(postgres.server.id())
                 && postgres.options().connect().await.is_ok()
             {
                 return Ok(postgres);
@@ -99,25 +100,33 @@ impl Drop for PrivatePostgres {
     }
 }
 
-/// The directory that holds `postgres` and `initdb`. Distributions keep it off the PATH.
+/// The directory that holds `postgres` and `initdb`. Most distributions do not put it on the PATH.
 pub fn programs() -> Result<PathBuf> {
-    let on_path = which::which("postgres")
-        .ok()
-        .and_then(|path| Some(path.canonicalize().ok()?.parent()?.to_owned()));
-    let installed = || {
-        [
-            "/usr/lib/postgresql",
-            "/opt/homebrew/opt",
-            "/usr/local/opt",
-            "/usr",
-        ]
-        .iter()
-        .filter_map(|parent| fs::read_dir(parent).ok())
-        .flat_map(|entries| entries.flatten().map(|entry| entry.path().join("bin")))
-        .filter(|directory| directory.join("initdb").exists())
-        .max()
-    };
-    on_path.or_else(installed).context(
+    if let Ok(on_path) = which::which("postgres")
+        && let Ok(program) = on_path.canonicalize()
+        && let Some(directory) = program.parent()
+    {
+        return Ok(directory.to_owned());
+    }
+    let mut installed = Vec::new();
+    for parent in [
+        "/usr/lib/postgresql",
+        "/opt/homebrew/opt",
+        "/usr/local/opt",
+        "/usr",
+    ] {
+        let Ok(entries) = fs::read_dir(parent) else {
+            continue;
+        };
+        for entry in entries.flatten() {
+            let directory = entry.path().join("bin");
+            if directory.join("initdb").exists() {
+                installed.push(directory);
+            }
+        }
+    }
+    // The directories are named after their versions, so the last one is the newest.
+    installed.into_iter().max().context(
         "DATABASE_URL is not set and Postgres is not installed; set it, or install Postgres 14 or later \
          (`apt install postgresql`, `brew install postgresql@17`)",
     )
@@ -131,15 +140,15 @@ fn command(programs: &Path, name: &str) -> Command {
         .current_dir("/")
         .stdin(Stdio::null());
     if geteuid().is_root() {
-        command.uid(UNPRIVILEGED).gid(UNPRIVILEGED);
+        command.uid(NOBODY).gid(NOBODY);
     }
     command
 }
 
 /// Makes a directory that only the server's user can enter. That is the only access control.
-fn own_directory(path: &Path) -> Result<()> {
+fn create_private_directory(path: &Path) -> Result<()> {
     let user = if geteuid().is_root() {
-        UNPRIVILEGED
+        NOBODY
     } else {
         geteuid().as_raw()
     };
@@ -166,7 +175,7 @@ fn socket_directory(data_dir: &Path) -> PathBuf {
     PathBuf::from(format!("/tmp/bowsprit-{}", hex::encode(&digest[..8])))
 }
 
-/// Builds the cluster under another name first, so that a crash leaves no half of one.
+/// Builds the cluster under another name first, so that a crash cannot leave a partial one.
 fn create_cluster(programs: &Path, home: &Path, cluster: &Path) -> Result<()> {
     let unfinished = home.join(format!("new-{}", std::process::id()));
     let output = command(programs, "initdb")
@@ -181,15 +190,15 @@ fn create_cluster(programs: &Path, home: &Path, cluster: &Path) -> Result<()> {
         .arg(&unfinished)
         .output()
         .with_context(|| format!("cannot run initdb in {}", programs.display()))?;
-    let said = String::from_utf8_lossy(&output.stderr);
-    if said.contains("Permission denied") && geteuid().is_root() {
+    let message = String::from_utf8_lossy(&output.stderr);
+    if message.contains("Permission denied") && geteuid().is_root() {
         bail!(
             "as root, Postgres runs as `nobody`, who cannot reach {}; set data_dir to a directory \
              whose parents anyone may enter, such as /var/lib/bowsprit",
             home.display()
         );
     }
-    ensure!(output.status.success(), "initdb failed: {}", said.trim());
+    ensure!(output.status.success(), "initdb failed: {}", message.trim());
     Ok(fs::rename(unfinished, cluster)?)
 }
 
@@ -215,8 +224,8 @@ fn require_same_version(programs: &Path, cluster: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The process that holds the cluster.
-fn owner_of(cluster: &Path) -> Option<u32> {
+/// The id of the process that is serving the cluster.
+fn server_pid(cluster: &Path) -> Option<u32> {
     fs::read_to_string(cluster.join("postmaster.pid"))
         .ok()?
         .lines()
@@ -232,7 +241,7 @@ fn spawn(programs: &Path, cluster: &Path, sockets: &Path, log: &Path) -> Result<
         .arg(cluster)
         .args(["-c", "listen_addresses=", "-k"])
         .arg(format!("\"{}\"", sockets.display()));
-    // In a group of its own, it does not see the Ctrl-C that starts our draining.
+    // In its own process group it does not get the Ctrl-C, so it stays up while we shut down.
     command
         .process_group(0)
         .stdout(Stdio::null())

@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
-use super::text;
+use super::without_nul;
 use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
 use crate::service::review::timeline::{Moment, Push, Sighting, Timeline};
 
@@ -40,8 +40,8 @@ pub async fn save(
          select $1, $2, $6, $10
          where $6 is distinct from (
              select commit from pushes where repository_id = $1 and pull_request = $2 order by id desc limit 1)",
-        repository.0, pull.number.0, text(&pull.title), pull.author, pull.open, pull.head_commit.0,
-        text(&pull.head_branch), text(&pull.base_branch), pull.merged_at, seen_at,
+        repository.0, pull.number.0, without_nul(&pull.title), pull.author, pull.open, pull.head_commit.0,
+        without_nul(&pull.head_branch), without_nul(&pull.base_branch), pull.merged_at, seen_at,
     ).execute(db).await?;
     Ok(())
 }
@@ -71,7 +71,7 @@ pub async fn find_open_by_commit(
         "select number, title, author, open, head_commit, head_branch, base_branch, merged_at
          from pushes join pull_requests pulls on (pulls.repository_id, number) = ($1, pushes.pull_request)
          where pushes.repository_id = $1 and commit = $2 and open order by pushes.id desc limit 1",
-        repository.0, text(commit),
+        repository.0, without_nul(commit),
     );
     Ok(query.fetch_optional(db).await?)
 }

@@ -75,7 +75,7 @@ pub async fn find(
         "select id from repositories
          where case when $1::bigint is null then lower(name) = lower($2) else github_id = $1 end",
         github_id as _,
-        super::text(name),
+        super::without_nul(name),
     );
     Ok(query.fetch_optional(db).await?.map(RepositoryId))
 }

@@ -76,7 +76,7 @@ pub async fn save_published(
         "insert into reviews (repository_id, pull_request, state, published) values ($1, $2, $3, true)
          on conflict (repository_id, pull_request) do update
          set (state, published, updated_at) = ($3, true, now())",
-        repository.0, pull_request.0, super::json(review)?,
+        repository.0, pull_request.0, super::to_jsonb(review)?,
     ).execute(db).await?;
     Ok(())
 }
@@ -92,7 +92,7 @@ pub async fn save_unpublished(
         "insert into reviews (repository_id, pull_request, state, published) values ($1, $2, $3, false)
          on conflict (repository_id, pull_request) do update
          set (state, published, updated_at) = ($3, false, now())",
-        repository.0, pull_request.0, super::json(review)?,
+        repository.0, pull_request.0, super::to_jsonb(review)?,
     ).execute(db).await?;
     Ok(())
 }
@@ -114,7 +114,7 @@ pub async fn open_on_branch(
         "select number, state ->> 'owners' as owners from pull_requests pull
          join reviews on (reviews.repository_id, reviews.pull_request) = (pull.repository_id, pull.number)
          where pull.repository_id = $1 and open and base_branch = $2",
-        repository.0, super::text(branch),
+        repository.0, super::without_nul(branch),
     );
     Ok(query.fetch_all(db).await?)
 }

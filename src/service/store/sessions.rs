@@ -11,7 +11,7 @@ pub async fn create(db: &PgPool, cookie: &str, login: &str, lifetime: Duration) 
     sqlx::query!(
         "with expired as (delete from sessions where expires_at < now())
          insert into sessions (cookie_hash, login, expires_at) values ($1, $2, now() + $3::interval)",
-        hash(cookie), super::text(login), lifetime as _,
+        hash(cookie), super::without_nul(login), lifetime as _,
     ).execute(db).await?;
     Ok(())
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 use sqlx::{PgConnection, PgPool};
 
-use super::{json, text};
+use super::{to_jsonb, without_nul};
 use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 
 pub struct Withheld<'a> {
@@ -41,10 +41,10 @@ pub async fn record(db: &PgPool, write: &Withheld<'_>) -> Result<i64> {
         write.repository as _,
         write.pull_request as _,
         write.kind as _,
-        text(write.summary),
-        write.body.map(text),
+        without_nul(write.summary),
+        write.body.map(without_nul),
         write.call,
-        json(write.request)?,
+        to_jsonb(write.request)?,
     );
     Ok(query.fetch_one(db).await?)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
-use super::text;
+use super::without_nul;
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 
 /// Identifies one request for one build.
@@ -91,7 +91,7 @@ pub async fn claim(
          where starts.state = 'refused' or (starts.state = 'calling' and starts.calls = $9 - 1)",
         key.repository.0,
         key.cause,
-        text(key.trigger),
+        without_nul(key.trigger),
         start.pull_request.0,
         start.commit.0,
         start.retry_of as _,
@@ -116,7 +116,7 @@ pub async fn update(
         "update starts set state = $4, settles_at = $5 where repository_id = $1 and cause = $2 and trigger = $3",
         key.repository.0,
         key.cause,
-        text(key.trigger),
+        without_nul(key.trigger),
         state as _,
         settles_at,
     )

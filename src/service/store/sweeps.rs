@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
-use super::text;
+use super::without_nul;
 use crate::service::model::ids::{DeliveryAttemptId, DeliveryId, RepositoryId};
 
 /// GitHub is asked to send one webhook again at most this often.
@@ -91,7 +91,7 @@ pub async fn needs_redelivery(
         r#"select not exists (select from deliveries where source = 'github' and external_id = $1)
               and not exists (select from redeliveries where guid = $1 and (attempt = $2 or times >= $3))
               as "is_needed!""#,
-        text(delivery),
+        without_nul(delivery),
         attempt.0,
         MAX_REDELIVERIES,
     )
@@ -111,7 +111,7 @@ pub async fn note_redelivery(
         "with pruned as (delete from redeliveries where created_at < now() - interval '8 days' and guid <> $1)
          insert into redeliveries (guid, attempt) values ($1, $2)
          on conflict (guid) do update set attempt = $2, times = redeliveries.times + 1",
-        text(delivery),
+        without_nul(delivery),
         attempt.0,
     )
     .execute(db)

@@ -19,7 +19,7 @@ pub async fn add(
                             base_branch, happened_at, received_at)
          values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) on conflict do nothing",
         repository.0, pull_request.0, vote.origin, vote.position, format_topic(&vote.topic), vote.author,
-        vote.in_favour, vote.commit.0, super::text(&vote.base_branch), vote.at.happened_at, vote.at.received_at,
+        vote.in_favour, vote.commit.0, super::without_nul(&vote.base_branch), vote.at.happened_at, vote.at.received_at,
     ).execute(db).await?;
     Ok(())
 }

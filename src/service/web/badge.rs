@@ -4,31 +4,23 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use maud::html;
 
-use super::access::Viewer;
 use super::api::health::{self, BranchState};
-use super::extract::Named;
-use super::problem::{Problem, Result};
+use super::request::{PathRepository, Problem, Result, Viewer};
 
-const MAX_LABEL: usize = 30;
+const MAX_LABEL_CHARACTERS: usize = 30;
 
-pub async fn serve(viewer: Viewer, Named(repository): Named) -> Result<Response> {
-    let base = health::base_branches(&viewer, std::slice::from_ref(&repository))
-        .await?
-        .pop();
-    let (state, colour) = match base.ok_or_else(Problem::not_found)?.state {
+pub async fn serve(viewer: Viewer, PathRepository(repository): PathRepository) -> Result<Response> {
+    let mut branches = health::base_branches(&viewer, std::slice::from_ref(&repository)).await?;
+    let branch = branches.pop().ok_or_else(Problem::not_found)?;
+    let (state, colour) = match branch.state {
         BranchState::Passing => ("passing", "#1a7f4b"),
         BranchState::Failing => ("failing", "#c2323c"),
         BranchState::Unknown => ("unknown", "#66717f"),
     };
-    let label: String = repository
-        .default_branch
-        .as_deref()
-        .unwrap_or("build")
-        .chars()
-        .take(MAX_LABEL)
-        .collect();
-    let width = |text: &str| text.chars().count() * 7 + 12;
-    let (left, right) = (width(&label), width(state));
+    let branch_name = repository.default_branch.as_deref().unwrap_or("build");
+    let label: String = branch_name.chars().take(MAX_LABEL_CHARACTERS).collect();
+    let left = box_width(&label);
+    let right = box_width(state);
     let badge = html! {
         svg xmlns="http://www.w3.org/2000/svg" width=(left + right) height="20" role="img"
             font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle" {
@@ -39,9 +31,11 @@ pub async fn serve(viewer: Viewer, Named(repository): Named) -> Result<Response>
             text x=(left + right / 2) y="14" fill="#fff" { (state) }
         }
     };
-    Ok((
-        [(header::CONTENT_TYPE, "image/svg+xml")],
-        badge.into_string(),
-    )
-        .into_response())
+    let headers = [(header::CONTENT_TYPE, "image/svg+xml")];
+    Ok((headers, badge.into_string()).into_response())
+}
+
+/// Estimates the width of `text` in pixels, with padding on both sides.
+fn box_width(text: &str) -> usize {
+    text.chars().count() * 7 + 12
 }

@@ -1,5 +1,7 @@
-//! Reads a request's body. Anyone can send one, and its signature is only known at its end, so
-//! until then it gets little memory, and otherwise waits in a file that has no name.
+//! Reads a request's body within limits of size and time.
+//!
+//! Anyone can send a webhook, and its signature cannot be checked until the whole body has arrived.
+//! So unverified bodies share a small memory budget, and the rest are kept in temporary files.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -10,20 +12,21 @@ use axum::http::StatusCode;
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-/// GitHub sends nothing larger, and Pub/Sub less.
+/// GitHub's limit for a webhook. Pub/Sub's is lower.
 const MAX_BYTES: usize = 25 << 20;
-/// Nearly every real delivery is smaller, and so never competes for [`LARGE_BODIES`].
+/// Nearly every real delivery is smaller than this, and so does not need [`LARGE_BODY_BUDGET`].
 const SMALL_BYTES: usize = 128 << 10;
-/// GitHub and Pub/Sub have given up by then.
+/// GitHub and Pub/Sub stop waiting for a response after this long.
 const TIMEOUT: Duration = Duration::from_secs(10);
+const DISCARD_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The bytes of memory that all unproven bodies may hold together.
-static MEMORY: Semaphore = Semaphore::const_new(4 << 20);
-/// The bytes that all large ones may hold together, since a disk can be memory too.
-static LARGE_BODIES: Semaphore = Semaphore::const_new(2 * MAX_BYTES);
+/// The memory that all unverified bodies may use together. One permit is one byte.
+static MEMORY_BUDGET: Semaphore = Semaphore::const_new(4 << 20);
+/// The file space that all large unverified bodies may use together, since TMPDIR may be in memory.
+static LARGE_BODY_BUDGET: Semaphore = Semaphore::const_new(2 * MAX_BYTES);
 
 #[derive(Debug, thiserror::Error)]
-pub enum Unread {
+pub enum BodyError {
     #[error("the body is over {} MiB", MAX_BYTES >> 20)]
     TooLarge,
     #[error("the body did not arrive within {} seconds", TIMEOUT.as_secs())]
@@ -31,85 +34,96 @@ pub enum Unread {
     #[error("too many large bodies are arriving at once; send this again")]
     TooMany,
     #[error("the body was cut short")]
-    Broken,
+    Truncated,
     #[error("the body could not be kept; give the server a TMPDIR that it can write ({})", .0.kind())]
-    NoRoom(#[from] io::Error),
+    TemporaryFile(#[from] io::Error),
 }
 
-impl Unread {
+impl BodyError {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Self::TooMany => StatusCode::TOO_MANY_REQUESTS,
-            Self::Broken => StatusCode::BAD_REQUEST,
-            Self::NoRoom(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Self::Truncated => StatusCode::BAD_REQUEST,
+            Self::TemporaryFile(_) => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 }
 
-/// Reads the body of a sender who has proved who they are. It competes with no other.
-pub async fn read(body: Body) -> Result<Vec<u8>, Unread> {
+/// Reads the body of a sender who is already authenticated. It does not count against the budgets.
+pub async fn read(body: Body) -> Result<Vec<u8>, BodyError> {
     let mut bytes = Vec::new();
-    each_chunk(body, |chunk| Ok(bytes.write_all(chunk)?)).await?;
+    for_each_chunk(body, |chunk| {
+        bytes.extend_from_slice(chunk);
+        Ok(())
+    })
+    .await?;
     Ok(bytes)
 }
 
-/// A body that may be anyone's.
-pub struct Unproven {
-    place: Place,
+/// A body whose signature has not been checked yet.
+pub struct UnverifiedBody {
+    buffer: Buffer,
     length: usize,
-    /// Its share of [`MEMORY`] or of [`LARGE_BODIES`].
-    share: SemaphorePermit<'static>,
+    /// What it has taken from one of the budgets. Dropping this gives it back.
+    reserved: SemaphorePermit<'static>,
 }
 
-enum Place {
+enum Buffer {
     Memory(Vec<u8>),
     File(File),
 }
 
-impl Unproven {
-    /// Shows each chunk to `witness` as it arrives.
-    pub async fn read(body: Body, mut witness: impl FnMut(&[u8])) -> Result<Self, Unread> {
-        let small = body
-            .size_hint()
-            .exact()
-            .filter(|length| *length <= SMALL_BYTES as u64);
-        let (place, share) =
-            match small.and_then(|length| MEMORY.try_acquire_many(length as u32).ok()) {
-                Some(share) => (
-                    Place::Memory(Vec::with_capacity(share.num_permits())),
-                    share,
-                ),
-                None => (Place::File(tempfile::tempfile()?), share_of_large(0)?),
-            };
-        let mut unproven = Self {
-            place,
-            length: 0,
-            share,
-        };
-        each_chunk(body, |chunk| unproven.keep(chunk).map(|()| witness(chunk))).await?;
-        Ok(unproven)
+impl UnverifiedBody {
+    /// Reads the whole body, and passes each chunk to `on_chunk` as it arrives.
+    pub async fn read(body: Body, mut on_chunk: impl FnMut(&[u8])) -> Result<Self, BodyError> {
+        let mut unverified = Self::empty(body.size_hint().exact())?;
+        for_each_chunk(body, |chunk| {
+            unverified.append(chunk)?;
+            on_chunk(chunk);
+            Ok(())
+        })
+        .await?;
+        Ok(unverified)
     }
 
-    fn keep(&mut self, chunk: &[u8]) -> Result<(), Unread> {
+    fn empty(content_length: Option<u64>) -> Result<Self, BodyError> {
+        if let Some(length) = content_length
+            && length <= SMALL_BYTES as u64
+            && let Ok(reserved) = MEMORY_BUDGET.try_acquire_many(length as u32)
+        {
+            return Ok(Self {
+                buffer: Buffer::Memory(Vec::with_capacity(length as usize)),
+                length: 0,
+                reserved,
+            });
+        }
+        Ok(Self {
+            buffer: Buffer::File(tempfile::tempfile()?),
+            length: 0,
+            reserved: reserve_for_large_body(0)?,
+        })
+    }
+
+    fn append(&mut self, chunk: &[u8]) -> Result<(), BodyError> {
         self.length += chunk.len();
         if self.length > SMALL_BYTES {
-            self.share.merge(share_of_large(chunk.len())?);
+            self.reserved.merge(reserve_for_large_body(chunk.len())?);
         }
-        match &mut self.place {
-            Place::Memory(bytes) => bytes.extend_from_slice(chunk),
-            // A chunk is small and goes to the page cache, which is not worth a thread.
-            Place::File(file) => file.write_all(chunk)?,
+        match &mut self.buffer {
+            Buffer::Memory(bytes) => bytes.extend_from_slice(chunk),
+            // This blocks, but only briefly: a chunk is small and goes to the page cache.
+            Buffer::File(file) => file.write_all(chunk)?,
         }
         Ok(())
     }
 
-    /// For a body that has turned out to be authentic.
-    pub fn into_bytes(self) -> Result<Vec<u8>, Unread> {
-        match self.place {
-            Place::Memory(bytes) => Ok(bytes),
-            Place::File(mut file) => {
+    /// Loads the body into memory. Call this only after its signature has been verified.
+    pub fn into_bytes(self) -> Result<Vec<u8>, BodyError> {
+        match self.buffer {
+            Buffer::Memory(bytes) => Ok(bytes),
+            Buffer::File(mut file) => {
                 let mut bytes = Vec::with_capacity(self.length);
                 file.rewind()?;
                 file.read_to_end(&mut bytes)?;
@@ -119,41 +133,45 @@ impl Unproven {
     }
 }
 
-fn share_of_large(bytes: usize) -> Result<SemaphorePermit<'static>, Unread> {
-    LARGE_BODIES
+fn reserve_for_large_body(bytes: usize) -> Result<SemaphorePermit<'static>, BodyError> {
+    LARGE_BODY_BUDGET
         .try_acquire_many(bytes as u32)
-        .map_err(|_| Unread::TooMany)
+        .map_err(|_| BodyError::TooMany)
 }
 
-async fn each_chunk(
+async fn for_each_chunk(
     body: Body,
-    take: impl FnMut(&[u8]) -> Result<(), Unread>,
-) -> Result<(), Unread> {
-    let is_too_large = body.size_hint().lower() > MAX_BYTES as u64;
+    on_chunk: impl FnMut(&[u8]) -> Result<(), BodyError>,
+) -> Result<(), BodyError> {
+    let declared_length = body.size_hint().lower();
     let mut chunks = body.into_data_stream();
-    let outcome = if is_too_large {
-        Err(Unread::TooLarge)
+    let result = if declared_length > MAX_BYTES as u64 {
+        Err(BodyError::TooLarge)
     } else {
-        tokio::time::timeout(TIMEOUT, up_to_the_cap(&mut chunks, take))
+        tokio::time::timeout(TIMEOUT, read_up_to_limit(&mut chunks, on_chunk))
             .await
-            .unwrap_or(Err(Unread::TooSlow))
+            .unwrap_or(Err(BodyError::TooSlow))
     };
-    if matches!(outcome, Err(Unread::TooLarge | Unread::TooMany)) {
-        // Closing on a client that is still sending would reset it before it reads why.
-        tokio::spawn(tokio::time::timeout(Duration::from_secs(2), chunks.count()));
+    if matches!(result, Err(BodyError::TooLarge | BodyError::TooMany)) {
+        // Read and discard the rest for a moment. Closing the connection while the client is still
+        // sending would reset it before the client has read our response.
+        tokio::spawn(tokio::time::timeout(DISCARD_TIMEOUT, chunks.count()));
     }
-    outcome
+    result
 }
 
-async fn up_to_the_cap(
+async fn read_up_to_limit(
     chunks: &mut BodyDataStream,
-    mut take: impl FnMut(&[u8]) -> Result<(), Unread>,
-) -> Result<(), Unread> {
-    let mut left = MAX_BYTES;
+    mut on_chunk: impl FnMut(&[u8]) -> Result<(), BodyError>,
+) -> Result<(), BodyError> {
+    let mut length = 0;
     while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| Unread::Broken)?;
-        left = left.checked_sub(chunk.len()).ok_or(Unread::TooLarge)?;
-        take(&chunk)?;
+        let chunk = chunk.map_err(|_| BodyError::Truncated)?;
+        length += chunk.len();
+        if length > MAX_BYTES {
+            return Err(BodyError::TooLarge);
+        }
+        on_chunk(&chunk)?;
     }
     Ok(())
 }

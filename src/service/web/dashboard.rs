@@ -1,4 +1,4 @@
-//! The dashboard's routes, and what every one of them passes through.
+//! The dashboard's routes, and the middleware that they all pass through.
 
 use std::sync::Arc;
 
@@ -8,106 +8,71 @@ use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use sqlx::PgPool;
-use sqlx::postgres::PgConnectOptions;
-use tokio_util::sync::CancellationToken;
 
-use super::access::permissions::Permissions;
-use super::access::{Viewer, sign_in};
-use super::api::help::CommandHelp;
 use super::live::Live;
-use super::problem::Problem;
-use super::{api, assets, badge, live, pages};
-use crate::service::config::{self, Config};
-use crate::service::github::GitHub;
-use crate::service::served::Served;
-use crate::service::store;
+use super::request::{Dashboard, Problem, Viewer};
+use super::{api, assets, badge, live, pages, sign_in};
 
-/// No inline script or style, nothing from another host, and no framing. Icons are `data:` masks.
+/// Allows no inline script or style, nothing from another host, and no framing. `data:` is allowed
+/// for the icons in the style sheet.
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-/// Lists the commands that a repository with these settings takes.
-pub type Commands = fn(&config::Repository) -> Vec<CommandHelp>;
-
-pub struct Dashboard {
-    pub(super) config: Arc<Config>,
-    pub(super) served: Arc<Served>,
-    pub(super) db: PgPool,
-    pub(super) github: GitHub,
-    pub(super) commands: Commands,
-    pub(super) permissions: Permissions,
-    pub(super) live: Live,
+pub fn router(dashboard: Dashboard) -> Router {
+    Router::new()
+        .merge(pages::routes())
+        .merge(api::routes())
+        .route("/repos/{owner}/{name}/badge.svg", get(badge::serve))
+        .route("/live", get(live::stream).with_state(Arc::new(Live::new())))
+        .route("/auth/sign-in", get(sign_in::start))
+        .route("/auth/callback", get(sign_in::finish))
+        .route("/auth/sign-out", post(sign_in::sign_out))
+        .fallback(async || Problem::not_found())
+        .layer(middleware::from_fn_with_state(
+            Arc::new(dashboard),
+            identify_viewer,
+        ))
+        // A layer applies only to the routes above it, so the assets need no database.
+        .route("/assets/{name}", get(assets::serve))
+        .layer(middleware::map_response(add_security_headers))
 }
 
-impl Dashboard {
-    /// Live streams end on `stop`.
-    pub fn new(
-        config: Arc<Config>,
-        served: Arc<Served>,
-        database: &PgConnectOptions,
-        github: GitHub,
-        commands: Commands,
-        stop: CancellationToken,
-    ) -> Self {
-        let (db, permissions) = (store::history::pool(database), Permissions::default());
-        Self {
-            config,
-            served,
-            db,
-            github,
-            commands,
-            permissions,
-            live: Live::new(stop),
-        }
-    }
-
-    pub fn router(self) -> Router {
-        Router::new()
-            .merge(pages::routes())
-            .merge(api::routes())
-            .route("/repos/{owner}/{name}/badge.svg", get(badge::serve))
-            .route("/live", get(live::stream))
-            .route("/auth/sign-in", get(sign_in::start))
-            .route("/auth/callback", get(sign_in::finish))
-            .route("/auth/sign-out", post(sign_in::sign_out))
-            .fallback(async || Problem::not_found())
-            .layer(middleware::from_fn_with_state(Arc::new(self), admit))
-            .route("/assets/{name}", get(assets::serve))
-            .layer(middleware::map_response(with_safe_headers))
-    }
-}
-
-/// Works out what the visitor may see, which is all that handlers can reach, and turns a problem
-/// into a page unless it is for the API.
-async fn admit(
+/// Works out who the visitor is, and passes that to the handler as a [`Viewer`].
+async fn identify_viewer(
     State(dashboard): State<Arc<Dashboard>>,
     mut request: Request,
     next: Next,
 ) -> Response {
     let uri = request.uri().clone();
-    let here = uri.path_and_query().map_or("/", |here| here.as_str());
-    let (viewer, response) = match Viewer::identify(&dashboard, request.headers(), here).await {
-        Err(problem) => (Viewer::nobody(&dashboard, here), problem.into_response()),
-        Ok(viewer) if here.contains("%00") => (
-            viewer,
-            Problem::bad_request("The address contains a NUL character; leave it out.")
-                .into_response(),
-        ),
-        Ok(viewer) => {
-            request.extensions_mut().insert(viewer.clone());
-            (viewer, next.run(request).await)
+    let url = uri.path_and_query().map_or("/", |url| url.as_str());
+    let viewer = match Viewer::identify(&dashboard, request.headers(), url).await {
+        Ok(viewer) => viewer,
+        Err(problem) => {
+            let viewer = Viewer::unidentified(&dashboard, url);
+            return show_problem_as_page(&viewer, problem.into_response());
         }
     };
+    // Postgres would reject a NUL in any query that it reached.
+    if url.contains("%00") {
+        let problem = Problem::bad_request("The URL contains a NUL character. Remove it.");
+        return show_problem_as_page(&viewer, problem.into_response());
+    }
+    request.extensions_mut().insert(viewer.clone());
+    show_problem_as_page(&viewer, next.run(request).await)
+}
+
+/// Handlers return a [`Problem`] as JSON. Outside the API, this replaces it with an error page.
+fn show_problem_as_page(viewer: &Viewer, response: Response) -> Response {
+    if viewer.url().starts_with("/api/") {
+        return response;
+    }
     match response.extensions().get::<Problem>() {
-        Some(problem) if !uri.path().starts_with("/api/") => {
-            (problem.status, pages::problem(&viewer, problem)).into_response()
-        }
-        _ => response,
+        Some(problem) => (problem.status, pages::problem(viewer, problem)).into_response(),
+        None => response,
     }
 }
 
-async fn with_safe_headers(mut response: Response) -> Response {
+async fn add_security_headers(mut response: Response) -> Response {
     let defaults = [
         (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -1,4 +1,4 @@
-//! Probes.
+//! The liveness and readiness probes.
 
 use std::sync::Arc;
 

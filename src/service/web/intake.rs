@@ -1,4 +1,7 @@
-//! The two webhooks: verify, store with a job, answer. A 2xx means that nothing can be lost.
+//! The endpoints for GitHub's webhooks and Cloud Build's messages.
+//!
+//! Each verifies the sender and stores the delivery together with a job to process it. It responds
+//! with 2xx only after that is committed, so an acknowledged delivery cannot be lost.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,7 +13,7 @@ use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
 use super::App;
-use super::body::{self, Unproven, Unread};
+use super::body::{self, BodyError, UnverifiedBody};
 use crate::service::github::Event;
 use crate::service::github::event::Webhook;
 use crate::service::github::signature::Signature;
@@ -21,39 +24,47 @@ use crate::service::providers::cloud_build::push_auth::Rejection;
 use crate::service::store::deliveries::{NewDelivery, Receipt, Source};
 use crate::service::store::jobs::Lane;
 
-const MAX_DELIVERY_ID: usize = 128;
+const MAX_DELIVERY_ID_BYTES: usize = 128;
 
-/// A status, and a line that says why.
-pub struct Answer(StatusCode, String);
+/// A response, with one line of text that the sender's delivery log will show.
+pub struct Reply {
+    status: StatusCode,
+    message: String,
+}
 
-impl IntoResponse for Answer {
+impl IntoResponse for Reply {
     fn into_response(self) -> Response {
-        (self.0, self.1 + "\n").into_response()
+        (self.status, self.message + "\n").into_response()
     }
 }
 
-impl From<anyhow::Error> for Answer {
+impl From<anyhow::Error> for Reply {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!(error = format!("{error:#}"), "could not store a delivery");
-        answer(
+        Reply::new(
             StatusCode::SERVICE_UNAVAILABLE,
             "the database does not answer; send this again",
         )
     }
 }
 
-impl From<Unread> for Answer {
-    fn from(error: Unread) -> Self {
-        answer(error.status(), error)
+impl From<BodyError> for Reply {
+    fn from(error: BodyError) -> Self {
+        Reply::new(error.status(), error)
     }
 }
 
-fn answer(status: StatusCode, why: impl ToString) -> Answer {
-    Answer(status, why.to_string())
+impl Reply {
+    fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self {
+            status,
+            message: message.to_string(),
+        }
+    }
 }
 
-pub async fn github(State(app): State<Arc<App>>, headers: HeaderMap, body: Body) -> Answer {
-    measured("github", receive_webhook(&app, headers, body)).await
+pub async fn github(State(app): State<Arc<App>>, headers: HeaderMap, body: Body) -> Reply {
+    with_metrics("github", receive_webhook(&app, headers, body)).await
 }
 
 pub async fn cloud_build(
@@ -61,45 +72,46 @@ pub async fn cloud_build(
     RawQuery(query): RawQuery,
     headers: HeaderMap,
     body: Body,
-) -> Answer {
-    measured(
+) -> Reply {
+    with_metrics(
         "cloud_build",
         receive_push(&app, query.unwrap_or_default(), headers, body),
     )
     .await
 }
 
-async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Answer, Answer> {
-    let claimed = text(&headers, "x-hub-signature-256").ok_or_else(|| {
-        answer(
+async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Reply, Reply> {
+    let signature_header = header_text(&headers, "x-hub-signature-256").ok_or_else(|| {
+        Reply::new(
             StatusCode::UNAUTHORIZED,
             "X-Hub-Signature-256 is missing; give the webhook a secret",
         )
     })?;
     let mut signature = Signature::new(&app.config.github);
-    let body = Unproven::read(body, |chunk| signature.feed(chunk)).await?;
-    if !signature.matches(claimed) {
-        return Err(answer(
+    let body = UnverifiedBody::read(body, |chunk| signature.feed(chunk)).await?;
+    if !signature.matches(signature_header) {
+        return Err(Reply::new(
             StatusCode::UNAUTHORIZED,
             "the signature does not match github.webhook_secret",
         ));
     }
     let body = body.into_bytes()?;
-    let missing = |name| {
-        answer(
+    let bad_header = |name| {
+        Reply::new(
             StatusCode::BAD_REQUEST,
             format!("the header {name} is missing or malformed"),
         )
     };
-    let event = text(&headers, "x-github-event").ok_or_else(|| missing("X-GitHub-Event"))?;
-    let external_id = text(&headers, "x-github-delivery")
-        .filter(|id| (1..=MAX_DELIVERY_ID).contains(&id.len()))
-        .ok_or_else(|| missing("X-GitHub-Delivery"))?;
+    let event =
+        header_text(&headers, "x-github-event").ok_or_else(|| bad_header("X-GitHub-Event"))?;
+    let external_id = header_text(&headers, "x-github-delivery")
+        .filter(|id| (1..=MAX_DELIVERY_ID_BYTES).contains(&id.len()))
+        .ok_or_else(|| bad_header("X-GitHub-Delivery"))?;
     let webhook =
-        Webhook::parse(event, &body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?;
+        Webhook::parse(event, &body).map_err(|error| Reply::new(StatusCode::BAD_REQUEST, error))?;
     let lane = match &webhook.event {
         Event::Other => {
-            return Ok(answer(
+            return Ok(Reply::new(
                 StatusCode::OK,
                 "ignored: Bowsprit does not use this event",
             ));
@@ -111,24 +123,20 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<An
         Event::Push { .. } | Event::Rerun { .. } | Event::RepositoryChanged => Lane::Repository,
     };
     let Some(repository) = app.served.of_webhook(&app.db, &webhook.repository).await? else {
-        return Ok(answer(
+        return Ok(Reply::new(
             StatusCode::OK,
             "ignored: no [[repository]] has this name",
         ));
     };
-    let (external_id, event) = (DeliveryId::from(external_id), event.to_owned());
-    accept(
-        app,
-        NewDelivery {
-            source: Source::Github,
-            external_id,
-            repository,
-            lane,
-            event,
-            body,
-        },
-    )
-    .await
+    let delivery = NewDelivery {
+        source: Source::Github,
+        external_id: DeliveryId::from(external_id),
+        repository,
+        lane,
+        event: event.to_owned(),
+        body,
+    };
+    accept(app, delivery).await
 }
 
 async fn receive_push(
@@ -136,26 +144,26 @@ async fn receive_push(
     query: String,
     headers: HeaderMap,
     body: Body,
-) -> Result<Answer, Answer> {
+) -> Result<Reply, Reply> {
     let token = url::form_urlencoded::parse(query.as_bytes())
         .find(|(name, _)| name == "token")
         .map(|(_, value)| value);
     app.push_auth
-        .verify(text(&headers, "authorization"), token.as_deref())
+        .verify(header_text(&headers, "authorization"), token.as_deref())
         .await
-        .map_err(|why| match why {
-            Rejection::Unauthorized(_) => answer(StatusCode::UNAUTHORIZED, why),
-            Rejection::KeysUnavailable => answer(StatusCode::SERVICE_UNAVAILABLE, why),
+        .map_err(|rejection| match rejection {
+            Rejection::Unauthorized(_) => Reply::new(StatusCode::UNAUTHORIZED, rejection),
+            Rejection::KeysUnavailable => Reply::new(StatusCode::SERVICE_UNAVAILABLE, rejection),
         })?;
     let body = body::read(body).await?;
-    let build = push::parse(&body).map_err(|error| answer(StatusCode::BAD_REQUEST, error))?;
+    let build = push::parse(&body).map_err(|error| Reply::new(StatusCode::BAD_REQUEST, error))?;
     let Some(repository) = app.served.of_build(&app.db, &build).await? else {
-        return Ok(answer(
+        return Ok(Reply::new(
             StatusCode::OK,
             "ignored: no [[repository]] has this project, name and trigger",
         ));
     };
-    // The same state of a build is the same news, whichever message carries it.
+    // The id is a hash of the build, so a second message about the same state is a duplicate.
     let digest = Sha256::digest(serde_json::to_vec(&build).map_err(anyhow::Error::from)?);
     let delivery = NewDelivery {
         source: Source::CloudBuild,
@@ -168,22 +176,26 @@ async fn receive_push(
     accept(app, delivery).await
 }
 
-async fn accept(app: &App, delivery: NewDelivery) -> Result<Answer, Answer> {
-    let (id, event) = (delivery.external_id.clone(), delivery.event.clone());
+async fn accept(app: &App, delivery: NewDelivery) -> Result<Reply, Reply> {
+    let id = delivery.external_id.clone();
+    let event = delivery.event.clone();
     if app.inbox.accept(delivery).await? == Receipt::Duplicate {
-        return Ok(answer(StatusCode::OK, "already received"));
+        return Ok(Reply::new(StatusCode::OK, "already received"));
     }
     tracing::info!(delivery = %id, event, "received");
-    Ok(answer(StatusCode::ACCEPTED, "accepted"))
+    Ok(Reply::new(StatusCode::ACCEPTED, "accepted"))
 }
 
-async fn measured(
+/// Runs a handler, and counts its outcome and duration in the metrics.
+async fn with_metrics(
     source: &'static str,
-    handling: impl Future<Output = Result<Answer, Answer>>,
-) -> Answer {
+    handler: impl Future<Output = Result<Reply, Reply>>,
+) -> Reply {
     let started = Instant::now();
-    let (Ok(answer) | Err(answer)) = handling.await;
-    let outcome = match answer.0 {
+    let reply = match handler.await {
+        Ok(reply) | Err(reply) => reply,
+    };
+    let outcome = match reply.status {
         StatusCode::ACCEPTED => "accepted",
         StatusCode::OK => "ignored",
         StatusCode::UNAUTHORIZED => "unauthorized",
@@ -191,9 +203,9 @@ async fn measured(
         _ => "malformed",
     };
     METRICS.answered(source, outcome, started.elapsed());
-    answer
+    reply
 }
 
-fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }

@@ -1,126 +1,132 @@
-//! A stream of server-sent events that tells a page when to fetch itself again.
+//! `/live`: a stream of server-sent events that tells a page when to reload its content.
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures_util::{StreamExt, stream};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep};
-use tokio_util::sync::CancellationToken;
 
-use super::Dashboard;
-use super::access::Viewer;
-use super::api::Scope;
-use super::extract::Params;
-use super::problem::{Problem, Result};
+use super::api::RepositoryFilter;
+use super::request::{Dashboard, Params, Problem, Result, Viewer};
 use crate::service::model::ids::RepositoryId;
 use crate::service::store::history::repositories::{self, Activity};
 
 const MAX_STREAMS: usize = 256;
-const TICK: Duration = Duration::from_secs(1);
-/// The browser then connects again, and its access is checked afresh.
-const LIFETIME: Duration = Duration::from_secs(120);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+/// When a stream ends, the browser reconnects, and its access is checked again.
+const STREAM_LIFETIME: Duration = Duration::from_secs(120);
 
+/// The state that all streams share.
 pub struct Live {
-    stop: CancellationToken,
-    places: Arc<Semaphore>,
-    /// One reading serves all streams for a tick, and none is made while nobody watches.
-    reading: Mutex<Option<(Instant, Vec<Activity>)>>,
+    free_streams: Arc<Semaphore>,
+    latest: Mutex<Option<Snapshot>>,
+}
+
+struct Snapshot {
+    taken_at: Instant,
+    repositories: Vec<Activity>,
 }
 
 impl Live {
-    pub fn new(stop: CancellationToken) -> Self {
+    pub fn new() -> Self {
         Self {
-            stop,
-            places: Arc::new(Semaphore::new(MAX_STREAMS)),
-            reading: Mutex::default(),
+            free_streams: Arc::new(Semaphore::new(MAX_STREAMS)),
+            latest: Mutex::default(),
         }
+    }
+
+    /// Returns every repository's activity. All streams share one query per poll interval.
+    async fn activity(&self, dashboard: &Dashboard) -> anyhow::Result<Vec<Activity>> {
+        let mut latest = self.latest.lock().await;
+        if let Some(snapshot) = &*latest
+            && snapshot.taken_at.elapsed() < POLL_INTERVAL
+        {
+            return Ok(snapshot.repositories.clone());
+        }
+        let taken_at = Instant::now();
+        let activity =
+            repositories::activity(&dashboard.db, &dashboard.all_repository_ids()).await?;
+        *latest = Some(Snapshot {
+            taken_at,
+            repositories: activity.clone(),
+        });
+        Ok(activity)
     }
 }
 
-struct Watcher {
+pub async fn stream(
+    State(live): State<Arc<Live>>,
     viewer: Viewer,
-    watched: Vec<RepositoryId>,
-    seen: Option<Vec<Activity>>,
-    _place: OwnedSemaphorePermit,
-}
-
-pub async fn stream(viewer: Viewer, Params(scope): Params<Scope>) -> Result<Response> {
-    let watched = viewer.scope(scope.repository.as_deref())?;
-    let live = &viewer.dashboard().live;
-    let place = live.places.clone().try_acquire_owned().map_err(|_| {
-        Problem::new(
+    Params(filter): Params<RepositoryFilter>,
+) -> Result<Response> {
+    let watched = viewer.repository_ids(filter.repository.as_deref())?;
+    let Ok(permit) = live.free_streams.clone().try_acquire_owned() else {
+        return Err(Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
-            "Too many pages are being watched. Try again later.",
-        )
-    })?;
-    let stop = live.stop.clone();
+            "Too many pages are receiving live updates. Try again later.",
+        ));
+    };
+    let stop = viewer.dashboard().stop.clone();
     let watcher = Watcher {
+        live,
         viewer,
         watched,
-        seen: None,
-        _place: place,
+        last_seen: None,
+        _permit: permit,
     };
     let events = stream::unfold(watcher, |mut watcher| async move {
-        watcher.wait_for_change().await?;
-        Some((
-            Ok::<_, Infallible>(Event::default().data("changed")),
-            watcher,
-        ))
+        let event = watcher.next_event().await?;
+        Some((Ok::<_, Infallible>(event), watcher))
     });
-    let events = events.take_until(async move { stop.run_until_cancelled(sleep(LIFETIME)).await });
-    Ok((
-        [("x-accel-buffering", "no")],
-        Sse::new(events).keep_alive(KeepAlive::default()),
-    )
-        .into_response())
+    let end = async move { stop.run_until_cancelled(sleep(STREAM_LIFETIME)).await };
+    let body = Sse::new(events.take_until(end)).keep_alive(KeepAlive::default());
+    // The header keeps nginx from holding the events back in its buffer.
+    Ok(([("x-accel-buffering", "no")], body).into_response())
+}
+
+/// The state of one stream.
+struct Watcher {
+    live: Arc<Live>,
+    viewer: Viewer,
+    watched: Vec<RepositoryId>,
+    last_seen: Option<Vec<Activity>>,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Watcher {
-    /// Returns at once the first time. `None` ends the stream.
-    async fn wait_for_change(&mut self) -> Option<()> {
+    /// Waits until a watched repository changes. The first event comes at once, in case something
+    /// changed after the page was loaded. `None` ends the stream.
+    async fn next_event(&mut self) -> Option<Event> {
         loop {
-            if self.seen.is_some() {
-                sleep(TICK).await;
+            if self.last_seen.is_some() {
+                sleep(POLL_INTERVAL).await;
             }
-            let now = pulses(self.viewer.dashboard(), &self.watched).await?;
-            let turned_private = |pulse: &Activity| {
-                pulse.private
-                    && self
-                        .viewer
-                        .repositories()
-                        .iter()
-                        .any(|was| was.id == pulse.repository && !was.private)
-            };
-            if now.iter().any(turned_private) {
+            let mut current = self.live.activity(self.viewer.dashboard()).await.ok()?;
+            current.retain(|activity| self.watched.contains(&activity.repository));
+            if current
+                .iter()
+                .any(|activity| self.has_become_private(activity))
+            {
                 return None;
             }
-            if self.seen.as_ref() != Some(&now) {
-                self.seen = Some(now);
-                return Some(());
+            if self.last_seen.as_ref() != Some(&current) {
+                self.last_seen = Some(current);
+                return Some(Event::default().data("changed"));
             }
         }
     }
-}
 
-async fn pulses(dashboard: &Dashboard, watched: &[RepositoryId]) -> Option<Vec<Activity>> {
-    let mut reading = dashboard.live.reading.lock().await;
-    if reading.as_ref().is_none_or(|(at, _)| at.elapsed() >= TICK) {
-        let served: Vec<RepositoryId> = dashboard.served.all().map(|(id, _)| id).collect();
-        *reading = Some((
-            Instant::now(),
-            repositories::activity(&dashboard.db, &served).await.ok()?,
-        ));
+    fn has_become_private(&self, activity: &Activity) -> bool {
+        let at_start = self.viewer.repositories();
+        let was_public = at_start
+            .iter()
+            .any(|repository| repository.id == activity.repository && !repository.private);
+        was_public && activity.private
     }
-    let (_, all) = reading.as_ref()?;
-    Some(
-        all.iter()
-            .filter(|pulse| watched.contains(&pulse.repository))
-            .cloned()
-            .collect(),
-    )
 }

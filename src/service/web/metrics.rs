@@ -1,4 +1,4 @@
-//! `/metrics`.
+//! `/metrics`, for Prometheus.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,17 +12,16 @@ use super::App;
 use crate::service::metrics::METRICS;
 use crate::service::store::jobs::{self, Pool};
 
-/// However often anyone scrapes, the queue is counted no more often than this.
-const FRESH_FOR: Duration = Duration::from_secs(1);
+/// Anyone can scrape, so this limits how often that makes us query the job queue.
+const MIN_COUNT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub async fn scrape(State(app): State<Arc<App>>) -> impl IntoResponse {
-    static COUNTED: Mutex<Option<Instant>> = Mutex::const_new(None);
-    let mut counted = COUNTED.lock().await;
-    if counted.is_none_or(|at| at.elapsed() > FRESH_FOR) {
-        METRICS
-            .database_up
-            .set(count_jobs(&app).await.is_ok().into());
-        *counted = Some(Instant::now());
+    static LAST_COUNT: Mutex<Option<Instant>> = Mutex::const_new(None);
+    let mut last_count = LAST_COUNT.lock().await;
+    if last_count.is_none_or(|at| at.elapsed() > MIN_COUNT_INTERVAL) {
+        let database_is_up = count_jobs(&app).await.is_ok();
+        METRICS.database_up.set(database_is_up.into());
+        *last_count = Some(Instant::now());
     }
     (
         [(

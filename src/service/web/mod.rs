@@ -1,27 +1,27 @@
-//! Webhook intake, the dashboard and the API. Handlers are thin.
+//! The HTTP server: webhook intake, probes, the dashboard and its API.
+//!
+//! The dashboard's folders build on each other in this order: `request`, `api`, `html`, `pages`.
 
-mod access;
 mod api;
 mod assets;
 mod badge;
 mod body;
 mod dashboard;
-mod extract;
 mod health;
 mod html;
 mod intake;
 mod live;
 mod metrics;
 mod pages;
-mod problem;
+mod request;
 pub mod server;
+mod sign_in;
 
 use std::sync::Arc;
 
-pub use api::help::CommandHelp;
 use axum::Router;
 use axum::routing::{get, post};
-pub use dashboard::Dashboard;
+pub use request::{CommandHelp, Dashboard};
 use sqlx::PgPool;
 
 use crate::service::config::Config;
@@ -29,7 +29,7 @@ use crate::service::providers::cloud_build::push_auth::PushAuth;
 use crate::service::served::Served;
 use crate::service::store::deliveries::Inbox;
 
-/// What all handlers share.
+/// The state that the webhook, probe and metrics handlers share.
 pub struct App {
     pub config: Arc<Config>,
     pub served: Arc<Served>,
@@ -46,5 +46,5 @@ pub fn router(app: App, dashboard: Dashboard) -> Router {
         .route("/readyz", get(health::ready))
         .route("/metrics", get(metrics::scrape))
         .with_state(Arc::new(app))
-        .merge(dashboard.router())
+        .merge(dashboard::router(dashboard))
 }

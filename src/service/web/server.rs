@@ -13,20 +13,20 @@ use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-/// Past this, a new connection replaces the oldest. A real delivery takes milliseconds, so it is
-/// the clients that hold on which lose their place.
+/// Beyond this, a new connection closes the oldest one. A real delivery takes milliseconds, so the
+/// connections that get closed are those of stalled clients.
 const MAX_CONNECTIONS: usize = 512;
-/// Also the most that a connection reads at once.
-const MAX_HEAD_BYTES: usize = 32 << 10;
-const HEAD_TIMEOUT: Duration = Duration::from_secs(10);
-const DRAIN: Duration = Duration::from_secs(8);
+/// The limit on a request's headers, which is also the size of each connection's read buffer.
+const MAX_HEADER_BYTES: usize = 32 << 10;
+const HEADER_TIMEOUT: Duration = Duration::from_secs(10);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(8);
 
 pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToken) {
-    allow_enough_files();
+    raise_open_file_limit();
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(HEAD_TIMEOUT)
-        .max_buf_size(MAX_HEAD_BYTES);
+        .header_read_timeout(HEADER_TIMEOUT)
+        .max_buf_size(MAX_HEADER_BYTES);
     let graceful = GracefulShutdown::new();
     let mut connections: VecDeque<JoinHandle<_>> = VecDeque::new();
 
@@ -53,12 +53,13 @@ pub async fn serve(listener: TcpListener, router: Router, stop: CancellationToke
         connections.push_back(tokio::spawn(graceful.watch(connection)));
     }
     drop(listener);
-    let _ = tokio::time::timeout(DRAIN, graceful.shutdown()).await;
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, graceful.shutdown()).await;
 }
 
-/// Some systems start a process with room for only 256 open files.
-fn allow_enough_files() {
-    let (limit, wanted) = (getrlimit(Resource::Nofile), 4 * MAX_CONNECTIONS as u64);
+/// Some systems start a process with a limit of only 256 open files.
+fn raise_open_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = 4 * MAX_CONNECTIONS as u64;
     if limit.current.is_some_and(|current| current < wanted) {
         let current = Some(limit.maximum.map_or(wanted, |maximum| maximum.min(wanted)));
         let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });

@@ -13,9 +13,7 @@ use crate::service::model::ids::BuildId;
 use crate::service::model::{self, State};
 use crate::service::store::history::builds::{self, Build, Stored};
 use crate::service::store::history::flakes::{self, Failure};
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::Id;
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{PathId, Problem, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct BuildDetail {
@@ -67,13 +65,13 @@ pub struct Blamed {
 /// Get a build, with its steps, its cause of failure and its images
 #[utoipa::path(get, path = "/api/v1/builds/{id}", operation_id = "get_build", params(("id" = String, Path)),
     responses((status = 200, description = "The build", body = BuildDetail)))]
-pub async fn one(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Json<BuildDetail>> {
+pub async fn one(viewer: Viewer, PathId(id): PathId<BuildId>) -> Result<Json<BuildDetail>> {
     load(&viewer, &id).await.map(Json)
 }
 
 pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
     let (db, config) = (viewer.db(), &viewer.dashboard().config);
-    let Some(stored) = builds::find(db, &viewer.scope(None)?, id).await? else {
+    let Some(stored) = builds::find(db, &viewer.repository_ids(None)?, id).await? else {
         return Err(Problem::not_found());
     };
     let mut siblings = Vec::new();

@@ -10,9 +10,7 @@ use crate::service::model::State;
 use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::store::history::build_list::{self, Filter, Position};
 use crate::service::store::history::builds::Build;
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::Params;
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{Params, Problem, Result, Viewer};
 
 /// A word that `status` takes for several statuses at once.
 pub struct StatusGroup {
@@ -63,7 +61,7 @@ pub struct BuildQuery {
 #[derive(Serialize, ToSchema)]
 pub struct Builds {
     pub builds: Vec<Build>,
-    /// The cursor of the next page. Null on the last.
+    /// The cursor of the next page. Null on the last page.
     pub next: Option<String>,
 }
 
@@ -80,7 +78,7 @@ pub async fn list(
 
 pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Result<Builds> {
     let after = paging.position(parse_position)?;
-    let repositories = viewer.scope(query.repository.as_deref())?;
+    let repositories = viewer.repository_ids(query.repository.as_deref())?;
     let statuses = match &query.status {
         Some(word) => parse_statuses(word)?,
         None => Vec::new(),
@@ -101,7 +99,7 @@ pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Resul
         after,
     };
     let mut builds = build_list::list(viewer.db(), &filter, paging.rows_to_read()?).await?;
-    let next = paging.cut(&mut builds, format_position);
+    let next = paging.finish_page(&mut builds, format_position);
     Ok(Builds { builds, next })
 }
 

@@ -5,33 +5,31 @@ use axum::Json;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::Scope;
+use super::RepositoryFilter;
 use super::paging::Paging;
 use crate::checker::report::Report;
 use crate::service::model::ids::CheckId;
 use crate::service::store::history::checks::{self, Check};
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::{Id, Params};
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{Params, PathId, Problem, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct Checks {
     pub checks: Vec<Check>,
-    /// The cursor of the next page. Null on the last.
+    /// The cursor of the next page. Null on the last page.
     pub next: Option<String>,
 }
 
 /// List RBAC checks, newest first
-#[utoipa::path(get, path = "/api/v1/checks", operation_id = "list_checks", params(Scope, Paging),
+#[utoipa::path(get, path = "/api/v1/checks", operation_id = "list_checks", params(RepositoryFilter, Paging),
     responses((status = 200, description = "A page of checks", body = Checks)))]
 pub async fn list(
     viewer: Viewer,
-    Params(scope): Params<Scope>,
+    Params(filter): Params<RepositoryFilter>,
     Params(paging): Params<Paging>,
 ) -> Result<Json<Checks>> {
-    let repositories = viewer.scope(scope.repository.as_deref())?;
+    let repositories = viewer.repository_ids(filter.repository.as_deref())?;
     let mut checks = checks::list(viewer.db(), &repositories, paging.page()?).await?;
-    let next = paging.cut(&mut checks, |last| last.id);
+    let next = paging.finish_page(&mut checks, |last| last.id);
     Ok(Json(Checks { checks, next }))
 }
 
@@ -47,12 +45,12 @@ pub struct CheckDetail {
 /// Get a check, with its findings and the permissions that changed
 #[utoipa::path(get, path = "/api/v1/checks/{id}", operation_id = "get_check", params(("id" = i64, Path)),
     responses((status = 200, description = "The check", body = CheckDetail)))]
-pub async fn one(viewer: Viewer, Id(id): Id<CheckId>) -> Result<Json<CheckDetail>> {
+pub async fn one(viewer: Viewer, PathId(id): PathId<CheckId>) -> Result<Json<CheckDetail>> {
     load(&viewer, id).await.map(Json)
 }
 
 pub async fn load(viewer: &Viewer, id: CheckId) -> Result<CheckDetail> {
-    let Some(check) = checks::find(viewer.db(), &viewer.scope(None)?, id).await? else {
+    let Some(check) = checks::find(viewer.db(), &viewer.repository_ids(None)?, id).await? else {
         return Err(Problem::not_found());
     };
     with_report(viewer, check).await

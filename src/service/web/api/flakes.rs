@@ -14,12 +14,10 @@ use crate::service::store::failures::Kind;
 use crate::service::store::history::build_list::{self, Filter};
 use crate::service::store::history::builds::Build;
 use crate::service::store::history::flakes::{self, Cost, Failure, RankBy};
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::{Named, Params};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{Params, PathRepository, Result, Viewer};
 
-/// Of steps, and of tests.
-const RANKED: i64 = 20;
+/// How many steps are listed, and how many tests.
+const MAX_LISTED: i64 = 20;
 const RECENT_BUILDS: i64 = 50;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, ToSchema)]
@@ -42,11 +40,11 @@ pub struct Ranking {
 pub struct Flakes {
     /// The commits that passed, counted once for each trigger.
     pub passing_commits: i64,
-    /// Those of them that had failed first.
+    /// How many of those failed before they passed.
     pub needed_rerun: i64,
-    /// The 20 dearest.
+    /// The 20 that cost the most.
     pub steps: Vec<Flake>,
-    /// The 20 dearest.
+    /// The 20 that cost the most.
     pub tests: Vec<Flake>,
 }
 
@@ -54,7 +52,7 @@ pub struct Flakes {
 pub struct Flake {
     #[serde(flatten)]
     pub cost: Cost,
-    /// How it did in its trigger's latest builds, oldest first.
+    /// Its result in each of its trigger's latest builds, oldest first.
     pub recent: Vec<Run>,
 }
 
@@ -72,7 +70,7 @@ pub enum RunResult {
     Failed,
     /// It failed, and then passed on the same commit.
     Flaked,
-    /// The build failed of something else.
+    /// The build failed for another reason.
     Other,
 }
 
@@ -82,7 +80,7 @@ pub enum RunResult {
     responses((status = 200, description = "The flakes", body = Flakes)))]
 pub async fn ranked(
     viewer: Viewer,
-    Named(repository): Named,
+    PathRepository(repository): PathRepository,
     Params(period): Params<Period>,
     Params(ranking): Params<Ranking>,
 ) -> Result<Json<Flakes>> {
@@ -104,7 +102,7 @@ pub async fn load(
     } else {
         RankBy::Reruns
     };
-    let costs = flakes::ranked(db, repository, since, rank_by, RANKED).await?;
+    let costs = flakes::ranked(db, repository, since, rank_by, MAX_LISTED).await?;
 
     let triggers: BTreeSet<String> = costs
         .iter()
@@ -121,31 +119,33 @@ pub async fn load(
         let builds = build_list::list(db, &filter, RECENT_BUILDS).await?;
         recent.insert(trigger, builds);
     }
-    let failed = recent
+    let failed_builds: Vec<BuildId> = recent
         .values()
         .flatten()
-        .filter(|build| build.status != State::Passed);
-    let failures = flakes::failures(
-        db,
-        &failed.map(|build| build.id.clone()).collect::<Vec<_>>(),
-    )
-    .await?;
+        .filter(|build| build.status != State::Passed)
+        .map(|build| build.id.clone())
+        .collect();
+    let failures = flakes::failures(db, &failed_builds).await?;
 
-    let with_runs = |cost: Cost| {
+    let mut steps = Vec::new();
+    let mut tests = Vec::new();
+    for cost in costs {
         let builds = &recent[cost.trigger.as_deref().unwrap_or_default()];
-        Flake {
-            recent: builds
-                .iter()
-                .rev()
-                .map(|build| run(&cost, build, &failures))
-                .collect(),
+        let runs = builds
+            .iter()
+            .rev()
+            .map(|build| run(&cost, build, &failures));
+        let flake = Flake {
+            recent: runs.collect(),
             cost,
+        };
+        if flake.cost.kind == Kind::Step {
+            steps.push(flake);
+        } else {
+            tests.push(flake);
         }
-    };
-    let (steps, tests) = costs
-        .into_iter()
-        .map(with_runs)
-        .partition(|flake| flake.cost.kind == Kind::Step);
+    }
+
     Ok(Flakes {
         passing_commits: passes.commits,
         needed_rerun: passes.needed_rerun,
@@ -155,13 +155,11 @@ pub async fn load(
 }
 
 fn run(cost: &Cost, build: &Build, failures: &[Failure]) -> Run {
-    let own = |failure: &&Failure| {
+    let is_same_failure = |failure: &&Failure| {
         failure.build_id == build.id && failure.kind == cost.kind && failure.name == cost.name
     };
-    let result = match failures.iter().find(own) {
-        Some(Failure {
-            passed_in: Some(_), ..
-        }) => RunResult::Flaked,
+    let result = match failures.iter().find(is_same_failure) {
+        Some(failure) if failure.passed_in.is_some() => RunResult::Flaked,
         Some(_) => RunResult::Failed,
         None if build.status == State::Passed => RunResult::Passed,
         None => RunResult::Other,

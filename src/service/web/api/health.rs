@@ -1,4 +1,4 @@
-//! Is CI healthy? Rates and times by day, and the state of the base branch.
+//! A repository's CI health: its pass rate and build times by day, and the state of its base branch.
 
 use std::collections::HashSet;
 
@@ -14,9 +14,7 @@ use crate::service::store::history::builds::{self, Build};
 use crate::service::store::history::checks::{self, Check, Verdict};
 use crate::service::store::history::health::{self, Sums};
 use crate::service::store::history::repositories::Repository;
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::{Named, Params};
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{Params, PathRepository, Problem, Result, Viewer};
 
 const BASE_BUILDS: i64 = 30;
 
@@ -26,7 +24,7 @@ pub struct Health {
     pub repository: Repository,
     pub base: BaseBranch,
     pub period: Figures,
-    /// As many days again, before the period.
+    /// The same number of days, just before `period`.
     pub previous_period: Figures,
     /// Oldest first.
     pub days: Vec<Day>,
@@ -46,7 +44,7 @@ pub struct Figures {
     pub failed: i64,
     /// From 0 to 1.
     pub pass_rate: Option<f64>,
-    /// Of passing builds, since a failure ends early.
+    /// Only passing builds count, because a failing build ends early.
     pub mean_duration_seconds: Option<f64>,
     pub mean_queue_seconds: Option<f64>,
 }
@@ -70,7 +68,7 @@ pub enum BranchState {
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct OfTrigger {
+pub struct TriggerFilter {
     /// Count only this trigger's builds in the figures.
     pub trigger: Option<String>,
 }
@@ -82,7 +80,7 @@ pub struct Repositories {
 
 /// List the repositories, each with its health
 #[utoipa::path(get, path = "/api/v1/repos", operation_id = "list_repositories", params(Period),
-    responses((status = 200, description = "All that the caller may see", body = Repositories)))]
+    responses((status = 200, description = "The repositories that the caller may see", body = Repositories)))]
 pub async fn all(viewer: Viewer, Params(period): Params<Period>) -> Result<Json<Repositories>> {
     Ok(Json(Repositories {
         repositories: load(&viewer, viewer.repositories(), period, None).await?,
@@ -91,15 +89,15 @@ pub async fn all(viewer: Viewer, Params(period): Params<Period>) -> Result<Json<
 
 /// Get a repository's pass rate, duration and queue time by day
 #[utoipa::path(get, path = "/api/v1/repos/{owner}/{name}", operation_id = "get_repository",
-    params(("owner" = String, Path), ("name" = String, Path), Period, OfTrigger),
+    params(("owner" = String, Path), ("name" = String, Path), Period, TriggerFilter),
     responses((status = 200, description = "Its health", body = Health)))]
 pub async fn one(
     viewer: Viewer,
-    Named(repository): Named,
+    PathRepository(repository): PathRepository,
     Params(period): Params<Period>,
-    Params(of): Params<OfTrigger>,
+    Params(filter): Params<TriggerFilter>,
 ) -> Result<Json<Health>> {
-    let mut found = load(&viewer, &[repository], period, of.trigger.as_deref()).await?;
+    let mut found = load(&viewer, &[repository], period, filter.trigger.as_deref()).await?;
     found.pop().map(Json).ok_or_else(Problem::not_found)
 }
 
@@ -109,36 +107,38 @@ pub async fn load(
     period: Period,
     trigger: Option<&str>,
 ) -> Result<Vec<Health>> {
-    let first = period.first_day()?;
-    let sums = health::days(
-        viewer.db(),
-        &ids(repositories),
-        first - Days::new(period.days().into()),
-        trigger,
-    )
-    .await?;
+    let first_day = period.first_day()?;
+    let previous_first_day = first_day - Days::new(period.days().into());
+    let all_sums =
+        health::days(viewer.db(), &ids(repositories), previous_first_day, trigger).await?;
     let bases = base_branches(viewer, repositories).await?;
-    let health = repositories.iter().zip(bases).map(|(repository, base)| {
-        let (now, before): (Vec<_>, Vec<_>) = sums
+
+    let mut found = Vec::new();
+    for (repository, base) in repositories.iter().zip(bases) {
+        let (current, previous): (Vec<&Sums>, Vec<&Sums>) = all_sums
             .iter()
             .filter(|sums| sums.repository_id == repository.id)
-            .partition(|sums| sums.day >= first);
-        let days = first.iter_days().take(period.days().into()).map(|day| Day {
-            day,
-            figures: Figures::of(now.iter().find(|sums| sums.day == day).copied().as_slice()),
-        });
-        Health {
+            .partition(|sums| sums.day >= first_day);
+        let mut days = Vec::new();
+        for day in first_day.iter_days().take(period.days().into()) {
+            let figures = match current.iter().find(|sums| sums.day == day) {
+                Some(sums) => Figures::of(&[sums]),
+                None => Figures::of(&[]),
+            };
+            days.push(Day { day, figures });
+        }
+        found.push(Health {
             repository: repository.clone(),
             base,
-            period: Figures::of(&now),
-            previous_period: Figures::of(&before),
-            days: days.collect(),
-        }
-    });
-    Ok(health.collect())
+            period: Figures::of(&current),
+            previous_period: Figures::of(&previous),
+            days,
+        });
+    }
+    Ok(found)
 }
 
-/// One for each repository, in their order.
+/// Loads each repository's base branch, in the order of `repositories`.
 pub async fn base_branches(
     viewer: &Viewer,
     repositories: &[Repository],
@@ -146,43 +146,45 @@ pub async fn base_branches(
     let ids = ids(repositories);
     let mut all_builds = builds::of_base_branches(viewer.db(), &ids, BASE_BUILDS).await?;
     let all_checks = checks::of_base_branches(viewer.db(), &ids).await?;
-    let bases = repositories.iter().map(|repository| {
-        let builds: Vec<_> = all_builds
+    let mut branches = Vec::new();
+    for repository in repositories {
+        let builds: Vec<Build> = all_builds
             .extract_if(.., |build| build.repository == repository.name)
             .collect();
         let check = all_checks
             .iter()
-            .find(|check| check.repository == repository.name)
-            .cloned();
-        BaseBranch {
-            state: state(&builds, check.as_ref()),
+            .find(|check| check.repository == repository.name);
+        branches.push(BaseBranch {
+            state: branch_state(&builds, check),
             builds,
-            check,
+            check: check.cloned(),
+        });
+    }
+    Ok(branches)
+}
+
+/// Picks each trigger's newest build. `builds` must be sorted newest first.
+pub fn newest_of_each_trigger(builds: &[Build]) -> Vec<&Build> {
+    let mut seen_triggers = HashSet::new();
+    let mut newest = Vec::new();
+    for build in builds {
+        if seen_triggers.insert(build.trigger.as_deref()) {
+            newest.push(build);
         }
-    });
-    Ok(bases.collect())
+    }
+    newest
 }
 
-/// Of `builds`, which are newest first, each trigger's newest.
-pub fn newest_of_each_trigger(builds: &[Build]) -> impl Iterator<Item = &Build> {
-    let mut seen = HashSet::new();
-    builds
-        .iter()
-        .filter(move |build| seen.insert(build.trigger.as_deref()))
-}
-
-fn state(builds: &[Build], check: Option<&Check>) -> BranchState {
-    let verdict = check
-        .map(|check| check.verdict)
-        .filter(|verdict| *verdict != Verdict::NothingToCheck);
-    let builds = newest_of_each_trigger(builds).map(|build| build.status == State::Passed);
-    match builds
-        .chain(verdict.map(|verdict| verdict == Verdict::Passed))
-        .min()
-    {
-        Some(true) => BranchState::Passing,
-        Some(false) => BranchState::Failing,
-        None => BranchState::Unknown,
+fn branch_state(builds: &[Build], check: Option<&Check>) -> BranchState {
+    let newest = newest_of_each_trigger(builds);
+    if newest.iter().any(|build| build.status != State::Passed) {
+        return BranchState::Failing;
+    }
+    match check.map(|check| check.verdict) {
+        Some(Verdict::Failed | Verdict::Unchecked) => BranchState::Failing,
+        Some(Verdict::Passed) => BranchState::Passing,
+        Some(Verdict::NothingToCheck) | None if newest.is_empty() => BranchState::Unknown,
+        Some(Verdict::NothingToCheck) | None => BranchState::Passing,
     }
 }
 
@@ -195,15 +197,25 @@ fn ids(repositories: &[Repository]) -> Vec<RepositoryId> {
 
 impl Figures {
     fn of(days: &[&Sums]) -> Self {
-        let sum = |field: fn(&Sums) -> i64| days.iter().map(|sums| field(sums)).sum::<i64>();
-        let ratio = |part: i64, whole: i64| (whole > 0).then(|| part as f64 / whole as f64);
-        let (passed, failed) = (sum(|sums| sums.passed), sum(|sums| sums.failed));
+        let total = |field: fn(&Sums) -> i64| days.iter().map(|sums| field(sums)).sum::<i64>();
+        let passed = total(|sums| sums.passed);
+        let failed = total(|sums| sums.failed);
         Self {
             passed,
             failed,
-            pass_rate: ratio(passed, passed + failed),
-            mean_duration_seconds: ratio(sum(|sums| sums.run_seconds), sum(|sums| sums.timed)),
-            mean_queue_seconds: ratio(sum(|sums| sums.queue_seconds), sum(|sums| sums.started)),
+            pass_rate: divide(passed, passed + failed),
+            mean_duration_seconds: divide(total(|sums| sums.run_seconds), total(|sums| sums.timed)),
+            mean_queue_seconds: divide(
+                total(|sums| sums.queue_seconds),
+                total(|sums| sums.started),
+            ),
         }
     }
+}
+
+fn divide(amount: i64, count: i64) -> Option<f64> {
+    if count <= 0 {
+        return None;
+    }
+    Some(amount as f64 / count as f64)
 }

@@ -1,35 +1,25 @@
-//! The commands that the repositories take.
+//! The slash commands that are enabled in the repositories.
 
 use axum::Json;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::service::web::access::Viewer;
-
-#[derive(PartialEq, Eq, Serialize, ToSchema)]
-pub struct CommandHelp {
-    /// As it is typed, with the slash.
-    pub usage: String,
-    /// Markdown.
-    pub summary: String,
-    /// Who may use it.
-    pub who: String,
-}
+use crate::service::web::request::{CommandHelp, Viewer};
 
 #[derive(Serialize, ToSchema)]
-pub struct Offered {
+pub struct EnabledCommand {
     #[serde(flatten)]
     pub help: CommandHelp,
-    /// The repositories that take it.
+    /// The repositories in which it is enabled.
     pub repositories: Vec<String>,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct Help {
-    pub commands: Vec<Offered>,
+    pub commands: Vec<EnabledCommand>,
 }
 
-/// List the slash commands that the repositories take
+/// List the slash commands that are enabled in the repositories
 #[utoipa::path(get, path = "/api/v1/help", operation_id = "get_help",
     responses((status = 200, description = "The commands", body = Help)))]
 pub async fn commands(viewer: Viewer) -> Json<Help> {
@@ -38,17 +28,15 @@ pub async fn commands(viewer: Viewer) -> Json<Help> {
 
 pub fn load(viewer: &Viewer) -> Help {
     let dashboard = viewer.dashboard();
-    let mut commands: Vec<Offered> = Vec::new();
+    let mut commands: Vec<EnabledCommand> = Vec::new();
     for repository in viewer.repositories() {
-        for help in dashboard
-            .served
-            .settings(repository.id)
-            .into_iter()
-            .flat_map(dashboard.commands)
-        {
-            match commands.iter_mut().find(|offered| offered.help == help) {
-                Some(offered) => offered.repositories.push(repository.name.clone()),
-                None => commands.push(Offered {
+        let Some(settings) = dashboard.served.settings(repository.id) else {
+            continue;
+        };
+        for help in (dashboard.list_commands)(settings) {
+            match commands.iter_mut().find(|command| command.help == help) {
+                Some(command) => command.repositories.push(repository.name.clone()),
+                None => commands.push(EnabledCommand {
                     help,
                     repositories: vec![repository.name.clone()],
                 }),

@@ -1,4 +1,6 @@
-//! The JSON API. Each file gathers one answer, which its route serves and its page renders.
+//! The JSON API. Each file loads one kind of response, which the matching page also renders.
+//!
+//! To add a route, give its handler a `#[utoipa::path]` attribute and list it in [`documented_routes`].
 
 pub mod build;
 pub mod builds;
@@ -15,101 +17,85 @@ pub mod pull_requests;
 
 use std::sync::LazyLock;
 
-use axum::routing::{get, post};
+use axum::routing::get;
 use axum::{Json, Router};
 use chrono::{Days, NaiveDate, Utc};
 use serde::Deserialize;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{self, ContentBuilder, Ref, ResponseBuilder};
 use utoipa::{IntoParams, OpenApi};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use super::problem::{Problem, Result};
 use crate::service::store::history::pull_requests::StateFilter;
+use crate::service::web::request::{Problem, Result};
 
-pub fn routes() -> Router {
-    Router::new()
-        .route("/api/v1/builds", get(builds::list))
-        .route("/api/v1/builds/{id}", get(build::one))
-        .route("/api/v1/checks", get(checks::list))
-        .route("/api/v1/checks/{id}", get(checks::one))
-        .route("/api/v1/commands", get(commands::list))
-        .route("/api/v1/repos", get(health::all))
-        .route("/api/v1/repos/{owner}/{name}", get(health::one))
-        .route(
-            "/api/v1/repos/{owner}/{name}/pulls",
-            get(pull_requests::list),
-        )
-        .route(
-            "/api/v1/repos/{owner}/{name}/pulls/{id}",
-            get(pull_requests::one),
-        )
-        .route("/api/v1/repos/{owner}/{name}/flakes", get(flakes::ranked))
-        .route(
-            "/api/v1/repos/{owner}/{name}/permissions",
-            get(permissions::granted),
-        )
-        .route("/api/v1/deliveries", get(operations::deliveries))
-        .route("/api/v1/jobs", get(operations::jobs))
-        .route("/api/v1/jobs/{id}/retry", post(operations::retry))
-        .route("/api/v1/help", get(help::commands))
-        .route("/api/v1/openapi.json", get(async || Json(&*DOCUMENT)))
+/// Both the router and the OpenAPI document are made from this list.
+fn documented_routes() -> OpenApiRouter {
+    OpenApiRouter::with_openapi(DocumentHeader::openapi())
+        .routes(routes!(builds::list))
+        .routes(routes!(build::one))
+        .routes(routes!(checks::list))
+        .routes(routes!(checks::one))
+        .routes(routes!(commands::list))
+        .routes(routes!(health::all))
+        .routes(routes!(health::one))
+        .routes(routes!(pull_requests::list))
+        .routes(routes!(pull_requests::one))
+        .routes(routes!(flakes::ranked))
+        .routes(routes!(permissions::granted))
+        .routes(routes!(operations::deliveries))
+        .routes(routes!(operations::jobs))
+        .routes(routes!(operations::retry))
+        .routes(routes!(help::commands))
 }
 
+pub fn routes() -> Router {
+    Router::from(documented_routes()).route("/api/v1/openapi.json", get(async || Json(&*DOCUMENT)))
+}
+
+// utoipa finds the schemas of responses by itself, but not those of errors and query parameters.
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Bowsprit", description = "Builds, RBAC checks and commands, as the dashboard shows them."),
-    paths(
-        builds::list,
-        build::one,
-        checks::list,
-        checks::one,
-        commands::list,
-        health::all,
-        health::one,
-        pull_requests::list,
-        pull_requests::one,
-        flakes::ranked,
-        permissions::granted,
-        operations::deliveries,
-        operations::jobs,
-        operations::retry,
-        help::commands,
-    ),
     components(schemas(Problem, flakes::Order, StateFilter)),
     security((), ("token" = []))
 )]
-struct Api;
+struct DocumentHeader;
 
 /// The OpenAPI document.
 pub static DOCUMENT: LazyLock<openapi::OpenApi> = LazyLock::new(|| {
-    let mut document = Api::openapi();
+    let mut document = documented_routes().into_openapi();
     document.info.license = None;
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document
         .components
         .get_or_insert_default()
         .add_security_scheme("token", bearer);
+    add_error_responses(&mut document);
+    document
+});
+
+/// Documents that every operation can respond with a [`Problem`].
+fn add_error_responses(document: &mut openapi::OpenApi) {
     let content = ContentBuilder::new()
         .schema(Some(Ref::from_schema_name("Problem")))
         .build();
-    let problem = ResponseBuilder::new()
+    let error = ResponseBuilder::new()
         .description("Any error")
         .content("application/json", content)
         .build();
     for item in document.paths.paths.values_mut() {
         for operation in item.get.iter_mut().chain(&mut item.post) {
-            operation
-                .responses
-                .responses
-                .insert("default".to_owned(), problem.clone().into());
+            let responses = &mut operation.responses.responses;
+            responses.insert("default".to_owned(), error.clone().into());
         }
     }
-    document
-});
+}
 
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Scope {
+pub struct RepositoryFilter {
     /// Only this repository, as `OWNER/NAME`.
     pub repository: Option<String>,
 }
@@ -128,9 +114,9 @@ impl Period {
     }
 
     pub fn first_day(self) -> Result<NaiveDate> {
-        match self.days() {
-            days @ 1..=365 => Ok(Utc::now().date_naive() - Days::new(u64::from(days) - 1)),
-            _ => Err(Problem::bad_request("`days` must be from 1 to 365.")),
+        if !(1..=365).contains(&self.days()) {
+            return Err(Problem::bad_request("`days` must be from 1 to 365."));
         }
+        Ok(Utc::now().date_naive() - Days::new(u64::from(self.days()) - 1))
     }
 }

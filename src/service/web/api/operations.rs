@@ -8,14 +8,12 @@ use utoipa::{IntoParams, ToSchema};
 use super::paging::Paging;
 use crate::service::model::ids::JobId;
 use crate::service::store::history::operations::{self, Delivery, Job, JobFilter};
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::{Id, OwnForm, Params};
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{CsrfChecked, Params, PathId, Problem, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct Deliveries {
     pub deliveries: Vec<Delivery>,
-    /// The cursor of the next page. Null on the last.
+    /// The cursor of the next page. Null on the last page.
     pub next: Option<String>,
 }
 
@@ -26,16 +24,16 @@ pub async fn deliveries(
     viewer: Viewer,
     Params(paging): Params<Paging>,
 ) -> Result<Json<Deliveries>> {
-    let mut deliveries =
-        operations::deliveries(viewer.db(), viewer.administered()?, paging.page()?).await?;
-    let next = paging.cut(&mut deliveries, |last| last.id);
+    let repositories = viewer.administered()?;
+    let mut deliveries = operations::deliveries(viewer.db(), repositories, paging.page()?).await?;
+    let next = paging.finish_page(&mut deliveries, |last| last.id);
     Ok(Json(Deliveries { deliveries, next }))
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct JobQuery {
-    /// Only the jobs that have failed, or only those that have not.
+    /// `true` lists only the jobs that have failed, and `false` only the others.
     pub failed: Option<bool>,
 }
 
@@ -52,7 +50,7 @@ impl JobQuery {
 #[derive(Serialize, ToSchema)]
 pub struct Jobs {
     pub jobs: Vec<Job>,
-    /// The cursor of the next page. Null on the last.
+    /// The cursor of the next page. Null on the last page.
     pub next: Option<String>,
 }
 
@@ -64,46 +62,44 @@ pub async fn jobs(
     Params(query): Params<JobQuery>,
     Params(paging): Params<Paging>,
 ) -> Result<Json<Jobs>> {
-    let mut jobs = operations::jobs(
-        viewer.db(),
-        viewer.administered()?,
-        query.filter(),
-        paging.page()?,
-    )
-    .await?;
-    let next = paging.cut(&mut jobs, |last| last.id);
+    let repositories = viewer.administered()?;
+    let mut jobs =
+        operations::jobs(viewer.db(), repositories, query.filter(), paging.page()?).await?;
+    let next = paging.finish_page(&mut jobs, |last| last.id);
     Ok(Json(Jobs { jobs, next }))
 }
 
-/// Run a job now, with all its attempts restored (admins)
+/// Run a job now, and reset its count of attempts (admins)
 #[utoipa::path(post, path = "/api/v1/jobs/{id}/retry", operation_id = "retry_job", params(("id" = i64, Path)),
     responses((status = 204, description = "The job is due")))]
-pub async fn retry(viewer: Viewer, Id(id): Id<JobId>, _: OwnForm) -> Result<StatusCode> {
+pub async fn retry(
+    viewer: Viewer,
+    PathId(id): PathId<JobId>,
+    _: CsrfChecked,
+) -> Result<StatusCode> {
     let administered = viewer.administered()?;
-    let repository = operations::repository_of_job(viewer.db(), id)
-        .await?
-        .filter(|id| administered.contains(id));
-    let gone = || {
-        Problem::new(
-            StatusCode::NOT_FOUND,
-            "There is no such job. It may have succeeded since.",
-        )
+    let repository = match operations::repository_of_job(viewer.db(), id).await? {
+        Some(repository) if administered.contains(&repository) => repository,
+        _ => {
+            return Err(Problem::new(
+                StatusCode::NOT_FOUND,
+                "There is no such job. It may have succeeded in the meantime.",
+            ));
+        }
     };
-    viewer
-        .require_write_access(repository.ok_or_else(gone)?)
-        .await?;
+    viewer.require_write_access(repository).await?;
+
     if !operations::retry(viewer.db(), id).await? {
         return Err(Problem::new(
             StatusCode::CONFLICT,
             "The job is running. Wait for this attempt to end.",
         ));
     }
-    tracing::info!(
-        job = id.0,
-        by = viewer
-            .person()
-            .map_or("an API token", |person| &person.login),
-        "job retried"
-    );
+    let by = match viewer.person() {
+        Some(person) => person.login.as_str(),
+        None => "an API token",
+    };
+    tracing::info!(job = id.0, by, "job retried");
+
     Ok(StatusCode::NO_CONTENT)
 }

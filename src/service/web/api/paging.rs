@@ -1,12 +1,12 @@
-//! Lists come a page at a time. A cursor names the last row seen, so a deep page costs no more
-//! than the first, and new rows shift nothing.
+//! Cursor pagination. A cursor holds the sort key of the previous page's last row, so a deep page is
+//! as fast as the first, and new rows do not shift the pages.
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::service::store::history::Page;
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{Problem, Result};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 200;
@@ -14,10 +14,10 @@ const MAX_LIMIT: usize = 200;
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Paging {
-    /// The most rows to give: 50 by default, and never more than 200.
+    /// How many rows to return. The default is 50, and the maximum is 200.
     #[param(minimum = 1)]
     limit: Option<usize>,
-    /// The `next` of the page before.
+    /// The value of `next` in the previous page.
     cursor: Option<String>,
 }
 
@@ -29,51 +29,52 @@ impl Paging {
         }
     }
 
-    /// How many rows to read: one more than are shown, to learn whether a page follows.
+    /// How many rows to read. The extra one tells whether there is a next page.
     pub fn rows_to_read(&self) -> Result<i64> {
-        match self.limit() {
-            0 => Err(Problem::bad_request("`limit` must be 1 or more.")),
-            limit => Ok(limit as i64 + 1),
+        if self.limit() == 0 {
+            return Err(Problem::bad_request("`limit` must be 1 or more."));
         }
+        Ok(self.limit() as i64 + 1)
     }
 
-    /// The key of the last row seen.
+    /// Parses the sort key in the cursor. Returns `None` for the first page.
     pub fn position<T>(&self, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
         let Some(cursor) = &self.cursor else {
             return Ok(None);
         };
-        let key = BASE64_URL_SAFE_NO_PAD
-            .decode(cursor)
-            .ok()
-            .and_then(|bytes| String::from_utf8(bytes).ok());
-        let position = key
-            .filter(|key| !key.contains('\0'))
-            .and_then(|key| parse(&key));
-        position
-            .map(Some)
-            .ok_or_else(|| Problem::bad_request("`cursor` must be the `next` of an earlier page."))
+        if let Ok(bytes) = BASE64_URL_SAFE_NO_PAD.decode(cursor)
+            && let Ok(key) = String::from_utf8(bytes)
+            && !key.contains('\0')
+            && let Some(position) = parse(&key)
+        {
+            return Ok(Some(position));
+        }
+        Err(Problem::bad_request(
+            "`cursor` must be the value of `next` in an earlier page.",
+        ))
     }
 
-    /// For a list whose key is a number.
+    /// The rows to read, for a list that is sorted by an id or a number.
     pub fn page(&self) -> Result<Page> {
-        let before = self.position(|key| key.parse().ok())?.unwrap_or(i64::MAX);
+        let before = self.position(|key| key.parse().ok())?;
         Ok(Page {
-            before,
+            before: before.unwrap_or(i64::MAX),
             limit: self.rows_to_read()?,
         })
     }
 
-    /// Drops the extra row, and gives the next page's cursor if there was one.
-    pub fn cut<T, Key: ToString>(
+    /// If the extra row was read, removes it and returns the next page's cursor.
+    pub fn finish_page<Row, Key: ToString>(
         &self,
-        rows: &mut Vec<T>,
-        key: impl FnOnce(&T) -> Key,
+        rows: &mut Vec<Row>,
+        sort_key: impl FnOnce(&Row) -> Key,
     ) -> Option<String> {
-        let has_more = rows.len() > self.limit();
+        if rows.len() <= self.limit() {
+            return None;
+        }
         rows.truncate(self.limit());
-        rows.last()
-            .filter(|_| has_more)
-            .map(|last| BASE64_URL_SAFE_NO_PAD.encode(key(last).to_string()))
+        let key = sort_key(rows.last()?).to_string();
+        Some(BASE64_URL_SAFE_NO_PAD.encode(key))
     }
 
     fn limit(&self) -> usize {

@@ -9,22 +9,20 @@ use super::checks::CheckDetail;
 use crate::checker::report::Grant;
 use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 use crate::service::store::history::checks;
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::Named;
-use crate::service::web::problem::Result;
+use crate::service::web::request::{PathRepository, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct Permissions {
     /// The newest check of the base branch. Null until there has been one.
     pub check: Option<CheckDetail>,
-    pub grants: Vec<Granted>,
+    pub grants: Vec<GrantWithOrigin>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Granted {
+pub struct GrantWithOrigin {
     #[serde(flatten)]
     pub grant: Grant,
-    /// The merged pull request that added it, if Bowsprit saw that.
+    /// The merged pull request that added it. Null if that was before Bowsprit was installed.
     pub added_by: Option<PullRequestNumber>,
 }
 
@@ -32,7 +30,10 @@ pub struct Granted {
 #[utoipa::path(get, path = "/api/v1/repos/{owner}/{name}/permissions", operation_id = "list_permissions",
     params(("owner" = String, Path), ("name" = String, Path)),
     responses((status = 200, description = "The permissions", body = Permissions)))]
-pub async fn granted(viewer: Viewer, Named(repository): Named) -> Result<Json<Permissions>> {
+pub async fn granted(
+    viewer: Viewer,
+    PathRepository(repository): PathRepository,
+) -> Result<Json<Permissions>> {
     load(&viewer, repository.id).await.map(Json)
 }
 
@@ -49,7 +50,7 @@ pub async fn load(viewer: &Viewer, repository: RepositoryId) -> Result<Permissio
     let mut grants = Vec::new();
     for stored in checks::grants(viewer.db(), &check).await? {
         let grant = serde_json::from_value(stored.grant).context("a stored grant is unreadable")?;
-        grants.push(Granted {
+        grants.push(GrantWithOrigin {
             grant,
             added_by: stored.added_by,
         });

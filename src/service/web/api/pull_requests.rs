@@ -1,4 +1,4 @@
-//! Pull requests, and all that happened on one.
+//! The list of pull requests, and the timeline of one.
 
 use axum::Json;
 use chrono::{DateTime, Utc};
@@ -15,29 +15,27 @@ use crate::service::store::history::commands::{self, Command};
 use crate::service::store::history::pull_requests::{self, PullRequest, Push, StateFilter};
 use crate::service::store::history::shadow::{self, Withheld};
 use crate::service::store::reviews::{self, Review};
-use crate::service::web::access::Viewer;
-use crate::service::web::extract::{Id, Named, Params};
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{Params, PathId, PathRepository, Problem, Result, Viewer};
 
 const MAX_EVENTS: usize = 300;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct InState {
-    /// Merged ones are closed.
+pub struct StateQuery {
+    /// `closed` includes the merged pull requests.
     #[serde(default)]
     pub state: StateFilter,
 }
 
 #[derive(Serialize, ToSchema)]
 pub struct PullRequests {
-    pub pull_requests: Vec<Listed>,
-    /// The cursor of the next page. Null on the last.
+    pub pull_requests: Vec<ListedPullRequest>,
+    /// The cursor of the next page. Null on the last page.
     pub next: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Listed {
+pub struct ListedPullRequest {
     #[serde(flatten)]
     pub pull_request: PullRequest,
     /// The RBAC check's verdict on the head. Null until it has been checked.
@@ -46,15 +44,15 @@ pub struct Listed {
 
 /// List pull requests, newest first
 #[utoipa::path(get, path = "/api/v1/repos/{owner}/{name}/pulls", operation_id = "list_pull_requests",
-    params(("owner" = String, Path), ("name" = String, Path), InState, Paging),
+    params(("owner" = String, Path), ("name" = String, Path), StateQuery, Paging),
     responses((status = 200, description = "A page of pull requests", body = PullRequests)))]
 pub async fn list(
     viewer: Viewer,
-    Named(repository): Named,
-    Params(wanted): Params<InState>,
+    PathRepository(repository): PathRepository,
+    Params(query): Params<StateQuery>,
     Params(paging): Params<Paging>,
 ) -> Result<Json<PullRequests>> {
-    load_list(&viewer, repository.id, wanted.state, &paging)
+    load_list(&viewer, repository.id, query.state, &paging)
         .await
         .map(Json)
 }
@@ -66,20 +64,21 @@ pub async fn load_list(
     paging: &Paging,
 ) -> Result<PullRequests> {
     let mut pulls = pull_requests::list(viewer.db(), repository, state, paging.page()?).await?;
-    let next = paging.cut(&mut pulls, |last| last.number);
+    let next = paging.finish_page(&mut pulls, |last| last.number);
     let numbers: Vec<_> = pulls.iter().map(|pull| pull.number).collect();
     let checks = checks::of_pull_requests(viewer.db(), repository, &numbers, 1).await?;
-    let listed = pulls.into_iter().map(|pull| {
-        let check = checks.iter().find(|check| {
+    let mut listed = Vec::new();
+    for pull in pulls {
+        let check_of_head = checks.iter().find(|check| {
             check.pull_request == Some(pull.number) && check.commit == pull.head_commit
         });
-        Listed {
-            verdict: check.map(|check| check.verdict),
+        listed.push(ListedPullRequest {
+            verdict: check_of_head.map(|check| check.verdict),
             pull_request: pull,
-        }
-    });
+        });
+    }
     Ok(PullRequests {
-        pull_requests: listed.collect(),
+        pull_requests: listed,
         next,
     })
 }
@@ -87,11 +86,11 @@ pub async fn load_list(
 #[derive(Serialize, ToSchema)]
 pub struct PullRequestDetail {
     pub number: PullRequestNumber,
-    /// Null where only its builds are known, as after an import.
+    /// Null if only its builds are known, as after `bowsprit import`.
     pub pull_request: Option<PullRequest>,
     /// Its newest RBAC check, which may be of an earlier commit than the head.
     pub check: Option<CheckDetail>,
-    /// Its `lgtm`s, approvals and what it still lacks. Null where review commands are off.
+    /// Its `lgtm`s and approvals, and what is still missing. Null if the review commands are off.
     #[schema(value_type = Option<Object>)]
     pub review: Option<Review>,
     /// Oldest first.
@@ -107,7 +106,7 @@ pub enum Event {
     Command(Command),
     Build(Build),
     Check(Check),
-    /// Something that shadow mode kept from being sent.
+    /// A write that shadow mode withheld.
     Withheld(Withheld),
 }
 
@@ -139,8 +138,8 @@ impl Event {
     responses((status = 200, description = "The pull request", body = PullRequestDetail)))]
 pub async fn one(
     viewer: Viewer,
-    Named(repository): Named,
-    Id(number): Id<PullRequestNumber>,
+    PathRepository(repository): PathRepository,
+    PathId(number): PathId<PullRequestNumber>,
 ) -> Result<Json<PullRequestDetail>> {
     load(&viewer, repository.id, number).await.map(Json)
 }
@@ -150,70 +149,71 @@ pub async fn load(
     repository: RepositoryId,
     number: PullRequestNumber,
 ) -> Result<PullRequestDetail> {
-    let (db, limit) = (viewer.db(), MAX_EVENTS as i64 + 1);
-    let pull_request = pull_requests::find(db, repository, number).await?;
-    let checks = checks::of_pull_requests(db, repository, &[number], limit).await?;
-    let check = match checks.first() {
-        Some(newest) => Some(super::checks::with_report(viewer, newest.clone()).await?),
-        None => None,
-    };
-
+    let db = viewer.db();
+    // One more than is shown, to learn whether any are left out.
+    let limit = MAX_EVENTS as i64 + 1;
     let filter = Filter {
         repositories: &[repository],
         pull_request: Some(number),
         ..Filter::default()
     };
+    let pull_request = pull_requests::find(db, repository, number).await?;
+    let checks = checks::of_pull_requests(db, repository, &[number], limit).await?;
     let commands = commands::of_pull_request(db, repository, number, limit).await?;
-    let mut timeline: Vec<_> = commands.into_iter().rev().map(Event::Command).collect();
-    timeline.extend(
-        build_list::list(db, &filter, limit)
-            .await?
-            .into_iter()
-            .rev()
-            .map(Event::Build),
-    );
+    let builds = build_list::list(db, &filter, limit).await?;
+    let withheld = shadow::list(db, repository, Some(number), limit).await?;
+    let pushes = pull_requests::pushes(db, repository, number, limit).await?;
+    let check = match checks.first() {
+        Some(newest) => Some(super::checks::with_report(viewer, newest.clone()).await?),
+        None => None,
+    };
+
+    // The lists are newest first. Events with the same time keep the order in which they are added.
+    let mut timeline = Vec::new();
+    timeline.extend(commands.into_iter().rev().map(Event::Command));
+    timeline.extend(builds.into_iter().rev().map(Event::Build));
     timeline.extend(checks.into_iter().rev().map(Event::Check));
-    timeline.extend(
-        shadow::list(db, repository, Some(number), limit)
-            .await?
-            .into_iter()
-            .rev()
-            .map(Event::Withheld),
-    );
-    add_pushes(
-        &mut timeline,
-        pull_requests::pushes(db, repository, number, limit).await?,
-    );
+    timeline.extend(withheld.into_iter().rev().map(Event::Withheld));
+    for push in pushes.into_iter().rev() {
+        add_push(&mut timeline, push);
+    }
     if pull_request.is_none() && timeline.is_empty() {
         return Err(Problem::not_found());
     }
-    let truncated = timeline
-        .drain(..timeline.len().saturating_sub(MAX_EVENTS))
-        .count()
-        > 0;
-    let review = reviews::get(db, repository, number).await?;
+    timeline.sort_by_key(|event| {
+        // A push comes before the other events of the same instant.
+        let rank = if matches!(event, Event::Push(_)) {
+            0
+        } else {
+            1
+        };
+        (event.at(), rank)
+    });
+    let excess = timeline.len().saturating_sub(MAX_EVENTS);
+    timeline.drain(..excess);
+
     Ok(PullRequestDetail {
         number,
         pull_request,
         check,
-        review,
+        review: reviews::get(db, repository, number).await?,
         timeline,
-        truncated,
+        truncated: excess > 0,
     })
 }
 
-/// Merges and sorts. We can learn of a push after its build has begun, so a commit's first push is
-/// dated no later than its first event.
-fn add_pushes(timeline: &mut Vec<Event>, mut newest_first: Vec<Push>) {
-    while let Some(mut push) = newest_first.pop() {
-        let is_repeat = timeline
-            .iter()
-            .any(|event| matches!(event, Event::Push(own) if own.commit == push.commit));
-        let effects = timeline
-            .iter()
-            .filter(|event| !is_repeat && event.commit() == Some(&push.commit));
-        push.created_at = effects.map(Event::at).fold(push.created_at, Ord::min);
-        timeline.push(Event::Push(push));
+/// We can hear of a push after its build has started. So the first push of a commit is dated no later
+/// than the first event of that commit.
+fn add_push(timeline: &mut Vec<Event>, mut push: Push) {
+    let was_pushed_before = timeline
+        .iter()
+        .any(|event| matches!(event, Event::Push(earlier) if earlier.commit == push.commit));
+    if !was_pushed_before {
+        for event in timeline.iter() {
+            if event.commit() == Some(&push.commit) {
+                push.created_at = push.created_at.min(event.at());
+            }
+        }
     }
-    timeline.sort_by_key(|event| (event.at(), !matches!(event, Event::Push(_))));
+    timeline.push(Event::Push(push));
 }

@@ -32,7 +32,7 @@ function tick() {
   }
 }
 
-// Swaps in a region's new content, keeping what was unfolded and where the focus was.
+// Swaps in a region's new content, keeping the focus and which sections are expanded.
 function replace(region, fresh) {
   const FOCUSABLE = "a, button, summary, [tabindex]";
   const identity = (element) => element.getAttribute("href") ?? element.textContent;
@@ -49,6 +49,7 @@ function keepCurrent(url, toggle) {
   let stream, retry, paused, fetching, stale;
 
   async function refresh() {
+    // A change that is reported during a fetch gets another fetch afterwards.
     stale = fetching;
     if (fetching) return;
     fetching = true;
@@ -63,7 +64,7 @@ function keepCurrent(url, toggle) {
         replace(document.getElementById(fresh.id), fresh);
       }
     } catch {
-      // The stream reports again when the service is back.
+      // The stream sends another event when the service is back.
     } finally {
       fetching = false;
       if (stale) refresh();
@@ -74,7 +75,7 @@ function keepCurrent(url, toggle) {
     Object.assign(toggle, { hidden: false, className: `live ${state}`, textContent: text });
   }
 
-  // A browser has few connections for each host, so a hidden tab gives up its own.
+  // Browsers allow only a few connections to each host, so a hidden tab closes its stream.
   function connect() {
     stream?.close();
     clearTimeout(retry);
@@ -93,13 +94,17 @@ function keepCurrent(url, toggle) {
     connect();
   });
   document.addEventListener("visibilitychange", connect);
-  setInterval(() => paused || tick(), 1000);
+  setInterval(() => {
+    if (!paused) tick();
+  }, 1000);
   connect();
 }
 
-document.addEventListener("click", ({ target }) => target.matches("button.copy") && copy(target));
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("button.copy")) copy(target);
+});
 
-// Keeps the address of a filtered list short enough to share.
+// Leaves empty filters out of the URL, so that it is short enough to share.
 document.querySelector("form.filters")?.addEventListener("formdata", ({ formData }) => {
   for (const [name, value] of [...formData]) if (!value) formData.delete(name);
 });

@@ -1,4 +1,4 @@
-//! The style sheet, the script and the icon, built into the binary.
+//! The style sheet, the script and the icon, which are built into the binary.
 
 use std::sync::LazyLock;
 
@@ -7,41 +7,55 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
-const STYLE: &str = concat!(
-    include_str!("theme.css"),
-    include_str!("frame.css"),
-    include_str!("parts.css"),
-    include_str!("data.css")
-);
+struct Asset {
+    name: &'static str,
+    content_type: &'static str,
+    content: &'static str,
+}
 
-/// Each name, with its media type and its text.
-const ASSETS: [(&str, &str, &str); 3] = [
-    ("dashboard.css", "text/css; charset=utf-8", STYLE),
-    (
-        "dashboard.js",
-        "text/javascript; charset=utf-8",
-        include_str!("dashboard.js"),
-    ),
-    ("icon.svg", "image/svg+xml", include_str!("icon.svg")),
+static ASSETS: [Asset; 3] = [
+    Asset {
+        name: "dashboard.css",
+        content_type: "text/css; charset=utf-8",
+        content: concat!(
+            include_str!("theme.css"),
+            include_str!("frame.css"),
+            include_str!("parts.css"),
+            include_str!("data.css")
+        ),
+    },
+    Asset {
+        name: "dashboard.js",
+        content_type: "text/javascript; charset=utf-8",
+        content: include_str!("dashboard.js"),
+    },
+    Asset {
+        name: "icon.svg",
+        content_type: "image/svg+xml",
+        content: include_str!("icon.svg"),
+    },
 ];
 
-/// An asset's address. It changes with the assets, so a browser may keep them.
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    let mut hash = Sha256::new();
+    for asset in &ASSETS {
+        hash.update(asset.content);
+    }
+    hex::encode(&hash.finalize()[..6])
+});
+
+/// An asset's URL. It changes whenever an asset does, so browsers can cache them.
 pub fn url(name: &str) -> String {
-    static VERSION: LazyLock<String> =
-        LazyLock::new(|| hex::encode(&Sha256::digest(ASSETS.map(|(.., text)| text).concat())[..6]));
     format!("/assets/{name}?v={}", *VERSION)
 }
 
 pub async fn serve(Path(name): Path<String>) -> Response {
-    match ASSETS.into_iter().find(|(own, ..)| *own == name) {
-        Some((_, kind, text)) => (
-            [
-                (header::CONTENT_TYPE, kind),
-                (header::CACHE_CONTROL, "public, max-age=86400"),
-            ],
-            text,
-        )
-            .into_response(),
-        None => StatusCode::NOT_FOUND.into_response(),
-    }
+    let Some(asset) = ASSETS.iter().find(|asset| asset.name == name) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let headers = [
+        (header::CONTENT_TYPE, asset.content_type),
+        (header::CACHE_CONTROL, "public, max-age=86400"),
+    ];
+    (headers, asset.content).into_response()
 }

@@ -1,11 +1,15 @@
-//! A figure by day, as a line in SVG.
-
-use std::fmt::Write;
+//! Line charts of a repository's daily figures, drawn in SVG.
 
 use maud::{Markup, html};
 
 use super::format::{count, duration, percent};
 use crate::service::web::api::health::{Day, Figures, Health};
+
+/// The choices for the top of a time axis, in seconds. Half of each is a round number too.
+const AXIS_SECONDS: [f64; 14] = [
+    10., 20., 40., 60., 120., 240., 360., 600., 1200., 1800., 2400., 3600., 5400., 7200.,
+];
+const TWO_HOURS: f64 = 7200.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
@@ -25,13 +29,15 @@ impl Measure {
         }
     }
 
-    /// A dash where there is no figure.
+    /// This measure's value in `figures` as text, or a dash if there is none.
     pub fn text_of(self, figures: &Figures) -> String {
-        self.of(figures)
-            .map_or_else(|| "–".to_owned(), |value| self.text(value))
+        match self.value_of(figures) {
+            Some(value) => self.format(value),
+            None => "–".to_owned(),
+        }
     }
 
-    fn of(self, figures: &Figures) -> Option<f64> {
+    fn value_of(self, figures: &Figures) -> Option<f64> {
         match self {
             Self::PassRate => figures.pass_rate,
             Self::Duration => figures.mean_duration_seconds,
@@ -39,7 +45,7 @@ impl Measure {
         }
     }
 
-    fn text(self, value: f64) -> String {
+    fn format(self, value: f64) -> String {
         if self == Self::PassRate {
             percent(value)
         } else {
@@ -47,19 +53,27 @@ impl Measure {
         }
     }
 
-    /// The top of the axis: a round figure, and so is its half.
-    fn ceiling(self, highest: f64) -> f64 {
-        const ROUND: [f64; 14] = [
-            10., 20., 40., 60., 120., 240., 360., 600., 1200., 1800., 2400., 3600., 5400., 7200.,
-        ];
-        match self {
-            Self::PassRate => 1.0,
-            _ => ROUND
-                .into_iter()
-                .find(|top| *top >= highest)
-                .unwrap_or((highest / 7200.0).ceil() * 7200.0),
+    /// The value at the top of the vertical axis.
+    fn axis_top(self, days: &[Day]) -> f64 {
+        if self == Self::PassRate {
+            return 1.0;
         }
+        let values = days.iter().filter_map(|day| self.value_of(&day.figures));
+        let highest = values.fold(0.0, f64::max);
+        for top in AXIS_SECONDS {
+            if top >= highest {
+                return top;
+            }
+        }
+        (highest / TWO_HOURS).ceil() * TWO_HOURS
     }
+}
+
+/// One day's position, in percent of the chart's size from its top left corner.
+struct Point<'a> {
+    day: &'a Day,
+    x: f64,
+    y: f64,
 }
 
 pub fn charts(health: &Health) -> Markup {
@@ -68,28 +82,18 @@ pub fn charts(health: &Health) -> Markup {
 
 fn chart(health: &Health, measure: Measure) -> Markup {
     let days = health.days.as_slice();
-    let top = measure.ceiling(
-        days.iter()
-            .filter_map(|day| measure.of(&day.figures))
-            .fold(0.0, f64::max),
-    );
-    let width = 100.0 / days.len() as f64;
-    let point = |index: usize, day: &Day| {
-        Some((
-            (index as f64 + 0.5) * width,
-            100.0 - measure.of(&day.figures)? / top * 100.0,
-        ))
-    };
-    let points: Vec<_> = days
-        .iter()
-        .enumerate()
-        .filter_map(|(index, day)| point(index, day))
-        .collect();
-    let line = points.iter().fold(String::new(), |mut line, (x, y)| {
-        let _ = write!(line, "{x:.2},{y:.2} ");
-        line
-    });
-    let date = |day: &Day| day.day.format("%-d %b").to_string();
+    let top = measure.axis_top(days);
+    let day_width = 100.0 / days.len() as f64;
+    let mut points = Vec::new();
+    for (index, day) in days.iter().enumerate() {
+        if let Some(value) = measure.value_of(&day.figures) {
+            points.push(Point {
+                day,
+                x: (index as f64 + 0.5) * day_width,
+                y: 100.0 - value / top * 100.0,
+            });
+        }
+    }
     html! {
         figure.chart {
             figcaption {
@@ -98,59 +102,89 @@ fn chart(health: &Health, measure: Measure) -> Markup {
                 (trend(health, measure))
             }
             div.plot {
-                div.y aria-hidden="true" { span { (measure.text(top)) } span { (measure.text(top / 2.0)) } span { "0" } }
+                div.y aria-hidden="true" {
+                    span { (measure.format(top)) } span { (measure.format(top / 2.0)) } span { "0" }
+                }
                 svg role="img" aria-label={ (measure.name()) " by day" } {
                     @for y in ["0", "50%", "100%"] { line.rule x1="0" x2="100%" y1=(y) y2=(y) {} }
-                    @if let (Some((first, _)), Some((last, _))) = (points.first(), points.last()) {
-                        svg viewBox="0 0 100 100" preserveAspectRatio="none" {
-                            polygon.area points=(format!("{first:.2},100 {line}{last:.2},100")) {}
-                            polyline.line points=(line) {}
-                        }
-                    }
-                    @for (index, day) in days.iter().enumerate() {
-                        @if let Some((x, y)) = point(index, day) {
-                            g.day {
-                                title {
-                                    (date(day)) ": " (measure.text_of(&day.figures)) ", "
-                                    (count(day.figures.passed + day.figures.failed, "build"))
-                                }
-                                rect x=(share(x - width / 2.0)) width=(share(width)) height="100%" {}
-                                circle cx=(share(x)) cy=(share(y)) r="3" {}
-                            }
-                        }
-                    }
+                    (line_and_area(&points))
+                    @for point in &points { (marker(point, measure, day_width)) }
                 }
-                div.x aria-hidden="true" { span { @if let Some(first) = days.first() { (date(first)) } } span { "Today" } }
+                div.x aria-hidden="true" {
+                    span { @if let Some(first) = days.first() { (short_date(first)) } }
+                    span { "Today" }
+                }
             }
         }
     }
 }
 
-/// The change against the period before.
-fn trend(health: &Health, measure: Measure) -> Markup {
-    let (Some(now), Some(before)) = (
-        measure.of(&health.period),
-        measure.of(&health.previous_period),
-    ) else {
+fn line_and_area(points: &[Point<'_>]) -> Markup {
+    let (Some(first), Some(last)) = (points.first(), points.last()) else {
         return html! {};
     };
-    let (size, is_better) = match measure {
-        Measure::PassRate => (
-            count(((now - before).abs() * 100.0).round() as i64, "point"),
-            now > before,
-        ),
-        _ => (measure.text((now - before).abs()), now < before),
-    };
+    let mut line = String::new();
+    for point in points {
+        line += &format!("{:.2},{:.2} ", point.x, point.y);
+    }
+    let area = format!("{:.2},100 {line}{:.2},100", first.x, last.x);
     html! {
-        @if !size.starts_with('0') {
-            span.trend.better[is_better].worse[!is_better] title={ "Against the " (count(health.days.len(), "day")) " before" } {
-                @if now > before { "↑ " } @else { "↓ " } (size)
-            }
+        svg viewBox="0 0 100 100" preserveAspectRatio="none" {
+            polygon.area points=(area) {}
+            polyline.line points=(line) {}
         }
     }
 }
 
-/// A length in SVG, from a percentage.
-pub fn share(percentage: f64) -> String {
+/// A day's dot, with a tooltip that shows anywhere in the day's column.
+fn marker(point: &Point<'_>, measure: Measure, day_width: f64) -> Markup {
+    let figures = &point.day.figures;
+    html! {
+        g.day {
+            title {
+                (short_date(point.day)) ": " (measure.text_of(figures)) ", "
+                (count(figures.passed + figures.failed, "build"))
+            }
+            rect x=(svg_percent(point.x - day_width / 2.0)) width=(svg_percent(day_width)) height="100%" {}
+            circle cx=(svg_percent(point.x)) cy=(svg_percent(point.y)) r="3" {}
+        }
+    }
+}
+
+fn short_date(day: &Day) -> String {
+    day.day.format("%-d %b").to_string()
+}
+
+/// The change from the previous period. It is left out if it rounds to zero.
+fn trend(health: &Health, measure: Measure) -> Markup {
+    let Some(now) = measure.value_of(&health.period) else {
+        return html! {};
+    };
+    let Some(before) = measure.value_of(&health.previous_period) else {
+        return html! {};
+    };
+    let difference = (now - before).abs();
+    let (amount, is_better) = if measure == Measure::PassRate {
+        ((difference * 100.0).round() as i64, now > before)
+    } else {
+        (difference.round() as i64, now < before)
+    };
+    if amount == 0 {
+        return html! {};
+    }
+    let tooltip = format!(
+        "Compared with the previous {}",
+        count(health.days.len(), "day")
+    );
+    html! {
+        span.trend.better[is_better].worse[!is_better] title=(tooltip) {
+            @if now > before { "↑ " } @else { "↓ " }
+            @if measure == Measure::PassRate { (count(amount, "point")) } @else { (duration(amount)) }
+        }
+    }
+}
+
+/// Formats a percentage as an SVG length.
+pub fn svg_percent(percentage: f64) -> String {
     format!("{percentage:.2}%")
 }

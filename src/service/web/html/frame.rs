@@ -1,11 +1,11 @@
-//! What surrounds every page: the head, the menus and the banner.
+//! The layout that all pages share: the HTML head, the menus, the shadow mode banner and the footer.
 
 use maud::{DOCTYPE, Markup, html};
 
 use super::links;
 use crate::service::store::history::repositories::Repository;
-use crate::service::web::access::Viewer;
 use crate::service::web::assets;
+use crate::service::web::request::Viewer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
@@ -41,24 +41,26 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Puts the page under a repository's tabs.
-    pub fn within(self, repository: impl Into<Option<&'a Repository>>) -> Self {
+    /// Shows a repository's name and tabs above the page.
+    pub fn in_repository(self, repository: impl Into<Option<&'a Repository>>) -> Self {
         Self {
             repository: repository.into(),
             ..self
         }
     }
 
-    /// Has the script keep the page's `data-live` elements current.
+    /// Makes the page's script update the elements that have the attribute `data-live`.
     pub fn live(self) -> Self {
         Self { live: true, ..self }
     }
 
-    pub fn around(self, content: Markup) -> Markup {
+    pub fn render(self, content: Markup) -> Markup {
         let name = self.repository.map_or("", |repository| &repository.name);
-        let stream = self
-            .live
-            .then(|| links::with_query("/live", &[("repository", name)]));
+        let stream = if self.live {
+            Some(links::with_query("/live", &[("repository", name)]))
+        } else {
+            None
+        };
         html! {
             (DOCTYPE)
             html lang="en" {
@@ -101,7 +103,9 @@ impl<'a> Frame<'a> {
                     (item(Section::Builds, "/builds", "Builds"))
                     (item(Section::Checks, "/checks", "Checks"))
                     (item(Section::Commands, "/commands", "Commands"))
-                    @if self.viewer.administered().is_ok() { (item(Section::Operations, "/operations", "Operations")) }
+                    @if self.viewer.administered().is_ok() {
+                        (item(Section::Operations, "/operations", "Operations"))
+                    }
                     (item(Section::Help, "/help", "Help"))
                 }
                 form.search action="/builds" role="search" {
@@ -119,9 +123,10 @@ impl<'a> Frame<'a> {
     }
 
     fn shadow_banner(&self) -> Markup {
-        let shown = self
-            .repository
-            .map_or(self.viewer.repositories(), std::slice::from_ref);
+        let shown = match self.repository {
+            Some(repository) => std::slice::from_ref(repository),
+            None => self.viewer.repositories(),
+        };
         let in_shadow: Vec<_> = shown
             .iter()
             .filter(|repository| repository.shadow_since.is_some())
@@ -129,7 +134,7 @@ impl<'a> Frame<'a> {
         html! {
             @if !in_shadow.is_empty() {
                 aside.banner aria-label="Shadow mode" { p.wrap {
-                    strong { "Shadow mode. " } "Bowsprit posts nothing, and records what it would have done, in "
+                    strong { "Shadow mode. " } "Bowsprit only records what it would have done in "
                     @for (index, repository) in in_shadow.iter().enumerate() {
                         @if index > 0 { ", " }
                         a href=(links::repository(&repository.name, "#withheld")) { (repository.name) }
@@ -143,34 +148,24 @@ impl<'a> Frame<'a> {
     fn tabs(&self, repository: &Repository) -> Markup {
         let name = repository.name.as_str();
         let list = |path| links::with_query(path, &[("repository", name)]);
-        let tabs = [
-            (Section::Health, links::repository(name, ""), "Health"),
-            (Section::Builds, list("/builds"), "Builds"),
-            (
-                Section::PullRequests,
-                links::repository(name, "/pulls"),
-                "Pull requests",
-            ),
-            (
-                Section::Flakes,
-                links::repository(name, "/flakes"),
-                "Flakes",
-            ),
-            (
-                Section::Permissions,
-                links::repository(name, "/permissions"),
-                "Permissions",
-            ),
-            (Section::Checks, list("/checks"), "Checks"),
-            (Section::Commands, list("/commands"), "Commands"),
-        ];
+        let page = |subpath| links::repository(name, subpath);
+        let tab = |section, href: String, label: &str| {
+            html! { a href=(href) aria-current=[(section == self.section).then_some("page")] { (label) } }
+        };
+
         html! {
             nav.repository aria-label="Repository" { div.wrap {
-                p { (repository_name(repository)) a.outside href=(links::github(self.viewer, name, "")) { "GitHub" } }
+                p {
+                    (repository_name(repository)) a.outside href=(links::github(self.viewer, name, "")) { "GitHub" }
+                }
                 div.tabs {
-                    @for (section, href, label) in tabs {
-                        a href=(href) aria-current=[(section == self.section).then_some("page")] { (label) }
-                    }
+                    (tab(Section::Health, page(""), "Health"))
+                    (tab(Section::Builds, list("/builds"), "Builds"))
+                    (tab(Section::PullRequests, page("/pulls"), "Pull requests"))
+                    (tab(Section::Flakes, page("/flakes"), "Flakes"))
+                    (tab(Section::Permissions, page("/permissions"), "Permissions"))
+                    (tab(Section::Checks, list("/checks"), "Checks"))
+                    (tab(Section::Commands, list("/commands"), "Commands"))
                 }
             } }
         }
@@ -189,9 +184,11 @@ pub fn repository_name(repository: &Repository) -> Markup {
 }
 
 pub fn sign_in_link(viewer: &Viewer) -> String {
-    links::with_query("/auth/sign-in", &[("next", viewer.here())])
+    links::with_query("/auth/sign-in", &[("next", viewer.url())])
 }
 
 pub fn csrf_field(viewer: &Viewer) -> Markup {
-    html! { @if let Some(person) = viewer.person() { input type="hidden" name="csrf" value=(person.csrf_token()); } }
+    html! {
+        @if let Some(person) = viewer.person() { input type="hidden" name="csrf" value=(person.csrf_token()); }
+    }
 }

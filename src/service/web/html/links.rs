@@ -1,11 +1,11 @@
-//! Addresses: ours, and those on GitHub.
+//! The URLs of the dashboard's pages, and of pages on GitHub.
 
 use url::form_urlencoded;
 
 use crate::checker::source::Location;
 use crate::service::github::{escape, escape_path};
 use crate::service::model::ids::{BuildId, CheckId, CommitSha, PullRequestNumber};
-use crate::service::web::access::Viewer;
+use crate::service::web::request::Viewer;
 
 pub fn build(id: &BuildId) -> String {
     format!("/builds/{}", escape(id))
@@ -15,67 +15,68 @@ pub fn check(id: CheckId) -> String {
     format!("/checks/{id}")
 }
 
-/// `rest` is empty, or starts with a slash.
-pub fn repository(name: &str, rest: &str) -> String {
-    format!("/repos/{}{rest}", escape_path(name))
+/// A page of a repository. `subpath` is appended as it is, and may be empty.
+pub fn repository(name: &str, subpath: &str) -> String {
+    format!("/repos/{}{subpath}", escape_path(name))
 }
 
 pub fn pull_request(repository_name: &str, number: PullRequestNumber) -> String {
     repository(repository_name, &format!("/pulls/{number}"))
 }
 
-pub fn with_query(path: &str, fields: &[(&str, &str)]) -> String {
-    let given = fields.iter().filter(|(_, value)| !value.is_empty());
-    match form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(given)
-        .finish()
-    {
-        query if query.is_empty() => path.to_owned(),
-        query => format!("{path}?{query}"),
+/// Appends the parameters to `path`, leaving out those whose value is empty.
+pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
+    let mut query = form_urlencoded::Serializer::new(String::new());
+    for (name, value) in parameters {
+        if !value.is_empty() {
+            query.append_pair(name, value);
+        }
     }
+    let query = query.finish();
+    if query.is_empty() {
+        return path.to_owned();
+    }
+    format!("{path}?{query}")
 }
 
-/// The first page of the present view, with one field of its query set, or removed if it is empty.
-pub fn here_with(viewer: &Viewer, name: &str, value: &str) -> String {
-    let (path, query) = viewer.here().split_once('?').unwrap_or((viewer.here(), ""));
-    let fields: Vec<_> = form_urlencoded::parse(query.as_bytes()).collect();
-    let others = fields
-        .iter()
-        .map(|(own, value)| (&**own, &**value))
-        .filter(|(own, _)| ![name, "cursor"].contains(own));
-    with_query(path, &others.chain([(name, value)]).collect::<Vec<_>>())
+/// The current URL with one parameter set, or removed if `value` is empty. The old cursor is dropped,
+/// because it does not apply to another filter.
+pub fn current_with(viewer: &Viewer, name: &str, value: &str) -> String {
+    let (path, query) = viewer.url().split_once('?').unwrap_or((viewer.url(), ""));
+    let current: Vec<_> = form_urlencoded::parse(query.as_bytes()).collect();
+    let mut parameters: Vec<(&str, &str)> = Vec::new();
+    for (other_name, other_value) in &current {
+        if other_name != name && other_name != "cursor" {
+            parameters.push((other_name, other_value));
+        }
+    }
+    parameters.push((name, value));
+    with_query(path, &parameters)
 }
 
-/// `rest` is empty, or starts with a slash.
-pub fn github(viewer: &Viewer, repository: &str, rest: &str) -> String {
+/// A page of a repository. `subpath` is appended as it is, and may be empty.
+pub fn github(viewer: &Viewer, repository: &str, subpath: &str) -> String {
     viewer
         .dashboard()
         .config
         .github
-        .web_link(&format!("{}{rest}", escape_path(repository)))
+        .web_link(&format!("{}{subpath}", escape_path(repository)))
 }
 
 pub fn commit(viewer: &Viewer, repository: &str, commit: &CommitSha) -> String {
     github(viewer, repository, &format!("/commit/{}", escape(commit)))
 }
 
+/// A file, or one of its lines, at a commit on GitHub.
 pub fn source(
     viewer: &Viewer,
     repository: &str,
     commit: &CommitSha,
     location: &Location,
 ) -> String {
-    let line = location
-        .line
-        .map(|line| format!("#L{line}"))
-        .unwrap_or_default();
-    github(
-        viewer,
-        repository,
-        &format!(
-            "/blob/{}/{}{line}",
-            escape(commit),
-            escape_path(&location.path)
-        ),
-    )
+    let mut path = format!("/blob/{}/{}", escape(commit), escape_path(&location.path));
+    if let Some(line) = location.line {
+        path += &format!("#L{line}");
+    }
+    github(viewer, repository, &path)
 }

@@ -1,4 +1,6 @@
-//! The parts that pages are made of. maud escapes all text, and nothing here turns that off.
+//! The components that pages are built from.
+//!
+//! Much of the text comes from pull requests and logs. maud escapes all of it, so never use `PreEscaped`.
 
 pub mod chart;
 pub mod format;

@@ -1,22 +1,22 @@
-//! Small parts that several pages use.
+//! Small components that several pages use.
 
 use maud::{Markup, html};
 
 use super::links;
-use crate::service::web::access::Viewer;
 use crate::service::web::api::Period;
+use crate::service::web::request::Viewer;
 
-/// A titled card. `aside` stands to the right of the title.
+/// A card with a title. `aside` is shown to the right of the title.
 pub fn card(title: &str, aside: Markup, body: Markup) -> Markup {
     html! { section.card { header { h2 { (title) } (aside) } (body) } }
 }
 
-/// A titled card with nothing beside the title.
+/// A card with nothing beside its title.
 pub fn plain_card(title: &str, body: Markup) -> Markup {
     card(title, html! {}, body)
 }
 
-/// `items` as a list, or else the sentence `when_empty`.
+/// A list of `items`, or the sentence `when_empty` if there is none.
 pub fn list<T>(items: &[T], when_empty: &str, row: impl Fn(&T) -> Markup) -> Markup {
     html! {
         @if items.is_empty() { p.empty { (when_empty) } }
@@ -24,7 +24,7 @@ pub fn list<T>(items: &[T], when_empty: &str, row: impl Fn(&T) -> Markup) -> Mar
     }
 }
 
-/// A table that scrolls sideways on a narrow screen, by keyboard too.
+/// A table that scrolls sideways on a narrow screen. It takes focus, so the keyboard can scroll it.
 pub fn table(label: &str, columns: &[&str], rows: Markup) -> Markup {
     html! {
         div.scroll tabindex="0" role="region" aria-label=(label) {
@@ -33,46 +33,61 @@ pub fn table(label: &str, columns: &[&str], rows: Markup) -> Markup {
     }
 }
 
-/// Text to paste elsewhere. The script shows the button.
+/// Text with a Copy button. The button needs the page's script, so it is hidden until that runs.
 pub fn copyable(text: &str) -> Markup {
     html! { div.copyable { pre { code { (text) } } button.copy type="button" hidden { "Copy" } } }
 }
 
 pub fn pager(viewer: &Viewer, next: Option<&str>) -> Markup {
-    let is_first = !viewer.here().contains("cursor=");
+    let is_first = !viewer.url().contains("cursor=");
     html! {
         @if !is_first || next.is_some() {
             nav.pager aria-label="Pages" {
-                @if !is_first { a.button href=(links::here_with(viewer, "cursor", "")) { "← Newest" } }
+                @if !is_first { a.button href=(links::current_with(viewer, "cursor", "")) { "← Newest" } }
                 @if let Some(next) = next {
-                    a.button rel="next" href=(links::here_with(viewer, "cursor", next)) { "Older →" }
+                    a.button rel="next" href=(links::current_with(viewer, "cursor", next)) { "Older →" }
                 }
             }
         }
     }
 }
 
-/// Links that set the query's `field` to each choice's value. A choice is a value and its label.
+/// One of the links of a [`switch`].
+pub struct Choice<'a> {
+    value: &'a str,
+    label: &'a str,
+}
+
+impl<'a> Choice<'a> {
+    pub fn new(value: &'a str, label: &'a str) -> Self {
+        Self { value, label }
+    }
+}
+
+/// A row of links, each of which sets the query's `parameter` to another value.
 pub fn switch(
     viewer: &Viewer,
     label: &str,
-    field: &str,
+    parameter: &str,
     current: &str,
-    choices: &[(&str, &str)],
+    choices: &[Choice<'_>],
 ) -> Markup {
     html! {
         nav.switch aria-label=(label) {
-            @for (value, text) in choices {
-                a href=(links::here_with(viewer, field, value)) aria-current=[(*value == current).then_some("true")] {
-                    (text)
-                }
+            @for choice in choices {
+                a href=(links::current_with(viewer, parameter, choice.value))
+                    aria-current=[(choice.value == current).then_some("true")] { (choice.label) }
             }
         }
     }
 }
 
 pub fn period_switch(viewer: &Viewer, period: Period) -> Markup {
-    let choices = [("7", "7 days"), ("28", "28 days"), ("90", "90 days")];
+    let choices = [
+        Choice::new("7", "7 days"),
+        Choice::new("28", "28 days"),
+        Choice::new("90", "90 days"),
+    ];
     switch(
         viewer,
         "Period",

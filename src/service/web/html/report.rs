@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::format::{count, prose};
+use super::format::{count, with_code_spans};
 use super::status::{Status, Tone};
 use super::{links, parts};
 use crate::checker::grants::Target;
@@ -12,18 +12,18 @@ use crate::checker::needs::Scope;
 use crate::checker::report::{Change, ChangeKind, Finding, Severity};
 use crate::checker::source::Location;
 use crate::service::store::history::checks::{Check, Verdict};
-use crate::service::web::access::Viewer;
 use crate::service::web::api::checks::CheckDetail;
+use crate::service::web::request::Viewer;
 
-/// The rest are folded.
+/// Further source lines are collapsed.
 const LINES_SHOWN: usize = 3;
 
 pub fn findings(viewer: &Viewer, detail: &CheckDetail) -> Markup {
     let CheckDetail { check, report } = detail;
-    let (notes, pressing): (Vec<_>, Vec<_>) = report
+    let (notes, errors_and_warnings): (Vec<_>, Vec<_>) = report
         .findings
         .iter()
-        .partition(|one| one.severity == Severity::Note);
+        .partition(|item| item.severity == Severity::Note);
     html! {
         @for failure in &report.failures {
             div.finding {
@@ -32,37 +32,41 @@ pub fn findings(viewer: &Viewer, detail: &CheckDetail) -> Markup {
                 (lines(viewer, check, failure.location.as_slice()))
             }
         }
-        @for one in &pressing { (finding(viewer, check, one, None)) }
+        @for item in &errors_and_warnings { (finding(viewer, check, item, None)) }
         @for waived in report.waived.iter().filter(|waived| waived.new_waiver) {
             (finding(viewer, check, &waived.finding, Some(&waived.reason)))
         }
         @if check.verdict == Verdict::NothingToCheck { p.empty { "This commit has no chart to check." } }
-        @else if report.failures.is_empty() && pressing.is_empty() {
+        @else if report.failures.is_empty() && errors_and_warnings.is_empty() {
             p.empty { "No " @if check.pull_request.is_some() { "new " } "errors or warnings." }
         }
         @if !report.unchecked.is_empty() {
             div.finding {
                 p { (Status(Tone::Skip, "Not checked")) }
-                ul { @for unchecked in &report.unchecked { li { (prose(&unchecked.what)) ": " (prose(&unchecked.why)) } } }
+                ul {
+                    @for unchecked in &report.unchecked {
+                        li { (with_code_spans(&unchecked.what)) ": " (with_code_spans(&unchecked.why)) }
+                    }
+                }
             }
         }
         @if !notes.is_empty() {
             details.fold {
                 summary { (count(notes.len(), "note")) }
-                @for one in &notes { (finding(viewer, check, one, None)) }
+                @for item in &notes { (finding(viewer, check, item, None)) }
             }
         }
         @if !report.existing.is_empty() {
             details.fold {
-                summary { (count(report.existing.len(), "finding")) " that the base branch has too" }
-                @for one in &report.existing { (finding(viewer, check, one, None)) }
+                summary { (count(report.existing.len(), "finding")) " already on the base branch" }
+                @for item in &report.existing { (finding(viewer, check, item, None)) }
             }
         }
         @let waived: Vec<_> = report.waived.iter().filter(|waived| !waived.new_waiver).collect();
         @if !waived.is_empty() {
             details.fold {
                 summary { (count(waived.len(), "waived finding")) }
-                @for one in waived { (finding(viewer, check, &one.finding, Some(&one.reason))) }
+                @for item in waived { (finding(viewer, check, &item.finding, Some(&item.reason))) }
             }
         }
     }
@@ -78,7 +82,7 @@ fn finding(viewer: &Viewer, check: &Check, finding: &Finding, waiver: Option<&st
     html! {
         div.finding {
             p { (status) span.tag { (finding.rule.name()) } }
-            p { (prose(&finding.message())) }
+            p { (with_code_spans(&finding.message())) }
             (lines(viewer, check, &finding.evidence))
             @if let Some(reason) = waiver { p.muted { "The waiver's reason: " (reason) } }
             @else if let Some(fix) = &finding.fix { (parts::copyable(fix.text.trim_end())) }
@@ -102,7 +106,7 @@ pub fn lines(viewer: &Viewer, check: &Check, locations: &[Location]) -> Markup {
     }
 }
 
-/// By account, with the verbs of one resource together.
+/// The permissions that were gained or lost, grouped by account and then by resource.
 pub fn changes(detail: &CheckDetail) -> Markup {
     let mut accounts: BTreeMap<_, BTreeMap<_, Vec<&Change>>> = BTreeMap::new();
     for change in &detail.report.changes {
@@ -115,8 +119,12 @@ pub fn changes(detail: &CheckDetail) -> Markup {
             .push(change);
     }
     html! {
-        @if detail.check.verdict == Verdict::Unchecked { p.empty { "Not known, since the check could not run." } }
-        @else if !detail.report.knows_changes() { p.empty { "Not known in full, since the base could not be checked." } }
+        @if detail.check.verdict == Verdict::Unchecked {
+            p.empty { "The changes are unknown, because the check could not run." }
+        }
+        @else if !detail.report.knows_changes() {
+            p.empty { "This list may be incomplete, because the base branch could not be checked." }
+        }
         @else if accounts.is_empty() { p.empty { "No account gains or loses a permission." } }
         @for (holder, resources) in accounts {
             div.changes {
@@ -140,13 +148,13 @@ fn change(changes: &[&Change]) -> Markup {
             div {
                 (target(first.access.target()))
                 (verbs(changes.iter().map(|change| change.access.action.verb())))
-                @for danger in dangers { p.status.warn { span { (prose(danger)) } } }
+                @for danger in dangers { p.status.warn { span { (with_code_spans(danger)) } } }
             }
         }
     }
 }
 
-/// In the order in which roles list them.
+/// Lists verbs in the order that is usual in a Role.
 pub fn verbs<'a>(verbs: impl Iterator<Item = &'a str>) -> Markup {
     const ORDER: [&str; 7] = [
         "get", "list", "watch", "create", "update", "patch", "delete",
@@ -161,7 +169,7 @@ pub fn verbs<'a>(verbs: impl Iterator<Item = &'a str>) -> Markup {
     html! { span.verbs { @for verb in verbs { code { (verb) } " " } } }
 }
 
-/// What a permission is on, and where.
+/// The resource that a permission applies to, and its namespace.
 pub fn target(target: Target<'_>) -> Markup {
     let Target {
         group,

@@ -2,37 +2,40 @@
 
 use maud::{Markup, html};
 
-use super::format::{ago, between, count, elapsed, prose, short, short_id};
+use super::format::{
+    ago, count, duration_between, elapsed, short_build_id, short_commit, with_code_spans,
+};
 use super::links;
 use super::status::{Status, Tone};
 use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::store::history::builds::Build;
 use crate::service::store::history::checks::{Check, Verdict};
 use crate::service::store::history::commands::Command;
+use crate::service::store::history::repositories::Repository;
 use crate::service::store::history::shadow::Withheld;
-use crate::service::web::access::Viewer;
+use crate::service::web::request::Viewer;
 
-/// What the page already says, and a row need not repeat.
+/// What all the rows of a list have in common, and so do not need to show.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Known {
-    Nothing,
-    Repository,
-    /// And the pull request or branch, and the commit.
-    Subject,
+pub enum ListScope {
+    ManyRepositories,
+    OneRepository,
+    /// One pull request, branch or commit.
+    OneChange,
 }
 
-impl Known {
-    /// For a list of one repository, or of all that the viewer sees.
-    pub fn in_list(viewer: &Viewer, is_of_one: bool) -> Self {
-        if is_of_one || viewer.repositories().len() == 1 {
-            Self::Repository
+impl ListScope {
+    /// The scope of a list of one `repository` or, without one, of all that the viewer may see.
+    pub fn new(viewer: &Viewer, repository: Option<&Repository>) -> Self {
+        if repository.is_some() || viewer.repositories().len() == 1 {
+            Self::OneRepository
         } else {
-            Self::Nothing
+            Self::ManyRepositories
         }
     }
 }
 
-pub fn build(build: &Build, known: Known) -> Markup {
+pub fn build(build: &Build, scope: ListScope) -> Markup {
     let status = Status::of_build(&build.status);
     let trigger = build.trigger.as_deref();
     html! {
@@ -40,18 +43,20 @@ pub fn build(build: &Build, known: Known) -> Markup {
             (status)
             div.what {
                 a.title href=(links::build(&build.id)) {
-                    @if known == Known::Subject { (trigger.unwrap_or("Build")) } @else { (build_title(build)) }
+                    @if scope == ListScope::OneChange {
+                        (trigger.unwrap_or("Build"))
+                    } @else { (build_title(build)) }
                 }
                 p.meta {
-                    (place(&build.repository, build.pull_request, known))
-                    @if known != Known::Subject {
+                    (origin_link(&build.repository, build.pull_request, scope))
+                    @if scope != ListScope::OneChange {
                         @if let Some(author) = &build.author { span { (author) } }
-                        @if let Some(commit) = &build.commit { code { (short(commit)) } }
+                        @if let Some(commit) = &build.commit { code { (short_commit(commit)) } }
                         @if let Some(trigger) = trigger { span { (trigger) } }
-                    } @else { span { "build " code { (short_id(&build.id)) } } }
+                    } @else { span { "build " code { (short_build_id(&build.id)) } } }
                     @if build.retry_of.is_some() { span { "rerun" } }
-                    @if let Some(step) = build.failed_step.as_ref().filter(|_| status.0 == Tone::Fail) {
-                        span.blame { "at " (step) }
+                    @if status.0 == Tone::Fail {
+                        @if let Some(step) = &build.failed_step { span.blame { "at " (step) } }
                     }
                 }
             }
@@ -61,49 +66,60 @@ pub fn build(build: &Build, known: Known) -> Markup {
 }
 
 pub fn build_title(build: &Build) -> String {
-    match (build.pull_request, build.branch.as_deref()) {
-        (None, None) => format!("Build {}", short_id(&build.id)),
-        (number, branch) => subject(build.title.as_deref(), number, branch.unwrap_or_default()),
+    if build.pull_request.is_none() && build.branch.is_none() {
+        return format!("Build {}", short_build_id(&build.id));
+    }
+    let branch = build.branch.as_deref().unwrap_or_default();
+    change_title(build.title.as_deref(), build.pull_request, branch)
+}
+
+/// Names the pull request or the push that was built or checked.
+fn change_title(
+    title: Option<&str>,
+    pull_request: Option<PullRequestNumber>,
+    branch: &str,
+) -> String {
+    if let Some(title) = title
+        && !title.trim().is_empty()
+    {
+        return title.to_owned();
+    }
+    match pull_request {
+        Some(number) => format!("Pull request #{number}"),
+        None => format!("Push to {branch}"),
     }
 }
 
-fn subject(title: Option<&str>, pull_request: Option<PullRequestNumber>, branch: &str) -> String {
-    match (title, pull_request) {
-        (Some(title), _) if !title.trim().is_empty() => title.to_owned(),
-        (_, Some(number)) => format!("Pull request #{number}"),
-        _ => format!("Push to {branch}"),
-    }
-}
-
-/// How long it ran, or has run or waited so far.
+/// How long a build ran, or how long it has been running or waiting.
 pub fn build_time(build: &Build) -> Markup {
-    match (
-        Status::of_build(&build.status).0,
-        build.started_at,
-        build.finished_at,
-    ) {
-        (_, Some(start), Some(end)) => html! { (between(start, end)) },
-        (Tone::Run | Tone::Wait, start, None) => elapsed(start.unwrap_or(build.created_at)),
-        _ => html! {},
+    if let (Some(start), Some(end)) = (build.started_at, build.finished_at) {
+        return html! { (duration_between(start, end)) };
     }
+    let Status(tone, _) = Status::of_build(&build.status);
+    if build.finished_at.is_none() && matches!(tone, Tone::Run | Tone::Wait) {
+        return elapsed(build.started_at.unwrap_or(build.created_at));
+    }
+    html! {}
 }
 
-pub fn check(check: &Check, known: Known) -> Markup {
+pub fn check(check: &Check, scope: ListScope) -> Markup {
     html! {
         li.row {
             (Status::of_check(check.verdict))
             div.what {
-                @if known == Known::Subject {
+                @if scope == ListScope::OneChange {
                     a.title href=(links::check(check.id)) { "RBAC check: " (check_summary(check)) }
-                    @for headline in &check.headlines { p.meta { span { (prose(headline)) } } }
+                    @for headline in &check.headlines { p.meta { span { (with_code_spans(headline)) } } }
                 } @else {
                     a.title href=(links::check(check.id)) {
-                        (subject(check.title.as_deref(), check.pull_request, &check.base_branch))
+                        (change_title(check.title.as_deref(), check.pull_request, &check.base_branch))
                     }
                     p.meta {
-                        (place(&check.repository, check.pull_request, known))
-                        code { (short(&check.commit)) }
-                        @if check.errors + check.warnings > 0 { span.blame[check.errors > 0] { (check_summary(check)) } }
+                        (origin_link(&check.repository, check.pull_request, scope))
+                        code { (short_commit(&check.commit)) }
+                        @if check.errors + check.warnings > 0 {
+                            span.blame[check.errors > 0] { (check_summary(check)) }
+                        }
                     }
                 }
             }
@@ -113,76 +129,97 @@ pub fn check(check: &Check, known: Known) -> Markup {
 }
 
 pub fn check_summary(check: &Check) -> String {
-    match (check.verdict, check.errors, check.warnings) {
-        (Verdict::Unchecked, ..) => "could not run".to_owned(),
-        (Verdict::NothingToCheck, ..) => "nothing to check".to_owned(),
-        (_, 0, 0) => "no errors".to_owned(),
-        (_, 0, warnings) => count(warnings, "warning"),
-        (_, errors, 0) => count(errors, "error"),
-        (_, errors, warnings) => {
-            format!("{}, {}", count(errors, "error"), count(warnings, "warning"))
-        }
+    match check.verdict {
+        Verdict::Unchecked => return "could not run".to_owned(),
+        Verdict::NothingToCheck => return "nothing to check".to_owned(),
+        Verdict::Passed | Verdict::Failed => {}
     }
+    let mut counts = Vec::new();
+    if check.errors > 0 {
+        counts.push(count(check.errors, "error"));
+    }
+    if check.warnings > 0 {
+        counts.push(count(check.warnings, "warning"));
+    }
+    if counts.is_empty() {
+        return "no errors".to_owned();
+    }
+    counts.join(", ")
 }
 
-pub fn command(command: &Command, known: Known) -> Markup {
+pub fn command(command: &Command, scope: ListScope) -> Markup {
     html! {
         li.row {
             (Status::of_command(command.outcome))
             div.what {
                 code.title { "/" (command.name) @if !command.arguments.is_empty() { " " (command.arguments) } }
                 p.meta {
-                    (place(&command.repository, Some(command.pull_request), known))
+                    (origin_link(&command.repository, Some(command.pull_request), scope))
                     span { (command.author) }
-                    @if let Some(id) = &command.build { span { a href=(links::build(id)) { "build " (short_id(id)) } } }
+                    @if let Some(id) = &command.build {
+                        span { a href=(links::build(id)) { "build " (short_build_id(id)) } }
+                    }
                 }
-                @if let Some(reason) = &command.reason { p.meta { span { (prose(reason)) } } }
+                @if let Some(reason) = &command.reason { p.meta { span { (with_code_spans(reason)) } } }
             }
             div.when { (ago(command.created_at)) }
         }
     }
 }
 
-pub fn withheld(repository: &str, write: &Withheld, known: Known) -> Markup {
+pub fn withheld(repository: &str, write: &Withheld, scope: ListScope) -> Markup {
     html! {
         li.row {
             (Status(Tone::Skip, "Not sent"))
             div.what {
                 span.title { "Would have: " (write.summary) }
-                p.meta { (place(repository, write.pull_request, known)) }
-                @if let Some(body) = &write.body { details { summary { "Its text" } pre { (body) } } }
+                p.meta { (origin_link(repository, write.pull_request, scope)) }
+                @if let Some(body) = &write.body { details { summary { "Show the text" } pre { (body) } } }
             }
             div.when { (ago(write.created_at)) }
         }
     }
 }
 
-fn place(repository: &str, pull_request: Option<PullRequestNumber>, known: Known) -> Markup {
-    let name = if known == Known::Nothing {
-        repository
-    } else {
-        ""
-    };
+/// A link to a row's repository and pull request, leaving out what `scope` makes obvious.
+fn origin_link(
+    repository: &str,
+    pull_request: Option<PullRequestNumber>,
+    scope: ListScope,
+) -> Markup {
+    if scope == ListScope::OneChange {
+        return html! {};
+    }
+    let shows_repository = scope == ListScope::ManyRepositories;
     html! {
-        @match pull_request {
-            _ if known == Known::Subject => {}
-            Some(number) => { span { a href=(links::pull_request(repository, number)) { (name) "#" (number) } } }
-            None if name.is_empty() => {}
-            None => { span { a href=(links::repository(repository, "")) { (name) } } }
+        @if let Some(number) = pull_request {
+            span {
+                a href=(links::pull_request(repository, number)) {
+                    @if shows_repository { (repository) }
+                    "#" (number)
+                }
+            }
+        } @else if shows_repository {
+            span { a href=(links::repository(repository, "")) { (repository) } }
         }
     }
 }
 
-/// One small link for each result, oldest first. The keyboard skips them, as the list of builds
-/// leads to the same places.
-pub fn strip<'a>(
-    label: &str,
-    results: impl Iterator<Item = (&'a BuildId, Tone, String)>,
-) -> Markup {
+/// One build in a [`strip`].
+pub struct StripCell<'a> {
+    pub build: &'a BuildId,
+    pub tone: Tone,
+    pub tooltip: String,
+}
+
+/// A row of small coloured links, one for each build. The Tab key skips them, because the list of
+/// builds has the same links.
+pub fn strip(label: &str, cells: &[StripCell<'_>]) -> Markup {
     html! {
         div.strip role="group" aria-label=(label) {
-            @for (build, tone, text) in results {
-                a class=(tone.class()) href=(links::build(build)) title=(text) aria-label=(text) tabindex="-1" {}
+            @for cell in cells {
+                a class=(cell.tone.class()) href=(links::build(cell.build))
+                    title=(cell.tooltip) aria-label=(cell.tooltip) tabindex="-1" {}
             }
         }
     }

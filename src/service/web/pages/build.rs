@@ -5,25 +5,25 @@ use maud::{Markup, html};
 use super::{cause, steps};
 use crate::service::model::ids::BuildId;
 use crate::service::store::history::builds::Build;
-use crate::service::web::access::Viewer;
 use crate::service::web::api::build::{self, BuildDetail};
 use crate::service::web::api::install::is_safe_in_a_shell;
-use crate::service::web::extract::Id;
-use crate::service::web::html::format::{ago, between, exact, short, short_id};
+use crate::service::web::html::format::{
+    ago, date_and_time, duration_between, short_build_id, short_commit,
+};
 use crate::service::web::html::frame::{Frame, Section};
-use crate::service::web::html::rows::{self, Known};
+use crate::service::web::html::rows::{self, ListScope};
 use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{PathId, Result, Viewer};
 
-pub async fn page(viewer: Viewer, Id(id): Id<BuildId>) -> Result<Markup> {
+pub async fn page(viewer: Viewer, PathId(id): PathId<BuildId>) -> Result<Markup> {
     let detail = build::load(&viewer, &id).await?;
     let build = &detail.build;
     let status = Status::of_build(&build.status);
-    let title = format!("Build {}", short_id(&id));
-    let frame =
-        Frame::new(&viewer, Section::Builds, &title).within(viewer.repository(&build.repository)?);
-    Ok(frame.live().around(html! {
+    let title = format!("Build {}", short_build_id(&id));
+    let frame = Frame::new(&viewer, Section::Builds, &title)
+        .in_repository(viewer.repository(&build.repository)?);
+    Ok(frame.live().render(html! {
         div #build .stack data-live {
             div.heading.titled {
                 h1 { (rows::build_title(build)) }
@@ -54,7 +54,7 @@ fn related_builds(title: &str, builds: &[Build]) -> Markup {
     if builds.is_empty() {
         return html! {};
     }
-    let list = parts::list(builds, "", |build| rows::build(build, Known::Subject));
+    let list = parts::list(builds, "", |build| rows::build(build, ListScope::OneChange));
     parts::plain_card(title, list)
 }
 
@@ -64,23 +64,25 @@ fn details(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     let filter_link = |field, value: &str| {
         html! { a href=(links::with_query("/builds", &[("repository", repository), (field, value)])) { (value) } }
     };
-    let build_link = |id: &BuildId| html! { a href=(links::build(id)) { code { (short_id(id)) } } };
+    let build_link =
+        |id: &BuildId| html! { a href=(links::build(id)) { code { (short_build_id(id)) } } };
     let body = html! {
         dl.facts {
             @if let Some(number) = build.pull_request {
                 dt { "Pull request" } dd { a href=(links::pull_request(repository, number)) { "#" (number) } }
             }
             @if let Some(commit) = &build.commit {
-                dt { "Commit" } dd { a href=(links::commit(viewer, repository, commit)) { code { (short(commit)) } } }
+                dt { "Commit" }
+                dd { a href=(links::commit(viewer, repository, commit)) { code { (short_commit(commit)) } } }
             }
             @if let Some(branch) = &build.branch { dt { "Branch" } dd { (filter_link("branch", branch)) } }
             @if let Some(author) = &build.author { dt { "Author" } dd { (filter_link("author", author)) } }
             @if let Some(trigger) = &build.trigger { dt { "Trigger" } dd { (filter_link("trigger", trigger)) } }
             @if let Some(parent) = &build.parent { dt { "Started by" } dd { (build_link(parent)) } }
             @if let Some(earlier) = &build.retry_of { dt { "Rerun of" } dd { (build_link(earlier)) } }
-            dt { "Created" } dd { (exact(build.created_at)) }
+            dt { "Created" } dd { (date_and_time(build.created_at)) }
             @if let Some(start) = build.started_at {
-                dt { "Queued for" } dd { (between(build.created_at, start)) }
+                dt { "Queued for" } dd { (duration_between(build.created_at, start)) }
                 dt { "Duration" } dd { (rows::build_time(build)) }
             }
             dt { "Id" } dd { code { (build.id) } }

@@ -3,15 +3,13 @@
 use maud::{Markup, html};
 
 use crate::service::store::history::health;
-use crate::service::web::access::Viewer;
 use crate::service::web::api::Period;
 use crate::service::web::api::builds::{self, BuildQuery, STATUS_GROUPS};
 use crate::service::web::api::paging::Paging;
-use crate::service::web::extract::Params;
 use crate::service::web::html::frame::{Frame, Section};
-use crate::service::web::html::rows::{self, Known};
+use crate::service::web::html::rows::{self, ListScope};
 use crate::service::web::html::{links, parts};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{Params, Result, Viewer};
 
 pub async fn page(
     viewer: Viewer,
@@ -26,20 +24,20 @@ pub async fn page(
     let name = repository.map(|repository| repository.name.as_str());
     let triggers = health::triggers(
         viewer.db(),
-        &viewer.scope(name)?,
+        &viewer.repository_ids(name)?,
         Period::default().first_day()?,
     )
     .await?;
-    let known = Known::in_list(&viewer, repository.is_some());
+    let scope = ListScope::new(&viewer, repository);
     let when_empty = text_when_empty(&query);
-    Ok(Frame::new(&viewer, Section::Builds, "Builds").within(repository).live().around(html! {
+    Ok(Frame::new(&viewer, Section::Builds, "Builds").in_repository(repository).live().render(html! {
         div.heading { h1 { "Builds" } }
         details.card.narrowing open[has_filters(&query)] {
             summary { "Filters" }
             (filter_form(&viewer, &query, name, &triggers))
         }
         div #builds .stack data-live {
-            div.card { (parts::list(&found.builds, when_empty, |build| rows::build(build, known))) }
+            div.card { (parts::list(&found.builds, when_empty, |build| rows::build(build, scope))) }
             (parts::pager(&viewer, found.next.as_deref()))
         }
     }))
@@ -93,7 +91,9 @@ fn filter_form(
             div.actions {
                 button.primary { "Filter" }
                 @if has_filters(query) {
-                    a href=(links::with_query("/builds", &[("repository", repository.unwrap_or_default())])) { "Clear" }
+                    a href=(links::with_query("/builds", &[("repository", repository.unwrap_or_default())])) {
+                        "Clear"
+                    }
                 }
             }
             datalist #triggers { @for trigger in triggers { option value=(trigger) {} } }

@@ -7,11 +7,11 @@ use crate::service::failure::explanation::{Cause, Denial, LogState};
 use crate::service::model::State;
 use crate::service::store::failures::Kind;
 use crate::service::store::history::builds::Build;
-use crate::service::web::access::Viewer;
 use crate::service::web::api::build::{Blamed, BuildDetail, Step};
-use crate::service::web::html::format::{between, count, prose, short_id};
+use crate::service::web::html::format::{count, duration_between, short_build_id, with_code_spans};
 use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts};
+use crate::service::web::request::Viewer;
 
 pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     let mut blamed = Vec::new();
@@ -47,7 +47,9 @@ fn failed_step(index: usize, step: &Step) -> Markup {
         p.lead {
             "Step " a href={ "#step-" (index) } { code { (step.name) } }
             @if step.status == State::TimedOut { " timed out" } @else { " failed" }
-            @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) { " after " (between(start, end)) }
+            @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) {
+                " after " (duration_between(start, end))
+            }
             @if let Some(code) = step.exit_code.filter(|code| *code != 0) { ", with exit code " (code) }
             "."
         }
@@ -83,11 +85,14 @@ fn flakiness(detail: &BuildDetail) -> Markup {
         @if passed_in.is_some() || flakiest.is_some() {
             p.callout.status.warn { span {
                 @if let Some(id) = passed_in {
-                    strong { "A flake. " } "It passed on the same commit in " a href=(links::build(id)) { "build " (short_id(id)) } ". "
+                    strong { "A flake. " } "It passed on the same commit in "
+                    a href=(links::build(id)) { "build " (short_build_id(id)) } ". "
                 }
                 @if let Some(Blamed { failure, recent_flakes }) = flakiest {
                     code { (failure.name) } " has cost "
-                    a href=(links::repository(&detail.build.repository, "/flakes")) { (count(*recent_flakes, "rerun")) }
+                    a href=(links::repository(&detail.build.repository, "/flakes")) {
+                        (count(*recent_flakes, "rerun"))
+                    }
                     " in the last 28 days."
                 }
             } }
@@ -100,21 +105,26 @@ fn from_log(viewer: &Viewer, detail: &BuildDetail, cause: &Cause) -> Markup {
     html! {
         @if let Some(child) = &cause.child {
             h3 {
-                "In " a href=(links::build(&child.id)) { "child build " (short_id(&child.id)) }
+                "In " a href=(links::build(&child.id)) { "child build " (short_build_id(&child.id)) }
                 @if let Some(cluster) = &child.cluster { ", on " (cluster) }
             }
         }
         @if !cause.tests.is_empty() || !cause.errors.is_empty() {
             ul.culprits {
                 @for test in &cause.tests {
-                    li { (Status(Tone::Fail, "Test")) code { (test.name) } @if let Some(package) = &test.package { span.muted { (package) } } }
+                    li {
+                        (Status(Tone::Fail, "Test")) code { (test.name) }
+                        @if let Some(package) = &test.package { span.muted { (package) } }
+                    }
                 }
                 @for error in &cause.errors {
                     @let location = Location::new(&error.path, error.line);
                     li {
                         (Status(Tone::Fail, "Error"))
                         @if let Some(commit) = &build.commit {
-                            a href=(links::source(viewer, &build.repository, commit, &location)) { code { (location) } }
+                            a href=(links::source(viewer, &build.repository, commit, &location)) {
+                                code { (location) }
+                            }
                         } @else { code { (location) } }
                         span { (error.message) }
                     }
@@ -134,9 +144,9 @@ fn refused_request(denial: &Denial) -> Markup {
     };
     html! {
         h3 { "Kubernetes refused a request" }
-        p { (prose(&denial.summary)) }
+        p { (with_code_spans(&denial.summary)) }
         p { (status) }
-        p.muted { (prose(&denial.reason)) }
+        p.muted { (with_code_spans(&denial.reason)) }
         @if let Some(fix) = &denial.fix { (parts::copyable(fix.trim_end())) }
     }
 }

@@ -2,19 +2,19 @@
 
 use maud::{Markup, html};
 
-use crate::service::web::access::Viewer;
 use crate::service::web::api::Period;
-use crate::service::web::api::flakes::{self, Flake, Flakes, Order, Ranking, RunResult};
-use crate::service::web::extract::{Named, Params};
-use crate::service::web::html::format::{count, duration, exact, number, percent};
+use crate::service::web::api::flakes::{self, Flake, Flakes, Order, Ranking, Run, RunResult};
+use crate::service::web::html::format::{count, date_and_time, duration, number, percent};
 use crate::service::web::html::frame::{Frame, Section};
+use crate::service::web::html::parts::Choice;
+use crate::service::web::html::rows::StripCell;
 use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{parts, rows};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{Params, PathRepository, Result, Viewer};
 
 pub async fn page(
     viewer: Viewer,
-    Named(repository): Named,
+    PathRepository(repository): PathRepository,
     Params(period): Params<Period>,
     Params(ranking): Params<Ranking>,
 ) -> Result<Markup> {
@@ -24,12 +24,16 @@ pub async fn page(
     } else {
         "reruns"
     };
-    Ok(Frame::new(&viewer, Section::Flakes, "Flakes").within(&repository).around(html! {
+    let orders = [
+        Choice::new("reruns", "By reruns"),
+        Choice::new("time", "By time lost"),
+    ];
+    Ok(Frame::new(&viewer, Section::Flakes, "Flakes").in_repository(&repository).render(html! {
         div.heading {
             h1 { "Flakes" }
-            (parts::switch(&viewer, "Order", "sort", sort, &[("reruns", "By reruns"), ("time", "By time lost")]))
+            (parts::switch(&viewer, "Order", "sort", sort, &orders))
             (parts::period_switch(&viewer, period))
-            p.muted { "A flake failed, and then passed on the same commit." }
+            p.muted { "A flake is a test or step that failed, and then passed on the same commit." }
         }
         (totals(&found))
         (ranked("Test", &found.tests))
@@ -38,7 +42,7 @@ pub async fn page(
 }
 
 fn totals(found: &Flakes) -> Markup {
-    let dearest = found.tests.first().or(found.steps.first());
+    let most_costly = found.tests.first().or(found.steps.first());
     html! {
         div.card.figures {
             p {
@@ -46,14 +50,18 @@ fn totals(found: &Flakes) -> Markup {
                 @if found.passing_commits == 0 { strong { "–" } span.muted { "No commit passed in this period" } }
                 @else {
                     strong { (percent(found.needed_rerun as f64 / found.passing_commits as f64)) }
-                    span.muted { (number(found.needed_rerun)) " of " (number(found.passing_commits)) ", counted for each trigger" }
+                    span.muted {
+                        (number(found.needed_rerun)) " of " (number(found.passing_commits)) ", counted for each trigger"
+                    }
                 }
             }
-            @if let Some(Flake { cost, .. }) = dearest {
+            @if let Some(Flake { cost, .. }) = most_costly {
                 p {
                     span.label { "Fix this first" }
                     strong.text { (cost.name) }
-                    span.muted { "It cost " (count(cost.reruns, "rerun")) " and " (duration(cost.seconds_lost)) " of builds" }
+                    span.muted {
+                        "It cost " (count(cost.reruns, "rerun")) " and " (duration(cost.seconds_lost)) " of builds"
+                    }
                 }
             }
         }
@@ -71,14 +79,13 @@ fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
     let rows = html! {
         @for Flake { cost, recent } in flakes {
             tr {
-                th scope="row" { code { (cost.name) } @if let Some(trigger) = &cost.trigger { p.meta { (trigger) } } }
+                th scope="row" {
+                    code { (cost.name) } @if let Some(trigger) = &cost.trigger { p.meta { (trigger) } }
+                }
                 td data-label="Reruns" { (number(cost.reruns)) }
                 td data-label="Time lost" { (duration(cost.seconds_lost)) }
                 td data-label="All failures" { (number(cost.failures)) }
-                td { (rows::strip("Recent builds", recent.iter().map(|run| {
-                    let Status(tone, word) = status(run.result);
-                    (&run.build, tone, format!("{word}: {}", exact(run.created_at)))
-                }))) }
+                td { (recent_builds(recent)) }
             }
         }
     };
@@ -102,6 +109,19 @@ fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
         legend,
         html! { div.flakes { (parts::table(&title, &columns, rows)) } },
     )
+}
+
+fn recent_builds(runs: &[Run]) -> Markup {
+    let mut cells = Vec::new();
+    for run in runs {
+        let Status(tone, word) = status(run.result);
+        cells.push(StripCell {
+            build: &run.build,
+            tone,
+            tooltip: format!("{word}: {}", date_and_time(run.created_at)),
+        });
+    }
+    rows::strip("Recent builds", &cells)
 }
 
 fn status(result: RunResult) -> Status<'static> {

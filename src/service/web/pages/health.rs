@@ -2,48 +2,52 @@
 
 use maud::{Markup, html};
 
+use crate::service::store::history::repositories::Repository;
 use crate::service::store::history::{self, shadow};
-use crate::service::web::access::Viewer;
 use crate::service::web::api::Period;
 use crate::service::web::api::builds::{self, BuildQuery};
-use crate::service::web::api::health::{self, Health, OfTrigger};
+use crate::service::web::api::health::{self, Health, TriggerFilter};
 use crate::service::web::api::paging::Paging;
-use crate::service::web::extract::{Named, Params};
 use crate::service::web::html::chart::{self, Measure};
-use crate::service::web::html::format::{count, exact, number, short};
+use crate::service::web::html::format::{count, date_and_time, number, short_commit};
 use crate::service::web::html::frame::{Frame, Section};
-use crate::service::web::html::rows::{self, Known};
+use crate::service::web::html::parts::Choice;
+use crate::service::web::html::rows::{self, ListScope, StripCell};
 use crate::service::web::html::status::Status;
 use crate::service::web::html::{links, parts};
-use crate::service::web::problem::{Problem, Result};
+use crate::service::web::request::{Params, PathRepository, Problem, Result, Viewer};
 
 const LATEST: usize = 10;
 
 pub async fn page(
     viewer: Viewer,
-    Named(repository): Named,
+    PathRepository(repository): PathRepository,
     Params(period): Params<Period>,
-    Params(of): Params<OfTrigger>,
+    Params(filter): Params<TriggerFilter>,
 ) -> Result<Markup> {
-    let (db, name, trigger) = (viewer.db(), repository.name.as_str(), of.trigger.as_deref());
-    let health = health::load(&viewer, std::slice::from_ref(&repository), period, trigger)
-        .await?
-        .pop();
-    let health = health.ok_or_else(Problem::not_found)?;
+    let db = viewer.db();
+    let name = repository.name.as_str();
+    let trigger = filter.trigger.as_deref();
+    let mut found =
+        health::load(&viewer, std::slice::from_ref(&repository), period, trigger).await?;
+    let health = found.pop().ok_or_else(Problem::not_found)?;
     let triggers = history::health::triggers(db, &[repository.id], period.first_day()?).await?;
-    let choices: Vec<_> = [("", "All triggers")]
-        .into_iter()
-        .chain(triggers.iter().map(|own| (&**own, &**own)))
-        .collect();
-    let builds = latest_builds(&viewer, Some(name)).await?;
+    let mut choices = vec![Choice::new("", "All triggers")];
+    for trigger in &triggers {
+        choices.push(Choice::new(trigger, trigger));
+    }
+    let builds = latest_builds(&viewer, Some(&repository)).await?;
     let withheld = match repository.shadow_since {
         Some(_) => Some(shadow::list(db, repository.id, None, LATEST as i64).await?),
         None => None,
     };
-    Ok(Frame::new(&viewer, Section::Health, "Health").within(&repository).live().around(html! {
+
+    Ok(Frame::new(&viewer, Section::Health, "Health").in_repository(&repository).live().render(html! {
         div.heading {
             h1 { "Health" }
-            @if triggers.len() > 1 { (parts::switch(&viewer, "Trigger", "trigger", trigger.unwrap_or_default(), &choices)) }
+            @if triggers.len() > 1 {
+                (parts::switch(&viewer, "Trigger", "trigger", trigger.unwrap_or_default(), &choices))
+            }
             (parts::period_switch(&viewer, period))
         }
         section #health .card.tall data-live aria-label="Figures" {
@@ -59,44 +63,36 @@ pub async fn page(
         }
         @if let Some(withheld) = withheld {
             div #withheld data-live { (parts::plain_card("What Bowsprit would have done",
-                parts::list(&withheld, "Nothing yet.", |write| rows::withheld(name, write, Known::Repository)))) }
+                parts::list(&withheld, "Nothing yet.", |write| rows::withheld(name, write, ListScope::OneRepository)))) }
         }
     }))
 }
 
-/// What is running, and the latest that are not.
-pub async fn latest_builds(viewer: &Viewer, repository: Option<&str>) -> Result<Markup> {
+/// Two cards: the builds that are running, and the latest of the others.
+pub async fn latest_builds(viewer: &Viewer, repository: Option<&Repository>) -> Result<Markup> {
+    let name = repository.map(|repository| repository.name.as_str());
     let query = |status: Option<&str>| BuildQuery {
-        repository: repository.map(str::to_owned),
+        repository: name.map(str::to_owned),
         status: status.map(str::to_owned),
         ..BuildQuery::default()
     };
     let running = builds::load(viewer, &query(Some("running")), &Paging::first(LATEST)).await?;
-    let mut latest = builds::load(
-        viewer,
-        &query(None),
-        &Paging::first(LATEST + running.builds.len()),
-    )
-    .await?
-    .builds;
+    let enough = Paging::first(LATEST + running.builds.len());
+    let mut latest = builds::load(viewer, &query(None), &enough).await?.builds;
     latest.retain(|build| running.builds.iter().all(|shown| shown.id != build.id));
     latest.truncate(LATEST);
-    let known = Known::in_list(viewer, repository.is_some());
+    let scope = ListScope::new(viewer, repository);
     let list = |status| {
-        links::with_query(
-            "/builds",
-            &[
-                ("repository", repository.unwrap_or_default()),
-                ("status", status),
-            ],
-        )
+        let filters = [("repository", name.unwrap_or_default()), ("status", status)];
+        links::with_query("/builds", &filters)
     };
+
     Ok(html! {
         div #builds .stack data-live {
             (parts::card("Running now", html! { @if running.next.is_some() { a href=(list("running")) { "All running" } } },
-                parts::list(&running.builds, "Nothing is running.", |build| rows::build(build, known))))
+                parts::list(&running.builds, "Nothing is running.", |build| rows::build(build, scope))))
             (parts::card("Latest builds", html! { a href=(list("")) { "All builds" } },
-                parts::list(&latest, "No build has finished yet.", |build| rows::build(build, known))))
+                parts::list(&latest, "No build has finished yet.", |build| rows::build(build, scope))))
         }
     })
 }
@@ -112,16 +108,17 @@ pub fn branch_state(health: &Health) -> Markup {
 }
 
 pub fn base_strip(health: &Health) -> Markup {
-    let results = health.base.builds.iter().rev().map(|build| {
+    let mut cells = Vec::new();
+    for build in health.base.builds.iter().rev() {
         let Status(tone, word) = Status::of_build(&build.status);
-        let commit = short(build.commit.as_deref().unwrap_or_default());
-        (
-            &build.id,
+        let commit = short_commit(build.commit.as_deref().unwrap_or_default());
+        cells.push(StripCell {
+            build: &build.id,
             tone,
-            format!("{word}: {commit}, {}", exact(build.created_at)),
-        )
-    });
-    html! { @if !health.base.builds.is_empty() { (rows::strip("The base branch's latest builds", results)) } }
+            tooltip: format!("{word}: {commit}, {}", date_and_time(build.created_at)),
+        });
+    }
+    html! { @if !cells.is_empty() { (rows::strip("The base branch's latest builds", &cells)) } }
 }
 
 fn base_branch(health: &Health) -> Markup {
@@ -130,8 +127,10 @@ fn base_branch(health: &Health) -> Markup {
         @if !base.builds.is_empty() { div.pad { (base_strip(health)) } }
         @if base.builds.is_empty() && base.check.is_none() { p.empty { "It has not been built or checked yet." } }
         @else { ol.rows {
-            @for build in health::newest_of_each_trigger(&base.builds) { (rows::build(build, Known::Subject)) }
-            @if let Some(check) = &base.check { (rows::check(check, Known::Subject)) }
+            @for build in health::newest_of_each_trigger(&base.builds) {
+                (rows::build(build, ListScope::OneChange))
+            }
+            @if let Some(check) = &base.check { (rows::check(check, ListScope::OneChange)) }
         } }
     };
     parts::card("Base branch", branch_state(health), body)
@@ -158,13 +157,11 @@ fn by_day(health: &Health) -> Markup {
 }
 
 fn badge(viewer: &Viewer, name: &str) -> Markup {
-    let (image, page) = (
-        links::repository(name, "/badge.svg"),
-        links::repository(name, ""),
-    );
+    let image = links::repository(name, "/badge.svg");
+    let page = links::repository(name, "");
     let config = &viewer.dashboard().config;
-    let public = |path: &str| config.link(path).unwrap_or_else(|| path.to_owned());
-    let markdown = format!("[![CI]({})]({})", public(&image), public(&page));
+    let absolute_url = |path: &str| config.link(path).unwrap_or_else(|| path.to_owned());
+    let markdown = format!("[![CI]({})]({})", absolute_url(&image), absolute_url(&page));
     let preview = html! { img src=(image) alt="The status badge" height="20"; };
     parts::card(
         "Badge",

@@ -1,4 +1,4 @@
-//! The pages: one file each, which renders what the API answers.
+//! The HTML pages, one file each. A page renders the same data that the API returns as JSON.
 
 mod build;
 mod builds;
@@ -20,10 +20,9 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use maud::{Markup, html};
 
-use super::access::Viewer;
-use super::html::format::prose;
+use super::html::format::with_code_spans;
 use super::html::frame::{Frame, Section, sign_in_link};
-use super::problem::Problem;
+use crate::service::web::request::{Problem, Viewer};
 
 pub fn routes() -> Router {
     Router::new()
@@ -35,7 +34,10 @@ pub fn routes() -> Router {
         .route("/commands", get(commands::page))
         .route("/repos/{owner}/{name}", get(health::page))
         .route("/repos/{owner}/{name}/pulls", get(pull_requests::page))
-        .route("/repos/{owner}/{name}/pulls/{id}", get(pull_request::page))
+        .route(
+            "/repos/{owner}/{name}/pulls/{number}",
+            get(pull_request::page),
+        )
         .route("/repos/{owner}/{name}/flakes", get(flakes::page))
         .route("/repos/{owner}/{name}/permissions", get(permissions::page))
         .route("/operations", get(operations::jobs))
@@ -51,16 +53,18 @@ pub fn problem(viewer: &Viewer, problem: &Problem) -> Markup {
         status if status.is_server_error() => "Not available",
         _ => "That did not work",
     };
-    let may_help = matches!(
+    let signing_in_may_help = matches!(
         problem.status,
         StatusCode::NOT_FOUND | StatusCode::FORBIDDEN
     );
-    Frame::new(viewer, Section::Problem, title).around(html! {
+    Frame::new(viewer, Section::Problem, title).render(html! {
         div.notice {
             h1 { (title) }
-            p { (prose(&problem.error)) }
+            p { (with_code_spans(&problem.error)) }
             p.actions {
-                @if may_help && viewer.can_sign_in() { a.button.primary href=(sign_in_link(viewer)) { "Sign in with GitHub" } }
+                @if signing_in_may_help && viewer.can_sign_in() {
+                    a.button.primary href=(sign_in_link(viewer)) { "Sign in with GitHub" }
+                }
                 a.button href="/" { "Go to the overview" }
             }
         }

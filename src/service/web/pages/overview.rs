@@ -4,14 +4,12 @@ use maud::{Markup, html};
 
 use super::health::{base_strip, branch_state, latest_builds};
 use crate::service::store::history::{Page, checks, commands};
-use crate::service::web::access::Viewer;
 use crate::service::web::api::Period;
 use crate::service::web::api::health::{self, Health};
-use crate::service::web::extract::Params;
 use crate::service::web::html::frame::{Frame, Section, repository_name, sign_in_link};
-use crate::service::web::html::rows::{self, Known};
+use crate::service::web::html::rows::{self, ListScope};
 use crate::service::web::html::{chart, links, parts};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{Params, Result, Viewer};
 
 const LATEST: Page = Page::first(6);
 
@@ -19,22 +17,23 @@ pub async fn page(viewer: Viewer, Params(period): Params<Period>) -> Result<Mark
     let frame = Frame::new(&viewer, Section::Overview, "Overview").live();
     let all = health::load(&viewer, viewer.repositories(), period, None).await?;
     if all.is_empty() {
-        return Ok(frame.around(nothing_to_show(&viewer)));
+        return Ok(frame.render(nothing_to_show(&viewer)));
     }
-    let (scope, known) = (viewer.scope(None)?, Known::in_list(&viewer, false));
+    let repositories = viewer.repository_ids(None)?;
+    let scope = ListScope::new(&viewer, None);
     let builds = latest_builds(&viewer, None).await?;
-    let checks = checks::list(viewer.db(), &scope, LATEST).await?;
-    let commands = commands::list(viewer.db(), &scope, LATEST).await?;
-    Ok(frame.around(html! {
+    let checks = checks::list(viewer.db(), &repositories, LATEST).await?;
+    let commands = commands::list(viewer.db(), &repositories, LATEST).await?;
+    Ok(frame.render(html! {
         div.heading { h1 { "Overview" } (parts::period_switch(&viewer, period)) }
         div #health .stack data-live { @for health in &all { (repository(health)) } }
         div.columns {
             (builds)
             div #activity .stack.compact data-live {
                 (parts::card("RBAC checks", html! { a href="/checks" { "All checks" } },
-                    parts::list(&checks, "No pull request has been checked yet.", |check| rows::check(check, known))))
+                    parts::list(&checks, "No pull request has been checked yet.", |check| rows::check(check, scope))))
                 (parts::card("Commands", html! { a href="/commands" { "All commands" } },
-                    parts::list(&commands, "Nobody has typed a command yet.", |command| rows::command(command, known))))
+                    parts::list(&commands, "Nobody has typed a command yet.", |command| rows::command(command, scope))))
             }
         }
     }))

@@ -6,15 +6,15 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use crate::checker::grants::{Grant, Holder};
+use crate::checker::source::Location;
+use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::history::checks::{Check, Verdict};
-use crate::service::web::access::Viewer;
-use crate::service::web::api::permissions::{self, Granted};
-use crate::service::web::extract::{Named, Params};
-use crate::service::web::html::format::{ago, count, short};
+use crate::service::web::api::permissions::{self, GrantWithOrigin};
+use crate::service::web::html::format::{ago, count, short_commit};
 use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::status::Status;
 use crate::service::web::html::{links, parts, report, rows};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{Params, PathRepository, Result, Viewer};
 
 #[derive(Deserialize)]
 pub struct Search {
@@ -23,24 +23,26 @@ pub struct Search {
 
 pub async fn page(
     viewer: Viewer,
-    Named(repository): Named,
+    PathRepository(repository): PathRepository,
     Params(search): Params<Search>,
 ) -> Result<Markup> {
     let found = permissions::load(&viewer, repository.id).await?;
-    let frame = Frame::new(&viewer, Section::Permissions, "Permissions").within(&repository);
+    let frame = Frame::new(&viewer, Section::Permissions, "Permissions").in_repository(&repository);
     let Some(detail) = &found.check else {
-        return Ok(frame.around(html! {
+        return Ok(frame.render(html! {
             div.heading { h1 { "Permissions" } }
-            div.card { p.empty { "The base branch has not been checked yet. The next push to it fills this page." } }
+            div.card {
+                p.empty { "The base branch has not been checked yet. The next push to it fills this page." }
+            }
         }));
     };
     let check = &detail.check;
     let words = search.q.as_deref().unwrap_or_default().to_lowercase();
-    let mut accounts: BTreeMap<&Holder, Vec<&Granted>> = BTreeMap::new();
-    let is_wanted = |granted: &&Granted| {
+    let mut accounts: BTreeMap<&Holder, Vec<&GrantWithOrigin>> = BTreeMap::new();
+    let is_wanted = |granted: &&GrantWithOrigin| {
         words
             .split_whitespace()
-            .all(|word| mentions(&granted.grant, word))
+            .all(|word| matches_word(&granted.grant, word))
     };
     for granted in found.grants.iter().filter(is_wanted) {
         accounts
@@ -48,7 +50,7 @@ pub async fn page(
             .or_default()
             .push(granted);
     }
-    Ok(frame.around(html! {
+    Ok(frame.render(html! {
         div.heading {
             h1 { "Permissions" }
             form.actions role="search" aria-label="Permissions" {
@@ -58,21 +60,27 @@ pub async fn page(
             p.meta {
                 (Status::of_check(check.verdict).pill())
                 span { a href=(links::check(check.id)) { "RBAC check: " (rows::check_summary(check)) } }
-                @if !detail.report.unchecked.is_empty() { span { (count(detail.report.unchecked.len(), "thing")) " not checked" } }
-                span { (check.base_branch) " at " code { (short(&check.commit)) } }
+                @if !detail.report.unchecked.is_empty() {
+                    span { (count(detail.report.unchecked.len(), "item")) " not checked" }
+                }
+                span { (check.base_branch) " at " code { (short_commit(&check.commit)) } }
                 (ago(check.created_at))
             }
         }
         @if check.verdict != Verdict::Passed { (parts::plain_card("Findings", report::findings(&viewer, detail))) }
         @else if accounts.is_empty() {
-            div.card { p.empty { @if search.q.is_some() { "No permission matches." } @else { "The chart grants nothing." } } }
+            div.card {
+                p.empty {
+                    @if search.q.is_some() { "No permission matches." } @else { "The chart grants nothing." }
+                }
+            }
         }
-        @for (holder, grants) in accounts { (of_account(&viewer, check, holder, &grants)) }
+        @for (holder, grants) in accounts { (account_table(&viewer, check, holder, &grants)) }
     }))
 }
 
-/// A wildcard matches any word, since it grants whatever is asked about.
-fn mentions(grant: &Grant, word: &str) -> bool {
+/// Reports whether a search word matches a grant. A wildcard in the grant matches every word.
+fn matches_word(grant: &Grant, word: &str) -> bool {
     let access = &grant.access;
     let holder = access.holder.to_string();
     [
@@ -86,29 +94,53 @@ fn mentions(grant: &Grant, word: &str) -> bool {
     .any(|field| field == "*" || field.to_lowercase().contains(word))
 }
 
-/// The verbs of a resource share a row where they have the same reasons.
-fn of_account(viewer: &Viewer, check: &Check, holder: &Holder, grants: &[&Granted]) -> Markup {
+/// What the verbs in one row have in common. Rows sort by these fields, in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RowKey<'a> {
+    has_no_evidence: bool,
+    evidence: &'a [Location],
+    added_by: Option<PullRequestNumber>,
+}
+
+/// One account's table. Verbs on the same resource share a row if they are needed by the same lines
+/// and were added by the same pull request.
+fn account_table(
+    viewer: &Viewer,
+    check: &Check,
+    holder: &Holder,
+    grants: &[&GrantWithOrigin],
+) -> Markup {
     let mut resources: BTreeMap<_, BTreeMap<_, Vec<&str>>> = BTreeMap::new();
-    for Granted { grant, added_by } in grants {
+    for GrantWithOrigin { grant, added_by } in grants {
         let resource = resources.entry(grant.access.target()).or_default();
         resource
-            .entry((grant.evidence.is_empty(), &grant.evidence, *added_by))
+            .entry(RowKey {
+                has_no_evidence: grant.evidence.is_empty(),
+                evidence: &grant.evidence,
+                added_by: *added_by,
+            })
             .or_default()
             .push(grant.access.action.verb());
     }
     let rows = html! {
-        @for (target, reasons) in resources {
-            @for (index, ((_, evidence, added_by), verbs)) in reasons.iter().enumerate() {
+        @for (target, verbs_by_row) in resources {
+            @for (index, (RowKey { evidence, added_by, .. }, verbs)) in verbs_by_row.iter().enumerate() {
                 tr.continued[index > 0] {
                     @if index == 0 {
-                        th scope="row" rowspan=(reasons.len()) {
+                        th scope="row" rowspan=(verbs_by_row.len()) {
                             (report::target(target))
                         }
                     }
                     td { (report::verbs(verbs.iter().copied())) }
-                    td { @if evidence.is_empty() { span.muted { "No line found" } } (report::lines(viewer, check, evidence)) }
+                    td {
+                        @if evidence.is_empty() {
+                            span.muted { "No line found" }
+                        } (report::lines(viewer, check, evidence))
+                    }
                     @if let Some(number) = added_by {
-                        td data-label="Added in" { a href=(links::pull_request(&check.repository, *number)) { "#" (number) } }
+                        td data-label="Added in" {
+                            a href=(links::pull_request(&check.repository, *number)) { "#" (number) }
+                        }
                     } @else { td {} }
                 }
             }

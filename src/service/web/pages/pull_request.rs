@@ -6,27 +6,26 @@ use super::pull_requests::{builds_status, state_name};
 use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::history::checks::Verdict;
 use crate::service::store::reviews::Review;
-use crate::service::web::access::Viewer;
 use crate::service::web::api::checks::CheckDetail;
 use crate::service::web::api::pull_requests::{self, Event, PullRequestDetail};
-use crate::service::web::extract::{Id, Named};
-use crate::service::web::html::format::{ago, short};
+use crate::service::web::html::format::{ago, short_commit};
 use crate::service::web::html::frame::{Frame, Section};
-use crate::service::web::html::rows::{self, Known};
+use crate::service::web::html::rows::{self, ListScope};
 use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts, report};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{PathId, PathRepository, Result, Viewer};
 
 pub async fn page(
     viewer: Viewer,
-    Named(repository): Named,
-    Id(number): Id<PullRequestNumber>,
+    PathRepository(repository): PathRepository,
+    PathId(number): PathId<PullRequestNumber>,
 ) -> Result<Markup> {
     let detail = pull_requests::load(&viewer, repository.id, number).await?;
-    let (name, pull) = (repository.name.as_str(), detail.pull_request.as_ref());
+    let name = repository.name.as_str();
+    let pull = detail.pull_request.as_ref();
     let title = format!("Pull request #{number}");
     let check = detail.check.as_ref();
-    Ok(Frame::new(&viewer, Section::PullRequests, &title).within(&repository).live().around(html! {
+    Ok(Frame::new(&viewer, Section::PullRequests, &title).in_repository(&repository).live().render(html! {
         div #pull .stack data-live {
             div.heading.titled {
                 h1 { (pull.map_or("Pull request", |pull| &pull.title)) " " span.muted { "#" (number) } }
@@ -41,21 +40,23 @@ pub async fn page(
             }
             div.columns {
                 div.stack {
-                    @if let Some(check) = check.filter(|check| has_news(check)) {
-                        (parts::card("Findings", of_commit(check), report::findings(&viewer, check)))
+                    @if let Some(check) = check.filter(|check| has_findings_to_show(check)) {
+                        (parts::card("Findings", link_to_check(check), report::findings(&viewer, check)))
                     }
                     (parts::plain_card("Timeline", timeline(&viewer, name, &detail)))
                 }
                 div.stack {
-                    (standing(&detail))
-                    @if let Some(check) = check { (parts::card("Permission changes", of_commit(check), report::changes(check))) }
+                    (head_status(&detail))
+                    @if let Some(check) = check {
+                        (parts::card("Permission changes", link_to_check(check), report::changes(check)))
+                    }
                 }
             }
         }
     }))
 }
 
-fn has_news(detail: &CheckDetail) -> bool {
+fn has_findings_to_show(detail: &CheckDetail) -> bool {
     let report = &detail.report;
     detail.check.verdict == Verdict::Unchecked
         || !report.findings.is_empty()
@@ -63,12 +64,12 @@ fn has_news(detail: &CheckDetail) -> bool {
         || report.waived.iter().any(|waived| waived.new_waiver)
 }
 
-fn of_commit(detail: &CheckDetail) -> Markup {
-    html! { a href=(links::check(detail.check.id)) { "at " code { (short(&detail.check.commit)) } } }
+fn link_to_check(detail: &CheckDetail) -> Markup {
+    html! { a href=(links::check(detail.check.id)) { "at " code { (short_commit(&detail.check.commit)) } } }
 }
 
-/// Where the head stands. A result for an earlier commit does not count.
-fn standing(detail: &PullRequestDetail) -> Markup {
+/// The builds, check and review of the head commit. Results for earlier commits are not shown here.
+fn head_status(detail: &PullRequestDetail) -> Markup {
     let Some(pull) = &detail.pull_request else {
         return html! {};
     };
@@ -80,13 +81,16 @@ fn standing(detail: &PullRequestDetail) -> Markup {
     let body = html! {
         dl.facts {
             dt { "Builds" } dd { (builds_status(pull)) }
-            dt { "RBAC" } dd { (check.map_or(Status(Tone::Wait, "Not checked yet"), |check| Status::of_check(check.verdict))) }
-            @if let Some(own) = detail.review.as_ref().filter(|review| review.commit == pull.head_commit) { (review(own)) }
+            dt { "RBAC" }
+            dd { (check.map_or(Status(Tone::Wait, "Not checked yet"), |check| Status::of_check(check.verdict))) }
+            @if let Some(current) = detail.review.as_ref().filter(|review| review.commit == pull.head_commit) {
+                (review(current))
+            }
         }
     };
     parts::card(
         "Latest commit",
-        html! { code.muted { (short(&pull.head_commit)) } },
+        html! { code.muted { (short_commit(&pull.head_commit)) } },
         body,
     )
 }
@@ -103,7 +107,9 @@ fn review(review: &Review) -> Markup {
         }
         @if !review.lgtm.is_empty() { dt { "LGTM from" } dd { (review.lgtm.join(", ")) } }
         @if !review.approvers.is_empty() { dt { "Approved by" } dd { (review.approvers.join(", ")) } }
-        @if !review.labels.is_empty() { dt { "Labels" } dd.actions { @for label in &review.labels { span.tag { (label) } } } }
+        @if !review.labels.is_empty() {
+            dt { "Labels" } dd.actions { @for label in &review.labels { span.tag { (label) } } }
+        }
     }
 }
 
@@ -111,14 +117,19 @@ fn timeline(viewer: &Viewer, repository: &str, detail: &PullRequestDetail) -> Ma
     let row = |event: &Event| match event {
         Event::Push(push) => html! {
             li.push {
-                span { "Pushed " a href=(links::commit(viewer, repository, &push.commit)) { code { (short(&push.commit)) } } }
+                span {
+                    "Pushed "
+                    a href=(links::commit(viewer, repository, &push.commit)) {
+                        code { (short_commit(&push.commit)) }
+                    }
+                }
                 (ago(push.created_at))
             }
         },
-        Event::Command(command) => rows::command(command, Known::Subject),
-        Event::Build(build) => rows::build(build, Known::Subject),
-        Event::Check(check) => rows::check(check, Known::Subject),
-        Event::Withheld(write) => rows::withheld(repository, write, Known::Subject),
+        Event::Command(command) => rows::command(command, ListScope::OneChange),
+        Event::Build(build) => rows::build(build, ListScope::OneChange),
+        Event::Check(check) => rows::check(check, ListScope::OneChange),
+        Event::Withheld(write) => rows::withheld(repository, write, ListScope::OneChange),
     };
     let all_builds = [
         ("repository", repository),
@@ -126,7 +137,10 @@ fn timeline(viewer: &Viewer, repository: &str, detail: &PullRequestDetail) -> Ma
     ];
     html! {
         @if detail.truncated {
-            p.empty { "Earlier events are left out. " a href=(links::with_query("/builds", &all_builds)) { "See all its builds" } "." }
+            p.empty {
+                "Earlier events are left out. "
+                a href=(links::with_query("/builds", &all_builds)) { "See all its builds" } "."
+            }
         }
         (parts::list(&detail.timeline, "Nothing has happened yet.", row))
     }

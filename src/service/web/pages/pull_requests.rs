@@ -3,33 +3,33 @@
 use maud::{Markup, html};
 
 use crate::service::store::history::pull_requests::{PullRequest, PullRequestState, StateFilter};
-use crate::service::web::access::Viewer;
 use crate::service::web::api::paging::Paging;
-use crate::service::web::api::pull_requests::{self, InState, Listed};
-use crate::service::web::extract::{Named, Params};
+use crate::service::web::api::pull_requests::{self, ListedPullRequest, StateQuery};
 use crate::service::web::html::format::ago;
 use crate::service::web::html::frame::{Frame, Section};
+use crate::service::web::html::parts::Choice;
 use crate::service::web::html::status::{Status, Tone};
 use crate::service::web::html::{links, parts};
-use crate::service::web::problem::Result;
+use crate::service::web::request::{Params, PathRepository, Result, Viewer};
 
 pub async fn page(
     viewer: Viewer,
-    Named(repository): Named,
-    Params(wanted): Params<InState>,
+    PathRepository(repository): PathRepository,
+    Params(query): Params<StateQuery>,
     Params(paging): Params<Paging>,
 ) -> Result<Markup> {
-    let found = pull_requests::load_list(&viewer, repository.id, wanted.state, &paging).await?;
-    let state = if wanted.state == StateFilter::Open {
+    let found = pull_requests::load_list(&viewer, repository.id, query.state, &paging).await?;
+    let state = if query.state == StateFilter::Open {
         "open"
     } else {
         "closed"
     };
     let when_empty = format!("Bowsprit has seen no {state} pull request.");
-    Ok(Frame::new(&viewer, Section::PullRequests, "Pull requests").within(&repository).live().around(html! {
+    let states = [Choice::new("open", "Open"), Choice::new("closed", "Closed")];
+    Ok(Frame::new(&viewer, Section::PullRequests, "Pull requests").in_repository(&repository).live().render(html! {
         div.heading {
             h1 { "Pull requests" }
-            (parts::switch(&viewer, "State", "state", state, &[("open", "Open"), ("closed", "Closed")]))
+            (parts::switch(&viewer, "State", "state", state, &states))
         }
         div #pulls .stack data-live {
             div.card { (parts::list(&found.pull_requests, &when_empty, |listed| row(&repository.name, listed))) }
@@ -38,7 +38,7 @@ pub async fn page(
     }))
 }
 
-fn row(repository: &str, listed: &Listed) -> Markup {
+fn row(repository: &str, listed: &ListedPullRequest) -> Markup {
     let pull = &listed.pull_request;
     html! {
         li.row {
@@ -68,14 +68,15 @@ pub fn state_name(state: PullRequestState) -> &'static str {
     }
 }
 
-/// The most pressing status among the head's builds.
+/// The most urgent status among the builds of the head commit.
 pub fn builds_status(pull: &PullRequest) -> Status<'_> {
-    const URGENCY: [Tone; 5] = [Tone::Fail, Tone::Run, Tone::Wait, Tone::Skip, Tone::Pass];
+    const MOST_URGENT_FIRST: [Tone; 5] =
+        [Tone::Fail, Tone::Run, Tone::Wait, Tone::Skip, Tone::Pass];
     let statuses = pull
         .build_statuses
         .iter()
         .map(|status| Status::of_build(status));
     statuses
-        .min_by_key(|status| URGENCY.iter().position(|tone| *tone == status.0))
+        .min_by_key(|status| MOST_URGENT_FIRST.iter().position(|tone| *tone == status.0))
         .unwrap_or(Status(Tone::Skip, "No build"))
 }

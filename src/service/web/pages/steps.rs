@@ -5,8 +5,8 @@ use maud::{Markup, html};
 
 use crate::service::model::State;
 use crate::service::web::api::build::{BuildDetail, Step};
-use crate::service::web::html::chart::share;
-use crate::service::web::html::format::between;
+use crate::service::web::html::chart::svg_percent;
+use crate::service::web::html::format::duration_between;
 use crate::service::web::html::parts;
 use crate::service::web::html::status::{Status, Tone};
 
@@ -19,7 +19,7 @@ pub fn card(detail: &BuildDetail) -> Markup {
     let timeline = Timeline::of(&detail.steps);
     let aside = html! {
         @if is_under_way(&build.status) { span.muted { (provider) " reports on steps when the build ends" } }
-        @else if let Some(timeline) = timeline { span.muted { (between(timeline.start, timeline.end)) } }
+        @else if let Some(timeline) = timeline { span.muted { (duration_between(timeline.start, timeline.end)) } }
     };
     let body = html! {
         @if detail.steps.is_empty() { p.empty { (provider) " listed no steps." } }
@@ -30,7 +30,11 @@ pub fn card(detail: &BuildDetail) -> Markup {
                     (status)
                     span.name { (step.name) }
                     svg.track aria-hidden="true" { @if let Some(timeline) = timeline { (timeline.bar(step)) } }
-                    span.took { @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) { (between(start, end)) } }
+                    span.took {
+                        @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) {
+                            (duration_between(start, end))
+                        }
+                    }
                 }
             }
         } }
@@ -59,7 +63,7 @@ impl Timeline {
         };
         let left = self.percent_at(start).min(100.0 - MIN_WIDTH_PERCENT);
         let width = (self.percent_at(end) - left).max(MIN_WIDTH_PERCENT);
-        html! { rect x=(share(left)) width=(share(width)) height="100%" rx="3" {} }
+        html! { rect x=(svg_percent(left)) width=(svg_percent(width)) height="100%" rx="3" {} }
     }
 
     fn percent_at(self, time: DateTime<Utc>) -> f64 {

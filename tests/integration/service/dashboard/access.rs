@@ -1,4 +1,4 @@
-//! Who sees what, and who may act.
+//! Access control: who may see each repository, and who may retry a job.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -41,7 +41,7 @@ fn two_repositories(config: &str) -> Scene {
 }
 
 #[test]
-fn no_route_tells_a_stranger_anything_of_a_private_repository() {
+fn no_route_reveals_a_private_repository_to_outsiders() {
     let scene = two_repositories(TOKENS);
     scene.repo.set_private(true);
     scene.repo.push(Change::none());
@@ -54,12 +54,13 @@ fn no_route_tells_a_stranger_anything_of_a_private_repository() {
         .succeed(&["registry.example/secret:tag"]);
     scene.settle();
 
-    let (owner, build) = (Visitor::signed_in(&scene, "owner"), pull.last_build().id());
+    let owner = Visitor::signed_in(&scene, "owner");
+    let build = pull.last_build().id();
     let mut paths = owner.crawl();
     paths.extend(
         api_routes(&scene, REPOSITORY, &build, 1, 1)
             .into_iter()
-            .map(|(_, path)| path),
+            .map(|route| route.path),
     );
     for list in ["/builds", "/api/v1/builds"] {
         let queries = [
@@ -71,9 +72,9 @@ fn no_route_tells_a_stranger_anything_of_a_private_repository() {
         paths.extend(queries.map(|query| format!("{list}?{query}")));
     }
     assert!(paths.len() > 45, "{paths:#?}");
-    paths
-        .iter()
-        .for_each(|path| assert_eq!(owner.get(path).status, 200, "{path}"));
+    for path in &paths {
+        assert_eq!(owner.get(path).status, 200, "{path}");
+    }
     assert!(
         Visitor::signed_in(&scene, "reader")
             .get("/")
@@ -87,32 +88,37 @@ fn no_route_tells_a_stranger_anything_of_a_private_repository() {
         Visitor::signed_in(&scene, "stranger"),
     ];
     let token = Visitor::with_token(&scene, "a-token-of-another-repository");
-    let answers = || -> Vec<_> {
-        let own = |path: &&String| !path.contains("deliveries");
-        let asked = outsiders
-            .iter()
-            .flat_map(|visitor| paths.iter().map(move |path| (visitor, path)));
-        let asked = asked.chain(paths.iter().filter(own).map(|path| (&token, path)));
-        asked
-            .map(|(visitor, path)| (path, visitor.get(path)))
-            .map(|(path, reply)| (path, reply.status, reply.body))
-            .collect()
+    let responses = || {
+        let mut responses = Vec::new();
+        for path in &paths {
+            let mut visitors = Vec::from_iter(&outsiders);
+            // The token may list its own repository's deliveries, which are checked below.
+            if !path.contains("deliveries") {
+                visitors.push(&token);
+            }
+            for visitor in visitors {
+                let reply = visitor.get(path);
+                responses.push((path, reply.status, reply.body));
+            }
+        }
+        responses
     };
-    assert!(!token.get("/api/v1/deliveries").body.contains(REPOSITORY));
-    let while_private = answers();
 
-    // The answers must be the very ones of a service that has never heard of the repository.
+    assert!(!token.get("/api/v1/deliveries").body.contains(REPOSITORY));
+    let while_private = responses();
+
+    // Deleting the repository must not change any response that an outsider gets.
     scene.service.database().execute(
         "truncate builds, checks, commands, comments, pull_requests, pushes, build_days, failure_days, pass_days cascade;
          set session_replication_role = replica; delete from repositories where id = 1",
     );
-    for (before, after) in while_private.iter().zip(answers()) {
+    for (before, after) in while_private.iter().zip(responses()) {
         assert_eq!(*before, after);
     }
 }
 
 #[test]
-fn a_repository_is_hidden_until_known_to_be_public_and_once_it_is_no_longer_served() {
+fn a_repository_is_hidden_until_known_to_be_public_and_after_it_leaves_the_config() {
     let mut scene = Scene::start();
     let page = format!("/repos/{REPOSITORY}");
     scene
@@ -138,7 +144,7 @@ fn a_repository_is_hidden_until_known_to_be_public_and_once_it_is_no_longer_serv
 }
 
 #[test]
-fn the_config_can_close_a_public_repository() {
+fn the_config_can_restrict_a_public_repository_to_writers() {
     let scene = two_repositories("[dashboard]\naccess = 'writers'");
     let visitors = [
         Visitor::stranger(&scene),
@@ -152,13 +158,11 @@ fn the_config_can_close_a_public_repository() {
 }
 
 #[test]
-fn a_retry_takes_an_admin_with_write_access_and_our_own_form() {
+fn retrying_a_job_requires_an_admin_with_write_access_and_a_csrf_token() {
     let scene = two_repositories(&format!("[dashboard]\nadmins = ['Reader']\n{TOKENS}"));
     let job = add_failed_job(&scene, "git could not fetch");
-    let (retry, api_retry) = (
-        format!("/operations/jobs/{job}/retry"),
-        format!("/api/v1/jobs/{job}/retry"),
-    );
+    let retry = format!("/operations/jobs/{job}/retry");
+    let api_retry = format!("/api/v1/jobs/{job}/retry");
     let [owner, reader, reviewer] =
         ["owner", "reader", "reviewer"].map(|login| Visitor::signed_in(&scene, login));
     let token = |token| Visitor::with_token(&scene, token);
@@ -203,13 +207,11 @@ fn a_retry_takes_an_admin_with_write_access_and_our_own_form() {
 }
 
 #[test]
-fn a_sign_in_needs_the_browser_that_began_it_and_ends_with_signing_out() {
+fn only_the_browser_that_started_a_sign_in_can_finish_it_and_signing_out_ends_it() {
     let scene = Scene::start();
     scene.sim.browse_as("reviewer");
-    let (start, other) = (
-        scene.service.get("/auth/sign-in?next=//elsewhere.example"),
-        scene.service.get("/auth/sign-in"),
-    );
+    let start = scene.service.get("/auth/sign-in?next=//elsewhere.example");
+    let other = scene.service.get("/auth/sign-in");
     let back = Request::get(header(&start, "location")).send();
     let callback = || Request::get(header(&back, "location"));
     assert_eq!(callback().send().status, 400);
@@ -223,7 +225,7 @@ fn a_sign_in_needs_the_browser_that_began_it_and_ends_with_signing_out() {
     assert_eq!(
         callback().header("cookie", &cookie(&start)).send().status,
         502,
-        "a code works once"
+        "a code must work only once"
     );
 
     let person = Visitor {
@@ -266,7 +268,7 @@ fn a_live_stream_ends_when_its_repository_turns_private_and_when_the_service_sto
     assert_eq!(
         rest.last().map(String::as_str),
         Some("0"),
-        "the body has its proper end"
+        "the stream must end with the last chunk of a chunked body"
     );
     assert!(
         !rest.iter().any(|line| line.starts_with("data")),

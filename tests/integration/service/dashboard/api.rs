@@ -1,15 +1,15 @@
-//! What the API answers, held against its document and against the tables.
+//! The API's responses, compared with its OpenAPI document and with the database.
 
 use serde_json::{Value, json};
 
 use super::super::harness::{RBAC, REPOSITORY, Scene, Setup};
 use super::super::history::{BUSY, PRIVATE};
-use super::{Visitor, add_failed_job, api_routes, header, with_history};
+use super::{ApiRoute, Visitor, add_failed_job, api_routes, header, with_history};
 use crate::sim::{Change, CommentControl, Trigger};
 
 const ADMIN: &str = "[[dashboard.api_token]]\ntoken = 'a-token-that-administers'\nadmin = true\n";
 
-/// The `id` of each row of a list, read through its cursors.
+/// Reads every page of a list, and returns the `id` of each row.
 fn all_ids(visitor: &Visitor, path: &str, field: &str) -> Vec<Value> {
     let (mut ids, mut cursor) = (Vec::new(), String::new());
     loop {
@@ -29,7 +29,7 @@ fn all_ids(visitor: &Visitor, path: &str, field: &str) -> Vec<Value> {
 }
 
 #[test]
-fn every_route_answers_as_its_document_says() {
+fn every_response_matches_its_openapi_schema() {
     let scene = with_history(ADMIN);
     add_failed_job(&scene, "an error");
     let admin = Visitor::with_token(&scene, "a-token-that-administers");
@@ -47,7 +47,7 @@ fn every_route_answers_as_its_document_says() {
         )
         .unwrap();
     let document = scene.service.get("/api/v1/openapi.json").json();
-    for (template, path) in routes {
+    for ApiRoute { template, path } in routes {
         let reference = &document["paths"][&template]["get"]["responses"]["200"]["content"]["application/json"]
             ["schema"];
         let schema = compiler
@@ -139,7 +139,7 @@ fn filters_searches_and_cursors_find_exactly_what_the_table_holds() {
 }
 
 #[test]
-fn a_bad_request_is_told_which_field_is_wrong() {
+fn a_bad_request_gets_an_error_that_names_the_parameter() {
     let scene = Scene::start();
     let cases = [
         ("builds?limit=0", "limit"),
@@ -188,11 +188,10 @@ fn health_flakes_and_the_badge_follow_the_builds() {
     let (_, messages) = scene
         .sim
         .intercept(|| pull.wait_for_build(2).succeed(&[]).id());
-    messages
-        .iter()
-        .rev()
-        .chain(&messages)
-        .for_each(|message| _ = scene.sim.deliver(message));
+    // Each message arrives twice, the first time out of order.
+    for message in messages.iter().rev().chain(&messages) {
+        _ = scene.sim.deliver(message);
+    }
     pull.start_build().abandon("CANCELLED");
     scene.settle();
 
@@ -298,7 +297,7 @@ fn a_permission_names_its_line_and_the_merged_pull_request_that_added_it() {
 }
 
 #[test]
-fn a_builds_page_gives_its_comments_commands_and_says_when_its_images_expire() {
+fn a_build_shows_the_install_commands_from_its_comment_and_when_its_images_expire() {
     let config = "[dashboard]\nartifact_days = 30".into();
     let repository =
         "[repository.comment]\ntemplate = \"Done.\\n```\\nhelm install {{ images[0].tag }}\\n```\""

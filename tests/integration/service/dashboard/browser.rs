@@ -18,7 +18,7 @@ use super::captures;
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                      --disable-component-update --disable-sync --force-prefers-reduced-motion \
                      --window-size=1280,900";
-const PATIENCE: Duration = Duration::from_secs(60);
+const ELEMENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -33,7 +33,7 @@ pub struct Browser {
     _profile: TempDir,
 }
 
-/// chromedriver, in a process group that its browser shares.
+/// chromedriver. Its browser is in the same process group, so one signal ends both.
 struct Driver(Child);
 
 impl Drop for Driver {
@@ -56,7 +56,7 @@ impl Browser {
         let mut driver = Driver(
             command
                 .spawn()
-                .expect("chromedriver is on the PATH; `make test` sees to that"),
+                .expect("chromedriver must be on the PATH; `make test` installs it"),
         );
         let mut lines = BufReader::new(driver.0.stdout.as_mut().unwrap()).lines();
         let port = lines
@@ -68,10 +68,12 @@ impl Browser {
             "--user-data-dir={}",
             profile.path().join("data").display()
         ));
-        args.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
-        args.extend(
-            (kind == Kind::DarkPhone).then(|| "--blink-settings=preferredColorScheme=0".to_owned()),
-        );
+        if geteuid().is_root() {
+            args.push("--no-sandbox".to_owned());
+        }
+        if kind == Kind::DarkPhone {
+            args.push("--blink-settings=preferredColorScheme=0".to_owned());
+        }
         let mut options = json!({"args": args});
         match kind {
             Kind::Desktop => {}
@@ -116,7 +118,7 @@ impl Browser {
             self.client
                 .wait()
                 .every(Duration::from_millis(50))
-                .at_most(PATIENCE)
+                .at_most(ELEMENT_TIMEOUT)
                 .for_element(locator),
         );
         found.unwrap_or_else(|error| {

@@ -1,4 +1,4 @@
-//! What people do with the pages.
+//! The pages, used in a real browser.
 
 use fantoccini::key::Key;
 use serde_json::json;
@@ -25,14 +25,14 @@ fn a_comments_link_leads_to_the_failed_step_and_to_commands_that_can_be_copied()
             &pull.wait_for_comment(text).body,
         )
     };
-    let own = |text| {
+    let dashboard_link = |text| {
         link(text)
             .into_iter()
             .find(|link| link.starts_with(&scene.service.url))
             .unwrap()
     };
     let browser = Browser::start(Kind::Desktop);
-    browser.open(&own("Build Failed"));
+    browser.open(&dashboard_link("Build Failed"));
     assert_eq!(
         browser.texts("#cause .lead"),
         ["Step e2e failed after 10m, with exit code 1."]
@@ -47,7 +47,7 @@ fn a_comments_link_leads_to_the_failed_step_and_to_commands_that_can_be_copied()
 
     pull.start_build()
         .succeed(&["registry.example/operator:1.2.3"]);
-    browser.open(&own("Build Succeeded"));
+    browser.open(&dashboard_link("Build Succeeded"));
     browser.click("button.copy");
     browser.find("//button[.='Copied']");
     browser.press("#search", &(Key::Control + "v"));
@@ -164,20 +164,22 @@ fn hostile_text_in_every_field_stays_text() {
     let pull = scene
         .repo
         .open_described_pull("author", HOSTILE, "change", HOSTILE, Change::none());
-    let spoil = |json: &mut serde_json::Value| {
+    let add_hostile_text = |json: &mut serde_json::Value| {
         json["substitutions"]["_HEAD_BRANCH"] = HOSTILE.into();
         json["statusDetail"] = HOSTILE.into();
         json["logUrl"] = "javascript:alert(3)".into();
     };
     let failed = pull.last_build();
-    failed.edit(spoil).fail(HOSTILE, "");
+    failed.edit(add_hostile_text).fail(HOSTILE, "");
     scene.settle();
     pull.comment("stranger", &format!("/retest {HOSTILE}"));
-    pull.start_build().edit(spoil).succeed(&[HOSTILE]);
+    pull.start_build()
+        .edit(add_hostile_text)
+        .succeed(&[HOSTILE]);
     scene.settle();
     add_failed_job(&scene, HOSTILE);
 
-    // What a log or a chart can say is planted where their readers would put it.
+    // Text from logs and charts is written straight into the stored explanations and reports.
     let h = HOSTILE;
     let place = json!({"path": h, "line": 1});
     let explanation = json!({
@@ -219,7 +221,9 @@ fn hostile_text_in_every_field_stays_text() {
             planted.is_empty() && text.contains("Sign out") && text.contains("Shadow mode"),
             "{page}: {text}"
         );
-        showing += usize::from(text.contains(HOSTILE));
+        if text.contains(HOSTILE) {
+            showing += 1;
+        }
     }
     assert!(showing >= 12, "only {showing} of {pages:#?} show the text");
     browser.open(&format!("{}/repos/{REPOSITORY}/pulls/1", scene.service.url));

@@ -24,7 +24,7 @@ fn with_history(config: &str) -> Scene {
     scene
 }
 
-/// Someone who makes requests, with the header that says who they are.
+/// An HTTP client that sends the same credentials with every request.
 struct Visitor {
     site: String,
     header: (&'static str, String),
@@ -71,7 +71,7 @@ impl Visitor {
             .send()
     }
 
-    /// The field that this person's forms carry.
+    /// A form body with this person's CSRF token.
     fn csrf(&self) -> String {
         format!(
             "csrf={}",
@@ -79,10 +79,12 @@ impl Visitor {
         )
     }
 
-    /// Follows the links from the front page, and gives one address of each shape that it finds.
+    /// Follows the links from the front page. Of URLs that differ only in ids and values, it visits and
+    /// returns the first.
     fn crawl(&self) -> Vec<String> {
         let varying = Regex::new(r"[0-9a-f-]{36}|\d+|=[^&]*|^/repos/[^/]+/[^/?]+").unwrap();
-        let (mut found, mut waiting) = (BTreeMap::new(), VecDeque::from(["/".to_owned()]));
+        let mut found = BTreeMap::new();
+        let mut waiting = VecDeque::from(["/".to_owned()]);
         while let Some(path) = waiting.pop_front() {
             let shape = varying.replace_all(&path, "*").into_owned();
             if found.contains_key(&shape)
@@ -127,33 +129,40 @@ fn captures(pattern: &str, text: &str) -> Vec<String> {
         .collect()
 }
 
-/// Each GET route of the OpenAPI document, with its template and its address for these ids.
+struct ApiRoute {
+    /// As in the OpenAPI document, such as `/api/v1/builds/{id}`.
+    template: String,
+    path: String,
+}
+
+/// Lists the GET routes of the OpenAPI document, with these ids filled in.
 fn api_routes(
     scene: &Scene,
     repository: &str,
     build: &str,
     check: i64,
     pull_request: i64,
-) -> Vec<(String, String)> {
+) -> Vec<ApiRoute> {
     let document = scene.service.get("/api/v1/openapi.json").json();
-    let paths = document["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(_, item)| item["get"].is_object());
-    let filled = |template: &str| {
-        (template
+    let mut routes = Vec::new();
+    for (template, item) in document["paths"].as_object().unwrap() {
+        if !item["get"].is_object() {
+            continue;
+        }
+        let path = template
             .replace("{owner}/{name}", repository)
-            .replace("{number}", &pull_request.to_string()))
-        .replace("builds/{id}", &format!("builds/{build}"))
-        .replace("{id}", &check.to_string())
-    };
-    paths
-        .map(|(template, _)| (template.clone(), filled(template)))
-        .collect()
+            .replace("{number}", &pull_request.to_string())
+            .replace("builds/{id}", &format!("builds/{build}"))
+            .replace("{id}", &check.to_string());
+        routes.push(ApiRoute {
+            template: template.clone(),
+            path,
+        });
+    }
+    routes
 }
 
-/// Adds a job of the scene's own repository that has used up its attempts, and gives its id.
+/// Adds a job that has used up its attempts to the scene's repository, and returns its id.
 fn add_failed_job(scene: &Scene, error: &str) -> i64 {
     let database = scene.service.database();
     database.execute(&format!(

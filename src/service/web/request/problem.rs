@@ -1,4 +1,4 @@
-//! Why a request got no answer, in words that are safe to show.
+//! An error response, whose message is safe to show to anyone.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -12,7 +12,7 @@ pub type Result<T, E = Problem> = std::result::Result<T, E>;
 pub struct Problem {
     #[serde(skip)]
     pub status: StatusCode,
-    /// The cause, and the cure.
+    /// What went wrong, and what to do about it.
     pub error: String,
 }
 
@@ -32,24 +32,21 @@ impl Problem {
         Self::new(StatusCode::FORBIDDEN, error)
     }
 
-    /// What is hidden and what does not exist must look the same.
+    /// The same response for what does not exist and for what is private, so that it reveals neither.
     pub fn not_found() -> Self {
         Self::new(
             StatusCode::NOT_FOUND,
-            "Nothing is at this address, or it is private and you may not read it.",
+            "This page does not exist, or it is private and you do not have access.",
         )
     }
 }
 
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
-        tracing::error!(
-            error = format!("{error:#}"),
-            "the dashboard could not answer"
-        );
+        tracing::error!(error = format!("{error:#}"), "a dashboard request failed");
         Self::new(
             StatusCode::SERVICE_UNAVAILABLE,
-            "The history cannot be read just now. Try again in a moment.",
+            "The history cannot be read right now. Try again in a moment.",
         )
     }
 }
@@ -57,6 +54,7 @@ impl From<anyhow::Error> for Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let mut response = (self.status, Json(&self)).into_response();
+        // The middleware looks for this, to show an error page in place of the JSON.
         response.extensions_mut().insert(self);
         response
     }

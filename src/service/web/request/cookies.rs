@@ -1,4 +1,4 @@
-//! Our two cookies.
+//! The dashboard's two cookies.
 
 use std::time::Duration;
 
@@ -7,32 +7,33 @@ use cookie::{Cookie, SameSite};
 
 use crate::service::config::Config;
 
-pub struct Kind {
+pub struct CookieSpec {
     name: &'static str,
     pub lifetime: Duration,
 }
 
-pub const SESSION: Kind = Kind {
+pub const SESSION: CookieSpec = CookieSpec {
     name: "bowsprit_session",
     lifetime: Duration::from_secs(12 * 3600),
 };
-/// Ties GitHub's answer to the browser that went to ask for it.
-pub const SIGN_IN: Kind = Kind {
+/// Proves that the browser which returns from GitHub is the one that started the sign-in.
+pub const SIGN_IN: CookieSpec = CookieSpec {
     name: "bowsprit_sign_in",
     lifetime: Duration::from_secs(600),
 };
 
-impl Kind {
+impl CookieSpec {
     pub fn read(&self, config: &Config, headers: &HeaderMap) -> Option<String> {
         let name = self.name(config);
-        let lines = headers
-            .get_all(header::COOKIE)
-            .into_iter()
-            .map(|line| String::from_utf8_lossy(line.as_bytes()));
-        let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
-        cookies
-            .find(|cookie| cookie.name() == name)
-            .map(|cookie| cookie.value().to_owned())
+        for line in headers.get_all(header::COOKIE) {
+            let line = String::from_utf8_lossy(line.as_bytes());
+            for cookie in Cookie::split_parse(line).flatten() {
+                if cookie.name() == name {
+                    return Some(cookie.value().to_owned());
+                }
+            }
+        }
+        None
     }
 
     pub fn set(&self, config: &Config, value: &str) -> (HeaderName, String) {
@@ -53,13 +54,13 @@ impl Kind {
         (header::SET_COOKIE, cookie.to_string())
     }
 
-    /// The prefix keeps a sibling domain from planting the cookie.
+    /// Browsers do not let a sibling domain set a cookie whose name starts with `__Host-`.
     fn name(&self, config: &Config) -> String {
-        format!(
-            "{}{}",
-            if is_https(config) { "__Host-" } else { "" },
-            self.name
-        )
+        if is_https(config) {
+            format!("__Host-{}", self.name)
+        } else {
+            self.name.to_owned()
+        }
     }
 }
 
