@@ -123,7 +123,6 @@ fn resolve(path: &str, from: &[String]) -> Module {
 }
 
 #[test]
-#[ignore = "some folders still import each other"]
 fn no_folder_is_part_of_an_import_cycle() {
     let cycles = Graph::of(&project_path("src")).cycles();
     assert!(cycles.is_empty(), "import cycles:\n{}", cycles.join("\n"));

@@ -104,10 +104,10 @@ impl Checker {
 }
 
 fn unreadable_directories(input: &Input<'_>, overrides: &Overrides) -> Vec<Unchecked> {
-    let mut paths = input.head.closed.clone();
+    let mut paths = input.head.unreadable_directories.clone();
     for checkout in overrides.other_checkouts() {
-        let closed = checkout.tree.closed.iter();
-        paths.extend(closed.map(|path| checkout.report_path(path)));
+        let unreadable = checkout.tree.unreadable_directories.iter();
+        paths.extend(unreadable.map(|path| checkout.report_path(path)));
     }
     let why = "the current user does not have permission to read it";
     paths

@@ -93,7 +93,7 @@ fn rules_message(passage: &str, opening: &Captures<'_>, limit: usize) -> Message
     };
     let combinations = rules.iter().flat_map(PolicyRule::combinations).take(limit);
     let denials = combinations
-        .map(|(request, _)| denial_of(&request, user.clone()))
+        .map(|combination| denial_of(&combination.request, user.clone()))
         .collect();
     Message { span, denials }
 }

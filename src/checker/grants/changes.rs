@@ -39,10 +39,11 @@ fn not_covered(own: &Held, other: &Held, kind: ChangeKind) -> Vec<Change> {
     for (holder, own_rules) in &own.rules {
         let other_rules = other.rules.get(holder).unwrap_or(&no_rules);
         for held in own_rules.difference(other_rules) {
-            for (request, for_every_name) in held.rule.combinations() {
+            for combination in held.rule.combinations() {
+                let request = combination.request;
                 let is_covered = other_rules.iter().any(|other| {
                     let applies = other.namespace.is_none() || other.namespace == held.namespace;
-                    applies && other.rule.covers(&request, for_every_name)
+                    applies && other.rule.covers(&combination)
                 });
                 if is_covered {
                     continue;

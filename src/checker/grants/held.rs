@@ -9,7 +9,7 @@ use super::matching::meets_if_bound;
 use super::policy::Grants;
 use crate::checker::needs::{CauseKind, Need};
 use crate::checker::package::Failure;
-use crate::checker::rbac::{Account, Policy, PolicyRule, Request};
+use crate::checker::rbac::{Account, Combination, Policy, PolicyRule, Request};
 use crate::checker::source::Location;
 
 /// A package that grants more is refused, because a list that was cut short could hide a gain.
@@ -134,7 +134,7 @@ impl Held {
             };
             for held in rules {
                 let namespace = held.namespace.as_deref();
-                for (request, _) in held.rule.combinations() {
+                for Combination { request, .. } in held.rule.combinations() {
                     grants.push(Grant {
                         access: Access::of_request(holder.clone(), namespace, &request),
                         evidence: lines_that_need(&request, namespace, &own_needs),

@@ -98,9 +98,9 @@ impl Policy {
             .map(|bound| bound.rule)
             .collect();
         let mut not_held = Vec::new();
-        for (request, every_name) in rules.into_iter().flat_map(PolicyRule::combinations) {
-            if !held.iter().any(|rule| rule.covers(&request, every_name)) {
-                not_held.push(PolicyRule::allowing(&request));
+        for combination in rules.into_iter().flat_map(PolicyRule::combinations) {
+            if !held.iter().any(|rule| rule.covers(&combination)) {
+                not_held.push(PolicyRule::allowing(&combination.request));
             }
         }
         not_held.sort_unstable();

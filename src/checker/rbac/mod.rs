@@ -21,7 +21,7 @@ pub use permission::{Account, Permission};
 pub use policy::{BoundRule, Policy};
 pub use request::{Request, User};
 pub use resources::{ApiVersion, Resource, Resources};
-pub use rule::PolicyRule;
+pub use rule::{Combination, PolicyRule};
 
 /// The API group of roles and bindings.
 pub const GROUP: &str = "rbac.authorization.k8s.io";

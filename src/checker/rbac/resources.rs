@@ -129,9 +129,4 @@ impl Resources {
             _ => kind + "s",
         }
     }
-
-    /// Splits an `apiVersion` into its group and version.
-    pub fn group_and_version(api_version: &str) -> (&str, &str) {
-        api_version.split_once('/').unwrap_or(("", api_version))
-    }
 }

@@ -27,6 +27,15 @@ pub struct PolicyRule {
     pub verbs: Vec<String>,
 }
 
+/// One verb on one resource or URL, out of all that a rule lists. Wildcards are not expanded.
+#[derive(Clone, Copy, Debug)]
+pub struct Combination<'a> {
+    pub request: Request<'a>,
+    /// Whether the rule has no `resourceNames`. An empty name does not show that, since a rule may
+    /// list `""`.
+    pub for_every_name: bool,
+}
+
 impl PolicyRule {
     /// Whether it allows this on at least one object.
     pub fn allows_for_some_name(&self, permission: &super::Permission) -> bool {
@@ -69,33 +78,40 @@ impl PolicyRule {
             && self.has_name(request.name)
     }
 
-    /// Whether it allows everything that `request` stands for when that is part of a rule. There,
-    /// no name means every name.
-    pub fn covers(&self, request: &Request<'_>, every_name: bool) -> bool {
-        (!every_name || self.resource_names.is_empty()) && self.allows(request)
+    /// Whether this rule grants everything that a combination of another rule does.
+    pub fn covers(&self, combination: &Combination<'_>) -> bool {
+        if combination.for_every_name && !self.resource_names.is_empty() {
+            return false;
+        }
+        self.allows(&combination.request)
     }
 
-    /// Each combination that it grants, and whether that is for every name. Wildcards stay as they are.
-    pub fn combinations(&self) -> impl Iterator<Item = (Request<'_>, bool)> {
-        let every_name = self.resource_names.is_empty();
-        self.verbs.iter().flat_map(move |verb| {
-            let resources = self.api_groups.iter().flat_map(move |group| {
-                self.resources.iter().flat_map(move |resource| {
-                    let names = self
-                        .resource_names
-                        .iter()
-                        .map(String::as_str)
-                        .chain(every_name.then_some(""));
-                    names.map(move |name| {
-                        (Request::new(verb, group, resource).named(name), every_name)
-                    })
-                })
+    /// Each combination that the rule grants. There can be millions, so they are made on demand.
+    pub fn combinations(&self) -> impl Iterator<Item = Combination<'_>> {
+        self.verbs.iter().flat_map(|verb| {
+            let urls = self.non_resource_urls.iter().map(|url| Combination {
+                request: Request::url(verb, url),
+                for_every_name: true,
             });
-            resources.chain(
-                self.non_resource_urls
-                    .iter()
-                    .map(move |url| (Request::url(verb, url), true)),
-            )
+            self.resource_combinations(verb).chain(urls)
+        })
+    }
+
+    fn resource_combinations<'a>(&'a self, verb: &'a str) -> impl Iterator<Item = Combination<'a>> {
+        const NO_NAME: &[String] = &[String::new()];
+        let for_every_name = self.resource_names.is_empty();
+        let names = if for_every_name {
+            NO_NAME
+        } else {
+            &self.resource_names
+        };
+        self.api_groups.iter().flat_map(move |group| {
+            self.resources.iter().flat_map(move |resource| {
+                names.iter().map(move |name| Combination {
+                    request: Request::new(verb, group, resource).named(name),
+                    for_every_name,
+                })
+            })
         })
     }
 

@@ -144,9 +144,7 @@ fn is_missed_by(context: &Context<'_>, account: &Account, meant: &PolicyRule) ->
 }
 
 fn is_covered(wanted: &PolicyRule, rules: &[&PolicyRule]) -> bool {
-    wanted.combinations().all(|(request, for_every_name)| {
-        rules
-            .iter()
-            .any(|rule| rule.covers(&request, for_every_name))
-    })
+    wanted
+        .combinations()
+        .all(|combination| rules.iter().any(|rule| rule.covers(&combination)))
 }

@@ -12,8 +12,8 @@ use super::fix::Fix;
 use super::wording::join_first_few;
 use crate::checker::grants::{Access, Holder};
 use crate::checker::needs::Doubt;
-use crate::checker::needs::installer::{self, Command, Lack, Purpose, Release};
-use crate::checker::rbac::{Policy, PolicyRule, Resources, User};
+use crate::checker::needs::installer::{self, Command, MissingPermission, Purpose, Release};
+use crate::checker::rbac::{Combination, Policy, PolicyRule, Resources, User};
 
 /// What one installer needs for one chart under one profile.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub struct InstallerCheck {
     pub roles: InstallerRoles,
     /// Whether any binding, other than the built-in ones, applies to the installer.
     pub has_binding: bool,
-    lacks: Vec<Lack>,
+    missing: Vec<MissingPermission>,
 }
 
 /// A rule without its verbs, and the namespace in which it is missing.
@@ -75,7 +75,7 @@ impl InstallerCheck {
             wait: given.wait,
             create_namespace: given.create_namespace,
         };
-        let lacks = release.lacks(&installer);
+        let missing = release.missing_permissions(&installer);
         let rules = cluster.rules_for(&User::named(&given.user));
         Self {
             roles: InstallerRoles {
@@ -83,62 +83,73 @@ impl InstallerCheck {
                 helm: given.helm,
                 chart: input.chart.to_owned(),
                 profile: input.profile.to_owned(),
-                sufficient: lacks.is_empty(),
+                sufficient: missing.is_empty(),
                 roles: release.smallest_roles(&installer),
             },
             has_binding: rules
                 .iter()
                 .any(|bound| !Policy::is_builtin_binding(bound.binding)),
-            lacks,
+            missing,
         }
     }
 
     /// One finding for each permission. Those on one resource share a fix, so they are shown as one.
     pub fn findings(&self, rule: Rule) -> Vec<Finding> {
-        let mut by_target: BTreeMap<MissingTarget<'_>, BTreeMap<&str, Vec<&Lack>>> =
+        let mut by_target: BTreeMap<MissingTarget<'_>, BTreeMap<&str, Vec<&MissingPermission>>> =
             BTreeMap::new();
-        for lack in &self.lacks {
-            if rule_for(lack.purpose) != rule {
+        for permission in &self.missing {
+            if rule_for(permission.purpose) != rule {
                 continue;
             }
             let target = MissingTarget {
-                namespace: lack.namespace.as_deref(),
+                namespace: permission.namespace.as_deref(),
                 rule: PolicyRule {
                     verbs: Vec::new(),
-                    ..lack.rule.clone()
+                    ..permission.rule.clone()
                 },
             };
             let by_verb = by_target.entry(target).or_default();
-            by_verb.entry(&lack.rule.verbs[0]).or_default().push(lack);
+            by_verb
+                .entry(&permission.rule.verbs[0])
+                .or_default()
+                .push(permission);
         }
 
         let mut findings = Vec::new();
         for (target, by_verb) in by_target {
             let fix = target.fix(by_verb.keys().map(|verb| verb.to_string()).collect());
-            for lacks in by_verb.into_values() {
-                findings.extend(self.finding(rule, lacks, &fix));
+            for missing in by_verb.into_values() {
+                findings.extend(self.finding(rule, missing, &fix));
             }
         }
         findings
     }
 
     /// `lacks` are all for one permission, which several objects or commands may need.
-    fn finding(&self, rule: Rule, mut lacks: Vec<&Lack>, fix: &Fix) -> Option<Finding> {
-        let most_serious = *lacks.iter().min_by_key(|lack| lack.purpose)?;
+    fn finding(
+        &self,
+        rule: Rule,
+        mut missing: Vec<&MissingPermission>,
+        fix: &Fix,
+    ) -> Option<Finding> {
+        let most_serious = *missing.iter().min_by_key(|permission| permission.purpose)?;
         let purpose = most_serious.purpose;
-        lacks.retain(|lack| lack.purpose == purpose);
+        missing.retain(|permission| permission.purpose == purpose);
 
-        let (request, _) = most_serious.rule.combinations().next()?;
+        let Combination { request, .. } = most_serious.rule.combinations().next()?;
         let holder = Holder::of_user_name(&self.roles.user);
         let access = Access::of_request(holder, most_serious.namespace.as_deref(), &request);
         let mut finding = Finding::about_access(rule, access);
-        finding.add_detail(why_needed(purpose, &lacks, self.roles.helm));
+        finding.add_detail(why_needed(purpose, &missing, self.roles.helm));
         match purpose {
             Purpose::Tolerated => finding.add_doubts(Doubt::HelmContinues),
             Purpose::UnknownRole => finding.add_doubts(Doubt::UnknownRole),
             _ => {}
         }
-        let origins: BTreeSet<_> = lacks.iter().map(|lack| &lack.origin).collect();
+        let origins: BTreeSet<_> = missing
+            .iter()
+            .map(|permission| &permission.origin)
+            .collect();
         finding.evidence = origins.into_iter().cloned().collect();
         finding.fix = Some(fix.clone());
         Some(finding)
@@ -169,11 +180,17 @@ fn rule_for(purpose: Purpose) -> Rule {
     }
 }
 
-fn why_needed(purpose: Purpose, lacks: &[&Lack], helm: u32) -> String {
-    let commands: BTreeSet<Command> = lacks.iter().map(|lack| lack.command).collect();
+fn why_needed(purpose: Purpose, missing: &[&MissingPermission], helm: u32) -> String {
+    let commands: BTreeSet<Command> = missing
+        .iter()
+        .map(|permission| permission.command)
+        .collect();
     let commands: Vec<_> = commands.into_iter().map(command_name).collect();
     let commands = join_first_few(&commands);
-    let objects: BTreeSet<String> = lacks.iter().map(|lack| lack.object.clone()).collect();
+    let objects: BTreeSet<String> = missing
+        .iter()
+        .map(|permission| permission.object.clone())
+        .collect();
     let objects = join_first_few(&Vec::from_iter(objects));
     match purpose {
         Purpose::Request => {

@@ -10,7 +10,7 @@ use super::rule::Definition;
 use crate::checker::confidence::Severity;
 use crate::checker::grants::{Access, Holder, meets_if_bound};
 use crate::checker::needs::{CauseKind, Need};
-use crate::checker::rbac::{self, Account, PolicyRule, Request};
+use crate::checker::rbac::{self, Account, Combination, PolicyRule, Request};
 
 pub const RULE: Definition = Definition {
     name: "unused-grant",
@@ -58,7 +58,7 @@ fn unused_grants(context: &Context<'_>, account: &Account) -> Vec<Finding> {
             continue;
         };
         let namespace = bound.binding.namespace();
-        for (request, _) in bound.rule.combinations() {
+        for Combination { request, .. } in bound.rule.combinations() {
             if !would_show_in_code(&request) || is_needed(&request, namespace, &needs) {
                 continue;
             }

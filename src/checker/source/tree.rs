@@ -17,7 +17,7 @@ pub struct Tree {
     entries: BTreeMap<String, Entry>,
     content: Content,
     /// The directories that could not be listed, because this user lacks the permission.
-    pub closed: Vec<String>,
+    pub unreadable_directories: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,7 +53,7 @@ impl Tree {
             .build();
 
         let mut entries = BTreeMap::new();
-        let mut closed = Vec::new();
+        let mut unreadable_directories = Vec::new();
         for found in walk {
             let error = match found.and_then(|found| Ok((found.metadata()?, found))) {
                 Ok((metadata, found)) => {
@@ -74,16 +74,16 @@ impl Tree {
                 (Some(io::ErrorKind::NotFound), _) => {}
                 // A container that ran as root may have left directories in the checkout.
                 (Some(io::ErrorKind::PermissionDenied), ignore::Error::WithPath { path, .. }) => {
-                    closed.push(relative(path));
+                    unreadable_directories.push(relative(path));
                 }
                 _ => return Err(error).with_context(cannot_list),
             }
         }
-        closed.sort();
+        unreadable_directories.sort();
         Ok(Self {
             entries,
             content: Content::Directory(root.to_owned()),
-            closed,
+            unreadable_directories,
         })
     }
 
@@ -111,7 +111,7 @@ impl Tree {
         Ok(Self {
             entries,
             content: Content::Commit(Mutex::new(Objects::open(git)?)),
-            closed: Vec::new(),
+            unreadable_directories: Vec::new(),
         })
     }
 

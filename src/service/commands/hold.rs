@@ -57,7 +57,7 @@ async fn holder(invocation: &Invocation<'_>) -> Result<Holder> {
     let votes =
         store::votes::of_pull_request(context.db, context.repository.id, pull.number).await?;
     let votes = Votes::new(votes);
-    let holds = votes.standing(&topic());
+    let holds = votes.in_effect(&topic());
     let is_commenter = |login: &str| login.eq_ignore_ascii_case(invocation.author);
     if holds.iter().any(|hold| !is_commenter(&hold.author)) {
         Ok(Holder::SomeoneElse)

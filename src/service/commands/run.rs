@@ -131,8 +131,8 @@ async fn check_head(
     let seen = timeline.was_seen(&pull.head.sha, pull.updated_at, moment);
     Ok(match seen {
         Seen::Undecided { .. } if Utc::now() < deadline => Head::UnknownUntil(deadline),
-        Seen::Yes | Seen::Undecided { otherwise: true } => Head::Seen,
-        Seen::No | Seen::Undecided { otherwise: false } => Head::Moved,
+        Seen::Yes | Seen::Undecided { assume_seen: true } => Head::Seen,
+        Seen::No | Seen::Undecided { assume_seen: false } => Head::Moved,
     })
 }
 

@@ -1,4 +1,5 @@
-//! The rules of review: who approved what, which labels follow, and what is still lacking. No I/O.
+//! The rules of review: who approved what, which labels follow, and what still blocks a merge.
+//! There is no I/O here.
 
 pub mod approval;
 pub mod generated;

@@ -41,7 +41,7 @@ impl Gains {
         self.permissions.len()
     }
 
-    pub fn within(&self, approved: &Self) -> bool {
+    pub fn is_covered_by(&self, approved: &Self) -> bool {
         self.permissions
             .iter()
             .all(|gain| approved.permissions.iter().any(|wider| covers(wider, gain)))
@@ -64,19 +64,19 @@ fn covers(wider: &Access, gain: &Access) -> bool {
         && (wider.name.is_none() || wider.name == gain.name)
 }
 
-/// Where a pull request stands with the people who approve permissions.
+/// Whether a pull request widens permissions, and who has approved that.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum PermissionReview {
     /// The head has no check, or one that reached no verdict.
     Unchecked,
     NotWidened,
     Widened {
-        /// `None` where that is not known.
+        /// The number of permissions gained. `None` if the base could not be checked.
         gains: Option<usize>,
         /// Those whose approval covers all that is gained now.
         approved_by: Vec<String>,
-        /// Those who approved less.
-        outgrown: Vec<String>,
+        /// Those who approved an earlier commit, which gained less.
+        approved_less_by: Vec<String>,
     },
 }
 
@@ -103,8 +103,12 @@ mod tests {
             gains(&[("added", "get", None)]),
             gains(&[("added", "*", None)]),
         );
-        assert!(get_here.within(&get) && get.within(&all) && get.within(&get));
-        assert!(!get.within(&get_here) && !all.within(&get) && !get.within(&Gains::default()));
+        assert!(get_here.is_covered_by(&get) && get.is_covered_by(&all) && get.is_covered_by(&get));
+        assert!(
+            !get.is_covered_by(&get_here)
+                && !all.is_covered_by(&get)
+                && !get.is_covered_by(&Gains::default())
+        );
         assert_eq!(gains(&[("removed", "get", None)]).count(), 0);
     }
 

@@ -1,44 +1,48 @@
-//! What a review still lacks, in words.
+//! What keeps a pull request from passing review, and how to say so.
 
 use super::approval::Approval;
-use super::permissions::Standing;
+use super::permissions::PermissionReview;
 
-pub enum Lack<'a> {
+pub enum Blocker<'a> {
     Lgtm,
     OwnersUnread,
     Approval(&'a Approval),
     PermissionsUnchecked,
-    /// From one of these people.
+    /// One of these people must approve the wider permissions.
     PermissionsApproval(&'a [String]),
-    /// By this label.
+    /// This label holds the pull request.
     Held(&'a str),
 }
 
-impl<'a> Lack<'a> {
+impl<'a> Blocker<'a> {
     /// `approval` is `None` until the OWNERS files have been read.
     pub fn of_approval(approval: Option<&'a Approval>) -> Option<Self> {
-        approval.map_or(Some(Self::OwnersUnread), |approval| {
-            (!approval.is_approved()).then_some(Self::Approval(approval))
-        })
+        match approval {
+            None => Some(Self::OwnersUnread),
+            Some(approval) if approval.is_approved() => None,
+            Some(approval) => Some(Self::Approval(approval)),
+        }
     }
 
-    pub fn of_permissions(standing: &Standing, approvers: &'a [String]) -> Option<Self> {
-        match standing {
-            _ if approvers.is_empty() => None,
-            Standing::Unchecked => Some(Self::PermissionsUnchecked),
-            Standing::Widened { approved_by, .. } if approved_by.is_empty() => {
+    pub fn of_permissions(review: &PermissionReview, approvers: &'a [String]) -> Option<Self> {
+        if approvers.is_empty() {
+            return None;
+        }
+        match review {
+            PermissionReview::Unchecked => Some(Self::PermissionsUnchecked),
+            PermissionReview::Widened { approved_by, .. } if approved_by.is_empty() => {
                 Some(Self::PermissionsApproval(approvers))
             }
             _ => None,
         }
     }
 
-    /// Whether only a fetch or a check is awaited.
+    /// Whether it will go away by itself, once a fetch or a check has finished.
     pub fn is_temporary(&self) -> bool {
         matches!(self, Self::OwnersUnread | Self::PermissionsUnchecked)
     }
 
-    /// A few words, for a status, which holds 140 characters.
+    /// The short form. A commit status has room for only 140 characters.
     fn brief(&self) -> String {
         match self {
             Self::Lgtm => "Needs lgtm.".into(),
@@ -53,7 +57,7 @@ impl<'a> Lack<'a> {
         }
     }
 
-    /// Plain text.
+    /// The long form, as plain text.
     pub fn sentence(&self) -> String {
         match self {
             Self::Lgtm => "Needs /lgtm from someone with write access, other than the author.".into(),
@@ -76,9 +80,13 @@ impl<'a> Lack<'a> {
     }
 }
 
-pub fn description(lacks: &[Lack<'_>]) -> String {
-    if lacks.is_empty() {
+pub fn description(blockers: &[Blocker<'_>]) -> String {
+    if blockers.is_empty() {
         return "Approved and ready to merge.".into();
     }
-    lacks.iter().map(Lack::brief).collect::<Vec<_>>().join(" ")
+    blockers
+        .iter()
+        .map(Blocker::brief)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

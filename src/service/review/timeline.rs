@@ -14,7 +14,7 @@ pub struct Moment {
 }
 
 impl Moment {
-    /// GitHub's clock decides, and within one of its seconds the order of arrival.
+    /// Compares by GitHub's clock. Within the same second, it compares by arrival.
     pub fn follows(self, other: Self) -> bool {
         match self.happened_at.zip(other.happened_at) {
             Some((own, others)) if own != others => own > others,
@@ -32,7 +32,7 @@ pub struct Push {
     pub at: Moment,
 }
 
-/// A head that we found on asking GitHub.
+/// A head that GitHub's API returned when we read the pull request.
 #[derive(Clone, Debug)]
 pub struct Sighting {
     pub commit: CommitSha,
@@ -51,9 +51,9 @@ pub struct Timeline {
 pub enum Seen {
     Yes,
     No,
-    /// A push's webhook may be on its way, and would tell. `otherwise` holds if none comes.
+    /// A push's webhook may still arrive and settle it. `assume_seen` is the answer if none does.
     Undecided {
-        otherwise: bool,
+        assume_seen: bool,
     },
 }
 
@@ -82,16 +82,17 @@ impl Timeline {
             return Seen::Yes;
         }
 
-        // Nobody has announced this head. Every push moves `updated_at`, but so does much else.
-        let times = updated_at.zip(comment.happened_at);
-        let untouched_since = times.is_none_or(|(updated, written)| updated <= written);
-        let announced_at = latest.and_then(|push| push.at.happened_at);
-        let pushed_before =
-            times
-                .zip(announced_at)
-                .is_some_and(|((updated, written), announced)| {
-                    announced < updated && updated < written
-                });
+        // No webhook has announced this head. Every push changes `updated_at`, but so do other events.
+        let mut untouched_since = true;
+        let mut pushed_before = false;
+        if let Some(updated) = updated_at
+            && let Some(written) = comment.happened_at
+        {
+            untouched_since = updated <= written;
+            if let Some(last_announced) = latest.and_then(|push| push.at.happened_at) {
+                pushed_before = last_announced < updated && updated < written;
+            }
+        }
         let sighted_before = self
             .sightings
             .last()
@@ -106,11 +107,11 @@ impl Timeline {
                 .sightings
                 .iter()
                 .all(|sighting| sighting.commit == *head);
-        if pushed_before || sighted_before || only_head && untouched_since {
+        if pushed_before || sighted_before || (only_head && untouched_since) {
             Seen::Yes
         } else {
             Seen::Undecided {
-                otherwise: only_head,
+                assume_seen: only_head,
             }
         }
     }
@@ -182,7 +183,7 @@ pub mod tests {
         assert_eq!([seen(8, 15), seen(21, 9), seen(15, 10)], [Seen::Yes; 3]);
         assert_eq!(
             [seen(21, 10), seen(15, 12), seen(21, 0)],
-            [Seen::Undecided { otherwise: false }; 3]
+            [Seen::Undecided { assume_seen: false }; 3]
         );
     }
 
@@ -203,7 +204,7 @@ pub mod tests {
         assert_eq!(timeline.was_seen(&"a".into(), None, at(10, 20)), Seen::Yes);
         assert_eq!(
             timeline.was_seen(&"a".into(), Some(time(11)), at(10, 20)),
-            Seen::Undecided { otherwise: true }
+            Seen::Undecided { assume_seen: true }
         );
     }
 }

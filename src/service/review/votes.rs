@@ -1,4 +1,4 @@
-//! What people have said, put in order and summed up.
+//! Votes: the `/lgtm`, `/approve` and label commands of a pull request, put in order and counted.
 
 use std::collections::BTreeMap;
 
@@ -16,8 +16,9 @@ pub enum Topic {
 #[derive(Clone, Debug, Default)]
 pub struct Vote {
     pub id: VoteId,
-    /// Where it was said, such as `comment:123`, and its place among the commands there.
+    /// The comment or review that has the command, as in `comment:123`.
     pub origin: String,
+    /// The command's place among those of its origin.
     pub position: i32,
     pub topic: Topic,
     pub author: String,
@@ -26,7 +27,9 @@ pub struct Vote {
     pub commit: CommitSha,
     pub base_branch: String,
     pub at: Moment,
+    /// Whether the label that it asks for has been set or removed.
     pub applied: bool,
+    /// Whether it has stopped counting, as an `lgtm` does when a push changes the content.
     pub lapsed: bool,
 }
 
@@ -35,26 +38,31 @@ impl Vote {
         self.origin.strip_prefix("comment:")?.parse().ok()
     }
 
-    /// A late webhook can show that its commit was pushed only after it.
+    /// False if a webhook that arrived late shows that the vote's commit was pushed after the vote.
     pub fn saw_its_commit(&self, timeline: &Timeline) -> bool {
         timeline
             .pushes_after(self.at)
             .all(|push| push.commit != self.commit)
     }
 
-    /// The other commits that must have this vote's content for it to stand at `head`. `None` if it
-    /// cannot stand.
-    pub fn successors<'a>(
+    /// The heads that came after this vote. It counts at `head` only if they all have the same content
+    /// as its own commit. `None` if the voter cannot have seen even that commit.
+    pub fn later_heads<'a>(
         &self,
         timeline: &'a Timeline,
         head: &'a CommitSha,
     ) -> Option<Vec<&'a CommitSha>> {
-        let pushed = timeline.pushes_after(self.at).map(|push| &push.commit);
-        self.saw_its_commit(timeline).then(|| {
-            pushed
-                .chain((*head != self.commit).then_some(head))
-                .collect()
-        })
+        if !self.saw_its_commit(timeline) {
+            return None;
+        }
+        let mut heads: Vec<_> = timeline
+            .pushes_after(self.at)
+            .map(|push| &push.commit)
+            .collect();
+        if *head != self.commit {
+            heads.push(head);
+        }
+        Some(heads)
     }
 }
 
@@ -65,7 +73,7 @@ impl Votes {
     pub fn new(mut votes: Vec<Vote>) -> Self {
         let second = |vote: &Vote| vote.at.happened_at.unwrap_or(vote.at.received_at);
         votes.sort_by_key(|vote| (second(vote), vote.at.received_at, vote.position));
-        // Within a second, comments' ids tell their order better than their arrival does.
+        // Within one second, a comment's id is a better guide to its order than its webhook's arrival.
         for tied in votes.chunk_by_mut(|one, other| second(one) == second(other)) {
             let mut comments: Vec<_> = tied
                 .iter()
@@ -88,27 +96,27 @@ impl Votes {
         self.0.iter().filter(move |vote| vote.topic == *topic)
     }
 
-    /// The votes in favour since anyone last voted against, as `lgtm` and holds are counted.
-    pub fn standing(&self, topic: &Topic) -> Vec<&Vote> {
-        let since = self
-            .0
-            .iter()
-            .rev()
-            .filter(|vote| vote.topic == *topic)
-            .take_while(|vote| vote.in_favour);
-        let mut standing: Vec<_> = since.filter(|vote| !vote.lapsed).collect();
-        standing.reverse();
-        standing
+    /// The votes in favour since the last vote against. This is how `lgtm` and holds are counted.
+    pub fn in_effect(&self, topic: &Topic) -> Vec<&Vote> {
+        let mut votes = Vec::new();
+        for vote in self.0.iter().filter(|vote| vote.topic == *topic) {
+            if !vote.in_favour {
+                votes.clear();
+            } else if !vote.lapsed {
+                votes.push(vote);
+            }
+        }
+        votes
     }
 
-    /// Each person's last word on approval, under their login in lower case.
-    pub fn last_on_approval(&self) -> BTreeMap<String, &Vote> {
+    /// Each person's latest `/approve` or `/approve cancel`, by their login in lower case.
+    pub fn latest_approval_votes(&self) -> BTreeMap<String, &Vote> {
         self.on(&Topic::Approve)
             .map(|vote| (vote.author.to_lowercase(), vote))
             .collect()
     }
 
-    /// The last word on each label, where it has yet to be carried out.
+    /// The latest vote on each label, unless it has already been applied.
     pub fn label_requests(&self) -> Vec<(&str, &Vote)> {
         let last: BTreeMap<_, _> = self
             .0
@@ -155,7 +163,7 @@ mod tests {
         ]);
         assert_eq!(
             votes
-                .standing(&Topic::Lgtm)
+                .in_effect(&Topic::Lgtm)
                 .iter()
                 .map(|vote| vote.id)
                 .collect::<Vec<_>>(),
@@ -170,7 +178,7 @@ mod tests {
             vote(2, Topic::Approve, "other", true, at(2, 2)),
             vote(3, Topic::Approve, "one", false, at(3, 3)),
         ]);
-        let last = votes.last_on_approval();
+        let last = votes.latest_approval_votes();
         assert_eq!(
             (last["one"].in_favour, last["other"].in_favour),
             (false, true)
@@ -230,7 +238,7 @@ mod tests {
                 match act {
                     Act::Push(_) => timeline.pushes.push(Push { commit: CommitSha(second.to_string()), opening: second == 0, at: moment }),
                     Act::Lgtm => {
-                        if let Seen::Yes | Seen::Undecided { otherwise: true } = timeline.was_seen(&head, updated_at, moment) {
+                        if let Seen::Yes | Seen::Undecided { assume_seen: true } = timeline.was_seen(&head, updated_at, moment) {
                             votes.push(Vote { commit: head, ..vote(second, Topic::Lgtm, "reviewer", true, moment) });
                         }
                     }
@@ -239,7 +247,7 @@ mod tests {
 
             let head = CommitSha(head_at(99).to_string());
             for vote in votes {
-                let stands = vote.successors(&timeline, &head)
+                let stands = vote.later_heads(&timeline, &head)
                     .is_some_and(|commits| commits.iter().all(|commit| content(commit) == content(&vote.commit)));
                 let seen = content(&head_at(vote.id.0).to_string());
                 let unchanged = (vote.id.0..20).all(|second| content(&head_at(second).to_string()) == seen);

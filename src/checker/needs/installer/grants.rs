@@ -1,11 +1,17 @@
 //! What escalation prevention requires of whoever creates the chart's roles and bindings.
 
-use super::{Command, HelmObject, Installer, Lack, MAX_LACKS, Purpose, Release, namespace_of};
+use super::{
+    Command, HelmObject, Installer, MAX_MISSING, MissingPermission, Purpose, Release, namespace_of,
+};
 use crate::checker::package::Object;
 use crate::checker::rbac::{Binding, Escalation, PolicyRule, Request, RoleKind, RoleWrite, User};
 
 /// The permissions that `user` must gain before the API server lets it create them.
-pub fn missing(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
+pub fn missing(
+    release: &Release<'_>,
+    installer: &Installer<'_>,
+    user: &User,
+) -> Vec<MissingPermission> {
     // Helm creates ClusterRoles first. If they aggregate into one of the installer's own roles, the
     // installer holds their rules from then on.
     let with_roles = release
@@ -17,7 +23,7 @@ pub fn missing(release: &Release<'_>, installer: &Installer<'_>, user: &User) ->
         RoleWrite::Post
     };
 
-    let mut lacks = Vec::new();
+    let mut missing = Vec::new();
     for (object, role) in release.roles() {
         let policy = if role.kind == RoleKind::ClusterRole {
             release.cluster
@@ -25,42 +31,51 @@ pub fn missing(release: &Release<'_>, installer: &Installer<'_>, user: &User) ->
             &with_roles
         };
         if let Some(refusal) = policy.role_escalation(user, role, write) {
-            lacks.extend(to_overcome(object, refusal, &role.escalate_request(write)));
+            missing.extend(to_overcome(object, refusal, &role.escalate_request(write)));
         }
     }
     for (object, binding) in release.bindings() {
-        if lacks.len() >= MAX_LACKS {
+        if missing.len() >= MAX_MISSING {
             break;
         }
         let bind = binding.bind_request();
         if is_created_before_its_role(release, object, binding) && !with_roles.allows(user, &bind) {
             let rule = PolicyRule::allowing(&bind);
-            lacks.extend(lack(
+            missing.extend(missing_permission(
                 object,
                 Purpose::EarlyBinding,
                 rule,
                 namespace_of(&bind),
             ));
         } else if let Some(refusal) = with_roles.binding_escalation(user, binding) {
-            lacks.extend(to_overcome(object, refusal, &bind));
+            missing.extend(to_overcome(object, refusal, &bind));
         }
     }
-    lacks.truncate(MAX_LACKS);
-    lacks
+    missing.truncate(MAX_MISSING);
+    missing
 }
 
 /// The permissions that would overcome a refusal. `exemption` is the `escalate` or `bind` request
 /// that skips the check.
-fn to_overcome(object: &Object, refusal: Escalation, exemption: &Request<'_>) -> Vec<Lack> {
+fn to_overcome(
+    object: &Object,
+    refusal: Escalation,
+    exemption: &Request<'_>,
+) -> Vec<MissingPermission> {
     let exempted = |purpose: Purpose| {
         let rule = PolicyRule::allowing(exemption);
-        Vec::from_iter(lack(object, purpose, rule, namespace_of(exemption)))
+        Vec::from_iter(missing_permission(
+            object,
+            purpose,
+            rule,
+            namespace_of(exemption),
+        ))
     };
     match refusal {
         Escalation::Aggregation => exempted(Purpose::Aggregation),
         Escalation::MissingRole => exempted(Purpose::UnknownRole),
         Escalation::NotHeld(rules) => {
-            let mut lacks = Vec::new();
+            let mut missing = Vec::new();
             for rule in rules {
                 // The writer of a RoleBinding must hold its role's URLs too, which have no namespace.
                 let namespace = if rule.non_resource_urls.is_empty() {
@@ -68,26 +83,26 @@ fn to_overcome(object: &Object, refusal: Escalation, exemption: &Request<'_>) ->
                 } else {
                     None
                 };
-                lacks.extend(lack(object, Purpose::Grant, rule, namespace));
+                missing.extend(missing_permission(object, Purpose::Grant, rule, namespace));
             }
-            lacks
+            missing
         }
     }
 }
 
 /// Returns `None` for a hook that no install, upgrade or uninstall runs.
-fn lack(
+fn missing_permission(
     object: &Object,
     purpose: Purpose,
     rule: PolicyRule,
     namespace: Option<String>,
-) -> Option<Lack> {
+) -> Option<MissingPermission> {
     let command = if object.is_hook() {
         object.hook_runs().map(|run| run.command).min()?
     } else {
         Command::Install
     };
-    Some(Lack {
+    Some(MissingPermission {
         rule,
         namespace,
         purpose,

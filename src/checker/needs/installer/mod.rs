@@ -14,7 +14,7 @@ use crate::checker::rbac::{Binding, GROUP, Policy, PolicyRule, Request, Resource
 use crate::checker::source::Location;
 
 /// Bounds the work for a chart with many bindings to one large role. No real chart comes near object.
-const MAX_LACKS: usize = 50_000;
+const MAX_MISSING: usize = 50_000;
 
 /// Who runs helm, and how.
 pub struct Installer<'a> {
@@ -71,7 +71,7 @@ pub enum Purpose {
 
 /// One permission that the installer lacks, for one object.
 #[derive(Clone, Debug)]
-pub struct Lack {
+pub struct MissingPermission {
     /// One verb on one resource or URL, with a name only where the need is for that name alone.
     pub rule: PolicyRule,
     pub namespace: Option<String>,
@@ -83,8 +83,8 @@ pub struct Lack {
 }
 
 impl Release<'_> {
-    pub fn lacks(&self, installer: &Installer<'_>) -> Vec<Lack> {
-        self.lacks_of(&User::named(installer.user), installer)
+    pub fn missing_permissions(&self, installer: &Installer<'_>) -> Vec<MissingPermission> {
+        self.missing_for(&User::named(installer.user), installer)
     }
 
     /// The smallest roles that are enough for an installer with no other permissions, with their
@@ -94,8 +94,8 @@ impl Release<'_> {
             name: String::new(),
             groups: vec!["system:authenticated".into()],
         };
-        let lacks = self.lacks_of(&user_without_roles, installer);
-        if lacks.len() >= MAX_LACKS {
+        let missing = self.missing_for(&user_without_roles, installer);
+        if missing.len() >= MAX_MISSING {
             return "# The chart grants too much to list.\n".into();
         }
         // A Role cannot be put in these beforehand.
@@ -108,7 +108,7 @@ impl Release<'_> {
         if installer.create_namespace {
             new_namespaces.insert(self.namespace);
         }
-        roles::smallest(self.name, installer.user, &lacks, &new_namespaces)
+        roles::smallest(self.name, installer.user, &missing, &new_namespaces)
     }
 
     /// Each role with its object. The manifests list both in the same order.
@@ -127,10 +127,10 @@ impl Release<'_> {
         objects.zip(&self.manifests.bindings)
     }
 
-    fn lacks_of(&self, user: &User, installer: &Installer<'_>) -> Vec<Lack> {
-        let mut lacks = requests::refused(self, installer, user);
-        lacks.extend(grants::missing(self, installer, user));
-        lacks
+    fn missing_for(&self, user: &User, installer: &Installer<'_>) -> Vec<MissingPermission> {
+        let mut missing = requests::refused(self, installer, user);
+        missing.extend(grants::missing(self, installer, user));
+        missing
     }
 }
 

@@ -1,7 +1,7 @@
 //! The requests that helm makes, as recorded in the audit log of a real API server.
 
 use super::Command::{Install, Uninstall, Upgrade};
-use super::{Command, HelmObject, Installer, Lack, Purpose, Release, namespace_of};
+use super::{Command, HelmObject, Installer, MissingPermission, Purpose, Release, namespace_of};
 use crate::checker::package::Object;
 use crate::checker::rbac::{Policy, PolicyRule, Request, User};
 use crate::checker::source::Location;
@@ -14,7 +14,11 @@ const RELEASE_SECRET_VERBS: [(Command, &[&str]); 3] = [
 ];
 
 /// The requests that the API server would refuse to `user`.
-pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) -> Vec<Lack> {
+pub fn refused(
+    release: &Release<'_>,
+    installer: &Installer<'_>,
+    user: &User,
+) -> Vec<MissingPermission> {
     let installed = release.cluster.with(
         release
             .roles()
@@ -30,7 +34,7 @@ pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) ->
         installer,
         user,
         installed,
-        lacks: Vec::new(),
+        missing: Vec::new(),
     };
 
     let secrets = Request::new("", "", "secrets").in_namespace(release.namespace);
@@ -58,7 +62,7 @@ pub fn refused(release: &Release<'_>, installer: &Installer<'_>, user: &User) ->
     for object in &release.manifests.objects {
         simulation.object(object);
     }
-    simulation.lacks
+    simulation.missing
 }
 
 /// The object or collection that a series of requests goes to.
@@ -100,7 +104,7 @@ struct Simulation<'a> {
     user: &'a User,
     /// During an upgrade, the installer also has whatever the chart gives it.
     installed: Policy,
-    lacks: Vec<Lack>,
+    missing: Vec<MissingPermission>,
 }
 
 impl Simulation<'_> {
@@ -268,7 +272,7 @@ impl Simulation<'_> {
                 } else {
                     namespace_of(&request)
                 };
-                self.lacks.push(Lack {
+                self.missing.push(MissingPermission {
                     rule: PolicyRule::allowing(&request.named("")),
                     namespace,
                     purpose,

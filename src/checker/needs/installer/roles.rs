@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Lack;
+use super::MissingPermission;
 use crate::checker::rbac::PolicyRule;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
 
@@ -11,19 +11,19 @@ use crate::checker::rbac::yaml::{role_and_binding, scalar};
 pub fn smallest(
     release: &str,
     user: &str,
-    lacks: &[Lack],
+    missing: &[MissingPermission],
     new_namespaces: &BTreeSet<&str>,
 ) -> String {
     let mut by_namespace: BTreeMap<Option<&str>, BTreeSet<&PolicyRule>> = BTreeMap::new();
-    for lack in lacks {
-        let namespace = lack
+    for permission in missing {
+        let namespace = permission
             .namespace
             .as_deref()
             .filter(|namespace| !new_namespaces.contains(namespace));
         by_namespace
             .entry(namespace)
             .or_default()
-            .insert(&lack.rule);
+            .insert(&permission.rule);
     }
     let cluster_wide = by_namespace.get(&None).cloned().unwrap_or_default();
 

@@ -9,7 +9,7 @@ use super::model::{ApiService, Crd, Insertion, Manifests, Object};
 use super::pods;
 use super::yaml::{self, Invalid, Node};
 use crate::checker::package::error::Failure;
-use crate::checker::rbac::{self, Account, Binding, Resources, Role};
+use crate::checker::rbac::{self, Account, ApiVersion, Binding, Role};
 use crate::checker::source::Location;
 
 /// The most verb, group, resource and name combinations that all rules together may hold.
@@ -245,7 +245,7 @@ impl<'a> Reader<'a> {
             origin,
             ..
         } = &*object;
-        let group = Resources::group_and_version(&object.api_version).0;
+        let group = ApiVersion::parse(&object.api_version).group;
         let item_lines = |key| {
             node.get(key)
                 .items()

@@ -4,8 +4,8 @@ use super::facts::Facts;
 use crate::service::config::{self, review::Feature};
 use crate::service::github::pulls::PullRequest;
 use crate::service::review::labels::{self, Labels};
-use crate::service::review::permissions::Standing;
-use crate::service::review::status::{self, Lack};
+use crate::service::review::permissions::PermissionReview;
+use crate::service::review::status::{self, Blocker};
 use crate::service::review::votes::Votes;
 use crate::service::store::reviews::{Review, Status};
 
@@ -34,15 +34,15 @@ pub fn labels(
         labels.set(labels::LGTM, !facts.lgtm.valid.is_empty());
     }
     match facts.permissions {
-        Some(Standing::Widened { .. }) => labels.set(labels::WIDENS_PERMISSIONS, true),
-        Some(Standing::NotWidened) => labels.set(labels::WIDENS_PERMISSIONS, false),
-        Some(Standing::Unchecked) | None => {}
+        Some(PermissionReview::Widened { .. }) => labels.set(labels::WIDENS_PERMISSIONS, true),
+        Some(PermissionReview::NotWidened) => labels.set(labels::WIDENS_PERMISSIONS, false),
+        Some(PermissionReview::Unchecked) | None => {}
     }
     if settings.reviews(Feature::Approve) {
         let missing = missing_approvals(settings, facts);
         // While we only wait for a fetch or a check, leave the label alone so that it does not
         // flicker. The status is pending in the meantime.
-        let is_waiting = !missing.is_empty() && missing.iter().all(Lack::is_temporary);
+        let is_waiting = !missing.is_empty() && missing.iter().all(Blocker::is_temporary);
         if !is_waiting {
             labels.set(labels::APPROVED, missing.is_empty());
         }
@@ -58,7 +58,7 @@ pub fn review(
 ) -> Review {
     let mut missing = Vec::new();
     if settings.reviews(Feature::Lgtm) && facts.lgtm.valid.is_empty() {
-        missing.push(Lack::Lgtm);
+        missing.push(Blocker::Lgtm);
     }
     let missing_approvals = missing_approvals(settings, facts);
     let approved = settings.takes_approvals() && missing_approvals.is_empty();
@@ -66,7 +66,7 @@ pub fn review(
 
     let mut status = None;
     if settings.reviews(Feature::Hold) {
-        missing.extend(labels.blocking().map(Lack::Held));
+        missing.extend(labels.blocking().map(Blocker::Held));
         status = Some(Status {
             passed: missing.is_empty(),
             description: status::description(&missing),
@@ -77,10 +77,10 @@ pub fn review(
         lgtm: facts.lgtm.people(),
         approvers: facts.approvers().into_iter().collect(),
         approved,
-        held: missing.iter().any(|item| matches!(item, Lack::Held(_))),
-        widens_permissions: matches!(facts.permissions, Some(Standing::Widened { .. })),
+        held: missing.iter().any(|item| matches!(item, Blocker::Held(_))),
+        widens_permissions: matches!(facts.permissions, Some(PermissionReview::Widened { .. })),
         labels: labels.sorted(),
-        lacking: missing.iter().map(Lack::sentence).collect(),
+        lacking: missing.iter().map(Blocker::sentence).collect(),
         status,
         owners: facts.base.as_ref().map(|base| base.owners_digest.clone()),
     }
@@ -90,14 +90,14 @@ pub fn review(
 pub fn missing_approvals<'a>(
     settings: &'a config::Repository,
     facts: &'a Facts<'_>,
-) -> Vec<Lack<'a>> {
+) -> Vec<Blocker<'a>> {
     let mut missing = Vec::new();
     if settings.reviews(Feature::Approve) {
-        missing.extend(Lack::of_approval(facts.approval.as_ref()));
+        missing.extend(Blocker::of_approval(facts.approval.as_ref()));
     }
     if let Some(permissions) = &facts.permissions {
         let approvers = &settings.permission_approvers;
-        missing.extend(Lack::of_permissions(permissions, approvers));
+        missing.extend(Blocker::of_permissions(permissions, approvers));
     }
     missing
 }

@@ -14,7 +14,7 @@ use crate::service::github::users::Permission;
 use crate::service::model::ids::CommitSha;
 use crate::service::review::approval::Approval;
 use crate::service::review::owners::People;
-use crate::service::review::permissions::{Gains, Standing};
+use crate::service::review::permissions::{Gains, PermissionReview};
 use crate::service::review::timeline::Timeline;
 use crate::service::review::votes::{Topic, Vote, Votes};
 use crate::service::store;
@@ -25,7 +25,7 @@ pub struct Facts<'a> {
     pub base: Option<Arc<Base>>,
     pub lgtm: Lgtm<'a>,
     pub approval: Option<Approval>,
-    pub permissions: Option<Standing>,
+    pub permissions: Option<PermissionReview>,
     /// The lines added and removed, in files that are not generated.
     pub changed_lines: Option<u64>,
 }
@@ -93,7 +93,7 @@ impl<'a> Facts<'a> {
         if let Some(approval) = &self.approval {
             people.extend(approval.effective_approvers());
         }
-        if let Some(Standing::Widened { approved_by, .. }) = &self.permissions {
+        if let Some(PermissionReview::Widened { approved_by, .. }) = &self.permissions {
             people.extend(approved_by.iter().cloned());
         }
         people
@@ -124,7 +124,7 @@ struct Gatherer<'a> {
 impl Gatherer<'_> {
     async fn lgtm<'v>(&self, votes: &'v Votes) -> Result<Lgtm<'v>> {
         let mut lgtm = Lgtm::default();
-        for vote in votes.standing(&Topic::Lgtm) {
+        for vote in votes.in_effect(&Topic::Lgtm) {
             if self.is_unchanged_since(vote).await? {
                 lgtm.valid.push(vote);
             } else {
@@ -139,7 +139,7 @@ impl Gatherer<'_> {
         if vote.base_branch != self.pull.base.name {
             return Ok(false);
         }
-        let Some(later_heads) = vote.successors(&self.timeline, &self.pull.head.sha) else {
+        let Some(later_heads) = vote.later_heads(&self.timeline, &self.pull.head.sha) else {
             return Ok(false);
         };
         if later_heads.is_empty() {
@@ -164,7 +164,7 @@ impl Gatherer<'_> {
         changed: &ChangedFiles,
     ) -> Result<Approval> {
         let author = self.pull.user.login.to_lowercase();
-        let last_votes = votes.last_on_approval();
+        let last_votes = votes.latest_approval_votes();
         let mut approving = People::new();
         for (login, vote) in &last_votes {
             if vote.in_favour {
@@ -198,36 +198,36 @@ impl Gatherer<'_> {
         Ok(approval)
     }
 
-    async fn permissions(&self, votes: &Votes) -> Result<Standing> {
+    async fn permissions(&self, votes: &Votes) -> Result<PermissionReview> {
         let Some(gains) = self.gains_at(&self.pull.head.sha).await? else {
-            return Ok(Standing::Unchecked);
+            return Ok(PermissionReview::Unchecked);
         };
         // If we do not know what was gained and nobody has to approve it, guessing would only put
         // the label on every pull request.
         if !gains.is_exact && self.context.settings.permission_approvers.is_empty() {
-            return Ok(Standing::Unchecked);
+            return Ok(PermissionReview::Unchecked);
         }
         if gains.count() == 0 {
-            return Ok(Standing::NotWidened);
+            return Ok(PermissionReview::NotWidened);
         }
         let mut approved_by = Vec::new();
-        let mut outgrown = Vec::new();
-        for (login, vote) in votes.last_on_approval() {
+        let mut approved_less_by = Vec::new();
+        for (login, vote) in votes.latest_approval_votes() {
             if !vote.in_favour || !self.may_approve_permissions(&login).await? {
                 continue;
             }
             let approved_gains = self.gains_at(&vote.commit).await?;
-            let covers_head = approved_gains.is_some_and(|approved| gains.within(&approved));
+            let covers_head = approved_gains.is_some_and(|approved| gains.is_covered_by(&approved));
             if covers_head && vote.saw_its_commit(&self.timeline) {
                 approved_by.push(login);
             } else {
-                outgrown.push(login);
+                approved_less_by.push(login);
             }
         }
-        Ok(Standing::Widened {
+        Ok(PermissionReview::Widened {
             gains: gains.is_exact.then_some(gains.count()),
             approved_by,
-            outgrown,
+            approved_less_by,
         })
     }
 

@@ -131,7 +131,7 @@ async fn update_votes(
     let mut lapsed: Vec<_> = lgtm.lapsed.iter().map(|vote| vote.id).collect();
     if !labels.has(labels::HOLD) {
         // If there are holds but no label, someone has removed the label by hand.
-        let holds = votes.standing(&Topic::Label(labels::HOLD.into()));
+        let holds = votes.in_effect(&Topic::Label(labels::HOLD.into()));
         lapsed.extend(holds.iter().map(|vote| vote.id));
     }
     store::votes::mark_applied_and_lapsed(context.db, &applied, &lapsed).await

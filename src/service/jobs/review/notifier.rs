@@ -12,8 +12,8 @@ use crate::service::github::pulls::PullRequest;
 use crate::service::github::{escape, escape_path};
 use crate::service::review::approval::{Approval, Requirement};
 use crate::service::review::owners::{People, Problem};
-use crate::service::review::permissions::Standing;
-use crate::service::review::status::Lack;
+use crate::service::review::permissions::PermissionReview;
+use crate::service::review::status::Blocker;
 
 /// Each person whom we consider suggesting costs a call to GitHub.
 const MAX_ACCESS_CHECKS: usize = 20;
@@ -58,7 +58,7 @@ pub async fn update(
         && !settings.permission_approvers.is_empty()
     {
         paragraphs.extend(notifier.about_permissions(permissions));
-        needs_approval |= matches!(permissions, Standing::Widened { .. });
+        needs_approval |= matches!(permissions, PermissionReview::Widened { .. });
     }
     paragraphs.push(FOOTER.to_owned());
 
@@ -102,7 +102,7 @@ struct Notifier<'a> {
 impl Notifier<'_> {
     fn about_files(&self, approval: &Approval, suggested: &People) -> Vec<String> {
         if !approval.is_complete || !approval.has_files() {
-            return vec![Lack::Approval(approval).sentence()];
+            return vec![Blocker::Approval(approval).sentence()];
         }
         let mut paragraphs = Vec::new();
         if !suggested.is_empty() {
@@ -153,22 +153,22 @@ impl Notifier<'_> {
         format!("⚠️ [{place}]({link}) is broken, so it names no approvers: {message}")
     }
 
-    fn about_permissions(&self, permissions: &Standing) -> Option<String> {
+    fn about_permissions(&self, permissions: &PermissionReview) -> Option<String> {
         match permissions {
-            Standing::NotWidened => None,
-            Standing::Unchecked => Some(Lack::PermissionsUnchecked.sentence()),
-            Standing::Widened {
+            PermissionReview::NotWidened => None,
+            PermissionReview::Unchecked => Some(Blocker::PermissionsUnchecked.sentence()),
+            PermissionReview::Widened {
                 gains,
                 approved_by,
-                outgrown,
+                approved_less_by,
             } => {
-                let approval = self.permission_approval(approved_by, outgrown);
+                let approval = self.permission_approval(approved_by, approved_less_by);
                 Some(format!("{} {approval}", describe_gains(*gains)))
             }
         }
     }
 
-    fn permission_approval(&self, approved_by: &[String], outgrown: &[String]) -> String {
+    fn permission_approval(&self, approved_by: &[String], approved_less_by: &[String]) -> String {
         if !approved_by.is_empty() {
             return format!("That is approved by {}.", self.people(approved_by, ", "));
         }
@@ -182,10 +182,10 @@ impl Notifier<'_> {
         } else {
             format!("**That needs approval from {others}.**")
         };
-        if !outgrown.is_empty() {
+        if !approved_less_by.is_empty() {
             text += &format!(
                 " The approval by {} no longer counts, because it was for fewer permissions.",
-                self.people(outgrown, ", ")
+                self.people(approved_less_by, ", ")
             );
         }
         text

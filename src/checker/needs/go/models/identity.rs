@@ -5,7 +5,7 @@ use super::kinds::{kinds_of, target_of_kind};
 use super::state::Eval;
 use super::target::{Group, Target};
 use crate::checker::needs::go::eval::{Atom, ObjectId, Place, Value};
-use crate::checker::rbac::Resources;
+use crate::checker::rbac::{ApiVersion, Resources};
 
 /// Each part is `None` if it is not known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -184,7 +184,7 @@ pub fn targets_named<'a>(eval: &mut Eval<'a>, value: Value) -> Vec<Option<Target
 /// The `apps` of `apps/v1`.
 pub fn group_of_api_version(eval: &mut Eval<'_>, api_version: Value) -> Value {
     eval.map_atoms(api_version, |eval, atom| match atom {
-        Atom::Str(text) => eval.values.of_str(Resources::group_and_version(text).0),
+        Atom::Str(text) => eval.values.of_str(ApiVersion::parse(text).group),
         _ => Value::UNKNOWN,
     })
 }
