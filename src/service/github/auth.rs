@@ -1,13 +1,13 @@
-//! Our credentials: a GitHub App, or a plain token. octocrab signs the App's JWT, and requests,
-//! caches and renews each installation's token.
-
-use std::collections::HashMap;
-use std::sync::Mutex;
-use std::time::Duration;
+//! Our credentials: a GitHub App with its installations' tokens, or a plain token.
 
 use anyhow::{Context, bail};
-use octocrab::secrecy::ExposeSecret;
-use octocrab::{EncodingKey, Octocrab};
+use chrono::{DateTime, TimeDelta, Utc};
+use jsonwebtoken::{Algorithm, Header};
+use octocrab::Octocrab;
+use serde::Deserialize;
+use serde_json::json;
+use std::collections::HashMap;
+use std::sync::Mutex;
 
 use super::error::{Error, Result};
 use super::settings::Settings;
@@ -16,7 +16,7 @@ use crate::service::model::ids::InstallationId;
 use crate::service::secret::Secret;
 
 /// A token is renewed this long before it expires, so that it outlasts a slow git fetch.
-const RENEWAL_MARGIN: Duration = Duration::from_secs(300);
+const RENEWAL_MARGIN: TimeDelta = TimeDelta::minutes(5);
 
 pub enum Credentials {
     App(Box<App>),
@@ -29,7 +29,10 @@ impl Credentials {
         let private_key = settings.private_key.as_ref().filter(|key| !key.is_empty());
         let token = settings.token.as_ref().filter(|token| !token.is_empty());
         match (app_id, private_key, token) {
-            (Some(id), Some(key), _) => Ok(Self::App(Box::new(App::new(settings, http, id, key)?))),
+            (Some(id), Some(key), _) => {
+                let identity = Identity::new(settings, http, id.trim(), key)?;
+                Ok(Self::App(Box::new(App::new(identity))))
+            }
             (Some(_), None, _) => {
                 bail!("github.app_id is set without github.private_key: set both")
             }
@@ -45,16 +48,33 @@ impl Credentials {
 }
 
 pub struct App {
-    /// Calls GitHub as the App itself.
-    pub client: Octocrab,
+    identity: Identity,
     /// Each repository's installation, by the repository's name in lower case.
     installations: Mutex<HashMap<String, InstallationId>>,
-    /// One client for each installation, which caches its token. The lock is held while a token is
-    /// requested, so that a burst of jobs requests only one.
-    token_sources: tokio::sync::Mutex<HashMap<InstallationId, Octocrab>>,
+    /// The lock is held while a token is requested, so that a burst of jobs requests only one.
+    tokens: tokio::sync::Mutex<HashMap<InstallationId, InstallationToken>>,
 }
 
-impl App {
+/// GitHub accepts either of an App's two ids as the issuer of its JWT.
+enum Identity {
+    /// The numeric App ID, for which octocrab signs each request.
+    AppId(Octocrab),
+    /// The client ID, which octocrab cannot sign for.
+    ClientId {
+        id: String,
+        key: jsonwebtoken::EncodingKey,
+        anonymous: Octocrab,
+    },
+}
+
+/// octocrab's own type for this reply requires fields that GitHub's API description makes optional.
+#[derive(Deserialize)]
+struct InstallationToken {
+    token: Secret,
+    expires_at: DateTime<Utc>,
+}
+
+impl Identity {
     fn new(
         settings: &Settings,
         http: &reqwest::Client,
@@ -63,22 +83,55 @@ impl App {
     ) -> anyhow::Result<Self> {
         const BAD_KEY: &str = "github.private_key is not an RSA key: \
                                give the text of the PEM file from the App's settings";
-        let id: u64 = id.trim().parse().ok().context(
-            "github.app_id is not a number: give the App ID from the App's settings, not its client ID",
-        )?;
         // A key that came through a one-line environment file has its line breaks escaped.
         let pem = pem.expose().replace("\\n", "\n");
-        let key = EncodingKey::from_rsa_pem(pem.as_bytes()).context(BAD_KEY)?;
+        let key = jsonwebtoken::EncodingKey::from_rsa_pem(pem.as_bytes()).context(BAD_KEY)?;
         // Some bad keys, such as a public one, parse and fail only when they sign.
-        octocrab::auth::create_jwt(id.into(), &key).context(BAD_KEY)?;
-        let client = transport::builder(&settings.api_url)?
-            .app(id.into(), key)
+        sign_jwt(id, &key).context(BAD_KEY)?;
+
+        let builder = transport::builder(&settings.api_url)?;
+        let Ok(app_id) = id.parse::<u64>() else {
+            let anonymous = builder.build_with_reqwest(http.clone())?;
+            return Ok(Self::ClientId {
+                id: id.to_owned(),
+                key,
+                anonymous,
+            });
+        };
+        let key = octocrab::EncodingKey::from_rsa_pem(pem.as_bytes()).context(BAD_KEY)?;
+        let client = builder
+            .app(app_id.into(), key)
             .build_with_reqwest(http.clone())?;
-        Ok(Self {
-            client,
+        Ok(Self::AppId(client))
+    }
+}
+
+fn sign_jwt(issuer: &str, key: &jsonwebtoken::EncodingKey) -> jsonwebtoken::errors::Result<String> {
+    // GitHub allows ten minutes. Starting a minute early allows for a clock that is ahead of its own.
+    let now = Utc::now().timestamp();
+    let claims = json!({"iat": now - 60, "exp": now + 480, "iss": issuer});
+    jsonwebtoken::encode(&Header::new(Algorithm::RS256), &claims, key)
+}
+
+impl App {
+    fn new(identity: Identity) -> Self {
+        Self {
+            identity,
             installations: Mutex::default(),
-            token_sources: tokio::sync::Mutex::default(),
-        })
+            tokens: tokio::sync::Mutex::default(),
+        }
+    }
+
+    /// A client that calls GitHub as the App itself.
+    pub fn client(&self) -> Result<Octocrab> {
+        match &self.identity {
+            Identity::AppId(client) => Ok(client.clone()),
+            Identity::ClientId { id, key, anonymous } => {
+                let jwt =
+                    sign_jwt(id, key).map_err(|error| Error::transient("signing in", error))?;
+                Ok(transport::with_token(anonymous, &Secret::new(jwt)))
+            }
+        }
     }
 
     pub fn installation_of(&self, repository: &str) -> Option<InstallationId> {
@@ -102,27 +155,23 @@ impl App {
         installation: InstallationId,
         rejected: Option<&Secret>,
     ) -> Result<Secret> {
-        let mut sources = self.token_sources.lock().await;
-        if let Some(source) = sources.get(&installation) {
-            let token = token_from(source).await?;
-            if !rejected.is_some_and(|rejected| rejected.matches(token.expose())) {
-                return Ok(token);
+        let mut tokens = self.tokens.lock().await;
+        if let Some(cached) = tokens.get(&installation) {
+            let is_fresh = cached.expires_at - Utc::now() > RENEWAL_MARGIN;
+            let is_rejected =
+                rejected.is_some_and(|rejected| rejected.matches(cached.token.expose()));
+            if is_fresh && !is_rejected {
+                return Ok(cached.token.clone());
             }
         }
-        let source = self
-            .client
-            .installation(installation.0.unsigned_abs().into())
-            .expect("the client was built for an App");
-        let token = token_from(&source).await?;
-        sources.insert(installation, source);
+        let route = format!("/app/installations/{installation}/access_tokens");
+        let new: InstallationToken = self
+            .client()?
+            .post(route, Some(&json!({})))
+            .await
+            .map_err(|error| Error::from_octocrab("the installation's token", error))?;
+        let token = new.token.clone();
+        tokens.insert(installation, new);
         Ok(token)
-    }
-}
-
-async fn token_from(source: &Octocrab) -> Result<Secret> {
-    let margin = RENEWAL_MARGIN.try_into().expect("the margin is short");
-    match source.installation_token_with_buffer(margin).await {
-        Ok(token) => Ok(Secret::new(token.expose_secret())),
-        Err(error) => Err(Error::from_octocrab("the installation's token", error)),
     }
 }

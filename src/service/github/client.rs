@@ -13,7 +13,7 @@ use super::auth::{App, Credentials};
 use super::error::{Error, Result, announced_limit};
 use super::rate_limit::{Quota, RateLimits};
 use super::settings::Settings;
-use super::transport::{self, Request, Response};
+use super::transport::{self, Request, Response, with_token};
 use crate::service::gate::Cleared;
 use crate::service::model::ids::InstallationId;
 use crate::service::secret::Secret;
@@ -187,7 +187,7 @@ impl GitHub {
 
     async fn send_as_itself(&self, request: &Request) -> Result<Response> {
         match &self.0.credentials {
-            Credentials::App(app) => self.send_within(Quota::Own, &app.client, request).await,
+            Credentials::App(app) => self.send_within(Quota::Own, &app.client()?, request).await,
             Credentials::Token(token) => {
                 let client = with_token(&self.0.rest, token);
                 self.send_within(Quota::Own, &client, request).await
@@ -304,12 +304,6 @@ impl Pages<'_> {
         }
         Ok(page.items)
     }
-}
-
-fn with_token(anonymous: &Octocrab, token: &Secret) -> Octocrab {
-    anonymous
-        .user_access_token(token.expose())
-        .expect("adding a token to a client cannot fail")
 }
 
 /// octocrab adds `/graphql` to this. Enterprise Server has it under `/api`, not under `/api/v3`.

@@ -116,10 +116,3 @@ async fn a_graphql_rate_limit_pauses_further_calls() {
     }
     assert_eq!(server.requests(), ["POST /api/graphql"]);
 }
-
-#[tokio::test]
-async fn a_client_id_in_place_of_the_app_id_is_an_error_that_names_the_cure() {
-    let settings = toml::from_str("app_id = 'Iv1.abc'\nprivate_key = 'key'").unwrap();
-    let error = GitHub::new(&settings).err().unwrap().to_string();
-    assert!(error.contains("give the App ID"), "{error}");
-}

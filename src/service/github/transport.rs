@@ -20,6 +20,7 @@ use url::Url;
 
 use super::error::{Error, Result};
 use crate::service::gate::Cleared;
+use crate::service::secret::Secret;
 
 const USER_AGENT: &str = concat!("bowsprit/", env!("CARGO_PKG_VERSION"));
 const MAX_REDIRECTS: usize = 3;
@@ -75,6 +76,13 @@ pub fn builder(base: &Url) -> octocrab::Result<Builder> {
         .add_header(header::USER_AGENT, USER_AGENT.to_owned())
         .add_header(header::ACCEPT, "application/vnd.github+json".to_owned())
         .base_uri(base.as_str())
+}
+
+/// A copy of a client without credentials, which sends this token.
+pub fn with_token(anonymous: &Octocrab, token: &Secret) -> Octocrab {
+    anonymous
+        .user_access_token(token.expose())
+        .expect("adding a token to a client cannot fail")
 }
 
 /// Sends `request`, and fails unless GitHub answers with success.

@@ -1,7 +1,7 @@
 //! Behaviour of GitHub's and Google's APIs that the other tests do not happen to meet.
 
 use super::harness::{Request, Scene, Setup};
-use crate::sim::{Change, CommentControl, Fault, Limits, Trigger};
+use crate::sim::{APP_ID, CLIENT_ID, Change, CommentControl, Fault, Limits, Trigger};
 
 #[test]
 fn an_expired_token_is_renewed_and_a_write_follows_an_unannounced_rename() {
@@ -27,6 +27,24 @@ fn jobs_share_one_installation_token() {
     let is_token_request = |path: &str| path.ends_with("/access_tokens");
     let requests = calls.iter().filter(|call| is_token_request(&call.path));
     assert_eq!(requests.count(), 1);
+}
+
+#[test]
+fn the_app_can_sign_in_with_its_client_id() {
+    let mut scene = Scene::start();
+    scene.service.kill();
+    let config = std::fs::read_to_string(scene.service.config_path()).unwrap();
+    let with_client_id = config.replace(
+        &format!("app_id = {APP_ID}"),
+        &format!("app_id = '{CLIENT_ID}'"),
+    );
+    assert_ne!(with_client_id, config);
+    std::fs::write(scene.service.config_path(), with_client_id).unwrap();
+    scene.service.restart();
+
+    let pull = scene.repo.open_pull("author", Change::none());
+    pull.last_build().succeed(&[]);
+    pull.wait_for_comment("Build Succeeded");
 }
 
 #[test]

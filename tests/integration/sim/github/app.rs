@@ -49,13 +49,9 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
                 return Err(Reply::not_found());
             }
             let token = world.issue_token("ghs", Actor::Installation);
-            Ok(Reply::json(
-                201,
-                json!({
-                    "token": token, "expires_at": now() + TimeDelta::hours(1),
-                    "permissions": app(world)["permissions"],
-                }),
-            ))
+            // The API description requires only these two fields, so a client must not need more.
+            let reply = json!({"token": token, "expires_at": now() + TimeDelta::hours(1)});
+            Ok(Reply::json(201, reply))
         }
         ("GET", ["app", "hook", "config"]) => match &world.sessions.registered {
             Some(manifest) => ok(manifest["hook_attributes"].clone()),

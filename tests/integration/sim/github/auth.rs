@@ -11,7 +11,7 @@ use super::sign_in::Grant;
 use crate::sim::git::Git;
 use crate::sim::http::{Handled, Reply, Request};
 use crate::sim::world::World;
-use crate::sim::{APP_ID, APP_LOGIN, Sim, TOKEN, TOKEN_LOGIN, keys};
+use crate::sim::{APP_ID, APP_LOGIN, CLIENT_ID, Sim, TOKEN, TOKEN_LOGIN, keys};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Actor {
@@ -80,7 +80,9 @@ fn is_app_jwt(token: &str) -> bool {
         return false;
     };
     // GitHub takes the App's id as a number or as a string.
-    let is_ours = claims["iss"] == APP_ID || claims["iss"].as_str() == Some(&APP_ID.to_string());
+    let issuer = &claims["iss"];
+    let app_id_as_text = APP_ID.to_string();
+    let is_ours = *issuer == APP_ID || *issuer == app_id_as_text || *issuer == CLIENT_ID;
     let now = Utc::now().timestamp();
     is_ours && issued <= now && expiry <= now + 600
 }
