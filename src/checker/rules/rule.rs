@@ -27,6 +27,7 @@ pub struct Definition {
 macro_rules! table {
     ($($variant:ident => $module:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[allow(clippy::enum_variant_names, reason = "`DeadRule` is named after the rule `dead-rule`")]
         pub enum Rule {
             $($variant,)*
         }

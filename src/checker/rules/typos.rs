@@ -173,7 +173,7 @@ fn unknown_subresource(rule: &PolicyRule, resource: &Resource, subresource: &str
         hint: format!("{} has no subresource `{subresource}`.", resource.kind),
         ..Typo::default()
     };
-    if let Some(similar) = closest(subresource, valid.into_iter()) {
+    if let Some(similar) = closest(subresource, valid) {
         let meant = format!("{plural}/{similar}");
         typo.hint += &format!(" Did you mean `{meant}`?");
         typo.meant = Some(corrected(rule, &resource.group, vec![meant]));

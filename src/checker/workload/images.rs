@@ -47,11 +47,25 @@ pub enum ImageEvidence {
     OnlyOperatorImage,
 }
 
+struct NameTest {
+    evidence: ImageEvidence,
+    passes: fn(&Project<'_>, &str) -> bool,
+}
+
 /// The tests of an image's path, in the order in which they are tried.
-const NAME_TESTS: &[(ImageEvidence, fn(&Project<'_>, &str) -> bool)] = &[
-    (ImageEvidence::NamesProject, names_project),
-    (ImageEvidence::NamesProgram, names_program),
-    (ImageEvidence::NamesOwnerAndProgram, names_owner_and_program),
+const NAME_TESTS: &[NameTest] = &[
+    NameTest {
+        evidence: ImageEvidence::NamesProject,
+        passes: names_project,
+    },
+    NameTest {
+        evidence: ImageEvidence::NamesProgram,
+        passes: names_program,
+    },
+    NameTest {
+        evidence: ImageEvidence::NamesOwnerAndProgram,
+        passes: names_owner_and_program,
+    },
 ];
 
 fn names_project(project: &Project<'_>, path: &str) -> bool {
@@ -74,10 +88,10 @@ pub fn evidence_in_name(project: &Project<'_>, image: &str) -> Option<ImageEvide
     if is_third_party_image(image) {
         return None;
     }
-    let (evidence, _) = NAME_TESTS
+    let passed = NAME_TESTS
         .iter()
-        .find(|(_, test)| test(project, path_of(image)))?;
-    Some(*evidence)
+        .find(|test| (test.passes)(project, path_of(image)))?;
+    Some(passed.evidence)
 }
 
 /// The package's only image, well-known tools aside.

@@ -72,10 +72,7 @@ pub fn state_name(state: PullRequestState) -> &'static str {
 pub fn builds_status(pull: &PullRequest) -> Status<'_> {
     const MOST_URGENT_FIRST: [Tone; 5] =
         [Tone::Fail, Tone::Run, Tone::Wait, Tone::Skip, Tone::Pass];
-    let statuses = pull
-        .build_statuses
-        .iter()
-        .map(|status| Status::of_build(status));
+    let statuses = pull.build_statuses.iter().map(Status::of_build);
     statuses
         .min_by_key(|status| MOST_URGENT_FIRST.iter().position(|tone| *tone == status.0))
         .unwrap_or(Status(Tone::Skip, "No build"))
