@@ -1,4 +1,3 @@
-
 use super::*;
 use crate::checker::source::{Git, Tree};
 

@@ -187,7 +187,7 @@ fn where_the_base_does_not_render_every_permission_needs_approval() {
         .service
         .get(&format!("/repos/{REPOSITORY}/pulls/1"))
         .body;
-    assert!(page.contains("Not known in full"), "{page}");
+    assert!(page.contains("This list may be incomplete"), "{page}");
 
     say(&scene, &pull, "api-owner", "/approve");
     assert!(status(&pull).starts_with("success") && notifier(&pull).contains("count as new"));
