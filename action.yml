@@ -7,6 +7,9 @@ inputs:
   directory:
     description: The checked-out repository
     default: .
+  fail-on:
+    description: The least serious thing that fails the check (error, warning or unchecked); by default as in .bowsprit.toml
+    default: ""
   args:
     description: More flags for `bowsprit check`, separated by spaces
     default: ""
@@ -34,5 +37,6 @@ runs:
       working-directory: ${{ inputs.directory }}
       env:
         ARGS: ${{ inputs.args }}
+        FAIL_ON: ${{ inputs.fail-on }}
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" check'

@@ -23,6 +23,9 @@ install() {
 check() {
   local args base=${BASE:-} status=0
   read -r -d '' -a args <<<"${ARGS:-}" || true
+  if [[ -n ${FAIL_ON:-} ]]; then
+    args+=(--fail-on "$FAIL_ON")
+  fi
   if [[ $GITHUB_EVENT_NAME == pull_request && $(git rev-parse HEAD) == "$GITHUB_SHA" ]]; then
     # This is GitHub's test merge. Its first parent can be newer than the event's base.
     base=$(git cat-file commit HEAD | awk '/^parent / && !seen++ { print $2 }')

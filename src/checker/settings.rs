@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::checker::needs::declared::{AccountName, Declaration};
 use crate::checker::package::{self, Chart, Failure, File, Package, PlainManifests};
+use crate::checker::report::FailOn;
 use crate::checker::rules;
 use crate::checker::source::{Location, Tree};
 use crate::toml_file;
@@ -18,6 +19,7 @@ const MAX_BYTES: usize = 1 << 20;
 pub struct Settings {
     /// Whether to check what owner references need. The default is yes.
     pub owner_references: Option<bool>,
+    pub fail_on: FailOn,
     #[serde(rename = "chart")]
     pub packages: Vec<PackageSettings>,
     #[serde(rename = "need")]

@@ -1,8 +1,11 @@
 //! The parts of a repository that a check could not cover.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::checker::rbac::Account;
 
 /// Something that could not be checked, and so must not be taken as passed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -11,6 +14,8 @@ pub struct Unchecked {
     pub what: String,
     pub why: String,
     pub kind: UncheckedKind,
+    /// Whether it could not be checked at the base either.
+    pub in_base: bool,
 }
 
 impl Unchecked {
@@ -19,8 +24,35 @@ impl Unchecked {
             what: what.into(),
             why: why.into(),
             kind,
+            in_base: false,
         }
     }
+}
+
+/// Sets `in_base` on each of the head's entries that the base has too.
+pub fn mark_in_base(head: &mut [Unchecked], base: &[Unchecked]) {
+    // A call is named by its line, which any edit may move. So calls are compared by their number.
+    let has_more_calls = count_calls(head) > count_calls(base);
+    let in_base: HashSet<&str> = base.iter().map(|entry| entry.what.as_str()).collect();
+    for entry in head {
+        let is_moved_call = entry.kind == UncheckedKind::Call && !has_more_calls;
+        entry.in_base = is_moved_call || in_base.contains(entry.what.as_str());
+    }
+}
+
+fn count_calls(entries: &[Unchecked]) -> usize {
+    let calls = entries.iter().filter(|it| it.kind == UncheckedKind::Call);
+    calls.count()
+}
+
+/// An account whose needs are unknown: some of its code was not read, and it has no `[[need]]`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct UnreadAccount {
+    /// If not, the package only gives it a role, as for a sidecar that is injected later.
+    pub has_workload: bool,
+    pub account: Account,
+    /// Whether it was unread at the base too.
+    pub in_base: bool,
 }
 
 impl fmt::Display for Unchecked {
@@ -48,6 +80,8 @@ pub enum UncheckedKind {
     Library,
     /// An account that may not run the program that was analysed for it.
     Account,
+    /// An account that is given a role, and that no workload runs as.
+    BoundAccount,
     /// A `[[never]]` for an account that does not exist.
     Prohibition,
     /// The permissions gained and lost, because the base could not be checked.
@@ -63,6 +97,8 @@ struct StoredUnchecked {
     what: String,
     why: String,
     kind: Option<UncheckedKind>,
+    #[serde(default)]
+    in_base: bool,
 }
 
 /// How version 0.1.0 began the `what` of [`UncheckedKind::Changes`].
@@ -75,7 +111,10 @@ impl From<StoredUnchecked> for Unchecked {
             None if stored.what.starts_with(STORED_CHANGES_PREFIX) => UncheckedKind::Changes,
             None => UncheckedKind::Other,
         };
-        Self::new(kind, stored.what, stored.why)
+        Self {
+            in_base: stored.in_base,
+            ..Self::new(kind, stored.what, stored.why)
+        }
     }
 }
 

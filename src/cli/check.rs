@@ -10,6 +10,7 @@ use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
 use crate::checker::check::{Input, Overrides};
 use crate::checker::output;
+use crate::checker::report::FailOn;
 use crate::checker::source::{Checkouts, Git, Tree};
 
 /// GitHub's limit for a job's summary.
@@ -18,7 +19,7 @@ const MAX_MARKDOWN_BYTES: usize = 1 << 20;
 /// Check that the chart grants what the code needs
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exit status: 0 if there are no errors, 1 if there are, 2 if it could not check."
+    after_help = "Exit status: 0 if the check passes, 1 if it fails (see --fail-on), 2 if it could not check."
 )]
 pub struct Args {
     #[command(flatten)]
@@ -29,9 +30,12 @@ pub struct Args {
     /// Fail only for what is new since the merge base with this revision
     #[arg(long, value_name = "REV")]
     base: Option<String>,
+    /// The least serious thing that fails the check [default: error]
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    fail_on: Option<FailLevel>,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Show each finding's doubts and call path, and which program each account runs
+    /// Show everything in full, with each finding's doubts and call path, and each account's program
     #[arg(short, long)]
     verbose: bool,
 }
@@ -46,11 +50,31 @@ enum Format {
     Github,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailLevel {
+    Error,
+    /// Errors and warnings
+    Warning,
+    /// Errors, warnings, and whatever could not be checked
+    Unchecked,
+}
+
+impl From<FailLevel> for FailOn {
+    fn from(level: FailLevel) -> Self {
+        match level {
+            FailLevel::Error => Self::Error,
+            FailLevel::Warning => Self::Warning,
+            FailLevel::Unchecked => Self::Unchecked,
+        }
+    }
+}
+
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = &args.project;
     let head = project.tree()?;
     let overrides = Overrides {
         installer: args.installer,
+        fail_on: args.fail_on.map(FailOn::from),
         ..project.overrides()?
     };
     let base = match &args.base {

@@ -8,7 +8,7 @@ use crate::checker::grants;
 use crate::checker::package::Failure;
 use crate::checker::report::{DEFAULT_PROFILE, Finding, Report};
 use crate::checker::rules::Inspection;
-use crate::checker::unchecked::{Unchecked, UncheckedKind};
+use crate::checker::unchecked::{Unchecked, UncheckedKind, mark_in_base};
 
 pub fn add_to_report(report: &mut Report, inspected: InspectedTarget<'_>) {
     let InspectedTarget { target, head, base } = inspected;
@@ -46,6 +46,10 @@ fn add_inspection(
             report.existing.extend(old);
             let changes = grants::changes(&base.held, &head.held);
             report.changes.extend(changes);
+            mark_in_base(&mut head.unchecked, &base.unchecked);
+            for unread in &mut head.unread {
+                unread.in_base = base.unread.contains(unread);
+            }
         }
         BaseInspection::Failed { failure, old_code } => {
             // Only a finding that the base's code does not have is sure to be the change's.
@@ -73,6 +77,7 @@ fn add_inspection(
     }
     report.unchecked.extend(head.unchecked);
     report.grants.extend(head.grants);
+    report.unread.extend(head.unread);
     report.coverage.extend(head.coverage);
     report.installers.extend(head.installers);
 }

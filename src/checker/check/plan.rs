@@ -44,6 +44,7 @@ impl<'a> Plan<'a> {
             && let Ok(newest) = read(tip)
         {
             settings.prohibitions.extend(newest.prohibitions);
+            settings.fail_on = settings.fail_on.max(newest.fail_on);
         }
         settings
     }
@@ -51,6 +52,7 @@ impl<'a> Plan<'a> {
     fn inherit_settings(&mut self, mut base: Settings) {
         let head = &mut self.settings.head;
         head.prohibitions.extend(base.prohibitions.iter().cloned());
+        head.fail_on = head.fail_on.max(base.fail_on);
         let is_on = head.checks_owner_references() || base.checks_owner_references();
         head.owner_references = Some(is_on);
         base.owner_references = Some(is_on);

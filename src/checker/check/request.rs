@@ -2,6 +2,7 @@
 
 use super::sides::Sides;
 use crate::checker::package::{File, Package};
+use crate::checker::report::FailOn;
 use crate::checker::settings::{self, RunsSetting, Settings};
 use crate::checker::source::{Checkout, Tree};
 
@@ -46,6 +47,7 @@ pub struct Overrides {
     pub cluster: Vec<File>,
     pub installer: Option<String>,
     pub runs: Vec<RunsSetting>,
+    pub fail_on: Option<FailOn>,
 }
 
 impl Overrides {

@@ -60,6 +60,7 @@ impl Checker {
     fn follow(&self, plan: &Plan<'_>) -> Result<Checked> {
         let mut report = Report {
             unchecked: plan.unchecked.clone(),
+            fail_on: plan.overrides.fail_on.unwrap_or(plan.settings.head.fail_on),
             ..Report::default()
         };
         let mut needs = Vec::new();

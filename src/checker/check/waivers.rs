@@ -18,7 +18,7 @@ pub fn apply(
     let left_charts_out = overrides.package.is_some() && settings.packages.len() > 1;
     let checked_everything = report.failures.is_empty() && !left_charts_out;
 
-    for waiver in &settings.waivers {
+    for (waiver_index, waiver) in settings.waivers.iter().enumerate() {
         let is_new = base.is_some_and(|base| !base.waivers.contains(waiver));
         let accepts = |finding: &Finding| {
             // A change may excuse a gap, but not its own breach of a prohibition.
@@ -31,6 +31,7 @@ pub fn apply(
                     finding,
                     reason: waiver.reason.clone(),
                     new_waiver: is_new,
+                    waiver_index,
                 });
             }
         }

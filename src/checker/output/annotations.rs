@@ -1,7 +1,8 @@
 //! Findings as notes on lines, for check runs and GitHub Actions.
 
 use super::groups::group_findings;
-use super::wording::{full_text, headline};
+use super::headline::{advice_for_unread, headline, reason_for_strict_failure};
+use super::wording::full_text;
 use crate::checker::report::{Report, Severity};
 use crate::checker::source::Location;
 
@@ -72,7 +73,14 @@ pub fn workflow_commands(report: &Report) -> String {
             escape_data(&unchecked.to_string())
         );
     }
-    out + &headline(report) + "\n"
+    if let Some(advice) = advice_for_unread(report) {
+        out += &format!("::notice title=Not checked::{}\n", escape_data(&advice));
+    }
+    if let Some(reason) = reason_for_strict_failure(report) {
+        out += &format!("::error title=fail-on::{reason}\n");
+    }
+    // The runner obeys `##[command]` anywhere in a line, and the headline has the chart's names.
+    out + &headline(report).replace("##[", "# #[") + "\n"
 }
 
 fn workflow_command(annotation: &Annotation) -> String {

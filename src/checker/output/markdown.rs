@@ -1,7 +1,8 @@
 //! The body of a check run or a comment. Whatever comes from the repository stays plain text.
 
 use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
-use super::wording::{applies_to, counted, coverage_summary, encode_path, headline};
+use super::headline::{advice_for_unread, headline, reason_for_strict_failure};
+use super::wording::{applies_to, counted, coverage_summary, encode_path};
 use crate::checker::package::Failure;
 use crate::checker::report::{ChangeKind, Finding, Report, Waived};
 use crate::checker::rules::{Fix, InstallerRoles};
@@ -16,7 +17,11 @@ const CHANGES_HEADING: &str = "#### Permission changes\n\n| | Account | Verbs | 
 
 /// At most `max_bytes` long. Lines link to `blob_url`, as in `https://host/owner/name/blob/COMMIT`.
 pub fn markdown(report: &Report, blob_url: Option<&str>, max_bytes: usize) -> String {
-    let mut body = format!("**RBAC check: {}**\n\n", headline(report));
+    let mut body = format!("**RBAC check: {}**\n\n", prose(&headline(report)));
+    if let Some(reason) = reason_for_strict_failure(report) {
+        body += &format!("{reason}\n\n");
+    }
+    let mut body = without_build_trigger(&body);
     let mut left_out = Vec::new();
     for section in sections(report, blob_url) {
         let room = max_bytes.saturating_sub(FOOTER_BYTES + body.len());
@@ -123,7 +128,6 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
         .iter()
         .map(change_entry)
         .collect();
-    let unchecked = report.unchecked.iter().map(unchecked_entry).collect();
     vec![
         Section::plain("failure", "", failures.collect()),
         Section::plain("finding", "", findings),
@@ -134,11 +138,20 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
         ),
         Section::plain("new waiver", "#### Waived by this change\n\n", new_waivers),
         Section::plain("permission change", CHANGES_HEADING, changes),
-        Section::folded_with_count("unchecked item", "Not checked", unchecked),
+        unchecked_section(report),
         Section::folded_with_count("older finding", "Already in the base", existing),
         Section::folded_with_count("minor note", "Minor notes", minor_notes),
         Section::folded_with_count("waived finding", "Waived", old_waivers),
     ]
+}
+
+fn unchecked_section(report: &Report) -> Section {
+    let entries = report.unchecked.iter().map(unchecked_entry).collect();
+    let mut section = Section::folded_with_count("unchecked item", "Not checked", entries);
+    if let Some(advice) = advice_for_unread(report) {
+        section.entries.push(format!("\n{}\n", prose(&advice)));
+    }
+    section
 }
 
 fn failure_entry(failure: &Failure, blob_url: Option<&str>) -> String {

@@ -2,17 +2,21 @@
 
 mod annotations;
 mod groups;
+mod headline;
 mod markdown;
 mod needs;
 mod roles;
 mod sarif;
+mod summaries;
 mod text;
 mod wording;
 
 pub use annotations::{annotations, workflow_commands};
+#[cfg(feature = "service")]
+pub use headline::headline;
 pub use markdown::markdown;
 pub use needs::{needs_as_json, needs_as_text};
 pub use roles::needs_as_roles;
 pub use sarif::sarif;
 pub use text::text;
-pub use wording::{headline, printable};
+pub use wording::printable;

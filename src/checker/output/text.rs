@@ -4,61 +4,97 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
-use super::wording::{applies_to, counted, coverage_summary, headline, printable};
+use super::headline::{advice_for_unread, headline_with_charts, reason_for_strict_failure};
+use super::summaries::{self, one_line_with_doubts};
+use super::wording::{applies_to, counted, coverage_summary, printable};
 use crate::checker::needs::go::Coverage;
 use crate::checker::report::{ChangeKind, Finding, Report, Severity, Waived};
 use crate::checker::rules::InstallerRoles;
 use crate::checker::source::{Checkouts, Location};
 
-const MAX_EXCERPTS: usize = 3;
+/// Without `-v`, further warnings get one line each once the report has this many lines.
+const LINES_FOR_WARNINGS: usize = 40;
+const MAX_EXCERPTS_IF_VERBOSE: usize = 3;
+/// Without `-v`, a finding names this many lines beside the one that it shows.
+const MAX_OTHER_PLACES: usize = 3;
 /// A longer line may be a whole file of JSON, Secrets included.
 const MAX_EXCERPT_BYTES: usize = 400;
 
-/// With `verbose`, it also shows each finding's doubts and call path, and each account's program.
+/// With `verbose`, nothing is summarised, and it also shows each finding's doubts and call path,
+/// and each account's program.
 pub fn text(report: &Report, files: &Checkouts<'_>, verbose: bool) -> String {
-    let mut out = String::new();
-    let mut minor_notes = Vec::new();
-    for finding in group_findings(&report.findings) {
-        if is_minor(&finding) {
-            minor_notes.push(one_line(&finding, verbose));
-        } else {
-            out += &diagnostic(report, &finding, files, verbose);
-        }
-    }
-    for installer in &report.installers {
-        if verbose || !installer.sufficient {
-            out += &installer_roles(installer);
-        }
-    }
-    out += &list("Minor notes", minor_notes);
-
-    let mut existing = group_findings(&report.existing);
-    if !verbose {
-        existing.retain(|finding| !is_minor(finding));
-    }
-    out += &list(
-        "Already in the base",
-        existing.iter().map(|finding| one_line(finding, verbose)),
-    );
-    out += &list(
-        "Waived",
-        report
-            .waived
-            .iter()
-            .map(|waived| waived_lines(waived, verbose)),
-    );
+    let mut out = if verbose {
+        all_findings(report, files)
+    } else {
+        summarised_findings(report, files)
+    };
     out += &list(
         "Permission changes",
         change_rows(&report.changes).iter().map(change_line),
     );
-    out += &list(
-        "Not checked",
-        report.unchecked.iter().map(ToString::to_string),
-    );
+
+    let mut unchecked = if verbose {
+        report.unchecked.iter().map(ToString::to_string).collect()
+    } else {
+        summaries::unchecked(&report.unchecked)
+    };
+    unchecked.extend(advice_for_unread(report));
+    out += &list("Not checked", unchecked);
     if verbose {
         out += &list("Programs", report.coverage.iter().map(program_line));
     }
     out + &last_line(report)
+}
+
+fn summarised_findings(report: &Report, files: &Checkouts<'_>) -> String {
+    let mut out = String::new();
+    let mut others = Vec::new();
+    let mut lines = 0;
+    for finding in group_findings(&report.findings) {
+        let has_room = match finding.severity {
+            Severity::Error => true,
+            Severity::Warning => lines < LINES_FOR_WARNINGS,
+            Severity::Note => false,
+        };
+        if has_room {
+            let diagnostic = diagnostic(report, &finding, files, Detail::Short);
+            lines += diagnostic.lines().count();
+            out += &diagnostic;
+        } else {
+            others.push(finding);
+        }
+    }
+    for installer in &report.installers {
+        if !installer.sufficient {
+            out += &installer_roles(installer);
+        }
+    }
+    let existing = group_findings(&report.existing);
+    out += &list("In brief (-v shows each one)", summaries::findings(&others));
+    out += &list("Already in the base", summaries::findings(&existing));
+    out + &list("Waived", summaries::waivers(&report.waived))
+}
+
+fn all_findings(report: &Report, files: &Checkouts<'_>) -> String {
+    let mut out = String::new();
+    let mut minor_notes = Vec::new();
+    for finding in group_findings(&report.findings) {
+        if is_minor(&finding) {
+            minor_notes.push(one_line_with_doubts(&finding));
+        } else {
+            out += &diagnostic(report, &finding, files, Detail::Full);
+        }
+    }
+    for installer in &report.installers {
+        out += &installer_roles(installer);
+    }
+    let existing = group_findings(&report.existing);
+    out += &list("Minor notes", minor_notes);
+    out += &list(
+        "Already in the base",
+        existing.iter().map(one_line_with_doubts),
+    );
+    out + &list("Waived", report.waived.iter().map(waived_lines))
 }
 
 /// Nothing if there are no entries.
@@ -74,33 +110,9 @@ fn list(title: &str, entries: impl IntoIterator<Item = String>) -> String {
     format!("{title}:\n{lines}\n")
 }
 
-fn one_line(finding: &Finding, verbose: bool) -> String {
-    let mut line = format!(
-        "{}[{}]: {}",
-        finding.severity.as_str(),
-        finding.rule,
-        finding.title
-    );
-    if let Some(location) = finding.evidence.first() {
-        line += &format!(" ({location})");
-    }
-    if verbose && !finding.doubts.is_empty() {
-        line += &format!(" [doubts: {}]", finding.doubts.names().join(", "));
-    }
-    line
-}
-
-fn waived_lines(waived: &Waived, verbose: bool) -> String {
-    let label = if waived.new_waiver {
-        "waived by this change"
-    } else {
-        "waived"
-    };
-    format!(
-        "{}\n{label}: {}",
-        one_line(&waived.finding, verbose),
-        waived.reason
-    )
+fn waived_lines(waived: &Waived) -> String {
+    let finding = one_line_with_doubts(&waived.finding);
+    format!("{finding}\n{}", summaries::waiver_note(waived))
 }
 
 fn change_line(row: &ChangeRow<'_>) -> String {
@@ -143,20 +155,34 @@ fn installer_roles(installer: &InstallerRoles) -> String {
 }
 
 fn last_line(report: &Report) -> String {
-    let mut line = headline(report);
-    let charts = report.charts.join(", ");
-    if !charts.is_empty() && charts != "." {
-        line += &format!(" in {charts}");
+    let mut line = headline_with_charts(report) + ".";
+    if let Some(reason) = reason_for_strict_failure(report) {
+        line += &format!(" {reason}");
     }
-    line += ".";
     if let Some(summary) = coverage_summary(report) {
         line += &format!(" {summary}");
     }
     printable(&line) + "\n"
 }
 
+/// How much a diagnostic shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    Short,
+    Full,
+}
+
+impl Detail {
+    fn max_excerpts(self) -> usize {
+        match self {
+            Self::Short => 1,
+            Self::Full => MAX_EXCERPTS_IF_VERBOSE,
+        }
+    }
+}
+
 /// A finding in the style of a compiler's error.
-fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, verbose: bool) -> String {
+fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, detail: Detail) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
@@ -165,11 +191,11 @@ fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, verbose
     let title = level.primary_title(&finding.title).id(finding.rule.name());
     let mut group = Group::with_title(title);
     let mut kind = AnnotationKind::Primary;
-    for location in finding.evidence.iter().take(MAX_EXCERPTS) {
+    for location in finding.evidence.iter().take(detail.max_excerpts()) {
         group = with_excerpt(group, files, location, kind);
         kind = AnnotationKind::Context;
     }
-    for note in notes(report, finding, verbose) {
+    for note in notes(report, finding, detail) {
         group = group.element(Level::NOTE.message(printable(&note)));
     }
 
@@ -181,20 +207,24 @@ fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, verbose
     out + "\n"
 }
 
-fn notes(report: &Report, finding: &Finding, verbose: bool) -> Vec<String> {
+fn notes(report: &Report, finding: &Finding, detail: Detail) -> Vec<String> {
     let mut notes = Vec::new();
     if !finding.detail.is_empty() {
         notes.push(finding.detail.clone());
     }
-    let not_shown = finding.evidence.iter().skip(MAX_EXCERPTS);
-    let not_shown: Vec<_> = not_shown.map(Location::to_string).collect();
+    let not_shown = finding.evidence.iter().skip(detail.max_excerpts());
+    let mut not_shown: Vec<_> = not_shown.map(Location::to_string).collect();
+    if detail == Detail::Short && not_shown.len() > MAX_OTHER_PLACES {
+        let left_out = not_shown.split_off(MAX_OTHER_PLACES);
+        not_shown.push(format!("and {} more", left_out.len()));
+    }
     if !not_shown.is_empty() {
         notes.push(format!("also at {}", not_shown.join(", ")));
     }
     if let Some(applies_to) = applies_to(report, finding) {
         notes.push(format!("in {applies_to}"));
     }
-    if !verbose {
+    if detail == Detail::Short {
         return notes;
     }
     for doubt in finding.doubts.iter() {

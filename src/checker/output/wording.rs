@@ -1,29 +1,6 @@
 //! The phrases that several formats share.
 
-use crate::checker::report::{DEFAULT_PROFILE, Finding, Report, Severity};
-
-/// The verdict in a few words, as in "2 errors, 1 warning".
-pub fn headline(report: &Report) -> String {
-    let mut parts = Vec::new();
-    if !report.failures.is_empty() {
-        parts.push("Could not check".to_owned());
-    }
-    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
-        let count = report.count(severity);
-        if count > 0 {
-            parts.push(counted(count, severity.as_str()));
-        }
-    }
-    if !parts.is_empty() {
-        parts.join(", ")
-    } else if report.charts.is_empty() {
-        "No chart to check".to_owned()
-    } else if report.existing.is_empty() {
-        "No findings".to_owned()
-    } else {
-        "No new findings".to_owned()
-    }
-}
+use crate::checker::report::{DEFAULT_PROFILE, Finding, Report};
 
 /// As in "1 error" and "2 errors".
 pub fn counted(count: usize, noun: &str) -> String {

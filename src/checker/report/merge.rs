@@ -9,6 +9,7 @@ use crate::checker::grants::Grant;
 use crate::checker::needs::Scope;
 use crate::checker::needs::go::Coverage;
 use crate::checker::rules::{Finding, Identity};
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 impl Report {
     /// Sorts each list, and leaves each thing in it once.
@@ -19,9 +20,41 @@ impl Report {
         self.changes.dedup();
         merge_grants(&mut self.grants);
         merge_coverage(&mut self.coverage);
+        self.merge_unread();
         let mut seen = HashSet::new();
         self.unchecked
             .retain(|unchecked| seen.insert(unchecked.clone()));
+    }
+
+    /// Also lists the accounts without a workload as unchecked. Each of the others is there
+    /// already, through its containers.
+    fn merge_unread(&mut self) {
+        // One package may give a role to an account that a workload of another runs as.
+        let mut running = HashSet::new();
+        for program in &self.coverage {
+            running.insert(program.account.clone());
+        }
+        for unread in &self.unread {
+            if unread.has_workload {
+                running.insert(unread.account.clone());
+            }
+        }
+        self.unread
+            .retain(|unread| unread.has_workload || !running.contains(&unread.account));
+        self.unread.sort();
+        self.unread
+            .dedup_by(|later, kept| later.account == kept.account);
+
+        for unread in &self.unread {
+            if !unread.has_workload {
+                let what = format!("the account `{}`", unread.account);
+                let why = "it is given a role, but no workload runs as it, so its code is unknown";
+                self.unchecked.push(Unchecked {
+                    in_base: unread.in_base,
+                    ..Unchecked::new(UncheckedKind::BoundAccount, what, why)
+                });
+            }
+        }
     }
 }
 

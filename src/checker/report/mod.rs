@@ -12,7 +12,7 @@ use crate::checker::needs::go::Coverage;
 use crate::checker::package::Failure;
 pub use crate::checker::rules::Finding;
 use crate::checker::rules::InstallerRoles;
-use crate::checker::unchecked::Unchecked;
+use crate::checker::unchecked::{Unchecked, UncheckedKind, UnreadAccount};
 
 /// The profile of a package for which the settings name none.
 pub const DEFAULT_PROFILE: &str = "default";
@@ -35,6 +35,19 @@ pub struct Report {
     /// How much of each program was understood.
     pub coverage: Vec<Coverage>,
     pub installers: Vec<InstallerRoles>,
+    /// The accounts whose needs are unknown.
+    pub unread: Vec<UnreadAccount>,
+    pub fail_on: FailOn,
+}
+
+/// The least serious thing that fails a check. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailOn {
+    #[default]
+    Error,
+    Warning,
+    Unchecked,
 }
 
 impl Report {
@@ -46,14 +59,35 @@ impl Report {
     }
 
     pub fn passed(&self) -> bool {
-        self.failures.is_empty() && self.count(Severity::Error) == 0
+        !self.has_errors() && !self.fails_without_errors()
+    }
+
+    fn has_errors(&self) -> bool {
+        !self.failures.is_empty() || self.count(Severity::Error) > 0
+    }
+
+    /// Whether the check fails only because `fail_on` is stricter than the default.
+    pub fn fails_without_errors(&self) -> bool {
+        if self.has_errors() {
+            return false;
+        }
+        let has_warnings = self.count(Severity::Warning) > 0;
+        match self.fail_on {
+            FailOn::Error => false,
+            FailOn::Warning => has_warnings,
+            FailOn::Unchecked => has_warnings || self.has_new_unchecked(),
+        }
+    }
+
+    fn has_new_unchecked(&self) -> bool {
+        // A container counts through its account, for which a `[[need]]` can stand in.
+        let counts = |entry: &Unchecked| !entry.in_base && entry.kind != UncheckedKind::Container;
+        self.unchecked.iter().any(counts) || self.unread.iter().any(|unread| !unread.in_base)
     }
 
     /// Whether `changes` is complete, which takes both the head and the base to have been checked.
     #[cfg(any(test, feature = "service"))]
     pub fn knows_changes(&self) -> bool {
-        use crate::checker::unchecked::UncheckedKind;
-
         let mut kinds = self.unchecked.iter().map(|unchecked| unchecked.kind);
         self.failures.is_empty() && !kinds.any(|kind| kind == UncheckedKind::Changes)
     }
@@ -67,4 +101,7 @@ pub struct Waived {
     pub reason: String,
     /// Whether the change under test adds the waiver.
     pub new_waiver: bool,
+    /// The waiver's place among those of the settings.
+    #[serde(skip)]
+    pub waiver_index: usize,
 }

@@ -1,6 +1,7 @@
 //! What a rule may look at.
 
 use super::installer::InstallerCheck;
+use super::markers;
 use super::subjects::KnownAccounts;
 use crate::checker::confidence::{self, Companions, Evidence, Gap};
 use crate::checker::grants::Grants;
@@ -93,6 +94,7 @@ impl<'a> Context<'a> {
             &analysis.bound_roles,
         );
         confidence::weigh(&mut analysis.needs, &evidence);
+        markers::keep_for_described_accounts(&mut analysis.needs, grants);
         let implied = implied_needs(grants, &analysis);
         analysis.needs.extend(declared);
         analysis.needs.extend(implied);

@@ -12,13 +12,14 @@ use crate::checker::needs::Need;
 use crate::checker::needs::go::{Analysis, Coverage};
 use crate::checker::package::Failure;
 use crate::checker::rbac::Account;
-use crate::checker::unchecked::Unchecked;
+use crate::checker::unchecked::{Unchecked, UnreadAccount};
 
 /// All that was learnt about one package under one profile.
 #[derive(Default)]
 pub struct Inspection {
     pub findings: Vec<Finding>,
     pub unchecked: Vec<Unchecked>,
+    pub unread: Vec<UnreadAccount>,
     pub held: Held,
     pub grants: Vec<Grant>,
     pub needs: Vec<Need>,
@@ -47,6 +48,7 @@ pub fn inspect(
     };
     Ok(Inspection {
         findings,
+        unread: super::unread::accounts(&context),
         unchecked: context.analysis.unchecked,
         held,
         grants: listed_grants,

@@ -8,10 +8,12 @@ mod finding_json;
 mod fix;
 mod inspection;
 mod installer;
+mod markers;
 mod rule;
 mod subjects;
 mod typos;
 mod unmet;
+mod unread;
 mod wording;
 
 // The rules.

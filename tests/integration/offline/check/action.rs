@@ -55,3 +55,22 @@ fn a_pull_request_is_checked_against_the_first_parent_of_its_test_merge() {
     assert_has(run.stdout, "`ops/app` lacks `delete` on `pods`");
     assert_has(runner.read("summary"), "Already in the base: 1");
 }
+
+#[test]
+fn the_fail_on_input_sets_the_level() {
+    let project = project();
+    let runner = Project::new(&[("bowsprit/bin/placeholder", "")]);
+    let installed = runner.path().join("bowsprit/bin/bowsprit");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_bowsprit"), installed).unwrap();
+    let exit_code = |level: &str| {
+        let output = Command::new(project_path("scripts/action.sh"))
+            .arg("check")
+            .current_dir(project.path())
+            .envs([("GITHUB_EVENT_NAME", "push"), ("FAIL_ON", level)])
+            .env("GITHUB_STEP_SUMMARY", runner.path().join("summary"))
+            .env("RUNNER_TEMP", runner.path())
+            .output();
+        Run::from(output.unwrap()).code
+    };
+    assert_eq!(["", "unchecked"].map(exit_code), [0, 1]);
+}

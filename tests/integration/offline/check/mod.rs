@@ -2,9 +2,11 @@
 
 mod action;
 mod base;
+mod brevity;
 mod dependencies;
 mod fixes;
 mod formats;
+mod headline;
 mod hostile;
 mod manifests;
 mod needs;
