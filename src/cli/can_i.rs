@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::paths::open;
 use super::print;
-use super::question::QuestionArgs;
+use super::question::{Objects, QuestionArgs};
 use crate::checker::output::printable;
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{
@@ -24,7 +24,7 @@ const MAX_QUERY_BYTES: u64 = 8 << 20;
 /// Ask whether a user may do something, as kubectl auth can-i asks a cluster
 #[derive(clap::Args)]
 pub struct Args {
-    /// The user to ask for, as in system:serviceaccount:NAMESPACE:NAME
+    /// The user to ask for: NAMESPACE/ACCOUNT, or a full user name
     #[arg(long = "as", value_name = "USER", required_unless_present = "batch")]
     user: Option<String>,
     /// A group of that user
@@ -38,14 +38,14 @@ pub struct Args {
     question: QuestionArgs,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(mut args: Args) -> Result<ExitCode> {
     if let Some(path) = &args.batch {
         ensure!(
             path != "-" || !args.question.objects.reads_standard_input(),
             "the queries and the manifests cannot both come from standard input"
         );
     }
-    let manifests = args.question.load()?;
+    let Objects { manifests, has_own } = args.question.load()?;
     let policy = manifests.policy();
     let known = manifests.resources();
     if let Some(path) = &args.batch {
@@ -56,7 +56,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         };
     }
 
-    let user = User::impersonated(args.user.as_deref().unwrap_or_default(), &args.groups);
+    let name = full_user_name(args.user.as_deref().unwrap_or_default(), &policy);
+    let user = User::impersonated(&name, &args.groups);
     let request = args.question.request(&policy, &known)?;
     let decision = policy.authorize(&user, &request);
     let mut text = format!(
@@ -67,7 +68,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Decision::Allowed(bound) | Decision::Denied(Miss::Rule(bound, _)) => {
             text += &format!("  {}\n", bound.rule)
         }
-        Decision::Denied(Miss::Nothing) => text.extend(wrong_user_hint(&args, &user, &manifests)),
+        Decision::Denied(Miss::Nothing) if has_own => {
+            text.extend(wrong_user_hint(&user, &manifests))
+        }
+        Decision::Denied(Miss::Nothing) => {
+            text += "only the built-in roles were read; give yours with --chart or --manifests\n"
+        }
         _ => {}
     }
     if !decision.allowed() {
@@ -84,13 +90,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
     })
 }
 
-/// When no rule comes close, the user's name is probably wrong, or no chart was given.
-fn wrong_user_hint(args: &Args, user: &User, manifests: &Manifests) -> Option<String> {
-    if !args.question.objects.is_given() {
-        return Some(
-            "only the built-in roles were read; give yours with --chart or --manifests\n".into(),
-        );
+/// Expands `NAMESPACE/ACCOUNT`. An ordinary user's name may have a slash too, so a name is left as
+/// it is if a binding has it, or if its parts are not Kubernetes names.
+fn full_user_name(name: &str, policy: &Policy) -> String {
+    let Some((namespace, account)) = name.split_once('/') else {
+        return name.to_owned();
+    };
+    let mut subjects = policy.bindings().flat_map(|binding| &binding.subjects);
+    let is_bound_user = subjects.any(|subject| subject.kind == "User" && subject.name == name);
+    if is_bound_user || !is_dns_label(namespace) || !account.split('.').all(is_dns_label) {
+        return name.to_owned();
     }
+    Account::new(namespace, account).user_name()
+}
+
+fn is_dns_label(text: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    !text.is_empty() && text.chars().all(is_allowed)
+}
+
+/// When no rule comes close, the user's name is probably wrong.
+fn wrong_user_hint(user: &User, manifests: &Manifests) -> Option<String> {
     let accounts = manifests
         .bindings
         .iter()

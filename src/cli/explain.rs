@@ -1,6 +1,5 @@
 //! `bowsprit explain`.
 
-use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,13 +9,12 @@ use clap::builder::NonEmptyStringValueParser;
 use flate2::bufread::MultiGzDecoder;
 use serde::Serialize;
 
+use super::installed::as_installed;
 use super::objects::ObjectArgs;
 use super::paths::open;
 use super::print;
 use crate::checker::denials::{self, Assessment, Denial, Denials, Reader};
 use crate::checker::output::printable;
-use crate::checker::package::Manifests;
-use crate::checker::rbac::Account;
 
 /// Find the permission denials in a log, and what a chart lacks for them
 #[derive(clap::Args)]
@@ -73,10 +71,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let found = read(&args.log)?;
     let assessments = match manifests {
-        Some(manifests) => denials::assess(
-            &found.denials,
-            &as_installed(manifests, &args, &found.denials)?,
-        ),
+        Some(manifests) => {
+            let namespace = args.namespace.as_deref();
+            let installed = as_installed(manifests, &args.objects, namespace, &found.denials)?;
+            denials::assess(&found.denials, &installed)
+        }
         None => Vec::new(),
     };
     let is_any_missing = assessments
@@ -116,28 +115,6 @@ fn read(path: &Path) -> Result<Denials> {
         Reader::read(input)
     };
     denials.with_context(cannot_read)
-}
-
-/// Renders the chart again in the namespace of the log's account, if the log names one of the chart's
-/// accounts in another namespace and none in this one.
-fn as_installed(manifests: Manifests, args: &Args, denials: &[Denial]) -> Result<Manifests> {
-    if args.namespace.is_some() || args.objects.chart.is_none() {
-        return Ok(manifests);
-    }
-    let chart_accounts = denials::accounts(&manifests);
-    let denied: BTreeSet<_> = denials
-        .iter()
-        .filter_map(|denial| Account::from_user_name(denial.user.as_ref()?))
-        .collect();
-    let has_name_of_chart_account = |account: &&Account| {
-        account.name != "default" && chart_accounts.iter().any(|own| own.name == account.name)
-    };
-    match denied.iter().find(has_name_of_chart_account) {
-        Some(account) if chart_accounts.is_disjoint(&denied) => {
-            args.objects.load(Some(&account.namespace))
-        }
-        _ => Ok(manifests),
-    }
 }
 
 fn text(explanation: &Explanation<'_>) -> String {

@@ -1,4 +1,4 @@
-//! The command line: one file for each subcommand.
+//! The command line: one file for each subcommand, and a few that they share.
 
 mod can_i;
 mod check;
@@ -9,6 +9,7 @@ mod explain;
 mod import;
 #[cfg(feature = "service")]
 mod init;
+mod installed;
 mod needs;
 mod objects;
 mod paths;

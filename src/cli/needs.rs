@@ -25,7 +25,7 @@ pub struct Args {
 enum Format {
     Text,
     Json,
-    /// Roles and bindings that grant the needs and nothing else
+    /// Roles and bindings with only the chart's permissions that are needed
     Roles,
 }
 

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::paths::{locate_chart, locate_files, path_inside, read_all};
-use crate::checker::check::{Checker, Input, Overrides};
-use crate::checker::package::{self, Chart, Manifests, Package, PlainManifests};
+use crate::checker::check::{self, Checker, Input, Overrides};
+use crate::checker::package::{self, Chart, File, Manifests, Package, PlainManifests};
 use crate::checker::source::Tree;
 
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub struct ObjectArgs {
     pub cluster: Vec<PathBuf>,
     /// The release's name [default: the chart's name]
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
-    release: Option<String>,
+    pub release: Option<String>,
     /// Set a value, as helm does
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
@@ -39,6 +39,17 @@ pub struct ObjectArgs {
     /// Fetch the chart's dependencies from repositories under this URL
     #[arg(long, value_name = "URL")]
     allow_repository: Vec<String>,
+    /// Read the settings from this file instead of .bowsprit.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// The objects of the charts that were found in the working directory.
+pub struct Discovered {
+    pub charts: Vec<String>,
+    pub manifests: Manifests,
+    /// The release's namespace, unless the charts have different ones.
+    pub namespace: Option<String>,
 }
 
 impl ObjectArgs {
@@ -62,6 +73,15 @@ impl ObjectArgs {
             manifests.extend(package::parse(&read_all(&self.manifests)?, namespace)?);
             return Ok(manifests);
         };
+        self.load_chart(chart, namespace, self.release.as_deref())
+    }
+
+    pub fn load_chart(
+        &self,
+        chart: &Path,
+        namespace: Option<&str>,
+        release: Option<&str>,
+    ) -> Result<Manifests> {
         // The working directory stands for the repository, unless the chart is outside it.
         let mut root = PathBuf::from(".");
         let package = if chart.is_dir() && path_inside(&root, chart).is_none() {
@@ -72,10 +92,31 @@ impl ObjectArgs {
         };
         let overrides = Overrides {
             package: Some(Package::Helm(package)),
+            release: release.map(str::to_owned),
             ..self.install_overrides(&root, namespace)?
         };
         let head = Tree::of_directory(&root)?;
         Checker::new(None).manifests(&self.input(&head), &overrides)
+    }
+
+    /// The objects that `check` would find in the working directory. `None` if it has no chart.
+    pub fn discover(&self, namespace: Option<&str>) -> Result<Option<Discovered>> {
+        let root = Path::new(".");
+        let head = Tree::of_directory(root)?;
+        let (input, overrides) = (self.input(&head), self.overrides(root, namespace)?);
+        let releases = check::releases(&input, &overrides)?;
+        let Some(first) = releases.first() else {
+            return Ok(None);
+        };
+        let mut namespace = Some(first.namespace.clone());
+        if releases.iter().any(|it| it.namespace != first.namespace) {
+            namespace = None;
+        }
+        Ok(Some(Discovered {
+            manifests: Checker::new(None).manifests(&input, &overrides)?,
+            charts: releases.into_iter().map(|it| it.package).collect(),
+            namespace,
+        }))
     }
 
     pub fn input<'a>(&'a self, head: &'a Tree) -> Input<'a> {
@@ -107,9 +148,18 @@ impl ObjectArgs {
         Ok(Some(Package::Manifests(PlainManifests::new(files))))
     }
 
+    fn config_file(&self, root: &Path) -> Result<Option<File>> {
+        let Some(path) = &self.config else {
+            return Ok(None);
+        };
+        ensure!(!path.is_dir(), "--config takes a file, not a directory");
+        Ok(locate_files(root, std::slice::from_ref(path))?.pop())
+    }
+
     /// The flags that say how the package is installed.
     fn install_overrides(&self, root: &Path, namespace: Option<&str>) -> Result<Overrides> {
         Ok(Overrides {
+            config: self.config_file(root)?,
             cluster: locate_files(root, &self.cluster)?,
             values: locate_files(root, &self.values)?,
             release: self.release.clone(),

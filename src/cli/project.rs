@@ -8,10 +8,8 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::COULD_NOT_RUN;
 use super::objects::ObjectArgs;
-use super::paths::locate_files;
 use crate::checker::check::{Checked, Checker, Input, Overrides};
 use crate::checker::output;
-use crate::checker::package::File;
 use crate::checker::report::Report;
 use crate::checker::settings::RunsSetting;
 use crate::checker::source::{Checkout, Tree};
@@ -32,9 +30,6 @@ pub struct ProjectArgs {
     /// Say that an account runs a Go main package, where no workload shows it
     #[arg(long, value_name = "NS/ACCOUNT=PACKAGE")]
     runs: Vec<RunsSetting>,
-    /// Read the settings from this file instead of .bowsprit.toml
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
 }
 
 impl ProjectArgs {
@@ -50,19 +45,10 @@ impl ProjectArgs {
     pub fn overrides(&self) -> Result<Overrides> {
         let namespace = self.namespace.as_deref();
         Ok(Overrides {
-            config: self.config_file()?,
             source: self.source_checkout()?,
             runs: self.runs.clone(),
             ..self.objects.overrides(&self.dir, namespace)?
         })
-    }
-
-    fn config_file(&self) -> Result<Option<File>> {
-        let Some(path) = &self.config else {
-            return Ok(None);
-        };
-        ensure!(!path.is_dir(), "--config takes a file, not a directory");
-        Ok(locate_files(&self.dir, std::slice::from_ref(path))?.pop())
     }
 
     fn source_checkout(&self) -> Result<Option<Checkout>> {

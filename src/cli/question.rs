@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
 use super::objects::ObjectArgs;
+use crate::checker::output::printable;
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{self, Policy, Request, Resource, Resources};
 
@@ -32,9 +33,44 @@ pub struct QuestionArgs {
     pub objects: ObjectArgs,
 }
 
+/// The objects that a question is about.
+pub struct Objects {
+    pub manifests: Manifests,
+    /// False if there are only the built-in roles and bindings.
+    pub has_own: bool,
+}
+
 impl QuestionArgs {
-    pub fn load(&self) -> Result<Manifests> {
-        self.objects.load(self.namespace.as_deref())
+    /// The objects that the flags name, or else those that `check` would find here. In that case
+    /// the namespace in the settings stands in for `--namespace`.
+    pub fn load(&mut self) -> Result<Objects> {
+        let namespace = self.namespace.as_deref();
+        if self.objects.is_given() {
+            return Ok(Objects {
+                manifests: self.objects.load(namespace)?,
+                has_own: true,
+            });
+        }
+        match self.objects.discover(namespace) {
+            Ok(Some(discovered)) => {
+                eprintln!("note: read {}", printable(&discovered.charts.join(", ")));
+                self.namespace = discovered.namespace;
+                return Ok(Objects {
+                    manifests: discovered.manifests,
+                    has_own: true,
+                });
+            }
+            Ok(None) => {}
+            // Nobody named these objects, and the question may be about the built-in roles alone.
+            Err(error) => eprintln!(
+                "warning: only the built-in roles were read: {}",
+                printable(&format!("{error:#}"))
+            ),
+        }
+        Ok(Objects {
+            manifests: Manifests::default(),
+            has_own: false,
+        })
     }
 
     /// The request that the arguments describe. Likely mistakes get a warning on standard error.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::print;
-use super::question::QuestionArgs;
+use super::question::{Objects, QuestionArgs};
 use crate::checker::output::printable;
 use crate::checker::rbac::{Binding, Policy, Subject};
 
@@ -25,8 +25,8 @@ struct Row {
     reason: String,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
-    let manifests = args.question.load()?;
+pub fn run(mut args: Args) -> Result<ExitCode> {
+    let Objects { manifests, has_own } = args.question.load()?;
     let policy = manifests.policy();
     let known = manifests.resources();
     let request = args.question.request(&policy, &known)?;
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     let mut text = format!("Who may {request}\n\n");
-    if args.question.objects.is_given() {
+    if has_own {
         text += &section("By these objects", &own);
         text += "\n";
     }

@@ -4,11 +4,14 @@ mod compare;
 mod inspect;
 mod load;
 mod plan;
+mod releases;
 mod request;
 mod run;
 mod sides;
 mod target;
+mod unused_settings;
 mod waivers;
 
+pub use releases::releases;
 pub use request::{Input, Overrides};
 pub use run::{Checked, Checker};

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::load::{self, Loader};
 use super::plan::Plan;
 use super::request::{Input, Overrides};
-use super::{compare, inspect, waivers};
+use super::{compare, inspect, unused_settings, waivers};
 use crate::checker::needs::{Need, go};
 use crate::checker::package::{Manifests, Renderer};
 use crate::checker::report::{DEFAULT_PROFILE, Report};
@@ -73,6 +73,7 @@ impl Checker {
                 }
                 compare::add_to_report(&mut report, inspected);
             }
+            unused_settings::add_to_report(&mut report, plan, &loaded);
         }
         report.sort_and_merge();
         let settings = &plan.settings;

@@ -145,8 +145,10 @@ fn target(
     }
 }
 
+/// An empty string is no choice.
 fn first_of<const N: usize>(choices: [&Option<String>; N]) -> Option<String> {
-    choices.into_iter().flatten().next().cloned()
+    let mut given = choices.into_iter().flatten();
+    given.find(|choice| !choice.is_empty()).cloned()
 }
 
 impl PackageSettings {

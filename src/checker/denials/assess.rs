@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::{Context, Denial};
+use crate::checker::grants::risk_mark;
 use crate::checker::package::{Manifests, Object};
 use crate::checker::rbac::{
     Account, Decision, Gap, Miss, Policy, PolicyRule, Request, Resources, Role, RoleKind, User,
@@ -211,9 +212,9 @@ impl Chart<'_> {
             place = format!("{origin}: add to the rules of {role}");
         }
         // The rule has no `resourceNames`, since the next request will be for another object.
-        let rule = PolicyRule::allowing(&request.named("")).to_yaml();
-        let mut fix = format!("# {place}\n");
-        for line in rule.lines() {
+        let rule = PolicyRule::allowing(&request.named(""));
+        let mut fix = format!("# {place}{}\n", risk_mark(&rule));
+        for line in rule.to_yaml().lines() {
             fix += &format!("{indent}{line}\n");
         }
         fix

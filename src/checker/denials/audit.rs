@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Denial};
+use super::{Context, Denial, gke};
 
 /// The denial in a line that holds one audit event.
 pub fn denial(line: &str) -> Option<Denial> {
@@ -14,6 +14,10 @@ pub fn denial(line: &str) -> Option<Denial> {
     let json = &line[line.find('{')?..];
     let event = Value::deserialize(&mut serde_json::Deserializer::from_str(json)).ok()?;
     if event["annotations"]["authorization.k8s.io/decision"] != "forbid" {
+        return None;
+    }
+    let reason = event["annotations"]["authorization.k8s.io/reason"].as_str();
+    if reason.is_some_and(gke::is_refusal) {
         return None;
     }
     let object = &event["objectRef"];

@@ -8,6 +8,7 @@ mod audit;
 mod clean;
 mod denial;
 mod escalation;
+mod gke;
 mod pattern;
 #[cfg(test)]
 mod tests;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::pattern::{compile, field, last_bytes, non_empty_field, unquote};
-use super::{Context, Denial, escalation};
+use super::{Context, Denial, escalation, gke};
 
 pub struct Message {
     pub span: Range<usize>,
@@ -21,6 +21,9 @@ pub fn messages(passage: &str) -> Vec<Message> {
         let mut previous: Option<Denial> = None;
         for captures in wording.pattern.captures_iter(passage) {
             let span = captures.get_match().range();
+            if gke::refusal_follows(&passage[span.end..]) {
+                continue;
+            }
             let before = last_bytes(&passage[..span.start], CONTEXT_BYTES);
             let Some(denial) = (wording.read)(&captures, before) else {
                 continue;

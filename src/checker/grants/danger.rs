@@ -1,6 +1,20 @@
 //! The permissions that deserve a reviewer's attention.
 
-use crate::checker::rbac::{self, Request};
+use crate::checker::rbac::{self, PolicyRule, Request};
+
+/// Why granting this rule is risky, if it is.
+pub fn danger_of_rule(rule: &PolicyRule) -> Option<&'static str> {
+    rule.combinations()
+        .find_map(|combination| danger(&combination.request))
+}
+
+/// What the comment above a suggested rule ends with. Empty if the rule is not risky.
+pub fn risk_mark(rule: &PolicyRule) -> String {
+    match danger_of_rule(rule) {
+        Some(danger) => format!("  [risk: {danger}]"),
+        None => String::new(),
+    }
+}
 
 /// Why gaining this permission is risky, if it is.
 pub fn danger(request: &Request<'_>) -> Option<&'static str> {

@@ -9,6 +9,7 @@ mod policy;
 
 pub use access::{Access, Action, Holder, Target};
 pub use changes::{Change, ChangeKind, changes};
+pub use danger::{danger_of_rule, risk_mark};
 pub use held::{Grant, Held};
 pub use matching::{is_nameless, meets, meets_if_bound, parent_resource};
 pub use policy::Grants;

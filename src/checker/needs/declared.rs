@@ -83,8 +83,8 @@ impl Declaration {
     pub fn needs(&self, release_namespace: &str, file: &Location) -> Vec<Need> {
         let scope = match self.namespace.as_deref() {
             Some("*") => Scope::Cluster,
+            None | Some("") => Scope::Unknown,
             Some(namespace) => Scope::Namespace(namespace.to_owned()),
-            None => Scope::Unknown,
         };
         let mut needs = Vec::new();
         for resource in &self.resources {
@@ -93,7 +93,7 @@ impl Declaration {
                     account: self.account.in_release(release_namespace),
                     permission: Permission::new(verb, &self.group, resource),
                     scope: scope.clone(),
-                    name: self.name.clone(),
+                    name: self.name.clone().filter(|name| !name.is_empty()),
                     cause: Cause::Declared {
                         reason: self.reason.clone(),
                     },

@@ -194,7 +194,14 @@ fn fix_block(fix: &Fix, blob_url: Option<&str>) -> String {
         // A new file has no line to link to.
         Some(edit) if edit.after_line > 0 => {
             let line = link(&Location::new(&edit.path, edit.after_line), blob_url);
-            format!("\nAdd after {line}:\n\n{}", fenced("yaml", &edit.text))
+            let risk = match &fix.danger {
+                Some(danger) => format!(" (**risk: {}**)", text(danger)),
+                None => String::new(),
+            };
+            format!(
+                "\nAdd after {line}{risk}:\n\n{}",
+                fenced("yaml", &edit.text)
+            )
         }
         _ => format!("\n{}", fenced("yaml", &fix.text)),
     }

@@ -22,7 +22,7 @@ pub use error::{Error, Failure};
 pub use files::{File, FileSource, exists, is_manifest, read_text};
 #[cfg(feature = "service")]
 pub use helm::probe;
-pub use helm::{Chart, helm_major_version};
+pub use helm::{Chart, ValueReads, helm_major_version, keys_of_set};
 pub use install::Install;
 pub use manifests::{PlainManifests, read_objects};
 pub use objects::{
@@ -74,6 +74,14 @@ impl Package {
         match self {
             Self::Helm(chart) => helm::render(chart, request),
             Self::Manifests(manifests) => Ok(Arc::new(manifests.render(request)?)),
+        }
+    }
+
+    /// The values that it may read. Plain manifests read none.
+    pub fn value_reads(&self, install: &Install, files: FileSource<'_>) -> ValueReads {
+        match self {
+            Self::Helm(chart) => ValueReads::of(chart, install, files),
+            Self::Manifests(_) => ValueReads::default(),
         }
     }
 

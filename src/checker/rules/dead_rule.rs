@@ -91,7 +91,7 @@ fn in_role(context: &Context<'_>, role: &Role, holders: &[Account]) -> Vec<Findi
             }
             if let Some(meant) = &typo.meant {
                 let text = format!("# {origin}: what was probably meant\n{}", meant.to_yaml());
-                finding.fix = Some(Fix::advice(text));
+                finding.fix = Some(Fix::advice(text).granting(meant));
             }
             finding.evidence.push(origin);
             findings.push(finding);

@@ -33,6 +33,8 @@ pub struct FindingJson {
     evidence: Vec<Location>,
     fix: Option<String>,
     edit: Option<Edit>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    danger: Option<String>,
     #[serde(default)]
     call_path: Vec<String>,
 }
@@ -73,6 +75,7 @@ impl From<Finding> for FindingJson {
             name: about.name().map(str::to_owned),
             message: finding.message(),
             fix: finding.fix.as_ref().map(|fix| fix.text.clone()),
+            danger: finding.fix.as_ref().and_then(|fix| fix.danger.clone()),
             edit: finding.fix.and_then(|fix| fix.edit),
             chart: finding.chart,
             profiles: finding.profiles,
@@ -99,6 +102,7 @@ impl From<FindingJson> for Finding {
             fix: json.fix.map(|text| Fix {
                 text,
                 edit: json.edit,
+                danger: json.danger,
             }),
             call_path: json.call_path,
             chart: json.chart,

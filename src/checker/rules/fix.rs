@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
-use crate::checker::grants::parent_resource;
+use crate::checker::grants::{Grants, danger_of_rule, parent_resource, risk_mark};
 use crate::checker::needs::Scope;
 use crate::checker::package::Object;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
-use crate::checker::rbac::{Account, BoundRule, PolicyRule};
+use crate::checker::rbac::{Account, BoundRule, PolicyRule, Subject, User};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fix {
@@ -15,12 +15,32 @@ pub struct Fix {
     pub text: String,
     /// The same in a form that a program can apply.
     pub edit: Option<Edit>,
+    /// Why it is risky to grant what the fix grants.
+    pub danger: Option<String>,
 }
 
 impl Fix {
     /// A fix that a person has to apply.
     pub fn advice(text: String) -> Self {
-        Self { text, edit: None }
+        Self {
+            text,
+            edit: None,
+            danger: None,
+        }
+    }
+
+    fn with_edit(text: String, edit: Edit) -> Self {
+        Self {
+            edit: Some(edit),
+            ..Self::advice(text)
+        }
+    }
+
+    /// Marks the fix if `rule`, which it grants, is risky. The mark ends the opening comment.
+    pub fn granting(mut self, rule: &PolicyRule) -> Self {
+        self.danger = danger_of_rule(rule).map(str::to_owned);
+        self.text = self.text.replacen('\n', &(risk_mark(rule) + "\n"), 1);
+        self
     }
 }
 
@@ -45,13 +65,54 @@ pub fn grant(context: &Context<'_>, account: &Account, scope: &Scope, rule: &Pol
             candidates.push(Candidate { bound, header });
         }
     }
-    match candidates
-        .iter()
-        .max_by_key(|candidate| candidate.fit(scope, rule))
-    {
+    let fix = match candidates.iter().max_by_key(|it| it.fit(scope, rule)) {
         Some(best) => best.add(rule),
         None => new_role(context, account, scope, rule),
+    };
+    fix.granting(rule)
+}
+
+/// Gives the installer the rule, in a role that it has in just that namespace, or cluster-wide for
+/// `None`. `grants` is of the objects that exist where it installs.
+pub fn grant_to_installer(
+    grants: &Grants<'_>,
+    user: &str,
+    namespace: Option<&str>,
+    rule: &PolicyRule,
+) -> Fix {
+    let own_subject = Subject::for_user(user);
+    let is_own = |it: &Subject| it.kind == own_subject.kind && it.name == own_subject.name;
+    let mut file = None;
+    let mut candidates = Vec::new();
+    for bound in grants.policy.rules_for(&User::named(user)) {
+        let Some(binding) = grants.binding_header(bound.binding) else {
+            continue;
+        };
+        file = Some(&binding.origin.path);
+        if let Some(header) = grants.role_header(bound.source)
+            && bound.binding.subjects.iter().any(is_own)
+            && bound.binding.namespace() == namespace
+        {
+            candidates.push(Candidate { bound, header });
+        }
     }
+    let (scope, role) = match namespace {
+        Some(namespace) => (
+            Scope::Namespace(namespace.to_owned()),
+            format!("Role in {namespace:?}"),
+        ),
+        None => (Scope::Cluster, "ClusterRole".to_owned()),
+    };
+    if let Some(best) = candidates.iter().max_by_key(|it| it.fit(&scope, rule)) {
+        return best.add(rule).granting(rule);
+    }
+
+    let any_file = grants.manifests.objects.first().map(|it| &it.origin.path);
+    let comment = match file.or(any_file) {
+        Some(file) => format!("{file}: give the installer a {role} with this rule"),
+        None => format!("add to the installer's {role}"),
+    };
+    Fix::advice(format!("# {comment}\n{}", rule.to_yaml())).granting(rule)
 }
 
 /// One of the account's rules, in a role to which the missing rule could be added.
@@ -107,13 +168,11 @@ impl Candidate<'_> {
                 .map(|line| format!("{indent}{line}\n"))
                 .collect(),
         };
-        Fix {
-            text: format!(
-                "# {}:{}: add to the rules of {role}\n{}",
-                edit.path, edit.after_line, edit.text
-            ),
-            edit: Some(edit),
-        }
+        let text = format!(
+            "# {}:{}: add to the rules of {role}\n{}",
+            edit.path, edit.after_line, edit.text
+        );
+        Fix::with_edit(text, edit)
     }
 }
 
@@ -150,14 +209,13 @@ fn new_objects(context: &Context<'_>, file_stem: &str, yaml: String) -> Fix {
     let Some(path) = context.input.package.file_for_new_objects(file_stem) else {
         return Fix::advice(format!("# add this to the manifests\n{yaml}"));
     };
-    Fix {
-        text: format!("# {path}: add this file\n{yaml}"),
-        edit: Some(Edit {
-            path,
-            after_line: 0,
-            text: yaml,
-        }),
-    }
+    let text = format!("# {path}: add this file\n{yaml}");
+    let edit = Edit {
+        path,
+        after_line: 0,
+        text: yaml,
+    };
+    Fix::with_edit(text, edit)
 }
 
 fn slug(text: &str) -> String {

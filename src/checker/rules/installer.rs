@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::Rule;
 use super::context::{Input, Installer};
 use super::finding::Finding;
-use super::fix::Fix;
+use super::fix::{self, Fix};
 use super::wording::join_first_few;
-use crate::checker::grants::{Access, Holder};
+use crate::checker::grants::{Access, Grants, Holder};
 use crate::checker::needs::Doubt;
 use crate::checker::needs::installer::{self, Command, MissingPermission, Purpose, Release};
+use crate::checker::package::Manifests;
 use crate::checker::rbac::{Combination, Policy, PolicyRule, Resources, User};
 
 /// What one installer needs for one chart under one profile.
@@ -36,6 +37,8 @@ pub struct InstallerCheck {
     /// Whether any binding, other than the built-in ones, applies to the installer.
     pub has_binding: bool,
     missing: Vec<MissingPermission>,
+    /// The objects that exist where this installer runs.
+    existing: Manifests,
 }
 
 /// A rule without its verbs, and the namespace in which it is missing.
@@ -47,20 +50,9 @@ struct MissingTarget<'a> {
 
 impl InstallerCheck {
     pub fn run(input: &Input<'_>, resources: &Resources, given: &Installer) -> Self {
-        let cluster = Policy::new(
-            input
-                .cluster
-                .roles
-                .iter()
-                .chain(&given.cluster.roles)
-                .cloned(),
-            input
-                .cluster
-                .bindings
-                .iter()
-                .chain(&given.cluster.bindings)
-                .cloned(),
-        );
+        let mut existing = input.cluster.clone();
+        existing.extend(given.cluster.clone());
+        let cluster = existing.policy();
         let release = Release {
             name: input.release,
             namespace: input.namespace,
@@ -90,6 +82,7 @@ impl InstallerCheck {
                 .iter()
                 .any(|bound| !Policy::is_builtin_binding(bound.binding)),
             missing,
+            existing,
         }
     }
 
@@ -115,9 +108,19 @@ impl InstallerCheck {
                 .push(permission);
         }
 
+        if by_target.is_empty() {
+            return Vec::new();
+        }
+
+        let grants = Grants::new(&self.existing, &Manifests::default());
         let mut findings = Vec::new();
         for (target, by_verb) in by_target {
-            let fix = target.fix(by_verb.keys().map(|verb| verb.to_string()).collect());
+            let missing_rule = PolicyRule {
+                verbs: by_verb.keys().map(|verb| verb.to_string()).collect(),
+                ..target.rule
+            };
+            let fix =
+                fix::grant_to_installer(&grants, &self.roles.user, target.namespace, &missing_rule);
             for missing in by_verb.into_values() {
                 findings.extend(self.finding(rule, missing, &fix));
             }
@@ -125,7 +128,7 @@ impl InstallerCheck {
         findings
     }
 
-    /// `lacks` are all for one permission, which several objects or commands may need.
+    /// `missing` are all for one permission, which several objects or commands may need.
     fn finding(
         &self,
         rule: Rule,
@@ -153,17 +156,6 @@ impl InstallerCheck {
         finding.evidence = origins.into_iter().cloned().collect();
         finding.fix = Some(fix.clone());
         Some(finding)
-    }
-}
-
-impl MissingTarget<'_> {
-    fn fix(self, verbs: Vec<String>) -> Fix {
-        let role = match self.namespace {
-            Some(namespace) => format!("Role in {namespace:?}"),
-            None => "ClusterRole".to_owned(),
-        };
-        let yaml = PolicyRule { verbs, ..self.rule }.to_yaml();
-        Fix::advice(format!("# add to the installer's {role}\n{yaml}"))
     }
 }
 

@@ -30,6 +30,7 @@ mod owner_finalizers;
 mod prohibited;
 mod role_escalation;
 mod unused_grant;
+pub mod unused_setting;
 pub mod unused_waiver;
 mod wrong_namespace;
 
@@ -57,5 +58,6 @@ rule::table! {
     WrongNamespace => wrong_namespace,
     DeadRule => dead_rule,
     UnusedGrant => unused_grant,
+    UnusedSetting => unused_setting,
     UnusedWaiver => unused_waiver,
 }

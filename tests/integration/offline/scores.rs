@@ -47,7 +47,10 @@ macro_rules! small_cases {
 }
 
 small_cases! {
-    passing: [],
+    passing: [
+        explain_gke_warden,
+        explain_release_name,
+    ],
     known_failures: [
         binary_built_by_a_script,
         build_cargo_test,
@@ -56,8 +59,6 @@ small_cases! {
         default_overwritten_by_reflection,
         embedded_operand_chart,
         empty_chart_yaml,
-        explain_gke_warden,
-        explain_release_name,
         foreign_framework_client,
         foreign_only_image,
         hook_before_account,

@@ -14,9 +14,11 @@ mod program;
 mod release;
 mod render;
 mod rule_reader;
+mod value_reads;
 
 pub use chart::{Chart, discover};
 #[cfg(feature = "service")]
 pub use probe::probe;
 pub use program::helm_major_version;
 pub use render::render;
+pub use value_reads::{ValueReads, keys_of_set};

@@ -94,3 +94,21 @@ fn a_missing_account_is_created() {
         "chart/templates/worker-account.yaml:0"
     );
 }
+
+#[test]
+fn only_a_dangerous_fix_is_marked_and_the_mark_stays_out_of_the_edit() {
+    let project = project();
+    project.write(
+        SETTINGS,
+        need("create", "events") + &need("create", "pods/exec"),
+    );
+    let report = check(&project, &[]).json();
+    let (harmless, dangerous) = (&report["findings"][0], &report["findings"][1]);
+    assert!(!harmless.to_string().contains("risk"), "{harmless}");
+    assert_eq!(dangerous["danger"], "can run commands in pods");
+    assert_has(
+        dangerous["fix"].to_string(),
+        "[risk: can run commands in pods]",
+    );
+    assert!(!dangerous["edit"].to_string().contains("risk"));
+}

@@ -14,6 +14,7 @@ mod rendering;
 mod rules;
 mod settings;
 mod two_checkouts;
+mod unused_settings;
 
 use serde_json::Value;
 

@@ -173,3 +173,51 @@ fn a_permission_that_a_companion_chart_grants_is_a_note() {
         "companion-chart",
     );
 }
+
+/// Each permission that the chart grants, as `verb resource namespace name`.
+fn granted(project: &Project) -> Vec<String> {
+    let report = check(project, &[]).json();
+    let describe = |grant: &Value| {
+        let words = ["verb", "resource", "namespace", "name"].map(|field| grant[field].as_str());
+        words.map(|word| word.unwrap_or("*")).join(" ")
+    };
+    report["grants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(describe)
+        .collect()
+}
+
+#[test]
+fn the_printed_roles_are_never_wider_than_the_chart_and_say_what_they_leave_out() {
+    let project = project();
+    let rules = "  - {apiGroups: [''], resources: [secrets], verbs: [get], resourceNames: [tls]}\n  \
+                 - {apiGroups: [''], resources: [services], verbs: ['*']}\n  \
+                 - {nonResourceURLs: [/metrics], verbs: [get]}";
+    add_rules(&project, rules);
+    project.replace(RBAC_FILE, "ClusterRoleBinding", "RoleBinding");
+    let needs = [
+        need("get", "secrets', 'services', 'configmaps"),
+        need("list", "pods") + "namespace = '*'\n",
+    ];
+    project.write(SETTINGS, needs.concat());
+
+    let roles = project.run(&["needs", "--format", "roles"]).stdout;
+    assert_has(
+        &roles,
+        "does not grant it:\n#   default/app: get on configmaps\n#   default/app: list on pods cluster-wide\n",
+    );
+    for left_out in ["get on /metrics", "get on pods in", "* on services in"] {
+        assert_has(&roles, &format!("#   default/app: {left_out}"));
+    }
+    project.write(RBAC_FILE, roles);
+    assert_eq!(
+        granted(&project),
+        [
+            "list pods default *",
+            "get secrets default tls",
+            "get services default *"
+        ]
+    );
+}

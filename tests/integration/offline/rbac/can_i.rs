@@ -225,3 +225,45 @@ fn bad_input_is_neither_yes_nor_no() {
         );
     }
 }
+
+#[test]
+fn finds_the_chart_and_its_settings_as_check_does() {
+    let project = Project::example();
+    let can_update = |account: &str| run(&project, &format!("can-i update leases --as {account}"));
+    assert_eq!(can_update("default/beacon-operator").code, 0);
+
+    let settings = "[[chart]]\npath = 'chart'\nnamespace = 'ops'\n";
+    project.write(".bowsprit.toml", settings);
+    assert_eq!(can_update("default/beacon-operator").code, 1);
+    assert_eq!(can_update("ops/beacon-operator").code, 0);
+    let listed = run(&project, "who-can update leases").stdout;
+    assert!(listed.contains(":ops:beacon-operator"), "{listed}");
+
+    project.write(
+        "off.toml",
+        format!("{settings}set = ['leaderElection=false']"),
+    );
+    assert_eq!(can_update("ops/beacon-operator --config off.toml").code, 1);
+}
+
+#[test]
+fn the_built_in_roles_answer_where_no_chart_renders() {
+    let broken = Project::example();
+    broken.write("chart/templates/bad.yaml", "{{ fail \"broken\" }}");
+    let question = "can-i get /healthz --as author";
+    let without_chart = run(&project(), question);
+    assert_eq!((without_chart.code, &*without_chart.stderr), (0, ""));
+    let with_broken_chart = run(&broken, question);
+    assert_eq!(with_broken_chart.code, 0);
+    assert!(with_broken_chart.stderr.contains("only the built-in roles"));
+}
+
+#[test]
+fn a_user_whose_name_has_a_slash_is_not_taken_for_an_account() {
+    let project = project();
+    project.replace("rbac.yaml", "name: author", "name: team/author");
+    for user in ["team/author", "shop/any"] {
+        let line = format!("can-i update widgets -n shop --manifests rbac.yaml --as {user}");
+        assert_eq!(run(&project, &line).code, 0, "{user}");
+    }
+}

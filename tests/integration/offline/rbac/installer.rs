@@ -152,3 +152,29 @@ fn the_flag_prints_the_roles_for_an_account_that_has_none() {
     );
     assert!(run.stdout.contains("No binding names this user"), "{run:?}");
 }
+
+#[test]
+fn a_fix_names_the_file_with_the_installers_roles() {
+    let project = Project::example();
+    configure(&project, "helm = 3");
+    let roles = printed_roles(&project);
+    configure(&project, "helm = 3\ncluster = ['ci/roles.yaml']");
+    project.write("ci/roles.yaml", &roles);
+    project.replace(
+        "chart/templates/rbac.yaml",
+        "resources: [events]",
+        "resources: [events, nodes]",
+    );
+    let edit = run(&project, "check --format json").json()["findings"][0]["edit"].clone();
+    assert_eq!(edit["path"], "ci/roles.yaml");
+    let mut lines: Vec<_> = roles.split_inclusive('\n').collect();
+    let after_line = edit["after_line"].as_u64().unwrap() as usize;
+    lines.insert(after_line, edit["text"].as_str().unwrap());
+    project.write("ci/roles.yaml", lines.concat());
+    assert_eq!(run(&project, "check").code, 0);
+
+    // It has no role in this namespace.
+    let elsewhere = run(&project, "check --namespace ops").stdout;
+    let fix = "# ci/roles.yaml: give the installer a Role in \"ops\" with this rule";
+    assert!(elsewhere.contains(fix), "{elsewhere}");
+}
