@@ -67,6 +67,22 @@ fn a_never_rule_applies_to_a_branch_that_was_created_before_it() {
 }
 
 #[test]
+fn the_bases_fail_on_decides_the_verdict_and_the_title_names_what_was_not_read() {
+    let scene = Setup::example().start();
+    scene
+        .repo
+        .push(Change::none().write(".bowsprit.toml", "fail_on = 'unchecked'"));
+    let unread = "{apiVersion: v1, kind: Pod, metadata: {name: cache}, \
+                  spec: {containers: [{name: cache, image: redis}]}}";
+    let change = Change::none()
+        .write("chart/templates/cache.yaml", unread)
+        .write(".bowsprit.toml", "fail_on = 'error'");
+    let check = scene.repo.open_pull("author", change).wait_for_check();
+    assert_eq!(check.conclusion, "failure");
+    assert!(check.title.contains("not checked"), "{}", check.title);
+}
+
+#[test]
 fn a_good_change_passes_without_a_comment_even_if_the_base_has_findings() {
     let scene = Setup::example().start();
     scene.repo.push(drop_status_rule(&scene));

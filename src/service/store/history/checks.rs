@@ -51,6 +51,7 @@ macro_rules! select_checks {
                       (select title from pull_requests
                        where (repository_id, number) = (c.repository_id, c.pull_request)) as title,
                       case when c.errors > 0 then 'failed'
+                           when not c.passed and c.report -> 'failures' = '[]' then 'failed'
                            when not c.passed then 'unchecked'
                            when c.report -> 'charts' = '[]' then 'nothing_to_check'
                            else 'passed'
