@@ -68,6 +68,12 @@ pub enum UncheckedKind {
     Package,
     /// A chart's dependency that was not rendered.
     Dependency,
+    /// An installer, because a file that describes its cluster could not be read.
+    Installer,
+    /// A file of objects that exist before the install.
+    Cluster,
+    /// The RBAC that depends on a value for which a placeholder was used.
+    Placeholder,
     /// A file that could not be read or parsed.
     File,
     /// A container whose source was not found.

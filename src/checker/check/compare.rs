@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::failures;
 use super::inspect::{BaseInspection, InspectedTarget};
-use super::target::{Origin, Target};
+use super::target::Target;
 use crate::checker::grants;
-use crate::checker::package::Failure;
-use crate::checker::report::{DEFAULT_PROFILE, Finding, Report};
+use crate::checker::report::{Finding, Report};
 use crate::checker::rules::Inspection;
 use crate::checker::unchecked::{Unchecked, UncheckedKind, mark_in_base};
 
@@ -18,7 +18,7 @@ pub fn add_to_report(report: &mut Report, inspected: InspectedTarget<'_>) {
     }
     match head {
         Ok(head) => add_inspection(report, target, head, &base),
-        Err(failure) => add_failure(report, target, failure, &base),
+        Err(failure) => failures::add_failure(report, target, failure, &base),
     }
 }
 
@@ -101,31 +101,4 @@ fn split_by_age(head: Vec<Finding>, base: &[Finding]) -> Split {
         worst.is_some_and(|worst| *worst >= finding.severity)
     });
     Split { new, old }
-}
-
-fn add_failure(report: &mut Report, target: &Target, mut failure: Failure, base: &BaseInspection) {
-    let prevents_verdict = match target.origin {
-        Origin::Head => true,
-        // Otherwise a change could hide a profile's findings by removing the profile and breaking it.
-        Origin::RemovedByChange => !matches!(base, BaseInspection::Failed { .. }),
-        // A change may rename a value, after which the profile's old values no longer render.
-        Origin::RedefinedByChange => false,
-    };
-    let (package, profile) = (target.package.name(), &target.profile);
-    if !prevents_verdict {
-        report.unchecked.push(Unchecked::new(
-            UncheckedKind::Package,
-            format!("`{package}` under the profile `{profile}`"),
-            failure.to_string(),
-        ));
-        return;
-    }
-    // A profile that fails just as the default one does adds nothing.
-    if report.failures.contains(&failure) {
-        return;
-    }
-    if profile != DEFAULT_PROFILE {
-        failure.message = format!("under the profile `{profile}`, {}", failure.message);
-    }
-    report.failures.push(failure);
 }

@@ -6,6 +6,7 @@ use super::load::{BaseObjects, Loaded, LoadedTarget, Objects};
 use super::plan::Plan;
 use super::sides::Side;
 use super::target::{Origin, Target};
+use super::unknowns;
 use crate::checker::confidence;
 use crate::checker::needs::go::Analysis;
 use crate::checker::needs::{Cause, Need};
@@ -131,8 +132,11 @@ impl Inspector<'_, '_> {
         let settings_file = input.settings_location();
         let declared = self.declared_needs(objects, &settings_file);
         let mut inspection = rules::inspect(&input, analysis, declared)?;
+        unknowns::set_aside_placeholder_findings(&mut inspection, objects, input.chart);
+        unknowns::doubt_for_unread_cluster(&mut inspection, objects);
         let unchecked = &mut inspection.unchecked;
         unchecked.extend(unrendered_parts(target, objects));
+        unchecked.extend(self.needs_of_unrendered_packages());
         unchecked.extend(self.prohibitions_of_unknown_accounts(&settings_file));
         Ok(inspection)
     }
@@ -148,6 +152,7 @@ impl Inspector<'_, '_> {
                 .needs
                 .retain(|need| need.cause != Cause::OwnerReference);
         }
+        unknowns::forget_placeholders(&mut analysis.needs);
         if let Some(source) = &self.plan.overrides.source {
             for need in &mut analysis.needs {
                 need.location.path = source.report_path(&need.location.path);
@@ -198,7 +203,33 @@ impl Inspector<'_, '_> {
             other.index != self.index
                 && accounts_of(other.objects).any(|it| it.name == account.name)
         });
-        is_first_package && !belongs_to_another
+        is_first_package && !belongs_to_another && self.all_packages_rendered()
+    }
+
+    fn all_packages_rendered(&self) -> bool {
+        self.loaded.targets.iter().all(|it| it.head.is_ok())
+    }
+
+    /// A `[[need]]` that no package takes may be for one that did not render.
+    fn needs_of_unrendered_packages(&self) -> Vec<Unchecked> {
+        let mut unchecked = Vec::new();
+        if self.all_packages_rendered() {
+            return unchecked;
+        }
+        for declaration in &self.plan.settings.get(self.side).needs {
+            let account = declaration
+                .account
+                .in_release(&self.target().install.namespace);
+            let mut known = self.siblings().flat_map(|it| accounts_of(it.objects));
+            if !known.any(|it| it.name == account.name) {
+                unchecked.push(Unchecked::new(
+                    UncheckedKind::Account,
+                    format!("the needs declared for `{}`", account.name),
+                    "no chart that renders has this account",
+                ));
+            }
+        }
+        unchecked
     }
 
     fn prohibitions_of_unknown_accounts(&self, settings_file: &Location) -> Vec<Unchecked> {

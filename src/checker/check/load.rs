@@ -16,6 +16,7 @@ use crate::checker::package::{
 use crate::checker::rules::Installer;
 use crate::checker::settings;
 use crate::checker::source::Tree;
+use crate::checker::unchecked::UncheckedKind;
 
 /// Each render is a helm process, which may take hundreds of megabytes.
 const MAX_RENDERS_AT_ONCE: usize = 8;
@@ -49,6 +50,17 @@ pub struct Objects {
     pub cluster: Manifests,
     pub installers: Vec<Installer>,
     pub release: String,
+    /// The installers and cluster files that are left out of the fields above.
+    pub unread: Vec<UnreadPart>,
+}
+
+/// Something beside the package that could not be read. The rest is checked without it.
+pub struct UnreadPart {
+    pub kind: UncheckedKind,
+    pub what: String,
+    pub failure: Failure,
+    /// Its file does not exist, as on a branch that is older than the settings.
+    pub is_missing: bool,
 }
 
 /// An error is a fault of this machine. A package's own fault stays with its target.
@@ -146,6 +158,10 @@ impl<'a> Loader<'a, '_> {
             fallback: Some(input.head),
         };
         let objects = self.load_objects(target, &package, files)?;
+        // Without a file that the head has, the base would seem to have the head's findings too.
+        if let Some(broken) = objects.unread.iter().find(|part| !part.is_missing) {
+            return Ok(BaseObjects::Failed(broken.failure.clone()));
+        }
         Ok(BaseObjects::Loaded(objects))
     }
 
@@ -161,31 +177,74 @@ impl<'a> Loader<'a, '_> {
             files,
             allowed_repositories: self.plan.input.dependency_repositories,
         })?;
-        let installers = target.installers.iter();
-        Ok(Objects {
+        let mut objects = Objects {
             rendered,
-            installers: installers
-                .map(|installer| load_installer(installer, files))
-                .collect::<Result<_, _>>()?,
-            cluster: package::read_objects(&target.cluster, files, "default")?,
+            cluster: Manifests::default(),
+            installers: Vec::new(),
             release: package.release_name(&target.install, files.tree),
-        })
+            unread: Vec::new(),
+        };
+        objects.add_cluster(&target.cluster, files);
+        for installer in &target.installers {
+            objects.add_installer(installer, files)?;
+        }
+        Ok(objects)
     }
 }
 
-fn load_installer(
-    settings: &settings::Installer,
-    files: FileSource<'_>,
-) -> Result<Installer, package::Error> {
-    let helm = match settings.helm {
-        Some(version) => version,
-        None => package::helm_major_version()?,
-    };
-    Ok(Installer {
-        user: settings.user.clone(),
-        helm,
-        create_namespace: settings.create_namespace,
-        wait: settings.wait,
-        cluster: package::read_objects(&File::all_at(&settings.cluster), files, "default")?,
-    })
+impl Objects {
+    pub fn unread_cluster(&self) -> Option<&UnreadPart> {
+        let mut parts = self.unread.iter();
+        parts.find(|part| part.kind == UncheckedKind::Cluster)
+    }
+
+    fn add_cluster(&mut self, cluster: &[File], files: FileSource<'_>) {
+        let (present, missing): (Vec<File>, Vec<File>) =
+            cluster.iter().cloned().partition(|file| files.has(file));
+        for group in missing.chunks(1).chain([&present[..]]) {
+            match package::read_objects(group, files, "default") {
+                Ok(objects) => self.cluster.extend(objects),
+                Err(failure) => self.unread.push(UnreadPart {
+                    kind: UncheckedKind::Cluster,
+                    what: format!("the cluster's objects in `{}`", names_of(group)),
+                    failure: failure
+                        .with_advice("Correct the file, `--cluster`, or `cluster` in the settings"),
+                    is_missing: group.iter().any(|file| !files.has(file)),
+                }),
+            }
+        }
+    }
+
+    fn add_installer(
+        &mut self,
+        settings: &settings::Installer,
+        files: FileSource<'_>,
+    ) -> Result<()> {
+        let cluster = File::all_at(&settings.cluster);
+        match package::read_objects(&cluster, files, "default") {
+            Ok(cluster) => self.installers.push(Installer {
+                user: settings.user.clone(),
+                helm: match settings.helm {
+                    Some(version) => version,
+                    None => package::helm_major_version()?,
+                },
+                create_namespace: settings.create_namespace,
+                wait: settings.wait,
+                cluster,
+            }),
+            Err(failure) => self.unread.push(UnreadPart {
+                kind: UncheckedKind::Installer,
+                what: format!("the installer `{}`", settings.user),
+                failure: failure
+                    .with_advice("Correct the file, or `cluster` under `[[chart.installer]]`"),
+                is_missing: cluster.iter().any(|file| !files.has(file)),
+            }),
+        }
+        Ok(())
+    }
+}
+
+fn names_of(files: &[File]) -> String {
+    let names: Vec<_> = files.iter().map(File::name).collect();
+    names.join("`, `")
 }

@@ -1,6 +1,7 @@
 //! Runs a check from start to end. `run` has the stages, and each stage has a file.
 
 mod compare;
+mod failures;
 mod inspect;
 mod load;
 mod plan;
@@ -9,6 +10,7 @@ mod request;
 mod run;
 mod sides;
 mod target;
+mod unknowns;
 mod unused_settings;
 mod waivers;
 

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::load::{self, Loader};
 use super::plan::Plan;
 use super::request::{Input, Overrides};
-use super::{compare, inspect, unused_settings, waivers};
+use super::{compare, failures, inspect, unused_settings, waivers};
 use crate::checker::needs::{Need, go};
-use crate::checker::package::{Manifests, Renderer};
+use crate::checker::package::{self, Manifests, Renderer};
 use crate::checker::report::{DEFAULT_PROFILE, Report};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
@@ -67,7 +67,13 @@ impl Checker {
         if !plan.targets.is_empty() {
             let workers = go::Workers::start()?;
             let loaded = load::load(plan, &self.renderer, &self.go, &workers)?;
-            for mut inspected in workers.run(|| inspect::inspect(plan, &loaded)) {
+            let inspected = workers.run(|| inspect::inspect(plan, &loaded));
+            for (target, mut inspected) in loaded.targets.iter().zip(inspected) {
+                if let Some(failure) = failures::skippable(target, &loaded) {
+                    failures::add_skipped(&mut report, plan.input, target, failure);
+                    continue;
+                }
+                failures::add_shortcomings(&mut report, target);
                 if let Ok(head) = &mut inspected.head {
                     needs.append(&mut head.needs);
                 }
@@ -86,7 +92,8 @@ impl Checker {
         Ok(Checked { report, needs })
     }
 
-    /// The objects of each package under its default profile, and those of the cluster.
+    /// The objects of each package under its default profile, and those of the cluster. A
+    /// discovered chart that does not render is left out, unless there is no other.
     pub fn manifests(&self, input: &Input<'_>, overrides: &Overrides) -> Result<Manifests> {
         let plan = Plan::new(input, overrides)?;
         let loader = Loader {
@@ -94,12 +101,30 @@ impl Checker {
             renderer: &self.renderer,
         };
         let mut all = Manifests::default();
+        let mut skipped = None;
+        let mut has_package = false;
         for target in &plan.targets {
-            if target.profile == DEFAULT_PROFILE {
-                let objects = loader.load_head(target)?;
-                all.extend(objects.cluster);
-                all.extend(objects.rendered.manifests.clone());
+            if target.profile != DEFAULT_PROFILE {
+                continue;
             }
+            let objects = match loader.load_head(target) {
+                Err(package::Error::Package(failure)) if target.is_discovered => {
+                    skipped.get_or_insert(failure);
+                    continue;
+                }
+                loaded => loaded?,
+            };
+            if let Some(part) = objects.unread_cluster() {
+                return Err(part.failure.clone().into());
+            }
+            has_package = true;
+            all.extend(objects.cluster);
+            all.extend(objects.rendered.manifests.clone());
+        }
+        if let Some(failure) = skipped
+            && !has_package
+        {
+            return Err(failure.into());
         }
         Ok(all)
     }

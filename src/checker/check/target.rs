@@ -19,6 +19,8 @@ pub struct Target {
     pub runs: Vec<RunsSetting>,
     pub installers: Vec<Installer>,
     pub origin: Origin,
+    /// Neither a flag nor the settings name the package.
+    pub is_discovered: bool,
 }
 
 /// Which side asks for a target.
@@ -50,13 +52,17 @@ pub fn targets_of(
     overrides: &Overrides,
 ) -> Result<Vec<Target>, Failure> {
     let mut targets = Vec::new();
+    let is_discovered = overrides.package.is_none() && settings.packages.is_empty();
     for (package, configured) in packages(tree, settings, overrides) {
         for profile in configured.all_profiles() {
-            targets.push(target(&package, &configured, &profile, overrides));
+            targets.push(Target {
+                is_discovered,
+                ..target(&package, &configured, &profile, overrides)
+            });
         }
         if targets.len() > MAX_TARGETS {
             return Err(settings.failure(format!(
-                "there are more than {MAX_TARGETS} charts and profiles; name fewer in the settings"
+                "there are more than {MAX_TARGETS} charts and profiles; name fewer with `--chart`, or `[[chart]]` in the settings"
             )));
         }
     }
@@ -142,6 +148,7 @@ fn target(
         runs: [&settings.runs[..], &flags.runs].concat(),
         installers,
         origin: Origin::Head,
+        is_discovered: false,
     }
 }
 

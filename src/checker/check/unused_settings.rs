@@ -169,7 +169,7 @@ fn installs<'a>(loaded: &'a Loaded<'_>, side: Side) -> Option<Vec<Install<'a>>> 
             (Side::Base, _, BaseObjects::NewPackage) => continue,
             _ => return None,
         };
-        if !objects.rendered.omitted.is_empty() {
+        if !objects.rendered.omitted.is_empty() || objects.unread_cluster().is_some() {
             return None;
         }
         installs.push(Install::new(loaded.target, objects));

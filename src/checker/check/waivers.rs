@@ -7,6 +7,7 @@ use crate::checker::report::{Finding, Report, Waived};
 use crate::checker::rules::{Rule, unused_waiver};
 use crate::checker::settings::{Settings, Waiver};
 use crate::checker::source::path::tidy;
+use crate::checker::unchecked::UncheckedKind;
 
 pub fn apply(
     report: &mut Report,
@@ -16,7 +17,11 @@ pub fn apply(
 ) {
     // A waiver may be meant for a chart that was left out, or that did not render.
     let left_charts_out = overrides.package.is_some() && settings.packages.len() > 1;
-    let checked_everything = report.failures.is_empty() && !left_charts_out;
+    let skipped_a_part = report.unchecked.iter().any(|unchecked| {
+        use UncheckedKind::{Installer, Package, Placeholder};
+        matches!(unchecked.kind, Installer | Package | Placeholder)
+    });
+    let checked_everything = report.failures.is_empty() && !left_charts_out && !skipped_a_part;
 
     for (waiver_index, waiver) in settings.waivers.iter().enumerate() {
         let is_new = base.is_some_and(|base| !base.waivers.contains(waiver));

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::{Cause, Doubt, Need, Scope};
-use crate::checker::package::{ApiService, Container, Crd, Manifests, Workload};
+use crate::checker::package::{ApiService, Container, Crd, Manifests, Workload, placeholder};
 use crate::checker::rbac::{Account, Permission};
 use crate::checker::source::Location;
 
@@ -139,6 +139,7 @@ fn settings(container: &Container) -> Vec<Setting<'_>> {
             settings.push(Setting { name: word, value });
         }
     }
+    settings.retain(|setting| !placeholder::is_in(setting.value));
     settings
 }
 

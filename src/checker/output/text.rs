@@ -32,6 +32,7 @@ pub fn text(report: &Report, files: &Checkouts<'_>, verbose: bool) -> String {
         "Permission changes",
         change_rows(&report.changes).iter().map(change_line),
     );
+    out += &list("Assumed", report.assumed.iter().map(ToString::to_string));
 
     let mut unchecked = if verbose {
         report.unchecked.iter().map(ToString::to_string).collect()

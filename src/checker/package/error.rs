@@ -36,6 +36,12 @@ impl Failure {
         }
     }
 
+    /// Adds a sentence that names the flag or setting which would help.
+    pub fn with_advice(mut self, advice: &str) -> Self {
+        self.message += &format!(". {advice}");
+        self
+    }
+
     pub fn in_file(path: &str, message: impl Into<String>) -> Self {
         Self::at(
             Location {

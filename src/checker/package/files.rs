@@ -54,6 +54,13 @@ impl FileSource<'_> {
         Ok(documents)
     }
 
+    pub fn has(&self, file: &File) -> bool {
+        let File::InRepository(path) = file else {
+            return true;
+        };
+        exists(self.tree, path) || self.fallback.is_some_and(|tree| exists(tree, path))
+    }
+
     fn read_path(&self, path: &str) -> Result<Vec<Document>, Failure> {
         let tree = match self.fallback {
             Some(fallback) if !exists(self.tree, path) && exists(fallback, path) => fallback,

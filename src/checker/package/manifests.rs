@@ -27,8 +27,12 @@ impl PlainManifests {
     }
 
     pub(super) fn render(&self, request: &RenderRequest<'_>) -> Result<Rendered, Failure> {
+        let manifests = read_objects(&self.files, request.files, &request.install.namespace)
+            .map_err(|it| {
+                it.with_advice("Correct the file, `--manifests`, or `manifests` in the settings")
+            })?;
         Ok(Rendered {
-            manifests: read_objects(&self.files, request.files, &request.install.namespace)?,
+            manifests,
             ..Rendered::default()
         })
     }

@@ -3,6 +3,7 @@
 //! Each kind has a module that finds it, renders it and says where a fix goes. They share the object
 //! model and its parser (`objects`), the render cache, and the sandbox for outside programs (`fence`).
 
+mod assumption;
 mod cache;
 mod disabled;
 mod error;
@@ -12,11 +13,13 @@ mod helm;
 mod install;
 mod manifests;
 mod objects;
+pub mod placeholder;
 mod rendered;
 mod renderer;
 
 use std::sync::Arc;
 
+pub use assumption::{Assumption, AssumptionKind};
 pub use disabled::{Condition, ParentRole};
 pub use error::{Error, Failure};
 pub use files::{File, FileSource, exists, is_manifest, read_text};
@@ -99,6 +102,14 @@ impl Package {
             Self::Helm(chart) => chart.in_other_revision(own, other).map(Self::Helm),
             Self::Manifests(manifests) if manifests.exists_in(other) => Some(self.clone()),
             Self::Manifests(_) => None,
+        }
+    }
+
+    /// Whether any of its own files differs between two revisions.
+    pub fn differs_between(&self, one: &Tree, other: &Tree) -> bool {
+        match self {
+            Self::Helm(chart) => chart.differs_between(one, other),
+            Self::Manifests(_) => true,
         }
     }
 

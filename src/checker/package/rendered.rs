@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::assumption::Assumption;
 use super::disabled::Disabled;
 use super::objects::Manifests;
 use crate::checker::source::Location;
@@ -12,6 +13,8 @@ pub struct Rendered {
     pub disabled: Disabled,
     pub omitted: Vec<OmittedDependency>,
     pub unread: Vec<UnreadFile>,
+    /// Empty if it rendered as it was asked to.
+    pub assumptions: Vec<Assumption>,
 }
 
 /// A dependency that the package was rendered without.

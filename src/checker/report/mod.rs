@@ -4,12 +4,14 @@ mod merge;
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 pub use crate::checker::confidence::Severity;
 pub use crate::checker::grants::{Change, ChangeKind, Grant};
 use crate::checker::needs::go::Coverage;
-use crate::checker::package::Failure;
+use crate::checker::package::{Assumption, Failure};
 pub use crate::checker::rules::Finding;
 use crate::checker::rules::InstallerRoles;
 use crate::checker::unchecked::{Unchecked, UncheckedKind, UnreadAccount};
@@ -28,6 +30,8 @@ pub struct Report {
     pub waived: Vec<Waived>,
     pub changes: Vec<Change>,
     pub unchecked: Vec<Unchecked>,
+    /// What had to be assumed for the charts to render.
+    pub assumed: Vec<Assumed>,
     /// Why there is no verdict. Any failure fails the check.
     pub failures: Vec<Failure>,
     /// What each account may do.
@@ -90,6 +94,25 @@ impl Report {
     pub fn knows_changes(&self) -> bool {
         let mut kinds = self.unchecked.iter().map(|unchecked| unchecked.kind);
         self.failures.is_empty() && !kinds.any(|kind| kind == UncheckedKind::Changes)
+    }
+}
+
+/// Something that a chart did not render without, and that the user did not give.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assumed {
+    pub chart: String,
+    #[serde(flatten)]
+    pub assumption: Assumption,
+}
+
+impl fmt::Display for Assumed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { chart, assumption } = self;
+        let options = assumption.kind.options();
+        write!(
+            f,
+            "`{chart}` was rendered with {assumption}; choose for yourself with {options}"
+        )
     }
 }
 

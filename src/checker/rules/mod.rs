@@ -35,9 +35,7 @@ pub mod unused_waiver;
 mod wrong_namespace;
 
 pub use context::{Input, Installer};
-#[cfg(test)]
-pub use finding::About;
-pub use finding::{Finding, Identity};
+pub use finding::{About, Finding, Identity};
 pub use fix::{Edit, Fix};
 pub use inspection::{Inspection, inspect};
 pub use installer::InstallerRoles;

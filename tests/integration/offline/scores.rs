@@ -48,17 +48,18 @@ macro_rules! small_cases {
 
 small_cases! {
     passing: [
+        capability_guard,
+        empty_chart_yaml,
         explain_gke_warden,
         explain_release_name,
+        required_value,
     ],
     known_failures: [
         binary_built_by_a_script,
         build_cargo_test,
-        capability_guard,
         csi_resizer_sidecar,
         default_overwritten_by_reflection,
         embedded_operand_chart,
-        empty_chart_yaml,
         foreign_framework_client,
         foreign_only_image,
         hook_before_account,
@@ -74,7 +75,6 @@ small_cases! {
         own_image_ends_like_a_tool,
         ownerref_on_update_needs_delete,
         proxy_sidecar_implies_status,
-        required_value,
         role_in_place_of_clusterrole,
         rule_behind_other_value,
         rule_behind_unrelated_value,

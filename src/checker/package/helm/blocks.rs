@@ -9,6 +9,8 @@ const MAX_ACTION_WORDS: usize = 40;
 pub struct Blocks<'a> {
     pub blocks: Vec<Block>,
     pub pieces: Vec<Piece<'a>>,
+    /// The text between each `{{` and `}}`, except for comments.
+    pub actions: Vec<Piece<'a>>,
 }
 
 /// An `if`, `else`, `with`, `range` or `define`.
@@ -16,9 +18,11 @@ pub struct Block {
     /// `None` for a `define`, which has no condition.
     pub condition: Option<String>,
     pub lines: RangeInclusive<u32>,
+    /// The index of the action that begins it. For a plain `else`, that of the branch before it.
+    pub action: usize,
 }
 
-/// A line, or the part of one between two actions.
+/// An action, a line, or the part of a line between two actions.
 pub struct Piece<'a> {
     pub text: &'a str,
     pub line: u32,
@@ -82,19 +86,28 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn read_action(&mut self, action: &str) {
-        let words = action.trim_matches('-').split_whitespace();
-        let words: Vec<&str> = words.take(MAX_ACTION_WORDS).collect();
+    fn read_action(&mut self, action: &'a str) {
+        let code = action.trim_matches('-');
+        let words: Vec<&str> = code.split_whitespace().take(MAX_ACTION_WORDS).collect();
+        let index = self.found.actions.len();
+        if !code.trim_start().starts_with("/*") {
+            self.found.actions.push(Piece {
+                text: code,
+                line: self.line,
+                blocks: self.open.iter().take(MAX_DEPTH).copied().collect(),
+            });
+        }
         match words[..] {
-            ["if" | "with" | "range", ..] => self.begin(Some(words.join(" "))),
-            ["define" | "block", ..] => self.begin(None),
+            ["if" | "with" | "range", ..] => self.begin(Some(words.join(" ")), index),
+            ["define" | "block", ..] => self.begin(None, index),
             ["else"] => {
-                let condition = self.end();
-                self.begin(condition.map(|condition| format!("{condition} … else")));
+                let before = self.open.last().map(|it| self.found.blocks[*it].action);
+                let condition = self.end().map(|condition| format!("{condition} … else"));
+                self.begin(condition, before.unwrap_or(index));
             }
             ["else", ..] => {
                 self.end();
-                self.begin(Some(words.join(" ")));
+                self.begin(Some(words.join(" ")), index);
             }
             ["end", ..] => {
                 self.end();
@@ -104,11 +117,12 @@ impl<'a> Parser<'a> {
         self.line += action.matches('\n').count() as u32;
     }
 
-    fn begin(&mut self, condition: Option<String>) {
+    fn begin(&mut self, condition: Option<String>, action: usize) {
         self.open.push(self.found.blocks.len());
         self.found.blocks.push(Block {
             condition,
             lines: self.line..=u32::MAX,
+            action,
         });
     }
 

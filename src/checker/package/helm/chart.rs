@@ -112,6 +112,23 @@ impl Chart {
         })
     }
 
+    pub fn differs_between(&self, one: &Tree, other: &Tree) -> bool {
+        let directory = if self.directory == "." {
+            ""
+        } else {
+            &self.directory
+        };
+        let paths = |tree: &Tree| -> Vec<String> {
+            let files = tree.files_under(directory);
+            files.map(|(path, _)| path.to_owned()).collect()
+        };
+        let own = paths(one);
+        own != paths(other)
+            || own
+                .iter()
+                .any(|it| one.read(it).ok() != other.read(it).ok())
+    }
+
     fn exists_in(&self, repository: &Tree) -> bool {
         exists(self.tree(repository), &join(&self.directory, "Chart.yaml"))
     }

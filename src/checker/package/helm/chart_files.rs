@@ -10,7 +10,7 @@ use crate::checker::package::error::Failure;
 use crate::checker::package::files::{MAX_LINKS, circular_link, read_bytes, resolve};
 use crate::checker::package::objects::yaml;
 use crate::checker::source::Tree;
-use crate::checker::source::path::join;
+use crate::checker::source::path::{directory, join};
 
 const MAX_FILES: usize = 10_000;
 const MAX_BYTES: usize = 64 << 20;
@@ -24,6 +24,7 @@ pub struct ChartFiles {
     entries_visited: usize,
 }
 
+#[derive(Clone)]
 pub struct ChartFile {
     /// Its path in the repository.
     pub source: String,
@@ -84,7 +85,7 @@ impl ChartFiles {
         self.insert(name, ChartFile { source, content })
     }
 
-    fn insert(&mut self, name: String, file: ChartFile) -> Result<(), Failure> {
+    pub fn insert(&mut self, name: String, file: ChartFile) -> Result<(), Failure> {
         self.bytes += file.content.len();
         if self.bytes > MAX_BYTES {
             let why = format!(
@@ -145,6 +146,16 @@ impl ChartFiles {
     /// The file that helm calls `name`, as in `parent/charts/alias/templates/role.yaml`. Helm uses
     /// the charts' names and aliases there, which may differ from their directories' names.
     pub fn named_by_helm(&self, name: &str) -> Option<&ChartFile> {
+        self.get(&self.path_named_by_helm(name)?)
+    }
+
+    /// The directory of the chart that helm calls `chart`, as in `parent/charts/alias`.
+    pub fn directory_named_by_helm(&self, chart: &str) -> Option<String> {
+        let chart_yaml = self.path_named_by_helm(&format!("{chart}/Chart.yaml"))?;
+        Some(directory(&chart_yaml).to_owned())
+    }
+
+    fn path_named_by_helm(&self, name: &str) -> Option<String> {
         let (_, mut rest) = name.split_once('/')?;
         let mut directory = String::new();
         while let Some(in_charts) = rest.strip_prefix("charts/")
@@ -154,7 +165,7 @@ impl ChartFiles {
             directory = self.subchart(&directory, &subchart)?;
             rest = in_subchart;
         }
-        self.get(&join(&directory, rest))
+        Some(join(&directory, rest))
     }
 
     /// The dependency that the chart at `parent` calls `alias`. Without an alias, that is its name.

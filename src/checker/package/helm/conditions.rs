@@ -107,7 +107,7 @@ impl Scan {
             return;
         }
 
-        let Blocks { blocks, pieces } = Blocks::parse(text);
+        let Blocks { blocks, pieces, .. } = Blocks::parse(text);
         let condition_of_block: Vec<Option<ConditionId>> = blocks
             .iter()
             .map(|block| self.add_if_false(path, block, rendered))

@@ -113,7 +113,8 @@ pub fn add_remote(
         } else {
             format!(
                 "it is not in `charts/`, and `{repository}` is not an allowed repository. \
-                 Run `helm dependency build` first, or allow that repository"
+                 Run `helm dependency build` first, or allow that repository with \
+                 `--allow-repository` (`dependency_repositories` in the service's configuration)"
             )
         };
         files.add_generated(format!("{path}/Chart.yaml"), dependency.empty_chart())?;

@@ -1,5 +1,6 @@
 //! Helm charts.
 
+mod assume;
 mod blocks;
 mod chart;
 mod chart_files;

@@ -78,5 +78,6 @@ pub fn parse_output(
         manifests,
         omitted: Vec::new(),
         unread,
+        assumptions: Vec::new(),
     })
 }

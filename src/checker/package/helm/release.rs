@@ -5,7 +5,7 @@ use crate::checker::package::install::Install;
 use crate::checker::package::objects::Document;
 
 /// Helm's own default differs from one build of helm to the next.
-const DEFAULT_KUBE_VERSION: &str = "1.34.0";
+pub const DEFAULT_KUBE_VERSION: &str = "1.34.0";
 const MAX_ARGUMENT_BYTES: usize = 100_000;
 
 /// An `Install` with its release named and its values files read.
@@ -14,9 +14,10 @@ pub struct Release {
     pub name: String,
     pub namespace: String,
     pub values: Vec<ValuesFile>,
-    set: Vec<String>,
-    kube_version: String,
-    api_versions: Vec<String>,
+    pub set: Vec<String>,
+    /// `None` if the user did not choose one.
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -26,6 +27,13 @@ pub struct ValuesFile {
     pub original: Document,
 }
 
+/// What is given to helm besides what the user asked for.
+pub struct AssumedFlags<'a> {
+    pub values_files: Vec<String>,
+    pub api_versions: &'a [String],
+    pub kube_version: Option<&'a str>,
+}
+
 impl Release {
     pub fn new(name: String, install: &Install, values: Vec<Document>) -> Self {
         let values = values.into_iter().enumerate();
@@ -33,28 +41,37 @@ impl Release {
             copy: format!("values-{index}.yaml"),
             original,
         });
-        let kube_version = install.kube_version.as_deref();
         Self {
             name,
             namespace: install.namespace.clone(),
             values: values.collect(),
             set: install.set.clone(),
-            kube_version: kube_version.unwrap_or(DEFAULT_KUBE_VERSION).to_owned(),
+            kube_version: install.kube_version.clone(),
             api_versions: install.api_versions.clone(),
         }
     }
 
-    pub fn template_arguments(&self, chart: &str) -> Result<Vec<String>, Failure> {
+    pub fn template_arguments(
+        &self,
+        chart: &str,
+        assumed: &AssumedFlags<'_>,
+    ) -> Result<Vec<String>, Failure> {
+        let kube_version = self.kube_version.as_deref().or(assumed.kube_version);
+        let kube_version = kube_version.unwrap_or(DEFAULT_KUBE_VERSION);
         let mut args = vec![
             "template".to_owned(),
             // A schema can make helm read files and URLs.
             "--skip-schema-validation".to_owned(),
             "--include-crds".to_owned(),
             format!("--namespace={}", self.namespace),
-            format!("--kube-version={}", self.kube_version),
+            format!("--kube-version={kube_version}"),
         ];
-        for version in &self.api_versions {
+        for version in self.api_versions.iter().chain(assumed.api_versions) {
             args.push(format!("--api-versions={version}"));
+        }
+        // Later values win, so nothing that is assumed can override the user's.
+        for file in &assumed.values_files {
+            args.push(format!("--values={file}"));
         }
         for file in &self.values {
             args.push(format!("--values={}", file.copy));
@@ -68,7 +85,7 @@ impl Release {
         let bytes: usize = args.iter().map(String::len).sum();
         if bytes > MAX_ARGUMENT_BYTES || args.iter().any(|arg| arg.contains('\0')) {
             return Err(Failure::new(
-                "the settings for helm contain a NUL character or are over 100 kB; use a values file",
+                "the settings for helm contain a NUL character or are over 100 kB; put large values in a file, and name it with `-f` or `values`",
             ));
         }
         Ok(args)

@@ -1,17 +1,19 @@
 //! Renders a chart: copies it, completes its dependencies, runs helm on the copy and parses the output.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
 use sha2::{Digest, Sha256};
 
+use super::assume::{Assumed, Attempt, Refused, render_assuming};
 use super::chart::Chart;
 use super::chart_files::ChartFiles;
 use super::dependencies::{self, Dependency};
 use super::diagnosis::explain;
 use super::output::parse_output;
 use super::program::Helm;
-use super::release::Release;
+use super::release::{AssumedFlags, Release};
 use crate::checker::package::error::{Error, Failure};
 use crate::checker::package::fence::Exit;
 use crate::checker::package::files::resolve;
@@ -22,6 +24,9 @@ use crate::checker::source::path::join;
 
 /// The directory of the copy, under helm's working directory.
 const COPY: &str = "chart";
+/// The file of assumed values, beside the copy.
+const ASSUMED_VALUES: &str = "assumed.json";
+const CORRECT_PATH: &str = "Correct `--chart`, or `path` in the settings";
 
 /// A chart that has been read from its repository.
 struct LoadedChart {
@@ -39,8 +44,10 @@ pub fn render(chart: &Chart, request: &RenderRequest<'_>) -> Result<Arc<Rendered
         files,
         allowed_repositories,
     } = *request;
-    let name = chart.release_name(install, files.tree);
-    let release = Release::new(name, install, files.read_all(&install.values)?);
+    let values = files
+        .read_all(&install.values)
+        .map_err(|failure| failure.with_advice("Correct `-f`, or `values` in the settings"))?;
+    let release = Release::new(chart.release_name(install, files.tree), install, values);
     let mut loaded = load(chart, chart.tree(files.tree)).map_err(|mut failure| {
         if let Some(location) = &mut failure.location {
             location.path = chart.report_path(&location.path);
@@ -65,13 +72,11 @@ pub fn render(chart: &Chart, request: &RenderRequest<'_>) -> Result<Arc<Rendered
 }
 
 fn load(chart: &Chart, tree: &Tree) -> Result<LoadedChart, Failure> {
-    let directory = resolve(tree, chart.directory())?;
+    let directory = resolve(tree, chart.directory()).map_err(|it| it.with_advice(CORRECT_PATH))?;
     let chart_yaml = join(&directory, "Chart.yaml");
     if tree.entry(&chart_yaml).is_none() {
-        return Err(Failure::in_file(
-            chart.directory(),
-            "this is not a chart's directory: it has no Chart.yaml",
-        ));
+        let why = "this is not a chart's directory: it has no Chart.yaml";
+        return Err(Failure::in_file(chart.directory(), why).with_advice(CORRECT_PATH));
     }
     let mut files = ChartFiles::default();
     files.add_directory(tree, &directory, "")?;
@@ -90,32 +95,67 @@ fn run_helm(
     release: &Release,
     omitted: Vec<OmittedDependency>,
 ) -> Result<Rendered, Error> {
+    let copy = write_copy(&chart.files, release).context("cannot make a copy of the chart")?;
+    let attempt = |assumed: &Assumed| render_once(helm, copy.path(), chart, release, assumed);
+    match render_assuming(&chart.files, release, &attempt) {
+        Ok(rendered) => Ok(Rendered {
+            omitted,
+            ..rendered
+        }),
+        Err(Error::Package(mut failure)) => {
+            for OmittedDependency { name, why, .. } in &omitted {
+                failure.message += &format!("\nThe dependency `{name}` was left out: {why}");
+            }
+            Err(failure.into())
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// `directory` holds the copy of the chart.
+fn render_once(
+    helm: &Helm,
+    directory: &Path,
+    chart: &LoadedChart,
+    release: &Release,
+    assumed: &Assumed,
+) -> Result<Attempt, Error> {
     let LoadedChart {
         files, chart_yaml, ..
     } = chart;
-    let args = release.template_arguments(COPY)?;
-    let directory = write_copy(files, release).context("cannot make a copy of the chart")?;
-    let mut failure = match helm.run_offline(directory.path(), &args)? {
+    let mut flags = AssumedFlags {
+        values_files: Vec::new(),
+        api_versions: &assumed.api_versions,
+        kube_version: assumed.kube_version.as_deref(),
+    };
+    if let Some(file) = &assumed.ci_file {
+        flags.values_files.push(join(COPY, file));
+    }
+    if let Some(values) = assumed.values_file() {
+        std::fs::write(directory.join(ASSUMED_VALUES), values)
+            .context("cannot write the assumed values")?;
+        flags.values_files.push(ASSUMED_VALUES.to_owned());
+    }
+    let args = release.template_arguments(COPY, &flags)?;
+    Ok(match helm.run_offline(directory, &args)? {
         Exit::Success(output) => {
             let output = String::from_utf8_lossy(&output);
-            let rendered = parse_output(&output, files, chart_yaml, &release.namespace)?;
-            return Ok(Rendered {
-                omitted,
-                ..rendered
-            });
+            match parse_output(&output, files, chart_yaml, &release.namespace) {
+                Ok(rendered) => Attempt::Rendered(Box::new(rendered)),
+                Err(failure) => Attempt::Failed(failure),
+            }
         }
-        Exit::Error(errors) => explain(&errors, files, chart_yaml, release),
-        Exit::OverLimit(limit) => Failure::in_file(
+        Exit::Error(errors) => Attempt::Refused(Refused {
+            failure: explain(&errors, files, chart_yaml, release),
+            errors,
+        }),
+        Exit::OverLimit(limit) => Attempt::Failed(Failure::in_file(
             chart_yaml,
             format!(
                 "the chart does not render: helm {limit} and was stopped. Look for a loop that does not end"
             ),
-        ),
-    };
-    for OmittedDependency { name, why, .. } in &omitted {
-        failure.message += &format!("\nThe dependency `{name}` was left out: {why}");
-    }
-    Err(failure.into())
+        )),
+    })
 }
 
 fn write_copy(files: &ChartFiles, release: &Release) -> std::io::Result<tempfile::TempDir> {

@@ -1,6 +1,7 @@
 //! `bowsprit check` on charts. Needs are declared here, so that these tests stand without Go.
 
 mod action;
+mod assumptions;
 mod base;
 mod brevity;
 mod dependencies;
@@ -10,6 +11,8 @@ mod headline;
 mod hostile;
 mod manifests;
 mod needs;
+mod partial;
+mod placeholders;
 mod rendering;
 mod rules;
 mod settings;

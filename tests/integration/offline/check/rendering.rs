@@ -127,9 +127,10 @@ fn objects_in_hooks_lists_and_aliased_subcharts_are_read() {
 }
 
 #[test]
-fn one_chart_that_fails_does_not_hide_anothers_findings() {
+fn a_named_chart_that_fails_does_not_hide_anothers_findings() {
     let project = project();
-    project.write(SETTINGS, need("watch", "pods"));
+    let charts = "[[chart]]\npath = 'chart'\n[[chart]]\npath = 'second'\n";
+    project.write(SETTINGS, need("watch", "pods") + charts);
     project.write("second/Chart.yaml", CHART);
     project.write("second/templates/a.yaml", "{{ fail \"set a licence\" }}");
     let run = check(&project, &[]);

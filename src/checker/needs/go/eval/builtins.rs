@@ -9,6 +9,7 @@ use super::taint::Taint;
 use super::types::Type;
 use super::value::{Atom, Symbol, TypeId, Value};
 use crate::checker::needs::go::syntax::ir::{Call, Expr};
+use crate::checker::package::placeholder;
 
 impl<'a, M: Models<'a>> Evaluator<'a, M> {
     pub(super) fn call_builtin(&mut self, name: &'a str, call: &'a Call) -> Value {
@@ -129,6 +130,9 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
                 .tainted(Taint::UNSET);
         }
         let word = invocation.words.get(position as usize - 1);
+        if word.is_some_and(|word| placeholder::is_in(word)) {
+            return Value::UNKNOWN_SETTING;
+        }
         self.values
             .of_str(word.map_or("", String::as_str))
             .tainted(Taint::CONFIG)

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::checker::package::ConfigMap;
+use crate::checker::package::{ConfigMap, placeholder};
 use crate::checker::rbac::Account;
 
 /// `key: value` or `key = value`, as YAML, JSON, TOML and lists of feature gates all write it.
@@ -45,7 +45,16 @@ pub enum Setting<'a> {
     Unknown,
 }
 
-impl Setting<'_> {
+impl<'a> Setting<'a> {
+    /// It is unknown if the chart was given a placeholder for any of it.
+    pub fn of(text: &'a str) -> Self {
+        if placeholder::is_in(text) {
+            Self::Unknown
+        } else {
+            Self::Text(text)
+        }
+    }
+
     pub fn or_else(self, fallback: impl FnOnce() -> Self) -> Self {
         if self == Self::Unset {
             fallback()
@@ -166,7 +175,7 @@ impl Invocation {
 
     pub fn variable(&self, name: &str) -> Setting<'_> {
         match self.environment.get(name) {
-            Some(Some(text)) if !text.contains("$(") => Setting::Text(text),
+            Some(Some(text)) if !text.contains("$(") => Setting::of(text),
             Some(_) => Setting::Unknown,
             None => Setting::Unset,
         }
@@ -202,7 +211,7 @@ impl Invocation {
             return Setting::Unset;
         };
         match values.first() {
-            Some(text) if values.len() == 1 && !text.is_empty() => Setting::Text(text),
+            Some(text) if values.len() == 1 && !text.is_empty() => Setting::of(text),
             _ => Setting::Unknown,
         }
     }
@@ -213,7 +222,8 @@ impl Invocation {
             return Some(is_on);
         }
         for text in self.environment.values().flatten().chain(&self.words) {
-            if text.split([',', '=', ' ']).any(|item| item == name) {
+            let is_listed = text.split([',', '=', ' ']).any(|item| item == name);
+            if is_listed && !placeholder::is_in(text) {
                 return Some(true);
             }
         }
@@ -255,6 +265,6 @@ fn setting_of_argument(text: &str) -> Setting<'_> {
     if text.contains('$') {
         Setting::Unknown
     } else {
-        Setting::Text(text)
+        Setting::of(text)
     }
 }

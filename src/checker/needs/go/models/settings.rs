@@ -119,7 +119,7 @@ pub fn define_flag<'a>(eval: &mut Eval<'a>, flag: &Flag<'a>, site: SiteId) -> Va
     if flag.ty == SettingType::List {
         let values = invocation.flag_values(flag.name);
         if values.len() > 1 {
-            setting = Setting::Text(eval.values.keep(&values.join(",")));
+            setting = Setting::of(eval.values.keep(&values.join(",")));
         }
     }
     if setting == Setting::Unset {
