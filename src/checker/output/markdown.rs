@@ -2,9 +2,9 @@
 
 use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
 use super::headline::{advice_for_unread, headline, reason_for_strict_failure};
-use super::wording::{applies_to, counted, coverage_summary, encode_path};
+use super::wording::{applies_to, assumptions, counted, coverage_summary, encode_path};
 use crate::checker::package::Failure;
-use crate::checker::report::{Assumed, ChangeKind, Finding, Report, Waived};
+use crate::checker::report::{ChangeKind, Finding, Report, Waived};
 use crate::checker::rules::{Fix, InstallerRoles};
 use crate::checker::source::Location;
 use crate::checker::unchecked::Unchecked;
@@ -128,7 +128,7 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
         .iter()
         .map(change_entry)
         .collect();
-    let assumed = report.assumed.iter().map(assumed_entry).collect();
+    let assumed = assumptions(report).into_iter().map(assumed_entry).collect();
     vec![
         Section::plain("failure", "", failures.collect()),
         Section::plain("finding", "", findings),
@@ -139,7 +139,7 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
         ),
         Section::plain("new waiver", "#### Waived by this change\n\n", new_waivers),
         Section::plain("permission change", CHANGES_HEADING, changes),
-        Section::folded_with_count("assumption", "Assumed", assumed),
+        Section::folded("assumption", "Assumed", assumed),
         unchecked_section(report),
         Section::folded_with_count("older finding", "Already in the base", existing),
         Section::folded_with_count("minor note", "Minor notes", minor_notes),
@@ -225,8 +225,8 @@ fn waived_entry(waived: &Waived) -> String {
     )
 }
 
-fn assumed_entry(assumed: &Assumed) -> String {
-    format!("- {}\n", prose(&assumed.to_string()))
+fn assumed_entry(sentence: String) -> String {
+    format!("- {}\n", prose(&sentence))
 }
 
 fn unchecked_entry(unchecked: &Unchecked) -> String {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::wording::{coverage_summary, printable};
+use super::wording::{assumptions, coverage_summary, printable};
 use crate::checker::confidence::Certainty;
 use crate::checker::grants::Access;
 use crate::checker::needs::{CauseKind, Need, Scope};
@@ -62,7 +62,12 @@ pub fn group_needs(needs: &[Need]) -> BTreeMap<NeedKey<'_>, Vec<&Need>> {
 pub fn needs_as_json(report: &Report, needs: &[Need]) -> Value {
     let groups = group_needs(needs);
     let entries: Vec<_> = groups.values().map(|group| json_entry(group)).collect();
-    json!({"needs": entries, "coverage": report.coverage, "unchecked": report.unchecked})
+    json!({
+        "needs": entries,
+        "coverage": report.coverage,
+        "unchecked": report.unchecked,
+        "assumed": report.assumed,
+    })
 }
 
 fn json_entry(group: &[&Need]) -> Value {
@@ -139,9 +144,9 @@ fn text_entry(group: &[&Need], verbose: bool) -> String {
     text
 }
 
-/// One line for each thing that was not understood, so that nobody takes the list for complete.
+/// One line for each thing that was assumed or not understood, so that nobody takes the list for complete.
 pub fn limits(report: &Report) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut lines = assumptions(report);
     for unchecked in &report.unchecked {
         lines.push(format!("Not checked: {unchecked}").replace('\n', " "));
     }

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
 use super::headline::{advice_for_unread, headline_with_charts, reason_for_strict_failure};
 use super::summaries::{self, one_line_with_doubts};
-use super::wording::{applies_to, counted, coverage_summary, printable};
+use super::wording::{applies_to, assumptions, counted, coverage_summary, printable};
 use crate::checker::needs::go::Coverage;
 use crate::checker::report::{ChangeKind, Finding, Report, Severity, Waived};
 use crate::checker::rules::InstallerRoles;
@@ -32,7 +32,7 @@ pub fn text(report: &Report, files: &Checkouts<'_>, verbose: bool) -> String {
         "Permission changes",
         change_rows(&report.changes).iter().map(change_line),
     );
-    out += &list("Assumed", report.assumed.iter().map(ToString::to_string));
+    out += &list("Assumed", assumptions(report));
 
     let mut unchecked = if verbose {
         report.unchecked.iter().map(ToString::to_string).collect()

@@ -8,6 +8,29 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{ending}")
 }
 
+/// One sentence for each chart that needed assumptions, with the options that would replace them.
+pub fn assumptions(report: &Report) -> Vec<String> {
+    let mut sentences = Vec::new();
+    for chart in &report.charts {
+        let (mut assumed, mut options) = (Vec::new(), Vec::new());
+        for entry in report.assumed.iter().filter(|it| it.chart == *chart) {
+            assumed.push(entry.assumption.to_string());
+            let option = entry.assumption.kind.options();
+            if !options.contains(&option) {
+                options.push(option);
+            }
+        }
+        if !assumed.is_empty() {
+            sentences.push(format!(
+                "`{chart}` was rendered with {}. Choose for yourself with {}.",
+                assumed.join(", "),
+                options.join("; ")
+            ));
+        }
+    }
+    sentences
+}
+
 /// The chart and profiles that a finding is for. `None` if there is only one of each to choose.
 pub fn applies_to(report: &Report, finding: &Finding) -> Option<String> {
     let mut parts = Vec::new();

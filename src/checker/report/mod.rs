@@ -4,8 +4,6 @@ mod merge;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 pub use crate::checker::confidence::Severity;
@@ -103,17 +101,6 @@ pub struct Assumed {
     pub chart: String,
     #[serde(flatten)]
     pub assumption: Assumption,
-}
-
-impl fmt::Display for Assumed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { chart, assumption } = self;
-        let options = assumption.kind.options();
-        write!(
-            f,
-            "`{chart}` was rendered with {assumption}; choose for yourself with {options}"
-        )
-    }
 }
 
 /// A finding that the settings accept.

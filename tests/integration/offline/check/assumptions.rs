@@ -245,8 +245,13 @@ fn what_the_user_set_is_never_overridden() {
 #[test]
 fn each_format_says_what_was_assumed_and_nothing_of_the_charts_message() {
     let project = guarded_by(r#"# {{ required "@all <b>now</b>" .Values.site }}"#, "");
-    for format in ["text", "markdown"] {
-        let run = project.run(&["check", "--format", format]);
+    for [command, format] in [
+        ["check", "text"],
+        ["check", "markdown"],
+        ["needs", "text"],
+        ["needs", "roles"],
+    ] {
+        let run = project.run(&[command, "--format", format]);
         assert_has(
             &run.stdout,
             "`chart` was rendered with a placeholder for `site`",

@@ -77,6 +77,20 @@ fn code_that_depends_on_a_placeholder_is_not_sure_to_run() {
 }
 
 #[test]
+fn a_placeholder_for_the_feature_gates_may_turn_any_of_them_off() {
+    let project = running(
+        r#"gate.Add(map[featuregate.Feature]featuregate.FeatureSpec{"Nodes": {Default: true}})
+        if gate.Enabled("Nodes") { api.CoreV1().Nodes().List(nil, metav1.ListOptions{}) }"#,
+    );
+    let declarations = "\"k8s.io/component-base/featuregate\"\n)\nvar gate = featuregate.NewFeatureGate()\nfunc main";
+    project.replace("main.go", ")\nfunc main", declarations);
+    let flag = format!("args: ['--feature-gates={REQUIRED}']");
+    project.replace(WORKLOAD_FILE, "args: []", &flag);
+    assert_eq!(errors(&project, &["--set", "it=Other=true"]).len(), 1);
+    assert_eq!(errors(&project, &[]), [""; 0]);
+}
+
+#[test]
 fn a_namespace_from_a_placeholder_may_be_the_one_that_is_granted() {
     let project = running(
         r#"ns := os.Getenv("WATCH"); api.CoreV1().Pods(ns).List(nil, metav1.ListOptions{})"#,

@@ -216,6 +216,26 @@ impl Invocation {
         }
     }
 
+    /// Whether a flag or a variable that lists feature gates has a placeholder in it.
+    pub fn has_unknown_feature_gates(&self) -> bool {
+        let is_about_gates = |name: &str| name.to_lowercase().contains("feature");
+        let mut previous = "";
+        for word in &self.words {
+            let flag = if word.starts_with('-') {
+                word
+            } else {
+                previous
+            };
+            if is_about_gates(flag) && placeholder::is_in(word) {
+                return true;
+            }
+            previous = word;
+        }
+        self.environment.iter().any(|(name, value)| {
+            is_about_gates(name) && value.as_deref().is_some_and(placeholder::is_in)
+        })
+    }
+
     /// Whether the chart turns a feature gate on or off. Listing its name turns it on.
     pub fn feature_gate(&self, name: &str) -> Option<bool> {
         if let Some(&is_on) = self.booleans.get(&name.to_lowercase()) {

@@ -31,6 +31,7 @@ pub fn is_enabled(
     };
     let value = match eval.invocation.feature_gate(gate) {
         Some(is_on) => Value::of_bool(is_on),
+        None if eval.invocation.has_unknown_feature_gates() => Value::UNKNOWN,
         None => eval.read(default_of(gate)).or(Value::UNKNOWN),
     };
     Some(value.tainted(setting_taint(eval)))
