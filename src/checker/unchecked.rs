@@ -36,7 +36,7 @@ pub fn mark_in_base(head: &mut [Unchecked], base: &[Unchecked]) {
     let in_base: HashSet<&str> = base.iter().map(|entry| entry.what.as_str()).collect();
     for entry in head {
         let is_moved_call = entry.kind == UncheckedKind::Call && !has_more_calls;
-        entry.in_base = is_moved_call || in_base.contains(entry.what.as_str());
+        entry.in_base |= is_moved_call || in_base.contains(entry.what.as_str());
     }
 }
 

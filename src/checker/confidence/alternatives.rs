@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::plurals;
 use crate::checker::needs::go::{Analysis, OpenNeeds, unresolved_call};
 use crate::checker::needs::{CallSites, CauseKind, Doubt, Need, OpenGroup, OpenNeed, OpenResource};
 use crate::checker::package::Manifests;
@@ -41,6 +42,7 @@ fn resolve_program(analysis: &mut Analysis, program: OpenNeeds, judge: &Judge<'_
     } = program;
     let unresolved_before = calls.unresolved.len();
     let mut resolved = Vec::new();
+    let mut guessed = HashSet::new();
     let mut renamed = HashSet::new();
     for open in needs {
         let Some(need) = judge.resolve(&open) else {
@@ -51,7 +53,20 @@ fn resolve_program(analysis: &mut Analysis, program: OpenNeeds, judge: &Judge<'_
         if need.permission != open.need.permission {
             renamed.insert(need.permission.clone());
         }
+        if open.resource.is_plural_guessed {
+            guessed.insert(need.permission.clone());
+        }
         resolved.push(need);
+    }
+    let mut own_needs: Vec<&Need> = analysis.needs.iter().chain(&resolved).collect();
+    own_needs.retain(|need| need.account == coverage.account);
+    guessed.retain(|permission| {
+        plurals::may_be_granted_under_another_name(permission, judge.held, &own_needs)
+    });
+    for need in &mut resolved {
+        if guessed.contains(&need.permission) {
+            need.doubts.insert(Doubt::GuessedPlural);
+        }
     }
     // A marker counts only where the code does not show the same permission.
     analysis.needs.retain(|need| {
@@ -158,12 +173,24 @@ impl<'a> ResourceNames<'a> {
         Some(Permission::new(&like.verb, group, full_name))
     }
 
-    fn plural<'r>(&self, resource: &'r OpenResource) -> &'r str {
-        let is_named = |plural: &str| self.0.contains_key(plural);
-        match &resource.other_plural {
-            Some(other) if is_named(other) && !is_named(&resource.plural) => other,
-            _ => &resource.plural,
+    fn plural<'r>(&'r self, resource: &'r OpenResource) -> &'r str {
+        if self.0.contains_key(resource.plural.as_str()) {
+            return &resource.plural;
         }
+        if let Some(other) = &resource.other_plural
+            && self.0.contains_key(other.as_str())
+        {
+            return other;
+        }
+        // A Go name cannot show the hyphens of `network-attachment-definitions`.
+        if resource.is_plural_guessed {
+            for named in self.0.keys() {
+                if named.contains('-') && named.replace('-', "") == resource.plural {
+                    return named;
+                }
+            }
+        }
+        &resource.plural
     }
 
     /// The one custom group that has `plural` and fits `prefix`, or else the one that has it at all.

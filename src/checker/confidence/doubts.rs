@@ -55,6 +55,7 @@ impl Certainty {
             | Doubt::ProbablyOtherCredentials
             | Doubt::TooManyKinds
             | Doubt::BuiltInStatus
+            | Doubt::GuessedPlural
             | Doubt::OtherReadGranted
             | Doubt::LockNotFound
             | Doubt::ElectionMayBeOff
@@ -70,6 +71,7 @@ impl Certainty {
             | Doubt::OtherPlatform
             | Doubt::FeatureOff
             | Doubt::WrongProgram
+            | Doubt::UnconfirmedProgram
             | Doubt::DependencyNotRendered
             | Doubt::PlatformRole
             | Doubt::OptionalAccount

@@ -3,9 +3,10 @@
 //! An analyser reports each need with the doubts that it had, and never sees the grants. Then:
 //!
 //! 1. [`resolve_open_needs`] chooses among the alternatives that the source leaves open.
-//! 2. [`weigh`] adds the doubts that only the package's roles can show.
-//! 3. [`find_gaps`] collects the needs that no grant meets, and adds the doubts about each gap.
-//! 4. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
+//! 2. [`confirm_programs`] tests each program that was matched by a name alone against the grants.
+//! 3. [`weigh`] adds the doubts that only the package's roles can show.
+//! 4. [`find_gaps`] collects the needs that no grant meets, and adds the doubts about each gap.
+//! 5. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
 //!
 //! [`Severity::lowered_by`] gives the result: a finding is as severe as its rule and its most
 //! serious doubt allow. The weight of each doubt is in `doubts.rs`.
@@ -19,9 +20,12 @@ mod escalation;
 mod evidence;
 mod gaps;
 mod implied_status;
+mod plurals;
+mod programs;
 mod severity;
 #[cfg(test)]
 mod tests;
+mod unread;
 mod unseen;
 mod values;
 
@@ -32,7 +36,9 @@ pub use doubts::Certainty;
 pub use evidence::{Caveat, Evidence};
 pub use gaps::{Gap, find_gaps};
 pub use implied_status::implied_status_needs;
+pub use programs::{Unconfirmed, confirm_programs};
 pub use severity::Severity;
+pub use unread::{has_source, keeps_implied_need};
 pub use unseen::{doubt_missing_account, doubt_missing_role, doubt_unused_subject};
 
 use crate::checker::needs::Need;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::access::{Access, Holder};
-use super::matching::meets_if_bound;
+use super::access::{Access, Action, Holder};
+use super::matching::{is_nameless, meets_if_bound};
 use super::policy::Grants;
 use crate::checker::needs::{CauseKind, Need};
 use crate::checker::package::Failure;
@@ -111,6 +111,24 @@ impl Held {
             rule: rule.clone(),
         });
         Ok(())
+    }
+
+    /// Whether the holder has this access to a resource. An unknown namespace or name may be any.
+    pub fn allows(&self, access: &Access) -> bool {
+        let (Action::Resource(permission), Some(rules)) =
+            (&access.action, self.rules.get(&access.holder))
+        else {
+            return false;
+        };
+        rules.iter().any(|held| {
+            let request = Request::of(permission);
+            let is_in_rule = match &access.name {
+                _ if is_nameless(&request) => held.rule.allows(&request),
+                Some(name) => held.rule.allows(&request.named(name)),
+                None => held.rule.allows_for_some_name(permission),
+            };
+            is_in_rule && access.scope.is_within(held.namespace.as_deref())
+        })
     }
 
     /// Each permission, with the lines that need it.

@@ -70,6 +70,8 @@ doubts! {
         "This call would be refused for more than five kinds, so the analysis has probably mixed them up.",
     BuiltInStatus = "built-in-status":
         "Several kinds reach this status update, and operators rarely write the status of a built-in kind.",
+    GuessedPlural = "guessed-plural":
+        "The resource's name is guessed from a Go name, and the account may be granted it under another.",
     CachedOrDirect = "cached-or-direct":
         "The source does not show whether this read goes to the cache or to the API server.",
     OtherReadGranted = "other-read-granted":
@@ -134,6 +136,8 @@ doubts! {
         "The account may get the permission from a role that the check cannot see.",
     WrongProgram = "wrong-program":
         "The account seems to lack so much that it may not run the program that was analysed.",
+    UnconfirmedProgram = "unconfirmed-program":
+        "Only a name suggests that the account runs this program, and its roles do not fit it.",
     BaseUnchecked = "base-unchecked":
         "The base could not be checked, so this may be older than the change.",
 
@@ -188,6 +192,10 @@ impl Doubts {
 
     pub fn insert(&mut self, doubt: Doubt) {
         *self |= doubt.into();
+    }
+
+    pub fn remove(&mut self, doubt: Doubt) {
+        self.0 &= !Self::from(doubt).0;
     }
 
     pub fn contains(self, doubt: Doubt) -> bool {

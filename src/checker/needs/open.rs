@@ -28,6 +28,8 @@ pub struct OpenResource {
     pub plural: String,
     /// A second guess, if `plural` is guessed from a kind that already ends in `s`.
     pub other_plural: Option<String>,
+    /// `plural` is made from a Go name, and no CRD, marker or generated client has it.
+    pub is_plural_guessed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +53,9 @@ pub struct CallSites {
 
 impl OpenResource {
     pub fn is_known(&self) -> bool {
-        matches!(self.group, OpenGroup::Known(_)) && self.other_plural.is_none()
+        matches!(self.group, OpenGroup::Known(_))
+            && self.other_plural.is_none()
+            && !self.is_plural_guessed
     }
 }
 

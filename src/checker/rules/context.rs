@@ -127,21 +127,15 @@ impl<'a> Context<'a> {
 
     /// Whether the source of every program that `account` runs was found.
     pub fn has_source(&self, account: &Account) -> bool {
-        has_source(&self.analysis, account)
+        confidence::has_source(&self.analysis, account)
     }
 }
 
-fn has_source(analysis: &Analysis, account: &Account) -> bool {
-    let mut programs = analysis.coverage.iter();
-    programs.any(|program| program.account == *account)
-        && !analysis.without_source.contains(account)
-}
-
-/// What the package's objects suggest for the accounts whose source was not found.
+/// What the package's objects suggest for the accounts whose code was not found or not understood.
 fn implied_needs(grants: &Grants<'_>, analysis: &Analysis) -> Vec<Need> {
     let mut needs = implied::needs(grants.manifests);
     needs.extend(confidence::implied_status_needs(grants));
-    needs.retain(|need| !has_source(analysis, &need.account));
+    needs.retain(|need| confidence::keeps_implied_need(analysis, need));
     needs
 }
 

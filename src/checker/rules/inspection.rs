@@ -6,13 +6,14 @@ use super::Rule;
 use super::context::{Context, Input};
 use super::finding::{About, Finding};
 use super::installer::InstallerRoles;
-use crate::checker::confidence::{self, Lack};
+use crate::checker::confidence::{self, Lack, Unconfirmed};
 use crate::checker::grants::{Action, Grant, Grants, Held};
-use crate::checker::needs::Need;
 use crate::checker::needs::go::{Analysis, Coverage};
+use crate::checker::needs::{Doubt, Need};
 use crate::checker::package::Failure;
 use crate::checker::rbac::Account;
 use crate::checker::unchecked::{Unchecked, UnreadAccount};
+use crate::checker::workload::Confirmation;
 
 /// All that was learnt about one package under one profile.
 #[derive(Default)]
@@ -25,17 +26,23 @@ pub struct Inspection {
     pub needs: Vec<Need>,
     pub coverage: Vec<Coverage>,
     pub installers: Vec<InstallerRoles>,
+    /// Their findings are not lowered until [`Self::doubt_accounts`] is called.
+    pub unconfirmed: Vec<Unconfirmed>,
 }
 
 /// `analysis` is of the code that the package runs, and `declared` has the `[[need]]`s that the
 /// package must meet.
 pub fn inspect(
     input: &Input<'_>,
-    analysis: Analysis,
+    mut analysis: Analysis,
     declared: Vec<Need>,
 ) -> Result<Inspection, Failure> {
     let grants = Grants::new(&input.rendered.manifests, input.cluster);
     let held = Held::of(&grants, input.chart)?;
+    let unconfirmed = confidence::confirm_programs(&mut analysis, &declared, &grants);
+    for account in &unconfirmed {
+        analysis.unchecked.push(account.unchecked());
+    }
     let context = Context::new(input, &grants, analysis, declared);
     let mut findings = Vec::new();
     for rule in Rule::ALL {
@@ -59,17 +66,61 @@ pub fn inspect(
             .into_iter()
             .map(|check| check.roles)
             .collect(),
+        unconfirmed,
     })
 }
 
 impl Inspection {
     /// Lowers the findings of each account that may not run the code that was analysed for it.
     pub fn doubt_accounts(&mut self, base: Option<&Inspection>) {
-        let accounts: BTreeSet<&Account> = self
-            .coverage
-            .iter()
-            .map(|program| &program.account)
-            .collect();
+        for unconfirmed in std::mem::take(&mut self.unconfirmed) {
+            if base.is_some_and(|base| base.confirms(&unconfirmed)) {
+                self.confirm_by_base(&unconfirmed);
+            } else {
+                self.doubt_unconfirmed(&unconfirmed, base);
+            }
+        }
+        self.doubt_poor_fits(base);
+    }
+
+    fn confirms(&self, unconfirmed: &Unconfirmed) -> bool {
+        unconfirmed.packages.iter().all(|package| {
+            self.coverage.iter().any(|program| {
+                program.account == unconfirmed.account
+                    && program.package == *package
+                    && program.confirmed_by.is_some()
+            })
+        })
+    }
+
+    fn confirm_by_base(&mut self, unconfirmed: &Unconfirmed) {
+        let unchecked = unconfirmed.unchecked();
+        self.unchecked.retain(|entry| *entry != unchecked);
+        for program in &mut self.coverage {
+            if program.account == unconfirmed.account && program.confirmed_by.is_none() {
+                program.confirmed_by = Some(Confirmation::Base);
+            }
+        }
+    }
+
+    fn doubt_unconfirmed(&mut self, unconfirmed: &Unconfirmed, base: Option<&Inspection>) {
+        for finding in &mut self.findings {
+            if let Some(lack) = as_lack(finding, &unconfirmed.account)
+                && unconfirmed.doubts(lack.permission)
+                && !was_granted(finding, base)
+            {
+                finding.add_doubts(Doubt::UnconfirmedProgram);
+            }
+        }
+    }
+
+    fn doubt_poor_fits(&mut self, base: Option<&Inspection>) {
+        let mut accounts = BTreeSet::new();
+        for program in &self.coverage {
+            if program.confirmed_by != Some(Confirmation::Runs) {
+                accounts.insert(&program.account);
+            }
+        }
         for account in accounts {
             let lacks = self.lacks_of(account);
             let base_lacks = base.map(|base| base.lacks_of(account));
@@ -82,13 +133,18 @@ impl Inspection {
             for finding in &mut self.findings {
                 if let Some(lack) = as_lack(finding, account)
                     && let Some(doubt) = poor_fit.doubt_about(lack)
+                    && !was_granted(finding, base)
                 {
                     finding.add_doubts(doubt);
                     was_doubted = true;
                 }
             }
             if was_doubted {
-                self.unchecked.push(poor_fit.unchecked(account));
+                self.unchecked.push(Unchecked {
+                    // An account is only doubted if it fitted as poorly at the base.
+                    in_base: base.is_some(),
+                    ..poor_fit.unchecked(account)
+                });
             }
         }
     }
@@ -98,6 +154,14 @@ impl Inspection {
         findings
             .filter_map(|finding| as_lack(finding, account))
             .collect()
+    }
+}
+
+/// If the base granted what the finding asks for, that grant confirms the need.
+fn was_granted(finding: &Finding, base: Option<&Inspection>) -> bool {
+    match (finding.about.access(), base) {
+        (Some(access), Some(base)) => base.held.allows(access),
+        _ => false,
     }
 }
 

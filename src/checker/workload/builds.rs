@@ -1,19 +1,26 @@
-//! Reads Dockerfiles, Makefiles, build scripts, ko and goreleaser files, to learn which `main`
-//! package becomes which binary, and what each image runs.
+//! Reads Dockerfiles, Makefiles, scripts, workflows, ko and goreleaser files, to learn which `main`
+//! package becomes which binary, which images are built, and what each of them runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::programs::Programs;
+use super::tags::image_tags;
 use crate::checker::source::Tree;
 use crate::checker::source::path::{base_name, directory, is_ignored_by_go, is_test_or_tool, join};
 
 const MAX_FILES: usize = 200;
+const MAX_SCRIPTS: usize = 200;
 const MAX_IMAGES: usize = 200;
+const MAX_TAGS: usize = 1000;
 const MAX_FILE_BYTES: u64 = 200_000;
 const MAX_VARIABLE_BYTES: usize = 200;
+
+/// A file without an extension in one of these directories is taken for a script.
+const SCRIPT_DIRECTORIES: &[&str] = &["hack", "script", "scripts", "tools", "build", "ci"];
+const TASK_FILES: &[&str] = &["taskfile.yml", "taskfile.yaml", "justfile", "earthfile"];
 
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?m-u)^(?:ARG |ENV |export )?(\w+) *[:?]?= *"?([\w./-]+)"?\r?$"#)
@@ -26,6 +33,8 @@ static VARIABLE: LazyLock<Regex> =
 pub struct Builds<'t> {
     pub binaries: Vec<BuiltBinary<'t>>,
     pub images: Vec<BuiltImage<'t>>,
+    /// The names that the built images are given.
+    pub tags: BTreeSet<String>,
 }
 
 pub struct BuiltBinary<'t> {
@@ -44,13 +53,15 @@ pub struct BuiltImage<'t> {
     pub cmd: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum FileKind {
     Dockerfile,
     /// A Makefile or a build script.
     Commands,
     /// The configuration of goreleaser or ko.
     Release,
+    /// Any other script, or a workflow. Few of them build anything.
+    Script,
 }
 
 impl FileKind {
@@ -68,10 +79,28 @@ impl FileKind {
             Some(Self::Dockerfile)
         } else if is_makefile || is_script {
             Some(Self::Commands)
+        } else if is_other_script(path) {
+            Some(Self::Script)
         } else {
             None
         }
     }
+}
+
+fn is_other_script(path: &str) -> bool {
+    let name = base_name(path).to_lowercase();
+    if !name.contains('.') && SCRIPT_DIRECTORIES.contains(&base_name(directory(path))) {
+        return true;
+    }
+    name.ends_with(".sh")
+        || name.ends_with(".bash")
+        || name.starts_with("makefile.")
+        || TASK_FILES.contains(&name.as_str())
+        || is_workflow(path)
+}
+
+fn is_workflow(path: &str) -> bool {
+    directory(path) == ".github/workflows" || path == ".gitlab-ci.yml"
 }
 
 impl<'t> Builds<'t> {
@@ -81,12 +110,22 @@ impl<'t> Builds<'t> {
             return builds;
         }
         for (file, kind) in build_files(programs.tree) {
-            let Some(text) = read_expanded(programs.tree, file) else {
+            let Ok(text) = programs.tree.read_text(file) else {
                 continue;
             };
+            if kind == FileKind::Script && !may_build(&text) {
+                continue;
+            }
+            if kind != FileKind::Dockerfile {
+                let room = MAX_TAGS.saturating_sub(builds.tags.len());
+                builds.tags.extend(image_tags(&text).into_iter().take(room));
+            }
+            let text = expanded(&text);
             match kind {
                 FileKind::Release => builds.add_release_builds(programs, file, &text),
-                FileKind::Commands => builds.add_go_builds(programs, file, &text),
+                FileKind::Commands | FileKind::Script => {
+                    builds.add_go_builds(programs, file, &text)
+                }
                 FileKind::Dockerfile => {
                     builds.add_go_builds(programs, file, &text);
                     builds.add_stages(file, &text);
@@ -97,12 +136,17 @@ impl<'t> Builds<'t> {
     }
 
     fn add_go_builds(&mut self, programs: &Programs<'t>, file: &'t str, text: &str) {
-        let commands = text
-            .lines()
-            .flat_map(|line| line.split("&&"))
-            .flat_map(|part| part.split("; "));
-        for command in commands {
-            self.binaries.extend(go_build(programs, file, command));
+        for line in text.lines() {
+            let mut working_directory = directory(file).to_owned();
+            for command in line.split("&&").flat_map(|part| part.split("; ")) {
+                if let Some(target) = changed_directory(command)
+                    && let Some(main) = main_named(programs, &working_directory, target)
+                {
+                    working_directory = main.to_owned();
+                }
+                self.binaries
+                    .extend(go_build(programs, file, &working_directory, command));
+            }
         }
     }
 
@@ -139,7 +183,7 @@ impl<'t> Builds<'t> {
                 value("dir:").unwrap_or_default(),
                 value("main:").unwrap_or("."),
             );
-            let Some(main) = main_named(programs, file, &package) else {
+            let Some(main) = main_named(programs, directory(file), &package) else {
                 continue;
             };
             let id = unquoted(item.lines().next().unwrap_or_default());
@@ -152,19 +196,40 @@ impl<'t> Builds<'t> {
     }
 }
 
-/// The build files, those nearest to the root first.
+fn may_build(script: &str) -> bool {
+    ["build", "BUILD", "go install", "KO_DOCKER_REPO", "kaniko"]
+        .iter()
+        .any(|word| script.contains(word))
+}
+
+/// The argument of a `cd` command.
+fn changed_directory(command: &str) -> Option<&str> {
+    let mut words = command.split_whitespace().rev();
+    let target = words.next()?;
+    if words.next()?.trim_start_matches(['(', '@']) != "cd" {
+        return None;
+    }
+    Some(unquoted(target))
+}
+
+/// The build files and then the other scripts, each with those nearest to the root first.
 fn build_files(tree: &Tree) -> Vec<(&str, FileKind)> {
     let mut files = Vec::new();
     for (path, entry) in tree.files() {
         if let Some(kind) = FileKind::of(path)
             && entry.size <= MAX_FILE_BYTES
-            && !is_ignored_by_go(directory(path))
+            && (is_workflow(path) || !is_ignored_by_go(directory(path)))
         {
             files.push((path, kind));
         }
     }
     files.sort_by_key(|(path, _)| path.matches('/').count());
+    let (mut scripts, mut files): (Vec<_>, Vec<_>) = files
+        .into_iter()
+        .partition(|(_, kind)| *kind == FileKind::Script);
     files.truncate(MAX_FILES);
+    scripts.truncate(MAX_SCRIPTS);
+    files.extend(scripts);
     files
 }
 
@@ -177,13 +242,12 @@ pub fn read_script(tree: &Tree, name: &str) -> Option<String> {
         base_name(path) == name && entry.size <= MAX_FILE_BYTES && !is_ignored_by_go(path)
     });
     let (path, _) = scripts.min_by_key(|(path, _)| is_test_or_tool(path))?;
-    read_expanded(tree, path)
+    Some(expanded(&tree.read_text(path).ok()?))
 }
 
 /// A file's text with each command on one line, and with the variables filled in that the file
 /// itself sets to a plain word.
-fn read_expanded(tree: &Tree, path: &str) -> Option<String> {
-    let text = tree.read_text(path).ok()?;
+fn expanded(text: &str) -> String {
     let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
     let mut variables = BTreeMap::new();
     for assignment in ASSIGNMENT.captures_iter(&text) {
@@ -196,7 +260,7 @@ fn read_expanded(tree: &Tree, path: &str) -> Option<String> {
         let value = variables.get(&found[1]).copied();
         value.unwrap_or(&found[0]).to_owned()
     });
-    Some(expanded.into_owned())
+    expanded.into_owned()
 }
 
 fn unquoted(text: &str) -> &str {
@@ -204,7 +268,12 @@ fn unquoted(text: &str) -> &str {
 }
 
 /// The binary that `command` makes, if it is a `go build` or `go install`.
-fn go_build<'t>(programs: &Programs<'t>, file: &'t str, command: &str) -> Option<BuiltBinary<'t>> {
+fn go_build<'t>(
+    programs: &Programs<'t>,
+    file: &'t str,
+    working_directory: &str,
+    command: &str,
+) -> Option<BuiltBinary<'t>> {
     if command.trim_start().starts_with('#') {
         return None;
     }
@@ -221,10 +290,10 @@ fn go_build<'t>(programs: &Programs<'t>, file: &'t str, command: &str) -> Option
     }
 
     let mut packages = arguments.iter().rev().filter(|word| !word.starts_with('-'));
-    let main = match packages.find_map(|word| main_named(programs, file, word)) {
+    let main = match packages.find_map(|word| main_named(programs, working_directory, word)) {
         Some(main) => main,
         // `go build -o manager` builds the current directory.
-        None if ends_with_output => main_named(programs, file, ".")?,
+        None if ends_with_output => main_named(programs, working_directory, ".")?,
         None => return None,
     };
     let name = base_name(output.unwrap_or(main));
@@ -250,9 +319,9 @@ fn go_build_arguments<'a, 'w>(words: &'a [&'w str]) -> Option<&'a [&'w str]> {
     Some(&words[variable..])
 }
 
-/// The `main` package that a word of a build file names: by its import path, by a path from that
-/// file, or by a path from the repository's root.
-fn main_named<'t>(programs: &Programs<'t>, file: &str, word: &str) -> Option<&'t str> {
+/// The `main` package that a word of a build file names: by its import path, by a path from the
+/// working directory, or by a path from the repository's root.
+fn main_named<'t>(programs: &Programs<'t>, working_directory: &str, word: &str) -> Option<&'t str> {
     if !word.contains(['/', '.']) {
         return None;
     }
@@ -271,7 +340,7 @@ fn main_named<'t>(programs: &Programs<'t>, file: &str, word: &str) -> Option<&'t
     let relative = parts.join("/");
     let candidates = [
         programs.main_imported_as(package),
-        programs.main_in(&join(directory(file), &relative)),
+        programs.main_in(&join(working_directory, &relative)),
         programs.main_in(&relative),
     ];
     candidates.into_iter().flatten().next()

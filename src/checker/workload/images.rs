@@ -4,24 +4,20 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::names::{has_operator_word, is_operator_word, normalized};
+use super::names::{has_only_operator_words, has_operator_word, is_operator_word, normalized};
 use super::project::Project;
+use super::tags::UNKNOWN_PART;
 use crate::checker::package::{Container, Workload};
 use crate::checker::source::path::{base_name, directory};
 
-/// How the names of well-known images and commands end. They are never a project's own.
+/// How the names of well-known images and commands end.
 const THIRD_PARTY_TOOLS: &[&str] = &[
     "kubectl",
     "sleep",
-    "busybox",
     "alpine",
-    "rbac-proxy",
     "certgen",
     "curl",
-    "pause",
     "redis",
-    "nginx",
-    "envoy",
     "csi-provisioner",
     "csi-attacher",
     "csi-resizer",
@@ -31,10 +27,30 @@ const THIRD_PARTY_TOOLS: &[&str] = &[
     "livenessprobe",
 ];
 
-/// Why an image is taken for the project's. None of these proves that the repository builds it.
+/// The same, for proxies and other helpers that do none of a controller's work.
+const SIDECARS: &[&str] = &[
+    "rbac-proxy",
+    "oauth-proxy",
+    "oauth2-proxy",
+    "cloud-sql-proxy",
+    "cloudsql-proxy",
+    "gce-proxy",
+    "proxyv2",
+    "haproxy",
+    "ghostunnel",
+    "nginx",
+    "nginx-unprivileged",
+    "envoy",
+    "busybox",
+    "pause",
+];
+
+/// Why an image is taken for the project's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ImageEvidence {
+    /// A build file of the repository builds an image with its name.
+    Built,
     /// Its path has the project's name in it.
     NamesProject,
     /// It has the name of a `main` package, and that name has several words.
@@ -55,6 +71,10 @@ struct NameTest {
 /// The tests of an image's path, in the order in which they are tried.
 const NAME_TESTS: &[NameTest] = &[
     NameTest {
+        evidence: ImageEvidence::Built,
+        passes: is_built,
+    },
+    NameTest {
         evidence: ImageEvidence::NamesProject,
         passes: names_project,
     },
@@ -67,6 +87,31 @@ const NAME_TESTS: &[NameTest] = &[
         passes: names_owner_and_program,
     },
 ];
+
+/// Registries differ between a build and a chart, so the name counts for more than the rest.
+pub fn is_built(project: &Project<'_>, path: &str) -> bool {
+    let name = base_name(path);
+    let owner = base_name(directory(path));
+    project.builds.tags.iter().any(|tag| {
+        let built = path_of(tag);
+        if base_name(built) != name {
+            return false;
+        }
+        let built_owner = base_name(directory(built));
+        if built_owner == owner || is_under_own_name(project, path) {
+            return true;
+        }
+        // Many projects have an image called `agent` or `controller-manager`.
+        let is_distinctive = name.contains('-') && !has_only_operator_words(name);
+        is_distinctive && (built_owner.is_empty() || built_owner.contains(UNKNOWN_PART))
+    })
+}
+
+/// Whether the image is under the name of the project or its owner, or under nobody's.
+pub fn is_under_own_name(project: &Project<'_>, path: &str) -> bool {
+    let owner = directory(path);
+    owner.is_empty() || project.name.owner_appears_in(owner) || project.name.appears_in(owner)
+}
 
 fn names_project(project: &Project<'_>, path: &str) -> bool {
     project.name.appears_in(path)
@@ -85,7 +130,7 @@ fn names_owner_and_program(project: &Project<'_>, path: &str) -> bool {
 
 /// What an image's name says about its being the project's.
 pub fn evidence_in_name(project: &Project<'_>, image: &str) -> Option<ImageEvidence> {
-    if is_third_party_image(image) {
+    if is_third_party_image(project, image) {
         return None;
     }
     let passed = NAME_TESTS
@@ -95,13 +140,22 @@ pub fn evidence_in_name(project: &Project<'_>, image: &str) -> Option<ImageEvide
 }
 
 /// The package's only image, well-known tools aside.
-pub fn only_image<'m>(containers: &[(&Workload, &'m Container)]) -> Option<&'m str> {
-    only_one(containers.iter().map(|(_, container)| &container.image))
+pub fn only_image<'m>(
+    project: &Project<'_>,
+    containers: &[(&Workload, &'m Container)],
+) -> Option<&'m str> {
+    only_one(
+        project,
+        containers.iter().map(|(_, container)| &container.image),
+    )
 }
 
 /// The only image that is called an operator, controller or manager. Subcharts do not count if
 /// the parent chart has workloads of its own.
-pub fn only_operator_image<'m>(containers: &[(&Workload, &'m Container)]) -> Option<&'m str> {
+pub fn only_operator_image<'m>(
+    project: &Project<'_>,
+    containers: &[(&Workload, &'m Container)],
+) -> Option<&'m str> {
     let depth = |workload: &Workload| workload.origin.path.matches("charts/").count();
     let outermost = containers
         .iter()
@@ -111,12 +165,18 @@ pub fn only_operator_image<'m>(containers: &[(&Workload, &'m Container)]) -> Opt
         .iter()
         .filter(|(workload, _)| depth(workload) == outermost)
         .map(|(_, container)| &container.image);
-    only_one(images.filter(|image| has_operator_word(name_of(image))))
+    only_one(
+        project,
+        images.filter(|image| has_operator_word(name_of(image))),
+    )
 }
 
-fn only_one<'m>(images: impl Iterator<Item = &'m String>) -> Option<&'m str> {
+fn only_one<'m>(
+    project: &Project<'_>,
+    images: impl Iterator<Item = &'m String>,
+) -> Option<&'m str> {
     let distinct: BTreeSet<_> = images
-        .filter(|image| !is_third_party_image(image))
+        .filter(|image| !is_third_party_image(project, image))
         .collect();
     if distinct.len() > 1 {
         return None;
@@ -138,12 +198,31 @@ pub fn main_at_end_of<'t>(project: &Project<'t>, image_name: &str) -> Option<&'t
 }
 
 pub fn is_third_party_command(name: &str) -> bool {
-    THIRD_PARTY_TOOLS.contains(&name)
+    THIRD_PARTY_TOOLS.contains(&name) || SIDECARS.contains(&name)
 }
 
-fn is_third_party_image(image: &str) -> bool {
-    let name = name_of(image);
-    THIRD_PARTY_TOOLS.iter().any(|tool| name.ends_with(tool))
+pub fn is_sidecar(project: &Project<'_>, image: &str) -> bool {
+    is_one_of(SIDECARS, project, image)
+}
+
+fn is_third_party_image(project: &Project<'_>, image: &str) -> bool {
+    is_one_of(THIRD_PARTY_TOOLS, project, image) || is_sidecar(project, image)
+}
+
+/// The project's own image may end like a well-known one, as `beacon-for-nginx` does.
+fn is_one_of(well_known: &[&str], project: &Project<'_>, image: &str) -> bool {
+    let (path, name) = (path_of(image), name_of(image));
+    let ends_with = |tool: &&str| match name.strip_suffix(*tool) {
+        Some(before) => before.is_empty() || before.ends_with(['-', '_', '.']),
+        None => false,
+    };
+    if !well_known.iter().any(ends_with) {
+        return false;
+    }
+    let is_own = project.name.is_wholly_in(name)
+        || names_program(project, path)
+        || !well_known.contains(&name) && is_built(project, path);
+    !is_own
 }
 
 /// The `app` of `example.dev/team/app:v1`.
@@ -152,7 +231,7 @@ pub fn name_of(image: &str) -> &str {
 }
 
 /// The `team/app` of `example.dev/team/app:v1`.
-fn path_of(image: &str) -> &str {
+pub fn path_of(image: &str) -> &str {
     let without_digest = image.split('@').next().unwrap_or(image);
     let without_registry = match without_digest.split_once('/') {
         Some((host, path)) if host.contains(['.', ':']) => path,

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::command::CommandLine;
+use super::confirmation::{self, Confirmation, Lookup};
 use super::container::{self, Started};
 use super::images::{self, ImageEvidence};
 use super::project::Project;
@@ -35,6 +36,8 @@ pub struct Match<'m, 't> {
     pub choice: Choice<'t>,
     /// `None` if no container shows the program, and it is known from `runs` alone.
     pub launch: Option<Launch<'m>>,
+    /// `None` if the match is a guess from names.
+    pub confirmed_by: Option<Confirmation>,
 }
 
 /// Where and how a program is started.
@@ -55,6 +58,8 @@ pub struct Unmatched<'m> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnmatchedReason {
     NoSource,
+    /// A well-known proxy or the like, which says nothing about what the account's controller needs.
+    Sidecar,
     TooManyContainers,
 }
 
@@ -70,6 +75,9 @@ impl Unmatched<'_> {
                 "no Go source was found for its image; if it is here, name it with `--runs {}=PACKAGE`",
                 self.workload.account
             ),
+            UnmatchedReason::Sidecar => {
+                "it is a well-known sidecar, whose own needs are not checked".to_owned()
+            }
             UnmatchedReason::TooManyContainers => {
                 format!("only a chart's first {MAX_CONTAINERS} containers are read")
             }
@@ -100,11 +108,19 @@ pub fn match_containers<'m, 't>(
             .collect();
         let agrees_with_runs = |main| declared_mains.is_empty() || declared_mains.contains(&main);
         match recognized {
-            Some(recognized) if agrees_with_runs(recognized.started.choice.main) => {
+            Some(mut recognized) if agrees_with_runs(recognized.started.choice.main) => {
+                if !declared_mains.is_empty() {
+                    recognized.confirmed_by = Some(Confirmation::Runs);
+                }
                 matches.add_with_hooks(project, workload, container, recognized);
             }
             None if declared_mains.is_empty() => {
-                matches.add_unmatched(workload, container, UnmatchedReason::NoSource);
+                let reason = if images::is_sidecar(project, &container.image) {
+                    UnmatchedReason::Sidecar
+                } else {
+                    UnmatchedReason::NoSource
+                };
+                matches.add_unmatched(workload, container, reason);
             }
             _ => {}
         }
@@ -143,6 +159,7 @@ impl<'m, 't> Matches<'m, 't> {
                     image_evidence: recognized.image_evidence,
                     command,
                 }),
+                confirmed_by: recognized.confirmed_by,
             });
         }
     }
@@ -175,6 +192,7 @@ fn declared_programs<'m, 't>(
                 evidence: Evidence::Runs,
             },
             launch: None,
+            confirmed_by: Some(Confirmation::Runs),
         });
     }
     Ok(declared)
@@ -201,6 +219,23 @@ fn containers_outside_tests(manifests: &Manifests) -> Vec<(&Workload, &Container
 struct Recognized<'t> {
     image_evidence: ImageEvidence,
     started: Started<'t>,
+    confirmed_by: Option<Confirmation>,
+}
+
+impl<'t> Recognized<'t> {
+    fn new(
+        project: &Project<'t>,
+        container: &Container,
+        image_evidence: ImageEvidence,
+        started: Started<'t>,
+        lookup: Lookup,
+    ) -> Self {
+        Self {
+            image_evidence,
+            confirmed_by: confirmation::confirm(project, &container.image, &started.choice, lookup),
+            started,
+        }
+    }
 }
 
 /// What each of the containers runs, in their order.
@@ -215,9 +250,11 @@ fn recognize<'t>(
     let none_was_recognized = all.iter().all(Option::is_none);
 
     // A package is there to install the project, so one image may be its own under any name.
-    let (image, image_evidence) = if let Some(image) = images::only_image(containers) {
+    let (image, image_evidence) = if let Some(image) = images::only_image(project, containers) {
         (image, ImageEvidence::OnlyImage)
-    } else if none_was_recognized && let Some(image) = images::only_operator_image(containers) {
+    } else if none_was_recognized
+        && let Some(image) = images::only_operator_image(project, containers)
+    {
         (image, ImageEvidence::OnlyOperatorImage)
     } else {
         return all;
@@ -227,23 +264,33 @@ fn recognize<'t>(
             continue;
         }
         let mut started = container::program_of(project, container);
+        let mut lookup = Lookup::ByOwnName;
         if started.is_none() {
+            lookup = Lookup::AsOperatorImage;
             started = container::program_of_operator_image(project, container);
         }
         if started.is_none() && none_was_recognized {
             started = container::operator_under_another_name(project, container);
         }
-        *recognized = started.map(|started| Recognized {
-            image_evidence,
-            started,
-        });
+        *recognized = started
+            .map(|started| Recognized::new(project, container, image_evidence, started, lookup));
     }
     all
 }
 
 fn recognize_by_name<'t>(project: &Project<'t>, container: &Container) -> Option<Recognized<'t>> {
-    Some(Recognized {
-        image_evidence: images::evidence_in_name(project, &container.image)?,
-        started: container::program_of(project, container)?,
-    })
+    let evidence = images::evidence_in_name(project, &container.image)?;
+    let mut lookup = Lookup::ByOwnName;
+    let mut started = container::program_of(project, container);
+    // If all that the repository builds runs one program, the image may be called anything.
+    if started.is_none()
+        && evidence == ImageEvidence::Built
+        && confirmation::sole_program(project).is_some()
+    {
+        lookup = Lookup::AsOperatorImage;
+        started = container::program_of_operator_image(project, container);
+    }
+    Some(Recognized::new(
+        project, container, evidence, started?, lookup,
+    ))
 }

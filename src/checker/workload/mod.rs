@@ -1,11 +1,13 @@
 //! Matches each container of a package to the program of the repository that it runs.
 //!
 //! There are two questions. `images` decides whether the container's image is this project's, and
-//! `strategies` decides which `main` package such a container runs. Every match records both answers.
+//! `strategies` decides which `main` package such a container runs. Every match records both answers,
+//! and `confirmation` says whether they are more than a guess.
 
 mod binaries;
 mod builds;
 mod command;
+mod confirmation;
 mod container;
 mod images;
 mod matching;
@@ -13,11 +15,13 @@ mod names;
 mod programs;
 mod project;
 mod strategies;
+mod tags;
 #[cfg(test)]
 mod tests;
 
+pub use confirmation::Confirmation;
 pub use images::ImageEvidence;
-pub use matching::{Match, Runs, match_containers};
+pub use matching::{Match, Runs, UnmatchedReason, match_containers};
 pub use programs::{GoModule, Programs};
 pub use project::Project;
 pub use strategies::Strategy;

@@ -48,6 +48,10 @@ pub fn has_operator_word(name: &str) -> bool {
     words_of(name).iter().any(|word| is_operator_word(word))
 }
 
+pub fn has_only_operator_words(name: &str) -> bool {
+    words_of(name).iter().all(|word| is_operator_word(word))
+}
+
 /// Makes `node-agent`, `node_agent` and `NodeAgent` equal.
 pub fn normalized(name: &str) -> String {
     name.replace(['-', '_'], "").to_lowercase()
@@ -57,6 +61,7 @@ pub fn normalized(name: &str) -> String {
 pub struct ProjectName {
     project: Words,
     owner: Words,
+    has_owner: bool,
 }
 
 impl ProjectName {
@@ -72,7 +77,34 @@ impl ProjectName {
         if project.iter().all(|word| is_operator_word(word)) {
             project.extend(owner.iter().cloned());
         }
-        Self { project, owner }
+        Self {
+            project,
+            owner,
+            has_owner: parts.next().is_some(),
+        }
+    }
+
+    /// Whether the import path names an owner apart from its host.
+    pub fn has_owner(&self) -> bool {
+        self.has_owner
+    }
+
+    /// Whether `text` has every word of the project's name. `controller` may stand for `operator`.
+    pub fn is_wholly_in(&self, text: &str) -> bool {
+        let joined = normalized(text);
+        let is_present = |word: &String| {
+            joined.contains(word) || is_operator_word(word) && has_operator_word(text)
+        };
+        !self.project.is_empty() && self.project.iter().all(is_present)
+    }
+
+    /// Whether each word of `name` stands for the operator, or is in the path of the package `main`.
+    pub fn adds_only_words_of(&self, name: &str, main: &str) -> bool {
+        let main = normalized(main);
+        let words = self.extra_words(name);
+        words
+            .iter()
+            .all(|word| self.means_operator(word) || main.contains(word))
     }
 
     /// Whether the project is called something like `redis-operator`.

@@ -40,6 +40,7 @@ struct Summary {
     strategy: Strategy,
     chosen_by: String,
     image_evidence: Option<ImageEvidence>,
+    confirmed_by: Option<Confirmation>,
     arguments: Vec<String>,
 }
 
@@ -72,11 +73,17 @@ impl Case {
         });
 
         let found = match_containers(&project, &manifests, runs.as_slice()).unwrap();
-        let summary = |Match { choice, launch, .. }: Match<'_, '_>| Summary {
+        let summary = |Match {
+                           choice,
+                           launch,
+                           confirmed_by,
+                           ..
+                       }: Match<'_, '_>| Summary {
             main: choice.main.to_owned(),
             strategy: choice.strategy,
             chosen_by: choice.evidence.to_string(),
             image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
+            confirmed_by,
             arguments: launch.map(|it| it.command.arguments).unwrap_or_default(),
         };
         Outcome {
@@ -260,4 +267,77 @@ fn runs_keeps_a_containers_arguments_only_if_it_names_the_same_program() {
     assert_eq!(case("cmd/a").only_match().arguments, ["--v=2"]);
     let other = case("./cmd/b/").only_match();
     assert_eq!((&*other.main, other.arguments.len()), ("cmd/b", 0));
+}
+
+#[test]
+fn a_name_confirms_a_match_only_if_it_is_wholly_the_projects() {
+    const OWN: Option<Confirmation> = Some(Confirmation::ProjectName);
+    #[rustfmt::skip]
+    let table: [(_, _, &[_]); 10] = [
+        (OWN, "example.dev/acme/beacon", &["image: acme/beacon-operator"]),
+        (OWN, "example.dev/acme/beacon", &["image: beacon/agent"]),
+        (OWN, "example.dev/acme/beacon-operator", &["image: acme/beacon-controller"]),
+        (OWN, "example.dev/acme/beacon-for-nginx", &["image: acme/beacon-for-nginx"]),
+        (None, "example.dev/acme/beacon", &["image: other/beacon"]),
+        (None, "example.dev/acme/beacon", &["image: acme/beacon-ui"]),
+        (None, "example.dev/acme/beacon", &["image: acme/beacon-dns, command: [/manager]"]),
+        (None, "example.dev/acme/beacon", &["image: 'controller:latest'"]),
+        (None, "example.dev/acme/beacon-operator", &["image: acme/beacon"]),
+        (None, "example.dev/acme/beacon-operator", &["image: beacon-operator/beacon"]),
+    ];
+    for (expected, module, containers) in table {
+        let case = Case {
+            module,
+            mains: &["cmd/manager", "cmd/agent"],
+            containers,
+            ..BEACON
+        };
+        assert_eq!(case.only_match().confirmed_by, expected, "{case:?}");
+    }
+}
+
+#[test]
+fn each_kind_of_build_file_can_show_that_an_image_is_built() {
+    #[rustfmt::skip]
+    let table: [(bool, &[_]); 10] = [
+        (true, &[("Makefile", "NAME = light-house\nIMG ?= $(REGISTRY)/$(NAME):$(TAG)\nall:\n\t$(TOOL) build -t ${IMG} .\n")]),
+        (true, &[("hack/image.sh", "IMAGE=\"${IMAGE:-x/light-house}\"\ndocker buildx build \\\n --tag=\"$IMAGE:1\" .\n")]),
+        (true, &[("scripts/publish", "KO_DOCKER_REPO=r.example/x/light-house ko publish --bare\n")]),
+        (true, &[(".goreleaser.yaml", "dockers:\n  - image_templates:\n      - 'x/light-house:{{ .Tag }}'\n")]),
+        (true, &[(".github/workflows/a.yml", "env:\n  NAME: x/light-house\nuses: docker/build-push-action\ntags: |\n  ${{ env.NAME }}:1\n")]),
+        (false, &[("Makefile", "all:\n\tdocker build -t other/light-house .\n")]),
+        (false, &[("Makefile", "build:\n\tdocker run -t x/light-house build\n\tdocker pull x/light-house\n")]),
+        (false, &[("Makefile", "# docker build -t x/light-house .\n")]),
+        (false, &[("Makefile", "A = $(A)$(A)$(A)\nall:\n\tdocker build -t $(A) .\n")]),
+        // The image is built, but need not run Go.
+        (false, &[("ui/Makefile", "all:\n\tdocker build -t x/light-house .\n"), ("ui/Dockerfile", "FROM node\n")]),
+    ];
+    for (is_confirmed, files) in table {
+        let case = Case {
+            mains: &["cmd/a"],
+            files,
+            containers: &["image: 'r.example/x/light-house:2'"],
+            ..BEACON
+        };
+        let by_build = case.only_match().confirmed_by == Some(Confirmation::Build);
+        assert_eq!(by_build, is_confirmed, "{case:?}");
+    }
+}
+
+#[test]
+fn any_script_may_build_a_binary() {
+    #[rustfmt::skip]
+    let table: [&[_]; 3] = [
+        &[("tools/compile.sh", "${GO:-go} build -o out/probe cmd/b/*.go\n")],
+        &[("hack/compile", "cd cmd/b && go build -o ../../out/probe .\n")],
+        &[("Taskfile.yml", "cmds:\n  - go build -o probe ./cmd/b\n")],
+    ];
+    for files in table {
+        let case = Case {
+            files,
+            containers: &["image: x/beacon, command: [/probe]"],
+            ..BEACON
+        };
+        assert_eq!(case.only_match().main, "cmd/b", "{case:?}");
+    }
 }

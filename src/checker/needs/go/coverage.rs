@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::checker::rbac::Account;
-use crate::checker::workload::{ImageEvidence, Strategy};
+use crate::checker::workload::{Confirmation, ImageEvidence, Strategy};
 
 /// How much of one program that an account runs was understood.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub struct Coverage {
     /// Why the container's image was taken for the project's. `None` if no container was involved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub image_evidence: Option<ImageEvidence>,
+    /// `None` if the match is only a guess, and in reports that version 0.1.0 stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmed_by: Option<Confirmation>,
     /// Calls to the API server whose verb and resource are known.
     pub resolved: usize,
     /// Calls whose resource is not known, and parts of the program that could not be read.

@@ -20,13 +20,13 @@ use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use sha2::Digest;
 
-use crate::checker::needs::{CallSites, Need, OpenNeed};
+use crate::checker::needs::{CallSites, Doubt, Need, OpenNeed};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::Account;
 use crate::checker::source::path::shown;
 use crate::checker::source::{Location, Tree};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
-use crate::checker::workload::{self, Runs};
+use crate::checker::workload::{self, Runs, UnmatchedReason};
 use cache::ParseCache;
 pub use coverage::Coverage;
 use models::Outcome;
@@ -124,8 +124,10 @@ impl<'t> Program<'t> {
             let (what, why) = (container.what(), container.why());
             let unchecked = Unchecked::new(UncheckedKind::Container, what, why);
             analysis.unchecked.push(unchecked);
-            let account = container.workload.account.clone();
-            analysis.without_source.push(account);
+            if container.reason != UnmatchedReason::Sidecar {
+                let account = container.workload.account.clone();
+                analysis.without_source.push(account);
+            }
         }
         for batch in distinct_processes(matches.matched, manifests).chunks(BATCH_SIZE) {
             let share = MAX_STEPS.saturating_sub(analysis.steps) / BATCH_SIZE as u64;
@@ -179,6 +181,14 @@ impl<'t> Program<'t> {
         let marked = markers::needs(&outcome, account, &self.repository, &closure, main);
         let mut needs = outcome.needs;
         needs.extend(marked);
+        let mut open_needs = outcome.open_needs;
+        let confirmed_by = process.matched.confirmed_by;
+        if confirmed_by.is_none() {
+            let open = open_needs.iter_mut().map(|open| &mut open.need);
+            for need in needs.iter_mut().chain(open) {
+                need.doubts.insert(Doubt::UnconfirmedProgram);
+            }
+        }
         let workload::Match { choice, launch, .. } = &process.matched;
         let coverage = Coverage {
             account: account.clone(),
@@ -186,6 +196,7 @@ impl<'t> Program<'t> {
             chosen_by: choice.evidence.to_string(),
             strategy: Some(choice.strategy),
             image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
+            confirmed_by,
             resolved: outcome.calls.understood(),
             unresolved: unchecked.len(),
         };
@@ -193,7 +204,7 @@ impl<'t> Program<'t> {
             needs,
             open: vec![OpenNeeds {
                 coverage: coverage.clone(),
-                needs: outcome.open_needs,
+                needs: open_needs,
                 calls: outcome.calls,
             }],
             unchecked,

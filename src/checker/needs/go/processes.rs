@@ -49,14 +49,18 @@ pub fn distinct_processes<'m, 't>(
     for matched in matches {
         let mut invocation = invocation_of(&matched, manifests);
         invocation.has_siblings = has_several_programs;
-        let is_known = processes
-            .iter()
-            .any(|known| known.main() == matched.choice.main && known.invocation == invocation);
-        if !is_known {
-            processes.push(Process {
+        let known = processes
+            .iter_mut()
+            .find(|known| known.main() == matched.choice.main && known.invocation == invocation);
+        match known {
+            Some(known) if known.matched.confirmed_by.is_none() => {
+                known.matched.confirmed_by = matched.confirmed_by;
+            }
+            Some(_) => {}
+            None => processes.push(Process {
                 matched,
                 invocation,
-            });
+            }),
         }
     }
     processes

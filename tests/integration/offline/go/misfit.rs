@@ -92,3 +92,24 @@ fn a_change_that_adds_many_needs_fails() {
     let report = check(&project, &["--base", "HEAD"]);
     assert_eq!(missing_permissions(&report, "error").len(), 9);
 }
+
+#[test]
+fn runs_lifts_the_doubt() {
+    let project = project_that_lists(&KINDS, UNUSED_RESOURCES);
+    let report = check(&project, &["--runs", "ops/beacon=."]);
+    assert_eq!(missing_permissions(&report, "error").len(), 9);
+    assert_eq!(report["unchecked"], json!([]));
+}
+
+#[test]
+fn a_grant_that_the_change_removes_is_an_error_all_the_same() {
+    let kinds = [&KINDS[..], &["ResourceQuotas"]].concat();
+    let project = project_that_lists(&kinds, &format!("pods, {UNUSED_RESOURCES}"));
+    project.commit();
+    project.replace("manifests.yaml", "pods, ", "");
+    let report = check(&project, &["--base", "HEAD"]);
+    let errors = missing_permissions(&report, "error");
+    assert_eq!(errors.len(), 1, "{report}");
+    assert_eq!(errors[0]["resource"], "pods");
+    assert_eq!(report["unchecked"][0]["in_base"], true);
+}

@@ -2,6 +2,7 @@
 
 mod alternatives;
 mod escalation;
+mod guesses;
 mod limits;
 mod misfit;
 mod workloads;

@@ -34,7 +34,7 @@ pub fn resource_of_accessor<'a>(eval: &mut Eval<'a>, label: &str, accessor: &str
     }
     let plural = eval.values.keep(&accessor.to_lowercase());
     let group = custom_group(catalog, eval.values.keep(label), plural);
-    Resource::untyped(group.map(|group| catalog.target_in(group, plural)))
+    Resource::untyped(group.map(|group| catalog.guessed_target(group, plural)))
 }
 
 /// The resource behind a kind's name, as in `PodInformer` or `PodLister`.
@@ -66,6 +66,7 @@ fn generated_resource<'a>(eval: &mut Eval<'a>, generated: &GeneratedResource<'a>
     let target = target_of_type(eval, object_type).map(|target| Target {
         resource: generated.plural,
         other_plural: None,
+        is_plural_guessed: false,
         ..target
     });
     Resource {

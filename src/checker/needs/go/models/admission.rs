@@ -148,6 +148,7 @@ fn require<'a>(
                 group: Group::Known(group),
                 resource,
                 other_plural: None,
+                is_plural_guessed: false,
                 is_namespaced: true,
             };
             Request::new(&rule.verbs, Some(target), cause.clone(), site)

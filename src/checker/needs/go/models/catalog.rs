@@ -119,7 +119,19 @@ impl<'a> Catalog<'a> {
             group,
             resource: plural,
             other_plural: None,
+            is_plural_guessed: false,
             is_namespaced: known.is_none_or(|known| known.namespaced),
+        }
+    }
+
+    /// Like [`Self::target_in`], for a plural that is made from a Go name.
+    pub fn guessed_target(&self, group: Group<'a>, plural: &'a str) -> Target<'a> {
+        let target = self.target_in(group, plural);
+        let is_known =
+            target.is_built_in() || self.is_marked(plural) || self.kind_of(target).is_some();
+        Target {
+            is_plural_guessed: !is_known,
+            ..target
         }
     }
 

@@ -49,6 +49,8 @@ pub enum Handle<'a> {
     Identity(Identity<'a>),
     /// The map that holds this object's content, which still has the object's kind.
     UnstructuredContent(Value),
+    /// The `reflect.Value` of this struct, or of one of its fields.
+    Reflected(Value),
     KingpinFlag(KingpinFlag<'a>),
 }
 

@@ -15,6 +15,7 @@ pub struct Identity<'a> {
     pub resource: Option<&'a str>,
     /// See [`Target::other_plural`].
     pub other_plural: Option<&'a str>,
+    pub is_plural_guessed: bool,
 }
 
 impl<'a> Identity<'a> {
@@ -41,6 +42,7 @@ impl<'a> Identity<'a> {
                     kind: eval.models.catalog.kind_of(target),
                     resource: Some(target.resource),
                     other_plural: target.other_plural,
+                    is_plural_guessed: target.is_plural_guessed,
                 },
                 None => Self::default(),
             });
@@ -147,6 +149,7 @@ impl<'a> Identity<'a> {
         let target = match (self.group, resource) {
             (Some(group), Some(resource)) => Target {
                 other_plural: self.other_plural,
+                is_plural_guessed: self.is_plural_guessed,
                 ..catalog.target_in(group, resource)
             },
             (Some(group), None) => target_of_kind(eval, group, kind?),
@@ -156,6 +159,7 @@ impl<'a> Identity<'a> {
                 let mut target = catalog.target_of_plural(guess.resource)?;
                 if !target.has_known_group() {
                     target.other_plural = guess.other_plural;
+                    target.is_plural_guessed = true;
                 }
                 target
             }

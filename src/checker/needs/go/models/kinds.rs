@@ -111,7 +111,7 @@ fn target_of_item_kind<'a>(eval: &Eval<'a>, group: Group<'a>, kind: &str) -> Tar
             },
         );
     }
-    let guessed = catalog.target_in(group, eval.values.keep(&Resources::guess_plural(kind)));
+    let guessed = catalog.guessed_target(group, eval.values.keep(&Resources::guess_plural(kind)));
     if !kind.ends_with('s') || catalog.is_marked(guessed.resource) {
         return guessed;
     }
@@ -195,6 +195,7 @@ fn find_target_of_type<'a>(eval: &mut Eval<'a>, ty: TypeId) -> Option<Target<'a>
         if let Some(plural) = generated.map(|resource| resource.plural).or(marked) {
             target.resource = plural;
             target.other_plural = None;
+            target.is_plural_guessed = false;
         }
         target.is_namespaced = !declaration.is_some_and(|declaration| declaration.cluster_scoped);
     }

@@ -32,6 +32,7 @@ mod on_behalf;
 mod outcome;
 mod owners;
 mod packages;
+mod reflection;
 mod request;
 mod rest;
 mod runtime_cache;

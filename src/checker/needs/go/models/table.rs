@@ -5,6 +5,8 @@ use super::model::Model;
 /// They are tried in this order, and the first that returns a value ends the search. A call that
 /// none of them knows goes to `unknown.rs`.
 pub const MODELS: &[Model] = &[
+    // This comes before the standard library, which takes the rest of `reflect` to be pure.
+    super::reflection::MODEL,
     super::standard::MODEL,
     super::constants::MODEL,
     super::environment::MODEL,

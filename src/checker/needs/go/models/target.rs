@@ -11,6 +11,8 @@ pub struct Target<'a> {
     pub resource: &'a str,
     /// A second guess at the plural, where it is guessed from a kind that already ends in `s`.
     pub other_plural: Option<&'a str>,
+    /// The plural is made from a Go name, and no CRD, marker or generated client has it.
+    pub is_plural_guessed: bool,
     pub is_namespaced: bool,
 }
 
@@ -68,6 +70,7 @@ impl Target<'_> {
             },
             plural: self.resource.into(),
             other_plural: self.other_plural.map(String::from),
+            is_plural_guessed: self.is_plural_guessed,
         }
     }
 }
