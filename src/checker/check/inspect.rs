@@ -260,9 +260,8 @@ impl Inspector<'_, '_> {
         let targets = self.loaded.targets.iter().enumerate();
         targets.filter_map(|(index, loaded)| {
             let objects = match (self.side, &loaded.head, &loaded.base) {
-                (Side::Head, Ok(objects), _) | (Side::Base, _, BaseObjects::Loaded(objects)) => {
-                    objects
-                }
+                (Side::Head, Ok(objects), _) => objects,
+                (Side::Base, _, BaseObjects::Loaded(objects)) => objects.as_ref(),
                 _ => return None,
             };
             Some(Sibling {

@@ -39,7 +39,7 @@ pub enum BaseObjects {
     NoBase,
     /// The change adds the package.
     NewPackage,
-    Loaded(Objects),
+    Loaded(Box<Objects>),
     Failed(Failure),
 }
 
@@ -162,7 +162,7 @@ impl<'a> Loader<'a, '_> {
         if let Some(broken) = objects.unread.iter().find(|part| !part.is_missing) {
             return Ok(BaseObjects::Failed(broken.failure.clone()));
         }
-        Ok(BaseObjects::Loaded(objects))
+        Ok(BaseObjects::Loaded(Box::new(objects)))
     }
 
     fn load_objects(

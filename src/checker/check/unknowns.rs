@@ -55,10 +55,10 @@ fn depends_on_placeholder(finding: &Finding, grants: &Grants<'_>) -> bool {
             let mut bindings = grants.manifests.bindings.iter();
             bindings.any(|it| it.name() == name && role_is_unknown(it, grants))
         }
-        About::Object { holder, .. } => match holder {
-            Some(Holder::Account(account)) => may_exist(account, grants.manifests),
-            _ => false,
-        },
+        About::Object {
+            holder: Some(Holder::Account(account)),
+            ..
+        } => may_exist(account, grants.manifests),
         About::PolicyRule {
             role: Some(name), ..
         } => {

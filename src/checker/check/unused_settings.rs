@@ -165,7 +165,8 @@ fn installs<'a>(loaded: &'a Loaded<'_>, side: Side) -> Option<Vec<Install<'a>>> 
     let mut installs = Vec::new();
     for loaded in &loaded.targets {
         let objects = match (side, &loaded.head, &loaded.base) {
-            (Side::Head, Ok(objects), _) | (Side::Base, _, BaseObjects::Loaded(objects)) => objects,
+            (Side::Head, Ok(objects), _) => objects,
+            (Side::Base, _, BaseObjects::Loaded(objects)) => objects.as_ref(),
             (Side::Base, _, BaseObjects::NewPackage) => continue,
             _ => return None,
         };
