@@ -20,7 +20,6 @@ use std::sync::LazyLock;
 
 pub use assess::{Assessment, accounts, assess};
 pub use denial::{Context, Denial};
-use encoding_rs::UTF_8;
 
 use regex::Regex;
 
@@ -88,8 +87,11 @@ impl Reader {
             if line.contains(&0) {
                 line.retain(|&byte| byte != 0);
             }
-            let (text, _had_errors) = UTF_8.decode_without_bom_handling(&line);
-            reader.feed(&text);
+            // Checking for valid UTF-8 is much faster than the lossy conversion, and nearly all lines pass.
+            match str::from_utf8(&line) {
+                Ok(text) => reader.feed(text),
+                Err(_) => reader.feed(&String::from_utf8_lossy(&line)),
+            }
         }
     }
 
