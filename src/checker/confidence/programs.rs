@@ -125,7 +125,10 @@ fn fits(needs: &[&Need], rules: &[BoundRule<'_>]) -> bool {
         return false;
     }
     let granted = needed.iter().filter(|it| is_granted(it)).count();
-    4 * granted >= 3 * needed.len() || 2 * granted >= needed.len() && is_mostly_used(rules, needs)
+    if 4 * granted >= 3 * needed.len() {
+        return true;
+    }
+    2 * granted >= needed.len() && is_mostly_used(rules, needs)
 }
 
 /// The permissions that the program is expected to use, without the common ones unless it has no others.

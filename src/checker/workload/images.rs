@@ -221,7 +221,7 @@ fn is_one_of(well_known: &[&str], project: &Project<'_>, image: &str) -> bool {
     }
     let is_own = project.name.is_wholly_in(name)
         || names_program(project, path)
-        || !well_known.contains(&name) && is_built(project, path);
+        || (!well_known.contains(&name) && is_built(project, path));
     !is_own
 }
 

@@ -92,8 +92,13 @@ impl ProjectName {
     /// Whether `text` has every word of the project's name. `controller` may stand for `operator`.
     pub fn is_wholly_in(&self, text: &str) -> bool {
         let joined = normalized(text);
+        let words = words_of(text);
         let is_present = |word: &String| {
-            joined.contains(word) || is_operator_word(word) && has_operator_word(text)
+            if is_operator_word(word) {
+                return joined.contains(word) || has_operator_word(text);
+            }
+            // A very short word is part of too many others.
+            words.contains(word) || (word.len() > 2 && joined.contains(word))
         };
         !self.project.is_empty() && self.project.iter().all(is_present)
     }

@@ -33,6 +33,8 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
             Some(reflected.tainted(first.taint))
         }
         ("reflect", "Indirect") if !Handle::all_in(eval, first).is_empty() => Some(first),
+        // `io.Copy` only calls its first argument's `Write`.
+        ("io", _) => None,
         (_, name) if starts_with_any(name, OVERWRITERS) && is_own_struct(eval, first) => {
             eval.decode_into(first, Taint::FILE);
             None
