@@ -62,6 +62,29 @@ impl Access {
         }
     }
 
+    /// Whether having this access includes having `other`.
+    #[cfg(feature = "service")]
+    pub fn covers(&self, other: &Self) -> bool {
+        let applies_there = self.scope == Scope::Cluster || self.scope == other.scope;
+        self.holder == other.holder && applies_there && self.allows(&other.request())
+    }
+
+    /// Whether a rule that grants only this matches `request`, whatever its user and namespace.
+    #[cfg(feature = "service")]
+    pub fn allows(&self, request: &Request<'_>) -> bool {
+        crate::checker::rbac::PolicyRule::allowing(&self.request()).allows(request)
+    }
+
+    #[cfg(feature = "service")]
+    fn request(&self) -> Request<'_> {
+        match &self.action {
+            Action::Resource(permission) => {
+                Request::of(permission).named(self.name.as_deref().unwrap_or_default())
+            }
+            Action::Url { verb, path } => Request::url(verb, path),
+        }
+    }
+
     /// Everything but the verb. Reports show the accesses to one target together.
     pub fn target(&self) -> Target<'_> {
         Target {

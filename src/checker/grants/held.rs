@@ -28,6 +28,13 @@ pub struct Grant {
     #[serde(default)]
     #[cfg_attr(feature = "service", schema(value_type = Vec<Object>))]
     pub evidence: Vec<Location>,
+    /// How many more lines need it. It is left out if there is none.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub more_evidence: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// The rules that a package's bindings give, and those that its roles add to the built-in ones.
@@ -153,9 +160,11 @@ impl Held {
             for held in rules {
                 let namespace = held.namespace.as_deref();
                 for Combination { request, .. } in held.rule.combinations() {
+                    let lines = lines_that_need(&request, namespace, &own_needs);
                     grants.push(Grant {
                         access: Access::of_request(holder.clone(), namespace, &request),
-                        evidence: lines_that_need(&request, namespace, &own_needs),
+                        more_evidence: lines.len().saturating_sub(MAX_EVIDENCE),
+                        evidence: lines.into_iter().take(MAX_EVIDENCE).cloned().collect(),
                     });
                 }
             }
@@ -164,11 +173,11 @@ impl Held {
     }
 }
 
-fn lines_that_need(
+fn lines_that_need<'a>(
     request: &Request<'_>,
     namespace: Option<&str>,
-    needs: &[&Need],
-) -> Vec<Location> {
+    needs: &[&'a Need],
+) -> BTreeSet<&'a Location> {
     let rule = PolicyRule::allowing(request);
     let mut lines = BTreeSet::new();
     for need in needs {
@@ -176,5 +185,5 @@ fn lines_that_need(
             lines.insert(&need.location);
         }
     }
-    lines.into_iter().take(MAX_EVIDENCE).cloned().collect()
+    lines
 }

@@ -109,8 +109,9 @@ fn append_new<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
 
 /// Keeps the copy of each grant that has the most evidence.
 fn merge_grants(grants: &mut Vec<Grant>) {
+    let lines = |grant: &Grant| grant.evidence.len() + grant.more_evidence;
     grants.sort_by(|a, b| {
-        let most_evidence_first = b.evidence.len().cmp(&a.evidence.len());
+        let most_evidence_first = lines(b).cmp(&lines(a));
         a.access.cmp(&b.access).then(most_evidence_first)
     });
     grants.dedup_by(|later, kept| later.access == kept.access);

@@ -146,6 +146,13 @@ impl<'a> Context<'a> {
             merged_at: pull.merged_at,
         };
         store::pull_requests::save(self.db, self.repository.id, &row, Utc::now()).await?;
+        if !pull.is_open() {
+            let ending = store::pull_requests::Ending {
+                closed_at: pull.closed_at,
+                merge_commit: pull.merge_commit_sha.as_ref(),
+            };
+            store::pull_requests::save_ending(self.db, self.repository.id, number, &ending).await?;
+        }
         // We may have missed the webhook about a change of visibility.
         if let Some(base) = &pull.base.repo
             && base.private != self.repository.private

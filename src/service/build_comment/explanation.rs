@@ -245,7 +245,7 @@ fn denial_verdict(denial: &Denial) -> String {
     }
 }
 
-fn next_action(build: &Build, diagnosis: &Diagnosis) -> &'static str {
+pub(super) fn next_action(build: &Build, diagnosis: &Diagnosis) -> &'static str {
     if diagnosis.is_retried {
         "nothing. Bowsprit is running this build again, once."
     } else if !build.has_run() {

@@ -7,8 +7,10 @@ mod format;
 mod templates;
 mod validate;
 mod variables;
+mod verdict;
 
 pub use diagnosis::Diagnosis;
 pub use explanation::EXCERPT_HEADING;
 pub use templates::Templates;
 pub use variables::{Destination, Variables};
+pub use verdict::Verdict;

@@ -43,7 +43,7 @@ impl History<'_> {
             build,
             repository: self.repository,
             pull_request,
-            failed_step: blamed.first().map(|step| build.steps[step.index].label()),
+            failed_step: blamed.first().map(|step| step.name.as_str()),
         };
         if builds::save(self.db, &row).await? == SaveOutcome::Outdated {
             return Ok(SaveOutcome::Outdated);

@@ -30,6 +30,9 @@ pub struct PullRequest {
     pub created_at: Option<DateTime<Utc>>,
     pub updated_at: Option<DateTime<Utc>>,
     pub merged_at: Option<DateTime<Utc>>,
+    pub closed_at: Option<DateTime<Utc>>,
+    /// Until the pull request is merged, this is only a trial merge.
+    pub merge_commit_sha: Option<CommitSha>,
     /// GitHub leaves this out when it lists pull requests.
     pub changed_files: Option<usize>,
 }

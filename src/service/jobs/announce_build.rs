@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{explain_build, retry_flake};
 use crate::service::bot::{Context, JobOutcome};
-use crate::service::build_comment::{Destination, Diagnosis, Variables};
+use crate::service::build_comment::{Destination, Diagnosis, Variables, Verdict};
 use crate::service::comments::Slot;
 use crate::service::github::pulls::PullRequest;
 use crate::service::model::Build;
@@ -98,6 +98,8 @@ async fn render(
             diagnosis.is_retried =
                 retry_flake::request_retry(context, pull, build, builds_of_head).await?;
         }
+        let verdict = Verdict::of(build, &diagnosis);
+        store::failures::save_verdict(context.db, &build.id, &verdict).await?;
     }
     let destination = Destination {
         repository: context.github.name(),

@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use tokio::task::spawn_blocking;
 
-use super::publish_check;
+use super::{branch_history, publish_check};
 use crate::checker::check::Input;
 use crate::checker::report::{Report, Severity};
 use crate::checker::settings;
@@ -60,6 +60,7 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<JobOutcome> {
     let mirror = context.mirror().await?;
     let git = mirror.git();
     let name = branch.to_owned();
+    let fetched_at = chrono::Utc::now();
     let tip = spawn_blocking(move || mirror.fetch_branch(&name)).await??;
     let subject = Subject {
         repository: context.repository.id,
@@ -68,10 +69,16 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<JobOutcome> {
         commit: &CommitSha(tip),
         request: "push",
     };
-    let earlier = checks::find_for_request::<Report>(context.db, &subject).await?;
-    if earlier.is_none() {
-        check_and_save(context, &subject, git, None).await?;
-    }
+    let check = match checks::find_for_request(context.db, &subject).await? {
+        Some(check) => check,
+        None => check_and_save(context, &subject, git.clone(), None).await?,
+    };
+    let tip = branch_history::Tip {
+        subject: &subject,
+        report: &check.report,
+        fetched_at,
+    };
+    branch_history::record(context, &git, tip).await?;
     Ok(JobOutcome::Done)
 }
 
@@ -105,7 +112,7 @@ async fn check_and_save(
     })
 }
 
-async fn check(
+pub(super) async fn check(
     context: &Context<'_>,
     subject: &Subject<'_>,
     git: Git,

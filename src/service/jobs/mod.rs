@@ -2,6 +2,7 @@
 //! instead of trusting the order in which events arrived.
 
 mod announce_build;
+mod branch_history;
 mod check;
 mod explain_build;
 mod missing_build;

@@ -5,6 +5,7 @@ mod build_effect;
 mod build_source;
 mod build_state;
 pub mod effect;
+pub mod grant_history;
 pub mod ids;
 
 pub use build::{Approval, Build, BuildEvent, LogLine, Step};

@@ -55,15 +55,29 @@ pub async fn add(
     Ok(())
 }
 
+/// A verdict that rests on another explanation is dropped.
 pub async fn save_explanation(
     db: &PgPool,
     build: &BuildId,
     explanation: &Explanation,
 ) -> Result<()> {
     sqlx::query!(
-        "update builds set explanation = $2, updated_at = now() where id = $1",
+        "update builds set explanation = $2, verdict = case when explanation = $2 then verdict end, updated_at = now()
+         where id = $1",
         without_nul(build),
         to_jsonb(explanation)?,
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// Saves what a failure's comment concludes, so that the dashboard shows the same.
+pub async fn save_verdict(db: &PgPool, build: &BuildId, verdict: &impl Serialize) -> Result<()> {
+    sqlx::query!(
+        "update builds set verdict = $2 where id = $1 and verdict is distinct from $2",
+        without_nul(build),
+        to_jsonb(verdict)?,
     )
     .execute(db)
     .await?;

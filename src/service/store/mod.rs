@@ -8,6 +8,7 @@
 //! - `argument as _` passes a value of our own type, such as an enum or an optional id.
 
 pub mod approvals;
+pub mod branches;
 pub mod builds;
 pub mod checks;
 pub mod commands;

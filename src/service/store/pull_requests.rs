@@ -46,6 +46,33 @@ pub async fn save(
     Ok(())
 }
 
+/// What GitHub says of a pull request that is closed.
+pub struct Ending<'a> {
+    pub closed_at: Option<DateTime<Utc>>,
+    /// It is ignored unless the pull request was merged.
+    pub merge_commit: Option<&'a CommitSha>,
+}
+
+pub async fn save_ending(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+    ending: &Ending<'_>,
+) -> Result<()> {
+    sqlx::query!(
+        "update pull_requests
+         set closed_at = coalesce($3, closed_at, now()), merge_commit = case when merged_at is not null then $4 end
+         where repository_id = $1 and number = $2",
+        repository.0,
+        number.0,
+        ending.closed_at,
+        ending.merge_commit as _,
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
 /// Finds the pull request that most recently had `commit` as its head.
 pub async fn find_by_commit(
     db: &PgPool,

@@ -34,6 +34,7 @@ async fn apply_retention(bot: &Bot) -> Result<()> {
     tokio::task::spawn_blocking(move || trim_caches(&caches, max_bytes)).await?;
     store::failures::delete_excerpts_older_than(&bot.db, retention.log_days, EXCERPT_HEADING)
         .await?;
+    store::history::repositories::delete_old_changes(&bot.db).await?;
     store::jobs::delete_abandoned(&bot.db, retention.payload_days).await?;
     store::deliveries::delete_older_than(&bot.db, retention.payload_days).await
 }

@@ -36,24 +36,27 @@ pub async fn list(db: &PgPool, ids: &[RepositoryId]) -> Result<Vec<Repository>> 
 pub struct Activity {
     pub repository: RepositoryId,
     pub private: bool,
-    /// Changes whenever a recent build, check or command is added or updated.
+    /// Changes whenever something that the dashboard shows of the repository is added or updated.
     pub fingerprint: String,
 }
 
 pub async fn activity(db: &PgPool, ids: &[RepositoryId]) -> Result<Vec<Activity>> {
-    // A row's `xmin` is the id of the transaction that last wrote it.
+    // Transactions can commit in another order than they started in, so the newest row is not enough.
     let query = sqlx::query_as!(
         Activity,
-        r#"select id as repository, private is not false as "private!", array(
-               (select xmin from builds where repository_id = r.id and parent_id is null
-                order by created_at desc, id desc limit 50)
-               union all (select xmin from builds where repository_id = r.id and progress < 5
-                          order by updated_at desc limit 200)
-               union all (select xmin from checks where repository_id = r.id order by id desc limit 5)
-               union all (select xmin from commands where repository_id = r.id order by id desc limit 5)
-           )::text as "fingerprint!"
+        r#"select id as repository, private is not false as "private!", md5(array(
+               select started_at from changes where repository_id = r.id order by started_at desc limit 200
+           )::text) as "fingerprint!"
            from repositories r where id = any($1) order by id"#,
         ids as _,
     );
     Ok(query.fetch_all(db).await?)
+}
+
+/// Deletes the records of changes that every live page has long since seen.
+pub async fn delete_old_changes(db: &PgPool) -> Result<()> {
+    sqlx::query!("delete from changes where started_at < now() - interval '10 minutes'")
+        .execute(db)
+        .await?;
+    Ok(())
 }

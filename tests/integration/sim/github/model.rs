@@ -59,6 +59,9 @@ pub struct PullRequest {
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
     pub merged_at: Option<DateTime<Utc>>,
+    pub closed_at: Option<DateTime<Utc>>,
+    /// The commit that its merge put on `main`.
+    pub merge_commit: Option<String>,
     pub labels: BTreeSet<String>,
     pub comments: Vec<Comment>,
     /// The comments on lines of the diff.

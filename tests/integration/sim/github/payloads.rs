@@ -72,6 +72,7 @@ impl World {
             "labels": labels(&pull.labels), "html_url": self.pull_url(id),
             "created_at": pull.created_at, "updated_at": pull.updated_at,
             "merged_at": pull.merged_at, "merged": pull.merged_at.is_some(),
+            "closed_at": pull.closed_at, "merge_commit_sha": pull.merge_commit,
         })
     }
 

@@ -66,7 +66,8 @@ pub fn api(
     }
 }
 
-/// The pull requests that contain a commit. For a commit on `main`, only those whose head it is.
+/// The pull requests that contain a commit. For a commit on `main`, only those whose head it is, and
+/// the one whose merge made it.
 fn pulls_of_commit(world: &World, repo: usize, sha: &str) -> Vec<Value> {
     let git = &world.repositories[repo].git;
     let references = git.run_or_panic(&["for-each-ref", "--format=%(refname)", "--contains", sha]);
@@ -74,7 +75,8 @@ fn pulls_of_commit(world: &World, repo: usize, sha: &str) -> Vec<Value> {
     let mut pulls = Vec::new();
     for id in world.pulls_newest_first(repo) {
         let contains_commit = references.contains(&format!("refs/pull/{}/", id.number));
-        if contains_commit && (!is_on_main || world.pull(id).head == sha) {
+        let made_it = world.pull(id).merge_commit.as_deref() == Some(sha);
+        if made_it || contains_commit && (!is_on_main || world.pull(id).head == sha) {
             pulls.push(world.pull_json(id));
         }
     }

@@ -87,11 +87,17 @@ impl Pull {
     }
 
     pub fn close(&self) {
-        self.change("closed", json!({}), |pull| pull.closed = true);
+        self.change("closed", json!({}), |pull| {
+            pull.closed = true;
+            pull.closed_at = Some(now());
+        });
     }
 
     pub fn reopen(&self) {
-        self.change("reopened", json!({}), |pull| pull.closed = false);
+        self.change("reopened", json!({}), |pull| {
+            pull.closed = false;
+            pull.closed_at = None;
+        });
     }
 
     pub fn lock(&self) {
@@ -109,12 +115,16 @@ impl Pull {
             ]);
             Change::tree_of(repository.git.path(), &tree)
         });
-        self.change("closed", json!({}), |pull| {
+        self.sim.act(|world| {
+            let commit = push_to_base(world, self.id.repo, change);
+            let pull = world.pull_mut(self.id);
             pull.closed = true;
-            pull.merged_at = Some(now());
-        });
-        self.sim
-            .act(|world| push_to_base(world, self.id.repo, change))
+            pull.closed_at = Some(now());
+            pull.merged_at = pull.closed_at;
+            pull.merge_commit = Some(commit.clone());
+            world.send_pull_webhook(self.id, "closed", OWNER, json!({}));
+            commit
+        })
     }
 
     /// Returns the comment's id.
