@@ -16,15 +16,25 @@ pub struct Unchecked {
     pub kind: UncheckedKind,
     /// Whether it could not be checked at the base either.
     pub in_base: bool,
+    /// Whether the change under test is what keeps it from being checked.
+    pub lost: bool,
 }
 
 impl Unchecked {
+    pub fn lost(kind: UncheckedKind, what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self {
+            lost: true,
+            ..Self::new(kind, what, why)
+        }
+    }
+
     pub fn new(kind: UncheckedKind, what: impl Into<String>, why: impl Into<String>) -> Self {
         Self {
             what: what.into(),
             why: why.into(),
             kind,
             in_base: false,
+            lost: false,
         }
     }
 }
@@ -105,6 +115,8 @@ struct StoredUnchecked {
     kind: Option<UncheckedKind>,
     #[serde(default)]
     in_base: bool,
+    #[serde(default)]
+    lost: bool,
 }
 
 /// How version 0.1.0 began the `what` of [`UncheckedKind::Changes`].
@@ -119,6 +131,7 @@ impl From<StoredUnchecked> for Unchecked {
         };
         Self {
             in_base: stored.in_base,
+            lost: stored.lost,
             ..Self::new(kind, stored.what, stored.why)
         }
     }

@@ -60,6 +60,7 @@ pub fn add_shortcomings(report: &mut Report, loaded: &LoadedTarget<'_>) {
             };
             report.unchecked.push(Unchecked {
                 in_base,
+                lost: !in_base && matches!(loaded.base, BaseObjects::Loaded(_)),
                 ..Unchecked::new(part.kind, &part.what, part.failure.to_string())
             });
         } else {

@@ -13,6 +13,7 @@ use crate::checker::needs::{Cause, Need};
 use crate::checker::package::{self, Failure};
 use crate::checker::rbac::{Account, Binding};
 use crate::checker::rules::{self, Inspection};
+use crate::checker::settings::RunsSetting;
 use crate::checker::source::Location;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 use crate::checker::workload::Runs;
@@ -174,10 +175,19 @@ impl Inspector<'_, '_> {
                 runs.push(Runs {
                     account: setting.account.in_release(&target.install.namespace),
                     package: setting.package.clone(),
+                    is_new: self.is_added_by_change(setting),
                 });
             }
         }
         runs
+    }
+
+    fn is_added_by_change(&self, runs: &RunsSetting) -> bool {
+        let Some(base) = &self.plan.settings.base else {
+            return false;
+        };
+        let in_base = base.packages.iter().any(|old| old.runs.contains(runs));
+        !in_base && !self.plan.overrides.runs.contains(runs)
     }
 
     fn declared_needs(&self, objects: &Objects, settings_file: &Location) -> Vec<Need> {

@@ -4,6 +4,7 @@ mod compare;
 mod failures;
 mod inspect;
 mod load;
+mod lost_coverage;
 mod plan;
 mod releases;
 mod request;

@@ -72,10 +72,11 @@ impl<'a> Plan<'a> {
         for name in removed {
             // If the head's settings still name the package, it fails to render instead.
             if self.targets.iter().all(|it| it.package.name() != name) {
-                self.unchecked.push(Unchecked::new(
+                self.unchecked.push(Unchecked::lost(
                     UncheckedKind::Package,
                     format!("`{name}`"),
-                    "this change removes it",
+                    "this change removes it, or moves it to a folder that is not searched. If it \
+                     has moved, name it with `[[chart]]` in the settings",
                 ));
             }
         }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::load::{self, Loader};
 use super::plan::Plan;
 use super::request::{Input, Overrides};
-use super::{compare, failures, inspect, unused_settings, waivers};
+use super::{compare, failures, inspect, lost_coverage, unused_settings, waivers};
 use crate::checker::needs::{Need, go};
 use crate::checker::package::{self, Manifests, Renderer};
 use crate::checker::report::{DEFAULT_PROFILE, Report};
@@ -77,6 +77,7 @@ impl Checker {
                 if let Ok(head) = &mut inspected.head {
                     needs.append(&mut head.needs);
                 }
+                lost_coverage::mark(plan, &mut inspected);
                 compare::add_to_report(&mut report, inspected);
             }
             unused_settings::add_to_report(&mut report, plan, &loaded);

@@ -25,6 +25,9 @@ pub fn apply(
 
     for (waiver_index, waiver) in settings.waivers.iter().enumerate() {
         let is_new = base.is_some_and(|base| !base.waivers.contains(waiver));
+        if is_new {
+            report.new_waivers.push(waiver.reason.clone());
+        }
         let accepts = |finding: &Finding| {
             // A change may excuse a gap, but not its own breach of a prohibition.
             let excuses_own_breach = is_new && finding.rule == Rule::Prohibited;

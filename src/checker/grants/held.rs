@@ -66,6 +66,11 @@ impl Held {
         Ok(held)
     }
 
+    /// Whether the account is given any rule.
+    pub fn includes(&self, account: &Account) -> bool {
+        self.rules.keys().any(|holder| holder.is_account(account))
+    }
+
     fn add_bound_rules(&mut self, grants: &Grants<'_>) -> Result<(), TooManyPermissions> {
         for binding in grants.policy.bindings() {
             if Policy::is_builtin_binding(binding) {

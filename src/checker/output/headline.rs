@@ -1,6 +1,6 @@
 //! The verdict in one line: the last line of the text, a check run's title, and a commit's status.
 
-use super::groups::group_findings;
+use super::groups::{change_rows, group_findings};
 use super::wording::counted;
 use crate::checker::report::{FailOn, Report, Severity};
 use crate::checker::settings;
@@ -15,9 +15,9 @@ const SHORT_ADVICE: &str = " (use `runs` for Go, `[[need]]` for other code)";
 
 /// As in "2 errors, 1 warning; not checked: the account `ops/sidecar`".
 pub fn headline(report: &Report) -> String {
-    let counts = counts(report);
-    let unchecked = unchecked_clause(report, MAX_CHARS.saturating_sub(counts.len()));
-    counts + &unchecked
+    let start = counts(report) + &caution_clause(report);
+    let unchecked = unchecked_clause(report, MAX_CHARS.saturating_sub(start.len()));
+    (start + &unchecked).chars().take(MAX_CHARS).collect()
 }
 
 /// The headline with the charts' names, for a terminal.
@@ -27,7 +27,28 @@ pub fn headline_with_charts(report: &Report) -> String {
     if !charts.is_empty() && charts != "." {
         line += &format!(" in {charts}");
     }
-    line + &unchecked_clause(report, MAX_CHARS)
+    line + &caution_clause(report) + &unchecked_clause(report, MAX_CHARS)
+}
+
+/// What a reviewer should know about a change although it is no finding. Empty if there is nothing.
+fn caution_clause(report: &Report) -> String {
+    let mut cautions = Vec::new();
+    if report.loses_coverage() {
+        cautions.push("loses coverage".to_owned());
+    }
+    let waivers = report.new_waivers.len();
+    if waivers > 0 {
+        cautions.push(format!("adds {}", counted(waivers, "waiver")));
+    }
+    let rows = change_rows(&report.changes);
+    let risks = rows.iter().filter(|row| row.danger.is_some()).count();
+    if risks > 0 {
+        cautions.push(format!("gains {}", counted(risks, "risky permission")));
+    }
+    if cautions.is_empty() {
+        return String::new();
+    }
+    format!("; this change {}", cautions.join(" and "))
 }
 
 /// Findings that differ only in their verb are shown as one, and so they count as one.
@@ -47,6 +68,8 @@ fn counts(report: &Report) -> String {
         parts.join(", ")
     } else if report.charts.is_empty() {
         "No chart to check".to_owned()
+    } else if !caution_clause(report).is_empty() {
+        "No errors".to_owned()
     } else if report.existing.is_empty() {
         "No findings".to_owned()
     } else {
@@ -80,9 +103,14 @@ fn unchecked_clause(report: &Report, max_chars: usize) -> String {
     format!("; {} not checked", counted(names.len(), "part"))
 }
 
-/// The larger parts that were not checked, the accounts first.
+/// The larger parts that were not checked: first those that the change loses, then the accounts.
 fn unchecked_names(report: &Report) -> Vec<String> {
     let mut names = Vec::new();
+    for unchecked in &report.unchecked {
+        if unchecked.lost && belongs_in_headline(unchecked.kind) {
+            names.push(unchecked.what.clone());
+        }
+    }
     for unread in &report.unread {
         if unread.has_workload {
             names.push(format!("a workload of `{}`", unread.account));
@@ -91,7 +119,7 @@ fn unchecked_names(report: &Report) -> Vec<String> {
         }
     }
     for unchecked in &report.unchecked {
-        if belongs_in_headline(unchecked.kind) {
+        if !unchecked.lost && belongs_in_headline(unchecked.kind) {
             names.push(unchecked.what.clone());
         }
     }

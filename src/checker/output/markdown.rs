@@ -129,6 +129,8 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
         .map(change_entry)
         .collect();
     let assumed = assumptions(report).into_iter().map(assumed_entry).collect();
+    let lost = report.unchecked.iter().filter(|entry| entry.lost);
+    let lost = lost.map(unchecked_entry).collect();
     vec![
         Section::plain("failure", "", failures.collect()),
         Section::plain("finding", "", findings),
@@ -137,6 +139,7 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
             "The smallest roles for the installer",
             installers,
         ),
+        Section::plain("lost part", "#### No longer checked\n\n", lost),
         Section::plain("new waiver", "#### Waived by this change\n\n", new_waivers),
         Section::plain("permission change", CHANGES_HEADING, changes),
         Section::folded("assumption", "Assumed", assumed),
@@ -148,7 +151,8 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
 }
 
 fn unchecked_section(report: &Report) -> Section {
-    let entries = report.unchecked.iter().map(unchecked_entry).collect();
+    let not_lost = report.unchecked.iter().filter(|entry| !entry.lost);
+    let entries = not_lost.map(unchecked_entry).collect();
     let mut section = Section::folded_with_count("unchecked item", "Not checked", entries);
     if let Some(advice) = advice_for_unread(report) {
         section.entries.push(format!("\n{}\n", prose(&advice)));

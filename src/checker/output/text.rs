@@ -34,10 +34,13 @@ pub fn text(report: &Report, files: &Checkouts<'_>, verbose: bool) -> String {
     );
     out += &list("Assumed", assumptions(report));
 
+    let all = report.unchecked.iter().cloned();
+    let (lost, others): (Vec<_>, Vec<_>) = all.partition(|entry| entry.lost);
+    out += &list("No longer checked", lost.iter().map(ToString::to_string));
     let mut unchecked = if verbose {
-        report.unchecked.iter().map(ToString::to_string).collect()
+        others.iter().map(ToString::to_string).collect()
     } else {
-        summaries::unchecked(&report.unchecked)
+        summaries::unchecked(&others)
     };
     unchecked.extend(advice_for_unread(report));
     out += &list("Not checked", unchecked);

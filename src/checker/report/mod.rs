@@ -26,6 +26,8 @@ pub struct Report {
     /// Findings that the base has too.
     pub existing: Vec<Finding>,
     pub waived: Vec<Waived>,
+    /// The reason of each waiver that the change adds, whether or not it accepts a finding yet.
+    pub new_waivers: Vec<String>,
     pub changes: Vec<Change>,
     pub unchecked: Vec<Unchecked>,
     /// What had to be assumed for the charts to render.
@@ -62,6 +64,18 @@ impl Report {
 
     pub fn passed(&self) -> bool {
         !self.has_errors() && !self.fails_without_errors()
+    }
+
+    pub fn loses_coverage(&self) -> bool {
+        self.unchecked.iter().any(|entry| entry.lost)
+    }
+
+    /// Whether the pull request should get a comment, and not only a check.
+    #[cfg(feature = "service")]
+    pub fn needs_attention(&self) -> bool {
+        let gains_risk = self.changes.iter().any(|change| change.danger.is_some());
+        let has_findings = !self.passed() || self.count(Severity::Warning) > 0;
+        has_findings || gains_risk || self.loses_coverage() || !self.new_waivers.is_empty()
     }
 
     fn has_errors(&self) -> bool {

@@ -22,6 +22,9 @@ pub struct Runs {
     pub account: Account,
     /// The package's directory or import path.
     pub package: String,
+    /// The change under test adds it. It then replaces no program that a container is seen to run,
+    /// or a change could shrink its own check.
+    pub is_new: bool,
 }
 
 #[derive(Default)]
@@ -100,18 +103,21 @@ pub fn match_containers<'m, 't>(
 
     let recognized = recognize(project, &containers);
     for ((workload, container), recognized) in containers.into_iter().zip(recognized) {
-        // `runs` replaces whatever else the account's containers seem to run.
         let declared_mains: Vec<_> = declared
             .iter()
             .filter(|declared| *declared.account == workload.account)
             .map(|declared| declared.choice.main)
             .collect();
-        let agrees_with_runs = |main| declared_mains.is_empty() || declared_mains.contains(&main);
+        // `runs` replaces whatever else the account's containers seem to run.
+        let is_replaced = runs
+            .iter()
+            .any(|runs| runs.account == workload.account && !runs.is_new);
         match recognized {
-            Some(mut recognized) if agrees_with_runs(recognized.started.choice.main) => {
-                if !declared_mains.is_empty() {
-                    recognized.confirmed_by = Some(Confirmation::Runs);
-                }
+            Some(mut recognized) if declared_mains.contains(&recognized.started.choice.main) => {
+                recognized.confirmed_by = Some(Confirmation::Runs);
+                matches.add_with_hooks(project, workload, container, recognized);
+            }
+            Some(recognized) if !is_replaced => {
                 matches.add_with_hooks(project, workload, container, recognized);
             }
             None if declared_mains.is_empty() => {
@@ -183,11 +189,11 @@ fn declared_programs<'m, 't>(
     runs: &'m [Runs],
 ) -> Result<Vec<Match<'m, 't>>> {
     let mut declared = Vec::new();
-    for Runs { account, package } in runs {
+    for line in runs {
         declared.push(Match {
-            account,
+            account: &line.account,
             choice: Choice {
-                main: project.programs.main_named_in_runs(package)?,
+                main: project.programs.main_named_in_runs(&line.package)?,
                 strategy: Strategy::Runs,
                 evidence: Evidence::Runs,
             },

@@ -70,6 +70,7 @@ impl Case {
         let runs = self.runs.map(|package| Runs {
             account: Account::new("default", "default"),
             package: package.to_owned(),
+            is_new: false,
         });
 
         let found = match_containers(&project, &manifests, runs.as_slice()).unwrap();

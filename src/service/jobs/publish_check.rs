@@ -28,11 +28,10 @@ pub async fn run(
     // The comment is safe to repeat and a check run is not, so the check run goes last.
     let slot = Slot::new(context, number, "rbac");
     let comment = format!("{markdown}\n\n<sub>Checked at {commit}.</sub>");
-    let is_clean = report.passed() && report.count(Severity::Warning) == 0;
-    let commented = if is_clean {
-        slot.edit(&comment).await
-    } else {
+    let commented = if report.needs_attention() {
         slot.set(&comment).await
+    } else {
+        slot.edit(&comment).await
     };
     match commented {
         Ok(JobOutcome::Done) => {}

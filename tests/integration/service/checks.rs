@@ -223,3 +223,31 @@ fn the_check_run_has_all_its_annotations_even_if_the_comment_is_refused() {
     // GitHub takes 50 annotations in a call.
     assert!(pull.wait_for_check().annotations.len() > 60);
 }
+
+#[test]
+fn a_passing_change_gets_a_comment_if_it_loses_coverage_adds_a_waiver_or_gains_a_risk() {
+    let scene = Setup::example().start();
+    let waiver = "[[waiver]]\nresources = ['nodes']\nreason = 'Granted elsewhere.'\n";
+    let broken_file = "package controller\n\nfunc broken( {{{\n";
+    let changes = [
+        (
+            Change::none().write("pkg/controller/broken.go", broken_file),
+            "loses coverage",
+        ),
+        (
+            Change::none().write(".bowsprit.toml", waiver),
+            "adds 1 waiver",
+        ),
+        (
+            scene.replacing(RBAC, "[configmaps]", "[configmaps, secrets]"),
+            "gains 1 risky permission",
+        ),
+    ];
+    for (change, caution) in changes {
+        let pull = scene.repo.open_pull("author", change);
+        let check = pull.wait_for_check();
+        assert_eq!(check.conclusion, "success");
+        assert!(check.title.contains(caution), "{}", check.title);
+        pull.wait_for_comment(caution);
+    }
+}

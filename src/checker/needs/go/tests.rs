@@ -50,6 +50,7 @@ fn an_rbac_edit_does_not_evaluate_the_code_again() {
         let runs = [Runs {
             account: Account::new("ops", "app"),
             package: ".".into(),
+            is_new: false,
         }];
         let analysis = Program::load(&tree, &cache, &workers)
             .analyse(manifests, &runs)

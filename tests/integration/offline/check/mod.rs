@@ -4,6 +4,7 @@ mod action;
 mod assumptions;
 mod base;
 mod brevity;
+mod cautions;
 mod dependencies;
 mod fixes;
 mod formats;
