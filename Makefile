@@ -3,7 +3,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),$(CURDIR)/target)
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*bash' .ci benches conformance deploy fuzz/run scripts)
 PYTHON_SCRIPTS = $(wildcard benches/*.py benches/operators/*.py conformance/*.py scripts/*.py)
 
-.PHONY: test test-data checker lint queries demo bench score conformance fuzz licenses validate-deploy release
+.PHONY: test test-data checker lint queries demo bench score conformance fuzz licenses validate-deploy release dist
 
 test: lint checker test-data
 	$(TOOLS) git helm helm3 helm4 postgres chromedriver -- cargo test --locked
@@ -22,6 +22,7 @@ lint:
 	cargo clippy --locked --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
 	$(TOOLS) shellcheck -- shellcheck $(SHELL_SCRIPTS)
+	$(TOOLS) actionlint shellcheck -- actionlint .github/workflows/*.yml
 	$(TOOLS) ruff -- ruff check --no-cache $(PYTHON_SCRIPTS)
 	$(TOOLS) mypy -- mypy --strict --cache-dir $(TARGET)/mypy $(PYTHON_SCRIPTS)
 
@@ -62,3 +63,7 @@ validate-deploy:
 
 release:
 	cargo build --locked --release
+
+# The files that a release publishes for this platform.
+dist: release
+	scripts/dist.sh pack $(TARGET)/release/bowsprit $(TARGET)/dist

@@ -27,6 +27,8 @@ runs:
         key: ${{ steps.source.outputs.key }}
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" install'
     - if: steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4

@@ -16,7 +16,8 @@ static CHOSEN: LazyLock<&Target> = LazyLock::new(|| {
 });
 
 fn write_seeds() {
-    let corpus = std::path::PathBuf::from(std::env::var_os("FUZZ_CORPUS").expect("FUZZ_CORPUS is set"));
+    let corpus =
+        std::path::PathBuf::from(std::env::var_os("FUZZ_CORPUS").expect("FUZZ_CORPUS is set"));
     for (index, seed) in (CHOSEN.seeds)().iter().enumerate() {
         std::fs::write(corpus.join(format!("seed-{index}")), seed)
             .expect("FUZZ_CORPUS is writable");

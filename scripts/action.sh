@@ -6,13 +6,21 @@ source_dir=$(cd "$(dirname "$0")/.." && pwd)
 prefix=$RUNNER_TEMP/bowsprit
 
 key() {
-  cd "$source_dir"
   local digest
-  digest=$(find Cargo.toml Cargo.lock src -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
+  digest=$("$source_dir/scripts/dist.sh" digest)
   echo "key=bowsprit-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-}-$digest"
 }
 
 install() {
+  local status=0
+  "$source_dir/scripts/dist.sh" download "$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-$GITHUB_REPOSITORY}" "$prefix/bin" || status=$?
+  # That status means that there is no binary to download.
+  if ((status != 3)); then return "$status"; fi
+  echo "Compiling Bowsprit, which takes a few minutes. Pin the action to a release's tag to avoid that."
+  compile
+}
+
+compile() {
   cd "$source_dir"
   local version
   version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)

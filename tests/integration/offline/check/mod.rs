@@ -1,11 +1,13 @@
 //! `bowsprit check` on charts. Needs are declared here, so that these tests stand without Go.
 
 mod action;
+mod action_install;
 mod assumptions;
 mod base;
 mod brevity;
 mod cautions;
 mod dependencies;
+mod file_server;
 mod fixes;
 mod formats;
 mod headline;
