@@ -13,6 +13,7 @@ mod sim;
 mod support;
 
 mod abuse;
+mod backlog;
 mod builds;
 mod chaos;
 mod dashboard;
@@ -25,6 +26,7 @@ mod soak;
 const BENCHMARKS: &[(&str, fn())] = &[
     ("intake", intake::run),
     ("abuse", abuse::run),
+    ("backlog", backlog::run),
     ("idle", idle::run),
     ("soak", soak::run),
     ("chaos", chaos::run),

@@ -17,6 +17,9 @@ resource "google_cloud_run_v2_service" "this" {
     # The first generation has no Landlock for helm's sandbox.
     execution_environment = "EXECUTION_ENVIRONMENT_GEN2"
 
+    # Each open dashboard page holds a request, and webhooks must still get in.
+    max_instance_request_concurrency = 250
+
     # Jobs run after their request is answered, so an instance must always be there, with its CPU.
     scaling {
       min_instance_count = 1

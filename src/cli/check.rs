@@ -99,7 +99,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     print(&match args.format {
         Format::Text => output::text(&report, &files, args.verbose),
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
-        Format::Markdown => output::markdown(&report, None, MAX_MARKDOWN_BYTES),
+        Format::Markdown => output::printable(&output::markdown(&report, None, MAX_MARKDOWN_BYTES)),
         Format::Sarif => serde_json::to_string_pretty(&output::sarif(&report))? + "\n",
         Format::Github => output::workflow_commands(&report),
     })?;

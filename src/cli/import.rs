@@ -23,7 +23,8 @@ use crate::service::served::Served;
 use crate::service::store;
 
 const LOGS_AT_ONCE: usize = 4;
-const LOG_TIME_LIMIT: Duration = Duration::from_secs(60);
+/// Most of this is for waiting, since Cloud Logging allows only 60 calls a minute.
+const LOG_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// The pauses between tries at one page. They add up to over a minute, the period of a quota.
 const PAUSE_SECONDS: [u64; 5] = [1, 2, 8, 20, 40];
 
@@ -110,6 +111,15 @@ struct Loaded {
     failed: Vec<BuildId>,
 }
 
+/// How the reading of one build's logs ended.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    Done,
+    Unavailable,
+    /// Nothing was stored, so the next import tries again.
+    Interrupted,
+}
+
 impl Import<'_> {
     /// Returns a line that sums it up.
     async fn run(&self) -> Result<String> {
@@ -117,13 +127,21 @@ impl Import<'_> {
         for source in self.history.sources(self.settings).await? {
             self.load_builds(&source, &mut loaded).await?;
         }
-        let unreadable = self.explain_all(&loaded.failed).await?;
+        let readings = self.explain_all(&loaded.failed).await?;
+        let count_of = |wanted| readings.iter().filter(|found| **found == wanted).count();
+        let unreadable = count_of(Reading::Unavailable);
+        let interrupted = count_of(Reading::Interrupted);
 
         let (name, count, failed) = (&self.settings.name, loaded.count, loaded.failed.len());
         let mut summary = format!("{name}: {count} builds, {failed} of them failed");
         if unreadable > 0 {
             summary += &format!(
                 "; the logs of {unreadable} could not be read (they have expired, or these credentials may not read them)"
+            );
+        }
+        if interrupted > 0 {
+            summary += &format!(
+                "; the provider was too busy to give the logs of {interrupted} (run the import again for those)"
             );
         }
         Ok(summary)
@@ -174,33 +192,28 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Returns the number of builds whose logs could not be read.
-    async fn explain_all(&self, builds: &[BuildId]) -> Result<usize> {
+    async fn explain_all(&self, builds: &[BuildId]) -> Result<Vec<Reading>> {
         let bar = progress_bar(builds.len() as u64, "{pos}/{len}")?;
         bar.set_message(format!("{}: logs", self.settings.name));
-        let mut readings = stream::iter(builds)
+        let readings = stream::iter(builds)
             .map(|id| self.explain(id))
-            .buffer_unordered(LOGS_AT_ONCE);
-        let mut unreadable = 0;
-        while let Some(log) = readings.try_next().await? {
-            bar.inc(1);
-            if log == LogState::Unavailable {
-                unreadable += 1;
-            }
-        }
+            .buffer_unordered(LOGS_AT_ONCE)
+            .inspect(|_| bar.inc(1))
+            .try_collect()
+            .await;
         bar.finish_and_clear();
-        Ok(unreadable)
+        readings
     }
 
-    /// Returns how much of the build's log has been read, now or before.
-    async fn explain(&self, id: &BuildId) -> Result<LogState> {
+    /// Does nothing for a build whose log was read before.
+    async fn explain(&self, id: &BuildId) -> Result<Reading> {
         let Some(recorded) = self.history.get(id).await? else {
-            return Ok(LogState::Unavailable);
+            return Ok(Reading::Unavailable);
         };
         if let Some(earlier) = &recorded.explanation
             && earlier.log != LogState::Unavailable
         {
-            return Ok(earlier.log);
+            return Ok(Reading::Done);
         }
         let build = &recorded.build;
         let children = store::builds::children(self.history.db, id).await?;
@@ -210,12 +223,18 @@ impl Import<'_> {
             LogAnalysis::of_children(self.providers, &children, deadline)
         );
         analysis.add_children(of_children);
+        if analysis.was_interrupted {
+            return Ok(Reading::Interrupted);
+        }
         if !self.settings.builds.log_excerpts {
             analysis.drop_excerpts();
         }
         let explanation = analysis.into_explanation(Vec::new());
         self.history.save_explanation(build, &explanation).await?;
-        Ok(explanation.log)
+        if explanation.log == LogState::Unavailable {
+            return Ok(Reading::Unavailable);
+        }
+        Ok(Reading::Done)
     }
 }
 

@@ -30,6 +30,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::checker::output::printable;
+
 /// The exit code when a command could not do its job. The answer "no" is exit code 1.
 const COULD_NOT_RUN: u8 = 2;
 
@@ -79,7 +81,7 @@ pub fn main() -> ExitCode {
         Command::Preview(args) => preview::run(args),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        eprintln!("error: {}", printable(&format!("{error:#}")));
         ExitCode::from(COULD_NOT_RUN)
     })
 }

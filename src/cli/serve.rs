@@ -11,6 +11,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
+use crate::checker::package;
 use crate::service::bot::{Bot, shadow};
 use crate::service::config::{Config, Repository};
 use crate::service::github::GitHub;
@@ -51,7 +52,7 @@ async fn serve(config: Arc<Config>) -> Result<()> {
         )
     })?;
 
-    let (options, private_postgres) = super::storage::open(&config).await?;
+    let (options, mut private_postgres) = super::storage::open(&config).await?;
     let db = store::pool(&options);
     if private_postgres.is_some() {
         // No other replica uses this database, so any locked job was locked by our last run.
@@ -72,6 +73,12 @@ async fn serve(config: Arc<Config>) -> Result<()> {
     if !push_auth.is_configured() {
         tracing::warn!(
             "neither cloud_build.push_audience nor push_token is set, so build results will be refused"
+        );
+    }
+    if !package::has_landlock() {
+        tracing::warn!(
+            "this kernel has no Landlock, so a pull request's chart is rendered without a fence \
+             around this machine's files; use Linux 5.13 or later, or Cloud Run's second generation"
         );
     }
     let stop = stop_on_signal()?;
@@ -95,11 +102,20 @@ async fn serve(config: Arc<Config>) -> Result<()> {
         push_auth,
     };
     let router = web::router(app, dashboard);
-    tokio::join!(
-        web::server::serve(listener, router, stop.clone()),
-        workers::run(Arc::new(bot), stop)
-    );
-    Ok(())
+    let serve_and_work = async {
+        tokio::join!(
+            web::server::serve(listener, router, stop.clone()),
+            workers::run(Arc::new(bot), stop.clone())
+        )
+    };
+    let Some(postgres) = &mut private_postgres else {
+        serve_and_work.await;
+        return Ok(());
+    };
+    tokio::select! {
+        _ = serve_and_work => Ok(()),
+        Err(error) = postgres.keep_running() => Err(error),
+    }
 }
 
 fn command_help(repository: &Repository) -> Vec<web::CommandHelp> {

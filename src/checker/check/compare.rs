@@ -45,7 +45,14 @@ fn add_inspection(
             report.findings.extend(new);
             report.existing.extend(old);
             let changes = grants::changes(&base.held, &head.held);
-            report.changes.extend(changes);
+            report.changes.extend(changes.entries);
+            if changes.is_cut {
+                report.unchecked.push(Unchecked::lost(
+                    UncheckedKind::Changes,
+                    format!("the rest of what this change does to the permissions in `{package}`"),
+                    "it changes too many to list",
+                ));
+            }
             mark_in_base(&mut head.unchecked, &base.unchecked);
             for unread in &mut head.unread {
                 unread.in_base = base.unread.contains(unread);
@@ -76,7 +83,8 @@ fn add_inspection(
         }
     }
     report.unchecked.extend(head.unchecked);
-    report.grants.extend(head.grants);
+    report.grants.extend(head.grants.entries);
+    report.grants_are_cut |= head.grants.is_cut;
     report.unread.extend(head.unread);
     report.coverage.extend(head.coverage);
     report.installers.extend(head.installers);

@@ -21,6 +21,15 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
+    /// Fails if any revision came from a damaged mirror.
+    pub(super) fn require_intact(&self) -> anyhow::Result<()> {
+        let trees = [Some(self.head), self.base, self.base_tip];
+        trees
+            .into_iter()
+            .flatten()
+            .try_for_each(Tree::require_intact)
+    }
+
     pub(super) fn trees(&self) -> Sides<&'a Tree> {
         Sides {
             head: self.head,

@@ -49,6 +49,7 @@ impl Checker {
             Ok(plan) => checked = self.follow(&plan)?,
             Err(failure) => checked.report.failures.push(failure),
         }
+        input.require_intact()?;
         let unchecked = &mut checked.report.unchecked;
         unchecked.extend(unreadable_directories(input, overrides));
         if input.base.is_some() {

@@ -335,7 +335,7 @@ fn is_doubted(case: Lacking) -> bool {
     );
     let manifests = manifests(&(role("app", &rule) + &binding("app", None)));
     let held = Held::of(&Grants::new(&manifests, &Manifests::default()), "chart").unwrap();
-    let poor_fit = check_fit(&account(), &lacks, base_lacks, &held.list(&[]));
+    let poor_fit = check_fit(&account(), &lacks, base_lacks, &held.list(&[]).entries);
     poor_fit.is_some_and(|poor_fit| poor_fit.doubt_about(lacks[0]) == Some(Doubt::WrongProgram))
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::access::Access;
 use super::danger::danger;
 use super::held::Held;
+use super::listing::Listing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -26,16 +27,16 @@ pub struct Change {
     pub danger: Option<String>,
 }
 
-pub fn changes(base: &Held, head: &Held) -> Vec<Change> {
-    let mut changes = not_covered(head, base, ChangeKind::Added);
-    changes.extend(not_covered(base, head, ChangeKind::Removed));
+pub fn changes(base: &Held, head: &Held) -> Listing<Change> {
+    let mut changes = Listing::default();
+    add_not_covered(&mut changes, head, base, ChangeKind::Added);
+    add_not_covered(&mut changes, base, head, ChangeKind::Removed);
     changes
 }
 
-/// The permissions in `own` that `other` does not cover, however either of them writes its rules.
-fn not_covered(own: &Held, other: &Held, kind: ChangeKind) -> Vec<Change> {
+/// Adds the permissions in `own` that `other` does not cover, however either writes its rules.
+fn add_not_covered(changes: &mut Listing<Change>, own: &Held, other: &Held, kind: ChangeKind) {
     let no_rules = BTreeSet::new();
-    let mut changes = Vec::new();
     for (holder, own_rules) in &own.rules {
         let other_rules = other.rules.get(holder).unwrap_or(&no_rules);
         for held in own_rules.difference(other_rules) {
@@ -52,13 +53,15 @@ fn not_covered(own: &Held, other: &Held, kind: ChangeKind) -> Vec<Change> {
                     ChangeKind::Added => danger(&request),
                     ChangeKind::Removed => None,
                 };
-                changes.push(Change {
+                changes.add(&request, || Change {
                     kind,
                     access: Access::of_request(holder.clone(), held.namespace.as_deref(), &request),
                     danger: danger.map(str::to_owned),
                 });
+                if changes.is_cut {
+                    return;
+                }
             }
         }
     }
-    changes
 }

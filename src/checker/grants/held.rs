@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 
 use super::access::{Access, Action, Holder};
+use super::listing::Listing;
 use super::matching::{is_nameless, meets_if_bound};
 use super::policy::Grants;
 use crate::checker::needs::{CauseKind, Need};
@@ -12,7 +13,7 @@ use crate::checker::package::Failure;
 use crate::checker::rbac::{Account, Combination, Policy, PolicyRule, Request};
 use crate::checker::source::Location;
 
-/// A package that grants more is refused, because a list that was cut short could hide a gain.
+/// A package that grants more is refused, because the rules look at each permission.
 const MAX_PERMISSIONS: usize = 1_000_000;
 const MAX_EVIDENCE: usize = 5;
 const AGGREGATION_LABEL: &str = "rbac.authorization.k8s.io/aggregate-to-";
@@ -144,7 +145,7 @@ impl Held {
     }
 
     /// Each permission, with the lines that need it.
-    pub fn list(&self, needs: &[Need]) -> Vec<Grant> {
+    pub fn list(&self, needs: &[Need]) -> Listing<Grant> {
         let mut needs_by_account: HashMap<&Account, Vec<&Need>> = HashMap::new();
         for need in needs {
             // A marker asks for a permission, but does not show that the code uses it.
@@ -156,7 +157,7 @@ impl Held {
             }
         }
 
-        let mut grants = Vec::new();
+        let mut grants = Listing::default();
         for (holder, rules) in &self.rules {
             let own_needs = match holder {
                 Holder::Account(account) => needs_by_account.remove(account).unwrap_or_default(),
@@ -165,11 +166,13 @@ impl Held {
             for held in rules {
                 let namespace = held.namespace.as_deref();
                 for Combination { request, .. } in held.rule.combinations() {
-                    let lines = lines_that_need(&request, namespace, &own_needs);
-                    grants.push(Grant {
-                        access: Access::of_request(holder.clone(), namespace, &request),
-                        more_evidence: lines.len().saturating_sub(MAX_EVIDENCE),
-                        evidence: lines.into_iter().take(MAX_EVIDENCE).cloned().collect(),
+                    grants.add(&request, || {
+                        let lines = lines_that_need(&request, namespace, &own_needs);
+                        Grant {
+                            access: Access::of_request(holder.clone(), namespace, &request),
+                            more_evidence: lines.len().saturating_sub(MAX_EVIDENCE),
+                            evidence: lines.into_iter().take(MAX_EVIDENCE).cloned().collect(),
+                        }
                     });
                 }
             }

@@ -6,7 +6,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
 use super::headline::{advice_for_unread, headline_with_charts, reason_for_strict_failure};
 use super::summaries::{self, one_line_with_doubts};
-use super::wording::{applies_to, assumptions, counted, coverage_summary, printable};
+use super::wording::{
+    applies_to, assumptions, counted, coverage_summary, printable, without_workflow_commands,
+};
 use crate::checker::needs::go::Coverage;
 use crate::checker::report::{ChangeKind, Finding, Report, Severity, Waived};
 use crate::checker::rules::InstallerRoles;
@@ -192,7 +194,8 @@ fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, detail:
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,
     };
-    let title = level.primary_title(&finding.title).id(finding.rule.name());
+    let title = level.primary_title(printable(&finding.title));
+    let title = title.id(finding.rule.name());
     let mut group = Group::with_title(title);
     let mut kind = AnnotationKind::Primary;
     for location in finding.evidence.iter().take(detail.max_excerpts()) {
@@ -203,7 +206,7 @@ fn diagnostic(report: &Report, finding: &Finding, files: &Checkouts<'_>, detail:
         group = group.element(Level::NOTE.message(printable(&note)));
     }
 
-    let mut out = Renderer::styled().render(&[group]) + "\n";
+    let mut out = without_workflow_commands(&Renderer::styled().render(&[group])) + "\n";
     // The fix stands outside the frame, so that it can be copied as it is.
     if let Some(fix) = &finding.fix {
         out += &format!("\n{}\n", printable(fix.text.trim_end()));
@@ -248,13 +251,13 @@ fn with_excerpt<'a>(
     kind: AnnotationKind,
 ) -> Group<'a> {
     let Some(excerpt) = read_excerpt(files, location) else {
-        return group.element(Origin::path(location.to_string()));
+        return group.element(Origin::path(printable(&location.to_string())));
     };
     let indent = excerpt.text.len() - excerpt.text.trim_start().len();
     let underline = kind.span(indent..excerpt.text.len());
     let snippet = Snippet::source(excerpt.text)
         .line_start(excerpt.line)
-        .path(&location.path);
+        .path(printable(&location.path));
     group.element(snippet.annotation(underline))
 }
 

@@ -91,7 +91,21 @@ pub fn encode_path(path: &str) -> String {
     encoded
 }
 
-/// The text without the control characters that a terminal would obey.
+/// The text without the control characters that a terminal would obey, and without the commands
+/// that a GitHub Actions runner would.
 pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), " ")
+    let text = text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), " ");
+    without_workflow_commands(&text)
+}
+
+/// The runner obeys `::command` at the start of a line, and `##[command]` anywhere.
+pub fn without_workflow_commands(text: &str) -> String {
+    let mut safe = String::new();
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("::") {
+            safe += "| ";
+        }
+        safe += &line.replace("##[", "# #[");
+    }
+    safe
 }

@@ -175,6 +175,13 @@ fn limit_resources(command: &mut Command, limits: Limits) {
     unsafe { command.pre_exec(apply) };
 }
 
+/// Whether [`Access::ReadOnly`] has any effect on this machine.
+#[cfg(feature = "service")]
+pub fn has_landlock() -> bool {
+    let is_refused = || restrict_this_thread(&[]).is_ok() && std::fs::read_dir("/").is_err();
+    std::thread::spawn(is_refused).join().unwrap_or(false)
+}
+
 #[cfg(target_os = "linux")]
 fn restrict_this_thread(readable: &[&Path]) -> io::Result<()> {
     use landlock::{

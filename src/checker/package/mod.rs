@@ -22,6 +22,8 @@ use std::sync::Arc;
 pub use assumption::{Assumption, AssumptionKind};
 pub use disabled::{Condition, ParentRole};
 pub use error::{Error, Failure};
+#[cfg(feature = "service")]
+pub use fence::has_landlock;
 pub use files::{File, FileSource, exists, is_manifest, read_text};
 #[cfg(feature = "service")]
 pub use helm::probe;

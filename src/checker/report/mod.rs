@@ -36,6 +36,8 @@ pub struct Report {
     pub failures: Vec<Failure>,
     /// What each account may do.
     pub grants: Vec<Grant>,
+    /// A package grants too many permissions to list them all.
+    pub grants_are_cut: bool,
     /// How much of each program was understood.
     pub coverage: Vec<Coverage>,
     pub installers: Vec<InstallerRoles>,

@@ -7,7 +7,7 @@ use super::context::{Context, Input};
 use super::finding::{About, Finding};
 use super::installer::InstallerRoles;
 use crate::checker::confidence::{self, Lack, Unconfirmed};
-use crate::checker::grants::{Action, Grant, Grants, Held};
+use crate::checker::grants::{Action, Grant, Grants, Held, Listing};
 use crate::checker::needs::go::{Analysis, Coverage};
 use crate::checker::needs::{Doubt, Need};
 use crate::checker::package::Failure;
@@ -22,7 +22,7 @@ pub struct Inspection {
     pub unchecked: Vec<Unchecked>,
     pub unread: Vec<UnreadAccount>,
     pub held: Held,
-    pub grants: Vec<Grant>,
+    pub grants: Listing<Grant>,
     pub needs: Vec<Need>,
     pub coverage: Vec<Coverage>,
     pub installers: Vec<InstallerRoles>,
@@ -49,7 +49,7 @@ pub fn inspect(
         findings.extend((rule.definition().check)(&context));
     }
     let listed_grants = if input.is_base {
-        Vec::new()
+        Listing::default()
     } else {
         held.list(&context.analysis.needs)
     };
@@ -125,7 +125,7 @@ impl Inspection {
             let lacks = self.lacks_of(account);
             let base_lacks = base.map(|base| base.lacks_of(account));
             let Some(poor_fit) =
-                confidence::check_fit(account, &lacks, base_lacks.as_deref(), &self.grants)
+                confidence::check_fit(account, &lacks, base_lacks.as_deref(), &self.grants.entries)
             else {
                 continue;
             };

@@ -6,23 +6,47 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-/// A checkout, a directory inside one, or a bare repository.
+/// A mirror that has this file is replaced at its next fetch.
+pub(super) const DAMAGE_MARKER: &str = "damaged";
+
 #[derive(Clone, Debug)]
 pub struct Git {
     directory: PathBuf,
+    /// It is the service's own bare copy, and so should have every object of the commits it fetched.
+    is_mirror: bool,
 }
 
 impl Git {
+    /// A checkout, a directory inside one, or a bare repository.
     pub fn at(directory: impl Into<PathBuf>) -> Self {
         Self {
             directory: directory.into(),
+            is_mirror: false,
+        }
+    }
+
+    #[cfg(feature = "service")]
+    pub(super) fn of_mirror(directory: impl Into<PathBuf>) -> Self {
+        Self {
+            directory: directory.into(),
+            is_mirror: true,
+        }
+    }
+
+    /// Call this when an object cannot be read. A user's clone may lack objects on purpose, so it
+    /// does nothing there.
+    pub(super) fn mark_damaged(&self) {
+        if self.is_mirror {
+            let _ = std::fs::write(self.directory.join(DAMAGE_MARKER), "");
         }
     }
 
     pub fn command(&self) -> Command {
         let mut command = Command::new("git");
+        // With `-C`, git would take a damaged mirror for a plain folder, and use a repository above it.
+        let option = if self.is_mirror { "--git-dir" } else { "-C" };
         command
-            .arg("-C")
+            .arg(option)
             .arg(&self.directory)
             .env("GIT_TERMINAL_PROMPT", "0")
             .stdin(Stdio::null());
@@ -67,6 +91,8 @@ impl Git {
 
 /// One long-lived `git cat-file`, so that reading a file costs no process.
 pub struct Objects {
+    git: Git,
+    has_failed: bool,
     child: Child,
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
@@ -85,6 +111,8 @@ impl Objects {
         let requests = child.stdin.take().context("git has no input")?;
         let replies = BufReader::new(child.stdout.take().context("git has no output")?);
         Ok(Self {
+            git: git.clone(),
+            has_failed: false,
             child,
             requests,
             replies,
@@ -92,6 +120,20 @@ impl Objects {
     }
 
     pub fn read(&mut self, id: &str) -> io::Result<Vec<u8>> {
+        let content = self.request(id);
+        if content.is_err() {
+            self.has_failed = true;
+            self.git.mark_damaged();
+        }
+        content
+    }
+
+    /// Whether a read has shown that the mirror is damaged.
+    pub fn found_damage(&self) -> bool {
+        self.has_failed && self.git.is_mirror
+    }
+
+    fn request(&mut self, id: &str) -> io::Result<Vec<u8>> {
         self.requests.write_all(format!("{id}\n").as_bytes())?;
         let mut header = String::new();
         self.replies.read_line(&mut header)?;

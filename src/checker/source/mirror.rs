@@ -1,11 +1,15 @@
-//! A shallow, bare copy of a repository on this machine's disk. It is only a cache.
+//! A shallow, bare copy of a repository on this machine's disk. It is only a cache: one that is
+//! damaged, or that git cannot fetch into, is replaced by a new one.
 
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::Git;
+use super::fetch::{Fetch, OverLimit, Remote, file_sizes};
+use super::git::DAMAGE_MARKER;
 
 /// The fetch depths to try until the merge base is found. The first is enough for most pull
 /// requests, and git takes the last to mean the whole history.
@@ -13,21 +17,19 @@ const DEPTHS: [u32; 4] = [16, 128, 1024, i32::MAX as u32];
 
 pub struct Mirror {
     pub directory: PathBuf,
-    pub url: String,
-    /// The value of the `Authorization` header.
-    pub authorization: String,
+    pub remote: Remote,
 }
 
 impl Mirror {
     pub fn git(&self) -> Git {
-        Git::at(&self.directory)
+        Git::of_mirror(&self.directory)
     }
 
     /// Fetches the tip of a branch, and returns its commit.
     pub fn fetch_branch(&self, branch: &str) -> Result<String> {
-        let _lock = self.create_and_lock()?;
+        let _lock = self.lock()?;
         let reference = format!("refs/heads/{branch}");
-        self.fetch(DEPTHS[0], &[&reference])?;
+        self.fetch(&[&reference], DEPTHS[0], Instant::now())?;
         self.git().commit(&reference)
     }
 
@@ -39,14 +41,13 @@ impl Mirror {
         head: &str,
         base: &str,
     ) -> Result<Option<String>> {
-        let _lock = self.create_and_lock()?;
+        let _lock = self.lock()?;
+        let started = Instant::now();
         let git = self.git();
-        let (pull, base) = (
-            format!("refs/pull/{number}/head"),
-            format!("refs/heads/{base}"),
-        );
+        let pull = format!("refs/pull/{number}/head");
+        let base = format!("refs/heads/{base}");
         for depth in DEPTHS {
-            self.fetch(depth, &[&pull, &base])?;
+            self.fetch(&[&pull, &base], depth, started)?;
             git.commit(head)
                 .context("the pull request moved while it was being fetched")?;
             if self.has_full_history_between(head, &base)? {
@@ -56,15 +57,13 @@ impl Mirror {
         Ok(git.merge_base(head, &base).ok())
     }
 
-    /// Creates the repository if need be, and locks it against other fetches.
-    fn create_and_lock(&self) -> Result<File> {
-        fs::create_dir_all(&self.directory)?;
-        let lock = File::create(self.directory.join("fetching"))?;
-        lock.lock()?;
-        if !self.directory.join("objects").exists() {
-            self.git()
-                .run(&["init", "--quiet", "--bare", "--template="])?;
+    /// Keeps other fetches out. The file is beside the mirror, since the mirror may be replaced.
+    fn lock(&self) -> Result<File> {
+        if let Some(cache) = self.directory.parent() {
+            fs::create_dir_all(cache)?;
         }
+        let lock = File::create(self.directory.with_extension("lock"))?;
+        lock.lock()?;
         Ok(lock)
     }
 
@@ -72,75 +71,67 @@ impl Mirror {
     fn has_full_history_between(&self, one: &str, other: &str) -> Result<bool> {
         let shallow_commits =
             fs::read_to_string(self.directory.join("shallow")).unwrap_or_default();
-        let commits_between =
-            self.git()
-                .run(&["rev-list", "--end-of-options", &format!("{one}...{other}")])?;
+        let git = self.git();
+        let commits_between = git
+            .run(&["rev-list", "--end-of-options", &format!("{one}...{other}")])
+            .inspect_err(|_| git.mark_damaged())?;
         Ok(!String::from_utf8_lossy(&commits_between)
             .lines()
             .any(|commit| shallow_commits.contains(commit)))
     }
 
-    fn fetch(&self, depth: u32, references: &[&str]) -> Result<()> {
-        self.remove_stale_locks();
-        let settings = [
-            (
-                "http.extraHeader",
-                format!("Authorization: {}", self.authorization),
-            ),
-            ("http.lowSpeedLimit", "1000".to_owned()),
-            ("http.lowSpeedTime", "60".to_owned()),
-            ("credential.helper", String::new()),
-            ("maintenance.auto", "false".to_owned()),
-        ];
-        let mut command = self.git().command();
-        // Passing settings in the environment keeps the token off the disk and out of `ps`.
-        command.env("GIT_CONFIG_COUNT", settings.len().to_string());
-        for (index, (key, value)) in settings.iter().enumerate() {
-            command
-                .env(format!("GIT_CONFIG_KEY_{index}"), key)
-                .env(format!("GIT_CONFIG_VALUE_{index}"), value);
+    fn fetch(&self, references: &[&str], depth: u32, started: Instant) -> Result<()> {
+        let fetch = Fetch {
+            remote: &self.remote,
+            references,
+            depth,
+            started,
+        };
+        if self.directory.exists() && !self.directory.join(DAMAGE_MARKER).exists() {
+            self.remove_leftovers();
+            match fetch.run_in(&self.directory) {
+                Ok(()) => return Ok(()),
+                Err(error) if error.is::<OverLimit>() => return Err(error),
+                // Git does not say whether the fault is the mirror's, so a new one is tried.
+                Err(_) => {}
+            }
         }
-        let output = command
-            .args([
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                &format!("--depth={depth}"),
-                "--end-of-options",
-                &self.url,
-            ])
-            .args(
-                references
-                    .iter()
-                    .map(|reference| format!("+{reference}:{reference}")),
-            )
-            .output()
-            .context("cannot run git; install it")?;
-        if !output.status.success() {
-            bail!(
-                "cannot fetch {}: {}",
-                self.url,
-                String::from_utf8_lossy(&output.stderr).trim()
-            );
+        self.replace(&fetch)
+    }
+
+    /// The old mirror stays if the fetch fails, as it does while GitHub is down.
+    fn replace(&self, fetch: &Fetch<'_>) -> Result<()> {
+        let new = self.directory.with_extension("new");
+        let old = self.directory.with_extension("old");
+        remove_directory(&new);
+        Git::of_mirror(&new).run(&["init", "--quiet", "--bare", "--template="])?;
+        fetch.run_in(&new).inspect_err(|_| remove_directory(&new))?;
+
+        remove_directory(&old);
+        if self.directory.exists() {
+            fs::rename(&self.directory, &old)?;
         }
+        fs::rename(&new, &self.directory)?;
+        remove_directory(&old);
         Ok(())
     }
 
-    /// A killed fetch leaves git's lock files behind. They are safe to remove, because the caller
-    /// holds our own lock and so no other fetch is running.
-    fn remove_stale_locks(&self) {
-        let references = ignore::WalkBuilder::new(self.directory.join("refs"))
-            .standard_filters(false)
-            .build();
-        let locks = references
-            .flatten()
-            .map(ignore::DirEntry::into_path)
-            .filter(|path| {
-                path.extension()
-                    .is_some_and(|extension| extension == "lock")
-            });
-        for lock in locks.chain([self.directory.join("shallow.lock")]) {
-            let _ = fs::remove_file(lock);
+    /// A fetch that was killed with the service leaves git's lock files and a part of a pack. They
+    /// are safe to remove, because the caller holds our own lock.
+    fn remove_leftovers(&self) {
+        let _ = fs::remove_file(self.directory.join("shallow.lock"));
+        for folder in ["refs", "objects/pack"] {
+            for path in file_sizes(&self.directory.join(folder)).keys() {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                let is_unfinished_pack = folder != "refs" && name.starts_with("tmp_");
+                if name.ends_with(".lock") || is_unfinished_pack {
+                    let _ = fs::remove_file(path);
+                }
+            }
         }
     }
+}
+
+fn remove_directory(path: &Path) {
+    let _ = fs::remove_dir_all(path);
 }

@@ -1,6 +1,8 @@
 //! A repository's files at a revision.
 
 mod checkout;
+#[cfg(feature = "service")]
+mod fetch;
 mod git;
 #[cfg(feature = "service")]
 mod mirror;
@@ -8,6 +10,8 @@ pub mod path;
 mod tree;
 
 pub use checkout::{Checkout, Checkouts};
+#[cfg(feature = "service")]
+pub use fetch::Remote;
 pub use git::Git;
 use git::Objects;
 #[cfg(feature = "service")]

@@ -103,7 +103,9 @@ impl Tree {
     }
 
     fn of_commit_under(git: &Git, revision: &str, path: &str) -> Result<Self> {
-        let listing = git.run(&["ls-tree", "-r", "-l", "-z", &git.commit(revision)?, path])?;
+        let listing = git
+            .run(&["ls-tree", "-r", "-l", "-z", &git.commit(revision)?, path])
+            .inspect_err(|_| git.mark_damaged())?;
         let entries = listing
             .split(|byte| *byte == 0)
             .filter_map(|row| parse_tree_row(&String::from_utf8_lossy(row)))
@@ -160,6 +162,19 @@ impl Tree {
 
     pub fn read_text(&self, path: &str) -> io::Result<String> {
         Ok(text_of(&self.read(path)?))
+    }
+
+    /// Fails if a file could not be read from a mirror. Readers skip such a file, so nothing that
+    /// they concluded can be trusted.
+    pub fn require_intact(&self) -> Result<()> {
+        if let Content::Commit(objects) = &self.content {
+            let objects = objects.lock().unwrap_or_else(PoisonError::into_inner);
+            ensure!(
+                !objects.found_damage(),
+                "this machine's copy of the repository is damaged, and will be fetched again"
+            );
+        }
+        Ok(())
     }
 }
 

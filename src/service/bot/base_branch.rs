@@ -127,10 +127,12 @@ fn read(mirror: &Mirror, commit: &str) -> Result<Base> {
             texts.insert(path.to_owned(), text);
         }
     }
+    let generated = Generated::new(|path| tree.read_text(path).unwrap_or_default());
+    tree.require_intact()?;
     Ok(Base {
         owners: Owners::new(&texts),
         owners_digest: hex::encode(&Sha256::digest(serde_json::to_vec(&texts)?)[..16]),
-        generated: Generated::new(|path| tree.read_text(path).unwrap_or_default()),
+        generated,
     })
 }
 

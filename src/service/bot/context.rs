@@ -1,5 +1,7 @@
 //! One job's view of its repository.
 
+use std::time::Duration;
+
 use anyhow::{Context as _, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
@@ -7,14 +9,14 @@ use sqlx::PgPool;
 
 use super::shadow::Subject;
 use super::state::Bot;
-use crate::checker::source::Mirror;
+use crate::checker::source::{Mirror, Remote};
 use crate::service::gate::Decision;
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::users::Permission;
 use crate::service::github::{self, Repo};
 use crate::service::model::effect::{Effect, GitHubEffect};
 use crate::service::model::ids::{DeliveryId, InstallationId, PullRequestNumber, RepositoryId};
-use crate::service::store::jobs::{Job, Lane, Work};
+use crate::service::store::jobs::{Job, Lane, Pool, Work};
 use crate::service::store::repositories::Facts;
 use crate::service::{config, store};
 
@@ -198,15 +200,21 @@ impl<'a> Context<'a> {
         store::repositories::update(self.db, self.repository.id, &facts).await
     }
 
-    /// This machine's copy of the git repository. Its methods block.
+    /// This machine's copy of the git repository. Its methods block. Each of the repository's check
+    /// queues has its own, so that a slow fetch holds up only one.
     pub async fn mirror(&self) -> Result<Mirror> {
         let token = self.github.git_token().await?;
         let credentials = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose()));
-        let cache = self.bot.config.git_cache();
+        let name = format!("{}-{}", self.repository.id, Pool::Check.queue_of(self.lane));
+        let limits = self.bot.config.limits;
         Ok(Mirror {
-            directory: cache.join(self.repository.id.to_string()),
-            url: self.github.git_url(),
-            authorization: format!("Basic {credentials}"),
+            directory: self.bot.config.git_cache().join(name),
+            remote: Remote {
+                url: self.github.git_url(),
+                authorization: format!("Basic {credentials}"),
+                time_limit: Duration::from_secs(limits.fetch_seconds.get().into()),
+                max_bytes: u64::from(limits.fetch_mib.get()) << 20,
+            },
         })
     }
 

@@ -23,6 +23,8 @@ pub struct LogAnalysis {
     pub denials: Vec<denials::Denial>,
     /// Whether another try may find more.
     pub is_incomplete: bool,
+    /// The provider was too busy or too slow. That says nothing about whether the log exists.
+    pub was_interrupted: bool,
 }
 
 impl LogAnalysis {
@@ -32,7 +34,7 @@ impl LogAnalysis {
             log: LogState::Whole,
             causes: found.causes,
             denials: found.denials,
-            is_incomplete: false,
+            ..Self::default()
         };
         analysis.drop_repeated_denials();
         analysis
@@ -62,6 +64,7 @@ impl LogAnalysis {
         } else if !matches!(outcome, Ok(Ok(LogExtent::Whole))) {
             analysis.log = LogState::Partial;
         }
+        analysis.was_interrupted = matches!(outcome, Err(_) | Ok(Err(Error::Transient { .. })));
         // A log can be written a little after its build's last message, so one that is empty or
         // missing is worth another try.
         analysis.is_incomplete = match outcome {
@@ -105,6 +108,7 @@ impl LogAnalysis {
                 self.log = LogState::Partial;
             }
             self.is_incomplete |= child.is_incomplete;
+            self.was_interrupted |= child.was_interrupted;
             self.causes.extend(child.causes);
             self.denials.extend(child.denials);
         }

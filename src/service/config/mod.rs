@@ -5,6 +5,7 @@ pub mod app_access;
 mod builds;
 mod dashboard;
 mod environment;
+mod limits;
 mod repository;
 mod retention;
 pub mod review;
@@ -53,6 +54,8 @@ pub struct Config {
     pub dashboard: dashboard::Dashboard,
     #[serde(default)]
     pub retention: retention::Retention,
+    #[serde(default)]
+    pub limits: limits::Limits,
     #[serde(default, rename = "repository")]
     pub repositories: Vec<Repository>,
 }

@@ -158,6 +158,25 @@ async fn insert_with_jobs(db: &PgPool, batch: &[Submission]) -> Result<HashSet<D
     Ok(row.new_ids.into_iter().map(DeliveryId).collect())
 }
 
+/// Keeps a delivery that no job can process, for an admin to look at. It belongs to no repository.
+pub async fn save_unusable(
+    db: &PgPool,
+    source: Source,
+    id: &DeliveryId,
+    body: &[u8],
+) -> Result<()> {
+    sqlx::query!(
+        "insert into deliveries (source, external_id, repository_id, event, body, processed_at)
+         values ($1, $2, 0, 'unusable', $3, now()) on conflict do nothing",
+        source as _,
+        id.0,
+        body,
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
 pub async fn find_unprocessed(db: &PgPool, id: &DeliveryId) -> Result<Option<Delivery>> {
     // Listing the sources lets Postgres use the index on (source, external_id).
     let query = sqlx::query_as!(

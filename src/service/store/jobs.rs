@@ -166,6 +166,11 @@ impl Pool {
         }
     }
 
+    /// Which of a repository's queues takes the lane's jobs, counting from 0.
+    pub fn queue_of(self, lane: Lane) -> i64 {
+        i64::from(lane).rem_euclid(self.queues())
+    }
+
     /// There are more workers than one repository has queues, so a busy repository cannot starve
     /// the others.
     pub const fn workers(self) -> usize {
@@ -189,7 +194,7 @@ impl Job {
             "{}:{}:{}",
             pool.task(),
             self.repository,
-            i64::from(self.lane).rem_euclid(pool.queues())
+            pool.queue_of(self.lane)
         )
     }
 }
@@ -261,8 +266,11 @@ pub async fn backlog(db: &PgPool, pool: Pool) -> Result<Backlog> {
                   coalesce(extract(epoch from now() - min(run_at) filter (where is_due)), 0)::bigint
                       as "wait_seconds!",
                   count(last_error) as "failing!"
-           from (select *, run_at <= now() and locked_at is null and attempts < max_attempts as is_due
-                 from graphile_worker.jobs where task_identifier = $1) as jobs"#,
+           from (select run_at, last_error,
+                        run_at <= now() and locked_at is null and attempts < max_attempts as is_due
+                 from graphile_worker.jobs where task_identifier = $1
+                 union all
+                 select run_at, null, true from overflow_jobs where task = $1) as jobs"#,
         pool.task(),
     );
     Ok(query.fetch_one(db).await?)

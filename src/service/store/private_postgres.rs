@@ -1,5 +1,6 @@
 //! A Postgres of the service's own, for trying Bowsprit without setting up a database.
 
+use std::convert::Infallible;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
@@ -19,12 +20,20 @@ const ROLE: &str = "bowsprit";
 /// A Unix socket's path is limited to about 100 bytes, and Postgres appends a file name.
 const MAX_SOCKET_DIRECTORY: usize = 85;
 const START_TIMEOUT: Duration = Duration::from_secs(120);
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The running server. Dropping it shuts the server down.
 pub struct PrivatePostgres {
     server: Child,
-    sockets: PathBuf,
+    paths: Paths,
     _lock: File,
+}
+
+struct Paths {
+    programs: PathBuf,
+    cluster: PathBuf,
+    sockets: PathBuf,
+    log: PathBuf,
 }
 
 impl PrivatePostgres {
@@ -49,17 +58,43 @@ impl PrivatePostgres {
 
         let sockets = socket_directory(data_dir);
         create_private_directory(&sockets)?;
-        let log = data_dir.join("postgres.log");
-        let deadline = Instant::now() + START_TIMEOUT;
-        let mut postgres = Self {
-            server: spawn(&programs, &cluster, &sockets, &log)?,
+        let paths = Paths {
+            programs,
+            cluster,
             sockets,
+            log: data_dir.join("postgres.log"),
+        };
+        let mut postgres = Self {
+            server: spawn(&paths)?,
+            paths,
             _lock: lock,
         };
+        postgres.wait_until_ready().await?;
+        Ok(postgres)
+    }
+
+    /// Starts the server again whenever it dies. Returns only if it does not come back. Like
+    /// [`Self::start`], this must run on the main thread.
+    pub async fn keep_running(&mut self) -> Result<Infallible> {
         loop {
-            if postgres.server.try_wait()?.is_some() {
-                // After a `kill -9` of the service, its old server may still be shutting down.
-                let message = fs::read_to_string(&log).unwrap_or_default();
+            tokio::time::sleep(WATCH_INTERVAL).await;
+            if let Some(status) = self.server.try_wait()? {
+                // The next start empties the log.
+                let log = fs::read_to_string(&self.paths.log).unwrap_or_default();
+                let last_line = log.lines().last().unwrap_or_default();
+                tracing::error!(%status, last_line, "the private Postgres died; starting it again");
+                self.server = spawn(&self.paths)?;
+                self.wait_until_ready().await?;
+            }
+        }
+    }
+
+    async fn wait_until_ready(&mut self) -> Result<()> {
+        let deadline = Instant::now() + START_TIMEOUT;
+        loop {
+            if self.server.try_wait()?.is_some() {
+                // After a `kill -9`, the old server's processes may still be shutting down.
+                let message = fs::read_to_string(&self.paths.log).unwrap_or_default();
                 let old_server_is_running =
                     message.contains("already exists") || message.contains("still in use");
                 ensure!(
@@ -67,16 +102,16 @@ impl PrivatePostgres {
                     "the private Postgres did not start: {}",
                     message.trim()
                 );
-                postgres.server = spawn(&programs, &cluster, &postgres.sockets, &log)?;
-            } else if server_pid(&cluster) == Some(postgres.server.id())
-                && postgres.options().connect().await.is_ok()
+                self.server = spawn(&self.paths)?;
+            } else if server_pid(&self.paths.cluster) == Some(self.server.id())
+                && self.options().connect().await.is_ok()
             {
-                return Ok(postgres);
+                return Ok(());
             }
             ensure!(
                 Instant::now() < deadline,
                 "the private Postgres is not ready; see {}",
-                log.display()
+                self.paths.log.display()
             );
             tokio::time::sleep(Duration::from_millis(40)).await;
         }
@@ -84,7 +119,7 @@ impl PrivatePostgres {
 
     pub fn options(&self) -> PgConnectOptions {
         PgConnectOptions::new_without_pgpass()
-            .socket(&self.sockets)
+            .socket(&self.paths.sockets)
             .port(5432)
             .username(ROLE)
             .database("postgres")
@@ -234,18 +269,18 @@ fn server_pid(cluster: &Path) -> Option<u32> {
         .ok()
 }
 
-fn spawn(programs: &Path, cluster: &Path, sockets: &Path, log: &Path) -> Result<Child> {
-    let mut command = command(programs, "postgres");
+fn spawn(paths: &Paths) -> Result<Child> {
+    let mut command = command(&paths.programs, "postgres");
     command
         .arg("-D")
-        .arg(cluster)
+        .arg(&paths.cluster)
         .args(["-c", "listen_addresses=", "-k"])
-        .arg(format!("\"{}\"", sockets.display()));
+        .arg(format!("\"{}\"", paths.sockets.display()));
     // In its own process group it does not get the Ctrl-C, so it stays up while we shut down.
     command
         .process_group(0)
         .stdout(Stdio::null())
-        .stderr(File::create(log)?);
+        .stderr(File::create(&paths.log)?);
     stop_with_parent(&mut command);
     command.spawn().context("cannot start Postgres")
 }

@@ -21,7 +21,7 @@ use crate::service::metrics::METRICS;
 use crate::service::model::ids::DeliveryId;
 use crate::service::providers::cloud_build::push;
 use crate::service::providers::cloud_build::push_auth::Rejection;
-use crate::service::store::deliveries::{NewDelivery, Receipt, Source};
+use crate::service::store::deliveries::{self, NewDelivery, Receipt, Source};
 use crate::service::store::jobs::Lane;
 
 const MAX_DELIVERY_ID_BYTES: usize = 128;
@@ -30,6 +30,8 @@ const MAX_DELIVERY_ID_BYTES: usize = 128;
 pub struct Reply {
     status: StatusCode,
     message: String,
+    /// The delivery counts as malformed, whatever the status.
+    is_unusable: bool,
 }
 
 impl IntoResponse for Reply {
@@ -59,6 +61,7 @@ impl Reply {
         Self {
             status,
             message: message.to_string(),
+            is_unusable: false,
         }
     }
 }
@@ -156,7 +159,10 @@ async fn receive_push(
             Rejection::KeysUnavailable => Reply::new(StatusCode::SERVICE_UNAVAILABLE, rejection),
         })?;
     let body = body::read(body).await?;
-    let build = push::parse(&body).map_err(|error| Reply::new(StatusCode::BAD_REQUEST, error))?;
+    let build = match push::parse(&body) {
+        Ok(build) => build,
+        Err(problem) => return acknowledge_unusable(app, &body, &problem).await,
+    };
     let Some(repository) = app.served.of_build(&app.db, &build).await? else {
         return Ok(Reply::new(
             StatusCode::OK,
@@ -174,6 +180,21 @@ async fn receive_push(
         body,
     };
     accept(app, delivery).await
+}
+
+/// Pub/Sub would repeat a message that we refused for a week.
+async fn acknowledge_unusable(
+    app: &App,
+    body: &[u8],
+    problem: &push::Malformed,
+) -> Result<Reply, Reply> {
+    let id = DeliveryId(hex::encode(&Sha256::digest(body)[..16]));
+    deliveries::save_unusable(&app.db, Source::CloudBuild, &id, body).await?;
+    tracing::warn!(delivery = %id, %problem, "received a message that cannot be used");
+    Ok(Reply {
+        is_unusable: true,
+        ..Reply::new(StatusCode::OK, format!("ignored: {problem}"))
+    })
 }
 
 async fn accept(app: &App, delivery: NewDelivery) -> Result<Reply, Reply> {
@@ -196,6 +217,7 @@ async fn with_metrics(
         Ok(reply) | Err(reply) => reply,
     };
     let outcome = match reply.status {
+        _ if reply.is_unusable => "malformed",
         StatusCode::ACCEPTED => "accepted",
         StatusCode::OK => "ignored",
         StatusCode::UNAUTHORIZED => "unauthorized",

@@ -18,6 +18,8 @@ use crate::service::model::ids::RepositoryId;
 use crate::service::store::history::repositories::{self, Activity};
 
 const MAX_STREAMS: usize = 256;
+/// By default Cloud Run gives an instance 80 requests at a time, and webhooks need their share.
+const MAX_STREAMS_ON_CLOUD_RUN: usize = 40;
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// When a stream ends, the browser reconnects, and its access is checked again.
 const STREAM_LIFETIME: Duration = Duration::from_secs(120);
@@ -35,8 +37,12 @@ struct Snapshot {
 
 impl Live {
     pub fn new() -> Self {
+        let max_streams = match std::env::var_os("K_SERVICE") {
+            Some(_) => MAX_STREAMS_ON_CLOUD_RUN,
+            None => MAX_STREAMS,
+        };
         Self {
-            free_streams: Arc::new(Semaphore::new(MAX_STREAMS)),
+            free_streams: Arc::new(Semaphore::new(max_streams)),
             latest: Mutex::default(),
         }
     }

@@ -1,7 +1,9 @@
 //! Runs the queue's jobs, the sweeps and the housekeeping until told to stop.
 
+mod crash_guard;
 mod fetcher;
 mod housekeeping;
+mod overflow;
 mod redeliver;
 mod sweep;
 mod task;
@@ -31,6 +33,7 @@ pub async fn run(bot: Arc<Bot>, stop: CancellationToken) {
         tokio::join!(
             keep_running(Pool::Comments, &bot, &stop),
             keep_running(Pool::Check, &bot, &stop),
+            stop.run_until_cancelled(overflow::run(&bot.db)),
             stop.run_until_cancelled(sweep::run(&bot)),
             stop.run_until_cancelled(housekeeping::run(&bot))
         )

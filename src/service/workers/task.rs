@@ -9,6 +9,7 @@ use graphile_worker::{IntoTaskHandlerResult, TaskHandler, WorkerContext, WorkerO
 use serde::{Deserialize, Serialize};
 use tracing::Instrument;
 
+use super::crash_guard;
 use crate::service::bot::{Bot, JobOutcome};
 use crate::service::metrics::METRICS;
 use crate::service::store::jobs::{Job, Pool, enqueue};
@@ -57,7 +58,14 @@ async fn handle(job: Job, worker: WorkerContext) -> Result<(), Failure> {
         delivery = job.delivery.as_deref()
     );
     let started = Instant::now();
-    let result = run_or_postpone(bot, &job).instrument(span.clone()).await;
+    let work = Box::pin(run_or_postpone(bot, &job).instrument(span.clone()));
+    // After a crash, the queue takes the attempt back and records an error instead.
+    let was_tried_before = *worker.job().attempts() > 1 || worker.job().last_error().is_some();
+    let result = if was_tried_before {
+        crash_guard::run(&bot.db, *worker.job().id(), work).await
+    } else {
+        work.await
+    };
     let outcome = if result.is_ok() { "done" } else { "failed" };
     METRICS.record_job(job.pool().task(), outcome, started.elapsed());
     result.map_err(|error| {

@@ -1,6 +1,6 @@
 //! What the two webhooks accept, refuse and store.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -137,9 +137,31 @@ fn the_reply_to_a_malformed_or_oversized_body_says_what_is_wrong() {
         400,
         "lacks `pull_request`",
     );
-    assert_refused(None, r#"{"message": {"data": "!"}}"#, 400, "not base64");
     assert_refused(None, &" ".repeat(26 << 20), 413, "over 25 MiB");
-    assert_eq!(scene.service.database().count("deliveries"), 0);
+    let database = scene.service.database();
+    assert_eq!(database.count("deliveries"), 0);
+
+    // Pub/Sub would repeat this for a week unless it is acknowledged.
+    assert_refused(None, r#"{"message": {"data": "!"}}"#, 200, "not base64");
+    assert_eq!(database.count("deliveries where event = 'unusable'"), 1);
+    assert_eq!(database.count("graphile_worker.jobs"), 0);
+}
+
+#[test]
+fn a_connection_that_was_used_stays_open_longer_than_one_that_never_was() {
+    let scene = Scene::start();
+    let request = "GET /healthz HTTP/1.1\r\nHost: bowsprit\r\n\r\n";
+    let read_reply = |mut stream: &TcpStream| {
+        let mut reply = [0; 1024];
+        let length = stream.read(&mut reply).unwrap();
+        String::from_utf8_lossy(&reply[..length]).into_owned()
+    };
+    let mut used = start_request(&scene, request);
+    assert!(read_reply(&used).contains("200 OK"));
+    // This read returns when the service closes the connection.
+    assert_eq!(read_reply(&start_request(&scene, "")), "");
+    used.write_all(request.as_bytes()).unwrap();
+    assert!(read_reply(&used).contains("200 OK"));
 }
 
 /// Some systems start a process with room for only 256 open files.

@@ -10,6 +10,7 @@ pub mod history;
 mod intake;
 mod interfaces;
 mod main_job;
+mod mirrors;
 mod operations;
 mod queries;
 mod review;

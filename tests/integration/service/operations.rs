@@ -344,3 +344,87 @@ fn a_restored_backup_has_the_history_and_finishes_the_waiting_work() {
         "SUCCESS"
     );
 }
+
+#[test]
+fn a_private_postgres_that_dies_is_started_again() {
+    let scene = Setup {
+        private_database: true,
+        ..Setup::default()
+    }
+    .start();
+    let pid_file = scene
+        .service
+        .data_dir()
+        .join("postgres/data/postmaster.pid");
+    let pid_file = std::fs::read_to_string(pid_file).unwrap();
+    let pid = pid_file.lines().next().unwrap().parse().unwrap();
+    let pid = rustix::process::Pid::from_raw(pid).unwrap();
+    rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
+    scene.sim.wait_for("the database to come back", || {
+        let has_restarted = scene.service.log().contains("the private Postgres died");
+        (has_restarted && scene.service.get("/readyz").status == 200).then_some(())
+    });
+    let pull = scene.repo.open_pull("author", Change::none());
+    pull.wait_for_check();
+}
+
+#[test]
+fn a_job_that_keeps_killing_its_worker_is_set_aside_and_the_others_go_on() {
+    let mut scene = Setup {
+        private_database: true,
+        ..Setup::default()
+    }
+    .start();
+    scene.settle();
+    // The job never ends, and the test plays the part of the kernel that kills the service.
+    let slow = Fault::SlowReply(Duration::from_secs(55));
+    scene.sim.fail("operator.git/", usize::MAX, slow);
+    scene.repo.open_pull("author", Change::none());
+    let wait_for_row = |scene: &Scene, rows: &str| {
+        let find = || (scene.service.database().count(rows) > 0).then_some(());
+        scene.sim.wait_for(rows, find);
+    };
+    wait_for_row(
+        &scene,
+        "graphile_worker.jobs where task_identifier = 'check' and locked_at is not null",
+    );
+    for crashes in 1..=4 {
+        scene.service.restart();
+        wait_for_row(&scene, &format!("unfinished_tries where count = {crashes}"));
+    }
+    scene.sim.heal();
+    scene.service.restart();
+    wait_for_row(
+        &scene,
+        "graphile_worker.jobs where last_error like '%this job is set aside%'",
+    );
+    let other = scene.repo.open_pull("author", Change::none());
+    other.wait_for_check();
+}
+
+#[test]
+fn the_back_of_a_long_queue_waits_apart_and_every_job_runs_once_in_order() {
+    let mut scene = Scene::start();
+    scene.settle();
+    scene.service.terminate();
+    let database = scene.service.database();
+    database.add_trivial_jobs(400, 1);
+    database.execute(
+        "create table ended (place serial, delivery text);
+         create function record_end() returns trigger language plpgsql as $$ begin
+             insert into ended (delivery) values (old.payload ->> 'delivery'); return null; end $$;
+         create trigger record_end after delete on graphile_worker._private_jobs
+             for each row when (old.locked_at is not null and old.payload ->> 'delivery' ~ '^[0-9]+$')
+             execute function record_end()",
+    );
+    scene.service.restart();
+    let has_overflow = || (database.count("overflow_jobs") > 0).then_some(());
+    scene.sim.wait_for("the overflow", has_overflow);
+    scene.settle();
+    let ended = database.rows("select delivery::integer from ended order by place");
+    let ended: Vec<_> = ended
+        .iter()
+        .map(|row| row["delivery"].as_i64().unwrap())
+        .collect();
+    assert_eq!(ended, Vec::from_iter(1..=400));
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+use super::helmignore::HelmIgnore;
 use crate::checker::package::error::Failure;
 use crate::checker::package::files::{MAX_LINKS, circular_link, read_bytes, resolve};
 use crate::checker::package::objects::yaml;
@@ -13,6 +14,8 @@ use crate::checker::source::Tree;
 use crate::checker::source::path::{directory, join};
 
 const MAX_FILES: usize = 10_000;
+/// Beyond this, ignored files count towards [`MAX_FILES`]. Links could otherwise multiply them.
+const MAX_IGNORED: usize = 500_000;
 const MAX_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
@@ -22,6 +25,14 @@ pub struct ChartFiles {
     bytes: usize,
     /// Counts links too, so that links to directories cannot multiply without end.
     entries_visited: usize,
+    entries_ignored: usize,
+}
+
+/// A chart or a `file://` dependency that is being copied.
+struct SourceChart<'a> {
+    tree: &'a Tree,
+    ignored: HelmIgnore,
+    destination: &'a str,
 }
 
 #[derive(Clone)]
@@ -38,30 +49,44 @@ impl ChartFile {
 }
 
 impl ChartFiles {
-    /// Copies the tree's `directory` to `destination` in the chart.
+    /// Copies the chart in the tree's `directory` to `destination`, without what its `.helmignore`
+    /// excludes.
     pub fn add_directory(
         &mut self,
         tree: &Tree,
         directory: &str,
         destination: &str,
     ) -> Result<(), Failure> {
-        self.add_through_links(tree, directory, destination, 0)
+        let chart = SourceChart {
+            tree,
+            ignored: HelmIgnore::of_chart(tree, directory),
+            destination,
+        };
+        self.add_through_links(&chart, directory, "", 0)
     }
 
+    /// Copies the tree's `directory`, which the chart sees at `seen_at`.
     fn add_through_links(
         &mut self,
-        tree: &Tree,
+        chart: &SourceChart<'_>,
         directory: &str,
-        destination: &str,
+        seen_at: &str,
         links_followed: usize,
     ) -> Result<(), Failure> {
+        let tree = chart.tree;
         for (path, entry) in tree.files_under(directory) {
+            let name = join(seen_at, path[directory.len()..].trim_start_matches('/'));
+            if self.entries_ignored < MAX_IGNORED && chart.ignored.excludes(&name) {
+                self.entries_ignored += 1;
+                continue;
+            }
             self.entries_visited += 1;
             if self.entries_visited > MAX_FILES {
-                let why = format!("the chart has more than {MAX_FILES} files");
+                let why = format!(
+                    "the chart has more than {MAX_FILES} files; list those that it does not need in `.helmignore`"
+                );
                 return Err(Failure::in_file(directory, why));
             }
-            let name = join(destination, path[directory.len()..].trim_start_matches('/'));
             let source = if entry.is_symlink {
                 resolve(tree, path)?
             } else {
@@ -69,9 +94,12 @@ impl ChartFiles {
             };
             if tree.entry(&source).is_some() {
                 let content = read_bytes(tree, &source)?;
-                self.insert(name, ChartFile { source, content })?;
+                self.insert(
+                    join(chart.destination, &name),
+                    ChartFile { source, content },
+                )?;
             } else if links_followed < MAX_LINKS {
-                self.add_through_links(tree, &source, &name, links_followed + 1)?;
+                self.add_through_links(chart, &source, &name, links_followed + 1)?;
             } else {
                 return Err(circular_link(path));
             }

@@ -1,8 +1,11 @@
 //! Completes a chart with the dependencies that are not in its `charts/` directory.
 
+use std::sync::LazyLock;
+
 use anyhow::Context;
 
 use super::chart_files::ChartFiles;
+use super::downloads::{Download, Downloads};
 use super::program::Helm;
 use crate::checker::package::error::{Error, Failure};
 use crate::checker::package::fence::Exit;
@@ -30,11 +33,7 @@ struct PendingChart {
     depth: usize,
 }
 
-enum Download {
-    Archive(Vec<u8>),
-    /// With helm's reason.
-    Failed(String),
-}
+static DOWNLOADS: LazyLock<Downloads> = LazyLock::new(Downloads::default);
 
 /// Copies in the `file://` dependencies of the chart in `directory`, and returns the remote ones.
 pub fn add_local(
@@ -188,6 +187,24 @@ fn is_allowed(url: &str, prefixes: &[String]) -> bool {
     })
 }
 
+fn pull(helm: &Helm, args: &[String]) -> anyhow::Result<Download> {
+    let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
+    match helm.run_online(directory.path(), args)? {
+        Exit::Success(_) => {}
+        Exit::Error(errors) => {
+            let why = errors.trim().trim_start_matches("Error: ");
+            return Ok(Download::Failed(why.to_owned()));
+        }
+        Exit::OverLimit(limit) => return Ok(Download::Failed(format!("helm {limit}"))),
+    }
+    for entry in std::fs::read_dir(directory.path())?.flatten() {
+        if entry.path().extension() == Some("tgz".as_ref()) {
+            return Ok(Download::Archive(std::fs::read(entry.path())?));
+        }
+    }
+    Ok(Download::Failed("helm saved no archive".to_owned()))
+}
+
 impl Dependency {
     fn path_in_copy(&self) -> String {
         join(&self.parent, &format!("charts/{}", self.name))
@@ -220,21 +237,7 @@ impl Dependency {
         } else {
             args.extend([format!("--repo={repository}"), name.clone()]);
         }
-        let directory = tempfile::tempdir().context("cannot make a temporary directory")?;
-        match helm.run_online(directory.path(), &args)? {
-            Exit::Success(_) => {}
-            Exit::Error(errors) => {
-                let why = errors.trim().trim_start_matches("Error: ");
-                return Ok(Download::Failed(why.to_owned()));
-            }
-            Exit::OverLimit(limit) => return Ok(Download::Failed(format!("helm {limit}"))),
-        }
-        for entry in std::fs::read_dir(directory.path())?.flatten() {
-            if entry.path().extension() == Some("tgz".as_ref()) {
-                return Ok(Download::Archive(std::fs::read(entry.path())?));
-            }
-        }
-        Ok(Download::Failed("helm saved no archive".to_owned()))
+        DOWNLOADS.get_or_download(&args, || pull(helm, &args))
     }
 
     /// The `Chart.yaml` of an empty chart that can take its place.

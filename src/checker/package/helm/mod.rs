@@ -7,6 +7,8 @@ mod chart_files;
 mod conditions;
 mod dependencies;
 mod diagnosis;
+mod downloads;
+mod helmignore;
 mod line_map;
 mod output;
 #[cfg(feature = "service")]

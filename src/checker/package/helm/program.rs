@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -18,6 +19,11 @@ const NETWORK_VARIABLES: &[&str] = &[
     "SSL_CERT_DIR",
     "SSL_CERT_FILE",
 ];
+
+/// Helm parses a repository's whole index, which can be 25 MB. Only allowed repositories are asked,
+/// so a download can be trusted with more than a render.
+const DOWNLOAD_MEMORY_BYTES: u64 = 2 << 30;
+const DOWNLOAD_SECONDS: u64 = 120;
 
 pub struct Helm {
     program: PathBuf,
@@ -73,7 +79,7 @@ impl Helm {
         } else {
             Access::ReadOnly(&readable)
         };
-        let exit = self.run(self.command(directory, args), access)?;
+        let exit = self.run(self.command(directory, args), self.limits, access)?;
         if let Exit::Error(errors) = &exit
             && errors.starts_with("Error: unknown flag: --skip-schema")
         {
@@ -91,11 +97,19 @@ impl Helm {
                 command.env(name, value);
             }
         }
-        self.run(command, Access::Unrestricted)
+        let limits = Limits {
+            cpu_seconds: DOWNLOAD_SECONDS,
+            wall_time: Duration::from_secs(DOWNLOAD_SECONDS),
+            memory_bytes: DOWNLOAD_MEMORY_BYTES,
+            ..self.limits
+        };
+        // A render's settings would have the collector run without pause on a large index.
+        command.env("GOGC", "25").env_remove("GOMEMLIMIT");
+        self.run(command, limits, Access::Unrestricted)
     }
 
-    fn run(&self, command: Command, access: Access<'_>) -> Result<Exit> {
-        fence::run(command, self.limits, access)
+    fn run(&self, command: Command, limits: Limits, access: Access<'_>) -> Result<Exit> {
+        fence::run(command, limits, access)
             .with_context(|| format!("cannot run {}", self.program.display()))
     }
 

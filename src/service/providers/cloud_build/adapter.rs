@@ -68,10 +68,7 @@ impl Adapter for CloudBuild {
         max_bytes: usize,
         on_line: &mut OnLine<'_>,
     ) -> Result<LogExtent> {
-        match &build.log_key {
-            Some(object) => self.read_from_storage(object, max_bytes, on_line).await,
-            None => self.read_from_logging(build, max_bytes, on_line).await,
-        }
+        self.read_build_log(build, max_bytes, on_line).await
     }
 
     async fn find_trigger(&self, source: &BuildSource, name: &str) -> Result<Option<Trigger>> {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use google_cloud_auth::credentials::{AccessTokenCredentials, Builder};
+use google_cloud_auth::credentials::{Builder, CacheableResource, Credentials};
+use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -10,6 +11,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::Settings;
+use super::pacer::Pacer;
 use crate::service::model::{BuildSource, GLOBAL_LOCATION};
 use crate::service::providers::error::{Error, Result};
 
@@ -19,7 +21,8 @@ const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct CloudBuild {
     pub(super) settings: Settings,
     pub(super) http: reqwest::Client,
-    credentials: OnceCell<AccessTokenCredentials>,
+    pub(super) logging_pacer: Pacer,
+    credentials: OnceCell<Credentials>,
 }
 
 impl CloudBuild {
@@ -33,6 +36,7 @@ impl CloudBuild {
         Ok(Self {
             settings: settings.clone(),
             http,
+            logging_pacer: Pacer::default(),
             credentials: OnceCell::new(),
         })
     }
@@ -48,11 +52,8 @@ impl CloudBuild {
     }
 
     /// Sends `request`, and turns any status but success into an error.
-    pub(super) async fn send(&self, mut request: RequestBuilder) -> Result<Response> {
-        if let Some(token) = self.token().await? {
-            request = request.bearer_auth(token);
-        }
-        match request.send().await {
+    pub(super) async fn send(&self, request: RequestBuilder) -> Result<Response> {
+        match self.authorize(request).await?.send().await {
             Ok(response) if response.status().is_success() => Ok(response),
             Ok(response) => Err(error_of(response).await),
             Err(error) => Err(transient("a call", error)),
@@ -69,19 +70,19 @@ impl CloudBuild {
             .map_err(|error| transient(&path, error))
     }
 
-    async fn token(&self) -> Result<Option<String>> {
+    async fn authorize(&self, request: RequestBuilder) -> Result<RequestBuilder> {
         if let Some(token) = &self.settings.access_token
             && !token.is_empty()
         {
-            return Ok(Some(token.expose().trim().to_owned()));
+            return Ok(request.bearer_auth(token.expose().trim()));
         }
         // The machine's own credentials must go to nobody but Google.
         let host = self.settings.api_url.host_str().unwrap_or_default();
         if !host.ends_with(".googleapis.com") {
-            return Ok(None);
+            return Ok(request);
         }
-        match self.default_token().await {
-            Ok(token) => Ok(Some(token)),
+        match self.default_headers().await {
+            Ok(headers) => Ok(request.headers(headers)),
             Err(error) => Err(Error::NoCredentials {
                 vendor: VENDOR,
                 cause: format!("{error:#}"),
@@ -90,12 +91,16 @@ impl CloudBuild {
         }
     }
 
-    /// A token from Application Default Credentials.
-    async fn default_token(&self) -> anyhow::Result<String> {
-        let load = || async { Builder::default().build_access_token_credentials() };
+    /// The token of the Application Default Credentials, and their quota project if they have one.
+    /// Google refuses a user's credentials without it.
+    async fn default_headers(&self) -> anyhow::Result<HeaderMap> {
+        let load = || async { Builder::default().build() };
         let fetch = async {
             let credentials = self.credentials.get_or_try_init(load).await?;
-            Ok(credentials.access_token().await?.token)
+            match credentials.headers(http::Extensions::new()).await? {
+                CacheableResource::New { data, .. } => Ok(data),
+                CacheableResource::NotModified => anyhow::bail!("the credentials gave no token"),
+            }
         };
         tokio::time::timeout(CREDENTIALS_TIMEOUT, fetch).await?
     }
@@ -104,10 +109,8 @@ impl CloudBuild {
 async fn error_of(response: Response) -> Error {
     let call = response.url().path().to_owned();
     let status = response.status().as_u16();
-    let body: Value = response.json().await.unwrap_or_default();
-    let message = body["error"]["message"]
-        .as_str()
-        .unwrap_or("no reason given");
+    let body = response.text().await.unwrap_or_default();
+    let message = reason_in(&body).unwrap_or_else(|| "no reason given".to_owned());
     match status {
         404 => Error::NotFound {
             vendor: VENDOR,
@@ -122,9 +125,22 @@ async fn error_of(response: Response) -> Error {
             vendor: VENDOR,
             call,
             status,
-            message: message.to_owned(),
+            message,
         },
     }
+}
+
+/// Cloud Storage answers in XML, and the other services in JSON.
+fn reason_in(body: &str) -> Option<String> {
+    if let Ok(json) = serde_json::from_str::<Value>(body) {
+        return json["error"]["message"].as_str().map(str::to_owned);
+    }
+    let element = |name: &str| {
+        let (_, rest) = body.split_once(&format!("<{name}>"))?;
+        let (text, _) = rest.split_once('<')?;
+        Some(text.to_owned())
+    };
+    element("Details").or_else(|| element("Message"))
 }
 
 pub(super) fn transient(call: &str, cause: reqwest::Error) -> Error {
@@ -143,4 +159,47 @@ pub(super) fn join(base: &Url, segments: &[&str]) -> Url {
         path.pop_if_empty().extend(segments);
     }
     url
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::routing::post;
+    use google_cloud_auth::credentials::user_account;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_reason_is_read_from_json_and_from_xml() {
+        let xml = "<?xml version='1.0' encoding='UTF-8'?><Error><Code>AccessDenied</Code>\
+                   <Message>Access denied.</Message><Details>No storage.objects.get.</Details></Error>";
+        assert_eq!(reason_in(xml).unwrap(), "No storage.objects.get.");
+        assert_eq!(
+            reason_in(r#"{"error": {"message": "No."}}"#).unwrap(),
+            "No."
+        );
+        assert_eq!(reason_in("Bad gateway"), None);
+    }
+
+    #[tokio::test]
+    async fn a_users_credentials_come_with_their_quota_project() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let token_uri = format!("http://{}/token", listener.local_addr().unwrap());
+        let token = || async { axum::Json(json!({"access_token": "abc", "token_type": "Bearer"})) };
+        let tokens = axum::Router::new().route("/token", post(token));
+        tokio::spawn(axum::serve(listener, tokens).into_future());
+        let user = json!({
+            "type": "authorized_user", "client_id": "id", "client_secret": "secret",
+            "refresh_token": "refresh", "quota_project_id": "billed", "token_uri": token_uri,
+        });
+        let google = CloudBuild::new(&Settings::default()).unwrap();
+        let credentials = user_account::Builder::new(user).build().unwrap();
+        google.credentials.set(credentials).unwrap();
+
+        // The request is only built, and never sent.
+        let request = google.authorize(google.http.get("http://127.0.0.1/")).await;
+        let request = request.unwrap().build().unwrap();
+        assert_eq!(request.headers()["authorization"], "Bearer abc");
+        assert_eq!(request.headers()["x-goog-user-project"], "billed");
+    }
 }

@@ -1,5 +1,8 @@
 //! Downloads a build's log from Cloud Storage or Cloud Logging, in bounded memory.
 
+use std::time::Duration;
+
+use chrono::TimeDelta;
 use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,10 +12,14 @@ use super::client::{join, transient};
 use super::log_lines::{self, LineSplitter, MAX_LINE_BYTES};
 use crate::service::model::Build;
 use crate::service::providers::adapter::{LogExtent, OnLine};
-use crate::service::providers::error::Result;
+use crate::service::providers::error::{Error, Result};
 
 /// Cloud Logging allows a project only 60 list calls a minute.
 const MAX_LOGGING_PAGES: usize = 20;
+/// The pauses between tries at one page. They add up to over a minute, the period of that quota.
+const PAUSE_SECONDS: [u64; 5] = [1, 2, 8, 20, 40];
+/// How long after a build's end its last entries may be dated.
+const LATE_ENTRIES: TimeDelta = TimeDelta::minutes(10);
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -36,8 +43,27 @@ struct Labels {
 }
 
 impl CloudBuild {
+    pub(super) async fn read_build_log(
+        &self,
+        build: &Build,
+        max_bytes: usize,
+        on_line: &mut OnLine<'_>,
+    ) -> Result<LogExtent> {
+        if let Some(object) = &build.log_key {
+            match self.read_from_storage(object, max_bytes, on_line).await {
+                // Only a project's viewers may read Google's default bucket. Unless the build
+                // says otherwise, Cloud Logging has the same lines.
+                Err(error @ Error::Refused { status: 403, .. }) => {
+                    tracing::info!(%error, "reading the log from Cloud Logging instead");
+                }
+                read => return read,
+            }
+        }
+        self.read_from_logging(build, max_bytes, on_line).await
+    }
+
     /// `object` is `BUCKET/OBJECT`.
-    pub(super) async fn read_from_storage(
+    async fn read_from_storage(
         &self,
         object: &str,
         max_bytes: usize,
@@ -77,43 +103,81 @@ impl CloudBuild {
         Ok(extent)
     }
 
-    pub(super) async fn read_from_logging(
+    async fn read_from_logging(
         &self,
         build: &Build,
         max_bytes: usize,
         on_line: &mut OnLine<'_>,
     ) -> Result<LogExtent> {
-        let url = join(&self.settings.logging_url, &["v2", "entries:list"]);
         let mut query = logging_query(build);
-        let mut newest_first = Vec::new();
+        let mut read = EntriesRead {
+            newest_first: Vec::new(),
+            on_line,
+        };
         let mut bytes = 0;
-        let mut extent = LogExtent::Partial;
-        'pages: for _ in 0..MAX_LOGGING_PAGES {
-            let page: EntryPage = self.json(self.http.post(url.clone()).json(&query)).await?;
+        for _ in 0..MAX_LOGGING_PAGES {
+            let page = self.list_entries_with_retries(&query).await?;
             for entry in page.entries {
                 bytes += entry.text_payload.len();
                 if bytes > max_bytes {
-                    break 'pages;
+                    return Ok(LogExtent::Partial);
                 }
-                newest_first.push(entry);
+                read.newest_first.push(entry);
             }
             if page.next_page_token.is_empty() {
-                extent = LogExtent::Whole;
-                break;
+                return Ok(LogExtent::Whole);
             }
             query["pageToken"] = page.next_page_token.into();
         }
-        for entry in newest_first.iter().rev() {
-            pass_on_entry(entry, on_line);
+        Ok(LogExtent::Partial)
+    }
+
+    async fn list_entries_with_retries(&self, query: &Value) -> Result<EntryPage> {
+        for pause in PAUSE_SECONDS {
+            let page = self.list_entries(query).await;
+            if !matches!(page, Err(Error::Transient { .. })) {
+                return page;
+            }
+            tokio::time::sleep(Duration::from_secs(pause)).await;
         }
-        Ok(extent)
+        self.list_entries(query).await
+    }
+
+    async fn list_entries(&self, query: &Value) -> Result<EntryPage> {
+        self.logging_pacer.wait_for_turn().await;
+        let url = join(&self.settings.logging_url, &["v2", "entries:list"]);
+        self.json(self.http.post(url).json(query)).await
+    }
+}
+
+/// Passes the entries on in their order when it is dropped. So the pages that were read still count
+/// if a later one fails, or if the caller stops waiting.
+struct EntriesRead<'a, 'b> {
+    newest_first: Vec<Entry>,
+    on_line: &'a mut OnLine<'b>,
+}
+
+impl Drop for EntriesRead<'_, '_> {
+    fn drop(&mut self) {
+        for entry in self.newest_first.iter().rev() {
+            pass_on_entry(entry, self.on_line);
+        }
     }
 }
 
 /// Asks for the newest entries first, so that the limits cut off the start of the log.
 fn logging_query(build: &Build) -> Value {
     let quoted_id = json!(build.external_id);
-    let mut filter = format!("resource.type=\"build\" AND resource.labels.build_id={quoted_id}");
+    let log_name = json!(format!("projects/{}/logs/cloudbuild", build.project));
+    // Without the log's name and both times, Logging searches far more, and returns many empty pages.
+    let mut filter = format!(
+        "logName={log_name} AND resource.type=\"build\" AND resource.labels.build_id={quoted_id}"
+    );
+    if let Some(finished_at) = build.finished_at
+        && let Some(latest) = finished_at.checked_add_signed(LATE_ENTRIES)
+    {
+        filter += &format!(" AND timestamp<=\"{}\"", latest.format("%FT%TZ"));
+    }
     if let Some(created_at) = build.created_at {
         filter += &format!(" AND timestamp>=\"{}\"", created_at.format("%FT%TZ"));
     }

@@ -5,6 +5,7 @@ mod build_json;
 mod client;
 pub(super) mod log_lines;
 mod logs;
+mod pacer;
 pub mod push;
 pub mod push_auth;
 mod settings;

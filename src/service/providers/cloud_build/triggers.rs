@@ -16,6 +16,7 @@ pub struct TriggerJson {
     github: Events,
     /// Set in a second-generation trigger.
     repository_event_config: Events,
+    developer_connect_event_config: Events,
     approval_config: ApprovalConfig,
 }
 
@@ -25,7 +26,8 @@ struct Events {
     /// The first generation names the repository by `owner` and `name`.
     owner: String,
     name: String,
-    /// The second generation names a connection's link to the repository.
+    /// The second generation and Developer Connect name a connection's link to the repository.
+    #[serde(alias = "gitRepositoryLink")]
     repository: String,
     pull_request: Option<PullRequestFilter>,
 }
@@ -72,7 +74,7 @@ impl TriggerJson {
         self.approval_config.approval_required
     }
 
-    /// Whether it may be for the repository `OWNER/NAME`. For the second generation this is a
+    /// Whether it may be for the repository `OWNER/NAME`. After the first generation this is a
     /// guess: a link can have any name, but it usually ends in the repository's.
     pub fn may_be_for(&self, repository: &str) -> bool {
         let Events { owner, name, .. } = &self.github;
@@ -80,13 +82,25 @@ impl TriggerJson {
             return true;
         }
         let short_name = repository.rsplit('/').next().unwrap_or_default();
-        let link = self.repository_event_config.repository.to_lowercase();
-        link.ends_with(&short_name.to_lowercase())
+        self.all_events().any(|events| {
+            let link = events.repository.to_lowercase();
+            link.ends_with(&short_name.to_lowercase())
+        })
+    }
+
+    /// A trigger sets at most one of these.
+    fn all_events(&self) -> impl Iterator<Item = &Events> {
+        [
+            &self.github,
+            &self.repository_event_config,
+            &self.developer_connect_event_config,
+        ]
+        .into_iter()
     }
 
     fn pull_request_filter(&self) -> Option<&PullRequestFilter> {
-        let first_generation = self.github.pull_request.as_ref();
-        first_generation.or(self.repository_event_config.pull_request.as_ref())
+        self.all_events()
+            .find_map(|events| events.pull_request.as_ref())
     }
 }
 
@@ -104,5 +118,24 @@ impl CloudBuild {
             let query = [("pageToken", page.next_page_token)];
             request = self.http.get(url.clone()).query(&query);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_developer_connect_trigger_is_known_by_its_link() {
+        let trigger = json!({"developerConnectEventConfig": {
+            "gitRepositoryLink": "projects/p/locations/l/connections/c/gitRepositoryLinks/example-operator",
+            "pullRequest": {"branch": "main", "commentControl": "COMMENTS_ENABLED"},
+        }});
+        let trigger: TriggerJson = serde_json::from_value(trigger).unwrap();
+        assert!(trigger.is_for_pull_requests() && trigger.has_comment_control());
+        assert!(trigger.may_be_for("example/operator"));
+        assert!(!trigger.may_be_for("example/other"));
     }
 }

@@ -117,6 +117,7 @@ pub async fn repository_of_job(db: &PgPool, id: JobId) -> Result<Option<Reposito
 
 /// Makes a job due now and resets its attempts. Returns `false` if it is running or has succeeded.
 pub async fn retry(db: &PgPool, id: JobId) -> Result<bool> {
+    crate::service::store::crashes::forget(db, id.0).await?;
     let query = sqlx::query!(
         "select from graphile_worker.reschedule_jobs(array[$1::bigint], now(), attempts => 0)",
         id.0

@@ -1,11 +1,8 @@
 //! Dependencies that are not in a chart's `charts/` directory.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::file_server::FileServer;
 use super::*;
 
 /// A chart whose roles are all in its dependency, which is in `roles/`.
@@ -35,42 +32,32 @@ fn a_dependency_in_the_repository_is_copied_in() {
 }
 
 #[test]
+fn helmignore_applies_before_the_size_limits_and_to_a_local_dependency() {
+    let project = depending_on("file://../roles");
+    project.write("chart/.helmignore", "# Not shipped.\r\nmedia/\r\n");
+    project.write("chart/media/demo.mov", "");
+    let video = std::fs::File::create(project.path().join("chart/media/demo.mov"));
+    video.unwrap().set_len(100 << 20).unwrap();
+    project.write("roles/.helmignore", "*.draft.yaml\n");
+    project.write("roles/templates/new.draft.yaml", "{{ fail \"a draft\" }}");
+    let run = check(&project, &[]);
+    assert_eq!((run.code, findings(&run)), (0, vec![]), "{run:?}");
+}
+
+#[test]
 fn a_remote_dependency_is_fetched_only_where_allowed() {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
+    let server = FileServer::start();
+    let url = server.url.clone();
     let project = depending_on(&url);
-    for args in [&["package", "roles"][..], &["repo", "index", "."]] {
-        assert!(
-            Command::new("helm")
-                .current_dir(project.path())
-                .args(args)
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
+    let roles = project.path().join("roles");
+    for args in [
+        ["package", roles.to_str().unwrap()].as_slice(),
+        &["repo", "index", "."],
+    ] {
+        let mut helm = Command::new("helm");
+        let output = helm.current_dir(server.files.path()).args(args).output();
+        assert!(output.unwrap().status.success());
     }
-    let (requests, root) = (Arc::new(AtomicUsize::new(0)), project.path().to_owned());
-    let counter = requests.clone();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            counter.fetch_add(1, Ordering::SeqCst);
-            let head: Vec<_> = BufReader::new(&stream)
-                .lines()
-                .map(Result::unwrap)
-                .take_while(|it| !it.is_empty())
-                .collect();
-            let body = std::fs::read(root.join(&head[0].split(' ').nth(1).unwrap()[1..]))
-                .unwrap_or_default();
-            write!(
-                stream,
-                "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
-                body.len()
-            )
-            .unwrap();
-            stream.write_all(&body).unwrap();
-        }
-    });
 
     let refused = check(&project, &[]);
     assert_has(
@@ -82,12 +69,37 @@ fn a_remote_dependency_is_fetched_only_where_allowed() {
         ["warning declared-need get pods"],
         "the dependency may grant it"
     );
-    assert_eq!(requests.load(Ordering::SeqCst), 0);
+    assert_eq!(server.requests(), 0);
 
-    let allowed = check(&project, &["--allow-repository", &url]);
+    grow_index(&server.files);
+    project.commit();
+    project.write("chart/values.yaml", "changed: true\n");
+    let allowed = check(&project, &["--allow-repository", &url, "--base", "main"]);
+    let downloads = server.requests();
+    assert_eq!(
+        downloads, 2,
+        "the index and the archive, once for both sides"
+    );
     assert_eq!(
         (allowed.code, findings(&allowed)),
         (0, vec![]),
         "{allowed:?}"
     );
+}
+
+/// Adds other charts until the index is 25 MB, which is the size of Bitnami's.
+fn grow_index(project: &Project) {
+    let mut entries = "entries:\n  other:\n".to_owned();
+    for version in 0.. {
+        entries += &format!(
+            "  - name: other\n    version: 1.0.{version}\n    apiVersion: v2\n    urls: [other.tgz]\n    \
+             keywords: [cache, database, store]\n    annotations: {{category: Database, licenses: MIT}}\n    \
+             maintainers: [{{name: author, url: example.dev}}]\n    description: {}\n",
+            "word ".repeat(120)
+        );
+        if entries.len() > 25_000_000 {
+            break;
+        }
+    }
+    project.replace("index.yaml", "entries:\n", &entries);
 }

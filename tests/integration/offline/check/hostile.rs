@@ -104,3 +104,54 @@ fn rules_with_too_many_combinations_are_refused() {
         "more than 1000000 combinations",
     );
 }
+
+#[test]
+fn a_charts_message_issues_no_workflow_command() {
+    let project = project();
+    let template = r#"{{ fail "no\n  ::add-mask::a\nb ##[error]c" }}"#;
+    project.write("chart/templates/fail.yaml", template);
+    for format in ["text", "markdown"] {
+        let run = project.run(&["check", "--format", format]);
+        assert_has(&run.stderr, "add-mask");
+        for line in run.stdout.lines().chain(run.stderr.lines()) {
+            assert!(!line.trim_start().starts_with("::"), "{line}");
+            assert!(!line.contains("##["), "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_files_name_sends_no_escape_code() {
+    let project = Project::example();
+    let code = project.read("pkg/controller/beacon.go");
+    project.write("pkg/controller/beacon.go", "package controller\n");
+    project.write("pkg/controller/a\x1b]0;title\x07.go", code);
+    project.replace(RBAC_FILE, "[beacons/status]", "[beacons]");
+    let mut command = crate::support::bowsprit();
+    command.current_dir(project.path()).env_remove("NO_COLOR");
+    let run = Run::from(
+        command
+            .env("CLICOLOR_FORCE", "1")
+            .arg("check")
+            .output()
+            .unwrap(),
+    );
+    assert_has(&run.stdout, "]0;title");
+    assert!(!run.stdout.contains("\x1b]"), "{run:?}");
+}
+
+#[test]
+fn a_rule_with_very_many_combinations_is_checked_and_its_lists_say_that_they_are_cut() {
+    let project = project();
+    project.commit();
+    let many = "[{{ range until 40 }}x{{ . }}, {{ end }}]";
+    add_rules(
+        &project,
+        &format!("  - apiGroups: {many}\n    resources: {many}\n    verbs: {many}"),
+    );
+    let report = check(&project, &["--base", "main"]).json();
+    assert_eq!(report["grants"].as_array().unwrap().len(), 10_000);
+    assert_eq!(report["grants_are_cut"], true);
+    assert_eq!(report["changes"].as_array().unwrap().len(), 10_000);
+    assert_has(report["unchecked"].to_string(), "too many to list");
+}

@@ -4,6 +4,7 @@ mod commands;
 mod delivery;
 mod failures;
 mod flakes;
+mod google_logs;
 mod import;
 mod modes;
 mod preview;

@@ -186,6 +186,24 @@ impl Database {
     pub fn is_idle(&self) -> bool {
         // Connecting is costly, and callers poll.
         std::thread::sleep(std::time::Duration::from_millis(40));
-        self.count("graphile_worker.jobs where run_at <= now() or attempts > 0") == 0
+        let unfinished = "(select from graphile_worker.jobs where run_at <= now() or attempts > 0 \
+                          union all select from overflow_jobs) as jobs";
+        self.count(unfinished) == 0
+    }
+
+    /// Adds jobs that end at once, since their deliveries do not exist. Job N is for pull request
+    /// `1 + N % lanes`.
+    pub fn add_trivial_jobs(&self, count: usize, lanes: usize) {
+        self.execute(&format!(
+            "select from graphile_worker.add_jobs(array(
+                 select ('talk',
+                         json_build_object('repository', id, 'lane', lane, 'delivery', n::text,
+                                           'work', json_build_object('kind', 'delivery')),
+                         'talk:' || id || ':' || lane % 6,
+                         now() - interval '1 hour' + n * interval '1 ms',
+                         null, null, null, null)::graphile_worker.job_spec
+                 from repositories, generate_series(1, {count}) as n,
+                      lateral (select 1 + n % {lanes} as lane) as lanes))"
+        ));
     }
 }

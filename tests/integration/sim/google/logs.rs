@@ -8,6 +8,12 @@ use crate::sim::http::{Handled, Reply, Request};
 use crate::sim::world::World;
 
 pub fn from_storage(world: &World, request: &Request, bucket: &str, object: &str) -> Handled {
+    // Only a project's viewers may read the bucket that Google provides.
+    if bucket.ends_with(".cloudbuild-logs.googleusercontent.com") {
+        let xml = "<?xml version='1.0' encoding='UTF-8'?><Error><Code>AccessDenied</Code>\
+                   <Message>Access denied.</Message></Error>";
+        return Err(Reply::bytes(403, xml.as_bytes()));
+    }
     let bucket = format!("gs://{bucket}");
     let id = object.trim_start_matches("log-").trim_end_matches(".txt");
     let build = world
@@ -28,6 +34,9 @@ pub fn from_logging(world: &World, request: &Request) -> Handled {
         return Err(Reply::error(403, "Permission denied for all log views"));
     }
     let filter = request.field("filter");
+    if !filter.contains(&format!("logName=\"projects/{PROJECT}/logs/cloudbuild\"")) {
+        return Err(Reply::violation(400, "this query would search every log"));
+    }
     let build = world
         .builds
         .iter()
