@@ -135,6 +135,13 @@ impl Reader {
         }
     }
 
+    /// The denials in the lines so far. A message that is wrapped around this point is lost.
+    #[cfg(feature = "service")]
+    pub fn found_so_far(&mut self) -> &[Denial] {
+        self.close_passage();
+        &self.found.denials
+    }
+
     pub fn finish(mut self) -> Denials {
         self.close_passage();
         self.found

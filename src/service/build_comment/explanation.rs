@@ -2,10 +2,12 @@
 
 use chrono::TimeDelta;
 
-use super::format::{MAX_LIST_ITEMS, code, duration, list, open_ended_list};
-use super::{Diagnosis, flake_history};
-use crate::markdown::{self, block};
-use crate::service::failure::explanation::{Cause, Denial, Explanation, LogState};
+use super::format::{code, duration, list, open_ended_list};
+use super::variables::{safe_url, safe_word};
+use super::{Diagnosis, denials, flake_history};
+use crate::markdown::block;
+use crate::service::config::Config;
+use crate::service::failure::explanation::{Cause, Child, Explanation, LogState};
 use crate::service::failure::{mask, steps};
 use crate::service::model::{Build, State, Step};
 
@@ -18,7 +20,7 @@ const MAX_EXCERPTS: usize = 3;
 pub const EXCERPT_HEADING: &str = "<summary>Log excerpt</summary>";
 
 /// Empty for a build that did not fail.
-pub fn markdown(build: &Build, diagnosis: &Diagnosis) -> String {
+pub fn markdown(build: &Build, diagnosis: &Diagnosis, config: &Config) -> String {
     if !build.state.is_failure() {
         return String::new();
     }
@@ -26,7 +28,7 @@ pub fn markdown(build: &Build, diagnosis: &Diagnosis) -> String {
 
     let mut room = MAX_DETAIL_BYTES;
     let mut is_cut = false;
-    for detail in details(&diagnosis.explanation) {
+    for detail in details(&diagnosis.explanation, config) {
         if detail.len() <= room {
             room -= detail.len();
             paragraphs.push(detail);
@@ -120,19 +122,16 @@ fn steps_that_never_ran(build: &Build) -> String {
 }
 
 /// The paragraphs that come from the log, the most important first. Some may be empty.
-fn details(explanation: &Explanation) -> Vec<String> {
+fn details(explanation: &Explanation, config: &Config) -> Vec<String> {
     let causes = &explanation.causes;
     let mut paragraphs = Vec::new();
     for cause in causes {
         // With a single cause, the first paragraph has already named the step.
-        let place = if causes.len() > 1 {
-            place_with_step(cause)
-        } else {
-            place(cause, "")
-        };
-        paragraphs.push(tests_and_errors(cause, &place));
+        let step = if causes.len() > 1 { &cause.step } else { "" };
+        paragraphs.push(tests_and_errors(cause, &place(cause, step, config)));
+        paragraphs.push(failed_tools(cause, step));
     }
-    paragraphs.extend(denials(&explanation.denials));
+    paragraphs.extend(denials::paragraphs(explanation));
 
     // If a child's log is quoted, its parent's last lines would only say that the child failed.
     let quotes_a_child = causes
@@ -141,7 +140,7 @@ fn details(explanation: &Explanation) -> Vec<String> {
     let is_worth_quoting =
         |cause: &&Cause| !quotes_a_child || cause.child.is_some() || !cause.tests.is_empty();
     for cause in causes.iter().filter(is_worth_quoting).take(MAX_EXCERPTS) {
-        paragraphs.push(excerpt(cause));
+        paragraphs.push(excerpt(cause, config));
     }
     paragraphs
 }
@@ -149,7 +148,7 @@ fn details(explanation: &Explanation) -> Vec<String> {
 fn tests_and_errors(cause: &Cause, place: &str) -> String {
     let heading = match (cause.tests.len(), cause.errors.len()) {
         (0, 0) if cause.child.is_none() => return String::new(),
-        (0, 0) => return format!("A child build failed{}.", place_with_step(cause)),
+        (0, 0) => return format!("A child build failed{place}."),
         (1, 0) => "Failing test",
         (_, 0) => "Failing tests",
         (0, 1) => "Error",
@@ -175,12 +174,28 @@ fn tests_and_errors(cause: &Cause, place: &str) -> String {
     format!("**{heading}**{place}:\n{list}")
 }
 
-fn place_with_step(cause: &Cause) -> String {
-    place(cause, &cause.step)
+/// What helm and make say. It follows the paragraph that names a child build.
+fn failed_tools(cause: &Cause, step: &str) -> String {
+    let mut place = String::new();
+    if !step.is_empty() {
+        place = format!(" in step {}", code(step));
+    }
+    let mut lines = Vec::new();
+    if let Some(helm) = &cause.helm {
+        let command = code(&format!("helm {}", helm.command));
+        lines.push(format!(
+            "**{command} failed**{place}: {}",
+            code(&helm.message)
+        ));
+    }
+    if let Some(target) = &cause.make_target {
+        lines.push(format!("The make target {} failed{place}.", code(target)));
+    }
+    lines.join("\n")
 }
 
 /// Such as " on cluster `a` in step `b` (build `c`)". An empty `step` is left out.
-fn place(cause: &Cause, step: &str) -> String {
+fn place(cause: &Cause, step: &str, config: &Config) -> String {
     let mut place = String::new();
     if let Some(child) = &cause.child
         && let Some(cluster) = &child.cluster
@@ -191,58 +206,32 @@ fn place(cause: &Cause, step: &str) -> String {
         place += &format!(" in step {}", code(step));
     }
     if let Some(child) = &cause.child {
-        place += &format!(" (build {})", code(&child.id));
+        place += &format!(" (build {})", child_link(child, config));
     }
     place
 }
 
-fn excerpt(cause: &Cause) -> String {
+/// Links to the child's page on the dashboard, or else to the provider's.
+fn child_link(child: &Child, config: &Config) -> String {
+    let id = safe_word(&child.id);
+    let url = match config.link(&format!("/builds/{id}")) {
+        Some(page) if !id.is_empty() => page,
+        _ => safe_url(child.log_url.as_deref().unwrap_or_default()),
+    };
+    if url.is_empty() {
+        return code(&child.id);
+    }
+    format!("[{}]({url})", code(&child.id))
+}
+
+fn excerpt(cause: &Cause, config: &Config) -> String {
     if cause.excerpt.is_empty() {
         return String::new();
     }
     // The heading is HTML, so the build's own text must stay out of it.
-    let place = place_with_step(cause);
+    let place = place(cause, &cause.step, config);
     let lines = block("text", cause.excerpt.iter().map(String::as_str));
     format!("<details>{EXCERPT_HEADING}\n\nFrom the log{place}:\n\n{lines}\n\n</details>")
-}
-
-fn denials(denials: &[Denial]) -> Vec<String> {
-    let mut sorted: Vec<_> = denials.iter().collect();
-    // Those that the contributor can fix come first.
-    sorted.sort_by_key(|denial| match denial.granted {
-        Some(false) => 0,
-        None => 1,
-        Some(true) => 2,
-    });
-    let mut paragraphs = Vec::new();
-    for denial in sorted.into_iter().take(MAX_LIST_ITEMS) {
-        let (summary, verdict) = (code(&denial.summary), denial_verdict(denial));
-        paragraphs.push(format!("**Permission denied:** {summary}\n{verdict}"));
-    }
-    if denials.len() > MAX_LIST_ITEMS {
-        paragraphs.push("The log has more denials; `bowsprit explain` lists them all.".to_owned());
-    }
-    paragraphs
-}
-
-fn denial_verdict(denial: &Denial) -> String {
-    match (denial.granted, &denial.fix) {
-        (Some(true), _) => {
-            "The chart grants this, so look at the installer or the timing.".to_owned()
-        }
-        (Some(false), None) => "The chart does not grant this.".to_owned(),
-        (Some(false), Some(fix)) => {
-            let rule = block("yaml", fix.lines());
-            format!("The chart does not grant this; add this rule:\n\n{rule}")
-        }
-        (None, _) if denial.reason.is_empty() => {
-            "This was not checked against the chart.".to_owned()
-        }
-        (None, _) => {
-            let reason = markdown::text(&denial.reason);
-            format!("The chart does not show whether this is granted: {reason}.")
-        }
-    }
 }
 
 pub(super) fn next_action(build: &Build, diagnosis: &Diagnosis) -> &'static str {

@@ -1,5 +1,6 @@
 //! The text of a build's comment, from a repository's template or from the default one.
 
+mod denials;
 mod diagnosis;
 mod explanation;
 mod flake_history;

@@ -80,7 +80,7 @@ impl Variables {
             repository: destination.repository.to_owned(),
             repository_url: config.github.web_link(destination.repository),
             dashboard_url: config.link(&build_page).unwrap_or_default(),
-            explanation: explanation::markdown(build, diagnosis),
+            explanation: explanation::markdown(build, diagnosis, config),
         }
     }
 }
@@ -131,7 +131,7 @@ fn escaped(text: &str) -> String {
 }
 
 /// Returns `text` if it is one harmless word, and otherwise the empty string.
-fn safe_word(text: &str) -> String {
+pub(super) fn safe_word(text: &str) -> String {
     // A word that starts with a dash would be a flag in a command.
     let starts_safely = text.starts_with(|c: char| c.is_ascii_alphanumeric());
     if starts_safely && is_short_and_plain(text, "._-/:+") {
@@ -142,7 +142,7 @@ fn safe_word(text: &str) -> String {
 }
 
 /// Returns `text` if it is a harmless web URL, and otherwise the empty string.
-fn safe_url(text: &str) -> String {
+pub(super) fn safe_url(text: &str) -> String {
     let is_web = text.starts_with("https://") || text.starts_with("http://");
     if is_web && is_short_and_plain(text, "._-/:?=&%;+~") {
         text.to_owned()

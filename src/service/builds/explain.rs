@@ -9,8 +9,11 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 
 use super::log_analysis::LogAnalysis;
-use crate::checker::check::{Input, Overrides};
+use crate::checker::check::{Checker, Input, Overrides};
 use crate::checker::denials::{self, Assessment};
+use crate::checker::report::Severity;
+use crate::checker::rules::Rule;
+use crate::checker::settings::{self, Settings};
 use crate::checker::source::Tree;
 use crate::service::bot::Context;
 use crate::service::failure::explanation::Explanation;
@@ -20,11 +23,19 @@ use crate::service::store;
 
 /// How many pages of each source's list are searched for child builds.
 const MAX_PAGES: usize = 3;
+const MAX_INSTALLER_FINDINGS: usize = 20;
 
 pub struct Explained {
     pub explanation: Explanation,
     /// Whether another try may find more.
     pub is_incomplete: bool,
+}
+
+/// What the chart at the build's commit says about the denials.
+#[derive(Default)]
+struct Assessed {
+    assessments: Vec<Assessment>,
+    installer_findings: Vec<String>,
 }
 
 /// Of `time_limit`, the search for child builds may use the first third, and the logs the first
@@ -55,10 +66,10 @@ pub async fn run(
         analysis.drop_excerpts();
     }
 
-    let mut assessments = Vec::new();
+    let mut assessed = Assessed::default();
     let assessing = assess(context, build, pull_request, &analysis.denials);
     match timeout_at(deadline, assessing).await {
-        Ok(Ok(found)) => assessments = found,
+        Ok(Ok(found)) => assessed = found,
         Ok(Err(error)) => tracing::info!(
             build = %build.id,
             error = format!("{error:#}"),
@@ -68,7 +79,10 @@ pub async fn run(
     }
     Ok(Explained {
         is_incomplete: analysis.is_incomplete || has_timed_out,
-        explanation: analysis.into_explanation(assessments),
+        explanation: Explanation {
+            installer_findings: assessed.installer_findings,
+            ..analysis.into_explanation(assessed.assessments)
+        },
     })
 }
 
@@ -112,14 +126,14 @@ async fn assess(
     build: &Build,
     pull_request: Option<PullRequestNumber>,
     denials: &[denials::Denial],
-) -> Result<Vec<Assessment>> {
+) -> Result<Assessed> {
     let Some(commit) = build.commit.clone() else {
-        return Ok(Vec::new());
+        return Ok(Assessed::default());
     };
     // The commit is passed to git, and the build may have given any text for it.
     let is_a_hash = commit.bytes().all(|byte| byte.is_ascii_hexdigit());
     if denials.is_empty() || !is_a_hash {
-        return Ok(Vec::new());
+        return Ok(Assessed::default());
     }
     let named_branch = match pull_request {
         Some(_) => build.base_branch.as_deref(),
@@ -150,7 +164,43 @@ async fn assess(
             dependency_repositories: &config.dependency_repositories,
         };
         let manifests = checker.manifests(&input, &Overrides::default())?;
-        Ok(denials::assess(&denials, &manifests))
+        let assessments = denials::assess(&denials, &manifests);
+        let mut installer_findings = Vec::new();
+        if assessments
+            .iter()
+            .any(|denial| denial.granted == Some(true))
+        {
+            installer_findings = check_installers(&checker, &input)?;
+        }
+        Ok(Assessed {
+            assessments,
+            installer_findings,
+        })
     })
     .await?
+}
+
+/// The titles of the installer check's errors. An installer that fails halfway leaves the cluster
+/// with other roles than the chart's.
+fn check_installers(checker: &Checker, input: &Input<'_>) -> Result<Vec<String>> {
+    let own_settings = Settings::read(input.head, settings::FILE)?;
+    let Some(settings) = own_settings.as_ref().or(input.fallback) else {
+        return Ok(Vec::new());
+    };
+    let mut packages = settings.packages.iter();
+    if packages.all(|package| package.installers.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let mut titles = Vec::new();
+    for finding in checker.check(input)?.findings {
+        let is_of_installer = matches!(
+            finding.rule,
+            Rule::InstallerAccess | Rule::InstallerEscalation
+        );
+        if is_of_installer && finding.severity == Severity::Error {
+            titles.push(finding.title);
+        }
+    }
+    titles.truncate(MAX_INSTALLER_FINDINGS);
+    Ok(titles)
 }

@@ -53,7 +53,7 @@ impl History<'_> {
             if build.state.is_failure() {
                 for step in &blamed {
                     failed_steps.push(NewFailure {
-                        name: &step.name,
+                        name: step.name.clone(),
                         step: step.index,
                     });
                 }
@@ -109,12 +109,16 @@ impl History<'_> {
             // An index past the last step stands for the build as a whole.
             let step = step_of(cause, &blamed).map_or(build.steps.len(), |step| step.index);
             for test in &cause.tests {
-                let name = &test.name;
+                let name = failures::history_name(self.db, self.repository, test).await?;
                 failed_tests.push(NewFailure { name, step });
             }
         }
         if !failed_tests.is_empty() {
             failures::add(self.db, &build.id, Kind::Test, &failed_tests).await?;
+        }
+        let children = explanation.causes.iter().flat_map(|cause| &cause.child);
+        for id in children.map(|child| &child.id).collect::<BTreeSet<_>>() {
+            failures::save_explanation(self.db, id, &explanation.of_child(id)).await?;
         }
         failures::save_explanation(self.db, &build.id, explanation).await
     }

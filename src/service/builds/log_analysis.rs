@@ -1,13 +1,16 @@
 //! Reads the logs of a failed build and of its children.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use futures_util::future::join_all;
 use tokio::time::{Instant, timeout_at};
 
 use crate::checker::denials::{self, Assessment};
-use crate::service::failure::explanation::{Cause, Child, Denial, Explanation, LogState};
+use crate::service::failure::explanation::{
+    Cause, Child, Denial, Explanation, LogState, ReleaseChange,
+};
 use crate::service::failure::{LogFindings, Reader, mask, steps};
+use crate::service::model::ids::BuildId;
 use crate::service::model::{Build, LogLine, State};
 use crate::service::providers::{Error, LogExtent, Providers};
 
@@ -21,6 +24,9 @@ pub struct LogAnalysis {
     log: LogState,
     causes: Vec<Cause>,
     pub denials: Vec<denials::Denial>,
+    release_changes: HashMap<denials::Denial, ReleaseChange>,
+    /// The child builds that met each denial, in any namespace and for any name.
+    denied_children: HashMap<denials::Denial, Vec<BuildId>>,
     /// Whether another try may find more.
     pub is_incomplete: bool,
     /// The provider was too busy or too slow. That says nothing about whether the log exists.
@@ -34,6 +40,7 @@ impl LogAnalysis {
             log: LogState::Whole,
             causes: found.causes,
             denials: found.denials,
+            release_changes: found.release_changes,
             ..Self::default()
         };
         analysis.drop_repeated_denials();
@@ -97,7 +104,14 @@ impl LogAnalysis {
             cause.child = Some(Child {
                 id: child.id.clone(),
                 cluster: child.cluster.as_deref().map(mask),
+                log_url: child.log_url.clone(),
             });
+        }
+        for denial in &analysis.denials {
+            let children = vec![child.id.clone()];
+            analysis
+                .denied_children
+                .insert(in_general(denial), children);
         }
         analysis
     }
@@ -111,6 +125,10 @@ impl LogAnalysis {
             self.was_interrupted |= child.was_interrupted;
             self.causes.extend(child.causes);
             self.denials.extend(child.denials);
+            self.release_changes.extend(child.release_changes);
+            for (denial, ids) in child.denied_children {
+                self.denied_children.entry(denial).or_default().extend(ids);
+            }
         }
         self.drop_repeated_denials();
     }
@@ -118,13 +136,8 @@ impl LogAnalysis {
     /// End-to-end tests meet the same denial under many generated names and namespaces.
     fn drop_repeated_denials(&mut self) {
         let mut seen = HashSet::new();
-        self.denials.retain(|denial| {
-            seen.insert(denials::Denial {
-                namespace: None,
-                name: None,
-                ..denial.clone()
-            })
-        });
+        self.denials
+            .retain(|denial| seen.insert(in_general(denial)));
         self.denials.truncate(MAX_DENIALS);
     }
 
@@ -140,8 +153,11 @@ impl LogAnalysis {
         let mut assessments = assessments.into_iter();
         let mut denials = Vec::new();
         for found in &self.denials {
+            let children = self.denied_children.get(&in_general(found));
             let mut denial = Denial {
                 summary: mask(&found.to_string()),
+                follows: self.release_changes.get(found).copied(),
+                children: children.cloned().unwrap_or_default(),
                 ..Denial::default()
             };
             if let Some(assessment) = assessments.next() {
@@ -155,6 +171,15 @@ impl LogAnalysis {
             log: self.log,
             causes: self.causes,
             denials,
+            installer_findings: Vec::new(),
         }
+    }
+}
+
+fn in_general(denial: &denials::Denial) -> denials::Denial {
+    denials::Denial {
+        namespace: None,
+        name: None,
+        ..denial.clone()
     }
 }

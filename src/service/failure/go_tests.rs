@@ -1,13 +1,14 @@
 //! The failing tests in the output of `go test` (plain, `-v` or `-json`), gotestsum and Ginkgo.
+//! Chainsaw and kuttl print their results as `go test` does.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::Deserialize;
 
-use super::explanation::Test;
-use super::mask::mask_and_shorten;
+use super::explanation::{FailedTests, Test};
 use super::text::{push_bounded, regex};
 
 /// These three limits bound the memory that a log can take.
@@ -15,8 +16,6 @@ const MAX_TRACKED_TESTS: usize = 500;
 const MAX_MESSAGE_LINES: usize = 10;
 const MAX_MESSAGE_BYTES: usize = 2048;
 
-const MAX_REPORTED_TESTS: usize = 50;
-const MAX_NAME_BYTES: usize = 200;
 const TESTS_IN_EXCERPT: usize = 3;
 
 /// `--- FAIL: TestA (0.01s)`
@@ -25,7 +24,8 @@ static TEST_RESULT: LazyLock<Regex> =
 /// `=== RUN   TestA`, after which the output is that test's.
 static TEST_HEADER: LazyLock<Regex> = LazyLock::new(|| regex(r"^=== (?:RUN|CONT|NAME) +(\S+)"));
 /// `FAIL example.dev/a 0.1s`, which follows the package's tests.
-static PACKAGE_FAILURE: LazyLock<Regex> = LazyLock::new(|| regex(r"^FAIL\s+(\S+)\s+[0-9.]+s"));
+static PACKAGE_RESULT: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^(?:FAIL|ok)\s+(\S+)\s+[0-9.]+s"));
 /// `FAIL test/e2e.TestA (0.01s)`
 static GOTESTSUM_RESULT: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^(FAIL|PASS) (?:(\S+?)\.)?((?:Test|Example|Fuzz)\S*) \("));
@@ -37,6 +37,9 @@ static GINKGO_FAILURE: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^\s*\[(?:FAIL|TIMEDOUT|PANICKED!)\] (.+)"));
 /// `TestA (9m58s)`, in the list that follows `running tests:` after a timeout.
 static INTERRUPTED_TEST: LazyLock<Regex> = LazyLock::new(|| regex(r"^\s+(\S+) \([0-9hms.]+\)$"));
+/// Where chainsaw and kuttl begin to say what went wrong. They then log all their cleaning up.
+static STEP_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^\s+(?:=== ERROR$|case\.go:[0-9]+: failed in step )"));
 
 /// A line of `go test -json`.
 #[derive(Deserialize)]
@@ -63,6 +66,8 @@ struct FailedTest {
     package: Option<String>,
     /// A runner can repeat a failed test. If it then passes, it is not what failed the step.
     passed_later: bool,
+    /// Whether its package's result has been printed. A later test of its name may be another's.
+    is_package_done: bool,
 }
 
 #[derive(Default)]
@@ -74,16 +79,14 @@ pub struct GoTests {
     current: Option<String>,
     /// The last messages of each test that has not passed.
     messages: HashMap<String, VecDeque<String>>,
+    /// The tests whose messages already begin with their error, and so are not pushed out.
+    with_error: HashSet<String>,
+    /// The tests that passed since the last package's result, and have a failed test's name.
+    passed_namesakes: HashSet<String>,
+    /// The package of the last event of `go test -json`.
+    event_package: Option<String>,
     /// Whether the lines are listing the tests that a timeout interrupted.
     is_listing_interrupted: bool,
-}
-
-pub struct Failures {
-    pub failed: Vec<Test>,
-    /// Whether more tests failed than `failed` has.
-    pub has_more: bool,
-    /// The first tests' messages, not yet masked.
-    pub excerpt: Vec<String>,
 }
 
 impl GoTests {
@@ -93,6 +96,7 @@ impl GoTests {
 
     /// The caller passes the event's output to [`Self::feed`] afterwards.
     pub fn feed_event(&mut self, event: &Event) {
+        self.event_package.clone_from(&event.package);
         let package = event.package.as_deref();
         match (event.action.as_str(), &event.test) {
             ("fail", Some(test)) => self.record_failure(test, package),
@@ -113,7 +117,8 @@ impl GoTests {
         if line.trim_start() == "running tests:" {
             self.is_listing_interrupted = true;
         } else if let Some(result) = TEST_RESULT.captures(line) {
-            self.record_result(&result[1], &result[2], None);
+            let package = self.event_package.clone();
+            self.record_result(&result[1], &result[2], package.as_deref());
         } else if let Some(header) = TEST_HEADER.captures(line) {
             self.current = Some(header[1].to_owned());
         } else if let Some(result) = GOTESTSUM_RESULT.captures(line) {
@@ -122,17 +127,36 @@ impl GoTests {
             self.current = None;
         } else if let Some(summary) = GOTESTSUM_SUMMARY.captures(line) {
             self.record_summary(&summary[2], &summary[1]);
-        } else if let Some(package) = PACKAGE_FAILURE.captures(line) {
-            for test in &mut self.failed {
-                test.package.get_or_insert_with(|| package[1].to_owned());
-            }
-            self.current = None;
+        } else if let Some(package) = PACKAGE_RESULT.captures(line) {
+            self.finish_package(&package[1]);
         } else if let Some(spec) = GINKGO_FAILURE.captures(line) {
             self.record_failure(&spec[1], None);
         } else if line.starts_with("    ") || line.starts_with('\t') {
             return self.record_message(line);
         }
         false
+    }
+
+    /// Plain output names a package only after its tests. A runner may then repeat the package.
+    fn finish_package(&mut self, package: &str) {
+        self.current = None;
+        self.event_package = None;
+        let unplaced = self.failed.extract_if(.., |test| test.package.is_none());
+        for test in unplaced.collect::<Vec<_>>() {
+            match self.find(&test.name, Some(package)) {
+                Some(earlier_run) => earlier_run.passed_later = test.passed_later,
+                None => self.failed.push(FailedTest {
+                    package: Some(package.to_owned()),
+                    is_package_done: true,
+                    ..test
+                }),
+            }
+        }
+        for name in std::mem::take(&mut self.passed_namesakes) {
+            if let Some(earlier_run) = self.find(&name, Some(package)) {
+                earlier_run.passed_later = true;
+            }
+        }
     }
 
     /// `result` is `FAIL`, `PASS` or `SKIP`.
@@ -146,6 +170,7 @@ impl GoTests {
 
     fn record_failure(&mut self, name: &str, package: Option<&str>) {
         self.current = Some(name.to_owned());
+        self.passed_namesakes.remove(name);
         if let Some(known) = self.find(name, package) {
             known.passed_later = false;
             known.learn_package(package);
@@ -156,6 +181,7 @@ impl GoTests {
                 name: name.to_owned(),
                 package: package.map(str::to_owned),
                 passed_later: false,
+                is_package_done: false,
             });
         }
     }
@@ -165,14 +191,17 @@ impl GoTests {
         if let Some(known) = self.find(name, package) {
             known.passed_later = true;
             known.learn_package(package);
+        } else if self.failed.iter().any(|test| test.name == name) {
+            self.passed_namesakes.insert(name.to_owned());
         } else {
             self.messages.remove(name);
+            self.with_error.remove(name);
         }
     }
 
     /// gotestsum's summary repeats every failure with its messages, even if the test then passed.
     fn record_summary(&mut self, name: &str, package: &str) {
-        if self.find(name, None).is_none() {
+        if self.find(name, Some(package)).is_none() {
             self.record_failure(name, Some(package));
         }
         self.messages.remove(name);
@@ -187,7 +216,12 @@ impl GoTests {
         if self.messages.len() < MAX_TRACKED_TESTS || self.messages.contains_key(test) {
             let line = &line[..line.floor_char_boundary(MAX_MESSAGE_BYTES)];
             let messages = self.messages.entry(test.clone()).or_default();
-            push_bounded(messages, line, MAX_MESSAGE_LINES);
+            if STEP_ERROR.is_match(line) && self.with_error.insert(test.clone()) {
+                messages.clear();
+            }
+            if messages.len() < MAX_MESSAGE_LINES || !self.with_error.contains(test) {
+                push_bounded(messages, line, MAX_MESSAGE_LINES);
+            }
         }
         true
     }
@@ -198,7 +232,7 @@ impl GoTests {
             .find(|test| test.name == name && test.may_be_in(package))
     }
 
-    pub fn finish(mut self) -> Failures {
+    pub fn finish(mut self) -> FailedTests {
         // If every test passed in the end, their first failures are the best explanation there is.
         if self.failed.iter().any(|test| !test.passed_later) {
             self.failed.retain(|test| !test.passed_later);
@@ -215,10 +249,9 @@ impl GoTests {
             excerpt.push(format!("--- FAIL: {}", test.name));
             excerpt.extend(self.messages.remove(&test.name).unwrap_or_default());
         }
-        let reported = innermost.iter().take(MAX_REPORTED_TESTS);
-        Failures {
-            failed: reported.map(|test| test.masked()).collect(),
-            has_more: self.has_overflowed || innermost.len() > MAX_REPORTED_TESTS,
+        FailedTests {
+            tests: innermost.iter().map(|test| test.to_test()).collect(),
+            has_more: self.has_overflowed,
             excerpt,
         }
     }
@@ -227,10 +260,10 @@ impl GoTests {
 impl FailedTest {
     fn may_be_in(&self, package: Option<&str>) -> bool {
         let (Some(own), Some(other)) = (&self.package, package) else {
-            return true;
+            return !self.is_package_done;
         };
         // gotestsum leaves the module out of a package's path.
-        own.ends_with(other) || other.ends_with(own)
+        Path::new(own).ends_with(other) || Path::new(other).ends_with(own)
     }
 
     fn learn_package(&mut self, package: Option<&str>) {
@@ -241,14 +274,14 @@ impl FailedTest {
 
     fn is_subtest_of(&self, parent: &Self) -> bool {
         let rest = self.name.strip_prefix(&parent.name);
-        rest.is_some_and(|rest| rest.starts_with('/'))
+        let is_same_package = parent.package.is_none() || self.may_be_in(parent.package.as_deref());
+        is_same_package && rest.is_some_and(|rest| rest.starts_with('/'))
     }
 
-    fn masked(&self) -> Test {
-        let mask = |text: &str| mask_and_shorten(text, MAX_NAME_BYTES);
+    fn to_test(&self) -> Test {
         Test {
-            name: mask(&self.name),
-            package: self.package.as_deref().map(mask),
+            name: self.name.clone(),
+            package: self.package.clone(),
         }
     }
 }

@@ -2,9 +2,12 @@
 
 pub mod explanation;
 mod go_tests;
+mod helm;
+mod make;
 mod mask;
 mod output;
 mod reader;
+mod runners;
 mod source_errors;
 pub mod steps;
 #[cfg(test)]

@@ -5,12 +5,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::explanation::Cause;
+use super::explanation::{Cause, Test};
 use super::go_tests::{self, GoTests};
+use super::helm::Helm;
+use super::make::Make;
 use super::mask::{PrivateKeyFilter, mask_and_shorten};
+use super::runners::Runners;
 use super::source_errors::SourceErrors;
 use super::text::{as_displayed, push_bounded, regex};
 
+const MAX_REPORTED_TESTS: usize = 50;
+const MAX_NAME_BYTES: usize = 200;
 const LAST_LINES: usize = 20;
 const PANIC_LINES: usize = 10;
 const EXCERPT_LINE_BYTES: usize = 240;
@@ -23,7 +28,10 @@ static TOOL_PREFIX: LazyLock<Regex> =
 pub struct Output {
     private_keys: PrivateKeyFilter,
     tests: GoTests,
+    other_tests: Runners,
     errors: SourceErrors,
+    make: Make,
+    helm: Helm,
     /// The start of the first panic.
     panic: Vec<String>,
     last_lines: VecDeque<String>,
@@ -57,6 +65,9 @@ impl Output {
         if !is_test_message {
             self.errors.feed(line);
         }
+        self.other_tests.feed(line);
+        self.make.feed(line);
+        self.helm.feed(line);
         let is_in_panic = !self.panic.is_empty()
             || line.starts_with("panic: ")
             || line.starts_with("fatal error: ");
@@ -67,23 +78,36 @@ impl Output {
     }
 
     pub fn finish(self, step: String) -> Cause {
-        let tests = self.tests.finish();
-        let mut excerpt = tests.excerpt;
+        let (go, other) = (self.tests.finish(), self.other_tests.finish());
+        let go_test_count = go.tests.len();
+        let tests = [go.tests, other.tests].concat();
+        let has_more_tests = go.has_more || other.has_more || tests.len() > MAX_REPORTED_TESTS;
+        let mut excerpt = [go.excerpt, other.excerpt].concat();
         excerpt.extend(self.panic);
-        // One line for each test would only repeat their names.
-        if excerpt.len() <= tests.failed.len() {
+        // One line for each Go test would only repeat their names.
+        if excerpt.len() <= go_test_count {
             excerpt = self.last_lines.into();
         }
         Cause {
             step,
             child: None,
-            tests: tests.failed,
+            tests: tests.iter().take(MAX_REPORTED_TESTS).map(masked).collect(),
             errors: self.errors.found,
-            more: tests.has_more || self.errors.has_more,
+            make_target: self.make.target,
+            helm: self.helm.finish(),
+            more: has_more_tests || self.errors.has_more,
             excerpt: excerpt
                 .iter()
                 .map(|line| mask_and_shorten(line, EXCERPT_LINE_BYTES))
                 .collect(),
         }
+    }
+}
+
+fn masked(test: &Test) -> Test {
+    let mask = |text: &str| mask_and_shorten(text, MAX_NAME_BYTES);
+    Test {
+        name: mask(&test.name),
+        package: test.package.as_deref().map(mask),
     }
 }

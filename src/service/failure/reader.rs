@@ -1,6 +1,9 @@
 //! Sorts a log's lines by the step that printed them.
 
-use super::explanation::Cause;
+use std::collections::HashMap;
+
+use super::explanation::{Cause, ReleaseChange};
+use super::helm::ReleaseEvent;
 use super::output::Output;
 use super::steps::BlamedStep;
 use super::text::as_displayed;
@@ -13,6 +16,10 @@ pub struct Reader {
     /// The lines that name no step. If no step is to blame, it gets all lines.
     other_output: Output,
     denials: denials::Reader,
+    last_release_event: Option<ReleaseEvent>,
+    /// How many denials came before that event.
+    earlier_denials: usize,
+    release_changes: HashMap<denials::Denial, ReleaseChange>,
 }
 
 struct StepOutput {
@@ -25,6 +32,8 @@ pub struct LogFindings {
     pub causes: Vec<Cause>,
     /// The requests that Kubernetes refused, in any step.
     pub denials: Vec<denials::Denial>,
+    /// The change to a release after which a denial first came.
+    pub release_changes: HashMap<denials::Denial, ReleaseChange>,
 }
 
 impl Reader {
@@ -37,14 +46,33 @@ impl Reader {
             blamed: blamed.into_iter().map(without_output).collect(),
             other_output: Output::default(),
             denials: denials::Reader::default(),
+            last_release_event: None,
+            earlier_denials: 0,
+            release_changes: HashMap::new(),
         }
     }
 
     pub fn feed(&mut self, line: LogLine<'_>) {
+        // A denial in helm's own error is the reason for the event, and does not follow it.
         self.denials.feed(line.text);
+        if let Some(event) = ReleaseEvent::parse(line.text) {
+            self.attribute_new_denials();
+            self.last_release_event = Some(event);
+        }
         if let Some(output) = self.output_of(line.step) {
             output.feed(&as_displayed(line.text));
         }
+    }
+
+    /// Notes which change to a release the denials since the last event follow.
+    fn attribute_new_denials(&mut self) {
+        let denials = self.denials.found_so_far();
+        if let Some(ReleaseEvent::Changed(change)) = self.last_release_event {
+            for denial in &denials[self.earlier_denials..] {
+                self.release_changes.insert(denial.clone(), change);
+            }
+        }
+        self.earlier_denials = denials.len();
     }
 
     /// Returns `None` for a step that is not to blame while another is.
@@ -58,6 +86,7 @@ impl Reader {
     }
 
     pub fn finish(mut self) -> LogFindings {
+        self.attribute_new_denials();
         let mut causes = Vec::new();
         if self.blamed.is_empty() {
             causes.push(self.other_output.finish(String::new()));
@@ -71,6 +100,7 @@ impl Reader {
         LogFindings {
             causes,
             denials: self.denials.finish().denials,
+            release_changes: self.release_changes,
         }
     }
 }

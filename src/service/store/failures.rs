@@ -6,9 +6,9 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::{to_jsonb, without_nul};
-use crate::service::failure::explanation::Explanation;
+use crate::service::failure::explanation::{Explanation, Test};
 use crate::service::model::State;
-use crate::service::model::ids::BuildId;
+use crate::service::model::ids::{BuildId, RepositoryId};
 
 /// How far back evidence of a flake is looked for.
 pub const EVIDENCE_DAYS: i32 = 30;
@@ -23,25 +23,20 @@ pub enum Kind {
     Test,
 }
 
-pub struct NewFailure<'a> {
-    pub name: &'a str,
+pub struct NewFailure {
+    pub name: String,
     /// The index of the step that failed, or that ran the test.
     pub step: usize,
 }
 
 /// Adds a finished build's failures of one kind. Then it works out again which failures of the
 /// build's commit were flakes.
-pub async fn add(
-    db: &PgPool,
-    build: &BuildId,
-    kind: Kind,
-    failures: &[NewFailure<'_>],
-) -> Result<()> {
+pub async fn add(db: &PgPool, build: &BuildId, kind: Kind, failures: &[NewFailure]) -> Result<()> {
     let mut steps = Vec::new();
     let mut names = Vec::new();
     for failure in failures {
         steps.push(i32::try_from(failure.step)?);
-        names.push(without_nul(failure.name));
+        names.push(without_nul(&failure.name));
     }
     sqlx::query!(
         "select from add_failures($1, $2, $3, $4)",
@@ -53,6 +48,28 @@ pub async fn add(
     .execute(db)
     .await?;
     Ok(())
+}
+
+/// The name under which a test's failures are counted. The first package in which a name fails
+/// keeps the bare name, and with it the history from logs that name no package.
+pub async fn history_name(db: &PgPool, repository: RepositoryId, test: &Test) -> Result<String> {
+    let Some(package) = &test.package else {
+        return Ok(test.name.clone());
+    };
+    // The update changes nothing. It makes the statement return a row that already exists.
+    let is_first = sqlx::query_scalar!(
+        r#"insert into test_packages values ($1, $2, $3)
+           on conflict (repository_id, name) do update set package = test_packages.package
+           returning package = $3 as "is_first!""#,
+        repository.0,
+        without_nul(&test.name),
+        without_nul(package),
+    );
+    if is_first.fetch_one(db).await? {
+        Ok(test.name.clone())
+    } else {
+        Ok(test.qualified_name())
+    }
 }
 
 /// A verdict that rests on another explanation is dropped.

@@ -49,6 +49,7 @@ macro_rules! small_cases {
 small_cases! {
     passing: [
         binary_built_by_a_script,
+        build_cargo_test,
         capability_guard,
         default_overwritten_by_reflection,
         embedded_operand_chart,
@@ -62,7 +63,6 @@ small_cases! {
         required_value,
     ],
     known_failures: [
-        build_cargo_test,
         csi_resizer_sidecar,
         foreign_framework_client,
         hook_before_account,

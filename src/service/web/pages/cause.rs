@@ -31,6 +31,7 @@ pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
                 @if let Some(explanation) = &detail.explanation {
                     @for cause in &explanation.causes { (from_log(viewer, detail, cause)) }
                     @for denial in &explanation.denials { (refused_request(denial)) }
+                    @for title in &explanation.installer_findings { p { (with_code_spans(title)) } }
                     @match explanation.log {
                         LogState::Whole => {}
                         LogState::Partial => { p.muted { "Only a part of the log could be read." } }
@@ -132,6 +133,8 @@ fn from_log(viewer: &Viewer, detail: &BuildDetail, cause: &Cause) -> Markup {
                 @if cause.more { li.muted { "The log has more." } }
             }
         }
+        @if let Some(helm) = &cause.helm { p { code { "helm " (helm.command) } " failed: " (helm.message) } }
+        @if let Some(target) = &cause.make_target { p { "The make target " code { (target) } " failed." } }
         @if !cause.excerpt.is_empty() { pre.log tabindex="0" { (cause.excerpt.join("\n")) } }
     }
 }
@@ -147,6 +150,7 @@ fn refused_request(denial: &Denial) -> Markup {
         p { (with_code_spans(&denial.summary)) }
         p { (status) }
         p.muted { (with_code_spans(&denial.reason)) }
+        @if denial.granted == Some(true) { p { (with_code_spans(denial.advice())) } }
         @if let Some(fix) = &denial.fix { (parts::copyable(fix.trim_end())) }
     }
 }

@@ -113,6 +113,37 @@ fn children_are_followed_even_when_their_messages_are_lost() {
         &["standard-1-32", "TestFleet"],
     );
     assert_eq!(pull.bot_comments().len(), 1);
+
+    let page = format!("/builds/{}", late_child.id());
+    assert_says(&pull.bot_comments()[0].body, &[&format!("{page})")]);
+    let own = scene.service.get(&format!("/api/v1{page}")).json();
+    let causes = &own["explanation"]["causes"];
+    assert_eq!(causes.as_array().unwrap().len(), 1);
+    assert_eq!(causes[0]["tests"][0]["name"], "TestLate");
+}
+
+#[test]
+fn a_granted_request_is_explained_by_the_uninstall_and_the_installers_findings() {
+    let scene = Setup::example().start();
+    let settings = "[[chart]]\npath = 'chart'\nrelease = 'beacon-operator'\n\
+                    [[chart.installer]]\nuser = 'deployer'\n";
+    let change = Change::none().write(".bowsprit.toml", settings);
+    let pull = scene.repo.open_pull("author", change);
+    scene.settle();
+    let log = "Error: failed to delete release: beacon-operator\n\
+               configmaps is forbidden: User \"system:serviceaccount:default:beacon-operator\" cannot \
+               create resource \"configmaps\" in API group \"\" in the namespace \"default\"";
+    pull.last_build().fail("e2e", log);
+    assert_says(
+        &pull
+            .wait_for_comment("The installer lacks permissions")
+            .body,
+        &[
+            "**`helm uninstall` failed**",
+            "It follows a `helm uninstall`",
+            "deployer",
+        ],
+    );
 }
 
 #[test]
@@ -136,7 +167,7 @@ fn each_denial_is_compared_with_the_chart() {
         &[
             r#"verbs: ["delete"]"#,
             "rbac.yaml",
-            "The chart grants this, so look at the installer or the timing",
+            "The chart grants this. So the cluster had other roles",
         ],
     );
 }

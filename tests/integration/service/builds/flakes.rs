@@ -65,6 +65,24 @@ fn the_evidence_grows_and_a_known_flake_is_retried_once() {
 }
 
 #[test]
+fn a_test_does_not_share_the_history_of_its_namesake_in_another_package() {
+    let scene = Scene::start();
+    flake(&scene);
+    let pull = open(&scene);
+    let elsewhere = TEST_FAILURE.replace("operator/e2e", "operator/unit");
+    pull.last_build().fail("e2e", &elsewhere);
+    assert_says(
+        &result(&pull),
+        &["No other build on record failed this way"],
+    );
+    pull.start_build().fail("e2e", &elsewhere);
+    assert_says(
+        &result(&pull),
+        &["`TestFleet in example.dev/operator/unit` failed once before"],
+    );
+}
+
+#[test]
 fn a_flake_counts_once_in_whatever_order_its_builds_arrive() {
     let scene = Scene::start();
     let pull = open(&scene);

@@ -8,6 +8,7 @@ mod google_logs;
 mod import;
 mod modes;
 mod preview;
+mod runners;
 mod scenarios;
 mod simulation;
 mod statuses;

@@ -118,7 +118,7 @@ fn agones_4148_fails_twice_passes_and_passes_after_a_push() {
     let (scene, registry) = (agones(), "us-docker.pkg.dev/agones-images/ci");
     let pull = scene.repo.open_pull("author", change());
     let log = format!(
-        "--- FAIL: TestUpgrade (312.00s)\n    upgrade_test.go:88: no leader: {}\nFAIL\tagones.dev/agones/test/e2e\t312.4s",
+        "Error: failed to delete release: agones\n--- FAIL: TestUpgrade (312.00s)\n    upgrade_test.go:88: no leader: {}\nFAIL\tagones.dev/agones/test/e2e\t312.4s",
         denied("update", "leases", "coordination.k8s.io")
     );
     for cluster in [
