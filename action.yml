@@ -13,6 +13,9 @@ inputs:
   args:
     description: More flags for `bowsprit check`, separated by spaces
     default: ""
+  token:
+    description: Used to fetch the base commit, if the checkout kept no credentials
+    default: ${{ github.token }}
 runs:
   using: composite
   steps:
@@ -21,7 +24,7 @@ runs:
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" key >> "$GITHUB_OUTPUT"'
     # Restoring and saving are separate steps, so that a failed check still keeps the binary.
     - id: cache
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/bowsprit
         key: ${{ steps.source.outputs.key }}
@@ -31,7 +34,7 @@ runs:
         ACTION_REPOSITORY: ${{ github.action_repository }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" install'
     - if: steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/bowsprit
         key: ${{ steps.source.outputs.key }}
@@ -40,5 +43,6 @@ runs:
       env:
         ARGS: ${{ inputs.args }}
         FAIL_ON: ${{ inputs.fail-on }}
+        TOKEN: ${{ inputs.token }}
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" check'

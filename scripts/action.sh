@@ -28,6 +28,30 @@ compile() {
   cargo "+$version" install --locked --no-default-features --path . --root "$prefix"
 }
 
+# With `persist-credentials: false`, the checkout has no credentials for a private repository. If it
+# does have them, a second header would be refused, so the token is only the second try.
+fetch_commit() {
+  local commit=$1 credentials
+  local fetch=(git fetch --quiet --no-tags --depth=1 origin "$commit")
+  export GIT_TERMINAL_PROMPT=0
+  if git cat-file -e "$commit^{commit}" 2>/dev/null || "${fetch[@]}" 2>/dev/null; then
+    return
+  fi
+  credentials=$(printf 'x-access-token:%s' "${TOKEN:-}" | base64 | tr -d '\n')
+  # In the environment, the token stays off the disk. It is sent to GitHub alone.
+  GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="http.$GITHUB_SERVER_URL/.extraheader" \
+    GIT_CONFIG_VALUE_0="Authorization: Basic $credentials" "${fetch[@]}"
+}
+
+# If this fails, the check goes on. Only charts need helm, and for those it says what is missing.
+provide_helm() {
+  local helm
+  command -v helm >/dev/null && return
+  if helm=$(TOOLS_DIR=$RUNNER_TEMP/bowsprit-tools "$source_dir/scripts/tools.sh" helm -- bash -c 'command -v helm'); then
+    PATH=$PATH:$(dirname "$helm")
+  fi
+}
+
 check() {
   local args base=${BASE:-} status=0
   read -r -d '' -a args <<<"${ARGS:-}" || true
@@ -39,9 +63,14 @@ check() {
     base=$(git cat-file commit HEAD | awk '/^parent / && !seen++ { print $2 }')
   fi
   if [[ -n $base ]]; then
-    git cat-file -e "$base^{commit}" 2>/dev/null || git fetch --quiet --no-tags --depth=1 origin "$base"
+    if ! fetch_commit "$base"; then
+      echo "::error::Cannot fetch the base commit $base. Give the job the permission 'contents: read', or set the input 'token'."
+      return 2
+    fi
     args+=(--base "$base")
   fi
+  unset TOKEN
+  provide_helm
   "$prefix/bin/bowsprit" check --format github ${args[@]+"${args[@]}"} || status=$?
   "$prefix/bin/bowsprit" check --format markdown ${args[@]+"${args[@]}"} >>"$GITHUB_STEP_SUMMARY" 2>/dev/null || true
   return "$status"

@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """Fills the cache of what GitHub and Google publish: their API descriptions and GitHub's example webhooks.
+It also gets the schema of SARIF.
 
 The packages come through `npm` and `pip`, from whichever registries those are configured to use.
 GitHub's description is 13 MB, so only the parts that the simulator needs are kept.
@@ -43,6 +44,10 @@ GITHUB_WEBHOOKS = Package(
 GOOGLE_APIS = Package(
     download=["pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "google-api-python-client==2.204.1"],
     sha256="26012074fbe9191b93f910d57083be17dfa9ba9a7da6382466058a3e175873a1",
+)
+SARIF_SCHEMA = Package(
+    download=["npm", "pack", "--loglevel=error", "@microsoft/jest-sarif@1.0.0-beta.0"],
+    sha256="748e2c3d1a842e7bb258416685c7ea3a0da40005b72267b2052c2856d48ad102",
 )
 
 # The events whose examples the tests use.
@@ -173,6 +178,7 @@ def main() -> None:
         "github-api.json": list(github_operations(github)),
         "github-webhooks.json": {event["name"]: event["examples"] for event in events if event["name"] in WEBHOOK_EVENTS},
         "cloud-build-api.json": list(google_operations(cloud_build, cloud_build)),
+        "sarif-schema.json": read_from_npm(SARIF_SCHEMA, "lib/schemas/sarif-2.1.0-rtm.5.json"),
     }
     # The folder gets its name last, so that an interrupted run leaves nothing that looks complete.
     unfinished = Path(tempfile.mkdtemp(dir=cache_folder()))

@@ -3,7 +3,8 @@
 #
 #   tools.sh TOOL... -- COMMAND...
 #
-# Whatever does not come from the system's package manager goes under $XDG_CACHE_HOME/bowsprit-tools.
+# Whatever does not come from the system's package manager goes under $XDG_CACHE_HOME/bowsprit-tools,
+# or under $TOOLS_DIR if that is set. $HELM_RELEASES can name a mirror of helm's downloads.
 set -euo pipefail
 
 HELM3_VERSION=3.19.0
@@ -13,6 +14,7 @@ KUBERNETES_VERSION=1.34.3
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/bowsprit-tools
 # As root, Postgres runs as `nobody`, who cannot enter root's home.
 if ((EUID == 0)); then tools=/var/cache/bowsprit-tools; fi
+tools=${TOOLS_DIR:-$tools}
 
 say() { echo "tools: $*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -49,7 +51,7 @@ from_brew() {
 from_helm_release() {
   local bin=$tools/$1/bin platform url expected
   platform=$(uname -s | tr '[:upper:]' '[:lower:]')-$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
-  url=https://get.helm.sh/helm-v$2-$platform.tar.gz
+  url=${HELM_RELEASES:-https://get.helm.sh}/helm-v$2-$platform.tar.gz
   say "installing $url into $bin"
   mkdir -p "$bin"
   curl -fsSL "$url" -o "$bin/helm.tar.gz" && expected=$(curl -fsSL "$url.sha256sum") || return 1

@@ -8,6 +8,9 @@ use crate::checker::source::Location;
 
 /// Well within the 64 kB that GitHub allows.
 const MAX_MESSAGE_BYTES: usize = 8000;
+/// The Actions runner keeps this many annotations of each level in a step, and this much of each.
+const RUNNER_MAX_ANNOTATIONS: usize = 10;
+const RUNNER_MAX_CHARS: usize = 4096;
 
 /// Its text is plain, not Markdown.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,24 +66,63 @@ fn all_annotations(report: &Report) -> Vec<Annotation> {
 
 /// The lines that make GitHub Actions show the annotations.
 pub fn workflow_commands(report: &Report) -> String {
-    let mut out = String::new();
-    for annotation in all_annotations(report) {
-        out += &workflow_command(&annotation);
-    }
+    let mut annotations = all_annotations(report);
+    let not_checked = |message: &str| Annotation::new(None, Severity::Note, "Not checked", message);
     for unchecked in &report.unchecked {
-        out += &format!(
-            "::notice title=Not checked::{}\n",
-            escape_data(&unchecked.to_string())
-        );
+        annotations.push(not_checked(&unchecked.to_string()));
     }
     if let Some(advice) = advice_for_unread(report) {
-        out += &format!("::notice title=Not checked::{}\n", escape_data(&advice));
+        annotations.push(not_checked(&advice));
     }
     if let Some(reason) = reason_for_strict_failure(report) {
-        out += &format!("::error title=fail-on::{reason}\n");
+        annotations.push(Annotation::new(None, Severity::Error, "fail-on", reason));
+    }
+
+    let mut out = String::new();
+    for level in [Severity::Error, Severity::Warning, Severity::Note] {
+        let mut of_level = annotations.clone();
+        of_level.retain(|annotation| annotation.level == level);
+        if of_level.len() > RUNNER_MAX_ANNOTATIONS {
+            let rest = of_level.split_off(RUNNER_MAX_ANNOTATIONS - 1);
+            of_level.push(list_of(&rest, level));
+        }
+        for annotation in &of_level {
+            out += &workflow_command(annotation);
+        }
     }
     // The runner obeys `##[command]` anywhere in a line, and the headline has the chart's names.
     out + &headline(report).replace("##[", "# #[") + "\n"
+}
+
+/// One annotation with a line for each of those that the runner would drop.
+fn list_of(annotations: &[Annotation], level: Severity) -> Annotation {
+    let mut lines = Vec::new();
+    for Annotation {
+        path,
+        line,
+        message,
+        ..
+    } in annotations
+    {
+        let first_line = message.lines().next().unwrap_or_default();
+        if path.is_empty() {
+            lines.push(first_line.to_owned());
+        } else {
+            lines.push(format!("{path}:{line}: {first_line}"));
+        }
+    }
+    let title = format!("{} more", annotations.len());
+    Annotation::new(None, level, &title, &lines.join("\n"))
+}
+
+/// The runner would cut a long message without saying so. A character is at least one byte.
+fn fit_to_runner(message: &str) -> String {
+    const NOTICE: &str = "… (cut; the job's summary has the rest)";
+    if message.len() <= RUNNER_MAX_CHARS {
+        return message.to_owned();
+    }
+    let end = message.floor_char_boundary(RUNNER_MAX_CHARS - NOTICE.len());
+    format!("{}{NOTICE}", &message[..end])
 }
 
 fn workflow_command(annotation: &Annotation) -> String {
@@ -100,7 +142,7 @@ fn workflow_command(annotation: &Annotation) -> String {
     properties += &format!("title={}", escape_property(&annotation.title));
     format!(
         "::{command} {properties}::{}\n",
-        escape_data(&annotation.message)
+        escape_data(&fit_to_runner(&annotation.message))
     )
 }
 

@@ -1,4 +1,6 @@
-//! SARIF 2.1.0, for code-scanning tools.
+//! SARIF 2.1.0, in the form that GitHub's code scanning reads.
+
+use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -7,13 +9,11 @@ use super::wording::{encode_path, full_text};
 use crate::checker::grants::Holder;
 use crate::checker::report::{Finding, Report};
 use crate::checker::rules::{Edit, Rule};
+use crate::checker::settings;
 use crate::checker::source::Location;
 
 pub fn sarif(report: &Report) -> Value {
-    let mut rules = Vec::new();
-    for rule in Rule::ALL {
-        rules.push(json!({"id": rule.name(), "shortDescription": {"text": rule.summary()}}));
-    }
+    let rules: Vec<_> = Rule::ALL.iter().copied().map(descriptor).collect();
     let driver = json!({"name": "bowsprit", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -29,6 +29,26 @@ pub fn sarif(report: &Report) -> Value {
     })
 }
 
+fn descriptor(rule: Rule) -> Value {
+    let (summary, severity) = (rule.summary(), rule.severity().as_str());
+    let description = format!(
+        "{summary}. Its findings have the severity `{severity}`, or a lower one if they are in doubt."
+    );
+    let help = format!(
+        "{summary}. The alert's message has the details, and the fix if there is one. \
+         `bowsprit check -v` shows the evidence. To accept a finding, add a `[[waiver]]` to `{}` \
+         with `rule = \"{rule}\"` and a `reason`.",
+        settings::FILE
+    );
+    json!({
+        "id": rule.name(),
+        "shortDescription": {"text": summary},
+        "fullDescription": {"text": description},
+        "help": {"text": help, "markdown": help},
+        "defaultConfiguration": {"level": severity},
+    })
+}
+
 fn notifications(report: &Report) -> Vec<Value> {
     let mut notifications = Vec::new();
     for failure in &report.failures {
@@ -40,58 +60,68 @@ fn notifications(report: &Report) -> Vec<Value> {
         let message = json!({"text": format!("Not checked: {unchecked}")});
         notifications.push(json!({"level": "note", "message": message}));
     }
+    // Code scanning ignores `suppressions`, so as results these would be open alerts.
+    for waived in &report.waived {
+        let text = format!("Waived: {} ({})", waived.finding.title, waived.reason);
+        notifications.push(json!({"level": "note", "message": {"text": text}}));
+    }
     notifications
 }
 
 fn results(report: &Report) -> Vec<Value> {
     let mut results = Vec::new();
-    for finding in &report.findings {
-        results.push(result(report, finding, "new", None));
-    }
-    for finding in &report.existing {
-        results.push(result(report, finding, "unchanged", None));
-    }
-    for waived in &report.waived {
-        let state = if waived.new_waiver {
-            "new"
-        } else {
-            "unchanged"
-        };
-        results.push(result(report, &waived.finding, state, Some(&waived.reason)));
+    let mut occurrences = HashMap::new();
+    for (findings, state) in [(&report.findings, "new"), (&report.existing, "unchanged")] {
+        for finding in findings {
+            let mut result = result(report, finding);
+            let fingerprint = fingerprint(finding);
+            let occurrence = occurrences.entry(fingerprint.clone()).or_insert(0);
+            *occurrence += 1;
+            // Code scanning reads only the second. A hash of the line, which that name suggests,
+            // would merge the findings that share a line.
+            result["partialFingerprints"] = json!({
+                "bowsprit/v1": fingerprint,
+                "primaryLocationLineHash": format!("{}:{occurrence}", &fingerprint[..16]),
+            });
+            // SARIF asks that either all results have this field, or none does.
+            if !report.existing.is_empty() {
+                result["baselineState"] = json!(state);
+            }
+            results.push(result);
+        }
     }
     results
 }
 
-fn result(
-    report: &Report,
-    finding: &Finding,
-    baseline_state: &str,
-    waiver_reason: Option<&str>,
-) -> Value {
-    let locations: Vec<_> = finding.evidence.iter().map(location).collect();
-    let (primary, related) = locations.split_at(locations.len().min(1));
+fn result(report: &Report, finding: &Finding) -> Value {
+    let mut locations = Vec::new();
+    for evidence in finding.evidence.iter().map(location) {
+        // The schema allows no repeats.
+        if !locations.contains(&evidence) {
+            locations.push(evidence);
+        }
+    }
+    // Code scanning refuses a whole file for one result without a location.
+    if locations.is_empty() {
+        let path = finding
+            .chart
+            .as_deref()
+            .unwrap_or(settings::FILE)
+            .to_owned();
+        locations.push(location(&Location { path, line: None }));
+    }
+    let (primary, related) = locations.split_at(1);
     let mut result = json!({
         "ruleId": finding.rule,
         "level": finding.severity,
         "message": {"text": full_text(report, finding)},
         "locations": primary,
         "relatedLocations": related,
-        "partialFingerprints": {"bowsprit/v1": fingerprint(finding)},
     });
     if let Some(fix) = &finding.fix
         && let Some(edit) = &fix.edit
     {
         result["fixes"] = json!([insertion(edit)]);
-    }
-    // SARIF asks that either all results have each of these two fields, or none does.
-    if !report.existing.is_empty() {
-        result["baselineState"] = json!(baseline_state);
-    }
-    if !report.waived.is_empty() {
-        result["suppressions"] = match waiver_reason {
-            Some(reason) => json!([{"kind": "external", "justification": reason}]),
-            None => json!([]),
-        };
     }
     result
 }

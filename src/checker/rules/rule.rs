@@ -53,6 +53,11 @@ impl Rule {
     pub fn summary(self) -> &'static str {
         self.definition().summary
     }
+
+    /// The severity of a finding that has no doubts.
+    pub fn severity(self) -> Severity {
+        self.definition().severity
+    }
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {

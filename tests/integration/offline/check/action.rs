@@ -1,5 +1,7 @@
 //! The GitHub Action's check step, in the shallow clone that a runner has.
 
+use std::os::unix::fs::symlink;
+use std::path::Path;
 use std::process::Command;
 
 use super::*;
@@ -30,7 +32,7 @@ fn a_pull_request_is_checked_against_the_first_parent_of_its_test_merge() {
             "work",
         ],
     );
-    std::os::unix::fs::symlink(
+    symlink(
         env!("CARGO_BIN_EXE_bowsprit"),
         runner.path().join("bowsprit/bin/bowsprit"),
     )
@@ -61,7 +63,7 @@ fn the_fail_on_input_sets_the_level() {
     let project = project();
     let runner = Project::new(&[("bowsprit/bin/placeholder", "")]);
     let installed = runner.path().join("bowsprit/bin/bowsprit");
-    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_bowsprit"), installed).unwrap();
+    symlink(env!("CARGO_BIN_EXE_bowsprit"), installed).unwrap();
     let exit_code = |level: &str| {
         let output = Command::new(project_path("scripts/action.sh"))
             .arg("check")
@@ -73,4 +75,53 @@ fn the_fail_on_input_sets_the_level() {
         Run::from(output.unwrap()).code
     };
     assert_eq!(["", "unchecked"].map(exit_code), [0, 1]);
+}
+
+#[test]
+fn helm_is_downloaded_on_a_runner_that_has_none() {
+    let project = project();
+    let runner = Project::new(&[("bowsprit/bin/placeholder", ""), ("path/placeholder", "")]);
+    let link = |target: &Path, name: &str| symlink(target, runner.path().join(name)).unwrap();
+    link(
+        Path::new(env!("CARGO_BIN_EXE_bowsprit")),
+        "bowsprit/bin/bowsprit",
+    );
+    let programs = "bash curl dirname git gzip head mkdir rm sed sha256sum shasum tar tr uname";
+    for name in programs.split(' ') {
+        if let Ok(program) = which::which(name) {
+            link(&program, &format!("path/{name}"));
+        }
+    }
+
+    // The release that is downloaded holds a script that runs this machine's helm.
+    let publish = r#"
+        platform=$(uname -s | tr A-Z a-z)-$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+        archive=helm-v$(sed -n 's/^HELM3_VERSION=//p' "$0")-$platform.tar.gz
+        mkdir "$platform"
+        printf '#!/bin/sh\nexec %s "$@"\n' "$(command -v helm)" >"$platform/helm"
+        chmod +x "$platform/helm"
+        tar -czf "$archive" "$platform"
+        { sha256sum "$archive" || shasum -a 256 "$archive"; } >"$archive.sha256sum""#;
+    let published = Command::new("bash")
+        .args(["-ec", publish])
+        .arg(project_path("scripts/tools.sh"))
+        .current_dir(runner.path())
+        .status();
+    assert!(published.unwrap().success());
+
+    let output = Command::new(project_path("scripts/action.sh"))
+        .arg("check")
+        .current_dir(project.path())
+        .env("PATH", runner.path().join("path"))
+        .env(
+            "HELM_RELEASES",
+            format!("file://{}", runner.path().display()),
+        )
+        .env("GITHUB_EVENT_NAME", "push")
+        .env("GITHUB_STEP_SUMMARY", runner.path().join("summary"))
+        .env("RUNNER_TEMP", runner.path())
+        .output();
+    let run = Run::from(output.unwrap());
+    assert_eq!(run.code, 0, "{run:?}");
+    assert_has(run.stdout, "No findings");
 }

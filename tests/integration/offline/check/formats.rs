@@ -110,27 +110,22 @@ fn text_from_the_repository_cannot_inject_workflow_commands_or_terminal_escapes(
 }
 
 #[test]
-fn sarif_gives_every_result_a_state_or_none() {
+fn annotations_fit_the_runners_limits_and_the_last_one_lists_the_rest() {
     let project = project();
-    project.write(SETTINGS, need("watch", "pods"));
-    project.commit();
-    let waiver = "[[waiver]]\nchart = './chart/'\nresources = ['nodes']\nreason = 'later'";
-    project.write(
-        SETTINGS,
-        need("watch', 'patch", "pods") + &need("get", "nodes") + waiver,
-    );
-    let log = project
-        .run(&["check", "--base", "main", "--format", "sarif"])
-        .json();
-    let results = log["runs"][0]["results"].as_array().unwrap().iter();
-    let states = results.map(|it| {
-        (
-            it["baselineState"].as_str().unwrap(),
-            it["suppressions"].as_array().unwrap().len(),
-        )
-    });
-    assert_eq!(
-        Vec::from_iter(states),
-        [("new", 0), ("unchanged", 0), ("new", 1)]
-    );
+    let mut settings = need("get", "a-long-one") + &format!("reason = '{}'\n", "é".repeat(5000));
+    for number in 0..14 {
+        settings += &need("get", &format!("things{number}"));
+    }
+    project.write(SETTINGS, settings);
+    let stdout = project.run(&["check", "--format", "github"]).stdout;
+    let errors = Vec::from_iter(stdout.lines().filter(|line| line.starts_with("::error ")));
+    assert_eq!(errors.len(), 10, "{stdout}");
+    assert_has(errors[9], "title=6 more::");
+    for number in 0..14 {
+        assert_has(&stdout, &format!("`things{number}`"));
+    }
+    for line in errors {
+        let (_, message) = line[2..].split_once("::").unwrap();
+        assert!(message.replace("%0A", "\n").chars().count() <= 4096);
+    }
 }

@@ -18,6 +18,7 @@ mod partial;
 mod placeholders;
 mod rendering;
 mod rules;
+mod sarif;
 mod settings;
 mod two_checkouts;
 mod unused_settings;
