@@ -16,6 +16,7 @@ mod abuse;
 mod backlog;
 mod builds;
 mod chaos;
+mod chaos_heads;
 mod dashboard;
 mod idle;
 mod intake;

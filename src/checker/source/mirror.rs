@@ -33,21 +33,25 @@ impl Mirror {
         self.git().commit(&reference)
     }
 
-    /// Fetches a pull request's `head`, from a fork or not, and returns its merge base with `base`.
-    /// There is none where the two share no history.
+    /// Fetches a pull request's `head`, from a fork or not, as [`Self::fetch_change`] does.
     pub fn fetch_pull_request(
         &self,
         number: i64,
         head: &str,
         base: &str,
     ) -> Result<Option<String>> {
+        self.fetch_change(&format!("refs/pull/{number}/head"), head, base)
+    }
+
+    /// Fetches `head` through `reference`, which is that of a pull request or a merge group, and
+    /// returns its merge base with the branch `base`. There is none where the two share no history.
+    pub fn fetch_change(&self, reference: &str, head: &str, base: &str) -> Result<Option<String>> {
         let _lock = self.lock()?;
         let started = Instant::now();
         let git = self.git();
-        let pull = format!("refs/pull/{number}/head");
         let base = format!("refs/heads/{base}");
         for depth in DEPTHS {
-            self.fetch(&[&pull, &base], depth, started)?;
+            self.fetch(&[reference, &base], depth, started)?;
             git.commit(head)
                 .context("the pull request moved while it was being fetched")?;
             if self.has_full_history_between(head, &base)? {

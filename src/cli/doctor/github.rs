@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use chrono::{TimeDelta, Utc};
 
 use super::Report;
-use crate::service::config::Config;
-use crate::service::config::app_access::Level;
+use crate::service::config::app_access::{Feature, Level};
+use crate::service::config::{Access, Config};
 use crate::service::github::app::App;
 use crate::service::github::{Error, GitHub};
 
@@ -32,7 +32,7 @@ pub async fn check(report: &mut Report, config: &Config) {
     let app = match github.app().await {
         Ok(app) => app,
         Err(error) => {
-            let cure = if error.is_permanent() {
+            let cure = if error.is_rejection() {
                 "check that github.private_key is a key of the App github.app_id, and this machine's clock"
             } else {
                 NETWORK_CURE
@@ -54,20 +54,20 @@ fn missing_access(
     config: &Config,
     permissions: &BTreeMap<String, String>,
     events: &[String],
-) -> BTreeMap<String, &'static str> {
+) -> BTreeMap<String, &'static Feature> {
     let mut missing = BTreeMap::new();
     for feature in config.features() {
         for (name, needed) in feature.permissions {
             let granted = permissions.get(*name);
             if granted.is_none_or(|granted| Level::of(granted) < *needed) {
                 let what = format!("the permission `{name}: {}`", needed.as_str());
-                missing.entry(what).or_insert(feature.name);
+                missing.entry(what).or_insert(feature);
             }
         }
         for event in feature.events {
             if !receives(event, permissions, events) {
                 let what = format!("the event `{event}`");
-                missing.entry(what).or_insert(feature.name);
+                missing.entry(what).or_insert(feature);
             }
         }
     }
@@ -88,17 +88,20 @@ fn receives(event: &str, permissions: &BTreeMap<String, String>, events: &[Strin
 fn check_access(report: &mut Report, config: &Config, app: &App) {
     const PAGE: &str = "in the App's settings on GitHub, under Permissions & events";
     let missing = missing_access(config, &app.permissions, &app.events);
-    if missing.is_empty() {
+    if missing.values().all(|feature| feature.is_optional()) {
         report.ok(format!(
             "the App {} has each permission and event that the config needs",
             app.slug
         ));
     }
     for (what, feature) in missing {
-        report.fault(
-            format!("the App {} lacks {what}, for {feature}", app.slug),
-            format!("add it {PAGE}"),
-        );
+        let problem = format!("the App {} lacks {what}, for {}", app.slug, feature.name);
+        let cure = format!("add it {PAGE}");
+        if feature.is_optional() {
+            report.warning(problem, cure);
+        } else {
+            report.fault(problem, cure);
+        }
     }
     let needed = config.app_permissions();
     for (name, granted) in &app.permissions {
@@ -121,9 +124,11 @@ async fn check_installation(
     app: &App,
     name: &str,
 ) {
-    let page = config
-        .github
-        .web_link(&format!("apps/{}/installations/new", app.slug));
+    let app_page = match &app.html_url {
+        Some(url) => url.clone(),
+        None => config.github.app_page(&app.slug),
+    };
+    let page = format!("{app_page}/installations/new");
     let found = match github.installation(name).await {
         Ok(found) => found,
         Err(Error::NotFound { .. }) => {
@@ -136,26 +141,24 @@ async fn check_installation(
     };
     // What the App does not even ask for has been reported already.
     let not_requested = missing_access(config, &app.permissions, &app.events);
-    let unaccepted: Vec<_> = missing_access(config, &found.permissions, &found.events)
-        .into_keys()
-        .filter(|what| !not_requested.contains_key(what))
-        .collect();
+    let mut unaccepted = missing_access(config, &found.permissions, &found.events);
+    unaccepted.retain(|what, _| !not_requested.contains_key(what));
     if found.suspended_at.is_some() {
-        report.fault(
+        return report.fault(
             format!("the App is suspended on {name}"),
             format!("unsuspend it at {page}"),
         );
-    } else if !unaccepted.is_empty() {
-        report.fault(
-            format!(
-                "the installation on {name} has not accepted {}",
-                unaccepted.join(", ")
-            ),
-            format!("have an owner review the App's request at {page}"),
-        );
-    } else {
-        check_repository(report, config, github, name).await;
     }
+    if !unaccepted.is_empty() {
+        let list = Vec::from_iter(unaccepted.keys().cloned()).join(", ");
+        let problem = format!("the installation on {name} has not accepted {list}");
+        let cure = format!("have an owner review the App's request at {page}");
+        if unaccepted.values().any(|feature| !feature.is_optional()) {
+            return report.fault(problem, cure);
+        }
+        report.warning(problem, cure);
+    }
+    check_repository(report, config, github, name).await;
 }
 
 async fn check_repository(report: &mut Report, config: &Config, github: &GitHub, name: &str) {
@@ -169,8 +172,17 @@ async fn check_repository(report: &mut Report, config: &Config, github: &GitHub,
                 format!("{name} is private, and nobody can sign in to see it on the dashboard"),
                 "set github.client_id and github.client_secret",
             ),
+        Ok(_)
+            if config.dashboard_access() != Access::Everyone
+                && config.github.client_secret.is_none() =>
+        {
+            report.warning(
+                format!("the dashboard shows {name} only after a sign-in, and nobody can sign in"),
+                "set github.client_id and github.client_secret",
+            );
+        }
         Ok(_) => report.ok(format!("{name} can be read")),
-        Err(error) if error.is_permanent() => {
+        Err(error) if error.is_rejection() => {
             report.fault(
                 format!("{name} cannot be read: {error}"),
                 "check its name, and the credentials' access to it",

@@ -9,7 +9,7 @@ use crate::service::config;
 pub struct Remote {
     /// `OWNER/NAME`.
     pub name: String,
-    /// The web address of an Enterprise Server.
+    /// The web address of an Enterprise Server, or of a subdomain of ghe.com.
     pub enterprise_url: Option<String>,
 }
 

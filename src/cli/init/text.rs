@@ -1,6 +1,7 @@
 //! The config that `init` writes, and what it says about it.
 
 use super::Survey;
+use crate::service::github;
 
 /// A list names this many files, and counts the rest.
 const MAX_NAMED: usize = 3;
@@ -41,7 +42,7 @@ fn github(survey: &Survey) -> String {
     let urls = survey.remote.enterprise_url.as_ref().map(|web| {
         format!(
             "api_url = {}\nweb_url = {}\n",
-            quoted(&format!("{web}/api/v3")),
+            quoted(&github::Settings::enterprise_api_url(web)),
             quoted(web)
         )
     });

@@ -153,7 +153,7 @@ async fn finish(flow: &Flow, code: &str) -> Result<Redirect, ErrorResponse> {
     let app = convert_manifest(&flow.github, code)
         .await
         .map_err(|error| {
-            let cure = if error.is_permanent() {
+            let cure = if error.is_rejection() {
                 "Start again from the first page"
             } else {
                 "Reload this page"

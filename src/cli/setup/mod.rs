@@ -50,6 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let manifest = manifest(&config, owner).with_context(|| {
         format!("GitHub needs an address for its webhooks; set `public_url` in {path}")
     })?;
+    let is_private = manifest["public"] == false;
     // GitHub reveals the secrets only once, so first make sure that we can save them.
     let destination = save::Destination::prepare(&args.config)?;
 
@@ -76,6 +77,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         println!(
             "{path} is unchanged ({error:#}). Put this under its [github]:\n\n{}",
             save::config_lines(&app)
+        );
+    }
+    if is_private {
+        println!(
+            "The App is private, so only its owner, or that organization's members, can sign in to the \
+             dashboard. To let others in, make it public under Advanced in its settings."
         );
     }
     println!(

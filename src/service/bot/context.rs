@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
+use super::lag;
 use super::shadow::Subject;
 use super::state::Bot;
 use crate::checker::source::{Mirror, Remote};
@@ -16,7 +17,7 @@ use crate::service::github::users::Permission;
 use crate::service::github::{self, Repo};
 use crate::service::model::effect::{Effect, GitHubEffect};
 use crate::service::model::ids::{DeliveryId, InstallationId, PullRequestNumber, RepositoryId};
-use crate::service::store::jobs::{Job, Lane, Pool, Work};
+use crate::service::store::jobs::{Job, Lane, Pool, Publishing, Work};
 use crate::service::store::repositories::Facts;
 use crate::service::{config, store};
 
@@ -108,21 +109,34 @@ impl<'a> Context<'a> {
         let work = Work::CheckPullRequest {
             pull_request,
             request: request.into(),
+            publishing: Publishing::Everything,
         };
         self.enqueue(pull_request, work, None).await
     }
 
     /// Asks for the review to be brought up to date, if any review feature is on.
     pub async fn request_review(&self, pull_request: PullRequestNumber) -> Result<()> {
-        if self.settings.review.is_empty() {
-            return Ok(());
-        }
-        self.enqueue(pull_request, Work::ReviewPullRequest { pull_request }, None)
+        self.request_review_as(pull_request, Publishing::Everything)
             .await
     }
 
+    pub async fn request_review_as(
+        &self,
+        pull_request: PullRequestNumber,
+        publishing: Publishing,
+    ) -> Result<()> {
+        if self.settings.review.is_empty() {
+            return Ok(());
+        }
+        let work = Work::ReviewPullRequest {
+            pull_request,
+            publishing,
+        };
+        self.enqueue(pull_request, work, None).await
+    }
+
     /// Asks GitHub for the pull request as it is now, since events come in any order, and saves it.
-    /// `None` if it does not exist.
+    /// `None` if it does not exist. While GitHub's API lags behind a webhook, the job is postponed.
     pub async fn pull_request(&self, number: PullRequestNumber) -> Result<Option<PullRequest>> {
         let mut pull = match self.github.pull_request(number).await {
             Ok(pull) => pull,
@@ -132,10 +146,12 @@ impl<'a> Context<'a> {
                 self.github.repository().await.context(
                     "check that the App is installed on the repository, or that the token may read it",
                 )?;
+                lag::check(self.db, self.repository.id, number, None).await?;
                 return Ok(None);
             }
             Err(error) => return Err(error.into()),
         };
+        lag::check(self.db, self.repository.id, number, Some(&pull)).await?;
         pull.number = number;
         let row = store::pull_requests::PullRequest {
             number,
@@ -173,15 +189,10 @@ impl<'a> Context<'a> {
         Ok(pull.filter(PullRequest::is_open))
     }
 
-    /// What `login` may do in the repository. If GitHub refuses to say, they get no access.
+    /// What `login` may do in the repository. If GitHub will not say, that is an error and not a no.
     pub async fn permission(&self, login: &str) -> Result<Permission> {
-        match self.github.permission(login).await {
-            Err(error) if error.is_permanent() => {
-                tracing::warn!(%error, login, "cannot learn this user's access, so assuming none");
-                Ok(Permission::None)
-            }
-            result => Ok(result?),
-        }
+        let permission = self.github.permission(login).await;
+        permission.with_context(|| format!("cannot learn what access {login} has"))
     }
 
     /// Saves what GitHub has said about this repository. Empty fields change nothing.

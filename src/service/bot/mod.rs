@@ -3,10 +3,12 @@
 
 pub mod base_branch;
 mod context;
+mod lag;
 mod outcome;
 pub mod shadow;
 mod state;
 
 pub use context::Context;
+pub use lag::Lagging;
 pub use outcome::JobOutcome;
 pub use state::Bot;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::base_branch::BaseCache;
@@ -24,6 +25,7 @@ pub struct Bot {
     pub checker: Arc<Checker>,
     pub templates: Templates,
     pub bases: BaseCache,
+    pub started_at: DateTime<Utc>,
 }
 
 impl Bot {
@@ -39,6 +41,7 @@ impl Bot {
             checker: Arc::new(Checker::new(Some(config.render_cache()))),
             templates: Templates::new(&config)?,
             bases: BaseCache::default(),
+            started_at: Utc::now(),
             config,
             served,
             db,

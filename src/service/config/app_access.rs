@@ -72,11 +72,35 @@ const FEATURES: [Feature; 5] = [
     },
 ];
 
+/// Everything else works without these, so an App that lacks one is not at fault.
+const OPTIONAL_FEATURES: [Feature; 2] = [
+    Feature {
+        name: "merge queues",
+        is_on: |_| true,
+        permissions: &[("merge_queues", Level::Read)],
+        events: &["merge_group"],
+    },
+    Feature {
+        name: "creating labels",
+        is_on: |repository| !repository.review.is_empty(),
+        permissions: &[("issues", Level::Write)],
+        events: &[],
+    },
+];
+
+impl Feature {
+    pub fn is_optional(&self) -> bool {
+        let mut optional = OPTIONAL_FEATURES.iter();
+        optional.any(|feature| feature.name == self.name)
+    }
+}
+
 impl Config {
     /// The features that some repository has on.
     pub fn features(&self) -> impl Iterator<Item = &'static Feature> {
         FEATURES
             .iter()
+            .chain(&OPTIONAL_FEATURES)
             .filter(|feature| self.repositories.iter().any(feature.is_on))
     }
 
@@ -121,7 +145,7 @@ mod tests {
                 events.join(", ")
             )
         };
-        let table: String = FEATURES.iter().map(row).collect();
+        let table: String = FEATURES.iter().chain(&OPTIONAL_FEATURES).map(row).collect();
         assert!(
             include_str!("../../../docs/setup.md").contains(&table),
             "docs/setup.md should have:\n{table}"

@@ -11,7 +11,8 @@ const MIN_TOKEN_LENGTH: usize = 20;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Dashboard {
-    pub access: Access,
+    /// Read it through `Config::dashboard_access`, which knows the default.
+    pub(super) access: Option<Access>,
     /// GitHub logins that see Operations, besides each repository's own admins.
     pub admins: Vec<String>,
     #[serde(rename = "api_token")]
@@ -21,10 +22,9 @@ pub struct Dashboard {
 }
 
 /// Who may see a repository's pages. A private repository always requires at least read access.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
-    #[default]
     Everyone,
     Readers,
     Writers,

@@ -102,6 +102,15 @@ impl Config {
         ))
     }
 
+    /// Who may see a repository's pages.
+    pub fn dashboard_access(&self) -> Access {
+        match self.dashboard.access {
+            Some(access) => access,
+            None if self.github.is_enterprise() => Access::Readers,
+            None => Access::Everyone,
+        }
+    }
+
     pub fn git_cache(&self) -> PathBuf {
         self.data_dir.join("git")
     }

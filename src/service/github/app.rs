@@ -13,6 +13,7 @@ use crate::service::model::ids::{DeliveryAttemptId, DeliveryId, GitHubRepository
 #[derive(Clone, Debug, Deserialize)]
 pub struct App {
     pub slug: String,
+    pub html_url: Option<String>,
     #[serde(default)]
     pub permissions: BTreeMap<String, String>,
     #[serde(default)]

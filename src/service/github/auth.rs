@@ -17,6 +17,9 @@ use crate::service::secret::Secret;
 
 /// A token is renewed this long before it expires, so that it outlasts a slow git fetch.
 const RENEWAL_MARGIN: TimeDelta = TimeDelta::minutes(5);
+/// GitHub can reject a token for its first few seconds. Replacing it during that time would only
+/// start the wait again.
+const TIME_TO_TAKE_EFFECT: TimeDelta = TimeDelta::seconds(15);
 
 pub enum Credentials {
     App(Box<App>),
@@ -72,6 +75,9 @@ enum Identity {
 struct InstallationToken {
     token: Secret,
     expires_at: DateTime<Utc>,
+    /// Until then, it is kept even if GitHub rejects it.
+    #[serde(skip)]
+    keep_until: DateTime<Utc>,
 }
 
 impl Identity {
@@ -149,7 +155,8 @@ impl App {
         installations.remove(&repository.to_lowercase());
     }
 
-    /// The installation's token. If the cached one is the `rejected` one, it is replaced.
+    /// The installation's token. If the cached one is the `rejected` one, it is replaced, unless it
+    /// has itself only just replaced another.
     pub async fn token(
         &self,
         installation: InstallationId,
@@ -160,16 +167,19 @@ impl App {
             let is_fresh = cached.expires_at - Utc::now() > RENEWAL_MARGIN;
             let is_rejected =
                 rejected.is_some_and(|rejected| rejected.matches(cached.token.expose()));
-            if is_fresh && !is_rejected {
+            if is_fresh && (!is_rejected || Utc::now() < cached.keep_until) {
                 return Ok(cached.token.clone());
             }
         }
         let route = format!("/app/installations/{installation}/access_tokens");
-        let new: InstallationToken = self
+        let mut new: InstallationToken = self
             .client()?
             .post(route, Some(&json!({})))
             .await
             .map_err(|error| Error::from_octocrab("the installation's token", error))?;
+        if rejected.is_some() {
+            new.keep_until = Utc::now() + TIME_TO_TAKE_EFFECT;
+        }
         let token = new.token.clone();
         tokens.insert(installation, new);
         Ok(token)

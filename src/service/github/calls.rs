@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use super::comments::MAX_COMMENT;
 use super::text::{clip, escape};
 use crate::service::model::effect::{
-    Annotation, CheckRun, CommitStatus, Description, Effect, GitHubEffect, Kind, NewComment,
-    Redelivery,
+    Annotation, CheckRun, CommitStatus, Conclusion, Description, Effect, GitHubEffect, Kind,
+    NewComment, Redelivery,
 };
+use crate::service::model::ids::CheckRunId;
 
 /// GitHub's limits on text, which we count in bytes.
 const MAX_CHECK_OUTPUT: usize = 65_535;
@@ -63,12 +64,6 @@ impl Call {
             GitHubEffect::ReactToReviewComment(comment) => {
                 thumbs_up(format!("pulls/comments/{comment}/reactions"))
             }
-            GitHubEffect::CreateCheckRun(run) => {
-                let first_batch = run.annotations.chunks(ANNOTATIONS_PER_CALL).next();
-                let mut body = check_run_json(run, first_batch.unwrap_or_default());
-                body["head_sha"] = json!(run.commit);
-                Self::new(Method::POST, "check-runs", body)
-            }
             GitHubEffect::SetStatus(status) => Self::new(
                 Method::POST,
                 format!("statuses/{}", escape(&status.commit)),
@@ -105,10 +100,20 @@ impl Call {
         Self::without_body(Method::POST, path)
     }
 
-    /// The calls that add the annotations which did not fit in the call that created the run.
-    pub fn of_further_annotations(run: &CheckRun, run_id: i64) -> Vec<Self> {
+    pub fn of_check_run(run: &CheckRun) -> Self {
+        let first_batch = annotation_batches(run).next();
+        let mut body = check_run_json(run, first_batch.unwrap_or_default());
+        if let Some(existing) = run.existing {
+            return Self::new(Method::PATCH, format!("check-runs/{}", existing.id), body);
+        }
+        body["head_sha"] = json!(run.commit);
+        Self::new(Method::POST, "check-runs", body)
+    }
+
+    /// The calls that add the annotations which did not fit in the first call.
+    pub fn of_further_annotations(run: &CheckRun, run_id: CheckRunId) -> Vec<Self> {
         let path = format!("check-runs/{run_id}");
-        let batches = run.annotations.chunks(ANNOTATIONS_PER_CALL).skip(1);
+        let batches = annotation_batches(run).skip(1);
         batches
             .map(|batch| Self::new(Method::PATCH, &path, check_run_json(run, batch)))
             .collect()
@@ -127,17 +132,28 @@ impl Call {
     }
 }
 
+/// The annotations that the run does not have yet.
+fn annotation_batches(run: &CheckRun) -> impl Iterator<Item = &[Annotation]> {
+    let already_sent = run.existing.map_or(0, |existing| existing.annotations);
+    let unsent = run.annotations.get(already_sent..).unwrap_or_default();
+    unsent.chunks(ANNOTATIONS_PER_CALL)
+}
+
 fn check_run_json(run: &CheckRun, annotations: &[Annotation]) -> Value {
     let mut body = json!({
         "name": run.name,
-        "status": "completed",
-        "conclusion": run.conclusion.as_str(),
+        "external_id": run.external_id,
+        "status": "in_progress",
         "output": {
             "title": clip(&run.title, MAX_CHECK_TITLE),
             "summary": clip(&run.summary, MAX_CHECK_OUTPUT),
             "annotations": annotations.iter().map(annotation_json).collect::<Value>(),
         },
     });
+    if let Some(conclusion) = run.conclusion {
+        body["status"] = json!("completed");
+        body["conclusion"] = json!(conclusion.as_str());
+    }
     if let Some(url) = &run.details_url {
         body["details_url"] = json!(url);
     }
@@ -184,14 +200,6 @@ impl Effect for GitHubEffect {
             Self::ReactToComment(_) | Self::ReactToReviewComment(_) => {
                 call.describe(Kind::Reaction, "React with +1")
             }
-            Self::CreateCheckRun(run) => {
-                let conclusion = run.conclusion.as_str();
-                let summary = format!("Set the check {} to {conclusion}: {}", run.name, run.title);
-                Description {
-                    body: Some(run.summary.clone()),
-                    ..call.describe(Kind::CheckRun, summary)
-                }
-            }
             Self::SetStatus(status) => {
                 let summary = format!(
                     "Set the status {} to {}: {}",
@@ -215,6 +223,17 @@ impl Effect for GitHubEffect {
                 pull_request: Some(*pull_request),
                 ..call.describe(Kind::Label, format!("Remove the label {label}"))
             },
+        }
+    }
+}
+
+impl Effect for CheckRun {
+    fn describe(&self) -> Description {
+        let state = self.conclusion.map_or("pending", Conclusion::as_str);
+        let summary = format!("Set the check {} to {state}: {}", self.name, self.title);
+        Description {
+            body: Some(self.summary.clone()),
+            ..Call::of_check_run(self).describe(Kind::CheckRun, summary)
         }
     }
 }

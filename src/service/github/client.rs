@@ -1,16 +1,19 @@
 //! The client: it picks the credentials for each call, and keeps to rate limits and page limits.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
+use http::Method;
 use octocrab::{Octocrab, Page};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
 use super::auth::{App, Credentials};
-use super::error::{Error, Result, announced_limit};
+use super::error::{Error, Result};
+use super::graphql;
 use super::rate_limit::{Quota, RateLimits};
 use super::settings::Settings;
 use super::transport::{self, Request, Response, with_token};
@@ -20,6 +23,10 @@ use crate::service::secret::Secret;
 
 /// No list is read further than this.
 pub(super) const MAX_PAGES: usize = 100;
+/// How often a call is repeated while GitHub answers 401, before the job queue takes over.
+const MAX_TRIES_AFTER_401: usize = 2;
+/// The wait before a token that GitHub has rejected is tried again.
+const NEW_TOKEN_DELAY: Duration = Duration::from_secs(1);
 
 /// Clones share their tokens and rate limits.
 #[derive(Clone)]
@@ -29,10 +36,11 @@ struct Shared {
     settings: Settings,
     credentials: Credentials,
     http: reqwest::Client,
-    /// These two have no credentials. Each call adds its token to a copy.
+    /// It has no credentials. Each call adds its token to a copy.
     rest: Octocrab,
-    graphql: Octocrab,
     rate_limits: RateLimits,
+    /// GraphQL has quotas of its own.
+    graphql_limits: RateLimits,
     login: OnceLock<String>,
 }
 
@@ -58,18 +66,16 @@ impl GitHub {
     /// Checks the form of the credentials, and makes no call. It needs a tokio runtime.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let http = transport::http_client()?;
-        let anonymous = |base: &Url| {
-            transport::builder(base)
-                .and_then(|builder| builder.build_with_reqwest(http.clone()))
-                .context("github.api_url is not usable: give one like https://HOST/api/v3")
-        };
+        let rest = transport::builder(&settings.api_url)
+            .and_then(|builder| builder.build_with_reqwest(http.clone()))
+            .context("github.api_url is not usable: give one like https://HOST/api/v3")?;
         Ok(Self(Arc::new(Shared {
-            rest: anonymous(&settings.api_url)?,
-            graphql: anonymous(&graphql_base(&settings.api_url))?,
+            rest,
             credentials: Credentials::new(settings, &http)?,
             settings: settings.clone(),
             http,
             rate_limits: RateLimits::default(),
+            graphql_limits: RateLimits::default(),
             login: OnceLock::new(),
         })))
     }
@@ -168,21 +174,31 @@ impl GitHub {
     /// Runs a GraphQL mutation in `repository`.
     pub(super) async fn mutate<E>(
         &self,
-        _: &Cleared<E>,
+        cleared: &Cleared<E>,
         repository: &str,
         mutation: &Value,
     ) -> Result<()> {
+        let api_url = &self.0.settings.api_url;
+        let body = Some(mutation.clone());
+        let request = &Request::write(cleared, Method::POST, graphql::url(api_url), body);
         let send = |token: Token| async move {
-            let client = with_token(&self.0.graphql, &token.secret);
+            let client = with_token(&self.0.rest, &token.secret);
             let call = async {
-                match client.graphql::<IgnoredAny>(mutation).await {
-                    Ok(_) => Ok(()),
-                    Err(error) => Err(Error::from_octocrab("a GraphQL call", error)),
-                }
+                let response = transport::send(&client, api_url, request).await?;
+                let headers = response.headers().clone();
+                let reply: graphql::Reply = transport::decode(request, response).await?;
+                reply.into_result(&headers)
             };
-            self.0.rate_limits.guard(token.quota, call).await
+            self.0.rate_limits.wait_to_write(token.quota).await;
+            self.0.graphql_limits.guard(token.quota, call).await
         };
         self.with_repository_token(repository, send).await
+    }
+
+    /// Whether the repository's rate limit has calls to spare for work that can wait.
+    pub(super) async fn has_spare_calls(&self, repository: &str) -> Result<bool> {
+        let token = self.repository_token(repository, None).await?;
+        Ok(self.0.rate_limits.has_spare_calls(token.quota))
     }
 
     async fn send_as_itself(&self, request: &Request) -> Result<Response> {
@@ -202,29 +218,39 @@ impl GitHub {
         client: &Octocrab,
         request: &Request,
     ) -> Result<Response> {
+        let limits = &self.0.rate_limits;
+        if request.is_write() {
+            limits.wait_to_write(quota).await;
+        }
         let call = transport::send(client, &self.0.settings.api_url, request);
-        let response = self.0.rate_limits.guard(quota, call).await?;
-        if let Some(until) = announced_limit(response.headers()) {
-            self.0.rate_limits.pause(quota, until);
+        let response = limits.guard(quota, call).await?;
+        limits.note_headers(quota, response.headers());
+        if request.is_write() {
+            limits.note_successful_write(quota);
         }
         Ok(response)
     }
 
-    /// Makes `call` with the repository's token. If GitHub rejects an installation's token, the
-    /// call had no effect, so it is made once more with a new token.
+    /// Makes `call` with the repository's token. A call that gets 401 had no effect, so it is made
+    /// again: with a new token if there is one, and otherwise after a moment.
     async fn with_repository_token<T, F: Future<Output = Result<T>>>(
         &self,
         repository: &str,
         call: impl Fn(Token) -> F,
     ) -> Result<T> {
-        let token = self.repository_token(repository, None).await?;
-        match call(token.clone()).await {
-            Err(Error::Unauthorized { .. }) if self.is_app() => {
-                let rejected = Some(&token.secret);
-                call(self.repository_token(repository, rejected).await?).await
+        let mut token = self.repository_token(repository, None).await?;
+        for _ in 0..MAX_TRIES_AFTER_401 {
+            match call(token.clone()).await {
+                Err(Error::Unauthorized { .. }) => {}
+                result => return result,
             }
-            result => result,
+            let rejected = token.secret;
+            token = self.repository_token(repository, Some(&rejected)).await?;
+            if rejected.matches(token.secret.expose()) {
+                tokio::time::sleep(NEW_TOKEN_DELAY).await;
+            }
         }
+        call(token).await
     }
 
     /// A token for `repository`, other than the `rejected` one if we can get another.
@@ -306,15 +332,6 @@ impl Pages<'_> {
     }
 }
 
-/// octocrab adds `/graphql` to this. Enterprise Server has it under `/api`, not under `/api/v3`.
-fn graphql_base(api_url: &Url) -> Url {
-    let mut base = api_url.clone();
-    if let Some(prefix) = api_url.path().trim_end_matches('/').strip_suffix("/api/v3") {
-        base.set_path(&format!("{prefix}/api"));
-    }
-    base
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -325,8 +342,8 @@ mod tests {
         let settings: Settings =
             toml::from_str("api_url = 'https://git.example/api/v3/'\ntoken = 't'").unwrap();
         assert_eq!(
-            graphql_base(&settings.api_url).as_str(),
-            "https://git.example/api"
+            graphql::url(&settings.api_url).as_str(),
+            "https://git.example/api/graphql"
         );
         let github = GitHub::new(&settings).unwrap();
         let url = github.url(&format!("labels/{}?page=2", escape("kind/a b?")));

@@ -4,10 +4,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::comments::Comment;
+use super::merge_groups::MergeGroupJson;
 use super::pulls::{PullRequest, Review};
 use super::repo::Repository;
 use super::text::nullable;
 use super::users::User;
+use crate::service::model::MergeGroup;
 use crate::service::model::ids::{CommitSha, InstallationId, PullRequestNumber};
 
 #[derive(Debug)]
@@ -46,6 +48,10 @@ pub enum Event {
         commit: CommitSha,
         name: Option<String>,
     },
+    /// A merge queue asks for checks on a new entry.
+    MergeGroupCreated(Box<MergeGroup>),
+    /// The entry was merged, or taken out of the queue.
+    MergeGroupDestroyed(Box<MergeGroup>),
     /// The repository was renamed, transferred, or made public or private.
     RepositoryChanged,
     Other,
@@ -57,6 +63,8 @@ pub struct PullRequestEvent {
     pub pull: PullRequest,
     /// Whether an edit moved it to another base branch.
     pub base_changed: bool,
+    /// The head that a push replaced.
+    pub previous_head: Option<CommitSha>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -118,6 +126,7 @@ impl Webhook {
             "pull_request_review_comment" => Payload::review_comment,
             "push" => Payload::push,
             "check_run" | "check_suite" => Payload::rerun,
+            "merge_group" => Payload::merge_group,
             "repository" => |_| Ok(Event::RepositoryChanged),
             _ => {
                 // Other events use our field names for other types, so only check that it is JSON.
@@ -167,7 +176,9 @@ struct Payload {
     review: Option<Review>,
     #[serde(rename = "ref")]
     reference: Option<String>,
+    before: Option<CommitSha>,
     deleted: bool,
+    merge_group: Option<MergeGroupJson>,
     check_run: Option<CheckRef>,
     check_suite: Option<CheckRef>,
 }
@@ -231,6 +242,7 @@ impl Payload {
             action,
             pull: self.take_pull()?,
             base_changed,
+            previous_head: self.before,
         })))
     }
 
@@ -279,6 +291,19 @@ impl Payload {
             }),
             _ => Ok(Event::Other),
         }
+    }
+
+    fn merge_group(self) -> Result<Event, Malformed> {
+        let event = match self.action.as_str() {
+            "checks_requested" => Event::MergeGroupCreated,
+            "destroyed" => Event::MergeGroupDestroyed,
+            _ => return Ok(Event::Other),
+        };
+        let json = self.merge_group.ok_or(Malformed::Missing("merge_group"))?;
+        let group = json
+            .into_group()
+            .ok_or(Malformed::Missing("pr-NUMBER in merge_group.head_ref"))?;
+        Ok(event(Box::new(group)))
     }
 
     fn rerun(self) -> Result<Event, Malformed> {

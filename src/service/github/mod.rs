@@ -9,12 +9,15 @@
 pub mod app;
 mod auth;
 mod calls;
+pub mod check_runs;
 mod client;
 pub mod comments;
 pub mod commits;
 mod error;
 pub mod event;
+mod graphql;
 pub mod labels;
+mod merge_groups;
 pub mod oauth;
 pub mod pulls;
 mod rate_limit;

@@ -121,10 +121,35 @@ impl Repo {
         self.get(&format!("pulls/{number}")).await
     }
 
-    /// The pull requests that contain the commit, whether or not it is their head.
+    /// Every open pull request, the newest first.
+    pub async fn open_pull_requests(&self) -> Result<Vec<PullRequest>> {
+        self.list("pulls?state=open").await
+    }
+
+    pub async fn recently_closed_pull_requests(&self) -> Result<Vec<PullRequest>> {
+        self.recently_updated("closed").await
+    }
+
+    async fn recently_updated(&self, state: &str) -> Result<Vec<PullRequest>> {
+        let path = format!("pulls?state={state}&sort=updated&direction=desc&per_page=100");
+        self.get(&path).await
+    }
+
+    /// The pull requests that contain the commit, whether or not it is their head. One from a fork
+    /// is found only if it is open and the commit is its head.
     pub async fn pull_requests_with(&self, commit: &CommitSha) -> Result<Vec<PullRequest>> {
-        self.list(&format!("commits/{}/pulls", escape(commit)))
-            .await
+        let path = format!("commits/{}/pulls", escape(commit));
+        let pulls: Vec<PullRequest> = match self.list(&path).await {
+            Err(error) if error.is_permanent() => Vec::new(),
+            result => result?,
+        };
+        if !pulls.is_empty() {
+            return Ok(pulls);
+        }
+        // GitHub finds nothing for a commit that is only in a fork.
+        let mut pulls = self.recently_updated("open").await?;
+        pulls.retain(|pull| pull.head.sha == *commit);
+        Ok(pulls)
     }
 
     pub async fn changed_files(&self, pull: &PullRequest) -> Result<ChangedFiles> {

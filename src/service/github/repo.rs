@@ -57,6 +57,11 @@ impl Repo {
             .await
     }
 
+    /// Whether the rate limit has calls to spare for work that can wait.
+    pub async fn has_spare_calls(&self) -> Result<bool> {
+        self.github.has_spare_calls(&self.name).await
+    }
+
     pub fn git_url(&self) -> String {
         let settings = self.github.settings();
         settings.web_link(&format!("{}.git", self.name))

@@ -51,6 +51,10 @@ impl Request {
     pub fn url(&self) -> &Url {
         &self.url
     }
+
+    pub fn is_write(&self) -> bool {
+        self.method != Method::GET
+    }
 }
 
 /// Names the request in errors.

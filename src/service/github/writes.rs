@@ -1,8 +1,7 @@
 //! Sends effects that the gate has cleared. These are the only writes to GitHub.
 
-use serde::Deserialize;
-
 use super::calls::Call;
+use super::check_runs::ListedRun;
 use super::client::{Caller, GitHub};
 use super::comments::Comment;
 use super::error::{Error, Result};
@@ -10,6 +9,7 @@ use super::repo::Repo;
 use super::transport::{self, Request};
 use crate::service::gate::Cleared;
 use crate::service::model::effect::{CheckRun, GitHubEffect, NewComment, Redelivery};
+use crate::service::model::ids::CheckRunId;
 
 impl Repo {
     pub async fn send(&self, cleared: Cleared<GitHubEffect>) -> Result<()> {
@@ -19,7 +19,6 @@ impl Repo {
                 let mutation = call.body.unwrap_or_default();
                 self.github.mutate(&cleared, self.name(), &mutation).await
             }
-            GitHubEffect::CreateCheckRun(run) => self.create_check_run(&cleared, call, run).await,
             GitHubEffect::RemoveLabel { .. } => match self.send_call(&cleared, call).await {
                 Err(Error::NotFound { .. }) => Ok(()),
                 result => result,
@@ -38,25 +37,18 @@ impl Repo {
         Ok(comment)
     }
 
-    async fn create_check_run(
-        &self,
-        cleared: &Cleared<GitHubEffect>,
-        create: Call,
-        run: &CheckRun,
-    ) -> Result<()> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Created {
-            id: i64,
+    pub async fn write_check_run(&self, cleared: Cleared<CheckRun>) -> Result<CheckRunId> {
+        let run = cleared.effect();
+        let request = self.request(&cleared, Call::of_check_run(run));
+        let written: ListedRun = self.send_and_decode(&request).await?;
+        let id = run.existing.map_or(written.id, |existing| existing.id);
+        for call in Call::of_further_annotations(run, id) {
+            self.send_call(&cleared, call).await?;
         }
-        let created: Created = self.send_and_decode(&self.request(cleared, create)).await?;
-        for call in Call::of_further_annotations(run, created.id) {
-            self.send_call(cleared, call).await?;
-        }
-        Ok(())
+        Ok(id)
     }
 
-    async fn send_call(&self, cleared: &Cleared<GitHubEffect>, call: Call) -> Result<()> {
+    async fn send_call<E>(&self, cleared: &Cleared<E>, call: Call) -> Result<()> {
         let request = self.request(cleared, call);
         self.github.send(self.caller(), &request).await?;
         Ok(())

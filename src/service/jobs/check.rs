@@ -1,10 +1,12 @@
 //! Runs the RBAC check on a pull request or a branch, and saves its report.
 
-use std::time::Instant;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::task::spawn_blocking;
 
+use super::show_check::{self, Delay};
 use super::{branch_history, publish_check};
 use crate::checker::check::Input;
 use crate::checker::report::{Report, Severity};
@@ -14,11 +16,23 @@ use crate::service::bot::{Context, JobOutcome};
 use crate::service::config::review::Feature;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::store::checks::{self, Check, Subject, Verdict};
+use crate::service::store::jobs::Publishing;
+
+/// A check that has run for this long says so.
+const SLOW_AFTER: Duration = Duration::from_secs(120);
+
+/// A commit that someone wants to merge: the head of a pull request or of a merge group.
+pub struct Change<'a> {
+    /// The git reference that points to it.
+    pub reference: String,
+    pub base_branch: &'a str,
+}
 
 pub async fn pull_request(
     context: &Context<'_>,
     number: PullRequestNumber,
     request: &str,
+    publishing: Publishing,
 ) -> Result<JobOutcome> {
     let Some(pull) = context.open_pull_request(number).await? else {
         return Ok(JobOutcome::Done);
@@ -30,28 +44,65 @@ pub async fn pull_request(
         commit: &pull.head.sha,
         request,
     };
-    let check = match checks::find_for_request(context.db, &subject).await? {
-        Some(check) => check,
-        None => {
-            let mirror = context.mirror().await?;
-            let git = mirror.git();
-            let (head, branch) = (pull.head.sha.clone(), pull.base.name.clone());
-            let fetch = move || mirror.fetch_pull_request(number.0, &head, &branch);
-            let merge_base = spawn_blocking(fetch).await??;
-            check_and_save(context, &subject, git, merge_base.map(CommitSha)).await?
-        }
+    let change = Change {
+        reference: format!("refs/pull/{number}/head"),
+        base_branch: &pull.base.name,
     };
+    let check = find_or_run(context, &subject, &change).await?;
     if context.settings.reviews(Feature::Permissions) {
-        context.request_review(number).await?;
+        context.request_review_as(number, publishing).await?;
     }
-    if check.published {
+    if check.published || publishing == Publishing::VerdictOnly {
+        show_check::verdict(context, subject.commit, &check).await?;
         return Ok(JobOutcome::Done);
     }
-    let outcome = publish_check::run(context, number, &pull.head.sha, &check.report).await?;
+
+    // The comment is there by the time that the verdict appears, but its failure holds nothing up.
+    let commented = publish_check::comment(context, number, subject.commit, &check.report).await;
+    show_check::verdict(context, subject.commit, &check).await?;
+    let outcome = commented?;
     if outcome == JobOutcome::Done {
         checks::mark_published(context.db, check.id).await?;
     }
     Ok(outcome)
+}
+
+/// Checks a change unless that has been done, and meanwhile shows its progress on the commit.
+pub async fn find_or_run(
+    context: &Context<'_>,
+    subject: &Subject<'_>,
+    change: &Change<'_>,
+) -> Result<Check<Report>> {
+    if let Some(check) = checks::find_for_request(context.db, subject).await? {
+        return Ok(check);
+    }
+    show_check::started(context, subject.commit).await;
+    let mut work = pin!(fetch_and_check(context, subject, change));
+    let result = match tokio::time::timeout(SLOW_AFTER, &mut work).await {
+        Ok(result) => result,
+        Err(_timeout) => {
+            show_check::delayed(context, subject.commit, Delay::Slow).await;
+            work.await
+        }
+    };
+    if result.is_err() {
+        show_check::delayed(context, subject.commit, Delay::Failed).await;
+    }
+    result
+}
+
+async fn fetch_and_check(
+    context: &Context<'_>,
+    subject: &Subject<'_>,
+    change: &Change<'_>,
+) -> Result<Check<Report>> {
+    let mirror = context.mirror().await?;
+    let git = mirror.git();
+    let (reference, head) = (change.reference.clone(), subject.commit.clone());
+    let branch = change.base_branch.to_owned();
+    let fetch = move || mirror.fetch_change(&reference, &head, &branch);
+    let merge_base = spawn_blocking(fetch).await??.map(CommitSha);
+    check_and_save(context, subject, change.base_branch, git, merge_base).await
 }
 
 /// Two pull requests that each pass can together break a branch. So a branch is checked as a
@@ -71,7 +122,7 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<JobOutcome> {
     };
     let check = match checks::find_for_request(context.db, &subject).await? {
         Some(check) => check,
-        None => check_and_save(context, &subject, git.clone(), None).await?,
+        None => check_and_save(context, &subject, branch, git.clone(), None).await?,
     };
     let tip = branch_history::Tip {
         subject: &subject,
@@ -82,14 +133,20 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<JobOutcome> {
     Ok(JobOutcome::Done)
 }
 
+/// `base_branch` is the branch whose settings apply.
 async fn check_and_save(
     context: &Context<'_>,
     subject: &Subject<'_>,
+    base_branch: &str,
     git: Git,
     merge_base: Option<CommitSha>,
 ) -> Result<Check<Report>> {
     let started = Instant::now();
-    let report = check(context, subject, git, merge_base.clone()).await?;
+    let against_base = Subject {
+        base_branch,
+        ..*subject
+    };
+    let report = check(context, &against_base, git, merge_base.clone()).await?;
     let verdict = Verdict {
         base_commit: merge_base.as_ref(),
         passed: report.passed(),

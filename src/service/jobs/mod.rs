@@ -3,13 +3,17 @@
 
 mod announce_build;
 mod branch_history;
+mod catch_up;
 mod check;
+mod check_run;
 mod explain_build;
+mod merge_group;
 mod missing_build;
 mod publish_check;
 pub(super) mod record_build;
 mod retry_flake;
 mod review;
+mod show_check;
 mod steer_builds;
 mod webhook;
 
@@ -64,10 +68,18 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
         Work::CheckPullRequest {
             pull_request,
             request,
-        } => check::pull_request(&context, *pull_request, request).await,
-        Work::ReviewPullRequest { pull_request } => {
-            review::pull_request(&context, *pull_request).await
+            publishing,
+        } => check::pull_request(&context, *pull_request, request, *publishing).await,
+        Work::CheckMergeGroup { commit, request } => {
+            merge_group::check(&context, commit, request).await
         }
+        Work::RefreshCheck { commit } => show_check::refresh(&context, commit).await,
+        Work::CatchUp { pull_request } => catch_up::run(&context, *pull_request).await,
+        Work::ReviewPullRequest {
+            pull_request,
+            publishing,
+        } => review::pull_request(&context, *pull_request, *publishing).await,
+        Work::ReviewMergeGroups => review::merge_groups::update(&context).await,
         Work::ReviewBranch { branch } => review::branch(&context, branch).await,
         Work::CheckBranch { branch } => check::branch(&context, branch).await,
     }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 
-use super::publish_check::CHECK_NAME;
-use super::{review, steer_builds};
+use super::check_run::CHECK_NAME;
+use super::{merge_group, review, show_check, steer_builds};
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::commands::{self, Message, Source};
 use crate::service::config::review::Feature;
@@ -18,6 +18,7 @@ use crate::service::github::repo::Repository;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::review::timeline::{Moment, Push};
 use crate::service::store;
+use crate::service::store::announcements::{self, Announcement};
 use crate::service::store::jobs::{Lane, Work};
 
 pub async fn run(
@@ -69,6 +70,8 @@ pub async fn run(
         } => handler.review(action, number, &review).await,
         Event::Push { branch } => handler.push(branch).await,
         Event::Rerun { commit, name } => handler.rerun(&commit, name.as_deref()).await,
+        Event::MergeGroupCreated(group) => merge_group::created(&context, &group).await,
+        Event::MergeGroupDestroyed(group) => merge_group::destroyed(&context, &group).await,
         Event::RepositoryChanged | Event::Other => Ok(JobOutcome::Done),
     }
 }
@@ -127,13 +130,17 @@ impl Handler<'_> {
             // This comes first, so that a later command knows of the push even if GitHub fails below.
             self.record_push(event).await?;
         }
+        let has_new_head = matches!(event.action, Opened | Reopened | Synchronize);
+        if has_new_head || event.base_changed || event.action == Closed {
+            self.record_announcement(event).await?;
+        }
 
         // This saves the pull request's current state.
         context.pull_request(number).await?;
         if matches!(event.action, Closed | Synchronize) {
+            show_check::refresh_earlier_heads(context, number).await?;
             review::refresh_others_with_same_commit(context, number).await?;
         }
-        let has_new_head = matches!(event.action, Opened | Reopened | Synchronize);
         if has_new_head || event.base_changed {
             context.request_check(number, "push").await?;
             context.request_review(number).await?;
@@ -160,6 +167,29 @@ impl Handler<'_> {
         };
         store::pull_requests::add_push_event(context.db, context.repository.id, pull.number, &push)
             .await
+    }
+
+    /// From now on, jobs wait until GitHub's API shows what this event says.
+    async fn record_announcement(&self, event: &PullRequestEvent) -> Result<()> {
+        let (context, pull) = (self.context, &event.pull);
+        if pull.head.sha.is_empty() {
+            return Ok(());
+        }
+        let announcement = Announcement {
+            head_commit: pull.head.sha.clone(),
+            previous_commit: event.previous_head.clone(),
+            base_branch: pull.base.name.clone(),
+            open: pull.is_open(),
+            happened_at: pull.updated_at.unwrap_or_default(),
+            received_at: self.received_at,
+        };
+        announcements::save(
+            context.db,
+            context.repository.id,
+            pull.number,
+            &announcement,
+        )
+        .await
     }
 
     async fn labels_changed(&self, pull: &PullRequest) -> Result<JobOutcome> {
@@ -242,12 +272,15 @@ impl Handler<'_> {
         if check_name.is_some_and(|name| name != CHECK_NAME) {
             return Ok(JobOutcome::Done);
         }
+        let (db, repository) = (context.db, context.repository.id);
+        let request = format!("rerun:{}", context.delivery.as_deref().unwrap_or_default());
+        if let Some(open) = store::merge_groups::find_open(db, repository, commit).await? {
+            merge_group::request_check(context, &open.group, &request).await?;
+            return Ok(JobOutcome::Done);
+        }
         // The event does not list pull requests from forks, so we use our own records.
-        let number =
-            store::pull_requests::find_by_commit(context.db, context.repository.id, commit).await?;
-        if let Some(number) = number {
-            let request = format!("rerun:{}", context.delivery.as_deref().unwrap_or_default());
-            context.request_check(number, request).await?;
+        for number in store::pull_requests::open_with_past_head(db, repository, commit).await? {
+            context.request_check(number, &request).await?;
         }
         Ok(JobOutcome::Done)
     }

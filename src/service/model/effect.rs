@@ -6,7 +6,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::ids::{CommitSha, DeliveryAttemptId, GitHubCommentId, PullRequestNumber};
+use super::ids::{CheckRunId, CommitSha, DeliveryAttemptId, GitHubCommentId, PullRequestNumber};
 
 pub trait Effect {
     fn describe(&self) -> Description;
@@ -66,11 +66,9 @@ pub enum GitHubEffect {
     ReactToComment(GitHubCommentId),
     /// Gives a thumbs up to a comment on a line of the diff.
     ReactToReviewComment(GitHubCommentId),
-    /// Only an App may do this.
-    CreateCheckRun(CheckRun),
     /// Replaces any earlier status with the same commit and name.
     SetStatus(CommitStatus),
-    /// GitHub creates any label that does not exist yet.
+    /// GitHub creates any label that does not exist yet, if we may write issues.
     AddLabels {
         pull_request: PullRequestNumber,
         labels: Vec<String>,
@@ -93,16 +91,27 @@ pub struct NewComment {
 #[derive(Debug)]
 pub struct Redelivery(pub DeliveryAttemptId);
 
-/// A completed check run.
+/// Creates or updates a check run, which only an App may do. Its sender needs GitHub's reply.
 #[derive(Debug)]
 pub struct CheckRun {
     pub name: String,
     pub commit: CommitSha,
-    pub conclusion: Conclusion,
+    pub external_id: String,
+    /// The run to update. Without one, a new run is created.
+    pub existing: Option<ExistingRun>,
+    /// `None` while it is in progress.
+    pub conclusion: Option<Conclusion>,
     pub title: String,
     pub summary: String,
     pub annotations: Vec<Annotation>,
     pub details_url: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExistingRun {
+    pub id: CheckRunId,
+    /// How many of the annotations it has already. GitHub would add them a second time.
+    pub annotations: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,6 +119,7 @@ pub enum Conclusion {
     Success,
     Failure,
     Neutral,
+    Cancelled,
 }
 
 impl Conclusion {
@@ -118,6 +128,7 @@ impl Conclusion {
             Self::Success => "success",
             Self::Failure => "failure",
             Self::Neutral => "neutral",
+            Self::Cancelled => "cancelled",
         }
     }
 }

@@ -104,6 +104,10 @@ number_id! {
     GitHubReviewId(i64)
 }
 number_id! {
+    /// GitHub's id of a check run.
+    CheckRunId(i64)
+}
+number_id! {
     /// GitHub's id of one attempt to deliver a webhook.
     DeliveryAttemptId(i64)
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::owners::{self, Owners, People, Problem};
+use super::owners::{self, DisabledFilters, Owners, People, Problem};
 
 /// The changed files that have the same approvers.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +30,7 @@ pub struct Approval {
     /// or a change to one could be added after it.
     pub outdated: People,
     pub problems: BTreeSet<Problem>,
+    pub disabled_filters: BTreeSet<DisabledFilters>,
     /// False when GitHub did not list every changed file.
     pub is_complete: bool,
 }
@@ -54,9 +55,11 @@ impl Approval {
     ) -> Self {
         let mut groups = BTreeSet::new();
         let mut problems = BTreeSet::new();
+        let mut disabled_filters = BTreeSet::new();
         for path in paths {
             let ownership = owners.of(path);
             problems.extend(ownership.problems.iter().copied().cloned());
+            disabled_filters.extend(ownership.disabled_filters.iter().cloned());
             // It must stay possible to fix a broken OWNERS file that leaves no approver.
             let is_broken_file = ownership
                 .problems
@@ -97,6 +100,7 @@ impl Approval {
             approvers,
             outdated: People::new(),
             problems,
+            disabled_filters,
             is_complete,
         }
     }

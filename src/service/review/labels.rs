@@ -21,7 +21,7 @@ pub struct Labels {
     now: Vec<String>,
 }
 
-fn contains(labels: &[String], name: &str) -> bool {
+pub fn contains(labels: &[String], name: &str) -> bool {
     labels
         .iter()
         .any(|label| label.to_lowercase() == name.to_lowercase())

@@ -29,7 +29,7 @@ pub struct Verdict<'a, Report> {
 pub struct Check<Report> {
     pub id: CheckId,
     pub report: Report,
-    /// Whether the result has been sent to GitHub.
+    /// Whether the verdict has been sent to GitHub, with any comment that it calls for.
     pub published: bool,
 }
 
@@ -105,6 +105,11 @@ pub async fn latest_report<Report: Stored>(
         Some(report) => Ok(Some(serde_json::from_value(report)?)),
         None => Ok(None),
     }
+}
+
+pub async fn report<Report: Stored>(db: &PgPool, id: CheckId) -> Result<Report> {
+    let query = sqlx::query_scalar!("select report from checks where id = $1", id.0);
+    Ok(serde_json::from_value(query.fetch_one(db).await?)?)
 }
 
 pub async fn mark_published(db: &PgPool, id: CheckId) -> Result<()> {

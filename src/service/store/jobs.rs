@@ -60,17 +60,44 @@ pub enum Work {
     CheckPullRequest {
         pull_request: PullRequestNumber,
         request: String,
+        #[serde(default)]
+        publishing: Publishing,
+    },
+    CheckMergeGroup {
+        commit: CommitSha,
+        request: String,
+    },
+    /// Updates the check of a commit that a pull request or a merge group has left.
+    RefreshCheck {
+        commit: CommitSha,
+    },
+    /// Makes up for a pull request's lost webhooks.
+    CatchUp {
+        pull_request: PullRequestNumber,
     },
     CheckBranch {
         branch: String,
     },
     ReviewPullRequest {
         pull_request: PullRequestNumber,
+        #[serde(default)]
+        publishing: Publishing,
     },
+    ReviewMergeGroups,
     /// Reviews the pull requests to a branch whose OWNERS may have changed.
     ReviewBranch {
         branch: String,
     },
+}
+
+/// How much of a check or a review appears on the pull request.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Publishing {
+    #[default]
+    Everything,
+    /// The check run or the status, and no comment or label. This notifies nobody.
+    VerdictOnly,
 }
 
 impl Work {
@@ -182,6 +209,8 @@ impl Job {
     pub fn pool(&self) -> Pool {
         match self.work {
             Work::CheckPullRequest { .. }
+            | Work::CheckMergeGroup { .. }
+            | Work::RefreshCheck { .. }
             | Work::CheckBranch { .. }
             | Work::ExplainBuild { .. } => Pool::Check,
             _ => Pool::Comments,

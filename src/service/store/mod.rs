@@ -7,9 +7,11 @@
 //! - `as "name: _"` reads a column as the type of the struct's field, such as an enum.
 //! - `argument as _` passes a value of our own type, such as an enum or an optional id.
 
+pub mod announcements;
 pub mod approvals;
 pub mod branches;
 pub mod builds;
+pub mod check_runs;
 pub mod checks;
 pub mod commands;
 pub mod comments;
@@ -18,6 +20,8 @@ pub mod deliveries;
 pub mod failures;
 pub mod history;
 pub mod jobs;
+pub mod merge_groups;
+pub mod open_heads;
 pub mod overflow;
 pub mod private_postgres;
 pub mod probe;

@@ -73,18 +73,20 @@ pub async fn save_ending(
     Ok(())
 }
 
-/// Finds the pull request that most recently had `commit` as its head.
-pub async fn find_by_commit(
+/// Lists the open pull requests that have, or once had, `commit` as their head.
+pub async fn open_with_past_head(
     db: &PgPool,
     repository: RepositoryId,
     commit: &CommitSha,
-) -> Result<Option<PullRequestNumber>> {
+) -> Result<Vec<PullRequestNumber>> {
     let query = sqlx::query_scalar!(
-        "select pull_request from pushes where repository_id = $1 and commit = $2 order by id desc limit 1",
+        r#"select number as "number: PullRequestNumber" from pull_requests
+           where repository_id = $1 and open
+             and number in (select pull_request from pushes where repository_id = $1 and commit = $2)"#,
         repository.0,
         commit.0,
     );
-    Ok(query.fetch_optional(db).await?.map(PullRequestNumber))
+    Ok(query.fetch_all(db).await?)
 }
 
 /// Finds the open pull request that most recently had `commit` as its head.

@@ -20,6 +20,8 @@ pub struct Review {
     pub labels: Vec<String>,
     /// What is missing before the pull request can be merged, as plain sentences.
     pub lacking: Vec<String>,
+    /// Whether all that is missing will come by itself, once a fetch or a check has finished.
+    pub waiting: bool,
     /// The commit status. `None` if only the label commands are turned on.
     pub status: Option<Status>,
     /// A digest of the OWNERS files that the approval was based on.

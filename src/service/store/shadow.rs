@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::Value;
 use sqlx::{PgConnection, PgPool};
 
+use super::sweeps::{self, Subject};
 use super::{to_jsonb, without_nul};
 use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 
@@ -74,6 +75,7 @@ pub async fn leave(db: &PgPool, repository: RepositoryId) -> Result<()> {
         reset_comments(&mut transaction, repository).await?;
         reset_statuses_and_labels(&mut transaction, repository).await?;
         delete_build_requests(&mut transaction, repository).await?;
+        sweeps::restart_watching(&mut transaction, Subject::PullRequests { repository }).await?;
         sqlx::query!(
             "update repositories set shadow_since = null where id = $1",
             repository.0
@@ -118,6 +120,19 @@ async fn reset_statuses_and_labels(db: &mut PgConnection, repository: Repository
          where c.repository_id = $1 and (w.repository_id, w.pull_request) = ($1, c.pull_request)
            and w.kind in ('check_run', 'status') and w.created_at >= c.created_at",
         repository.0,
+    )
+    .execute(&mut *db)
+    .await?;
+    sqlx::query!(
+        "delete from check_runs using repositories r
+         where r.id = $1 and repository_id = $1 and updated_at >= r.shadow_since",
+        repository.0,
+    )
+    .execute(&mut *db)
+    .await?;
+    sqlx::query!(
+        "update merge_groups set review_status = null where repository_id = $1",
+        repository.0
     )
     .execute(&mut *db)
     .await?;

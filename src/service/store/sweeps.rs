@@ -1,10 +1,10 @@
-//! The state of the periodic searches for builds and webhooks that never reached us.
+//! The state of the periodic searches for builds, webhooks and pull requests that never reached us.
 
 use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
-use sqlx::PgPool;
+use sqlx::{PgConnection, PgPool};
 
 use super::without_nul;
 use crate::service::model::ids::{DeliveryAttemptId, DeliveryId, RepositoryId};
@@ -17,6 +17,7 @@ const MAX_REDELIVERIES: i32 = 5;
 pub enum Subject {
     Deliveries,
     Builds { repository: RepositoryId },
+    PullRequests { repository: RepositoryId },
 }
 
 impl Subject {
@@ -24,6 +25,7 @@ impl Subject {
         match self {
             Self::Deliveries => "deliveries".to_owned(),
             Self::Builds { repository } => format!("builds:{repository}"),
+            Self::PullRequests { repository } => format!("pull_requests:{repository}"),
         }
     }
 }
@@ -32,6 +34,17 @@ impl Subject {
 pub async fn start_watching(db: &PgPool, subject: Subject) -> Result<()> {
     sqlx::query!(
         "insert into sweeps (name) values ($1) on conflict do nothing",
+        subject.name(),
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+/// From now on, what happened earlier counts as having happened before we watched `subject`.
+pub(super) async fn restart_watching(db: &mut PgConnection, subject: Subject) -> Result<()> {
+    sqlx::query!(
+        "update sweeps set watching_since = now() where name = $1",
         subject.name(),
     )
     .execute(db)

@@ -123,6 +123,9 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Re
         Event::Comment { number, .. }
         | Event::Review { number, .. }
         | Event::ReviewComment { number, .. } => Lane::PullRequest(*number),
+        Event::MergeGroupCreated(group) | Event::MergeGroupDestroyed(group) => {
+            Lane::PullRequest(group.pull_request)
+        }
         Event::Push { .. } | Event::Rerun { .. } | Event::RepositoryChanged => Lane::Repository,
     };
     let Some(repository) = app.served.of_webhook(&app.db, &webhook.repository).await? else {

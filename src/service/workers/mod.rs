@@ -3,6 +3,7 @@
 mod crash_guard;
 mod fetcher;
 mod housekeeping;
+mod open_pulls;
 mod overflow;
 mod redeliver;
 mod sweep;

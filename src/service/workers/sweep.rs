@@ -1,4 +1,4 @@
-//! Looks for what never reached us: new builds, the ends of builds, and webhooks.
+//! Looks for what never reached us: new builds, the ends of builds, webhooks and pull requests.
 //!
 //! Every replica runs the timers, and the database gives each turn to one of them. A sweep leaves
 //! the slow work to jobs, so it runs beside the queue and blocks none of its lanes.
@@ -9,7 +9,7 @@ use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
 use futures_util::future::join_all;
 
-use super::redeliver;
+use super::{open_pulls, redeliver};
 use crate::service::bot::{Bot, Context};
 use crate::service::builds::discover;
 use crate::service::jobs::record_build;
@@ -34,6 +34,11 @@ pub async fn run(bot: &Bot) {
     for (repository, settings) in bot.served.all() {
         let interval = settings.builds.sweep_interval();
         intervals.push(interval);
+        timers.push(sweep_forever(
+            bot,
+            Subject::PullRequests { repository },
+            interval,
+        ));
         if settings.has_builds() {
             timers.push(sweep_forever(bot, Subject::Builds { repository }, interval));
         }
@@ -84,6 +89,11 @@ async fn take_turn(bot: &Bot, subject: Subject, min_gap: Duration) -> Result<()>
     let since = covered_until - OVERLAP;
     match subject {
         Subject::Deliveries => redeliver::failed_since(bot, since).await?,
+        Subject::PullRequests { repository } => {
+            if let Some(context) = Context::new(bot, repository).await? {
+                open_pulls::sweep(&context).await?;
+            }
+        }
         Subject::Builds { repository } => {
             let Some(context) = Context::new(bot, repository).await? else {
                 return Ok(());

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 use graphile_worker::{IntoTaskHandlerResult, TaskHandler, WorkerContext, WorkerOptions};
 use serde::{Deserialize, Serialize};
 use tracing::Instrument;
 
 use super::crash_guard;
-use crate::service::bot::{Bot, JobOutcome};
+use crate::service::bot::{Bot, JobOutcome, Lagging};
 use crate::service::metrics::METRICS;
 use crate::service::store::jobs::{Job, Pool, enqueue};
 use crate::service::{github, jobs};
@@ -89,7 +90,7 @@ async fn run_or_postpone(bot: &Bot, job: &Job) -> Result<()> {
             until
         }
         Err(error) => {
-            let Some(&github::Error::RateLimited { until }) = error.downcast_ref() else {
+            let Some(until) = end_of_wait(&error) else {
                 return Err(error);
             };
             tracing::info!(%until, reason = %error, "job postponed");
@@ -97,6 +98,14 @@ async fn run_or_postpone(bot: &Bot, job: &Job) -> Result<()> {
         }
     };
     enqueue(&bot.db, job, Some(until)).await
+}
+
+/// If `error` only means that GitHub is not ready for us, when to try again.
+fn end_of_wait(error: &anyhow::Error) -> Option<DateTime<Utc>> {
+    if let Some(&github::Error::RateLimited { until }) = error.downcast_ref() {
+        return Some(until);
+    }
+    error.downcast_ref().map(|lagging: &Lagging| lagging.until)
 }
 
 /// The queue stores an error's `Debug` form. This makes that one line that Postgres accepts.

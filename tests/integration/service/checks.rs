@@ -190,9 +190,10 @@ fn with_a_token_a_private_repository_gets_a_commit_status() {
     );
     pull.wait_for_comment("beacons/finalizers");
     scene.settle();
-    let [status] = &pull.statuses()[..] else {
+    let [pending, status] = &pull.statuses()[..] else {
         panic!("{:?}", pull.statuses())
     };
+    assert_eq!(pending.state, "pending");
     assert_eq!(
         (status.context.as_str(), status.state.as_str()),
         ("bowsprit/rbac", "failure")

@@ -1,11 +1,13 @@
 //! `bowsprit serve`, with real Postgres, git and helm against the simulator.
 
+mod action;
 mod builds;
 mod checks;
 mod clients;
 mod dashboard;
 mod forms;
 pub mod harness;
+mod heads;
 pub mod history;
 mod intake;
 mod interfaces;

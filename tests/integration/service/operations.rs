@@ -201,7 +201,8 @@ fn stuck_checks_hold_up_neither_comments_nor_another_repository() {
     quiet.open_pull("author", Change::none()).wait_for_check();
     pulls[0].last_build().succeed(&[]);
     pulls[0].wait_for_comment("Build Succeeded");
-    assert!(pulls.iter().all(|pull| pull.check_runs().is_empty()));
+    let mut runs = pulls.iter().flat_map(|pull| pull.check_runs());
+    assert!(runs.all(|run| run.status == "in_progress"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use chrono::Utc;
+use serde_json::json;
 
 use super::Sim;
 use super::http::{Handled, Reply};
@@ -15,6 +16,10 @@ pub enum Fault {
     RetryAfter(u32),
     /// The primary rate limit, which resets in this many seconds.
     Exhausted(u32),
+    /// GraphQL's own limit, which resets in this many seconds.
+    GraphQlExhausted(u32),
+    /// Does what was asked, then answers with this status.
+    DoneButStatus(u16),
     /// Breaks the connection and does nothing.
     Down,
     /// Does what was asked, then breaks the connection.
@@ -32,8 +37,15 @@ impl Fault {
             Self::Exhausted(seconds) => {
                 Some(primary_limit(Utc::now().timestamp() + i64::from(seconds)))
             }
+            Self::GraphQlExhausted(seconds) => {
+                let error =
+                    json!({"type": "RATE_LIMIT", "message": "API rate limit already exceeded."});
+                let reply = Reply::json(200, json!({"errors": [error]}));
+                let reset = Utc::now().timestamp() + i64::from(seconds);
+                Some(with_quota_used_up(reply, reset))
+            }
             Self::Down => Some(Reply::error(503, "Down")),
-            Self::LostReply | Self::SlowReply(_) => None,
+            Self::DoneButStatus(_) | Self::LostReply | Self::SlowReply(_) => None,
         }
     }
 }
@@ -43,7 +55,11 @@ fn secondary_limit(seconds: i64) -> Reply {
 }
 
 fn primary_limit(reset: i64) -> Reply {
-    Reply::error(403, "API rate limit exceeded.")
+    with_quota_used_up(Reply::error(403, "API rate limit exceeded."), reset)
+}
+
+fn with_quota_used_up(reply: Reply, reset: i64) -> Reply {
+    reply
         .header("x-ratelimit-remaining", 0)
         .header("x-ratelimit-reset", reset)
 }
@@ -114,6 +130,8 @@ impl CallTimes {
 pub struct Faults {
     rules: Vec<Rule>,
     pub limits: Limits,
+    /// See [`Sim::lag_reads`].
+    pub lagging_reads: usize,
     calls: CallTimes,
     comments: CallTimes,
 }
@@ -136,6 +154,24 @@ impl Faults {
         }
         self.calls.add_now();
         Ok(())
+    }
+
+    /// Tells the caller how much of the hour's limit is left.
+    pub fn add_quota_headers(&self, reply: Reply) -> Reply {
+        let now = Utc::now().timestamp();
+        let times = &self.calls.0;
+        let this_hour = &times[times.partition_point(|time| *time <= now - HOUR)..];
+        let limit = self.limits.calls_per_hour.min(i32::MAX as usize);
+        reply
+            .header("x-ratelimit-limit", limit)
+            .header(
+                "x-ratelimit-remaining",
+                limit.saturating_sub(this_hour.len()),
+            )
+            .header(
+                "x-ratelimit-reset",
+                this_hour.first().unwrap_or(&now) + HOUR,
+            )
     }
 
     pub fn count_comment(&mut self) -> Handled<()> {
@@ -166,6 +202,14 @@ impl Sim {
     /// Ends all failures.
     pub fn heal(&self) {
         self.world.lock().faults.rules.clear();
+    }
+
+    /// Counts this many calls against the hour's limit.
+    pub fn use_up_calls(&self, count: usize) {
+        let calls = &mut self.world.lock().faults.calls;
+        for _ in 0..count {
+            calls.add_now();
+        }
     }
 
     pub fn set_limits(&self, limits: Limits) {

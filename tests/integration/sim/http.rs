@@ -195,10 +195,16 @@ async fn answer(
 }
 
 fn handle(world: &SharedWorld, request: Request, fault: Option<Fault>) -> Reply {
-    let reply = match fault.and_then(Fault::reply) {
+    let mut reply = match fault.and_then(Fault::reply) {
         Some(failure) => failure,
         None => route(world, &request).unwrap_or_else(|refusal| refusal),
     };
+    if let Some(Fault::DoneButStatus(status)) = fault {
+        reply = Reply {
+            violation: reply.violation,
+            ..Reply::error(status, "Simulated failure")
+        };
+    }
     let mut world = world.lock();
     if let Some(violation) = &reply.violation {
         world

@@ -81,6 +81,7 @@ pub fn review(
         widens_permissions: matches!(facts.permissions, Some(PermissionReview::Widened { .. })),
         labels: labels.sorted(),
         lacking: missing.iter().map(Blocker::sentence).collect(),
+        waiting: !missing.is_empty() && missing.iter().all(Blocker::is_temporary),
         status,
         owners: facts.base.as_ref().map(|base| base.owners_digest.clone()),
     }

@@ -1,8 +1,10 @@
 //! Works out a pull request's review from the current facts, and makes GitHub show it.
 
+mod apply_labels;
 mod base;
 mod decide;
 mod facts;
+pub mod merge_groups;
 mod notifier;
 mod status;
 
@@ -15,13 +17,17 @@ use crate::service::bot::{Context, JobOutcome};
 use crate::service::comments::Slot;
 use crate::service::config::review::Feature;
 use crate::service::github::pulls::PullRequest;
-use crate::service::model::effect::GitHubEffect;
 use crate::service::model::ids::PullRequestNumber;
 use crate::service::review::labels::{self, Labels};
 use crate::service::review::votes::{Topic, Votes};
 use crate::service::store;
+use crate::service::store::jobs::Publishing;
 
-pub async fn pull_request(context: &Context<'_>, number: PullRequestNumber) -> Result<JobOutcome> {
+pub async fn pull_request(
+    context: &Context<'_>,
+    number: PullRequestNumber,
+    publishing: Publishing,
+) -> Result<JobOutcome> {
     let Some(pull) = context.open_pull_request(number).await? else {
         return Ok(JobOutcome::Done);
     };
@@ -37,15 +43,12 @@ pub async fn pull_request(context: &Context<'_>, number: PullRequestNumber) -> R
     if outcome.is_postponed() {
         return Ok(outcome);
     }
-    apply_labels(context, number, &labels).await?;
-    let outcome = announce_lapsed_lgtm(context, &pull, &facts.lgtm).await?;
-    if outcome.is_postponed() {
-        return Ok(outcome);
-    }
-    update_votes(context, &votes, &labels, &facts.lgtm).await?;
-    let outcome = notifier::update(context, &pull, &facts).await?;
-    if outcome.is_postponed() {
-        return Ok(outcome);
+    merge_groups::request_update(context).await?;
+    if publishing == Publishing::Everything {
+        let outcome = label_and_comment(context, &pull, &votes, &facts, &labels).await?;
+        if outcome.is_postponed() {
+            return Ok(outcome);
+        }
     }
 
     match base {
@@ -75,27 +78,20 @@ pub async fn branch(context: &Context<'_>, branch: &str) -> Result<JobOutcome> {
     Ok(JobOutcome::Done)
 }
 
-async fn apply_labels(
+async fn label_and_comment(
     context: &Context<'_>,
-    pull_request: PullRequestNumber,
+    pull: &PullRequest,
+    votes: &Votes,
+    facts: &Facts<'_>,
     labels: &Labels,
-) -> Result<()> {
-    for label in labels.removed() {
-        let removal = GitHubEffect::RemoveLabel {
-            pull_request,
-            label,
-        };
-        context.write(removal).await?;
+) -> Result<JobOutcome> {
+    let refused = apply_labels::apply(context, pull.number, labels).await?;
+    let outcome = announce_lapsed_lgtm(context, pull, &facts.lgtm).await?;
+    if outcome.is_postponed() {
+        return Ok(outcome);
     }
-    let labels = labels.added();
-    if !labels.is_empty() {
-        let addition = GitHubEffect::AddLabels {
-            pull_request,
-            labels,
-        };
-        context.write(addition).await?;
-    }
-    Ok(())
+    update_votes(context, votes, labels, &refused, &facts.lgtm).await?;
+    notifier::update(context, pull, facts).await
 }
 
 async fn announce_lapsed_lgtm(
@@ -124,9 +120,13 @@ async fn update_votes(
     context: &Context<'_>,
     votes: &Votes,
     labels: &Labels,
+    refused_labels: &[String],
     lgtm: &Lgtm<'_>,
 ) -> Result<()> {
-    let requests = votes.label_requests();
+    // A request whose label was refused stays in force. Otherwise a hold would seem to have been
+    // lifted by hand.
+    let mut requests = votes.label_requests();
+    requests.retain(|(name, _)| !labels::contains(refused_labels, name));
     let applied: Vec<_> = requests.iter().map(|(_, vote)| vote.id).collect();
     let mut lapsed: Vec<_> = lgtm.lapsed.iter().map(|vote| vote.id).collect();
     if !labels.has(labels::HOLD) {

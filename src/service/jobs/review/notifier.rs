@@ -11,7 +11,7 @@ use crate::service::config::review::Feature;
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::{escape, escape_path};
 use crate::service::review::approval::{Approval, Requirement};
-use crate::service::review::owners::{People, Problem};
+use crate::service::review::owners::{DisabledFilters, People, Problem};
 use crate::service::review::permissions::PermissionReview;
 use crate::service::review::status::Blocker;
 
@@ -51,6 +51,9 @@ pub async fn update(
         paragraphs.extend(notifier.about_files(approval, &suggested));
         for problem in approval.problems.iter().take(MAX_LISTED) {
             paragraphs.push(notifier.about_broken_file(problem));
+        }
+        for disabled in approval.disabled_filters.iter().take(MAX_LISTED) {
+            paragraphs.push(notifier.about_disabled_filters(disabled));
         }
         needs_approval = true;
     }
@@ -151,6 +154,15 @@ impl Notifier<'_> {
         let link = format!("{}#L{}", self.file_link(&problem.path), problem.line);
         let message = markdown::text(&problem.message);
         format!("⚠️ [{place}]({link}) is broken, so it names no approvers: {message}")
+    }
+
+    fn about_disabled_filters(&self, DisabledFilters { path, list }: &DisabledFilters) -> String {
+        format!(
+            "⚠️ The `filters` in [{}]({}) are switched off by its top-level `{list}`, so the \
+             approvers in them do not count. To use both, move that list under the filter `\".*\"`.",
+            markdown::code(path),
+            self.file_link(path)
+        )
     }
 
     fn about_permissions(&self, permissions: &PermissionReview) -> Option<String> {

@@ -14,7 +14,7 @@ use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::reviews::{self, Review};
 
 /// Branch protection rules refer to this name, so it must never change.
-const STATUS_NAME: &str = "bowsprit/review";
+pub const STATUS_NAME: &str = "bowsprit/review";
 
 /// Saves the review, and sets its status unless GitHub already shows it.
 pub async fn publish(

@@ -35,6 +35,8 @@ struct File {
     approvers: Vec<ApproverList>,
     no_parent_owners: bool,
     problem: Option<Problem>,
+    /// The top-level list that turns this file's `filters` off.
+    filters_disabled_by: Option<&'static str>,
 }
 
 #[derive(Debug)]
@@ -58,6 +60,15 @@ pub struct Ownership<'a> {
     pub layers: Vec<Layer<'a>>,
     /// The broken files that might have named someone.
     pub problems: Vec<&'a Problem>,
+    pub disabled_filters: Vec<DisabledFilters>,
+}
+
+/// An OWNERS file whose `filters` have no effect, because it also has a top-level list.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DisabledFilters {
+    pub path: String,
+    /// The list's key, such as `reviewers`.
+    pub list: &'static str,
 }
 
 pub fn is_owners_file(path: &str) -> bool {
@@ -127,6 +138,10 @@ impl Owners {
                 });
             }
             found.problems.extend(&file.problem);
+            if let Some(list) = file.filters_disabled_by {
+                let path = path_in(directory);
+                found.disabled_filters.push(DisabledFilters { path, list });
+            }
             // As in Prow, `no_parent_owners` stops the search only once an approver has been found.
             if file.no_parent_owners && (!found.layers.is_empty() || file.problem.is_some()) {
                 break;

@@ -53,6 +53,24 @@ enum Members {
     Empty {},
 }
 
+impl OwnersYaml {
+    /// The key of a top-level list that is not empty. As in Prow, any such list turns the filters off.
+    fn top_level_list(&self) -> Option<&'static str> {
+        let lists = [
+            ("approvers", &self.approvers),
+            ("reviewers", &self.reviewers),
+            ("required_reviewers", &self.required_reviewers),
+            ("labels", &self.labels),
+        ];
+        for (key, list) in lists {
+            if list.as_ref().is_some_and(|names| !names.is_empty()) {
+                return Some(key);
+            }
+        }
+        None
+    }
+}
+
 impl File {
     pub(super) fn parse(
         path: &str,
@@ -75,17 +93,12 @@ impl File {
             filter: None,
             people: expand(&yaml.approvers),
         }];
-        // As in Prow, any list at the top turns the filters off.
-        let lists = [
-            &yaml.approvers,
-            &yaml.reviewers,
-            &yaml.required_reviewers,
-            &yaml.labels,
-        ];
-        if lists
-            .iter()
-            .all(|list| list.as_ref().is_none_or(Vec::is_empty))
-        {
+        let has_filters = yaml.filters.iter().flatten().next().is_some();
+        let mut filters_disabled_by = None;
+        if has_filters {
+            filters_disabled_by = yaml.top_level_list();
+        }
+        if filters_disabled_by.is_none() {
             for (pattern, filter) in yaml.filters.iter().flatten() {
                 let regex = Regex::new(pattern).map_err(|_| {
                     // The position is that of the filter's content, which follows its pattern.
@@ -118,6 +131,7 @@ impl File {
             approvers,
             no_parent_owners,
             problem: None,
+            filters_disabled_by,
         })
     }
 
@@ -131,6 +145,7 @@ impl File {
             approvers: Vec::new(),
             no_parent_owners: OPTION.is_match(text),
             problem: Some(problem),
+            filters_disabled_by: None,
         }
     }
 }

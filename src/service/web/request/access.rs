@@ -25,7 +25,7 @@ pub async fn role(dashboard: &Dashboard, identity: &Identity, repository: &Repos
 
 /// The permission on GitHub that a visitor needs in order to see `repository`.
 fn required_permission(dashboard: &Dashboard, repository: &Repository) -> Permission {
-    match dashboard.config.dashboard.access {
+    match dashboard.config.dashboard_access() {
         Access::Everyone if !repository.private => Permission::None,
         Access::Everyone | Access::Readers => Permission::Read,
         Access::Writers => Permission::Write,

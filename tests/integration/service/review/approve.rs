@@ -201,3 +201,22 @@ fn an_approval_stops_counting_when_the_approver_loses_write_access() {
     settle(&scene);
     assert_eq!(status(&pull), "pending: Needs approval.");
 }
+
+#[test]
+fn the_notifier_says_when_a_top_level_list_switches_filters_off() {
+    let owners = "reviewers: [writer]\nfilters:\n  '.*':\n    approvers: [api-owner]";
+    let files = [("OWNERS", "approvers: [owner]"), ("api/OWNERS", owners)];
+    let scene = start(with_files(&files), "review = ['approve']");
+    let inside = scene.repo.open_pull("author", touch("api/a"));
+    let outside = scene.repo.open_pull("author", touch("a"));
+    say(&scene, &inside, "api-owner", "/approve");
+    let text = notifier(&inside);
+    for part in [
+        "NOT APPROVED",
+        "`api/OWNERS`",
+        "switched off by its top-level `reviewers`",
+    ] {
+        assert!(text.contains(part), "{part} is not in {text}");
+    }
+    assert!(!notifier(&outside).contains("switched off"));
+}

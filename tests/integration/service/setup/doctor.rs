@@ -107,6 +107,8 @@ fn every_fault_is_reported_in_one_run() {
         "{output}"
     );
     assert!(!output.contains("hunter2"));
+    // The simulator has its API where Enterprise Server does.
+    assert!(output.contains("/github-apps/bowsprit/installations/new"));
 }
 
 #[test]

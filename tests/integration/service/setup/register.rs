@@ -126,7 +126,7 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
     assert_eq!(manifest["public"], false);
     assert_eq!(
         manifest["default_permissions"],
-        json!({"checks": "write", "contents": "read", "issues": "read", "metadata": "read", "pull_requests": "write"})
+        json!({"checks": "write", "contents": "read", "issues": "read", "merge_queues": "read", "metadata": "read", "pull_requests": "write"})
     );
     assert_eq!(
         manifest["default_events"],
@@ -134,6 +134,7 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
             "check_run",
             "check_suite",
             "issue_comment",
+            "merge_group",
             "pull_request",
             "push",
             "repository"
@@ -141,6 +142,7 @@ fn the_app_asks_for_no_more_than_it_needs_and_its_secrets_stay_private() {
     );
 
     let printed = flow.complete();
+    assert!(printed.contains("members, can sign in"), "{printed}");
     let config = std::fs::read_to_string(service.config_path()).unwrap();
     assert!(
         config.contains("[github] # the simulator\napp_id = 4242\n"),

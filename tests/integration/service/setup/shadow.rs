@@ -121,7 +121,7 @@ fn a_repository_in_shadow_does_not_affect_another_in_the_same_project() {
             pull.builds().len(),
         )
     });
-    assert_eq!(seen, [(0, 0, 1), (1, 1, 2)]);
+    assert_eq!(seen, [(0, 0, 1), (1, 2, 2)]);
     assert_eq!(
         scene
             .service
@@ -147,9 +147,8 @@ fn going_live_publishes_for_real_at_the_next_event() {
 
     restart_with(&mut scene, false);
     scene.settle();
-    assert_eq!(
-        writes(&scene),
-        [""; 0],
+    assert!(
+        pull.bot_comments().is_empty(),
         "what the old bot has reported is not posted again"
     );
     pull.close();

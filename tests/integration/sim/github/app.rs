@@ -22,6 +22,12 @@ pub fn app(world: &World) -> Value {
             "pull_request_review_comment", "push", "repository",
         ],
     });
+    if !world.sessions.lacks_optional_permissions {
+        app["permissions"]["issues"] = "write".into();
+        app["permissions"]["merge_queues"] = "read".into();
+        let events = app["events"].as_array_mut().unwrap();
+        events.push("merge_group".into());
+    }
     if let Some(manifest) = &world.sessions.registered {
         app["permissions"] = manifest["default_permissions"].clone();
         app["events"] = manifest["default_events"].clone();

@@ -1,6 +1,7 @@
 //! Authenticates calls to the API and to git.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::Utc;
@@ -50,22 +51,31 @@ pub struct Sessions {
     pub manifests: HashMap<String, Value>,
     /// The manifest that the App was made from, if it was.
     pub registered: Option<Value>,
+    /// Whether the App may neither create labels nor follow merge queues.
+    pub lacks_optional_permissions: bool,
+    /// How long a new token is rejected, and when each one starts to work.
+    new_token_delay: Duration,
+    valid_from: HashMap<String, Instant>,
 }
 
 impl World {
     pub fn issue_token(&mut self, prefix: &str, actor: Actor) -> String {
         let token = format!("{prefix}_{}", self.next_uuid());
         self.sessions.tokens.insert(token.clone(), actor);
+        let valid_from = Instant::now() + self.sessions.new_token_delay;
+        self.sessions.valid_from.insert(token.clone(), valid_from);
         token
     }
 }
 
 pub fn authenticate(world: &World, token: &str) -> Handled<Actor> {
+    let valid_from = world.sessions.valid_from.get(token);
+    let is_too_new = valid_from.is_some_and(|time| Instant::now() < *time);
     match world.sessions.tokens.get(token) {
-        Some(actor) => Ok(actor.clone()),
+        Some(actor) if !is_too_new => Ok(actor.clone()),
         None if token == TOKEN => Ok(Actor::Robot),
         None if token.contains('.') && is_app_jwt(token) => Ok(Actor::App),
-        None => Err(Reply::error(401, "Bad credentials")),
+        _ => Err(Reply::error(401, "Bad credentials")),
     }
 }
 
@@ -118,6 +128,16 @@ fn basic_auth_password(request: &Request) -> Option<String> {
 }
 
 impl Sim {
+    /// From now on, each new token gets 401 for this long.
+    pub fn delay_new_tokens(&self, delay: Duration) {
+        self.world.lock().sessions.new_token_delay = delay;
+    }
+
+    /// Takes `issues: write` and `merge_queues: read` from the App.
+    pub fn withhold_optional_permissions(&self) {
+        self.world.lock().sessions.lacks_optional_permissions = true;
+    }
+
     /// Makes every installation token and user token expire.
     pub fn expire_tokens(&self) {
         self.world.lock().sessions.tokens.clear();

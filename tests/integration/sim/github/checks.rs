@@ -111,6 +111,9 @@ fn update(run: &mut CheckRun, body: &Value) -> Handled<()> {
     if body["status"] == "completed" && body["conclusion"].is_null() {
         return Err(Reply::violation(422, "a completed run needs a conclusion"));
     }
+    if run.status == "completed" && body["status"] == "in_progress" {
+        return Err(Reply::violation(422, "a completed run cannot be reopened"));
+    }
     let fields = [
         (&mut run.name, &body["name"]),
         (&mut run.status, &body["status"]),

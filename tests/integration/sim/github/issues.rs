@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::auth::Actor;
 use super::model::{Comment, PullId, Repository};
-use super::{check_length, ok, page, payloads, unknown_endpoint};
+use super::{app, check_length, ok, page, payloads, unknown_endpoint};
 use crate::sim::http::{Handled, Reply, Request};
 use crate::sim::world::World;
 
@@ -93,6 +93,7 @@ fn issue(
         }
         ("GET", ["labels"]) => page(world, request, None, labels(world)),
         ("POST", ["labels"]) => {
+            check_may_create_labels(world, request, actor, pull)?;
             for name in request.body["labels"].as_array().into_iter().flatten() {
                 check_length(50, "a label", name)?;
                 world.add_label(pull, actor.login(), name.as_str().unwrap_or_default());
@@ -108,6 +109,26 @@ fn issue(
         }
         _ => Err(unknown_endpoint()),
     }
+}
+
+/// Adding a label that does not exist creates it, which takes write access to issues.
+fn check_may_create_labels(
+    world: &World,
+    request: &Request,
+    actor: &Actor,
+    pull: PullId,
+) -> Handled<()> {
+    if *actor != Actor::Installation || app::app(world)["permissions"]["issues"] == "write" {
+        return Ok(());
+    }
+    let defined = &world.repositories[pull.repo].labels;
+    for name in request.body["labels"].as_array().into_iter().flatten() {
+        if !defined.contains(name.as_str().unwrap_or_default()) {
+            let message = "You do not have permission to create labels on this repository.";
+            return Err(Reply::error(403, message));
+        }
+    }
+    Ok(())
 }
 
 fn comment_body(request: &Request) -> Handled<&str> {

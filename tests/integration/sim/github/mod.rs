@@ -5,6 +5,7 @@ pub mod auth;
 mod checks;
 pub mod driver;
 mod issues;
+mod lag;
 pub mod model;
 mod payloads;
 mod repositories;
@@ -30,6 +31,11 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
         return app::api(world, request, path);
     }
     world.faults.count_call()?;
+    let reply = route(world, request, actor, path)?;
+    Ok(world.faults.add_quota_headers(reply))
+}
+
+fn route(world: &mut World, request: &Request, actor: Actor, path: &[&str]) -> Handled {
     match (request.method.as_str(), path) {
         ("POST", ["graphql"]) => issues::graphql(world, request),
         ("GET", ["user", rest @ ..]) => sign_in::user(world, request, &actor, rest),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{DateTime, SubsecRound, Utc};
 use serde_json::{Value, json};
 
+use super::lag::Lag;
 use crate::sim::git::Git;
 use crate::sim::world::World;
 
@@ -53,6 +54,7 @@ pub struct PullRequest {
     pub branch: String,
     pub head: String,
     pub base: String,
+    pub base_branch: String,
     pub from_fork: bool,
     pub closed: bool,
     pub locked: bool,
@@ -68,6 +70,7 @@ pub struct PullRequest {
     pub review_comments: Vec<Comment>,
     pub reviews: Vec<Value>,
     pub files: Vec<Value>,
+    pub lag: Lag,
 }
 
 /// A repository's index in `World::repositories`, and a pull request's number there.

@@ -68,7 +68,7 @@ impl World {
             "number": id.number, "title": pull.title, "body": or_null(&pull.body), "user": user(&pull.author),
             "state": if pull.closed { "closed" } else { "open" }, "locked": pull.locked, "draft": false,
             "head": {"ref": pull.branch, "sha": pull.head, "repo": source},
-            "base": {"ref": DEFAULT_BRANCH, "sha": pull.base, "repo": repository},
+            "base": {"ref": pull.base_branch, "sha": pull.base, "repo": repository},
             "labels": labels(&pull.labels), "html_url": self.pull_url(id),
             "created_at": pull.created_at, "updated_at": pull.updated_at,
             "merged_at": pull.merged_at, "merged": pull.merged_at.is_some(),
@@ -105,6 +105,9 @@ impl World {
         mut payload: Value,
     ) {
         self.pull_mut(pull).updated_at = now();
+        if matches!(action, "opened" | "synchronize") {
+            self.start_lagging(pull);
+        }
         payload["action"] = action.into();
         payload["number"] = pull.number.into();
         payload["pull_request"] = self.pull_json(pull);

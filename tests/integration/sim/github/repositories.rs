@@ -18,6 +18,11 @@ pub fn api(
     if !actor.may_read(world, repo) {
         return Err(Reply::not_found());
     }
+    if let ["pulls", number] = path
+        && let Some(reply) = world.stale_read(world.find_pull(repo, number)?)
+    {
+        return reply;
+    }
     let repository = &world.repositories[repo];
     let commit = |revision: &str| {
         repository
@@ -67,7 +72,7 @@ pub fn api(
 }
 
 /// The pull requests that contain a commit. For a commit on `main`, only those whose head it is, and
-/// the one whose merge made it.
+/// the one whose merge made it. GitHub finds none for a commit that is only in a fork.
 fn pulls_of_commit(world: &World, repo: usize, sha: &str) -> Vec<Value> {
     let git = &world.repositories[repo].git;
     let references = git.run_or_panic(&["for-each-ref", "--format=%(refname)", "--contains", sha]);
@@ -76,7 +81,12 @@ fn pulls_of_commit(world: &World, repo: usize, sha: &str) -> Vec<Value> {
     for id in world.pulls_newest_first(repo) {
         let contains_commit = references.contains(&format!("refs/pull/{}/", id.number));
         let made_it = world.pull(id).merge_commit.as_deref() == Some(sha);
-        if made_it || contains_commit && (!is_on_main || world.pull(id).head == sha) {
+        let is_visible = if is_on_main {
+            world.pull(id).head == sha
+        } else {
+            !world.pull(id).from_fork
+        };
+        if made_it || contains_commit && is_visible {
             pulls.push(world.pull_json(id));
         }
     }

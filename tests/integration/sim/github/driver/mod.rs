@@ -1,10 +1,12 @@
 //! What people do on GitHub, and what they see there.
 
+mod merge_queue;
 mod pull;
 mod repo;
 
 use serde_json::json;
 
+pub use merge_queue::MergeGroup;
 pub use pull::Pull;
 pub use repo::Repo;
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{OWNER, Repo, commit_to_pull, push_to_base};
 use crate::sim::git::Change;
 use crate::sim::github::model::{
-    CheckRun, Comment, CommitStatus, PullId, PullRequest, Repository, now,
+    CheckRun, Comment, CommitStatus, DEFAULT_BRANCH, PullId, PullRequest, Repository, now,
 };
 use crate::sim::github::payloads;
 use crate::sim::world::World;
@@ -57,8 +57,12 @@ impl Pull {
         })
     }
 
-    /// Opens another pull request with the same head, as to another base branch.
+    /// Opens another pull request with the same head.
     pub fn open_twin(&self, author: &str) -> Self {
+        self.open_twin_against(author, DEFAULT_BRANCH)
+    }
+
+    pub fn open_twin_against(&self, author: &str, base_branch: &str) -> Self {
         let repo = Repo {
             sim: self.sim.clone(),
             index: self.id.repo,
@@ -74,10 +78,19 @@ impl Pull {
                 .git
                 .run_or_panic(&["update-ref", &reference, &head]);
             world.pull_mut(twin.id).head = head;
+            world.pull_mut(twin.id).base_branch = base_branch.to_owned();
             world.pull_mut(twin.id).files = world.diff(twin.id);
             world.send_pull_webhook(twin.id, "opened", author, json!({}));
         });
         twin
+    }
+
+    /// Makes it look as if it was opened, and last changed, this much earlier.
+    pub fn backdate(&self, age: std::time::Duration) {
+        let mut world = self.sim.world.lock();
+        let pull = world.pull_mut(self.id);
+        pull.created_at -= age;
+        pull.updated_at -= age;
     }
 
     pub fn describe(&self, body: &str) {

@@ -112,6 +112,10 @@ impl Repo {
             .act(|world| push_to_base(world, self.index, change.into()))
     }
 
+    pub fn create_branch(&self, name: &str, commit: &str) {
+        self.with(|repository| repository.git.run_or_panic(&["branch", name, commit]));
+    }
+
     /// Opens a pull request: from a branch if `author` may write, and otherwise from a fork.
     pub fn open_pull(&self, author: &str, change: impl Into<Change>) -> Pull {
         self.open_described_pull(author, "Change the operator", "change", "", change)
@@ -133,6 +137,7 @@ impl Repo {
                 body: body.to_owned(),
                 branch: branch.to_owned(),
                 head: repository.head.clone(),
+                base_branch: DEFAULT_BRANCH.to_owned(),
                 from_fork: !repository.may_write(author),
                 created_at: now(),
                 ..PullRequest::default()

@@ -1,0 +1,56 @@
+//! Where GraphQL calls go, and how their replies report errors.
+
+use http::HeaderMap;
+use serde::Deserialize;
+use url::Url;
+
+use super::error::{Error, Result, limit_from_headers};
+use super::text::nullable;
+
+#[derive(Deserialize)]
+pub struct Reply {
+    #[serde(default, deserialize_with = "nullable")]
+    errors: Vec<ReplyError>,
+}
+
+/// octocrab's own type for this leaves out `type`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ReplyError {
+    #[serde(rename = "type")]
+    kind: String,
+    message: String,
+}
+
+impl Reply {
+    /// GraphQL reports its errors under status 200.
+    pub fn into_result(self, headers: &HeaderMap) -> Result<()> {
+        if self.errors.is_empty() {
+            return Ok(());
+        }
+        let mut messages = Vec::new();
+        for error in self.errors {
+            if matches!(error.kind.as_str(), "RATE_LIMIT" | "RATE_LIMITED") {
+                return Err(limit_from_headers(headers));
+            }
+            messages.push(error.message);
+        }
+        Err(Error::from_response(
+            "a GraphQL call",
+            http::StatusCode::OK,
+            headers,
+            &messages.join(" "),
+        ))
+    }
+}
+
+/// Enterprise Server has it under `/api`, not under `/api/v3`.
+pub fn url(api_url: &Url) -> Url {
+    let rest_path = api_url.path().trim_end_matches('/');
+    let mut url = api_url.clone();
+    match rest_path.strip_suffix("/api/v3") {
+        Some(prefix) => url.set_path(&format!("{prefix}/api/graphql")),
+        None => url.set_path(&format!("{rest_path}/graphql")),
+    }
+    url
+}
