@@ -90,6 +90,8 @@ pub enum UncheckedKind {
     Container,
     /// A program that could not be analysed in full.
     Program,
+    /// What the analysis left out because it reached one of its limits.
+    Limit,
     /// An API call whose resource is unknown.
     Call,
     /// A library that is given a client, and whose source is not in the repository.

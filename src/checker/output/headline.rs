@@ -131,7 +131,10 @@ fn belongs_in_headline(kind: UncheckedKind) -> bool {
     // These are named through `Report::unread`.
     let is_about_account = matches!(kind, UncheckedKind::Container | UncheckedKind::BoundAccount);
     // Most programs have a few of these, and the summary of the coverage counts them.
-    let is_small = matches!(kind, UncheckedKind::Call | UncheckedKind::Library);
+    let is_small = matches!(
+        kind,
+        UncheckedKind::Call | UncheckedKind::Library | UncheckedKind::Limit
+    );
     !is_about_account && !is_small && kind != UncheckedKind::Other
 }
 

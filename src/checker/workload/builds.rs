@@ -6,16 +6,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::limits::{BuildLimit, MAX_FILE_BYTES, MAX_FILES, MAX_IMAGES, MAX_SCRIPTS, MAX_TAGS};
 use super::programs::Programs;
 use super::tags::image_tags;
 use crate::checker::source::Tree;
 use crate::checker::source::path::{base_name, directory, is_ignored_by_go, is_test_or_tool, join};
 
-const MAX_FILES: usize = 200;
-const MAX_SCRIPTS: usize = 200;
-const MAX_IMAGES: usize = 200;
-const MAX_TAGS: usize = 1000;
-const MAX_FILE_BYTES: u64 = 200_000;
 const MAX_VARIABLE_BYTES: usize = 200;
 
 /// A file without an extension in one of these directories is taken for a script.
@@ -35,6 +31,7 @@ pub struct Builds<'t> {
     pub images: Vec<BuiltImage<'t>>,
     /// The names that the built images are given.
     pub tags: BTreeSet<String>,
+    pub limits_reached: BTreeSet<BuildLimit<'t>>,
 }
 
 pub struct BuiltBinary<'t> {
@@ -109,7 +106,7 @@ impl<'t> Builds<'t> {
         if programs.mains.is_empty() {
             return builds;
         }
-        for (file, kind) in build_files(programs.tree) {
+        for (file, kind) in build_files(programs.tree, &mut builds.limits_reached) {
             let Ok(text) = programs.tree.read_text(file) else {
                 continue;
             };
@@ -117,8 +114,7 @@ impl<'t> Builds<'t> {
                 continue;
             }
             if kind != FileKind::Dockerfile {
-                let room = MAX_TAGS.saturating_sub(builds.tags.len());
-                builds.tags.extend(image_tags(&text).into_iter().take(room));
+                builds.add_tags(&text);
             }
             let text = expanded(&text);
             match kind {
@@ -133,6 +129,16 @@ impl<'t> Builds<'t> {
             }
         }
         builds
+    }
+
+    fn add_tags(&mut self, text: &str) {
+        for tag in image_tags(text) {
+            if self.tags.len() >= MAX_TAGS && !self.tags.contains(&tag) {
+                self.limits_reached.insert(BuildLimit::Tags);
+                return;
+            }
+            self.tags.insert(tag);
+        }
     }
 
     fn add_go_builds(&mut self, programs: &Programs<'t>, file: &'t str, text: &str) {
@@ -156,8 +162,12 @@ impl<'t> Builds<'t> {
             let entrypoint = instruction(stage, "ENTRYPOINT");
             let cmd = instruction(stage, "CMD");
             let is_image = distance_from_last == 0 || !entrypoint.is_empty() || !cmd.is_empty();
-            if !is_image || self.images.len() >= MAX_IMAGES {
+            if !is_image {
                 continue;
+            }
+            if self.images.len() >= MAX_IMAGES {
+                self.limits_reached.insert(BuildLimit::Images);
+                return;
             }
             let from = stage.lines().next().unwrap_or_default().to_lowercase();
             let (_, name) = from.split_once(" as ").unwrap_or_default();
@@ -213,20 +223,33 @@ fn changed_directory(command: &str) -> Option<&str> {
 }
 
 /// The build files and then the other scripts, each with those nearest to the root first.
-fn build_files(tree: &Tree) -> Vec<(&str, FileKind)> {
+fn build_files<'t>(
+    tree: &'t Tree,
+    limits_reached: &mut BTreeSet<BuildLimit<'t>>,
+) -> Vec<(&'t str, FileKind)> {
     let mut files = Vec::new();
     for (path, entry) in tree.files() {
         if let Some(kind) = FileKind::of(path)
-            && entry.size <= MAX_FILE_BYTES
             && (is_workflow(path) || !is_ignored_by_go(directory(path)))
         {
-            files.push((path, kind));
+            if entry.size <= MAX_FILE_BYTES {
+                files.push((path, kind));
+            } else if kind != FileKind::Script || base_name(path).contains('.') {
+                // A large file without an extension is a compiled tool, and no script.
+                limits_reached.insert(BuildLimit::FileSize(path));
+            }
         }
     }
     files.sort_by_key(|(path, _)| path.matches('/').count());
     let (mut scripts, mut files): (Vec<_>, Vec<_>) = files
         .into_iter()
         .partition(|(_, kind)| *kind == FileKind::Script);
+    if files.len() > MAX_FILES {
+        limits_reached.insert(BuildLimit::Files);
+    }
+    if scripts.len() > MAX_SCRIPTS {
+        limits_reached.insert(BuildLimit::Scripts);
+    }
     files.truncate(MAX_FILES);
     scripts.truncate(MAX_SCRIPTS);
     files.extend(scripts);

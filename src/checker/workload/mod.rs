@@ -10,6 +10,7 @@ mod command;
 mod confirmation;
 mod container;
 mod images;
+mod limits;
 mod matching;
 mod names;
 mod programs;

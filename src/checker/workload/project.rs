@@ -3,6 +3,7 @@
 use super::builds::Builds;
 use super::names::ProjectName;
 use super::programs::Programs;
+use crate::checker::unchecked::Unchecked;
 
 pub struct Project<'t> {
     pub(super) programs: Programs<'t>,
@@ -18,5 +19,11 @@ impl<'t> Project<'t> {
             name: ProjectName::of_import_path(programs.root_import_path()),
             programs,
         }
+    }
+
+    /// What was left out of the build files, because a limit was reached.
+    pub fn unread_builds(&self) -> Vec<Unchecked> {
+        let limits = self.builds.limits_reached.iter();
+        limits.map(|limit| limit.unchecked()).collect()
     }
 }

@@ -9,7 +9,8 @@ use super::syntax::ir::Marker;
 use crate::checker::needs::{Cause, CauseKind, Doubt, Need, Scope};
 use crate::checker::rbac::{Account, Permission, Role};
 use crate::checker::source::Location;
-use crate::checker::source::path::join;
+use crate::checker::source::path::{join, shown};
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 const MAX_PERMISSIONS: usize = 5000;
 const GENERATED_ROLE: &str = "config/rbac/role.yaml";
@@ -21,6 +22,18 @@ struct Claim {
     location: Location,
 }
 
+pub struct Marked {
+    pub needs: Vec<Need>,
+    /// The markers ask for more permissions than were read.
+    pub is_truncated: bool,
+}
+
+pub fn unread(main: &str) -> Unchecked {
+    let what = format!("some of the RBAC markers of the program in {}", shown(main));
+    let why = format!("only their first {MAX_PERMISSIONS} permissions are read");
+    Unchecked::new(UncheckedKind::Limit, what, why)
+}
+
 /// The needs that are claimed beside code that runs, and that the code itself did not show.
 pub fn needs(
     outcome: &Outcome,
@@ -28,7 +41,7 @@ pub fn needs(
     repository: &Repository<'_>,
     program: &Closure<'_>,
     main: &str,
-) -> Vec<Need> {
+) -> Marked {
     let open_needs = outcome.open_needs.iter().map(|open| &open.need);
     let from_code: Vec<&Need> = outcome.needs.iter().chain(open_needs).collect();
 
@@ -50,8 +63,10 @@ pub fn needs(
         claims = claims_of_generated_role(repository, main).unwrap_or_default();
     }
 
-    let shown: BTreeSet<_> = from_code.iter().map(|need| &need.permission).collect();
-    claims.retain(|claim| !shown.contains(&claim.permission));
+    let is_truncated = claims.len() > MAX_PERMISSIONS;
+    claims.truncate(MAX_PERMISSIONS);
+    let in_code: BTreeSet<_> = from_code.iter().map(|need| &need.permission).collect();
+    claims.retain(|claim| !in_code.contains(&claim.permission));
     let into_need = |claim: Claim| Need {
         account: account.clone(),
         permission: claim.permission,
@@ -62,7 +77,10 @@ pub fn needs(
         location: claim.location,
         call_path: Vec::new(),
     };
-    claims.into_iter().map(into_need).collect()
+    Marked {
+        needs: claims.into_iter().map(into_need).collect(),
+        is_truncated,
+    }
 }
 
 fn claims_of_generated_role(repository: &Repository<'_>, main: &str) -> Option<Vec<Claim>> {
@@ -86,7 +104,7 @@ fn add_claims(claims: &mut Vec<Claim>, marker: &Marker, cause: &Cause, path: &st
     for group in &marker.groups {
         for resource in &marker.resources {
             for verb in &marker.verbs {
-                if claims.len() == MAX_PERMISSIONS {
+                if claims.len() > MAX_PERMISSIONS {
                     return;
                 }
                 claims.push(Claim {

@@ -5,6 +5,7 @@ mod coverage;
 mod eval;
 mod markers;
 mod models;
+mod omissions;
 mod outcomes;
 mod processes;
 mod repository;
@@ -23,13 +24,15 @@ use sha2::Digest;
 use crate::checker::needs::{CallSites, Doubt, Need, OpenNeed};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::Account;
+use crate::checker::source::Tree;
 use crate::checker::source::path::shown;
-use crate::checker::source::{Location, Tree};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 use crate::checker::workload::{self, Runs, UnmatchedReason};
 use cache::ParseCache;
 pub use coverage::Coverage;
 use models::Outcome;
+pub use omissions::unresolved_call;
+use omissions::{unchecked_parts, unchecked_program};
 use outcomes::Outcomes;
 use processes::{Process, distinct_processes, programs_of};
 use repository::{Closure, Repository};
@@ -120,6 +123,7 @@ impl<'t> Program<'t> {
     pub fn analyse(&self, manifests: &Manifests, runs: &[Runs]) -> Result<Analysis> {
         let matches = workload::match_containers(&self.project, manifests, runs)?;
         let mut analysis = Analysis::default();
+        analysis.unchecked.extend(self.project.unread_builds());
         for container in &matches.unmatched {
             let (what, why) = (container.what(), container.why());
             let unchecked = Unchecked::new(UncheckedKind::Container, what, why);
@@ -180,7 +184,10 @@ impl<'t> Program<'t> {
 
         let marked = markers::needs(&outcome, account, &self.repository, &closure, main);
         let mut needs = outcome.needs;
-        needs.extend(marked);
+        needs.extend(marked.needs);
+        if marked.is_truncated {
+            unchecked.push(markers::unread(main));
+        }
         let mut open_needs = outcome.open_needs;
         let confirmed_by = process.matched.confirmed_by;
         if confirmed_by.is_none() {
@@ -236,43 +243,4 @@ impl<'t> Program<'t> {
         let key = code.chain_update(inputs).finalize().into();
         self.outcomes.get_or_evaluate(key, max_steps, evaluate)
     }
-}
-
-pub fn unresolved_call(location: &Location) -> Unchecked {
-    Unchecked::new(
-        UncheckedKind::Call,
-        format!("the API call at {location}"),
-        "the source does not show which resource it is for",
-    )
-}
-
-fn unchecked_program(main: &str, why: &str) -> Unchecked {
-    let what = format!("the program in {}", shown(main));
-    Unchecked::new(UncheckedKind::Program, what, why)
-}
-
-/// The parts of an evaluated program that were not understood.
-fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> Vec<Unchecked> {
-    let mut unchecked = Vec::new();
-    if outcome.exhausted || closure.truncated {
-        unchecked.push(unchecked_program(main, "it is too large to follow in full"));
-    }
-    if outcome.has_foreign_clients && outcome.calls.understood() == 0 {
-        let why = "its only clients seem to have credentials other than the pod's";
-        unchecked.push(unchecked_program(main, why));
-    }
-    for (path, file) in closure.packages.iter().flat_map(|package| &package.files) {
-        if let Some(problem) = &file.problem {
-            unchecked.push(Unchecked::new(UncheckedKind::File, *path, problem));
-        }
-    }
-    unchecked.extend(outcome.calls.unresolved.iter().map(unresolved_call));
-    for package in &outcome.unknown_client_users {
-        unchecked.push(Unchecked::new(
-            UncheckedKind::Library,
-            format!("the library {package}"),
-            "it is given a client, and its source is not in the repository",
-        ));
-    }
-    unchecked
 }

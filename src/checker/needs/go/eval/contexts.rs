@@ -89,6 +89,8 @@ pub(super) struct Contexts<'a, R> {
     known_callers: FxHashSet<(ContextId, ContextId)>,
     /// The stale contexts.
     queue: VecDeque<ContextId>,
+    /// A context that is out of date, and has run too often to run again.
+    pub first_over_run_limit: Option<ContextId>,
 }
 
 impl<'a, R> Contexts<'a, R> {
@@ -101,9 +103,9 @@ impl<'a, R> Contexts<'a, R> {
             overflow: FxHashMap::default(),
             known_callers: FxHashSet::default(),
             queue: VecDeque::new(),
+            first_over_run_limit: None,
         };
-        let root = contexts.add(main, None, &[]);
-        contexts[root].runs = MAX_RUNS;
+        contexts.add(main, None, &[]);
         contexts
     }
 
@@ -137,10 +139,15 @@ impl<'a, R> Contexts<'a, R> {
     /// Queues a context to be evaluated again.
     pub fn invalidate(&mut self, id: ContextId) {
         let context = &mut self[id];
-        if !context.is_stale && context.runs < MAX_RUNS {
-            context.is_stale = true;
-            self.queue.push_back(id);
+        if context.is_stale || id == ContextId::ROOT {
+            return;
         }
+        if context.runs >= MAX_RUNS {
+            self.first_over_run_limit.get_or_insert(id);
+            return;
+        }
+        context.is_stale = true;
+        self.queue.push_back(id);
     }
 
     pub fn has_queued(&self) -> bool {

@@ -1,5 +1,7 @@
 //! The evaluator's state, and a run from start to end.
 
+use std::collections::BTreeMap;
+
 use bumpalo::Bump;
 
 use super::closures::Closures;
@@ -10,7 +12,7 @@ use super::heap::Heap;
 use super::hooks::Models;
 use super::invocation::Invocation;
 use super::limits::{
-    Budget, DROPPED_FUNCTION_STEPS, MAX_ARENA_BYTES, MAX_CELLS, MAX_CONTEXTS, MAX_VISITS,
+    Budget, DROPPED_FUNCTION_STEPS, Limit, MAX_ARENA_BYTES, MAX_CELLS, MAX_CONTEXTS, MAX_VISITS,
     REQUEST_STEPS,
 };
 use super::reach::CallGraph;
@@ -34,6 +36,8 @@ pub struct Evaluator<'a, M: Models<'a>> {
     pub(super) frame: Frame<'a>,
     /// The lookups through embedded fields and containers that are under way. They can form a cycle.
     pub(super) visiting: Vec<(Atom<'a>, &'a str)>,
+    /// For each limit that was reached, the first context that reached it.
+    pub(super) limits_reached: BTreeMap<Limit, ContextId>,
 }
 
 impl<'a, M: Models<'a>> Evaluator<'a, M> {
@@ -67,6 +71,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             budget: Budget::new(max_steps),
             frame: Frame::new(ContextId::ROOT, main),
             visiting: Vec::new(),
+            limits_reached: BTreeMap::new(),
         };
         eval.run_initializers();
         eval.call_without_arguments(main);
@@ -77,6 +82,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         while eval.budget.steps < limit && eval.call_dropped_functions() {
             eval.run_queue(limit);
         }
+        eval.collect_limits();
         Some(eval)
     }
 
@@ -104,7 +110,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
 
     /// Whether the run ended because there was nothing left to evaluate, rather than at a limit.
     pub fn is_complete(&self) -> bool {
-        !self.is_exhausted() && !self.contexts.has_queued()
+        !self.is_exhausted() && !self.contexts.has_queued() && !self.values.has_dropped_functions()
     }
 
     pub fn call_graph(&self) -> CallGraph<'_, 'a, M::Request> {
@@ -175,10 +181,11 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         name: &'a str,
         body: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        if self.visiting.len() >= MAX_VISITS
-            || self.visiting.contains(&(atom, name))
-            || self.is_exhausted()
-        {
+        if self.visiting.contains(&(atom, name)) || self.is_exhausted() {
+            return T::default();
+        }
+        if self.visiting.len() >= MAX_VISITS {
+            self.reach_limit(Limit::Depth);
             return T::default();
         }
         self.budget.spend(1);

@@ -6,7 +6,7 @@ use super::evaluator::Evaluator;
 use super::frame::Frame;
 use super::guard::Guard;
 use super::hooks::Models;
-use super::limits::MAX_NESTING;
+use super::limits::{Limit, MAX_NESTING};
 use super::site::{CallSite, SiteId};
 use super::symbols::InFile;
 use super::taint::Taint;
@@ -147,6 +147,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         site: &CallSite,
     ) -> Vec<Value> {
         if let Some(substitute) = self.substitute_for(closure, arguments) {
+            self.reach_limit_in(Limit::ExpensiveFunction, substitute);
             self.add_edge(substitute, closure);
             for argument in arguments {
                 self.escape_functions(*argument, site.id);
@@ -262,13 +263,19 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
                 .costs
                 .substitute_context(context.function.node, &self.budget);
             let is_skipped = context.runs > 0 && substitute.is_some_and(|other| other != id);
-            if context.is_stale && !is_skipped {
+            if !context.is_stale {
+                continue;
+            }
+            if is_skipped {
+                self.reach_limit_in(Limit::ExpensiveFunction, id);
+            } else {
                 self.evaluate(id);
             }
         }
     }
 
     fn evaluate(&mut self, id: ContextId) {
+        self.collect_limits();
         let context = &mut self.contexts[id];
         context.is_running = true;
         context.is_stale = false;
@@ -280,6 +287,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         let callers_visits = std::mem::take(&mut self.visiting);
         let steps_before = self.budget.steps;
         let results = self.run_body();
+        self.collect_limits();
         self.frame = callers_frame;
         self.visiting = callers_visits;
         self.costs

@@ -1,24 +1,31 @@
 //! The limits that bound the time and memory of an evaluation.
 
+use std::fmt;
+
 // Reaching one of these ends the evaluation, which is then reported as incomplete.
 
 pub const MAX_CONTEXTS: usize = 250_000;
 pub const MAX_CELLS: usize = 1_000_000;
 pub const MAX_ARENA_BYTES: usize = 96 << 20;
 
-// Reaching one of these makes a value less precise.
+// Past one of these a value is unknown. No code is left out for that: both arms of a branch on the
+// value are followed, and a call whose resource depends on it is reported.
 
-/// A value with more constants than this is unknown.
 pub const MAX_CONSTANTS: usize = 40;
-/// A value holds this many objects of one type. The rest become an unknown value of that type.
-pub const MAX_OBJECTS: usize = 24;
-/// The same, for types that are plain data.
+/// A value holds this many objects of one plain type. The rest become an unknown value of that type.
 pub const MAX_PLAIN_OBJECTS: usize = 2;
-pub const MAX_ATOMS: usize = 160;
 /// An operator whose operands have more pairs of atoms than this gives an unknown value.
 pub const MAX_COMBINATIONS: usize = 64;
 /// A longer string names no resource, flag or namespace, and a loop that doubles one must end.
 pub const MAX_STRING_BYTES: usize = 400;
+
+// Past one of these a request may be missed, so each is reported as a `Limit`.
+
+/// A value holds this many objects of one type. The rest become an unknown value of that type.
+pub const MAX_OBJECTS: usize = 24;
+pub const MAX_ATOMS: usize = 160;
+/// How many levels of subcommands are followed.
+pub const MAX_SUBCOMMAND_DEPTH: u32 = 4;
 /// How many embedded fields and containers are looked through, one inside the other.
 pub const MAX_VISITS: usize = 6;
 /// How far aliases and embedded types are followed. Only a cycle goes further.
@@ -48,6 +55,33 @@ pub const MAX_NESTING: u32 = 500;
 pub const REQUEST_STEPS: u64 = 80;
 /// A longer call path loses its beginning.
 pub const MAX_CALL_PATH: usize = 64;
+
+/// A limit at which the evaluation left something out, and went on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Limit {
+    Atoms,
+    Objects,
+    Depth,
+    Subcommands,
+    LoopPasses,
+    Runs,
+    ExpensiveFunction,
+}
+
+/// Names what was left out.
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Atoms => write!(f, "a variable's values after the first {MAX_ATOMS}"),
+            Self::Objects => write!(f, "a variable's objects after {MAX_OBJECTS} of one type"),
+            Self::Depth => f.write_str("deeply nested wrappers"),
+            Self::Subcommands => write!(f, "subcommands below level {MAX_SUBCOMMAND_DEPTH}"),
+            Self::LoopPasses => write!(f, "a loop's passes after the first {MAX_LOOP_PASSES}"),
+            Self::Runs => write!(f, "values that reach a function after {MAX_RUNS} passes"),
+            Self::ExpensiveFunction => f.write_str("further calls of costly functions"),
+        }
+    }
+}
 
 /// The work that an evaluation has done, and may do.
 pub struct Budget {

@@ -3,7 +3,7 @@
 use super::evaluator::Evaluator;
 use super::frame::{Conditions, Flow};
 use super::hooks::Models;
-use super::limits::MAX_LOOP_PASSES;
+use super::limits::{Limit, MAX_LOOP_PASSES};
 use super::site::SiteId;
 use super::taint::Taint;
 use super::types::Type;
@@ -87,13 +87,37 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         })
     }
 
+    /// Whether a variable can now be a client, a function or a type of object that it could not be
+    /// `before`. Another pass might then make another request.
+    fn has_gained_references(&self, before: &[Value]) -> bool {
+        for (&old, &new) in before.iter().zip(&self.frame.locals) {
+            if old == new || old.is_empty() {
+                continue;
+            }
+            let is_gained = |atom: Atom<'a>| match atom {
+                Atom::Object(id) => {
+                    let ty = self.type_of_object(id);
+                    !self.values.any(old, |known| self.type_of(known) == ty)
+                }
+                Atom::Handle(_) | Atom::Function(_) | Atom::Method(..) => {
+                    !self.values.can_be(old, atom)
+                }
+                _ => false,
+            };
+            if self.values.any(new, is_gained) {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Runs a loop's body, and again if that changed a variable from outside the loop. `taint` is
     /// what decides whether the body runs at all.
     fn run_loop(&mut self, taint: Taint, body: impl Fn(&mut Self) -> Flow) {
         let outer = self.frame.conditions;
         let outer_breaks = self.frame.breaks.take();
         let outer_continues = self.frame.continues.take();
-        for _ in 0..MAX_LOOP_PASSES {
+        for pass in 1..=MAX_LOOP_PASSES {
             self.frame.conditions = Conditions {
                 guard: outer.guard.and(taint.doubts()),
                 taint: outer.taint | taint,
@@ -112,6 +136,9 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             let mut pairs = before.iter().zip(&self.frame.locals);
             if pairs.all(|(old, new)| old == new || old.is_empty()) {
                 break;
+            }
+            if pass == MAX_LOOP_PASSES && self.has_gained_references(&before) {
+                self.reach_limit(Limit::LoopPasses);
             }
         }
         self.frame.conditions = outer;

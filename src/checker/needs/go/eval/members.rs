@@ -28,6 +28,7 @@ impl<'a> Symbols<'a> {
         // This entry ends the search if the type embeds itself.
         self.members.insert((id, name), Member::None);
         if self.member_depth >= MAX_TYPE_DEPTH {
+            self.has_reached_depth_limit = true;
             return Member::None;
         }
         self.member_depth += 1;

@@ -6,6 +6,7 @@ use super::evaluator::Evaluator;
 use super::functions::Receiver;
 use super::heap::Place;
 use super::hooks::Models;
+use super::limits::MAX_ATOMS;
 use super::members::Member;
 use super::site::CallSite;
 use super::symbols::{InFile, Method};
@@ -22,6 +23,8 @@ struct MethodCall<'a, 's> {
     taint: Taint,
     /// One of the atoms is an object or handle, rather than only a type.
     has_traced_receiver: bool,
+    /// The receiver can be more things than fit in a value, and its unknown atom stands for the rest.
+    has_overflowed: bool,
     /// The doubts about an atom that is known only by its type.
     untraced_doubts: Doubts,
 }
@@ -40,6 +43,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             site,
             taint: receiver.taint,
             has_traced_receiver,
+            has_overflowed: self.values.atoms(receiver).len() >= MAX_ATOMS,
             untraced_doubts: Doubts::when(may_be_foreign, Doubt::ProbablyOtherCredentials),
         };
         self.dispatch(receiver, |eval, atom| eval.call_method_on(atom, &call))
@@ -133,7 +137,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         result_types: InFile<'a, [Expr]>,
         call: &MethodCall<'a, '_>,
     ) -> Vec<Value> {
-        if call.has_traced_receiver {
+        if call.has_traced_receiver && !call.has_overflowed {
             return vec![Value::EMPTY; result_types.node.len()];
         }
         let mut results = self.call_implementations(self.type_of(atom), call);

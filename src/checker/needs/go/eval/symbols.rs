@@ -70,6 +70,8 @@ pub struct Symbols<'a> {
     pub(super) members: FxHashMap<(TypeId, &'a str), Member<'a>>,
     /// How many member lookups are under way, one inside the other.
     pub(super) member_depth: u32,
+    /// A lookup was cut short since the evaluator last looked.
+    pub(super) has_reached_depth_limit: bool,
 }
 
 impl<'a> Symbols<'a> {

@@ -1,10 +1,12 @@
 //! The table of all values, which stores each set of atoms once.
 
+use std::collections::BTreeSet;
+
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interner::Interner;
-use super::limits::{MAX_ATOMS, MAX_CONSTANTS, MAX_OBJECTS, MAX_PLAIN_OBJECTS};
+use super::limits::{Limit, MAX_ATOMS, MAX_CONSTANTS, MAX_OBJECTS, MAX_PLAIN_OBJECTS};
 use super::taint::Taint;
 use super::value::{Atom, ClosureId, ObjectId, TypeId, Value};
 
@@ -24,6 +26,8 @@ pub struct Values<'a> {
     dropped: FxHashSet<ClosureId>,
     /// Those of them that have not been evaluated yet.
     newly_dropped: Vec<ClosureId>,
+    /// The limits that were reached since the evaluator last looked.
+    pub(super) limits_reached: BTreeSet<Limit>,
 }
 
 impl<'a> Values<'a> {
@@ -35,6 +39,7 @@ impl<'a> Values<'a> {
             joins: FxHashMap::default(),
             dropped: FxHashSet::default(),
             newly_dropped: Vec::new(),
+            limits_reached: BTreeSet::new(),
         };
         values.intern(&[]);
         for atom in Value::PRESET_ATOMS {
@@ -87,6 +92,9 @@ impl<'a> Values<'a> {
             atoms.len()
         };
         let kept = wanted.min(MAX_ATOMS);
+        if kept < wanted.min(first_constant) {
+            self.limits_reached.insert(Limit::Atoms);
+        }
         if kept < atoms.len() {
             for atom in atoms.drain(kept..) {
                 if let Atom::Function(id) = atom
@@ -103,7 +111,7 @@ impl<'a> Values<'a> {
     }
 
     /// Keeps the oldest objects of each type, so that joining newer ones in changes nothing.
-    fn merge_surplus_objects(&self, atoms: &mut Vec<Atom<'a>>) {
+    fn merge_surplus_objects(&mut self, atoms: &mut Vec<Atom<'a>>) {
         let mut counts = FxHashMap::<TypeId, usize>::default();
         for atom in atoms.iter_mut() {
             let Atom::Object(id) = *atom else { continue };
@@ -117,6 +125,9 @@ impl<'a> Values<'a> {
             *count += 1;
             if *count > limit {
                 *atom = Atom::Unknown(ty);
+                if !is_plain_data {
+                    self.limits_reached.insert(Limit::Objects);
+                }
             }
         }
         atoms.sort_unstable();
@@ -197,6 +208,10 @@ impl<'a> Values<'a> {
 
     pub(super) fn object_type(&self, id: ObjectId) -> ObjectType {
         self.object_types[id.index()]
+    }
+
+    pub(super) fn has_dropped_functions(&self) -> bool {
+        !self.newly_dropped.is_empty()
     }
 
     pub(super) fn take_dropped_functions(&mut self) -> Vec<ClosureId> {

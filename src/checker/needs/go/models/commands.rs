@@ -4,7 +4,9 @@ use super::model::{Function, Method, Model};
 use super::packages::package_name;
 use super::state::Eval;
 use crate::checker::needs::Doubt;
-use crate::checker::needs::go::eval::{Atom, CallSite, ObjectId, Place, TypeId, Value};
+use crate::checker::needs::go::eval::{
+    Atom, CallSite, Limit, MAX_SUBCOMMAND_DEPTH, ObjectId, Place, TypeId, Value,
+};
 
 pub const MODEL: Model = Model {
     function: Some(function),
@@ -12,8 +14,6 @@ pub const MODEL: Model = Model {
     ..Model::EMPTY
 };
 
-/// How many levels of subcommands are followed.
-pub const MAX_DEPTH: u32 = 4;
 /// The functions that also run for a command's subcommands.
 const INHERITED_HOOKS: &[&str] = &["PersistentPreRun", "PersistentPreRunE", "Before"];
 const HOOKS: &[&str] = &[
@@ -79,11 +79,11 @@ pub fn run_all(eval: &mut Eval<'_>, roots: Value, site: &CallSite) {
 fn run(eval: &mut Eval<'_>, id: ObjectId, words: &[String], depth: u32, site: &CallSite) {
     let command = eval.values.of_object(id);
     run_hooks(eval, command, INHERITED_HOOKS, site);
-    let subcommands = if depth < MAX_DEPTH {
-        subcommands_of(eval, command)
-    } else {
-        Vec::new()
-    };
+    let mut subcommands = subcommands_of(eval, command);
+    if depth >= MAX_SUBCOMMAND_DEPTH && !subcommands.is_empty() {
+        eval.reach_limit(Limit::Subcommands);
+        subcommands.clear();
+    }
     for (position, word) in words.iter().enumerate() {
         if let Some(named) = subcommands
             .iter()

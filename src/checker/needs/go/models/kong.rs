@@ -1,10 +1,9 @@
 //! kong, whose flags are the fields of a struct, and whose subcommands are those tagged `cmd`.
 
-use super::commands::MAX_DEPTH;
 use super::model::{Function, Model};
 use super::state::Eval;
 use super::struct_tags::tag;
-use crate::checker::needs::go::eval::{CallSite, Taint, Value};
+use crate::checker::needs::go::eval::{CallSite, Limit, MAX_SUBCOMMAND_DEPTH, Taint, Value};
 use crate::checker::needs::go::syntax::ir::Field;
 
 pub const MODEL: Model = Model {
@@ -31,10 +30,13 @@ fn run(eval: &mut Eval<'_>, command: Value, words: &[String], depth: u32, site: 
     if eval.symbols.has_method(ty, "Run") {
         eval.call_method(command, "Run", &CallSite::callback(site.id));
     }
-    if depth < MAX_DEPTH
-        && let Some(fields) = eval.symbols.fields(ty)
+    if let Some(fields) = eval.symbols.fields(ty)
         && let Some((field, rest)) = choose_subcommand(fields.node, words)
     {
+        if depth >= MAX_SUBCOMMAND_DEPTH {
+            eval.reach_limit(Limit::Subcommands);
+            return;
+        }
         let subcommand = eval.select(command, &field.name);
         run(eval, subcommand, rest, depth + 1, site);
     }

@@ -7,7 +7,7 @@ use super::credentials::has_foreign_clients;
 use super::request::{Namespace, Request};
 use super::state::Eval;
 use super::target::Target;
-use crate::checker::needs::go::eval::{Guard, Reach, Reached};
+use crate::checker::needs::go::eval::{Guard, Limit, Reach, Reached};
 use crate::checker::needs::{
     CallSites, Cause, CauseKind, Doubt, Doubts, Need, OpenNeed, OpenResource, Scope,
 };
@@ -31,6 +31,8 @@ pub struct Outcome {
     pub steps: u64,
     /// The evaluation stopped at a limit.
     pub exhausted: bool,
+    /// The limits at which it left something out, each with the file in which that first happened.
+    pub limits_reached: BTreeMap<Limit, String>,
 }
 
 type ReachedRequest<'e, 'a> = Reached<'e, Request<'a>>;
@@ -59,6 +61,7 @@ impl Outcome {
         let mut outcome = Self {
             steps: eval.steps(),
             exhausted: !eval.is_complete(),
+            limits_reached: eval.limits_reached(),
             has_foreign_clients: has_foreign_clients(&mut eval),
             bound_roles: std::mem::take(&mut eval.models.bound_roles),
             unknown_client_users: std::mem::take(&mut eval.models.unknown_client_users),
