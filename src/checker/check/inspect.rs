@@ -9,7 +9,7 @@ use super::target::{Origin, Target};
 use super::unknowns;
 use crate::checker::confidence;
 use crate::checker::needs::go::Analysis;
-use crate::checker::needs::{Cause, Need};
+use crate::checker::needs::{CauseKind, Need};
 use crate::checker::package::{self, Failure};
 use crate::checker::rbac::{Account, Binding};
 use crate::checker::rules::{self, Inspection};
@@ -151,7 +151,7 @@ impl Inspector<'_, '_> {
         if !self.plan.settings.get(self.side).checks_owner_references() {
             analysis
                 .needs
-                .retain(|need| need.cause != Cause::OwnerReference);
+                .retain(|need| need.cause.kind() != CauseKind::OwnerReference);
         }
         unknowns::forget_placeholders(&mut analysis.needs);
         if let Some(source) = &self.plan.overrides.source {

@@ -32,6 +32,9 @@ impl Certainty {
             | Doubt::CachedOrDirect
             | Doubt::MaybeAllNamespaces
             | Doubt::NamespaceMayBeDefault
+            | Doubt::NamespaceFromHelper
+            | Doubt::OwnerMayBeUnchanged
+            | Doubt::NewerKubernetes
             | Doubt::UnknownLockType
             | Doubt::ObjectMayExist
             | Doubt::ObjectMayNotChange

@@ -1,7 +1,7 @@
 //! Whether a rule meets a need.
 
-use crate::checker::needs::Need;
-use crate::checker::rbac::{BoundRule, PolicyRule, Request};
+use crate::checker::needs::{Cause, Need};
+use crate::checker::rbac::{self, BoundRule, Permission, PolicyRule, Request};
 
 /// Whether the rule meets the need where its binding applies.
 pub fn meets(bound: &BoundRule<'_>, need: &Need) -> bool {
@@ -10,9 +10,22 @@ pub fn meets(bound: &BoundRule<'_>, need: &Need) -> bool {
 
 /// Whether the rule would meet the need if it were bound in the right namespace.
 pub fn meets_if_bound(rule: &PolicyRule, need: &Need) -> bool {
+    if let Some(verb) = need.permission.verb.strip_prefix(rbac::OWN_NODE_PREFIX) {
+        // The API server tries this verb next.
+        let on_any_node = Permission {
+            verb: format!("{}{verb}", rbac::ANY_NODE_PREFIX),
+            ..need.permission.clone()
+        };
+        if rule.allows_for_some_name(&on_any_node) {
+            return true;
+        }
+    }
     let request = Request::of(&need.permission);
     if is_nameless(&request) {
-        return rule.allows(&request);
+        // Server-side apply is the one way to create an object under its name.
+        let is_applied = need.cause == Cause::ApplyCreates;
+        return rule.allows(&request)
+            || (is_applied && rule.allows_for_some_name(&need.permission));
     }
     match &need.name {
         Some(name) => rule.allows(&request.named(name)),

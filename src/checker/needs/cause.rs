@@ -23,6 +23,16 @@ pub enum Cause {
     Informer,
     /// The code sets an owner reference with `blockOwnerDeletion`.
     OwnerReference,
+    /// The code sets the owner references of an object that may already exist.
+    ChangesOwner,
+    /// The code writes this field of a ResourceClaim's status.
+    ClaimStatus {
+        field: &'static str,
+    },
+    /// The code opens a WebSocket, as for exec or port forwarding.
+    WebSocket,
+    /// Server-side apply creates an object that is missing.
+    ApplyCreates,
     LeaderElection,
     Events,
     /// A recorder patches an event when the same one happens again.
@@ -102,9 +112,14 @@ pub enum CauseKind {
 impl Cause {
     pub fn kind(&self) -> CauseKind {
         match self {
-            Self::Call { .. } | Self::RestRequest | Self::RouteHost => CauseKind::Call,
+            Self::Call { .. }
+            | Self::RestRequest
+            | Self::RouteHost
+            | Self::ClaimStatus { .. }
+            | Self::WebSocket
+            | Self::ApplyCreates => CauseKind::Call,
             Self::Watch { .. } | Self::CachedRead | Self::Informer => CauseKind::Informer,
-            Self::OwnerReference => CauseKind::OwnerReference,
+            Self::OwnerReference | Self::ChangesOwner => CauseKind::OwnerReference,
             Self::LeaderElection => CauseKind::LeaderElection,
             Self::Events | Self::RepeatedEvents | Self::ElectionEvents => CauseKind::Events,
             Self::CreatesRole { .. } | Self::Binds { .. } | Self::BindsUnheldRole { .. } => {
@@ -145,6 +160,14 @@ impl fmt::Display for Cause {
             Self::OwnerReference => {
                 f.write_str("it sets an owner reference that blocks the owner's deletion")
             }
+            Self::ChangesOwner => {
+                f.write_str("only those who may delete an object may change its owners")
+            }
+            Self::ClaimStatus { field } => write!(f, "it writes a claim's `status.{field}`"),
+            Self::WebSocket => {
+                f.write_str("it opens a WebSocket, which takes both `get` and `create`")
+            }
+            Self::ApplyCreates => f.write_str("server-side apply creates a missing object"),
             Self::LeaderElection => f.write_str("it uses leader election"),
             Self::Events => f.write_str("it records events"),
             Self::RepeatedEvents => {

@@ -80,6 +80,8 @@ doubts! {
         "Nothing limits the request to one namespace, so it was assumed to be made in all of them.",
     NamespaceMayBeDefault = "namespace-may-be-default":
         "The namespace is written in the source, but may be a default that is replaced at run time.",
+    NamespaceFromHelper = "namespace-from-helper":
+        "The namespace comes from a library's function, and was guessed from what that is given.",
     UnknownLockType = "unknown-lock-type":
         "The type of the leader-election lock is unknown, so a Lease was assumed.",
     LockNotFound = "lock-not-found":
@@ -91,7 +93,7 @@ doubts! {
     ObjectMayExist = "object-may-exist":
         "The object is only created if it does not exist yet.",
     ObjectProbablyExists = "object-probably-exists":
-        "Applying creates an object only if it is missing, and objects of this kind usually exist.",
+        "Applying creates an object only if it is missing, and this one seems to exist.",
     ObjectMayNotChange = "object-may-not-change":
         "The object is only written if it has changed.",
     ForbiddenHandled = "forbidden-handled":
@@ -100,6 +102,10 @@ doubts! {
         "The same file also turns `BlockOwnerDeletion` off.",
     OwnerSetByWebhook = "owner-set-by-webhook":
         "A webhook adds the owner reference, so the permission is checked for whoever sent the object.",
+    OwnerMayBeUnchanged = "owner-may-be-unchanged":
+        "The permission is only needed if the object exists, and does not have this owner yet.",
+    NewerKubernetes = "newer-kubernetes":
+        "Only Kubernetes 1.36 and later ask for the permission.",
     EventMayNotRepeat = "event-may-not-repeat":
         "An event is only patched if it happens again.",
     RecorderNotTraced = "recorder-not-traced":
@@ -168,9 +174,9 @@ doubts! {
 
 /// A set of doubts, with one bit for each.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Doubts(u64);
+pub struct Doubts(u128);
 
-const _: () = assert!(Doubt::ALL.len() <= u64::BITS as usize);
+const _: () = assert!(Doubt::ALL.len() <= u128::BITS as usize);
 
 impl Doubts {
     pub const NONE: Self = Self(0);
@@ -179,7 +185,7 @@ impl Doubts {
         let mut bits = 0;
         let mut index = 0;
         while index < doubts.len() {
-            bits |= 1 << doubts[index] as u64;
+            bits |= 1 << doubts[index] as u32;
             index += 1;
         }
         Self(bits)
@@ -226,7 +232,7 @@ impl Doubts {
 
 impl From<Doubt> for Doubts {
     fn from(doubt: Doubt) -> Self {
-        Self(1 << doubt as u64)
+        Self(1 << doubt as u32)
     }
 }
 

@@ -31,7 +31,8 @@ pub use helm::{Chart, ValueReads, helm_major_version, keys_of_set};
 pub use install::Install;
 pub use manifests::{PlainManifests, read_objects};
 pub use objects::{
-    ApiService, ConfigMap, Container, Crd, Document, Manifests, Object, Workload, parse,
+    ApiService, ConfigMap, Container, Crd, Document, HiddenSettings, HiddenValue, Manifests,
+    Object, SecretSettings, Workload, parse,
 };
 pub use rendered::Rendered;
 pub use renderer::{RenderRequest, Renderer};

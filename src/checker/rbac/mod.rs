@@ -49,7 +49,18 @@ pub const SPECIAL_VERBS: [&str; 8] = [
     "use",
 ];
 
+/// The subresources of `resourceclaims` that guard parts of its status, from Kubernetes 1.36.
+pub const CLAIM_SUBRESOURCES: [&str; 2] = ["binding", "driver"];
+/// Begins a verb on `resourceclaims/driver` that holds for the claims on the caller's own node.
+pub const OWN_NODE_PREFIX: &str = "associated-node:";
+/// Begins such a verb that holds for the claims on any node.
+pub const ANY_NODE_PREFIX: &str = "arbitrary-node:";
+
 /// Whether this verb has any effect in a rule for resources.
 pub fn is_verb(verb: &str) -> bool {
+    let for_node = verb.strip_prefix(OWN_NODE_PREFIX);
+    let verb = for_node
+        .or(verb.strip_prefix(ANY_NODE_PREFIX))
+        .unwrap_or(verb);
     verb == "*" || VERBS.contains(&verb) || SPECIAL_VERBS.contains(&verb)
 }

@@ -9,6 +9,13 @@ static BUILTIN: LazyLock<Vec<Resource>> = LazyLock::new(|| {
         .expect("the built-in resources are valid")
 });
 
+/// What Kubernetes 1.36 has besides, in any API that it can serve. These come from its source,
+/// whereas `BUILTIN` is recorded from a server.
+static NEWER: LazyLock<Vec<Resource>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("builtin/newer_resources.json"))
+        .expect("the newer resources are valid")
+});
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Resource {
@@ -29,6 +36,12 @@ pub struct Resource {
 impl Resource {
     pub fn has_version(&self, version: &str) -> bool {
         self.versions.iter().any(|own| own == version)
+    }
+
+    pub fn is_alpha(&self) -> bool {
+        self.versions
+            .iter()
+            .all(|version| version.contains("alpha"))
     }
 
     /// Whether kubectl accepts this word, which is in lower case, as a name for the resource.
@@ -73,8 +86,18 @@ impl Resources {
         &BUILTIN
     }
 
+    /// The built-in resources, and those that only a newer or specially configured cluster serves.
+    pub fn of_kubernetes() -> impl Iterator<Item = &'static Resource> {
+        BUILTIN.iter().chain(NEWER.iter())
+    }
+
+    pub fn custom(&self) -> &[Resource] {
+        &self.custom
+    }
+
+    /// The newer resources come last, because a name such as `workloads` more often means a CRD.
     pub fn iter(&self) -> impl Iterator<Item = &Resource> {
-        BUILTIN.iter().chain(&self.custom)
+        BUILTIN.iter().chain(&self.custom).chain(NEWER.iter())
     }
 
     pub fn by_kind(&self, group: &str, kind: &str) -> Option<&Resource> {

@@ -1,5 +1,6 @@
 //! The code sets an owner reference with `blockOwnerDeletion`, and may not update the owner's
-//! `finalizers`. The `OwnerReferencesPermissionEnforcement` admission plugin refuses that.
+//! `finalizers`, or it changes the owners of an object that it may not delete. The
+//! `OwnerReferencesPermissionEnforcement` admission plugin refuses both.
 
 use super::context::Context;
 use super::finding::Finding;
@@ -9,7 +10,7 @@ use crate::checker::confidence::Severity;
 
 pub const RULE: Definition = Definition {
     name: "owner-finalizers",
-    summary: "An owner reference needs `update` on the owner's `finalizers`",
+    summary: "An owner reference needs `update` on the owner's `finalizers`, or `delete` on the object",
     severity: Severity::Error,
     check,
     access_title: None,

@@ -2,7 +2,7 @@
 
 use crate::checker::grants::is_nameless;
 use crate::checker::rbac::{
-    PolicyRule, Request, Resource, Resources, SPECIAL_VERBS, VERBS, is_verb,
+    CLAIM_SUBRESOURCES, PolicyRule, Request, Resource, Resources, SPECIAL_VERBS, VERBS, is_verb,
 };
 use crate::toml_file::closest;
 
@@ -164,6 +164,9 @@ fn wildcard_subresource(rule: &PolicyRule, written: &str, resource: Option<&Reso
 fn unknown_subresource(rule: &PolicyRule, resource: &Resource, subresource: &str) -> Option<Typo> {
     let mut valid: Vec<&str> = resource.subresources.iter().map(String::as_str).collect();
     valid.extend(ADMISSION_SUBRESOURCES);
+    if resource.plural == "resourceclaims" {
+        valid.extend(CLAIM_SUBRESOURCES);
+    }
     if subresource.is_empty() || valid.contains(&subresource) {
         return None;
     }

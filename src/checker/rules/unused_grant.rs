@@ -90,6 +90,8 @@ fn is_needed(request: &Request<'_>, namespace: Option<&str>, needs: &[&Need]) ->
 fn would_show_in_code(request: &Request<'_>) -> bool {
     let is_review = matches!(request.resource, "tokenreviews" | "subjectaccessreviews");
     let is_for_admission = request.subresource == "finalizers"
+        || (request.resource == "resourceclaims"
+            && rbac::CLAIM_SUBRESOURCES.contains(&request.subresource))
         || matches!(
             request.verb,
             "use" | "bind" | "escalate" | "impersonate" | "approve" | "sign" | "attest"

@@ -41,7 +41,13 @@ pub fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> 
             format!("the analysis reached a limit, first in {file}"),
         ));
     }
-    unchecked.extend(outcome.calls.unresolved.iter().map(unresolved_call));
+    for location in &outcome.calls.unresolved {
+        let mut call = unresolved_call(location);
+        if let Some(method) = outcome.unknown_methods.get(location) {
+            call.why = format!("Bowsprit does not know the client's method `{method}`");
+        }
+        unchecked.push(call);
+    }
     for package in &outcome.unknown_client_users {
         unchecked.push(Unchecked::new(
             UncheckedKind::Library,

@@ -83,6 +83,11 @@ fn invocation_of(matched: &Match<'_, '_>, manifests: &Manifests) -> Invocation {
         launch.container.env.clone(),
         &config_maps,
     );
+    for secret in &manifests.secret_settings {
+        if secret.namespace == account.namespace && launch.workload.secrets.contains(&secret.name) {
+            invocation.add_secret(secret);
+        }
+    }
     invocation.program.clone_from(&launch.command.program);
     invocation
 }

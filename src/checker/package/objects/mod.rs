@@ -3,7 +3,9 @@
 mod model;
 mod parse;
 mod pods;
+mod secrets;
 pub mod yaml;
 
 pub use model::{ApiService, ConfigMap, Container, Crd, Manifests, Object, Workload};
 pub use parse::{Document, LineMap, Reader, SameLines, parse};
+pub use secrets::{HiddenSettings, HiddenValue, SecretSettings};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::secrets::SecretSettings;
 use crate::checker::rbac::{Account, Binding, Policy, Resource, Resources, Role};
 use crate::checker::source::Location;
 
@@ -13,6 +14,7 @@ pub struct Manifests {
     pub workloads: Vec<Workload>,
     pub crds: Vec<Crd>,
     pub config_maps: Vec<ConfigMap>,
+    pub secret_settings: Vec<SecretSettings>,
     pub roles: Vec<Role>,
     pub bindings: Vec<Binding>,
     /// The ServiceAccounts that it creates.
@@ -27,6 +29,7 @@ impl Manifests {
         self.workloads.extend(other.workloads);
         self.crds.extend(other.crds);
         self.config_maps.extend(other.config_maps);
+        self.secret_settings.extend(other.secret_settings);
         self.roles.extend(other.roles);
         self.bindings.extend(other.bindings);
         self.accounts.extend(other.accounts);
@@ -106,6 +109,8 @@ pub struct Workload {
     pub containers: Vec<Container>,
     /// The ConfigMaps that its pods mount or take variables from.
     pub config_maps: Vec<String>,
+    /// The same for Secrets.
+    pub secrets: Vec<String>,
     pub origin: Location,
 }
 

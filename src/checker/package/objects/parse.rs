@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::model::{ApiService, Crd, Insertion, Manifests, Object};
-use super::pods;
 use super::yaml::{self, Invalid, Node};
+use super::{pods, secrets};
 use crate::checker::package::error::Failure;
 use crate::checker::rbac::{self, Account, ApiVersion, Binding, Role};
 use crate::checker::source::Location;
@@ -272,6 +272,10 @@ impl<'a> Reader<'a> {
             ("", "ConfigMap") => {
                 let config_map = pods::config_map(object, node);
                 self.manifests.config_maps.push(config_map);
+            }
+            ("", "Secret") => {
+                let settings = secrets::settings(object, node);
+                self.manifests.secret_settings.push(settings);
             }
             ("", "Service") => {
                 let service = ServiceName {

@@ -32,6 +32,7 @@ pub fn workload(object: &Object, pod_spec: &Node<'_>) -> Workload {
             .map(|node| container(node, &object.namespace))
             .collect(),
         config_maps: config_maps_used_by(pod_spec),
+        secrets: secrets_used_by(pod_spec),
         origin: object.origin.clone(),
     }
 }
@@ -56,6 +57,22 @@ fn config_maps_used_by(pod_spec: &Node<'_>) -> Vec<String> {
         for variable in container.get("env").items() {
             names.insert(variable.at("valueFrom.configMapKeyRef.name").text());
         }
+    }
+    names.remove("");
+    names.into_iter().map(str::to_owned).collect()
+}
+
+/// A variable that takes one key of a Secret is unknown already, so those do not count.
+fn secrets_used_by(pod_spec: &Node<'_>) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for volume in pod_spec.get("volumes").items() {
+        names.insert(volume.at("secret.secretName").text());
+        for source in volume.at("projected.sources").items() {
+            names.insert(source.at("secret.name").text());
+        }
+    }
+    for source in containers_of(pod_spec).flat_map(|container| container.get("envFrom").items()) {
+        names.insert(source.at("secretRef.name").text());
     }
     names.remove("");
     names.into_iter().map(str::to_owned).collect()

@@ -40,7 +40,7 @@ fn cycles_and_long_chains_end() {
          func grow(s string, v *c) { grow(s+s, &c{v}); v.missing() }\nfunc other() { var _ a; grow(x+\"a\", nil); f0() }\n",
     );
     text.extend((0..3000).map(|n| format!("func f{n}() {{ f{}() }}\n", n + 1)));
-    assert_eq!(unchecked_with(&text), "[]");
+    assert!(unchecked_with(&text).contains("objects after 24 of one type"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod escalation;
 mod guesses;
 mod limits;
 mod misfit;
+mod newer;
 mod workloads;
 
 use std::collections::BTreeMap;
@@ -18,7 +19,7 @@ const PREAMBLE: &str = include_str!("programs/preamble.go");
 fn deployment(name: &str, container: &str) -> String {
     format!(
         "---\n{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: {name}, namespace: ops}}, spec: {{template: {{spec: {{\
-         serviceAccountName: {name}, volumes: [{{name: settings, configMap: {{name: settings}}}}], \
+         serviceAccountName: {name}, volumes: [{{name: settings, configMap: {{name: settings}}}}, {{name: secret, secret: {{secretName: settings}}}}], \
          containers: [{{name: main, {container}}}]}}}}}}}}\n"
     )
 }
@@ -137,6 +138,14 @@ programs!(
     needs_that_do_not_bite,
     shared_registry,
     own_groups,
+    newer_clients,
+    newer_resources,
+    multiple_clusters,
+    changed_owners,
+    applied_objects,
+    queued_objects,
+    unknown_clients,
+    settings_in_secrets,
 );
 
 #[test]

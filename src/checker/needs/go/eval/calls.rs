@@ -17,6 +17,7 @@ impl CallSite {
             line: call.line,
             arguments,
             is_spread: call.spread,
+            may_have_other_receiver: false,
             is_callback: false,
         }
     }

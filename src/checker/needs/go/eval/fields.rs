@@ -195,7 +195,12 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         taint: Taint,
     ) -> Value {
         if field.tag.is_some() {
-            return M::decoded_field(self, field, ty, taint, Value::EMPTY);
+            let decoded = M::decoded_field(self, field, ty, taint, Value::EMPTY);
+            if M::is_plain_data(self, owner_type) {
+                return decoded;
+            }
+            let stored = self.read(Place::AnyField(owner_type, &field.name));
+            return self.values.join(decoded, stored);
         }
         let known = self.read(Place::AnyField(owner_type, &field.name));
         let underlying = self
@@ -219,6 +224,12 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     /// Sets `base.name` as a literal does, so that it is never the zero value.
     pub fn initialize_field(&mut self, base: Value, name: &'a str, value: Value) {
         self.write_field(base, name, value, Write::Literal);
+    }
+
+    fn stores_object_in_wrapper(&mut self, owner_type: TypeId, value: Value) -> bool {
+        self.values
+            .any(value, |atom| matches!(atom, Atom::Object(_)))
+            && !M::is_plain_data(self, owner_type)
     }
 
     fn write_field(&mut self, base: Value, name: &'a str, value: Value, write: Write) {
@@ -249,11 +260,11 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
                 Write::Literal => self.initialize(place, value),
                 Write::Assignment => self.write(place, value),
             }
-            if is_untagged {
+            if !matches!(member, Member::Field(_)) {
+                M::write_field(self, atom, name, value);
+            } else if is_untagged || self.stores_object_in_wrapper(ty, value) {
                 let owner_type = self.symbols.underlying(ty);
                 self.write(Place::AnyField(owner_type, name), value);
-            } else if !matches!(member, Member::Field(_)) {
-                M::write_field(self, atom, name, value);
             }
         }
     }

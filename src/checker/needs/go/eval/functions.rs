@@ -243,7 +243,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     /// Forgets which constant, or which object of a plain data type, a value is.
     fn widen(&mut self, value: Value) -> Value {
         let widened = self.map_atoms(value, |eval, atom| match atom {
-            Atom::Str(_) | Atom::Int(_) | Atom::External(_) => Value::UNKNOWN,
+            Atom::Str(_) | Atom::Guess(_) | Atom::Int(_) | Atom::External(_) => Value::UNKNOWN,
             Atom::Object(id) if eval.values.object_type(id).is_plain_data => {
                 eval.unknown(eval.type_of_object(id))
             }

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::checker::package::{ConfigMap, placeholder};
+use crate::checker::package::{
+    ConfigMap, HiddenSettings, HiddenValue, SecretSettings, placeholder,
+};
 use crate::checker::rbac::Account;
 
 /// `key: value` or `key = value`, as YAML, JSON, TOML and lists of feature gates all write it.
@@ -34,6 +36,8 @@ pub struct Invocation {
     file_values: BTreeMap<String, BTreeSet<String>>,
     /// Each name that is set to `true` or `false` anywhere, in lower case.
     booleans: BTreeMap<String, bool>,
+    secret_variables: HiddenSettings,
+    secret_keys: HiddenSettings,
 }
 
 /// What the chart says about one setting.
@@ -52,6 +56,15 @@ impl<'a> Setting<'a> {
             Self::Unknown
         } else {
             Self::Text(text)
+        }
+    }
+
+    fn in_secret(settings: &HiddenSettings, name: &str) -> Self {
+        match settings.get(name) {
+            Some(HiddenValue::On) => Self::Text("true"),
+            Some(HiddenValue::Off) => Self::Text("false"),
+            Some(HiddenValue::Other) => Self::Unknown,
+            None => Self::Unset,
         }
     }
 
@@ -132,7 +145,15 @@ impl Invocation {
             environment,
             file_values,
             booleans,
+            secret_variables: HiddenSettings::default(),
+            secret_keys: HiddenSettings::default(),
         }
+    }
+
+    /// Adds a Secret that the pod mounts or takes variables from.
+    pub fn add_secret(&mut self, secret: &SecretSettings) {
+        self.secret_variables.extend(&secret.variables);
+        self.secret_keys.extend(&secret.keys);
     }
 
     /// Every value of a flag that takes one, as in `--name=value` or `--name value`.
@@ -177,7 +198,7 @@ impl Invocation {
         match self.environment.get(name) {
             Some(Some(text)) if !text.contains("$(") => Setting::of(text),
             Some(_) => Setting::Unknown,
-            None => Setting::Unset,
+            None => Setting::in_secret(&self.secret_variables, name),
         }
     }
 
@@ -195,7 +216,7 @@ impl Invocation {
         match candidates.min_by_key(|name| name.len()) {
             Some(name) if is_exact(name) => self.variable(name),
             Some(_) => Setting::Unknown,
-            None => Setting::Unset,
+            None => Setting::in_secret(&self.secret_variables, setting),
         }
     }
 
@@ -208,7 +229,8 @@ impl Invocation {
             .get(&key)
             .or(self.file_values.get(last_part))
         else {
-            return Setting::Unset;
+            return Setting::in_secret(&self.secret_keys, &key)
+                .or_else(|| Setting::in_secret(&self.secret_keys, last_part));
         };
         match values.first() {
             Some(text) if values.len() == 1 && !text.is_empty() => Setting::of(text),
@@ -240,6 +262,9 @@ impl Invocation {
     pub fn feature_gate(&self, name: &str) -> Option<bool> {
         if let Some(&is_on) = self.booleans.get(&name.to_lowercase()) {
             return Some(is_on);
+        }
+        if let Setting::Text(text) = Setting::in_secret(&self.secret_keys, name) {
+            return Some(is_true(text));
         }
         for text in self.environment.values().flatten().chain(&self.words) {
             let is_listed = text.split([',', '=', ' ']).any(|item| item == name);

@@ -118,10 +118,13 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         call: &MethodCall<'a, '_>,
     ) -> Vec<Value> {
         let mut chosen: Vec<Value> = Vec::new();
-        for field in fields_that_may_have(fields, call.name) {
+        let fields = fields_that_may_have(fields, call.name);
+        let mut site = call.site.clone();
+        site.may_have_other_receiver |= fields.len() > 1;
+        for field in fields {
             let embedded = self.load_field(atom, field, Taint::NONE);
             let results = self.unless_visiting(atom, call.name, |eval| {
-                eval.call_method(embedded, call.name, call.site)
+                eval.call_method(embedded, call.name, &site)
             });
             if chosen.first().is_none_or(|first| *first == Value::UNKNOWN) {
                 chosen = results;

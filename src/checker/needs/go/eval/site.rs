@@ -20,6 +20,8 @@ pub struct CallSite {
     pub arguments: Vec<Value>,
     /// The last argument is followed by `...`.
     pub is_spread: bool,
+    /// The method may belong to another of the types that the receiver's struct embeds.
+    pub may_have_other_receiver: bool,
     /// A library makes the call later, with arguments of its own.
     pub(super) is_callback: bool,
 }

@@ -143,7 +143,7 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    pub(super) fn is_interface(&self, id: TypeId) -> bool {
+    pub fn is_interface(&self, id: TypeId) -> bool {
         self.declaration(id)
             .is_some_and(|declaration| matches!(declaration.node.shape, Shape::Interface { .. }))
     }

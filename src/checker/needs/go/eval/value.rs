@@ -45,6 +45,8 @@ pub enum Atom<'a> {
     Bool(bool),
     /// The namespace of an object that came from the cluster.
     ObjectNamespace,
+    /// What the unknown string beside this atom probably is.
+    Guess(&'a str),
     /// A client of another cluster or user, or a fake one, and all that comes from it.
     Foreign,
     /// Something that a library made, such as a client. Only the models know what it is.

@@ -88,6 +88,10 @@ fn built_in_resource<'a>(eval: &mut Eval<'a>, label: &str, accessor: &str) -> Op
     let plural = eval.values.keep(&accessor.to_lowercase());
     let target = Some(catalog.target(group, plural));
     if let Some(known) = catalog.resources.by_plural(group, plural) {
+        // Volcano and others have a `SchedulingV1beta1().PodGroups()` too.
+        if known.is_alpha() && !catalog.imports_alpha_api_of(label) {
+            return None;
+        }
         let package = eval.values.keep(&format!("k8s.io/api/{label}/v1"));
         return Some(Resource {
             target,

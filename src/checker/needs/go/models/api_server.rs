@@ -62,6 +62,18 @@ const ADMISSION_PLUGINS: &[AdmissionPlugin] = &[
         },
     },
     AdmissionPlugin {
+        name: "MutatingAdmissionPolicy",
+        package: "policy/mutating",
+        informers: Informers {
+            since: 36,
+            group: ADMISSION_GROUP,
+            resources: &[
+                "mutatingadmissionpolicies",
+                "mutatingadmissionpolicybindings",
+            ],
+        },
+    },
+    AdmissionPlugin {
         name: "ValidatingAdmissionPolicy",
         package: "policy/validating",
         informers: Informers {

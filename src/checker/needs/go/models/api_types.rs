@@ -4,6 +4,7 @@ use super::groups::group_of_import;
 use super::packages::is_versioned;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Symbol, Type, TypeId};
+use crate::checker::needs::go::syntax::ir::Expr;
 
 /// Parts of the import paths of generated clients.
 const CLIENT_PACKAGES: &[&str] = &["/typed/", "/informers/", "/listers/", "/clientset"];
@@ -59,7 +60,16 @@ fn is_library_api_type(Symbol { package, name }: Symbol<'_>) -> bool {
 }
 
 /// Whether the type of an object says nearly all that matters about it.
-pub fn is_plain_data(eval: &mut Eval<'_>, mut ty: TypeId) -> bool {
+pub fn is_plain_data(eval: &mut Eval<'_>, ty: TypeId) -> bool {
+    if let Some(&known) = eval.models.cache.is_plain_data.get(&ty) {
+        return known;
+    }
+    let is_plain_data = find_is_plain_data(eval, ty);
+    eval.models.cache.is_plain_data.insert(ty, is_plain_data);
+    is_plain_data
+}
+
+fn find_is_plain_data(eval: &mut Eval<'_>, mut ty: TypeId) -> bool {
     for _ in 0..MAX_CONTAINER_DEPTH {
         ty = eval.symbols.underlying(eval.symbols.without_pointers(ty));
         match eval.symbols.ty(ty) {
@@ -69,7 +79,7 @@ pub fn is_plain_data(eval: &mut Eval<'_>, mut ty: TypeId) -> bool {
                 return false;
             }
             Type::Named(symbol) => {
-                return has_only_tagged_fields(eval, ty)
+                return (has_only_tagged_fields(eval, ty) && !can_hold_any_kind(eval, ty, 0))
                     || is_api_type(eval, ty)
                     || PLAIN_DATA_PACKAGES
                         .iter()
@@ -87,4 +97,40 @@ fn has_only_tagged_fields(eval: &mut Eval<'_>, ty: TypeId) -> bool {
         return false;
     };
     !fields.node.is_empty() && fields.node.iter().all(|field| field.tag.is_some())
+}
+
+/// Whether a value of this type can be, or contain, a Kubernetes object whose kind the type does not tell.
+fn can_hold_any_kind(eval: &mut Eval<'_>, ty: TypeId, depth: usize) -> bool {
+    if depth > MAX_CONTAINER_DEPTH {
+        return false;
+    }
+    let ty = eval.symbols.underlying(eval.symbols.without_pointers(ty));
+    let name = match eval.symbols.ty(ty) {
+        Type::List(element) | Type::Map(_, element) => {
+            return can_hold_any_kind(eval, element, depth + 1);
+        }
+        Type::Named(symbol) => symbol.name,
+        _ => return false,
+    };
+    let Some(fields) = eval.symbols.fields(ty) else {
+        return holds_any_kind(name) || name == "Object" || eval.symbols.is_interface(ty);
+    };
+    // One level of nesting is enough for a step that wraps its object, and keeps this search short.
+    if depth > 1 || is_api_type(eval, ty) {
+        return false;
+    }
+    for field in fields.node {
+        let field_type = eval.symbols.resolve(&field.ty, fields.file);
+        if is_empty_interface(&field.ty) || can_hold_any_kind(eval, field_type, depth + 1) {
+            return true;
+        }
+    }
+    false
+}
+
+fn is_empty_interface(ty: &Expr) -> bool {
+    match ty {
+        Expr::Global(name) => &**name == "any",
+        other => matches!(other, Expr::Unknown),
+    }
 }

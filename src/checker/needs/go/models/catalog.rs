@@ -18,6 +18,8 @@ pub struct Catalog<'a> {
     marked: BTreeMap<&'a str, BTreeSet<&'a str>>,
     /// The groups, other than built-in ones, of the packages that the program imports.
     pub imported_groups: BTreeSet<String>,
+    /// The program's imports of Kubernetes's alpha APIs, such as `scheduling/v1alpha2`.
+    alpha_imports: BTreeSet<&'a str>,
 }
 
 /// A resource of a clientset that is generated in the repository.
@@ -37,6 +39,7 @@ impl<'a> Catalog<'a> {
             generated: Vec::new(),
             marked: BTreeMap::new(),
             imported_groups: BTreeSet::new(),
+            alpha_imports: BTreeSet::new(),
         };
         for package in &program.packages {
             catalog.add_generated_client(package);
@@ -44,17 +47,28 @@ impl<'a> Catalog<'a> {
                 for marker in &file.markers {
                     catalog.add_marker(marker);
                 }
-                let groups = file
-                    .imports
-                    .iter()
-                    .filter_map(|import| group_of_import(&import.path));
-                catalog.imported_groups.extend(groups);
+                for import in &file.imports {
+                    catalog.add_import(&import.path);
+                }
             }
         }
         catalog
             .imported_groups
             .retain(|group| !is_built_in_group(group));
         catalog
+    }
+
+    fn add_import(&mut self, path: &'a str) {
+        self.imported_groups.extend(group_of_import(path));
+        if let Some(api) = path.strip_prefix("k8s.io/api/")
+            && api.contains("alpha")
+        {
+            self.alpha_imports.insert(api);
+        }
+    }
+
+    pub fn imports_alpha_api_of(&self, label: &str) -> bool {
+        self.alpha_imports.iter().any(|api| api.starts_with(label))
     }
 
     fn add_generated_client(&mut self, package: &'a Package<'a>) {

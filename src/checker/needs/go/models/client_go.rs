@@ -11,6 +11,7 @@ use super::packages::{group_directory, without_version};
 use super::request::Request;
 use super::state::Eval;
 use super::target::Resource;
+use super::{apply, claims, owners};
 use crate::checker::needs::Cause;
 use crate::checker::needs::go::eval::{Atom, CallSite, Symbol, Taint, TypeId, Value};
 
@@ -33,7 +34,7 @@ const SPECIAL_METHODS: &[(&str, &str, &str)] = &[
     ("EvictV1beta1", "create", "eviction"),
     ("Finalize", "update", "finalize"),
     ("Search", "list", ""),
-    ("SearchWithContext", "list", ""),
+    ("Rollback", "create", "rollback"),
     ("CreateWithEventNamespace", "create", ""),
     ("UpdateWithEventNamespace", "update", ""),
     ("PatchWithEventNamespace", "patch", ""),
@@ -50,6 +51,17 @@ const VERB_PREFIXES: &[(&str, &str)] = &[
     ("Delete", "delete"),
 ];
 
+/// What can follow such a prefix. Any other method is unknown.
+const SUBRESOURCE_SUFFIXES: &[&str] = &[
+    "",
+    "Approval",
+    "EphemeralContainers",
+    "Resize",
+    "Scale",
+    "Status",
+    "Token",
+];
+
 /// What a method of a typed client asks for.
 struct Action {
     verb: &'static str,
@@ -58,6 +70,7 @@ struct Action {
 
 impl Action {
     fn of_method(method: &str) -> Option<Self> {
+        let method = method.strip_suffix("WithContext").unwrap_or(method);
         for &(name, verb, subresource) in SPECIAL_METHODS {
             if name == method {
                 return Some(Self {
@@ -67,7 +80,9 @@ impl Action {
             }
         }
         for &(prefix, verb) in VERB_PREFIXES {
-            if let Some(rest) = method.strip_prefix(prefix) {
+            if let Some(rest) = method.strip_prefix(prefix)
+                && SUBRESOURCE_SUFFIXES.contains(&rest)
+            {
                 return Some(Self {
                     verb,
                     subresource: rest.to_lowercase(),
@@ -149,7 +164,11 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         let kind = name.trim_start_matches("Extract");
         let type_name = eval.values.keep(&format!("{kind}ApplyConfiguration"));
         let ty = eval.symbols.named_type(package, type_name);
-        return Some(eval.new_object(site.id, ty));
+        let configuration = eval.new_object(site.id, ty);
+        if name.starts_with("Extract") {
+            apply::note_existing(eval, configuration);
+        }
+        return Some(configuration);
     }
     None
 }
@@ -279,22 +298,13 @@ fn call_resource_client<'a>(
 
     let mut taint = Taint::NONE;
     if let Some(target) = resource.target {
-        // Old clients take no context.
-        let object = if site.arguments.len() > 1 {
-            site.argument(1)
-        } else {
-            site.argument(0)
+        let write = Write {
+            verb,
+            target,
+            object: object_argument(eval, site),
+            namespace,
         };
-        admission::check(
-            eval,
-            &Write {
-                verb,
-                target,
-                object,
-                namespace,
-            },
-            site,
-        );
+        check_write(eval, &write, method, subresource, site);
         taint = taint_of_answer(target);
     }
     let result_type = match (verb, eval.symbols.name_of(resource.object_type)) {
@@ -306,6 +316,41 @@ fn call_resource_client<'a>(
         _ => TypeId::UNKNOWN,
     };
     Some(eval.unknown(result_type).tainted(taint))
+}
+
+/// The object that a method sends. Old clients take no context, and a dynamic client's `Apply`
+/// takes a name first.
+fn object_argument(eval: &mut Eval<'_>, site: &CallSite) -> Value {
+    match site.arguments[..] {
+        [object] => object,
+        [_, name, object, _, ..] if eval.objects(name).is_empty() => object,
+        _ => site.argument(1),
+    }
+}
+
+/// Records what the API server asks for besides the request's own verb.
+fn check_write<'a>(
+    eval: &mut Eval<'a>,
+    write: &Write<'a>,
+    method: &str,
+    subresource: &str,
+    site: &CallSite,
+) {
+    admission::check(eval, write, site);
+    claims::check_write(eval, write, subresource, site);
+    let is_apply = method == "Apply" || apply::is_apply_patch(eval, site.argument(2));
+    if is_apply && subresource.is_empty() {
+        let creation = Write {
+            verb: "create",
+            ..*write
+        };
+        let request = apply::creation(eval, &creation, site);
+        apply::record(eval, request, &creation, site);
+    } else if write.verb == "create" {
+        owners::note_created(eval, write.object);
+    } else {
+        owners::check_write(eval, write, subresource, site);
+    }
 }
 
 /// The subresource that is passed after a method's options, or else an empty string.

@@ -1,12 +1,13 @@
 //! controller-runtime's constructors, managers and controller builders.
 
-use super::credentials::is_foreign;
+use super::credentials::{is_foreign, own_config};
 use super::events::{CORE_GROUP, EVENTS_GROUP, connected_recorder};
-use super::handle::{Handle, Reads};
+use super::handle::{Client, Handle, Reads};
+use super::kinds::targets_of;
 use super::model::{Function, Method, Model};
 use super::packages::CONTROLLER_RUNTIME;
 use super::state::Eval;
-use super::{runtime_cache, runtime_manager};
+use super::{apply, owners, runtime_cache, runtime_manager};
 use crate::checker::needs::Cause;
 use crate::checker::needs::go::eval::{CallSite, Symbol, Value};
 
@@ -30,10 +31,10 @@ fn handle_of_type<'a>(eval: &mut Eval<'a>, ty: Symbol<'a>) -> Option<Handle<'a>>
             Handle::client(runtime_manager::usual_reads(eval))
         }
         ("/pkg/client", "WithWatch") => Handle::client(Reads::Direct),
-        ("/pkg/client", "StatusWriter" | "SubResourceWriter") => Handle::Client {
-            reads: Reads::Direct,
+        ("/pkg/client", "StatusWriter" | "SubResourceWriter") => Handle::Client(Client {
             subresource: "status",
-        },
+            ..Client::new(Reads::Direct)
+        }),
         ("/pkg/client", "FieldIndexer") | ("/pkg/cache", "Cache" | "Informers") => {
             Handle::client(Reads::Cached { options })
         }
@@ -71,11 +72,11 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         ("/pkg/cache", "New") => Handle::client(Reads::Cached {
             options: Value::UNKNOWN,
         }),
+        ("/pkg/client", "NewNamespacedClient") => {
+            return Some(namespaced_client(eval, first, site.argument(1)));
+        }
         // As far as permissions go, these return what they are given.
-        (
-            "/pkg/client",
-            "NewNamespacedClient" | "NewDryRunClient" | "WithFieldOwner" | "WithFieldValidation",
-        )
+        ("/pkg/client", "NewDryRunClient" | "WithFieldOwner" | "WithFieldValidation")
         | ("/pkg/client", "ObjectKeyFromObject" | "ApplyConfigurationFromUnstructured")
         | ("/pkg/client/interceptor", "NewClient") => return Some(first),
         ("/pkg/client", "InNamespace") => Handle::InNamespace(first),
@@ -84,10 +85,10 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
                 method: format!("source.{}", function.name),
             };
             for cache in Handle::infer_all(eval, first) {
-                if let Handle::Client {
+                if let Handle::Client(Client {
                     reads: Reads::Cached { options },
                     ..
-                } = cache
+                }) = cache
                 {
                     runtime_cache::watch_object(eval, site.argument(1), options, &cause, site);
                 }
@@ -98,6 +99,25 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         _ => return None,
     };
     Some(handle.into_value(eval))
+}
+
+fn namespaced_client(eval: &mut Eval<'_>, wrapped: Value, namespace: Value) -> Value {
+    // With an empty namespace, the client lists in all of them as usual.
+    if eval.values.string(namespace) == Some("") && !namespace.taint.any() {
+        return wrapped;
+    }
+    eval.map_atoms(wrapped, |eval, atom| {
+        let client = match Handle::infer(eval, atom) {
+            Some(Handle::Client(client)) => client,
+            _ if atom.is_unknown() => Client::new(runtime_manager::usual_reads(eval)),
+            _ => return eval.values.one(atom),
+        };
+        Handle::Client(Client {
+            namespace,
+            ..client
+        })
+        .into_value(eval)
+    })
 }
 
 fn new_builder(eval: &mut Eval<'_>, manager: Value) -> Value {
@@ -120,10 +140,18 @@ fn handle_method<'a>(
     site: &CallSite,
 ) -> Option<Value> {
     match handle {
+        Handle::Manager { .. } if name == "GetConfig" => Some(own_config(eval)),
         Handle::Manager { options } => Some(manager_method(eval, options, name)?.into_value(eval)),
         Handle::ControllerBuilder { options } => {
             if matches!(name, "For" | "Owns" | "Watches" | "WatchesMetadata") {
                 watch_source(eval, name, options, site);
+            }
+            for target in targets_of(eval, site.argument(0)) {
+                match name {
+                    "For" => apply::note_reconciled(eval, target),
+                    "Owns" => owners::note_owned(eval, target),
+                    _ => {}
+                }
             }
             eval.escape_arguments(site);
             if matches!(name, "Build" | "Complete") {
@@ -164,7 +192,7 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
 }
 
 /// Watches the kind of the first argument, which is an object or a `source.Kind{Type: object}`.
-fn watch_source(eval: &mut Eval<'_>, method: &str, options: Value, site: &CallSite) {
+pub fn watch_source(eval: &mut Eval<'_>, method: &str, options: Value, site: &CallSite) {
     let object = eval.map_atoms(site.argument(0), |eval, atom| {
         let value = eval.values.one(atom);
         match eval.type_name_of(atom) {

@@ -2,6 +2,7 @@
 //! than the pod's or is a fake, are not the account's.
 
 use super::model::{Function, Literal, Model};
+use super::settings::unknown_of_type;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
 
@@ -27,11 +28,35 @@ const FOREIGN_CONFIGS: &[&str] = &[
     "BuildConfigFromKubeconfigGetter",
     "AnonymousClientConfig",
 ];
+/// The functions that return the pod's own configuration, when they run in one.
+const OWN_CONFIGS: &[&str] = &[
+    "BuildConfigFromFlags",
+    "CopyConfig",
+    "GetConfig",
+    "GetConfigOrDie",
+    "GetConfigWithContext",
+];
 /// The fields of a configuration that say who the client is.
 const CREDENTIALS: &[&str] = &["BearerToken", "Impersonate", "CertData", "CertFile"];
 
 pub fn has_foreign_clients(eval: &mut Eval<'_>) -> bool {
     eval.is_set(HAS_FOREIGN_CLIENTS)
+}
+
+/// Notes that the program has a client with other credentials, and returns that client.
+pub fn foreign_client(eval: &mut Eval<'_>) -> Value {
+    eval.initialize(HAS_FOREIGN_CLIENTS, Value::TRUE);
+    Value::FOREIGN
+}
+
+/// Whether `atom` is a client's configuration with the pod's own credentials.
+pub fn is_config<'a>(eval: &Eval<'a>, atom: Atom<'a>) -> bool {
+    eval.type_name_of(atom)
+        .is_some_and(|ty| ty.package == REST_PACKAGE && ty.name == "Config")
+}
+
+pub fn own_config(eval: &mut Eval<'_>) -> Value {
+    unknown_of_type(eval, REST_PACKAGE, "Config")
 }
 
 /// Whether `value` can only be a foreign client, or something that comes from one.
@@ -59,17 +84,20 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     if is_fake || makes_config || is_derived {
         return Some(Value::FOREIGN);
     }
+    if function.package.contains("k8s.io/") && OWN_CONFIGS.contains(&function.name) {
+        return Some(own_config(eval));
+    }
     None
 }
 
 /// A workload runs in a cluster, so the fallback to a kubeconfig file after this call is not taken.
 fn in_cluster_config<'a>(
-    _eval: &mut Eval<'a>,
+    eval: &mut Eval<'a>,
     function: &Function<'a>,
     _site: &CallSite,
 ) -> Option<[Value; 2]> {
     match function.name {
-        "InClusterConfig" => Some([Value::UNKNOWN, Value::NO_ERROR]),
+        "InClusterConfig" => Some([own_config(eval), Value::NO_ERROR]),
         _ => None,
     }
 }
@@ -86,8 +114,7 @@ fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite)
     {
         return None;
     }
-    eval.initialize(HAS_FOREIGN_CLIENTS, Value::TRUE);
-    Some(Value::FOREIGN)
+    Some(foreign_client(eval))
 }
 
 /// Whether `config.field = value` gives a client's configuration other credentials.

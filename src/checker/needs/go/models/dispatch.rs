@@ -6,7 +6,7 @@ use super::packages::package_name;
 use super::request::Request;
 use super::state::{Eval, Libraries};
 use super::table::MODELS;
-use super::{api_types, credentials, feature_gates, objects, owners, struct_tags, unknown};
+use super::{api_types, claims, credentials, feature_gates, objects, owners, struct_tags, unknown};
 use crate::checker::needs::go::eval::{
     Atom, CallSite, LiteralEntry, Models, ObjectId, Symbol, Taint, TypeId, Value,
 };
@@ -107,7 +107,8 @@ impl<'a> Models<'a> for Libraries<'a> {
     }
 
     fn write_field(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, value: Value) {
-        owners::write_field(eval, name, value);
+        owners::write_field(eval, owner, name, value);
+        claims::write_field(eval, owner, name);
         unknown::write_field(eval, owner, name, value);
     }
 

@@ -95,15 +95,14 @@ pub fn built_in_group(label: &str) -> Option<&'static str> {
     if label == "core" {
         return Some("");
     }
-    let served = Resources::builtin()
-        .iter()
-        .map(|resource| resource.group.as_str());
+    if label == "apiserverinternal" {
+        return Some("internal.apiserver.k8s.io");
+    }
+    let served = Resources::of_kubernetes().map(|resource| resource.group.as_str());
     let mut groups = served.chain(["extensions", "metrics.k8s.io"]);
     groups.find(|group| group.split('.').next() == Some(label))
 }
 
 pub fn is_built_in_group(group: &str) -> bool {
-    Resources::builtin()
-        .iter()
-        .any(|resource| resource.group == group)
+    Resources::of_kubernetes().any(|resource| resource.group == group)
 }

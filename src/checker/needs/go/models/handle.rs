@@ -28,6 +28,8 @@ pub enum Handle<'a> {
     /// A lister of objects of this type.
     Lister(TypeId),
     RestRequest(RestRequest<'a>),
+    /// The URL of such a request, or its text.
+    Url(RestRequest<'a>),
     /// An option that limits something to a namespace, or the scale client of one.
     InNamespace(Value),
     /// A controller-runtime manager, with the options that the program gave it.
@@ -37,11 +39,10 @@ pub enum Handle<'a> {
     ControllerBuilder {
         options: Value,
     },
-    /// A controller-runtime client.
-    Client {
-        reads: Reads,
-        subresource: &'a str,
-    },
+    /// The same two, of multicluster-runtime.
+    MultiClusterManager,
+    MultiClusterBuilder,
+    Client(Client<'a>),
     /// A recorder of the events of this API group.
     Recorder(&'a str),
     Broadcaster(&'a str),
@@ -52,6 +53,25 @@ pub enum Handle<'a> {
     /// The `reflect.Value` of this struct, or of one of its fields.
     Reflected(Value),
     KingpinFlag(KingpinFlag<'a>),
+}
+
+/// A controller-runtime client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Client<'a> {
+    pub reads: Reads,
+    pub subresource: &'a str,
+    /// The namespace to which it is limited. It is empty if there is no limit.
+    pub namespace: Value,
+}
+
+impl Client<'_> {
+    pub fn new(reads: Reads) -> Self {
+        Self {
+            reads,
+            subresource: "",
+            namespace: Value::EMPTY,
+        }
+    }
 }
 
 /// Where a controller-runtime client's `Get` and `List` go.
@@ -96,10 +116,7 @@ pub struct KingpinFlag<'a> {
 
 impl<'a> Handle<'a> {
     pub fn client(reads: Reads) -> Self {
-        Self::Client {
-            reads,
-            subresource: "",
-        }
+        Self::Client(Client::new(reads))
     }
 
     pub fn into_value(self, eval: &mut Eval<'a>) -> Value {

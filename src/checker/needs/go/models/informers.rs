@@ -7,9 +7,9 @@ use super::identity::targets_named;
 use super::model::{Function, Model};
 use super::packages::{group_directory, is_version, is_versioned};
 use super::request::{LIST_AND_WATCH, Request};
-use super::rest;
 use super::state::Eval;
 use super::target::Target;
+use super::{apply, rest};
 use crate::checker::needs::Cause;
 use crate::checker::needs::go::eval::{CallSite, Symbol, Value};
 use crate::checker::source::path::split;
@@ -60,11 +60,23 @@ fn informer_of_type<'a>(eval: &mut Eval<'a>, package: &'a str, name: &str) -> Op
     if name == "Interface" {
         return Some(Handle::InformerFactory { namespace, group });
     }
-    let resource = resource_of_kind_name(eval, group, name.strip_suffix("Informer")?);
+    // A `PodIndexInformer` has been started already.
+    if name.ends_with("IndexInformer") {
+        return None;
+    }
+    let resource = resource_of_kind_name(eval, group, kind_of_informer(name)?);
     Some(Handle::Informer {
         resource,
         namespace,
     })
+}
+
+/// The `Pod` of `PodInformer`, or of `TypedFilteredPodInformerWithOptions`.
+fn kind_of_informer(name: &str) -> Option<&str> {
+    let name = name.strip_suffix("WithOptions").unwrap_or(name);
+    let name = name.strip_prefix("Typed").unwrap_or(name);
+    let name = name.strip_prefix("Filtered").unwrap_or(name);
+    name.strip_suffix("Informer")
 }
 
 fn lister<'a>(eval: &mut Eval<'a>, package: &str, kind: &str) -> Handle<'a> {
@@ -75,6 +87,9 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     let package = function.package;
     if function.name == "WithNamespace" && is_informer_package(package) {
         return Some(Handle::InNamespace(site.argument(0)).into_value(eval));
+    }
+    if function.name.starts_with("ToTyped") && is_informer_package(package) {
+        return Some(site.argument(0));
     }
     let made = function.name.strip_prefix("New")?;
     match made {
@@ -91,9 +106,7 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
             }
         }
         _ if is_informer_package(package) => {
-            let kind = made
-                .strip_suffix("Informer")?
-                .trim_start_matches("Filtered");
+            let kind = kind_of_informer(made)?;
             let resource = resource_of_kind_name(eval, &group_directory(package), kind);
             start(eval, resource.target, site.argument(1), site);
         }
@@ -157,7 +170,7 @@ fn handle_method<'a>(
                 resource,
                 namespace,
             },
-            "Informer",
+            "Informer" | "TypedInformer",
         ) => {
             start(eval, resource.target, namespace, site);
             return Some(Value::UNKNOWN);
@@ -184,5 +197,10 @@ fn handle_method<'a>(
 }
 
 fn start<'a>(eval: &mut Eval<'a>, target: Option<Target<'a>>, namespace: Value, site: &CallSite) {
+    if let Some(target) = target
+        && !target.is_built_in()
+    {
+        apply::note_reconciled(eval, target);
+    }
     Request::new(LIST_AND_WATCH, target, Cause::Informer, site).record_in(eval, namespace);
 }

@@ -207,7 +207,7 @@ fn group_of_kind<'a>(eval: &mut Eval<'a>, kind: Symbol<'a>) -> Option<Group<'a>>
         return Some(Group::Known(group));
     }
     let catalog = eval.models.catalog;
-    let crds = catalog.resources.iter().skip(Resources::builtin().len());
+    let crds = catalog.resources.custom().iter();
     let with_kind: Vec<_> = crds.filter(|crd| crd.kind == kind.name).collect();
     if let [only] = with_kind[..] {
         return Some(Group::Known(&only.group));

@@ -6,7 +6,7 @@ use super::identity::Identity;
 use super::kinds::{is_known_resource, kinds_of, targets_of};
 use super::model::{Method, Model};
 use super::state::Eval;
-use super::{owners, schema};
+use super::{claims, owners, schema};
 use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Type, TypeId, Value};
 
 pub const MODEL: Model = Model {
@@ -91,6 +91,10 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
             }
             Some(Value::UNKNOWN)
         }
+        "SetOwnerReferences" => {
+            owners::note_new_owner(eval, receiver);
+            Some(Value::UNKNOWN)
+        }
         "SetUnstructuredContent" => {
             eval.initialize_field(receiver, "Object", first);
             Some(Value::UNKNOWN)
@@ -116,6 +120,7 @@ fn set_in_apply_configuration<'a>(
     if let Atom::Object(id) = method.receiver {
         let field = method.name.strip_prefix("With")?;
         eval.initialize(Place::Field(id, field), site.argument(0));
+        claims::write_field(eval, method.receiver, field);
         if field == "BlockOwnerDeletion" {
             owners::read_reference(eval, receiver, site);
         }

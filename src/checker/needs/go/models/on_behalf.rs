@@ -110,6 +110,13 @@ const ROWS: &[Row] = &[
         doubt: Doubt::LibraryFallback,
     },
     Row {
+        package: "controller/podautoscaler/metrics",
+        names: &["NewRESTMetricsClient"],
+        action: "makes a client that reads the pods' metrics",
+        requests: &[request(&["list"], "metrics.k8s.io", "pods")],
+        doubt: Doubt::LibraryRequest,
+    },
+    Row {
         package: "operator-lib/leader",
         names: &["Become"],
         action: "holds a ConfigMap that its pod owns",

@@ -20,6 +20,8 @@ pub struct Outcome {
     pub needs: Vec<Need>,
     pub open_needs: Vec<OpenNeed>,
     pub calls: CallSites,
+    /// The unresolved calls that are of a known client's unknown method, with its name.
+    pub unknown_methods: BTreeMap<Location, String>,
     /// The files with a function that is expected to run.
     pub running_files: BTreeSet<String>,
     /// The roles that the program binds, by name.
@@ -80,7 +82,7 @@ impl Outcome {
         for reached in &requests {
             let location = Location::new(reached.file, reached.request.line);
             let Some(target) = reached.request.target else {
-                outcome.calls.unresolved.insert(location);
+                outcome.add_unresolved(location, reached.request);
                 continue;
             };
             add_needs(&mut best, reached, target, &location, &watches);
@@ -92,6 +94,16 @@ impl Outcome {
             outcome.push(&eval.invocation.account, key, &evidence);
         }
         outcome
+    }
+
+    fn add_unresolved(&mut self, location: Location, request: &Request<'_>) {
+        if let Cause::Call { method } = &request.cause
+            && request.is_method_unknown
+        {
+            self.unknown_methods
+                .insert(location.clone(), method.clone());
+        }
+        self.calls.unresolved.insert(location);
     }
 
     fn push(&mut self, account: &Account, key: NeedKey<'_>, evidence: &Evidence<'_>) {
@@ -198,6 +210,13 @@ fn scopes<'a>(
             (
                 Scope::Namespace(name.into()),
                 Doubt::NamespaceMayBeDefault.into(),
+            ),
+        ],
+        Namespace::Guessed(name) => vec![
+            somewhere,
+            (
+                Scope::Namespace(name.into()),
+                Doubt::NamespaceFromHelper.into(),
             ),
         ],
         Namespace::OfObject if watches.covers_all_namespaces(target) => {

@@ -1,8 +1,33 @@
 //! What an import path says about a package.
 
-use crate::checker::source::path::split;
+use crate::checker::source::path::{below, split};
 
 pub const CONTROLLER_RUNTIME: &str = "sigs.k8s.io/controller-runtime";
+pub const MULTICLUSTER_RUNTIME: &str = "sigs.k8s.io/multicluster-runtime";
+
+/// The modules whose use of a client is covered by the models.
+const MODELLED_MODULES: &[&str] = &[
+    "k8s.io/api",
+    "k8s.io/apimachinery",
+    "k8s.io/apiserver",
+    "k8s.io/client-go",
+    "k8s.io/component-base",
+    "k8s.io/klog",
+    "k8s.io/utils",
+    CONTROLLER_RUNTIME,
+    "sigs.k8s.io/multicluster-runtime/pkg",
+    "github.com/spf13/cobra",
+    "github.com/spf13/pflag",
+];
+
+/// Whether the models stand in for a package, so that its source has nothing to add.
+pub fn is_modelled(path: &str) -> bool {
+    let is_standard = !path.contains('.');
+    let mut modules = MODELLED_MODULES.iter();
+    is_standard
+        || path == MULTICLUSTER_RUNTIME
+        || modules.any(|module| below(path, module).is_some())
+}
 
 /// The name by which a package is usually known: the last part of its path that is not a version.
 pub fn package_name(path: &str) -> &str {
@@ -18,11 +43,9 @@ pub fn package_name(path: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
-/// Whether a package is Go's or Kubernetes's own. The models cover what those do with a client,
-/// and which methods they call back.
+/// Whether a package is Go's or Kubernetes's own. The models cover which methods those call back.
 pub fn is_well_known(path: &str) -> bool {
-    let is_standard = !path.contains('.');
-    is_standard || path.starts_with("k8s.io/") || path.starts_with(CONTROLLER_RUNTIME)
+    path.starts_with("k8s.io/") || is_modelled(path)
 }
 
 /// Whether `text` is an API version, such as `v1` or `V2beta1`.

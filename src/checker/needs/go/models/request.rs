@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::namespace_guess;
 use super::state::Eval;
 use super::target::Target;
 use crate::checker::needs::go::eval::{Atom, CallSite, Origin, Taint, Value};
@@ -19,6 +20,8 @@ pub struct Request<'a> {
     pub verbs: Vec<&'a str>,
     /// `None` if the source does not show which resource it is for.
     pub target: Option<Target<'a>>,
+    /// The client is known, but this method of it is not.
+    pub is_method_unknown: bool,
     pub subresource: &'a str,
     pub namespace: Namespace<'a>,
     pub name: Option<&'a str>,
@@ -42,6 +45,8 @@ pub enum Namespace<'a> {
     Configured(&'a str),
     /// A namespace that is written in the source.
     Literal(&'a str),
+    /// The namespace that a library's function probably returns.
+    Guessed(&'a str),
     /// The namespace of some object that the program handles.
     OfObject,
     Unknown,
@@ -57,6 +62,7 @@ impl<'a> Request<'a> {
         Self {
             verbs: verbs.to_vec(),
             target,
+            is_method_unknown: false,
             subresource: "",
             namespace: Namespace::Unknown,
             name: None,
@@ -106,6 +112,9 @@ impl<'a> Request<'a> {
             [Atom::Str("")] => Namespace::All,
             [Atom::Str(name)] if is_configured => Namespace::Configured(name),
             [Atom::Str(name)] => Namespace::Literal(name),
+            _ if let Some(name) = namespace_guess::in_value(eval, namespace) => {
+                Namespace::Guessed(name)
+            }
             _ if !is_configured && eval.values.can_be(namespace, Atom::ObjectNamespace) => {
                 Namespace::OfObject
             }

@@ -14,6 +14,17 @@ pub const MODEL: Model = Model {
     ..Model::EMPTY
 };
 
+/// The methods of a REST client, and those of its requests that send nothing.
+#[rustfmt::skip]
+const BUILDER_METHODS: &[&str] = &[
+    "AbsPath", "APIVersion", "BackOff", "BackOffWithContext", "Body", "Context", "Delete", "Error",
+    "FieldsSelectorParam", "Get", "GetRateLimiter", "LabelsSelectorParam", "MaxRetries", "Name",
+    "Namespace", "NamespaceIfScoped", "Param", "Patch", "Post", "Prefix", "Put", "RequestURI",
+    "Resource", "SetHeader", "SpecificallyVersionedParams", "SubResource", "Suffix", "Throttle",
+    "Timeout", "UseProtobufAsDefault", "UseProtobufAsDefaultIfPreferred", "Verb", "VersionedParams",
+    "WarningHandler", "WarningHandlerWithContext",
+];
+
 fn handle_method<'a>(
     eval: &mut Eval<'a>,
     handle: Handle<'a>,
@@ -29,15 +40,21 @@ fn handle_method<'a>(
         (Handle::Clientset, "Get" | "Post" | "Put" | "Patch" | "Delete" | "Verb") => {
             build(eval, RestRequest::default(), name, site)
         }
-        (Handle::RestRequest(request), "Do" | "DoRaw" | "Stream" | "URL") => {
+        (Handle::RestRequest(request), "Do" | "DoRaw" | "Stream") => {
             send(eval, request, verb_of(request), site);
             return Some(Value::UNKNOWN);
+        }
+        (Handle::RestRequest(request), "URL") => {
+            send(eval, request, verb_of(request), site);
+            return Some(Handle::Url(request).into_value(eval));
         }
         (Handle::RestRequest(request), "Watch") => {
             send(eval, request, Some("watch"), site);
             return Some(Value::UNKNOWN);
         }
-        (Handle::RestRequest(request), _) => build(eval, request, name, site),
+        (Handle::RestRequest(request), _) if BUILDER_METHODS.contains(&name) => {
+            build(eval, request, name, site)
+        }
         _ => return None,
     };
     Some(Handle::RestRequest(request).into_value(eval))

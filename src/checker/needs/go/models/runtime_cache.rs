@@ -1,6 +1,7 @@
 //! The cache of a controller-runtime manager: which kinds it holds, and in which namespaces.
 
 use super::kinds::{Kind, kinds_of};
+use super::namespace_guess;
 use super::request::{LIST_AND_WATCH, Namespace, Request};
 use super::state::Eval;
 use crate::checker::needs::Cause;
@@ -89,6 +90,9 @@ pub fn start<'a>(eval: &mut Eval<'a>, request: Request<'a>, kind: Kind<'a>, opti
         !namespaces.taint.has(Taint::UNSET) && names.len() == eval.values.atoms(namespaces).len();
     let namespace = match names[..] {
         _ if namespaces.is_empty() => Namespace::All,
+        _ if let Some(name) = namespace_guess::in_value(eval, namespaces) => {
+            Namespace::Guessed(name)
+        }
         _ if !is_known => Namespace::Unknown,
         [""] => Namespace::All,
         [name] if namespaces.taint.any() => Namespace::Configured(name),

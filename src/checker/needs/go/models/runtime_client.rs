@@ -2,18 +2,17 @@
 
 use super::admission::{self, Write};
 use super::client_go::namespace_in_options;
-use super::credentials::has_foreign_clients;
-use super::handle::{Handle, Reads};
-use super::kinds::{Kind, kinds_of, taint_of_answer, targets_of};
+use super::handle::{Client, Handle, Reads};
+use super::kinds::{Kind, kinds_of, taint_of_answer};
 use super::model::{Function, Method, Model};
 use super::objects::namespace_of;
-use super::packages::CONTROLLER_RUNTIME;
+use super::packages::{CONTROLLER_RUNTIME, MULTICLUSTER_RUNTIME};
 use super::request::{Request, UNKNOWN_TEXT, several_resources};
 use super::runtime_cache::{self, Route};
-use super::runtime_manager::usual_reads;
 use super::state::Eval;
 use super::target::Target;
-use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Value};
+use super::{apply, claims, owners};
+use crate::checker::needs::go::eval::{CallSite, Place, Taint, Value};
 use crate::checker::needs::{Cause, Doubt, Doubts};
 
 pub const MODEL: Model = Model {
@@ -58,6 +57,14 @@ impl<'s> Call<'s> {
             site,
         }
     }
+
+    /// The same call on a client that may be limited to one namespace.
+    fn through(self, client: Client<'_>) -> Self {
+        Self {
+            namespace: client.namespace.or(self.namespace),
+            ..self
+        }
+    }
 }
 
 /// Sees `CreateOrUpdate` and `CreateOrPatch`. Their callback is followed like any unknown function's.
@@ -67,13 +74,14 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         "CreateOrPatch" => "patch",
         _ => return None,
     };
-    if !function.package.starts_with(CONTROLLER_RUNTIME) {
+    if !function.package.starts_with(CONTROLLER_RUNTIME) && function.package != MULTICLUSTER_RUNTIME
+    {
         return None;
     }
     for handle in Handle::infer_all(eval, site.argument(1)) {
-        if let Handle::Client { reads, .. } = handle {
-            let call = Call::on(eval, function.name, site.argument(2), site);
-            create_or_change(eval, reads, change, &call);
+        if let Handle::Client(client) = handle {
+            let call = Call::on(eval, function.name, site.argument(2), site).through(client);
+            create_or_change(eval, client.reads, change, &call);
         }
     }
     None
@@ -99,37 +107,37 @@ fn create_or_change<'a>(eval: &mut Eval<'a>, reads: Reads, change: &'a str, call
     });
 }
 
-fn handle_method<'a>(
+pub fn handle_method<'a>(
     eval: &mut Eval<'a>,
     handle: Handle<'a>,
     name: &'a str,
     site: &CallSite,
 ) -> Option<Value> {
-    let Handle::Client { reads, subresource } = handle else {
+    let Handle::Client(client) = handle else {
         return None;
     };
-    match (name, reads) {
-        ("Status", _) => {
+    match (name, client.reads) {
+        ("Status" | "SubResource", _) => {
+            let subresource = match name {
+                "Status" => "status",
+                _ => eval.values.string(site.argument(0)).unwrap_or(UNKNOWN_TEXT),
+            };
             return Some(
-                Handle::Client {
-                    reads,
-                    subresource: "status",
-                }
+                Handle::Client(Client {
+                    subresource,
+                    ..client
+                })
                 .into_value(eval),
             );
         }
-        ("SubResource", _) => {
-            let subresource = eval.values.string(site.argument(0)).unwrap_or(UNKNOWN_TEXT);
-            return Some(Handle::Client { reads, subresource }.into_value(eval));
-        }
-        ("Get", _) if subresource.is_empty() => return Some(get(eval, reads, site)),
+        ("Get", _) if client.subresource.is_empty() => return Some(get(eval, client, site)),
         ("List", _) => {
-            let call = Call::on_collection(eval, name, site);
-            let taint = read(eval, "list", reads, &call);
+            let call = Call::on_collection(eval, name, site).through(client);
+            let taint = read(eval, "list", client.reads, &call);
             eval.decode_into(call.object, taint);
         }
         ("Watch" | "DeleteAllOf", _) => {
-            let call = Call::on_collection(eval, name, site);
+            let call = Call::on_collection(eval, name, site).through(client);
             send(
                 eval,
                 if name == "Watch" {
@@ -142,8 +150,8 @@ fn handle_method<'a>(
             );
         }
         ("Get" | "Create" | "Update" | "Patch" | "Delete" | "Apply", _) => {
-            let call = Call::on(eval, name, site.argument(1), site);
-            send_object(eval, subresource, &call);
+            let call = Call::on(eval, name, site.argument(1), site).through(client);
+            send_object(eval, client.subresource, &call);
         }
         ("IndexField" | "GetInformer", Reads::Cached { options }) => {
             // Before v0.6, these took no context.
@@ -183,69 +191,20 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
     let handles = Handle::infer_all(eval, field);
     let client = handles
         .into_iter()
-        .find(|handle| matches!(handle, Handle::Client { .. }))?;
+        .find(|handle| matches!(handle, Handle::Client(_)))?;
     handle_method(eval, client, method.name, site)
 }
 
-/// Sees a call on a value that was not traced, and records it if it looks like a client's.
-pub fn call_on_unknown_receiver<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) {
-    let object = match method.name {
-        "Get" => site.argument(2),
-        "List" | "Create" | "Update" | "Patch" | "Delete" | "DeleteAllOf" | "Watch"
-        | "UpdateStatus" => site.argument(1),
-        _ => return,
-    };
-    let is_client_go = has_client_go_options(eval, site);
-    let targets = targets_of(eval, object);
-    let type_name = method.ty.map(|ty| ty.name);
-    if !is_client_go && !targets.is_empty() && type_name.is_none_or(|name| name.contains("Client"))
-    {
-        let client = Handle::client(usual_reads(eval));
-        let mut doubts = Doubts::from(Doubt::UnknownReceiver);
-        if has_foreign_clients(eval) {
-            doubts.insert(Doubt::ProbablyOtherCredentials);
-        }
-        eval.with_doubts(doubts, |eval| {
-            handle_method(eval, client, method.name, site)
-        });
-        return;
-    }
-    let has_object = targets.into_iter().any(Target::has_known_group);
-    if is_client_go || (has_object && type_name.is_none_or(|name| name.ends_with("Interface"))) {
-        // The receiver of a typed client names the resource, so this call is reported as unchecked.
-        Request::new(
-            &[],
-            None,
-            Cause::Call {
-                method: method.name.into(),
-            },
-            site,
-        )
-        .record(eval);
-    }
-}
-
-/// Whether an argument is something like `metav1.GetOptions`, which only client-go's clients take.
-fn has_client_go_options(eval: &mut Eval<'_>, site: &CallSite) -> bool {
-    let mut objects = Vec::new();
-    for &argument in &site.arguments {
-        objects.extend(eval.objects(argument));
-    }
-    let mut types = objects
-        .into_iter()
-        .filter_map(|id| eval.symbols.name_of(eval.type_of_object(id)));
-    types.any(|ty| ty.package.ends_with("/apis/meta/v1") && ty.name.ends_with("Options"))
-}
-
-fn get(eval: &mut Eval<'_>, reads: Reads, site: &CallSite) -> Value {
+fn get(eval: &mut Eval<'_>, client: Client<'_>, site: &CallSite) -> Value {
     let key = site.argument(1);
     let call = Call {
         method: "Get",
         object: site.argument(2),
-        namespace: namespace_of(eval, key),
+        namespace: client.namespace.or(namespace_of(eval, key)),
         site,
     };
-    let taint = read(eval, "get", reads, &call);
+    let taint = read(eval, "get", client.reads, &call);
+    apply::note_existing(eval, call.object);
     eval.decode_into(call.object, Taint::NONE);
     for id in eval.objects(call.object) {
         eval.initialize(Place::Field(id, "Namespace"), call.namespace);
@@ -260,28 +219,38 @@ fn send_object<'a>(eval: &mut Eval<'a>, subresource: &'a str, call: &Call<'_>) {
         eval.values.keep(&call.method.to_lowercase())
     };
     send(eval, verb, subresource, call);
-    let is_apply_patch =
-        |atom| matches!(atom, Atom::External(constant) if constant.name == "Apply");
-    let is_apply = call.method == "Apply" || eval.values.any(call.site.argument(2), is_apply_patch);
-    if is_apply && subresource.is_empty() {
-        // Applying a missing object creates it. Operators create workloads and their like, but
-        // mostly apply to pods and custom objects that already exist.
-        let is_usually_created = |target: Target<'_>| {
-            target.is_built_in() && target.is_namespaced && target.resource != "pods"
-        };
-        let doubt = if targets_of(eval, call.object)
-            .into_iter()
-            .all(is_usually_created)
-        {
-            Doubt::ObjectMayExist
-        } else {
-            Doubt::ObjectProbablyExists
-        };
-        eval.with_doubts(doubt, |eval| send(eval, "create", "", call));
+    if is_apply(eval, call) && subresource.is_empty() {
+        create_by_applying(eval, call);
     }
     if call.method == "Create" {
+        owners::note_created(eval, call.object);
         let kinds = kinds_of(eval, call.object);
         eval.decode_into(call.object, taint_of_answers(&kinds));
+    }
+}
+
+fn is_apply(eval: &Eval<'_>, call: &Call<'_>) -> bool {
+    call.method == "Apply" || apply::is_apply_patch(eval, call.site.argument(2))
+}
+
+fn create_by_applying(eval: &mut Eval<'_>, call: &Call<'_>) {
+    let kinds = kinds_of(eval, call.object);
+    let doubts = doubts_among(&kinds, call.object);
+    let resources_at_call = several_resources(kinds.iter().filter_map(|kind| kind.target));
+    for kind in kinds {
+        let Some(target) = kind.target else { continue };
+        let write = Write {
+            verb: "create",
+            target,
+            object: call.object,
+            namespace: call.namespace,
+        };
+        let mut request = apply::creation(eval, &write, call.site);
+        request.origin = kind.origin;
+        request.resources_at_call = resources_at_call.clone();
+        eval.with_doubts(doubts, |eval| {
+            apply::record(eval, request, &write, call.site)
+        });
     }
 }
 
@@ -328,6 +297,12 @@ fn send<'a>(eval: &mut Eval<'a>, verb: &'a str, subresource: &'a str, call: &Cal
                 namespace: call.namespace,
             };
             admission::check(eval, &write, call.site);
+            if !is_apply(eval, call) {
+                eval.with_doubts(doubts, |eval| {
+                    owners::check_write(eval, &write, subresource, call.site)
+                });
+            }
+            claims::check_write(eval, &write, subresource, call.site);
         }
     }
 }

@@ -122,6 +122,7 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
                 first
             }
         }
+        ("cmp", "Or") if let Some(first) = first_non_empty(eval, site) => first,
         ("maps", "Copy") => {
             eval.store_through(first, second);
             Value::UNKNOWN
@@ -194,6 +195,18 @@ fn sprintf(eval: &mut Eval<'_>, site: &CallSite) -> Value {
         Value::UNKNOWN
     };
     value.tainted(taint_of_arguments(eval, site).only(Taint::CONFIG))
+}
+
+/// Evaluates `cmp.Or`, if its arguments are known strings up to the one that it returns.
+fn first_non_empty(eval: &Eval<'_>, site: &CallSite) -> Option<Value> {
+    let mut taint = Taint::NONE;
+    for &argument in &site.arguments {
+        if !eval.values.string(argument)?.is_empty() {
+            return Some(argument.tainted(taint));
+        }
+        taint |= argument.taint;
+    }
+    None
 }
 
 /// Evaluates `ptr.Deref(pointer, default)`.

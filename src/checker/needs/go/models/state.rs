@@ -29,6 +29,7 @@ pub struct Libraries<'a> {
 pub struct TypeCache<'a> {
     pub targets: FxHashMap<TypeId, Option<Target<'a>>>,
     pub is_api_type: FxHashMap<TypeId, bool>,
+    pub is_plain_data: FxHashMap<TypeId, bool>,
     pub callback_methods: FxHashMap<TypeId, Vec<&'a str>>,
 }
 

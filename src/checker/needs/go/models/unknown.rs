@@ -4,9 +4,9 @@ use super::api_types::{is_api_type, is_plain_data};
 use super::handle::Handle;
 use super::kinds::is_known_resource;
 use super::model::{Function, Method};
-use super::packages::{is_well_known, starts_with_any};
+use super::packages::{is_modelled, is_well_known, starts_with_any};
 use super::state::Eval;
-use super::{commands, events, on_behalf, runtime_client};
+use super::{commands, credentials, events, namespace_guess, on_behalf, unknown_clients};
 use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, TypeId, Value};
 use crate::checker::needs::{Doubt, Doubts};
 
@@ -134,9 +134,14 @@ pub fn call_function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &Ca
     if package_name == "discovery" && !name.starts_with("New") {
         return Value::UNKNOWN.tainted(Taint::DISCOVERY);
     }
+    let unknown = if is_modelled(package) {
+        Value::UNKNOWN
+    } else {
+        namespace_guess::result_of(eval, function, site)
+    };
     // Without the library's source, a conversion to one of its types looks like a call.
     let [argument] = site.arguments[..] else {
-        return Value::UNKNOWN;
+        return unknown;
     };
     if is_api_type(eval, ty)
         && is_known_resource(eval, ty)
@@ -148,7 +153,7 @@ pub fn call_function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &Ca
     if matches!(name, "Feature" | "ObjectKey" | "NamespacedName") {
         return argument;
     }
-    Value::UNKNOWN
+    unknown
 }
 
 pub fn call_method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Value {
@@ -164,8 +169,11 @@ pub fn call_method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite
         }
         return Value::UNKNOWN.tainted(taint.only(Taint::DISCOVERY));
     }
-    if method.receiver.is_unknown() {
-        runtime_client::call_on_unknown_receiver(eval, method, site);
+    unknown_clients::check_call(eval, method, site);
+    if let Some(ty) = eval.symbols.library_name_of(eval.type_of(method.receiver)) {
+        for &argument in &site.arguments {
+            note_client_user(eval, argument, ty.package);
+        }
     }
     let reads_settings = SETTINGS_PACKAGES.contains(&package_name);
     decode_arguments(
@@ -280,20 +288,28 @@ fn pass_arguments(eval: &mut Eval<'_>, name: &str, callbacks: Callbacks, site: &
     }
 }
 
-/// If `value` is a client, notes that `package` may make requests that are not seen.
+/// If `value` is a client or a client's configuration, notes that `package` may make requests that
+/// are not seen.
 fn note_client_user(eval: &mut Eval<'_>, value: Value, package: &str) {
-    let is_client = Handle::all_in(eval, value).iter().any(|handle| {
-        matches!(
-            handle,
-            Handle::Clientset
-                | Handle::GroupClient(_)
-                | Handle::Client { .. }
-                | Handle::Manager { .. }
-                | Handle::InformerFactory { .. }
-        )
-    });
-    if is_client && !is_well_known(package) && !on_behalf::knows(package) {
-        eval.models.unknown_client_users.insert(package.into());
+    if is_modelled(package) || on_behalf::knows(package) {
+        return;
+    }
+    for &atom in eval.values.atoms(value) {
+        let is_client = matches!(
+            Handle::infer(eval, atom),
+            Some(
+                Handle::Clientset
+                    | Handle::GroupClient(_)
+                    | Handle::ResourceClient { .. }
+                    | Handle::Client(_)
+                    | Handle::Manager { .. }
+                    | Handle::MultiClusterManager
+                    | Handle::InformerFactory { .. }
+            )
+        );
+        if !atom.is_nil() && (is_client || credentials::is_config(eval, atom)) {
+            eval.models.unknown_client_users.insert(package.into());
+        }
     }
 }
 
@@ -327,5 +343,5 @@ fn takes_manager<'a>(eval: &mut Eval<'a>, ty: TypeId, method: &'a str) -> bool {
     let mut names = parameters
         .into_iter()
         .filter_map(|parameter| eval.symbols.name_of(parameter));
-    names.any(|ty| ty.name == "Manager" && ty.package.contains("controller-runtime"))
+    names.any(|ty| ty.name == "Manager" && ty.package.contains("-runtime"))
 }

@@ -2,10 +2,9 @@
 
 use super::declarations::Lowering;
 use super::ir::{Call, Composite, Element, Expr, Name, Operator};
+use super::new_calls;
 use super::node::Node;
 
-/// The name that `new` is given so that the grammar can parse `new(expression)`.
-pub const NEW_ALIAS: &str = "n_w";
 /// A longer string cannot be a resource, flag or namespace, so it becomes an unknown value.
 const MAX_STRING_BYTES: usize = 400;
 
@@ -39,7 +38,10 @@ impl<'s> Lowering<'s> {
     pub(super) fn expression(&mut self, node: Node<'s>) -> Expr {
         match node.kind() {
             "identifier" | "type_identifier" | "package_identifier" => match node.text() {
-                NEW_ALIAS => self.name("new"),
+                new_calls::ALIAS => self.name("new"),
+                // The grammar takes the argument of `new(true)` for a type.
+                "true" => Expr::Bool(true),
+                "false" => Expr::Bool(false),
                 "nil" => Expr::Nil,
                 name => self.name(name),
             },

@@ -5,13 +5,11 @@ mod declarations;
 mod expressions;
 mod generated;
 pub mod ir;
+mod new_calls;
 mod node;
 mod statements;
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 pub use comments::is_built;
 use declarations::Lowering;
@@ -20,10 +18,6 @@ use node::Syntax;
 
 /// A larger file is data or generated, and its syntax tree would take a hundred times its size.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
-
-/// A call of `new` whose argument is not a slice, array or map type.
-static NEW_CALL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\bnew\(([^\[m]|m[^a]|ma[^p])").unwrap());
 
 /// Parses a Go file and converts it to the IR. A file that does not parse has a `problem`, and as
 /// much content as could be read.
@@ -40,8 +34,7 @@ pub fn lower(source: &str) -> File {
         .as_ref()
         .is_some_and(|tree| tree.root_node().has_error());
     if has_error && source.contains("new(") {
-        // The grammar is older than `new(expression)`, but parses that call if it is renamed.
-        text = NEW_CALL.replace_all(source, format!("{}($1", expressions::NEW_ALIAS));
+        text = Cow::Owned(new_calls::rename(source));
         tree = node::parse(&text);
     }
     let Some(tree) = tree else {
