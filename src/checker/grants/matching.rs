@@ -1,6 +1,6 @@
 //! Whether a rule meets a need.
 
-use crate::checker::needs::{Cause, Need};
+use crate::checker::needs::{Cause, Need, Scope};
 use crate::checker::rbac::{self, BoundRule, Permission, PolicyRule, Request};
 
 /// Whether the rule meets the need where its binding applies.
@@ -27,7 +27,12 @@ pub fn meets_if_bound(rule: &PolicyRule, need: &Need) -> bool {
         return rule.allows(&request)
             || (is_applied && rule.allows_for_some_name(&need.permission));
     }
+    // These libraries select no name, so `resourceNames` never matches.
+    let is_library_watch = matches!(need.cause, Cause::Library { .. })
+        && need.scope == Scope::Cluster
+        && matches!(request.verb, "list" | "watch");
     match &need.name {
+        None if is_library_watch => rule.allows(&request),
         Some(name) => rule.allows(&request.named(name)),
         // The source does not show the name, so it may be one of the rule's `resourceNames`.
         None => rule.allows_for_some_name(&need.permission),

@@ -132,6 +132,20 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
                 };
                 flow = self.run_arm(arm, arm_taint, &mut join);
             }
+            if outcomes.taint.any() && std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "COND {}:{} {} true={:?} false={:?} left={} failed={} {:?} {:.150}",
+                    self.current_path(),
+                    self.frame.line,
+                    self.frame.function.name,
+                    outcomes.if_true,
+                    outcomes.if_false,
+                    flow == Flow::Left,
+                    flow == Flow::Failed,
+                    self.values.atoms(condition),
+                    format!("{:?}", arm.tests).replace("Local(Local", "")
+                );
+            } //DBG
             if flow != Flow::Failed {
                 untaken = outcomes.if_false.map(|doubts| guard.and(doubts));
                 taint |= outcomes.taint;

@@ -61,6 +61,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             arguments.extend(call.arguments.iter().map(|argument| self.eval(argument)));
         }
         self.frame.exit = None;
+        self.frame.line = call.line;
         CallSite::of(call, arguments)
     }
 

@@ -16,6 +16,7 @@ use super::limits::{
     REQUEST_STEPS,
 };
 use super::reach::CallGraph;
+use super::site::CallSite;
 use super::symbols::{Declared, InFile, Symbols};
 use super::taint::Taint;
 use super::value::{Atom, ContextId, FileId, Symbol, Value};
@@ -160,6 +161,14 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     /// Notes that the call being made ends the process.
     pub fn exit(&mut self, flow: Flow) {
         self.frame.exit = Some(flow);
+    }
+
+    /// Stands for the call or literal that the running function evaluated last.
+    pub fn latest_site(&self) -> CallSite {
+        CallSite {
+            line: self.frame.line,
+            ..CallSite::default()
+        }
     }
 
     /// The path of the running function's file.

@@ -32,6 +32,8 @@ pub(super) struct Frame<'a> {
     pub context: ContextId,
     pub file: FileId,
     pub function: &'a Function,
+    /// The line of the latest call or literal.
+    pub line: u32,
     pub locals: Locals,
     pub conditions: Conditions,
     pub results: Vec<Value>,
@@ -49,6 +51,7 @@ impl<'a> Frame<'a> {
             context,
             file: function.file,
             function: function.node,
+            line: 1,
             locals: vec![Value::EMPTY; function.node.shared.len()],
             conditions: Conditions {
                 guard: Guard::ALWAYS,

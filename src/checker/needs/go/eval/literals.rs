@@ -35,6 +35,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             line: literal.line,
             ..CallSite::default()
         };
+        self.frame.line = literal.line;
         let id = self.allocate(site.id, ty);
         if let Some(Expr::Index(_, type_arguments)) = &literal.ty {
             for (position, argument) in type_arguments.iter().enumerate() {

@@ -4,7 +4,7 @@ use super::credentials::{is_foreign, own_config};
 use super::events::{CORE_GROUP, EVENTS_GROUP, connected_recorder};
 use super::handle::{Client, Handle, Reads};
 use super::kinds::targets_of;
-use super::model::{Function, Method, Model};
+use super::model::{Function, Literal, Method, Model};
 use super::packages::CONTROLLER_RUNTIME;
 use super::state::Eval;
 use super::{apply, owners, runtime_cache, runtime_manager};
@@ -16,6 +16,7 @@ pub const MODEL: Model = Model {
     handle_method: Some(handle_method),
     method: Some(method),
     handle_of_type: Some(handle_of_type),
+    literal: Some(literal),
     ..Model::EMPTY
 };
 
@@ -99,6 +100,14 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         _ => return None,
     };
     Some(handle.into_value(eval))
+}
+
+fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite) -> Option<Value> {
+    let package = literal.ty.package.strip_prefix(CONTROLLER_RUNTIME)?;
+    if literal.ty.name == "Options" && matches!(package, "" | "/pkg/manager") {
+        runtime_manager::note_options(eval, literal.object);
+    }
+    None
 }
 
 fn namespaced_client(eval: &mut Eval<'_>, wrapped: Value, namespace: Value) -> Value {

@@ -67,7 +67,9 @@ fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, site: &CallSite) 
         "ResourceLockConfig" => {
             let recorder = eval.assigned(literal.object, &["EventRecorder"]);
             if !events::connected_groups(eval, recorder).is_empty() {
-                record_events(eval, site);
+                eval.with_doubts(Doubt::LibraryRequest, |eval| {
+                    record_events(eval, Value::UNKNOWN, site)
+                });
             }
             None
         }
@@ -98,13 +100,7 @@ fn lock_literal<'a>(
 
 /// Records the requests that take and renew a lock.
 pub fn acquire(eval: &mut Eval<'_>, lock: Lock, site: &CallSite) {
-    // If an object gives the namespace, it is the program's own pod and not one that it watches.
-    let is_from_object = eval.values.can_be(lock.namespace, Atom::ObjectNamespace);
-    let namespace = if is_from_object {
-        Value::UNKNOWN
-    } else {
-        lock.namespace
-    };
+    let namespace = own_namespace(eval, lock.namespace);
     let lock_type = eval.values.string(lock.lock_type);
     for &(group, resource) in LOCK_RESOURCES {
         if !lock_type.unwrap_or("leases").contains(resource) {
@@ -127,10 +123,18 @@ pub fn acquire(eval: &mut Eval<'_>, lock: Lock, site: &CallSite) {
     }
 }
 
-/// Records the event that says who has become the leader.
-pub fn record_events(eval: &mut Eval<'_>, site: &CallSite) {
+/// Records the event that says who has become the leader. It is in the lock's namespace.
+pub fn record_events(eval: &mut Eval<'_>, lock_namespace: Value, site: &CallSite) {
     let target = Some(eval.models.catalog.target(events::CORE_GROUP, "events"));
-    Request::new(&["create"], target, Cause::ElectionEvents, site)
-        .doubt(Doubt::LibraryRequest)
-        .record(eval);
+    let namespace = own_namespace(eval, lock_namespace);
+    Request::new(&["create"], target, Cause::ElectionEvents, site).record_in(eval, namespace);
+}
+
+/// If an object gives the namespace, it is the program's own pod and not one that it watches.
+fn own_namespace(eval: &Eval<'_>, namespace: Value) -> Value {
+    if eval.values.can_be(namespace, Atom::ObjectNamespace) {
+        Value::UNKNOWN
+    } else {
+        namespace
+    }
 }

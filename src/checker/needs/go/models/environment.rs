@@ -1,6 +1,7 @@
 //! Environment variables, and `os.Args` as a whole.
 
 use super::model::{Function, Model};
+use super::packages::starts_with_any;
 use super::settings::{SettingType, setting_value};
 use super::state::Eval;
 use crate::checker::needs::go::eval::{CallSite, Setting, Symbol, Value};
@@ -40,7 +41,7 @@ fn read_variable(eval: &mut Eval<'_>, ty: SettingType, site: &CallSite) -> [Valu
     let mut is_set = Value::UNKNOWN;
     // The kubelet sets variables such as `KUBERNETES_SERVICE_HOST`, which the chart does not show.
     if let Some(name) = eval.values.string(site.argument(0))
-        && !name.starts_with("KUBERNETES_")
+        && !starts_with_any(name, &["KUBERNETES_SERVICE_", "KUBERNETES_PORT"])
     {
         setting = eval.invocation.variable(name);
         is_set = Value::of_bool(setting != Setting::Unset);

@@ -10,8 +10,8 @@ use super::request::{LIST_AND_WATCH, Request};
 use super::state::Eval;
 use super::target::Target;
 use super::{apply, rest};
-use crate::checker::needs::Cause;
 use crate::checker::needs::go::eval::{CallSite, Symbol, Value};
+use crate::checker::needs::{Cause, Doubt};
 use crate::checker::source::path::split;
 
 pub const MODEL: Model = Model {
@@ -194,6 +194,21 @@ fn handle_method<'a>(
         _ => return None,
     };
     Some(next.into_value(eval))
+}
+
+/// A library that is given an informer has no other use for it than to start it.
+pub fn pass_informer(eval: &mut Eval<'_>, argument: Value, site: &CallSite) {
+    for handle in Handle::all_in(eval, argument) {
+        if let Handle::Informer {
+            resource,
+            namespace,
+        } = handle
+        {
+            eval.with_doubts(Doubt::LibraryRequest, |eval| {
+                start(eval, resource.target, namespace, site)
+            });
+        }
+    }
 }
 
 fn start<'a>(eval: &mut Eval<'a>, target: Option<Target<'a>>, namespace: Value, site: &CallSite) {

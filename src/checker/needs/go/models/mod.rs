@@ -40,6 +40,7 @@ mod queues;
 mod reflection;
 mod request;
 mod rest;
+mod rotator;
 mod runtime_cache;
 mod runtime_client;
 mod runtime_manager;

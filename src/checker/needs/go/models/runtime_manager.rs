@@ -4,12 +4,17 @@ use super::handle::{Handle, Lock, Reads};
 use super::packages::CONTROLLER_RUNTIME;
 use super::state::Eval;
 use super::{election, on_behalf};
-use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, TypeId, Value};
 use crate::checker::needs::{Doubt, Doubts};
 
 /// The options of every manager that the program makes.
 const ALL_OPTIONS: Place<'static> = Place::Fact {
     topic: "manager options",
+    key: "",
+};
+
+const WRITTEN_OPTIONS: Place<'static> = Place::Fact {
+    topic: "literals of manager options",
     key: "",
 };
 
@@ -29,12 +34,33 @@ pub fn usual_reads(eval: &mut Eval<'_>) -> Reads {
 }
 
 pub fn create<'a>(eval: &mut Eval<'a>, options: Value, site: &CallSite) -> Handle<'a> {
+    let options = or_injected(eval, options);
     eval.initialize(ALL_OPTIONS, options);
     if options != Value::UNKNOWN {
         elect_leader(eval, options, site);
         serve_metrics(eval, options, site);
     }
     Handle::Manager { options }
+}
+
+/// Sees a literal of a manager's options.
+pub fn note_options(eval: &mut Eval<'_>, options: Value) {
+    eval.initialize(WRITTEN_OPTIONS, options);
+}
+
+/// A framework such as fx passes one function's result to another, which hides where options come
+/// from. If the program writes only one set, it is that one.
+fn or_injected(eval: &mut Eval<'_>, options: Value) -> Value {
+    let is_untraced = |atom: Atom<'_>| matches!(atom, Atom::Unknown(ty) if ty != TypeId::UNKNOWN);
+    if !eval.values.all(options, is_untraced) {
+        return options;
+    }
+    let written = eval.read(WRITTEN_OPTIONS);
+    if eval.objects(written).len() == 1 {
+        written
+    } else {
+        options
+    }
 }
 
 fn elect_leader(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
@@ -58,7 +84,7 @@ fn elect_leader(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
     };
     eval.with_doubts(doubts, |eval| {
         election::acquire(eval, lock, site);
-        election::record_events(eval, site);
+        election::record_events(eval, lock.namespace, site);
     });
 }
 

@@ -17,6 +17,7 @@ pub const MODELS: &[Model] = &[
     // This comes before every model of a client, which must not see another identity's calls.
     super::credentials::MODEL,
     super::on_behalf::MODEL,
+    super::rotator::MODEL,
     super::schema::MODEL,
     super::controller_runtime::MODEL,
     super::runtime_client::MODEL,

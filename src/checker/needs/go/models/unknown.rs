@@ -6,7 +6,9 @@ use super::kinds::is_known_resource;
 use super::model::{Function, Method};
 use super::packages::{is_modelled, is_well_known, starts_with_any};
 use super::state::Eval;
-use super::{commands, credentials, events, namespace_guess, on_behalf, unknown_clients};
+use super::{
+    commands, credentials, events, informers, namespace_guess, on_behalf, unknown_clients,
+};
 use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, TypeId, Value};
 use crate::checker::needs::{Doubt, Doubts};
 
@@ -226,6 +228,8 @@ pub fn write_field<'a>(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, valu
     eval.escape(value, SiteId::of(name));
     if let Some(ty) = eval.symbols.library_name_of(ty) {
         note_client_user(eval, value, ty.package);
+        let site = eval.latest_site();
+        informers::pass_informer(eval, value, &site);
     }
 }
 
@@ -266,6 +270,7 @@ fn pass_arguments(eval: &mut Eval<'_>, name: &str, callbacks: Callbacks, site: &
     for &argument in &site.arguments {
         eval.escape(argument, site.id);
         events::pass_recorder(eval, argument, site);
+        informers::pass_informer(eval, argument, site);
         let objects = eval.objects(argument);
         if callbacks == Callbacks::WellKnown && !registers_service {
             continue;
