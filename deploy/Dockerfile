@@ -18,7 +18,7 @@ FROM debian:trixie-slim
 # Debian drops old versions from its mirrors, so a pin would soon break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates git tini \
+    && apt-get install --yes --no-install-recommends ca-certificates curl git tini \
     && rm -rf /var/lib/apt/lists/* \
     # Group 0 may write too, so that the image also runs under a user id of the host's choosing.
     && install -d -o 65532 -g 0 -m 0770 /var/lib/bowsprit

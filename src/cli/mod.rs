@@ -5,6 +5,7 @@ mod check;
 #[cfg(feature = "service")]
 mod doctor;
 mod explain;
+mod go_modules;
 #[cfg(feature = "service")]
 mod import;
 #[cfg(feature = "service")]

@@ -24,6 +24,9 @@ pub struct ProjectArgs {
     /// Read the Go code from this other checkout
     #[arg(long, value_name = "DIR")]
     source: Option<PathBuf>,
+    /// Read the source of Go dependencies from this module cache or module proxy
+    #[arg(long, value_name = "DIR|URL")]
+    go_modules: Option<String>,
     /// The release's namespace [default: default]
     #[arg(short, long, value_name = "NS", value_parser = NonEmptyStringValueParser::new())]
     namespace: Option<String>,
@@ -71,7 +74,9 @@ impl ProjectArgs {
     }
 
     pub fn check(&self, input: &Input<'_>, overrides: &Overrides) -> Result<Checked> {
-        let checked = Checker::new(None).check_with(input, overrides)?;
+        let modules = self.go_modules.as_deref().map(super::go_modules::source);
+        let checker = Checker::new(None).with_go_modules(modules.transpose()?);
+        let checked = checker.check_with(input, overrides)?;
         let report = &checked.report;
         let dir = self.dir.display();
         if report.charts.is_empty() && report.failures.is_empty() && report.unchecked.is_empty() {

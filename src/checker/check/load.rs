@@ -69,6 +69,7 @@ pub fn load<'a>(
     renderer: &Renderer,
     cache: &'a go::Cache,
     workers: &'a go::Workers,
+    modules: &'a go::ModuleStore<'a>,
 ) -> Result<Loaded<'a>> {
     // A render mostly waits for helm, so renders get their own threads and cannot hold up the
     // parsing. The pool belongs to this check, so one slow chart cannot hold up another check.
@@ -83,7 +84,11 @@ pub fn load<'a>(
     let (code, companions) = render_pool.in_place_scope(|scope| {
         scope.spawn(|_| targets = loader.load_targets());
         workers.run(|| {
-            let code = code_trees(plan).map_in_parallel(|tree| Program::load(tree, cache, workers));
+            let mut code = code_trees(plan)
+                .map_in_parallel(|tree| Program::load(tree, cache, workers, modules));
+            if let Some(base) = &code.base {
+                code.head.compare_with(base);
+            }
             (code, plan.input.trees().map_in_parallel(Companions::read))
         })
     });

@@ -17,6 +17,7 @@ use crate::checker::unchecked::{Unchecked, UncheckedKind};
 pub struct Checker {
     renderer: Renderer,
     go: go::Cache,
+    go_modules: Option<go::ModuleSource>,
 }
 
 #[derive(Default)]
@@ -32,7 +33,14 @@ impl Checker {
         Self {
             renderer: Renderer::new(cache_dir.map(|root| root.join("renders"))),
             go: go::Cache::default(),
+            go_modules: None,
         }
+    }
+
+    /// Reads the dependencies that a repository does not vendor from `source`.
+    pub fn with_go_modules(mut self, source: Option<go::ModuleSource>) -> Self {
+        self.go_modules = source;
+        self
     }
 
     /// Blocks until the check is done. A fault of the repository, such as a chart that does not
@@ -67,7 +75,8 @@ impl Checker {
         let mut needs = Vec::new();
         if !plan.targets.is_empty() {
             let workers = go::Workers::start()?;
-            let loaded = load::load(plan, &self.renderer, &self.go, &workers)?;
+            let modules = go::ModuleStore::new(self.go_modules.as_ref());
+            let loaded = load::load(plan, &self.renderer, &self.go, &workers, &modules)?;
             let inspected = workers.run(|| inspect::inspect(plan, &loaded));
             for (target, mut inspected) in loaded.targets.iter().zip(inspected) {
                 if let Some(failure) = failures::skippable(target, &loaded) {

@@ -25,6 +25,7 @@ impl Certainty {
             | Doubt::UnknownSubcommand
             | Doubt::UnknownImplementation
             | Doubt::LibraryCallback
+            | Doubt::LibraryCondition
             | Doubt::TooManyFunctions
             | Doubt::MaybeOtherCredentials
             | Doubt::UnknownReceiver

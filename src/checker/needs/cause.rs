@@ -12,6 +12,10 @@ pub enum Cause {
     },
     /// The code builds a REST request by hand, as it must for exec.
     RestRequest,
+    /// The source of a dependency makes the request, when the code calls this function of it.
+    Dependency {
+        function: String,
+    },
     /// The code chooses the host of an OpenShift route.
     RouteHost,
     /// A controller watches the kind, through a method such as `For` or `Owns`.
@@ -114,6 +118,7 @@ impl Cause {
         match self {
             Self::Call { .. }
             | Self::RestRequest
+            | Self::Dependency { .. }
             | Self::RouteHost
             | Self::ClaimStatus { .. }
             | Self::WebSocket
@@ -149,6 +154,9 @@ impl fmt::Display for Cause {
         match self {
             Self::Call { method } => write!(f, "it calls `{method}`"),
             Self::RestRequest => f.write_str("it builds this request"),
+            Self::Dependency { function } => {
+                write!(f, "`{function}`, in a dependency, makes this request")
+            }
             Self::RouteHost => f.write_str("it sets a route's host"),
             Self::Watch { method } => {
                 write!(f, "its controller watches this kind, with `{method}`")

@@ -50,6 +50,8 @@ doubts! {
         "A method is called on a value of unknown type, so every type that has the method was followed.",
     LibraryCallback = "library-callback":
         "The code runs only if a library calls it.",
+    LibraryCondition = "library-condition":
+        "The request is behind a condition in a dependency, which may never hold for this program.",
     TooManyFunctions = "too-many-functions":
         "A variable can hold too many functions to track, so this one was assumed to be called.",
     ObjectNotConstructed = "object-not-constructed":

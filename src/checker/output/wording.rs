@@ -60,10 +60,30 @@ pub fn coverage_summary(report: &Report) -> Option<String> {
         .map(|program| program.unresolved)
         .sum();
     Some(format!(
-        "Understood {resolved} of {} in {}.",
+        "Understood {resolved} of {} in {}{}.",
         counted(resolved + unresolved, "API call"),
-        counted(report.coverage.len(), "program")
+        counted(report.coverage.len(), "program"),
+        dependencies_read(report)
     ))
+}
+
+/// As in ", with the source of `a@v1`, `b@v2`". It is empty if no dependency was read.
+fn dependencies_read(report: &Report) -> String {
+    const MAX_NAMED: usize = 3;
+    let programs = report.coverage.iter();
+    let mut modules: Vec<_> = programs.flat_map(|program| &program.dependencies).collect();
+    modules.sort();
+    modules.dedup();
+    if modules.is_empty() {
+        return String::new();
+    }
+    let named = modules.iter().take(MAX_NAMED);
+    let named: Vec<_> = named.map(|module| format!("`{module}`")).collect();
+    let mut clause = format!(", with the source of {}", named.join(", "));
+    if modules.len() > MAX_NAMED {
+        clause += &format!(" and {} more", modules.len() - MAX_NAMED);
+    }
+    clause
 }
 
 /// A finding's message, chart and fix, as plain text.

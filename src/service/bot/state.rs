@@ -38,7 +38,9 @@ impl Bot {
         Ok(Self {
             providers: Providers::new(&config.cloud_build)?,
             shadow: Shadow::new(db.clone(), &served),
-            checker: Arc::new(Checker::new(Some(config.render_cache()))),
+            checker: Arc::new(
+                Checker::new(Some(config.render_cache())).with_go_modules(config.module_source()?),
+            ),
             templates: Templates::new(&config)?,
             bases: BaseCache::default(),
             started_at: Utc::now(),

@@ -5,6 +5,7 @@ pub mod app_access;
 mod builds;
 mod dashboard;
 mod environment;
+mod go_modules;
 mod limits;
 mod repository;
 mod retention;
@@ -21,6 +22,7 @@ pub use repository::{Repository, is_full_name};
 use serde::Deserialize;
 use url::Url;
 
+use crate::checker::needs::go::ModuleSource;
 use crate::service::github;
 use crate::service::providers::cloud_build;
 use crate::service::secret::Secret;
@@ -46,6 +48,8 @@ pub struct Config {
     /// URL prefixes from which a chart's dependencies may be fetched.
     #[serde(default)]
     pub dependency_repositories: Vec<String>,
+    #[serde(default)]
+    go_modules: go_modules::GoModules,
     #[serde(default)]
     pub github: github::Settings,
     #[serde(default)]
@@ -119,7 +123,12 @@ impl Config {
         self.data_dir.join("renders")
     }
 
+    pub fn module_source(&self) -> Result<Option<ModuleSource>> {
+        self.go_modules.source(self.data_dir.join("go-modules"))
+    }
+
     fn validate(&self) -> Result<()> {
+        self.module_source()?;
         self.dashboard.validate(&self.repositories)?;
         for repository in &self.repositories {
             let valid = repository

@@ -42,18 +42,27 @@ impl ParseCache {
             Ok(source) => source,
             Err(error) => return Arc::new(File::unreadable(format!("it cannot be read: {error}"))),
         };
-        if !syntax::is_built(path, &source) {
+        match &entry.blob {
+            Some(blob) => self.parse_content(blob, path, &source),
+            None => self.parse(path, &source),
+        }
+    }
+
+    /// The file that has this text. It is empty if build constraints exclude it.
+    pub(super) fn parse(&self, path: &str, source: &str) -> Arc<File> {
+        self.parse_content(&hex::encode(Sha256::digest(source)), path, source)
+    }
+
+    fn parse_content(&self, content_id: &str, path: &str, source: &str) -> Arc<File> {
+        if !syntax::is_built(path, source) {
             return Arc::default();
         }
-        let key = match &entry.blob {
-            Some(blob) => key(blob, path),
-            None => key(&hex::encode(Sha256::digest(&source)), path),
-        };
-        if let Some(file) = self.get(&key, entry.size) {
+        let (key, size) = (key(content_id, path), source.len() as u64);
+        if let Some(file) = self.get(&key, size) {
             return file;
         }
-        let file = Arc::new(syntax::lower(&source));
-        self.generations().insert(key, file.clone(), entry.size);
+        let file = Arc::new(syntax::lower(source));
+        self.generations().insert(key, file.clone(), size);
         file
     }
 

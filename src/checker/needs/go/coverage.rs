@@ -1,5 +1,7 @@
 //! What a report says about each program that was analysed.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::checker::rbac::Account;
@@ -26,4 +28,7 @@ pub struct Coverage {
     pub resolved: usize,
     /// Calls whose resource is not known, and parts of the program that could not be read.
     pub unresolved: usize,
+    /// The modules whose source was read too, each as `path@version`.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub dependencies: BTreeSet<String>,
 }

@@ -2,7 +2,9 @@
 
 mod cache;
 mod coverage;
+mod dependencies;
 mod eval;
+mod following;
 mod markers;
 mod models;
 mod omissions;
@@ -30,7 +32,9 @@ use crate::checker::unchecked::{Unchecked, UncheckedKind};
 use crate::checker::workload::{self, Runs, UnmatchedReason};
 use cache::ParseCache;
 pub use coverage::Coverage;
-use models::Outcome;
+use dependencies::{Dependencies, Library};
+pub use dependencies::{ModuleSource, ModuleStore, Proxy};
+use following::{Followed, Follower};
 pub use omissions::unresolved_call;
 use omissions::{unchecked_parts, unchecked_program};
 use outcomes::Outcomes;
@@ -60,8 +64,30 @@ pub struct Cache {
 pub struct Program<'t> {
     repository: Repository<'t>,
     project: workload::Project<'t>,
-    outcomes: &'t Outcomes,
+    cache: &'t Cache,
     workers: &'t Workers,
+    modules: &'t ModuleStore<'t>,
+    /// The base's files, if this is the head of a change.
+    base: Option<&'t Tree>,
+}
+
+/// A number of the evaluator's steps. Dependencies have a budget of their own, as large, so that
+/// reading them never cuts a program's own analysis short.
+#[derive(Clone, Copy, Debug, Default)]
+struct Steps {
+    own: u64,
+    with_dependencies: u64,
+}
+
+impl Steps {
+    /// What each program of the next batch may take, once these are spent.
+    fn share_of_rest(self) -> Self {
+        let share = |spent| MAX_STEPS.saturating_sub(spent) / BATCH_SIZE as u64;
+        Self {
+            own: share(self.own).saturating_sub(STEPS_PER_PROGRAM),
+            with_dependencies: share(self.with_dependencies),
+        }
+    }
 }
 
 /// What the programs that one package runs need.
@@ -76,7 +102,7 @@ pub struct Analysis {
     pub coverage: Vec<Coverage>,
     /// The roles that any of the programs binds, by name.
     pub bound_roles: BTreeSet<String>,
-    steps: u64,
+    steps: Steps,
 }
 
 /// One program's open needs, with what is required to update its coverage.
@@ -95,13 +121,19 @@ impl Analysis {
         self.without_source.extend(other.without_source);
         self.coverage.extend(other.coverage);
         self.bound_roles.extend(other.bound_roles);
-        self.steps += other.steps + STEPS_PER_PROGRAM;
+        self.steps.own += other.steps.own + STEPS_PER_PROGRAM;
+        self.steps.with_dependencies += other.steps.with_dependencies;
     }
 }
 
 impl<'t> Program<'t> {
     /// Parses the code. This needs no package, so it can run while helm does.
-    pub fn load(tree: &'t Tree, cache: &'t Cache, workers: &'t Workers) -> Self {
+    pub fn load(
+        tree: &'t Tree,
+        cache: &'t Cache,
+        workers: &'t Workers,
+        modules: &'t ModuleStore<'t>,
+    ) -> Self {
         workers.run(|| {
             let repository = Repository::new(tree, &cache.parsed);
             if repository.product_mains().count() <= MAX_PRELOADED {
@@ -113,10 +145,17 @@ impl<'t> Program<'t> {
             Self {
                 project: workload::Project::read(programs_of(&repository)),
                 repository,
-                outcomes: &cache.outcomes,
+                cache,
                 workers,
+                modules,
+                base: None,
             }
         })
+    }
+
+    /// Leaves out the dependencies that cannot be read at the base, whose needs would all seem new.
+    pub fn compare_with(&mut self, base: &Self) {
+        self.base = Some(base.repository.tree);
     }
 
     /// The needs of each account that runs this code, under one render of a package.
@@ -134,8 +173,7 @@ impl<'t> Program<'t> {
             }
         }
         for batch in distinct_processes(matches.matched, manifests).chunks(BATCH_SIZE) {
-            let share = MAX_STEPS.saturating_sub(analysis.steps) / BATCH_SIZE as u64;
-            let max_steps = share.saturating_sub(STEPS_PER_PROGRAM);
+            let max_steps = analysis.steps.share_of_rest();
             for part in self.analyse_batch(batch, manifests, max_steps)? {
                 analysis.extend(part);
             }
@@ -150,7 +188,7 @@ impl<'t> Program<'t> {
         &self,
         batch: &[Process<'_, 't>],
         manifests: &Manifests,
-        max_steps: u64,
+        max_steps: Steps,
     ) -> Result<Vec<Analysis>> {
         let analyse = |process| self.analyse_process(process, manifests, max_steps);
         let analyse_all = || self.workers.run(|| batch.par_iter().map(analyse).collect());
@@ -162,10 +200,10 @@ impl<'t> Program<'t> {
         &self,
         process: &Process<'_, 't>,
         manifests: &Manifests,
-        max_steps: u64,
+        max_steps: Steps,
     ) -> Analysis {
         let (main, account) = (process.main(), &process.invocation.account);
-        if max_steps == 0 {
+        if max_steps.own == 0 {
             let why = "the chart's programs are together too large to follow";
             return Analysis {
                 without_source: vec![account.clone()],
@@ -175,12 +213,13 @@ impl<'t> Program<'t> {
         }
         let closure = self.repository.closure(main);
         let mut unchecked = Vec::new();
-        let outcome = self.run(process, &closure, manifests, max_steps);
-        if outcome.is_none() {
+        let followed = self.run_with_dependencies(process, &closure, manifests, max_steps);
+        if followed.is_none() {
             unchecked.push(unchecked_program(main, "its `main` function was not found"));
         }
-        let outcome = outcome.unwrap_or_default();
-        unchecked.extend(unchecked_parts(main, &closure, &outcome));
+        let followed = followed.unwrap_or_default();
+        unchecked.extend(unchecked_parts(main, &closure, &followed));
+        let outcome = followed.outcome;
 
         let marked = markers::needs(&outcome, account, &self.repository, &closure, main);
         let mut needs = outcome.needs;
@@ -206,6 +245,7 @@ impl<'t> Program<'t> {
             confirmed_by,
             resolved: outcome.calls.understood(),
             unresolved: unchecked.len(),
+            dependencies: followed.modules,
         };
         Analysis {
             needs,
@@ -218,29 +258,57 @@ impl<'t> Program<'t> {
             without_source: Vec::new(),
             coverage: vec![coverage],
             bound_roles: outcome.bound_roles,
-            steps: outcome.steps,
+            steps: Steps {
+                own: outcome.steps,
+                with_dependencies: followed.steps,
+            },
         }
     }
 
-    /// Evaluates the program, or reuses the outcome of an earlier check. `None` if it has no `main` function.
-    fn run(
+    /// `None` if the program has no `main` function.
+    fn run_with_dependencies(
         &self,
         process: &Process<'_, 't>,
         closure: &Closure<'t>,
         manifests: &Manifests,
-        max_steps: u64,
-    ) -> Option<Outcome> {
+        max_steps: Steps,
+    ) -> Option<Followed> {
         let invocation = &process.invocation;
         let module = self.repository.module_of(process.main());
-        let evaluate = || {
-            let resources = manifests.resources();
-            models::evaluate(closure, module, invocation, &resources, max_steps)
+        let own_code = closure.digest(self.repository.tree);
+        // This reuses the outcome of an earlier check, if it can.
+        let run = |program: &Closure<'_>, libraries: &[Library], max_steps: u64| {
+            let evaluate = || {
+                let resources = manifests.resources();
+                models::evaluate(program, module, invocation, &resources, max_steps)
+            };
+            let Some(mut key) = own_code.clone() else {
+                return evaluate();
+            };
+            key.update(format!("{:?}", (module, invocation, &manifests.crds)));
+            for library in libraries {
+                key.update(library.digest);
+            }
+            self.cache
+                .outcomes
+                .get_or_evaluate(key.finalize().into(), max_steps, evaluate)
         };
-        let Some(code) = closure.digest(self.repository.tree) else {
-            return evaluate();
+
+        let outcome = run(closure, &[], max_steps.own)?;
+        if outcome.unknown_client_users.is_empty() {
+            return Some(Followed {
+                outcome,
+                ..Followed::default()
+            });
+        }
+        let directory = module.map_or("", |module| &module.directory);
+        let dependencies_at = |tree| Dependencies::new(tree, directory, self.modules);
+        let follower = Follower {
+            program: closure,
+            dependencies: dependencies_at(self.repository.tree),
+            base: self.base.map(dependencies_at),
+            cache: &self.cache.parsed,
         };
-        let inputs = format!("{:?}", (module, invocation, &manifests.crds));
-        let key = code.chain_update(inputs).finalize().into();
-        self.outcomes.get_or_evaluate(key, max_steps, evaluate)
+        Some(follower.follow(outcome, max_steps.with_dependencies, run))
     }
 }

@@ -1,6 +1,6 @@
 //! Words the parts of a program that were not understood.
 
-use super::models::Outcome;
+use super::following::Followed;
 use super::repository::Closure;
 use crate::checker::source::Location;
 use crate::checker::source::path::shown;
@@ -20,7 +20,8 @@ pub fn unchecked_program(main: &str, why: &str) -> Unchecked {
 }
 
 /// The parts of an evaluated program that were not understood.
-pub fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> Vec<Unchecked> {
+pub fn unchecked_parts(main: &str, closure: &Closure<'_>, followed: &Followed) -> Vec<Unchecked> {
+    let outcome = &followed.outcome;
     let mut unchecked = Vec::new();
     if outcome.exhausted || closure.truncated {
         unchecked.push(unchecked_program(main, "it is too large to follow in full"));
@@ -48,11 +49,11 @@ pub fn unchecked_parts(main: &str, closure: &Closure<'_>, outcome: &Outcome) -> 
         }
         unchecked.push(call);
     }
-    for package in &outcome.unknown_client_users {
+    for (package, why) in &followed.unread {
         unchecked.push(Unchecked::new(
             UncheckedKind::Library,
             format!("the library {package}"),
-            "it is given a client, and its source is not in the repository",
+            format!("it is given a client, and {why}"),
         ));
     }
     unchecked

@@ -45,6 +45,7 @@ pub struct Module {
 pub struct Package<'t> {
     pub import_path: String,
     pub files: Vec<(&'t str, Arc<File>)>,
+    pub is_dependency: bool,
 }
 
 /// A `main` package, which comes first, and every package of the repository that it imports,
@@ -69,7 +70,7 @@ impl<'t> Repository<'t> {
             }
             if name == "go.mod" {
                 modules.extend(Module::read(tree, path));
-            } else if !name.ends_with("_test.go") && !is_irrelevant_generated_file(name) {
+            } else if is_read(name) {
                 directories.entry(directory).or_default().push(path);
             }
         }
@@ -195,6 +196,7 @@ impl<'t> Repository<'t> {
         let package = Arc::new(Package {
             import_path,
             files: files.collect(),
+            is_dependency: false,
         });
         loaded().insert(directory, package.clone());
         package
@@ -274,6 +276,14 @@ impl Module {
             (words.next()? == dependency).then_some((numbers.next()?.ok()?, numbers.next()?.ok()?))
         })
     }
+}
+
+/// Whether a file with this name is Go code that the analysis reads.
+pub fn is_read(name: &str) -> bool {
+    name.ends_with(".go")
+        && !name.ends_with("_test.go")
+        && !name.starts_with(['.', '_'])
+        && !is_irrelevant_generated_file(name)
 }
 
 /// Recognises, by name alone, the generated files that hold nothing that the analysis needs.

@@ -1,6 +1,6 @@
 //! The outcome of evaluating a program does not depend on the grants.
 
-use super::{Cache, Program, Workers};
+use super::{Cache, ModuleStore, Program, Workers};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::Account;
 use crate::checker::source::{Git, Tree};
@@ -40,6 +40,7 @@ fn an_rbac_edit_does_not_evaluate_the_code_again() {
     git.run(&["config", "user.email", "author@example.dev"])
         .unwrap();
     let cache = Cache::default();
+    let modules = ModuleStore::new(None);
     let workers = Workers::start().unwrap();
     let verbs_needed = |code: &str, manifests: &Manifests| -> Vec<String> {
         std::fs::write(directory.path().join("main.go"), code).unwrap();
@@ -52,7 +53,7 @@ fn an_rbac_edit_does_not_evaluate_the_code_again() {
             package: ".".into(),
             is_new: false,
         }];
-        let analysis = Program::load(&tree, &cache, &workers)
+        let analysis = Program::load(&tree, &cache, &workers, &modules)
             .analyse(manifests, &runs)
             .unwrap();
         analysis

@@ -1,10 +1,12 @@
 //! What is read from Go source.
 
 mod alternatives;
+mod dependencies;
 mod escalation;
 mod guesses;
 mod limits;
 mod misfit;
+mod module_proxy;
 mod newer;
 mod workloads;
 
@@ -138,6 +140,7 @@ programs!(
     needs_that_do_not_bite,
     shared_registry,
     own_groups,
+    handed_to_libraries,
     newer_clients,
     newer_resources,
     multiple_clusters,

@@ -31,9 +31,12 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     pub(super) fn outcomes(&self, condition: Value) -> Outcomes {
         let taint = condition.taint.only(Taint::CONFIG | Taint::DISCOVERY);
         let Some(truth) = self.values.boolean(condition) else {
+            // A program has a use for all its own code, but seldom for all of a library's.
+            let is_in_library = self.symbols.source(self.frame.file).is_dependency;
+            let doubts = taint.doubts() | Doubts::when(is_in_library, Doubt::LibraryCondition);
             return Outcomes {
-                if_true: Some(taint.doubts()),
-                if_false: Some(taint.doubts()),
+                if_true: Some(doubts),
+                if_false: Some(doubts),
                 taint,
             };
         };
@@ -132,20 +135,6 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
                 };
                 flow = self.run_arm(arm, arm_taint, &mut join);
             }
-            if outcomes.taint.any() && std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "COND {}:{} {} true={:?} false={:?} left={} failed={} {:?} {:.150}",
-                    self.current_path(),
-                    self.frame.line,
-                    self.frame.function.name,
-                    outcomes.if_true,
-                    outcomes.if_false,
-                    flow == Flow::Left,
-                    flow == Flow::Failed,
-                    self.values.atoms(condition),
-                    format!("{:?}", arm.tests).replace("Local(Local", "")
-                );
-            } //DBG
             if flow != Flow::Failed {
                 untaken = outcomes.if_false.map(|doubts| guard.and(doubts));
                 taint |= outcomes.taint;

@@ -32,6 +32,8 @@ pub(super) struct Edge {
     pub guard: Guard,
     /// Where the receiver or the closure was made.
     pub origin: Option<Origin>,
+    /// The line of the call, if it leads into a dependency. Otherwise it is 0.
+    pub line: u32,
 }
 
 pub(super) struct Recorded<R> {

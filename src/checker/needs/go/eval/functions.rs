@@ -181,7 +181,15 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     }
 
     fn add_edge(&mut self, callee: ContextId, closure: Closure<'a>) {
+        let is_dependency = |file| self.symbols.source(file).is_dependency;
+        let enters_dependency =
+            is_dependency(closure.function.file) && !is_dependency(self.frame.file);
         let edge = Edge {
+            line: if enters_dependency {
+                self.frame.line
+            } else {
+                0
+            },
             callee,
             guard: self.frame.conditions.guard,
             origin: closure.origin,

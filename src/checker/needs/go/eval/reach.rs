@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::contexts::{Contexts, Edge, Origin};
 use super::guard::{Guard, Reach};
 use super::limits::MAX_CALL_PATH;
-use super::symbols::Symbols;
+use super::symbols::{Source, Symbols};
 use super::value::ContextId;
 use crate::checker::needs::{Doubt, Doubts};
 
@@ -16,8 +16,19 @@ pub struct Reached<'e, R> {
     /// The doubts on the most direct path from `main` to the request.
     pub doubts: Doubts,
     pub file: &'e str,
-    /// The named functions on that path.
+    /// The named functions on that path, up to `entry` if there is one.
     pub call_path: Rc<[String]>,
+    /// If the request is in a dependency, the program's own call that leads there.
+    pub entry: Option<Entry<'e>>,
+}
+
+/// A call from the repository's code into a dependency.
+#[derive(Clone)]
+pub struct Entry<'e> {
+    pub file: &'e str,
+    pub line: u32,
+    /// The dependency's function.
+    pub function: String,
 }
 
 /// The most direct path to a context.
@@ -25,6 +36,8 @@ pub struct Reached<'e, R> {
 struct Path {
     guard: Guard,
     caller: ContextId,
+    /// As in [`Edge::line`].
+    line: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +63,7 @@ impl<'e, 'a, R> CallGraph<'e, 'a, R> {
         graph.paths[ContextId::ROOT.index()] = Some(Path {
             guard: Guard::ALWAYS,
             caller: ContextId::ROOT,
+            line: 0,
         });
         for reach in [Reach::Always, Reach::Conditionally, Reach::Unexpectedly] {
             graph.search(reach);
@@ -85,7 +99,11 @@ impl<'e, 'a, R> CallGraph<'e, 'a, R> {
             if let Some(to_caller) = self.paths[caller.index()] {
                 guard = guard.and(to_caller.guard.0);
             }
-            self.paths[edge.callee.index()] = Some(Path { guard, caller });
+            self.paths[edge.callee.index()] = Some(Path {
+                guard,
+                caller,
+                line: edge.line,
+            });
             queue.extend(self.calls_from(edge.callee));
             queue.extend(std::mem::take(&mut waiting[edge.callee.index()]));
         }
@@ -127,17 +145,47 @@ impl<'e, 'a, R> CallGraph<'e, 'a, R> {
             if context.requests.is_empty() {
                 continue;
             }
-            let call_path: Rc<[String]> = self.call_path(id).into();
+            let first_in_dependency = self.first_in_dependency(id);
+            let call_path: Rc<[String]> = self.call_path(first_in_dependency.unwrap_or(id)).into();
+            let entry = first_in_dependency.and_then(|first| self.entry_to(first));
             for recorded in &context.requests {
                 reached.push(Reached {
                     request: &recorded.request,
                     doubts: guard.0 | recorded.guard.0 | self.doubts_of_origin(recorded.origin),
                     file: self.symbols.source(context.function.file).path,
                     call_path: Rc::clone(&call_path),
+                    entry: entry.clone(),
                 });
             }
         }
         reached
+    }
+
+    fn source_of(&self, id: ContextId) -> &'e Source<'a> {
+        self.symbols.source(self.contexts[id].function.file)
+    }
+
+    /// If `last` is in a dependency, the context in which its path last leaves the repository's code.
+    fn first_in_dependency(&self, last: ContextId) -> Option<ContextId> {
+        let mut first = None;
+        let mut id = last;
+        while self.source_of(id).is_dependency {
+            first = Some(id);
+            id = self.paths[id.index()]?.caller;
+        }
+        first
+    }
+
+    fn entry_to(&self, first: ContextId) -> Option<Entry<'e>> {
+        let path = self.paths[first.index()]?;
+        let package = self.source_of(first).package;
+        Some(Entry {
+            file: self.source_of(path.caller).path,
+            line: path.line,
+            function: self
+                .function_name(first)
+                .unwrap_or_else(|| package.to_owned()),
+        })
     }
 
     /// The files with a function that is expected to run.

@@ -7,7 +7,7 @@ use super::interner::Interner;
 use super::members::Member;
 use super::types::Type;
 use super::value::{FileId, Symbol, TypeId};
-use crate::checker::needs::go::repository::Closure;
+use crate::checker::needs::go::repository::{Closure, Package};
 use crate::checker::needs::go::syntax::ir::{Expr, File, Function, Global, TypeDecl};
 use crate::checker::source::path::split;
 
@@ -37,6 +37,7 @@ pub struct Source<'a> {
     /// The import path of the file's package.
     pub package: &'a str,
     pub file: &'a File,
+    pub is_dependency: bool,
     /// Import paths, by the name that the file uses.
     imports: FxHashMap<&'a str, &'a str>,
     dot_imports: Vec<&'a str>,
@@ -89,12 +90,7 @@ impl<'a> Symbols<'a> {
         symbols.types.intern(Type::Unknown);
         for package in &program.packages {
             for (path, file) in &package.files {
-                symbols.declare(Source::new(
-                    path,
-                    &package.import_path,
-                    file,
-                    &package_names,
-                ));
+                symbols.declare(Source::new(path, package, file, &package_names));
             }
         }
         symbols
@@ -205,7 +201,7 @@ impl<'a> Symbols<'a> {
 impl<'a> Source<'a> {
     fn new(
         path: &'a str,
-        package: &'a str,
+        package: &'a Package<'a>,
         file: &'a File,
         package_names: &FxHashMap<&'a str, &'a str>,
     ) -> Self {
@@ -228,8 +224,9 @@ impl<'a> Source<'a> {
         }
         Self {
             path,
-            package,
+            package: &package.import_path,
             file,
+            is_dependency: package.is_dependency,
             imports,
             dot_imports,
         }

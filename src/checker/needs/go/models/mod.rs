@@ -28,6 +28,7 @@ mod informers;
 mod kinds;
 mod kingpin;
 mod kong;
+mod merge;
 mod model;
 mod multicluster;
 mod namespace_guess;
@@ -66,6 +67,11 @@ use super::repository::{Closure, Module};
 use crate::checker::rbac::Resources;
 use catalog::Catalog;
 use state::Libraries;
+
+/// Whether the models cover what a package does with a client, so that its source is not read.
+pub fn stand_in_for(package: &str) -> bool {
+    packages::is_modelled(package) || on_behalf::knows(package)
+}
 
 /// Evaluates a program with all the models. Returns `None` if it has no `main` function.
 ///

@@ -56,6 +56,8 @@ struct NeedKey<'e> {
 struct Evidence<'e> {
     doubts: Doubts,
     call_path: &'e [String],
+    /// If a dependency makes the request, the function of it that the program calls.
+    library_function: Option<&'e str>,
 }
 
 impl Outcome {
@@ -80,7 +82,10 @@ impl Outcome {
         let watches = Watches::of(&requests);
         let mut best = BTreeMap::new();
         for reached in &requests {
-            let location = Location::new(reached.file, reached.request.line);
+            let location = match &reached.entry {
+                Some(entry) => Location::new(entry.file, entry.line),
+                None => Location::new(reached.file, reached.request.line),
+            };
             let Some(target) = reached.request.target else {
                 outcome.add_unresolved(location, reached.request);
                 continue;
@@ -107,12 +112,18 @@ impl Outcome {
     }
 
     fn push(&mut self, account: &Account, key: NeedKey<'_>, evidence: &Evidence<'_>) {
+        let cause = match (key.cause, evidence.library_function) {
+            (Cause::Call { .. } | Cause::RestRequest, Some(function)) => Cause::Dependency {
+                function: function.into(),
+            },
+            (cause, _) => cause.clone(),
+        };
         let need = Need {
             account: account.clone(),
             permission: key.permission,
             scope: key.scope,
             name: key.name.map(String::from),
-            cause: key.cause.clone(),
+            cause,
             doubts: evidence.doubts,
             location: key.location,
             call_path: evidence.call_path.to_vec(),
@@ -184,6 +195,10 @@ fn add_needs<'e>(
                     Evidence {
                         doubts,
                         call_path: &reached.call_path,
+                        library_function: reached
+                            .entry
+                            .as_ref()
+                            .map(|entry| entry.function.as_str()),
                     },
                 );
             }

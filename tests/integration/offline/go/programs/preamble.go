@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/alecthomas/kong"
 	"github.com/openshift/library-go/pkg/operator/resource/resourceapply"
+	"github.com/open-policy-agent/cert-controller/pkg/rotator"
 	"github.com/spf13/cobra"
 	"github.com/spf13/viper"
 	"github.com/urfave/cli/v2"
