@@ -7,7 +7,7 @@ mod base;
 mod brevity;
 mod cautions;
 mod dependencies;
-mod file_server;
+pub mod file_server;
 mod fixes;
 mod formats;
 mod headline;

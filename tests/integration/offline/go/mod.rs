@@ -141,6 +141,7 @@ programs!(
     shared_registry,
     own_groups,
     handed_to_libraries,
+    settings_that_decide_nothing,
     newer_clients,
     newer_resources,
     multiple_clusters,

@@ -3,6 +3,7 @@
 use super::evaluator::Evaluator;
 use super::hooks::Models;
 use super::limits::{MAX_COMBINATIONS, MAX_STRING_BYTES};
+use super::taint::Taint;
 use super::value::{Atom, TypeId, Value};
 use crate::checker::needs::go::syntax::ir::{Expr, Operator};
 
@@ -50,6 +51,11 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     }
 
     pub(super) fn binary(&mut self, operator: Operator, left: Value, right: Value) -> Value {
+        if matches!(operator, Operator::Less | Operator::Greater)
+            && self.is_threshold_test(left, right)
+        {
+            return Value::UNKNOWN;
+        }
         self.map_pairs(left, right, |eval, a, b| match (operator, a, b) {
             (Operator::Equal, _, _) => are_equal(a, b),
             (Operator::Add, Atom::Str(a), Atom::Str(b))
@@ -61,6 +67,14 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             (Operator::Greater, Atom::Int(a), Atom::Int(b)) => Value::of_bool(a > b),
             _ => Value::UNKNOWN,
         })
+    }
+
+    /// Whether a setting is compared with a number from the cluster, as in `len(jobs) >= maxJobs`.
+    /// Such a setting is a threshold, and turns nothing off.
+    fn is_threshold_test(&self, left: Value, right: Value) -> bool {
+        let is_data = |side: Value| !side.taint.any() && self.values.any(side, Atom::is_unknown);
+        (is_data(left) && right.taint.has(Taint::CONFIG))
+            || (is_data(right) && left.taint.has(Taint::CONFIG))
     }
 
     pub(super) fn equal(&mut self, left: Value, right: Value) -> Value {

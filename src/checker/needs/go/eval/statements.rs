@@ -120,7 +120,10 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         for (position, value) in values.into_iter().enumerate() {
             // The empty string in `return "", err` is not a namespace or a name.
             let is_before_error = flow == Flow::Failed && position + 1 < declared.len();
-            if is_before_error && self.values.string(value) == Some("") {
+            // Nor does `return Config{}, err` say anything about the settings.
+            let is_zero = self.values.string(value) == Some("")
+                || matches!(exprs.get(position), Some(Expr::Composite(literal)) if literal.elements.is_empty());
+            if is_before_error && is_zero {
                 continue;
             }
             let value = value.tainted(self.frame.conditions.taint);

@@ -128,6 +128,19 @@ fn set_in_apply_configuration<'a>(
     Some(receiver)
 }
 
+/// Whether `source` is a literal of the program's, and `target` another version of its type.
+/// Kubernetes components get their default settings by such a conversion.
+fn is_version_of_defaults(eval: &mut Eval<'_>, source: Value, target: Value) -> bool {
+    let (&[Atom::Object(from)], &[to]) = (eval.values.atoms(source), eval.values.atoms(target))
+    else {
+        return false;
+    };
+    let name_of = |atom| eval.type_name_of(atom).map(|ty| ty.name);
+    let name = name_of(Atom::Object(from));
+    let is_configuration = name.is_some_and(|name| name.contains("Config"));
+    is_configuration && name == name_of(to) && !eval.is_set(Place::CopiedFrom(from))
+}
+
 fn scheme_method(
     eval: &mut Eval<'_>,
     receiver: Value,
@@ -150,6 +163,10 @@ fn scheme_method(
         "ToUnstructured" => Some(Handle::UnstructuredContent(first).into_value(eval)),
         "Convert" if site.arguments.len() == 3 => {
             let target = site.argument(1);
+            if is_version_of_defaults(eval, first, target) {
+                eval.store_through(target, first);
+                return Some(Value::UNKNOWN);
+            }
             if !kinds_of(eval, target)
                 .iter()
                 .any(|kind| kind.is_unstructured)

@@ -146,6 +146,15 @@ fn strings_function(eval: &mut Eval<'_>, name: &str, site: &CallSite) -> Option<
         "HasSuffix" => compare_strings(eval, site, |text, part| text.ends_with(part)),
         "Contains" => compare_strings(eval, site, |text, part| text.contains(part)),
         "EqualFold" => compare_strings(eval, site, str::eq_ignore_ascii_case),
+        "Join" => {
+            let items = eval.elements(first);
+            let empty = eval.values.of_str("");
+            // Only a list that comes from a setting is known to hold no more than it shows.
+            if !first.taint.any() || eval.values.string(items.or(empty)).is_none() {
+                return None;
+            }
+            items.or(empty).tainted(first.taint)
+        }
         "Split" => {
             let text = eval.values.string(first)?;
             let separator @ ("," | " " | ";") = eval.values.string(second)? else {
