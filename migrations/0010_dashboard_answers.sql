@@ -120,6 +120,9 @@ select repository_id, base_branch, jsonb_build_object('commit', commit, 'has_gap
 from (select distinct on (repository_id, base_branch) * from with_verdict
       order by repository_id, base_branch, id desc) newest;
 
+drop trigger keep_added_grants on checks;
+drop function keep_added_grants;
+
 -- Live pages.
 
 -- A row for each recent transaction that changed something that the dashboard shows. No two

@@ -102,6 +102,7 @@ fn placeholder_values(service: &Service) -> Value {
                 (select id from builds where status = 'FAILURE' and created_at > b.created_at
                  order by created_at limit 1) as failed,
                 (select max(id) / 10 from checks) as check, (select max(id) / 10 from checks) as deep_check,
+                (select max(id) / 10 from shadow_writes) as deep_withheld,
                 (select max(id) / 10 from commands) as deep_command,
                 (select min(id) + count(*) / 10 from deliveries) as deep_delivery
          from builds b
@@ -159,6 +160,9 @@ const PAGES_ALSO_IN_THE_API: &[&str] = &[
     "/builds?q={id_start}",
     "/builds?q=1.8.0-dev-{commit}",
     "/builds?q=no-such-tag",
+    "/builds?q=registry.example/made-up/webhook:1.8.0-dev-{commit}",
+    "/builds?q=registry.example/made-up/no-such-image",
+    "/builds/{id_start}",
     "/builds/{build}",
     "/builds/{failed}",
     "/checks",
@@ -168,12 +172,19 @@ const PAGES_ALSO_IN_THE_API: &[&str] = &[
     "/commands?cursor={deep_command}",
     "/repos/{repo}",
     "/repos/{repo}?days=365",
+    "/repos/{repo}?trigger=e2e",
+    "/repos/{repo}?trigger=retired",
     "/repos/{repo}/pulls",
     "/repos/{repo}/pulls?state=closed&cursor={deep_pull}",
     "/repos/{repo}/pulls/{pull}",
     "/repos/{repo}/flakes",
     "/repos/{repo}/flakes?days=365",
+    "/repos/{repo}/flakes/test/TestLeaderFailover",
+    "/repos/{repo}/flakes/step/e2e-tests?days=365&cursor={deep_build}",
     "/repos/{repo}/permissions",
+    "/repos/{repo}/permissions?q=secrets&verb=get",
+    "/repos/{quiet}/withheld",
+    "/repos/{quiet}/withheld?cursor={deep_withheld}",
     "/help",
 ];
 

@@ -80,11 +80,7 @@ fn what_failed(build: &Build) -> String {
 }
 
 fn how_step_ended(name: &str, step: &Step) -> String {
-    let ending = match step.state {
-        State::TimedOut => "timed out",
-        State::Running | State::Cancelled => "was stopped",
-        _ => "failed",
-    };
+    let ending = step_ending(&step.state);
     let mut sentence = format!("Step {} {ending}", code(name));
     // Exit code 1 says no more than "failed" does.
     if let Some(exit_code) = step.exit_code
@@ -93,6 +89,15 @@ fn how_step_ended(name: &str, step: &Step) -> String {
         sentence += &format!(" with exit code {exit_code}");
     }
     format!("{sentence}{}.", after(step.duration()))
+}
+
+/// Completes a sentence that starts with the name of a step to blame.
+pub fn step_ending(state: &State) -> &'static str {
+    match state {
+        State::TimedOut => "timed out",
+        State::Running | State::Cancelled => "was stopped",
+        _ => "failed",
+    }
 }
 
 fn after(time: Option<TimeDelta>) -> String {

@@ -11,7 +11,7 @@ mod variables;
 mod verdict;
 
 pub use diagnosis::Diagnosis;
-pub use explanation::EXCERPT_HEADING;
+pub use explanation::{EXCERPT_HEADING, step_ending};
 pub use templates::Templates;
 pub use variables::{Destination, Variables};
 pub use verdict::Verdict;

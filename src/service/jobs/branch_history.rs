@@ -81,6 +81,8 @@ async fn add_commit(
     {
         history.credit(number);
     }
+    // What a list left out would look new in the next one.
+    history.has_gap = report.grants_are_cut;
     Ok(())
 }
 

@@ -202,11 +202,6 @@ impl Build {
 }
 
 impl Step {
-    /// Its name, or else what it runs.
-    pub fn label(&self) -> &str {
-        self.name.as_deref().unwrap_or(&self.runs)
-    }
-
     pub fn duration(&self) -> Option<TimeDelta> {
         Some(self.finished_at? - self.started_at?)
     }

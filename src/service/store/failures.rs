@@ -23,6 +23,15 @@ pub enum Kind {
     Test,
 }
 
+impl Kind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Step => "step",
+            Self::Test => "test",
+        }
+    }
+}
+
 pub struct NewFailure {
     pub name: String,
     /// The index of the step that failed, or that ran the test.

@@ -2,40 +2,22 @@
 
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use maud::html;
 
-use super::api::health::{self, BranchState};
-use super::request::{PathRepository, Problem, Result, Viewer};
+use super::api::base_branch;
+use super::api::health::TriggerFilter;
+use super::html::badge;
+use super::request::{Params, PathRepository, Problem, Result, Viewer};
 
-const MAX_LABEL_CHARACTERS: usize = 30;
-
-pub async fn serve(viewer: Viewer, PathRepository(repository): PathRepository) -> Result<Response> {
-    let mut branches = health::base_branches(&viewer, std::slice::from_ref(&repository)).await?;
+pub async fn serve(
+    viewer: Viewer,
+    PathRepository(repository): PathRepository,
+    Params(filter): Params<TriggerFilter>,
+) -> Result<Response> {
+    let trigger = filter.trigger.as_deref();
+    let mut branches =
+        base_branch::load(&viewer, std::slice::from_ref(&repository), trigger).await?;
     let branch = branches.pop().ok_or_else(Problem::not_found)?;
-    let (state, colour) = match branch.state {
-        BranchState::Passing => ("passing", "#1a7f4b"),
-        BranchState::Failing => ("failing", "#c2323c"),
-        BranchState::Unknown => ("unknown", "#66717f"),
-    };
-    let branch_name = repository.default_branch.as_deref().unwrap_or("build");
-    let label: String = branch_name.chars().take(MAX_LABEL_CHARACTERS).collect();
-    let left = box_width(&label);
-    let right = box_width(state);
-    let badge = html! {
-        svg xmlns="http://www.w3.org/2000/svg" width=(left + right) height="20" role="img"
-            font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle" {
-            title { (label) ": " (state) }
-            rect width=(left + right) height="20" rx="3" fill=(colour) {}
-            path d={ "M3 0H" (left) "V20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3" } fill="#24303f" {}
-            text x=(left / 2) y="14" fill="#fff" { (label) }
-            text x=(left + right / 2) y="14" fill="#fff" { (state) }
-        }
-    };
+    let badge = badge::draw(&repository, trigger, branch.state);
     let headers = [(header::CONTENT_TYPE, "image/svg+xml")];
     Ok((headers, badge.into_string()).into_response())
-}
-
-/// Estimates the width of `text` in pixels, with padding on both sides.
-fn box_width(text: &str) -> usize {
-    text.chars().count() * 7 + 12
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
-use axum::http::{HeaderName, HeaderValue, header};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -28,6 +28,7 @@ pub fn router(dashboard: Dashboard) -> Router {
         .route("/auth/callback", get(sign_in::finish))
         .route("/auth/sign-out", post(sign_in::sign_out))
         .fallback(async || Problem::not_found())
+        .method_not_allowed_fallback(async || wrong_method())
         .layer(middleware::from_fn_with_state(
             Arc::new(dashboard),
             identify_viewer,
@@ -49,27 +50,38 @@ async fn identify_viewer(
         Ok(viewer) => viewer,
         Err(problem) => {
             let viewer = Viewer::unidentified(&dashboard, url);
-            return show_problem_as_page(&viewer, problem.into_response());
+            return show_problem(&viewer, problem);
         }
     };
     // Postgres would reject a NUL in any query that it reached.
     if url.contains("%00") {
         let problem = Problem::bad_request("The URL contains a NUL character. Remove it.");
-        return show_problem_as_page(&viewer, problem.into_response());
+        return show_problem(&viewer, problem);
     }
     request.extensions_mut().insert(viewer.clone());
-    show_problem_as_page(&viewer, next.run(request).await)
-}
-
-/// Handlers return a [`Problem`] as JSON. Outside the API, this replaces it with an error page.
-fn show_problem_as_page(viewer: &Viewer, response: Response) -> Response {
-    if viewer.url().starts_with("/api/") {
-        return response;
-    }
-    match response.extensions().get::<Problem>() {
-        Some(problem) => (problem.status, pages::problem(viewer, problem)).into_response(),
+    let mut response = next.run(request).await;
+    match response.extensions_mut().remove::<Problem>() {
+        Some(problem) => show_problem(&viewer, problem),
         None => response,
     }
+}
+
+/// A problem is JSON in the API, and an error page elsewhere.
+fn show_problem(viewer: &Viewer, mut problem: Problem) -> Response {
+    if problem.status == StatusCode::NOT_FOUND && viewer.is_unconfirmed() {
+        problem = Problem::unconfirmed_access();
+    }
+    if viewer.url().starts_with("/api/") {
+        return problem.into_response();
+    }
+    (problem.status, pages::problem(viewer, &problem)).into_response()
+}
+
+fn wrong_method() -> Problem {
+    Problem::new(
+        StatusCode::METHOD_NOT_ALLOWED,
+        "This route does not take that method. The `Allow` header lists those that it takes.",
+    )
 }
 
 async fn add_security_headers(mut response: Response) -> Response {

@@ -5,7 +5,7 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::Deserialize;
 
-use super::request::cookies::{SESSION, SIGN_IN};
+use super::request::cookies::{self, SESSION};
 use super::request::{CsrfChecked, Params, Problem, Result, Viewer};
 use crate::service::config::Config;
 use crate::service::github::oauth::OAuth;
@@ -43,7 +43,8 @@ impl PendingSignIn {
 }
 
 #[derive(Deserialize)]
-pub struct StartParams {
+pub struct ReturnParams {
+    /// The page to return to.
     #[serde(default)]
     next: String,
 }
@@ -51,7 +52,7 @@ pub struct StartParams {
 /// Sends the browser to GitHub.
 pub async fn start(
     viewer: Viewer,
-    Params(params): Params<StartParams>,
+    Params(params): Params<ReturnParams>,
     headers: HeaderMap,
 ) -> Result<Response> {
     let config = &viewer.dashboard().config;
@@ -62,7 +63,7 @@ pub async fn start(
     };
     let callback = callback_url(config, &headers);
     let url = oauth(&viewer)?.authorization_url(&callback, &pending.state, &pending.verifier);
-    let cookie = SIGN_IN.set(config, &pending.to_cookie());
+    let cookie = cookies::sign_in(&pending.state).set(config, &pending.to_cookie());
     Ok(([cookie], Redirect::to(&url)).into_response())
 }
 
@@ -80,17 +81,23 @@ pub async fn finish(
     headers: HeaderMap,
 ) -> Result<Response> {
     let config = &viewer.dashboard().config;
-    let cookie = SIGN_IN.read(config, &headers).unwrap_or_default();
+    let sign_in = cookies::sign_in(&params.state);
+    let cookie = sign_in.read(config, &headers).unwrap_or_default();
     let pending = match PendingSignIn::from_cookie(&cookie) {
         Some(pending) if Secret::new(pending.state.as_str()).matches(&params.state) => pending,
+        // Such as after the Back button, or when another tab signed in while this one waited.
+        _ if viewer.person().is_some() => return Ok(Redirect::to("/").into_response()),
         _ => {
-            return Err(Problem::bad_request(
-                "This sign-in has expired or was started in another browser. Sign in again.",
-            ));
+            let message =
+                "This sign-in has expired or was started in another browser. Sign in again.";
+            return Err(Problem::bad_request(message).with_sign_in_for("/"));
         }
     };
+    let wanted = safe_redirect(&pending.next);
     let Some(code) = params.code else {
-        return Err(Problem::forbidden("The sign-in was declined on GitHub."));
+        return Err(
+            Problem::forbidden("The sign-in was declined on GitHub.").with_sign_in_for(wanted)
+        );
     };
     let callback = callback_url(config, &headers);
     let user = match oauth(&viewer)?
@@ -98,25 +105,46 @@ pub async fn finish(
         .await
     {
         Ok(user) if !user.login.is_empty() => user,
-        Ok(_) => return Err(not_confirmed()),
+        Ok(_) => return Err(not_confirmed().with_sign_in_for(wanted)),
         Err(error) => {
             tracing::warn!(%error, "a sign-in failed");
-            return Err(not_confirmed());
+            return Err(not_confirmed().with_sign_in_for(wanted));
         }
     };
 
-    let session = random()?;
-    sessions::create(viewer.db(), &session, &user.login, SESSION.lifetime).await?;
-    let cookies = AppendHeaders([SESSION.set(config, &session), SIGN_IN.remove(config)]);
-    Ok((cookies, Redirect::to(safe_redirect(&pending.next))).into_response())
+    let mut cookies = Vec::new();
+    // If another tab has signed in meanwhile, its session is kept, so that its forms still work.
+    if viewer
+        .person()
+        .is_none_or(|person| person.login != user.login)
+    {
+        let session = random()?;
+        sessions::create(viewer.db(), &session, &user.login, SESSION.lifetime).await?;
+        cookies.push(SESSION.set(config, &session));
+    }
+    cookies.push(sign_in.remove(config));
+    Ok((AppendHeaders(cookies), Redirect::to(wanted)).into_response())
 }
 
-pub async fn sign_out(viewer: Viewer, _: CsrfChecked) -> Result<Response> {
-    if let Some(person) = viewer.person() {
-        sessions::delete(viewer.db(), person.session.expose()).await?;
+pub async fn sign_out(
+    viewer: Viewer,
+    Params(params): Params<ReturnParams>,
+    headers: HeaderMap,
+    form: Result<CsrfChecked>,
+) -> Result<Response> {
+    let redirect = Redirect::to(safe_redirect(&params.next));
+    // Another tab has signed out. Or another site sent this, without our cookie, which must then stay.
+    let Some(person) = viewer.person() else {
+        return Ok(redirect.into_response());
+    };
+    // A tab that was loaded in an earlier session has an old token, but the browser can vouch for it.
+    let site = headers.get("sec-fetch-site");
+    if site.is_none_or(|site| site != "same-origin") {
+        form?;
     }
+    sessions::delete(viewer.db(), person.session.expose()).await?;
     let cookie = SESSION.remove(&viewer.dashboard().config);
-    Ok(([cookie], Redirect::to("/")).into_response())
+    Ok(([cookie], redirect).into_response())
 }
 
 fn not_confirmed() -> Problem {

@@ -1,28 +1,27 @@
 //! The list of builds. Its SQL depends on the filter, so it is put together at run time.
 
+use std::fmt;
+
 use anyhow::Result;
 use chrono::{DateTime, Utc};
 use sqlx::{PgPool, Postgres, QueryBuilder};
 
+use super::build_search;
 use super::builds::Build;
 use crate::service::model::State;
 use crate::service::model::ids::{BuildId, PullRequestNumber, RepositoryId};
-
-/// A shorter start of a commit or an id would match too many builds.
-const MIN_PREFIX: usize = 6;
 
 const COLUMNS: &str = "
     b.id, b.provider, (select name from repositories where id = b.repository_id) as repository,
     b.pull_request, b.commit, b.status,
     (select title from pull_requests where (repository_id, number) = (b.repository_id, b.pull_request)) as title,
-    b.branch, b.author, b.trigger, b.failed_step, b.parent_id as parent, b.retry_of,
+    b.branch, b.git_tag, b.author, b.trigger, b.failed_step, b.parent_id as parent, b.retry_of,
     b.created_at, b.started_at, b.finished_at";
-const NEWEST_FIRST: &str = "order by created_at desc, id desc";
 
 type Query = QueryBuilder<Postgres>;
 
 /// Child builds are left out, unless `search` finds them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Filter<'a> {
     pub repositories: &'a [RepositoryId],
     pub pull_request: Option<PullRequestNumber>,
@@ -33,28 +32,92 @@ pub struct Filter<'a> {
     pub statuses: &'a [State],
     pub since: Option<DateTime<Utc>>,
     pub until: Option<DateTime<Utc>>,
-    /// A commit or a build id, or the start of one, or an image's tag.
+    /// See [`build_search`].
     pub search: Option<&'a str>,
     /// The last build of the previous page.
     pub after: Option<Position>,
 }
 
 /// A build's place in the list.
+#[derive(Clone)]
 pub struct Position {
     pub created_at: DateTime<Utc>,
     pub id: BuildId,
 }
 
+impl Position {
+    pub fn of(build: &Build) -> Self {
+        Self {
+            created_at: build.created_at,
+            id: build.id.clone(),
+        }
+    }
+}
+
+/// As a cursor holds it.
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.created_at.timestamp_micros(), self.id)
+    }
+}
+
+/// Which way to read from the filter's `after`.
+#[derive(Clone, Copy)]
+enum Direction {
+    Older,
+    Newer,
+}
+
 /// Newest first.
-///
-/// An index has the builds of one repository in order. So the query reads the newest `limit` of
-/// each repository and merges them, and its time does not grow with the history.
 pub async fn list(db: &PgPool, filter: &Filter<'_>, limit: i64) -> Result<Vec<Build>> {
+    read(db, filter, Direction::Older, limit).await
+}
+
+/// The build just before the previous page. See [`super::previous_page`].
+pub async fn previous_page(
+    db: &PgPool,
+    filter: &Filter<'_>,
+    limit: i64,
+) -> Result<Option<Position>> {
+    if filter.after.is_none() {
+        return Ok(None);
+    }
+    let newer = read(db, filter, Direction::Newer, limit).await?;
+    Ok(newer.get(limit as usize - 1).map(Position::of))
+}
+
+/// Whether any build that is listed has this status.
+pub async fn has_status(db: &PgPool, repositories: &[RepositoryId], status: State) -> Result<bool> {
+    let filter = Filter {
+        repositories,
+        statuses: &[status],
+        ..Filter::default()
+    };
+    Ok(!list(db, &filter, 1).await?.is_empty())
+}
+
+/// An index has the builds of one repository in order. So the query reads the nearest `limit` of
+/// each repository and merges them, and its time does not grow with the history.
+async fn read(
+    db: &PgPool,
+    filter: &Filter<'_>,
+    direction: Direction,
+    limit: i64,
+) -> Result<Vec<Build>> {
+    let (comparison, order) = match direction {
+        Direction::Older => ("<", "order by created_at desc, id desc"),
+        Direction::Newer => (">=", "order by created_at, id"),
+    };
     let mut query = Query::new(format!("select {COLUMNS} from (select found.* from "));
     open_inner_select(&mut query, filter);
     push_conditions(&mut query, filter);
-    query.push(format!(" {NEWEST_FIRST} limit {limit}) found"));
-    query.push(format!(" {NEWEST_FIRST} limit {limit}) b {NEWEST_FIRST}"));
+    if let Some(Position { created_at, id }) = &filter.after {
+        query.push(format!(" and (created_at, id) {comparison} ("));
+        query.push_bind(created_at).push(", ");
+        query.push_bind(id).push(")");
+    }
+    query.push(format!(" {order} limit {limit}) found"));
+    query.push(format!(" {order} limit {limit}) b {order}"));
     Ok(query.build_query_as().fetch_all(db).await?)
 }
 
@@ -72,7 +135,7 @@ fn open_inner_select(query: &mut Query, filter: &Filter<'_>) {
     if let Some(text) = filter.search {
         query.push("(select * from builds where repository_id = any(");
         query.push_bind(filter.repositories).push(")");
-        push_search(query, text);
+        build_search::push_condition(query, text);
     } else {
         query.push("unnest(").push_bind(filter.repositories);
         query.push(") repository, ");
@@ -112,31 +175,4 @@ fn push_conditions(query: &mut Query, filter: &Filter<'_>) {
     if let Some(until) = filter.until {
         query.push(" and created_at < ").push_bind(until);
     }
-    if let Some(Position { created_at, id }) = &filter.after {
-        query.push(" and (created_at, id) < (");
-        query.push_bind(created_at).push(", ");
-        query.push_bind(id).push(")");
-    }
-}
-
-fn push_search(query: &mut Query, text: &str) {
-    let without_digest = text.split('@').next().unwrap_or(text);
-    let tag = without_digest.rsplit(':').next().unwrap_or(without_digest);
-    query.push(" and (id = ").push_bind(text);
-    query.push(" or image_tags(images) @> array[");
-    query.push_bind(tag).push("]");
-
-    let may_be_a_prefix =
-        text.len() >= MIN_PREFIX && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    if may_be_a_prefix {
-        let prefix = text.to_ascii_lowercase();
-        query.push(" or commit like ");
-        query.push_bind(format!("{prefix}%"));
-        // `like` cannot use the primary key, which follows the database's collation. A range can.
-        query.push(" or (id between ").push_bind(&prefix);
-        query.push(" and ").push_bind(format!("{prefix}z"));
-        query.push(" and starts_with(id, ");
-        query.push_bind(&prefix).push("))");
-    }
-    query.push(")");
 }

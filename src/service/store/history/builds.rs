@@ -24,6 +24,8 @@ pub struct Build {
     /// The pull request's title.
     pub title: Option<String>,
     pub branch: Option<String>,
+    /// The Git tag that set it off.
+    pub git_tag: Option<String>,
     pub author: Option<String>,
     pub trigger: Option<String>,
     pub failed_step: Option<String>,
@@ -36,6 +38,9 @@ pub struct Build {
     pub finished_at: Option<DateTime<Utc>>,
 }
 
+/// The most builds that [`children`] and [`of_commit`] return.
+pub const MAX_RELATED: usize = 100;
+
 /// A checked query for [`Build`]s. `$from` is the rest of its SQL, and must call the builds `b`.
 macro_rules! select_builds {
     ($from:literal, $($argument:tt)*) => {
@@ -46,7 +51,7 @@ macro_rules! select_builds {
                       b.pull_request as "pull_request: _", b.commit as "commit: _", b.status as "status!: _",
                       (select title from pull_requests
                        where (repository_id, number) = (b.repository_id, b.pull_request)) as title,
-                      b.branch, b.author, b.trigger, b.failed_step,
+                      b.branch, b.git_tag, b.author, b.trigger, b.failed_step,
                       b.parent_id as "parent: _", b.retry_of as "retry_of: _",
                       b.created_at as "created_at!", b.started_at, b.finished_at
             "# + $from,
@@ -61,6 +66,8 @@ pub struct Stored {
     pub repository_id: RepositoryId,
     pub details: model::Build,
     pub explanation: Option<Explanation>,
+    /// What its comment concluded, if it failed and got one.
+    pub verdict: Option<serde_json::Value>,
     /// The body of the comment that announced it.
     pub comment: Option<String>,
 }
@@ -83,7 +90,7 @@ pub async fn find(
     // A sticky comment serves all builds of a trigger, so it counts only while it names this one.
     let rest = sqlx::query!(
         r#"select repository_id as "repository_id: RepositoryId", details as "details: Json<model::Build>",
-                  explanation,
+                  explanation, verdict,
                   (select body from comments
                    where (repository_id, pull_request) = (b.repository_id, b.pull_request)
                      and (key = 'build:' || b.id or (key like 'builds:%' and strpos(body, b.id) > 0))
@@ -97,12 +104,19 @@ pub async fn find(
         build,
         repository_id: rest.repository_id,
         details: rest.details.0,
+        verdict: rest.verdict,
         // The page is still useful without an explanation that cannot be read.
         explanation: rest
             .explanation
             .and_then(|json| serde_json::from_value(json).ok()),
         comment: rest.comment,
     }))
+}
+
+/// The caller must know that the visitor may see these builds.
+pub async fn with_ids(db: &PgPool, ids: &[&BuildId]) -> Result<Vec<Build>> {
+    let query = select_builds!("from builds b where id = any($1)", ids as _,);
+    Ok(query.fetch_all(db).await?)
 }
 
 /// The builds that `parent` started, oldest first.
@@ -112,9 +126,10 @@ pub async fn children(
     parent: &BuildId,
 ) -> Result<Vec<Build>> {
     let builds = select_builds!(
-        "from builds b where parent_id = $2 and repository_id = $1 order by created_at, id limit 100",
+        "from builds b where parent_id = $2 and repository_id = $1 order by created_at, id limit $3",
         repository.0,
         parent.0,
+        MAX_RELATED as i64,
     )
     .fetch_all(db)
     .await?;
@@ -130,9 +145,10 @@ pub async fn of_commit(
     // Adding zero to the repository and to the time keeps the planner on the commit's index.
     let builds = select_builds!(
         "from builds b where commit = $2 and repository_id + 0 = $1 and parent_id is null
-         order by created_at + interval '0' desc, id desc limit 20",
+         order by created_at + interval '0' desc, id desc limit $3",
         repository.0,
         commit.0,
+        MAX_RELATED as i64,
     )
     .fetch_all(db)
     .await?;
@@ -143,6 +159,7 @@ pub async fn of_commit(
 pub async fn of_base_branches(
     db: &PgPool,
     repositories: &[RepositoryId],
+    trigger: Option<&str>,
     limit_for_each: i64,
 ) -> Result<Vec<Build>> {
     let builds = select_builds!(
@@ -150,10 +167,39 @@ pub async fn of_base_branches(
              select * from builds
              where repository_id = r.id and branch = r.default_branch
                and pull_request is null and parent_id is null and has_result(status)
+               and ($3::text is null or trigger = $3)
              order by created_at desc limit $2) b
          where r.id = any($1) order by b.created_at desc",
         repositories as _,
         limit_for_each,
+        trigger,
+    )
+    .fetch_all(db)
+    .await?;
+    Ok(builds)
+}
+
+/// Every build of the recent commits of each repository's default branch. A commit is recent if it is
+/// near the tip, or if it has one of the latest builds of `trigger`, or of any.
+pub async fn of_recent_base_commits(
+    db: &PgPool,
+    repositories: &[RepositoryId],
+    trigger: Option<&str>,
+) -> Result<Vec<Build>> {
+    // `offset 0` keeps the planner on the commit's index.
+    let builds = select_builds!(
+        "from repositories r, lateral (
+             (select commit from builds
+              where repository_id = r.id and branch = r.default_branch and pull_request is null
+                and parent_id is null and ($2::text is null or trigger = $2)
+              order by created_at desc limit 30)
+             union select unnest(commits[:10]) from branch_commits
+                   where (repository_id, branch) = (r.id, r.default_branch)) recent,
+             lateral (select * from builds where commit = recent.commit offset 0) b
+         where r.id = any($1) and b.repository_id = r.id and b.branch = r.default_branch
+           and b.pull_request is null and b.parent_id is null",
+        repositories as _,
+        trigger,
     )
     .fetch_all(db)
     .await?;

@@ -1,6 +1,6 @@
-//! RBAC checks, and the pull requests that added the base branch's permissions.
+//! RBAC checks.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde_json::Value;
@@ -8,6 +8,7 @@ use sqlx::PgPool;
 use utoipa::ToSchema;
 
 use super::Page;
+use crate::checker::report::{Grant, Report};
 use crate::service::model::ids::{CheckId, CommitSha, PullRequestNumber, RepositoryId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, ToSchema, sqlx::Type)]
@@ -114,6 +115,22 @@ pub async fn of_base_branches(db: &PgPool, repositories: &[RepositoryId]) -> Res
     Ok(query.fetch_all(db).await?)
 }
 
+/// Finds the newest check of a branch that could read everything, and so lists all its grants.
+pub async fn last_with_verdict(
+    db: &PgPool,
+    repository: RepositoryId,
+    branch: &str,
+) -> Result<Option<Check>> {
+    let query = select_checks!(
+        "from checks c where repository_id = $1 and base_branch = $2 and pull_request is null
+           and (passed or coalesce(report -> 'failures', '[]') = '[]')
+         order by id desc limit 1",
+        repository.0,
+        branch,
+    );
+    Ok(query.fetch_optional(db).await?)
+}
+
 pub async fn find(
     db: &PgPool,
     repositories: &[RepositoryId],
@@ -136,24 +153,36 @@ pub async fn report_without_grants(db: &PgPool, check: &Check) -> Result<Value> 
     Ok(query.fetch_one(db).await?)
 }
 
-pub struct StoredGrant {
-    /// One element of the report's `grants`.
-    pub grant: Value,
-    /// The last pull request that added it and was merged into the check's branch.
-    pub added_by: Option<PullRequestNumber>,
+pub async fn grants(db: &PgPool, check: CheckId) -> Result<Vec<Grant>> {
+    let query = sqlx::query_scalar!(
+        r#"select coalesce(report -> 'grants', '[]') as "grants!" from checks where id = $1"#,
+        check.0
+    );
+    serde_json::from_value(query.fetch_one(db).await?).context("a stored grant is unreadable")
 }
 
-pub async fn grants(db: &PgPool, check: &Check) -> Result<Vec<StoredGrant>> {
-    let query = sqlx::query_as!(
-        StoredGrant,
-        r#"select permission as "grant!", (
-               select pull_request from added_grants
-               where repository_id = c.repository_id and key = grant_key(permission) and (
-                   select merged_at is not null and base_branch = c.base_branch from pull_requests
-                   where (repository_id, number) = (c.repository_id, added_grants.pull_request))
-               order by pull_request desc limit 1) as "added_by: _"
-           from checks c, jsonb_array_elements(report -> 'grants') permission where id = $1"#,
-        check.id.0,
+pub struct StoredChanges {
+    pub id: CheckId,
+    /// It has only the changes, and what tells whether they are complete.
+    pub report: Report,
+}
+
+pub async fn changes(db: &PgPool, checks: &[CheckId]) -> Result<Vec<StoredChanges>> {
+    let query = sqlx::query!(
+        r#"select id, (select jsonb_object_agg(key, value) from jsonb_each(report)
+                       where key in ('changes', 'failures', 'unchecked')) as report
+           from checks where id = any($1)"#,
+        checks as _,
     );
-    Ok(query.fetch_all(db).await?)
+    let mut found = Vec::new();
+    for row in query.fetch_all(db).await? {
+        let report = row.report.map(serde_json::from_value).transpose();
+        found.push(StoredChanges {
+            id: CheckId(row.id),
+            report: report
+                .context("a stored report is unreadable")?
+                .unwrap_or_default(),
+        });
+    }
+    Ok(found)
 }

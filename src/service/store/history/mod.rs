@@ -10,13 +10,18 @@
 //! - `order by id + 0` keeps Postgres from scanning the primary key in order, where the index on the
 //!   pull request finds the few rows sooner.
 
+pub mod branches;
 pub mod build_list;
+pub mod build_search;
 pub mod builds;
 pub mod checks;
 pub mod commands;
+pub mod failed_builds;
 pub mod flakes;
 pub mod health;
+mod job_error;
 pub mod operations;
+pub mod previous_page;
 pub mod pull_requests;
 pub mod repositories;
 pub mod shadow;
@@ -61,5 +66,9 @@ impl Page {
             before: i64::MAX,
             limit,
         }
+    }
+
+    fn is_first(self) -> bool {
+        self.before == i64::MAX
     }
 }

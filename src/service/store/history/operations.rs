@@ -9,8 +9,8 @@ use serde_json::Value;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
-use super::Page;
-use crate::service::model::ids::{DeliveryId, JobId, RepositoryId};
+use super::{Page, job_error};
+use crate::service::model::ids::{DeliveryId, JobId, PullRequestNumber, RepositoryId};
 use crate::service::store::deliveries::Source;
 
 #[derive(Serialize, ToSchema)]
@@ -58,6 +58,9 @@ pub struct Job {
     pub work: Value,
     /// The `external_id` of the delivery that caused the job.
     pub delivery: Option<DeliveryId>,
+    /// That delivery's event, such as `pull_request`.
+    pub event: Option<String>,
+    pub pull_request: Option<PullRequestNumber>,
     pub running: bool,
     pub attempts: i16,
     /// Why its last attempt failed.
@@ -74,6 +77,17 @@ pub enum JobFilter {
     NotFailed,
 }
 
+impl JobFilter {
+    /// `None` means either way.
+    pub(super) fn has_error(self) -> Option<bool> {
+        match self {
+            Self::All => None,
+            Self::Failed => Some(true),
+            Self::NotFailed => Some(false),
+        }
+    }
+}
+
 /// Lists jobs, newest first.
 pub async fn jobs(
     db: &PgPool,
@@ -81,11 +95,6 @@ pub async fn jobs(
     filter: JobFilter,
     page: Page,
 ) -> Result<Vec<Job>> {
-    let has_error = match filter {
-        JobFilter::All => None,
-        JobFilter::Failed => Some(true),
-        JobFilter::NotFailed => Some(false),
-    };
     // A whole build in a job can hold secrets, so it is replaced with its id.
     let query = sqlx::query_as!(
         Job,
@@ -93,6 +102,9 @@ pub async fn jobs(
                   jsonb_set_lax(payload::jsonb -> 'work', '{build}', payload::jsonb #> '{work,build,id}',
                                 false, 'return_target') as "work!",
                   payload ->> 'delivery' as "delivery: _",
+                  (select event from deliveries
+                   where source in ('github', 'cloud_build') and external_id = payload ->> 'delivery' limit 1),
+                  nullif((payload ->> 'lane')::bigint, 0) as "pull_request: _",
                   locked_at is not null as "running!", attempts, last_error as error, created_at,
                   case when attempts < max_attempts then run_at end as next_attempt_at
            from graphile_worker._private_jobs
@@ -100,11 +112,15 @@ pub async fn jobs(
              and payload ->> 'repository' = any($1::integer[]::text[])
            order by id desc limit $4"#,
         repositories as _,
-        has_error,
+        filter.has_error(),
         page.before,
         page.limit,
     );
-    Ok(query.fetch_all(db).await?)
+    let mut jobs = query.fetch_all(db).await?;
+    for job in &mut jobs {
+        job.error = job.error.as_deref().map(job_error::readable);
+    }
+    Ok(jobs)
 }
 
 pub async fn repository_of_job(db: &PgPool, id: JobId) -> Result<Option<RepositoryId>> {

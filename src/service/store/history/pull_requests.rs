@@ -1,4 +1,4 @@
-//! Pull requests and their pushes.
+//! Pull requests.
 
 use anyhow::Result;
 use chrono::{DateTime, Utc};
@@ -42,6 +42,10 @@ pub struct PullRequest {
     #[schema(value_type = Vec<String>)]
     pub build_statuses: Vec<State>,
     pub updated_at: DateTime<Utc>,
+    /// When it was merged or closed.
+    pub closed_at: Option<DateTime<Utc>>,
+    /// The commit that its merge put on the base branch.
+    pub merge_commit: Option<CommitSha>,
 }
 
 /// Builds a query for [`PullRequest`]s that meet `$condition`, which is the rest of the SQL. This is
@@ -51,6 +55,8 @@ macro_rules! select_pull_requests {
         sqlx::query_as!(
             PullRequest,
             r#"select number, title, author, head_commit, head_branch, base_branch, updated_at,
+                      case when not open then coalesce(merged_at, closed_at) end as closed_at,
+                      merge_commit as "merge_commit: _",
                       case when open then 'open' when merged_at is null then 'closed' else 'merged' end
                           as "state!: _",
                       array(select distinct on (trigger) status from builds
@@ -92,26 +98,4 @@ pub async fn find(
         number.0
     );
     Ok(query.fetch_optional(db).await?)
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Push {
-    pub commit: CommitSha,
-    pub created_at: DateTime<Utc>,
-}
-
-/// Lists a pull request's pushes, newest first.
-pub async fn pushes(
-    db: &PgPool,
-    repository: RepositoryId,
-    number: PullRequestNumber,
-    limit: i64,
-) -> Result<Vec<Push>> {
-    let query = sqlx::query_as!(
-        Push,
-        "select commit, seen_at as created_at from pushes where repository_id = $1 and pull_request = $2
-         order by id + 0 desc limit $3",
-        repository.0, number.0, limit,
-    );
-    Ok(query.fetch_all(db).await?)
 }

@@ -21,6 +21,13 @@ pub struct Repository {
     pub shadow_since: Option<DateTime<Utc>>,
 }
 
+impl Repository {
+    pub fn ids(repositories: &[Self]) -> Vec<RepositoryId> {
+        let ids = repositories.iter().map(|repository| repository.id);
+        ids.collect()
+    }
+}
+
 /// Lists repositories in the order of `ids`.
 pub async fn list(db: &PgPool, ids: &[RepositoryId]) -> Result<Vec<Repository>> {
     let query = sqlx::query_as!(

@@ -6,10 +6,12 @@ use serde::Serialize;
 use sqlx::PgPool;
 use utoipa::ToSchema;
 
+use super::Page;
 use crate::service::model::ids::{PullRequestNumber, RepositoryId};
 
 #[derive(Serialize, ToSchema)]
 pub struct Withheld {
+    pub id: i64,
     pub pull_request: Option<PullRequestNumber>,
     /// `comment`, `check_run`, `status`, `label`, `reaction`, `build` or `other`.
     pub kind: String,
@@ -24,15 +26,17 @@ pub async fn list(
     db: &PgPool,
     repository: RepositoryId,
     pull_request: Option<PullRequestNumber>,
-    limit: i64,
+    page: Page,
 ) -> Result<Vec<Withheld>> {
     let query = sqlx::query_as!(
         Withheld,
-        r#"select pull_request as "pull_request: _", kind as "kind: _", summary, body, created_at from shadow_writes
-           where repository_id = $1 and ($2::bigint is null or pull_request = $2) order by id desc limit $3"#,
+        r#"select id, pull_request as "pull_request: _", kind as "kind: _", summary, body, created_at
+           from shadow_writes where repository_id = $1 and ($2::bigint is null or pull_request = $2) and id < $3
+           order by id desc limit $4"#,
         repository.0,
         pull_request as _,
-        limit,
+        page.before,
+        page.limit,
     );
     Ok(query.fetch_all(db).await?)
 }

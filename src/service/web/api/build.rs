@@ -5,12 +5,14 @@ use chrono::{DateTime, Days, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::verdict::{self, Conclusion};
 use super::{Period, install};
 use crate::service::config::Config;
 use crate::service::failure::explanation::Explanation;
-use crate::service::failure::mask;
+use crate::service::failure::{mask, steps};
 use crate::service::model::ids::BuildId;
 use crate::service::model::{self, State};
+use crate::service::store::history::build_search;
 use crate::service::store::history::builds::{self, Build, Stored};
 use crate::service::store::history::flakes::{self, Failure};
 use crate::service::web::request::{PathId, Problem, Result, Viewer};
@@ -26,6 +28,8 @@ pub struct BuildDetail {
     #[schema(value_type = Option<Object>)]
     pub explanation: Option<Explanation>,
     pub failures: Vec<Blamed>,
+    #[serde(flatten)]
+    pub conclusion: Conclusion,
     pub images: Vec<String>,
     /// Shell commands that fetch and install this version.
     pub install: Vec<String>,
@@ -35,9 +39,9 @@ pub struct BuildDetail {
     /// The provider's page for the build.
     pub log_url: Option<String>,
     pub log_download_url: Option<String>,
-    /// The builds that this one started.
+    /// The first 100 builds that this one started.
     pub children: Vec<Build>,
-    /// The other builds of this commit, newest first.
+    /// The other builds among the newest 100 of this commit, newest first.
     pub siblings: Vec<Build>,
 }
 
@@ -46,6 +50,8 @@ pub struct Step {
     pub name: String,
     #[schema(value_type = String)]
     pub status: State,
+    /// Whether the build's failure is put down to this step, as its comment says.
+    pub blamed: bool,
     /// Whether the build goes on if it fails.
     pub may_fail: bool,
     pub exit_code: Option<i32>,
@@ -63,7 +69,8 @@ pub struct Blamed {
 }
 
 /// Get a build, with its steps, its cause of failure and its images
-#[utoipa::path(get, path = "/api/v1/builds/{id}", operation_id = "get_build", params(("id" = String, Path)),
+#[utoipa::path(get, path = "/api/v1/builds/{id}", operation_id = "get_build", 
+    params(("id" = String, Path, description = "The build's id, or six or more of its first characters")),
     responses((status = 200, description = "The build", body = BuildDetail)))]
 pub async fn one(viewer: Viewer, PathId(id): PathId<BuildId>) -> Result<Json<BuildDetail>> {
     load(&viewer, &id).await.map(Json)
@@ -71,9 +78,8 @@ pub async fn one(viewer: Viewer, PathId(id): PathId<BuildId>) -> Result<Json<Bui
 
 pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
     let (db, config) = (viewer.db(), &viewer.dashboard().config);
-    let Some(stored) = builds::find(db, &viewer.repository_ids(None)?, id).await? else {
-        return Err(Problem::not_found());
-    };
+    let stored = find(viewer, id).await?;
+    let id = &stored.build.id;
     let mut siblings = Vec::new();
     if let Some(commit) = &stored.build.commit {
         siblings = builds::of_commit(db, stored.repository_id, commit).await?;
@@ -83,14 +89,16 @@ pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
     if stored.build.status.is_failure() {
         failures = load_failures(viewer, id).await?;
     }
+    let conclusion = verdict::load(viewer, &stored, &siblings).await?;
     let install = install_commands(&stored, config);
     let artifacts_expire_at = artifact_expiry(&stored, config);
     let details = stored.details;
     Ok(BuildDetail {
         status_detail: status_detail(&details),
-        steps: details.steps.iter().map(Step::new).collect(),
+        steps: Step::all_of(&details),
         explanation: stored.explanation,
         failures,
+        conclusion,
         images: details.images,
         install,
         artifacts_expire_at,
@@ -102,6 +110,24 @@ pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
         siblings,
         build: stored.build,
     })
+}
+
+/// Finds a build by its id, or by the start of its id as the pages show it.
+async fn find(viewer: &Viewer, id: &BuildId) -> Result<Stored> {
+    let (db, repositories) = (viewer.db(), viewer.repository_ids(None)?);
+    if let Some(stored) = builds::find(db, &repositories, id).await? {
+        return Ok(stored);
+    }
+    let found = match &build_search::ids_starting_with(db, &repositories, id).await?[..] {
+        [] => None,
+        [whole_id] => builds::find(db, &repositories, whole_id).await?,
+        _ => {
+            return Err(Problem::bad_request(
+                "Several builds have an id that starts like this. Give more of it, or search for it.",
+            ));
+        }
+    };
+    found.ok_or_else(Problem::not_found)
 }
 
 fn status_detail(build: &model::Build) -> Option<String> {
@@ -146,9 +172,22 @@ async fn load_failures(viewer: &Viewer, id: &BuildId) -> Result<Vec<Blamed>> {
 }
 
 impl Step {
-    fn new(step: &model::Step) -> Self {
+    fn all_of(build: &model::Build) -> Vec<Self> {
+        let blamed = steps::blamed(build);
+        let mut all = Vec::new();
+        for (index, step) in build.steps.iter().enumerate() {
+            all.push(Self {
+                blamed: build.state.is_failure() && blamed.iter().any(|one| one.index == index),
+                ..Self::new(index, step)
+            });
+        }
+        all
+    }
+
+    fn new(index: usize, step: &model::Step) -> Self {
         Self {
-            name: step.label().to_owned(),
+            name: steps::name(index, step),
+            blamed: false,
             status: step.state.clone(),
             may_fail: step.may_fail,
             exit_code: step.exit_code,

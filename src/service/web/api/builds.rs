@@ -5,9 +5,9 @@ use chrono::{DateTime, Datelike, Days, NaiveDate, NaiveTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::paging::Paging;
+use super::paging::{Cursors, Paging};
 use crate::service::model::State;
-use crate::service::model::ids::{BuildId, PullRequestNumber};
+use crate::service::model::ids::{BuildId, PullRequestNumber, RepositoryId};
 use crate::service::store::history::build_list::{self, Filter, Position};
 use crate::service::store::history::builds::Build;
 use crate::service::web::request::{Params, Problem, Result, Viewer};
@@ -40,7 +40,7 @@ pub static STATUS_GROUPS: [StatusGroup; 4] = [
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct BuildQuery {
-    /// A commit, a build id, an image or an image's tag. Six characters of a commit or an id are enough.
+    /// A commit, a build id, a Git tag, an image or an image's tag. Six characters of a commit or an id are enough.
     pub q: Option<String>,
     /// `OWNER/NAME`.
     pub repository: Option<String>,
@@ -61,8 +61,8 @@ pub struct BuildQuery {
 #[derive(Serialize, ToSchema)]
 pub struct Builds {
     pub builds: Vec<Build>,
-    /// The cursor of the next page. Null on the last page.
-    pub next: Option<String>,
+    #[serde(flatten)]
+    pub cursors: Cursors,
 }
 
 /// List builds, newest first
@@ -80,11 +80,14 @@ pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Resul
     let after = paging.position(parse_position)?;
     let repositories = viewer.repository_ids(query.repository.as_deref())?;
     let statuses = match &query.status {
-        Some(word) => parse_statuses(word)?,
+        Some(word) => parse_statuses(viewer, &repositories, word).await?,
         None => Vec::new(),
     };
     let since = query.since.map(start_of_day).transpose()?;
     let last_day = query.until.map(start_of_day).transpose()?;
+    if last_day.is_some() && last_day < since {
+        return Err(Problem::bad_request("`since` must not be after `until`."));
+    }
     let author = query.author.as_deref();
     let filter = Filter {
         repositories: &repositories,
@@ -98,16 +101,14 @@ pub async fn load(viewer: &Viewer, query: &BuildQuery, paging: &Paging) -> Resul
         search: query.q.as_deref(),
         after,
     };
-    let mut builds = build_list::list(viewer.db(), &filter, paging.rows_to_read()?).await?;
-    let next = paging.finish_page(&mut builds, format_position);
-    Ok(Builds { builds, next })
+    let (db, limit) = (viewer.db(), paging.rows_to_read()?);
+    let mut builds = build_list::list(db, &filter, limit).await?;
+    let previous = build_list::previous_page(db, &filter, limit).await?;
+    let cursors = paging.finish_page(&mut builds, previous, Position::of);
+    Ok(Builds { builds, cursors })
 }
 
-fn format_position(build: &Build) -> String {
-    format!("{} {}", build.created_at.timestamp_micros(), build.id)
-}
-
-fn parse_position(text: &str) -> Option<Position> {
+pub fn parse_position(text: &str) -> Option<Position> {
     let (micros, id) = text.split_once(' ')?;
     let created_at = DateTime::from_timestamp_micros(micros.parse().ok()?)?;
     if !is_storable(created_at.date_naive()) {
@@ -119,7 +120,11 @@ fn parse_position(text: &str) -> Option<Position> {
     })
 }
 
-fn parse_statuses(word: &str) -> Result<Vec<State>> {
+async fn parse_statuses(
+    viewer: &Viewer,
+    repositories: &[RepositoryId],
+    word: &str,
+) -> Result<Vec<State>> {
     if let Some(group) = STATUS_GROUPS.iter().find(|group| group.name == word) {
         return Ok(group.members.to_vec());
     }
@@ -128,9 +133,12 @@ fn parse_statuses(word: &str) -> Result<Vec<State>> {
             return Ok(vec![state.clone()]);
         }
     }
-    // A word in capitals may be a status that a provider added after this was written.
-    if word.chars().all(|c| c.is_ascii_uppercase() || c == '_') {
-        return Ok(vec![State::from(word.to_owned())]);
+    // It may be a status that a provider added after this was written.
+    let state = State::from(word.to_owned());
+    if state == State::Unknown
+        || build_list::has_status(viewer.db(), repositories, state.clone()).await?
+    {
+        return Ok(vec![state]);
     }
     Err(Problem::bad_request(
         "`status` must be passed, failed, running, cancelled, or a single status such as TIMEOUT.",

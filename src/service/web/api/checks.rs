@@ -6,17 +6,18 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::RepositoryFilter;
-use super::paging::Paging;
+use super::paging::{Cursors, Paging};
 use crate::checker::report::Report;
 use crate::service::model::ids::CheckId;
 use crate::service::store::history::checks::{self, Check};
+use crate::service::store::history::previous_page::{self, Table};
 use crate::service::web::request::{Params, PathId, Problem, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct Checks {
     pub checks: Vec<Check>,
-    /// The cursor of the next page. Null on the last page.
-    pub next: Option<String>,
+    #[serde(flatten)]
+    pub cursors: Cursors,
 }
 
 /// List RBAC checks, newest first
@@ -28,9 +29,11 @@ pub async fn list(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Checks>> {
     let repositories = viewer.repository_ids(filter.repository.as_deref())?;
-    let mut checks = checks::list(viewer.db(), &repositories, paging.page()?).await?;
-    let next = paging.finish_page(&mut checks, |last| last.id);
-    Ok(Json(Checks { checks, next }))
+    let (db, page) = (viewer.db(), paging.page()?);
+    let mut checks = checks::list(db, &repositories, page).await?;
+    let previous = previous_page::in_table(db, Table::Checks, &repositories, page).await?;
+    let cursors = paging.finish_page(&mut checks, previous, |last| last.id.0);
+    Ok(Json(Checks { checks, cursors }))
 }
 
 #[derive(Serialize, ToSchema)]

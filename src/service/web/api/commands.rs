@@ -5,15 +5,16 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::RepositoryFilter;
-use super::paging::Paging;
+use super::paging::{Cursors, Paging};
 use crate::service::store::history::commands::{self, Command};
+use crate::service::store::history::previous_page::{self, Table};
 use crate::service::web::request::{Params, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct Commands {
     pub commands: Vec<Command>,
-    /// The cursor of the next page. Null on the last page.
-    pub next: Option<String>,
+    #[serde(flatten)]
+    pub cursors: Cursors,
 }
 
 /// List the commands that people typed, newest first
@@ -25,7 +26,9 @@ pub async fn list(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Commands>> {
     let repositories = viewer.repository_ids(filter.repository.as_deref())?;
-    let mut commands = commands::list(viewer.db(), &repositories, paging.page()?).await?;
-    let next = paging.finish_page(&mut commands, |last| last.id);
-    Ok(Json(Commands { commands, next }))
+    let (db, page) = (viewer.db(), paging.page()?);
+    let mut commands = commands::list(db, &repositories, page).await?;
+    let previous = previous_page::in_table(db, Table::Commands, &repositories, page).await?;
+    let cursors = paging.finish_page(&mut commands, previous, |last| last.id.0);
+    Ok(Json(Commands { commands, cursors }))
 }

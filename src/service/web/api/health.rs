@@ -1,22 +1,15 @@
 //! A repository's CI health: its pass rate and build times by day, and the state of its base branch.
 
-use std::collections::HashSet;
-
 use axum::Json;
 use chrono::{Days, NaiveDate};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Period;
-use crate::service::model::State;
-use crate::service::model::ids::RepositoryId;
-use crate::service::store::history::builds::{self, Build};
-use crate::service::store::history::checks::{self, Check, Verdict};
+use super::base_branch::{self, BaseBranch};
 use crate::service::store::history::health::{self, Sums};
 use crate::service::store::history::repositories::Repository;
 use crate::service::web::request::{Params, PathRepository, Problem, Result, Viewer};
-
-const BASE_BUILDS: i64 = 30;
 
 #[derive(Serialize, ToSchema)]
 pub struct Health {
@@ -49,27 +42,10 @@ pub struct Figures {
     pub mean_queue_seconds: Option<f64>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub struct BaseBranch {
-    pub state: BranchState,
-    /// Its latest builds that passed or failed, newest first.
-    pub builds: Vec<Build>,
-    pub check: Option<Check>,
-}
-
-/// Failing if the newest result of any trigger, or the newest RBAC check, is a failure.
-#[derive(Clone, Copy, Serialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum BranchState {
-    Passing,
-    Failing,
-    Unknown,
-}
-
 #[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TriggerFilter {
-    /// Count only this trigger's builds in the figures.
+    /// Count only this trigger's builds, in the figures and for the base branch.
     pub trigger: Option<String>,
 }
 
@@ -109,9 +85,9 @@ pub async fn load(
 ) -> Result<Vec<Health>> {
     let first_day = period.first_day()?;
     let previous_first_day = first_day - Days::new(period.days().into());
-    let all_sums =
-        health::days(viewer.db(), &ids(repositories), previous_first_day, trigger).await?;
-    let bases = base_branches(viewer, repositories).await?;
+    let ids = Repository::ids(repositories);
+    let all_sums = health::days(viewer.db(), &ids, previous_first_day, trigger).await?;
+    let bases = base_branch::load(viewer, repositories, trigger).await?;
 
     let mut found = Vec::new();
     for (repository, base) in repositories.iter().zip(bases) {
@@ -136,63 +112,6 @@ pub async fn load(
         });
     }
     Ok(found)
-}
-
-/// Loads each repository's base branch, in the order of `repositories`.
-pub async fn base_branches(
-    viewer: &Viewer,
-    repositories: &[Repository],
-) -> Result<Vec<BaseBranch>> {
-    let ids = ids(repositories);
-    let mut all_builds = builds::of_base_branches(viewer.db(), &ids, BASE_BUILDS).await?;
-    let all_checks = checks::of_base_branches(viewer.db(), &ids).await?;
-    let mut branches = Vec::new();
-    for repository in repositories {
-        let builds: Vec<Build> = all_builds
-            .extract_if(.., |build| build.repository == repository.name)
-            .collect();
-        let check = all_checks
-            .iter()
-            .find(|check| check.repository == repository.name);
-        branches.push(BaseBranch {
-            state: branch_state(&builds, check),
-            builds,
-            check: check.cloned(),
-        });
-    }
-    Ok(branches)
-}
-
-/// Picks each trigger's newest build. `builds` must be sorted newest first.
-pub fn newest_of_each_trigger(builds: &[Build]) -> Vec<&Build> {
-    let mut seen_triggers = HashSet::new();
-    let mut newest = Vec::new();
-    for build in builds {
-        if seen_triggers.insert(build.trigger.as_deref()) {
-            newest.push(build);
-        }
-    }
-    newest
-}
-
-fn branch_state(builds: &[Build], check: Option<&Check>) -> BranchState {
-    let newest = newest_of_each_trigger(builds);
-    if newest.iter().any(|build| build.status != State::Passed) {
-        return BranchState::Failing;
-    }
-    match check.map(|check| check.verdict) {
-        Some(Verdict::Failed | Verdict::Unchecked) => BranchState::Failing,
-        Some(Verdict::Passed) => BranchState::Passing,
-        Some(Verdict::NothingToCheck) | None if newest.is_empty() => BranchState::Unknown,
-        Some(Verdict::NothingToCheck) | None => BranchState::Passing,
-    }
-}
-
-fn ids(repositories: &[Repository]) -> Vec<RepositoryId> {
-    repositories
-        .iter()
-        .map(|repository| repository.id)
-        .collect()
 }
 
 impl Figures {

@@ -2,23 +2,32 @@
 //!
 //! To add a route, give its handler a `#[utoipa::path]` attribute and list it in [`documented_routes`].
 
+pub mod base_branch;
 pub mod build;
 pub mod builds;
 pub mod checks;
 pub mod commands;
+pub mod flake;
 pub mod flakes;
 pub mod health;
 pub mod help;
 pub mod install;
 pub mod operations;
 pub mod paging;
+mod parameters;
 pub mod permissions;
 pub mod pull_requests;
+mod push_changes;
+pub mod question;
+mod question_target;
+pub mod timeline;
+pub mod verdict;
+pub mod withheld;
 
 use std::sync::LazyLock;
 
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Json, Router, middleware};
 use chrono::{Days, NaiveDate, Utc};
 use serde::Deserialize;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
@@ -43,7 +52,9 @@ fn documented_routes() -> OpenApiRouter {
         .routes(routes!(pull_requests::list))
         .routes(routes!(pull_requests::one))
         .routes(routes!(flakes::ranked))
+        .routes(routes!(flake::one))
         .routes(routes!(permissions::granted))
+        .routes(routes!(withheld::list))
         .routes(routes!(operations::deliveries))
         .routes(routes!(operations::jobs))
         .routes(routes!(operations::retry))
@@ -51,7 +62,9 @@ fn documented_routes() -> OpenApiRouter {
 }
 
 pub fn routes() -> Router {
-    Router::from(documented_routes()).route("/api/v1/openapi.json", get(async || Json(&*DOCUMENT)))
+    Router::from(documented_routes())
+        .route_layer(middleware::from_fn(parameters::refuse_unknown))
+        .route("/api/v1/openapi.json", get(async || Json(&*DOCUMENT)))
 }
 
 // utoipa finds the schemas of responses by itself, but not those of errors and query parameters.

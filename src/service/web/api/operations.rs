@@ -5,16 +5,17 @@ use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::paging::Paging;
+use super::paging::{Cursors, Paging};
 use crate::service::model::ids::JobId;
 use crate::service::store::history::operations::{self, Delivery, Job, JobFilter};
+use crate::service::store::history::previous_page::{self, Table};
 use crate::service::web::request::{CsrfChecked, Params, PathId, Problem, Result, Viewer};
 
 #[derive(Serialize, ToSchema)]
 pub struct Deliveries {
     pub deliveries: Vec<Delivery>,
-    /// The cursor of the next page. Null on the last page.
-    pub next: Option<String>,
+    #[serde(flatten)]
+    pub cursors: Cursors,
 }
 
 /// List the webhooks received, newest first (admins)
@@ -25,9 +26,14 @@ pub async fn deliveries(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Deliveries>> {
     let repositories = viewer.administered()?;
-    let mut deliveries = operations::deliveries(viewer.db(), repositories, paging.page()?).await?;
-    let next = paging.finish_page(&mut deliveries, |last| last.id);
-    Ok(Json(Deliveries { deliveries, next }))
+    let (db, page) = (viewer.db(), paging.page()?);
+    let mut deliveries = operations::deliveries(db, repositories, page).await?;
+    let previous = previous_page::in_table(db, Table::Deliveries, repositories, page).await?;
+    let cursors = paging.finish_page(&mut deliveries, previous, |last| last.id);
+    Ok(Json(Deliveries {
+        deliveries,
+        cursors,
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -50,8 +56,8 @@ impl JobQuery {
 #[derive(Serialize, ToSchema)]
 pub struct Jobs {
     pub jobs: Vec<Job>,
-    /// The cursor of the next page. Null on the last page.
-    pub next: Option<String>,
+    #[serde(flatten)]
+    pub cursors: Cursors,
 }
 
 /// List the jobs that have not yet succeeded, newest first (admins)
@@ -63,10 +69,11 @@ pub async fn jobs(
     Params(paging): Params<Paging>,
 ) -> Result<Json<Jobs>> {
     let repositories = viewer.administered()?;
-    let mut jobs =
-        operations::jobs(viewer.db(), repositories, query.filter(), paging.page()?).await?;
-    let next = paging.finish_page(&mut jobs, |last| last.id);
-    Ok(Json(Jobs { jobs, next }))
+    let (db, page) = (viewer.db(), paging.page()?);
+    let mut jobs = operations::jobs(db, repositories, query.filter(), page).await?;
+    let previous = previous_page::of_jobs(db, repositories, query.filter(), page).await?;
+    let cursors = paging.finish_page(&mut jobs, previous, |last| last.id.0);
+    Ok(Json(Jobs { jobs, cursors }))
 }
 
 /// Run a job now, and reset its count of attempts (admins)

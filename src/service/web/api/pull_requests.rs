@@ -1,19 +1,21 @@
 //! The list of pull requests, and the timeline of one.
 
 use axum::Json;
-use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::checks::CheckDetail;
-use super::paging::Paging;
-use crate::service::model::ids::{CommitSha, PullRequestNumber, RepositoryId};
+use super::paging::{Cursors, Paging};
+use super::push_changes;
+use super::timeline::{self, Event};
+use crate::service::model::ids::{PullRequestNumber, RepositoryId};
+use crate::service::store;
 use crate::service::store::history::build_list::{self, Filter};
-use crate::service::store::history::builds::Build;
-use crate::service::store::history::checks::{self, Check, Verdict};
-use crate::service::store::history::commands::{self, Command};
-use crate::service::store::history::pull_requests::{self, PullRequest, Push, StateFilter};
-use crate::service::store::history::shadow::{self, Withheld};
+use crate::service::store::history::checks::{self, Verdict};
+use crate::service::store::history::pull_requests::{
+    self, PullRequest, PullRequestState, StateFilter,
+};
+use crate::service::store::history::{Page, commands, previous_page, shadow};
 use crate::service::store::reviews::{self, Review};
 use crate::service::web::request::{Params, PathId, PathRepository, Problem, Result, Viewer};
 
@@ -30,8 +32,8 @@ pub struct StateQuery {
 #[derive(Serialize, ToSchema)]
 pub struct PullRequests {
     pub pull_requests: Vec<ListedPullRequest>,
-    /// The cursor of the next page. Null on the last page.
-    pub next: Option<String>,
+    #[serde(flatten)]
+    pub cursors: Cursors,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -63,10 +65,12 @@ pub async fn load_list(
     state: StateFilter,
     paging: &Paging,
 ) -> Result<PullRequests> {
-    let mut pulls = pull_requests::list(viewer.db(), repository, state, paging.page()?).await?;
-    let next = paging.finish_page(&mut pulls, |last| last.number);
+    let (db, page) = (viewer.db(), paging.page()?);
+    let mut pulls = pull_requests::list(db, repository, state, page).await?;
+    let previous = previous_page::of_pull_requests(db, repository, state, page).await?;
+    let cursors = paging.finish_page(&mut pulls, previous, |last| last.number.0);
     let numbers: Vec<_> = pulls.iter().map(|pull| pull.number).collect();
-    let checks = checks::of_pull_requests(viewer.db(), repository, &numbers, 1).await?;
+    let checks = checks::of_pull_requests(db, repository, &numbers, 1).await?;
     let mut listed = Vec::new();
     for pull in pulls {
         let check_of_head = checks.iter().find(|check| {
@@ -79,7 +83,7 @@ pub async fn load_list(
     }
     Ok(PullRequests {
         pull_requests: listed,
-        next,
+        cursors,
     })
 }
 
@@ -93,43 +97,10 @@ pub struct PullRequestDetail {
     /// Its `lgtm`s and approvals, and what is still missing. Null if the review commands are off.
     #[schema(value_type = Option<Object>)]
     pub review: Option<Review>,
-    /// Oldest first.
+    /// Its pushes, oldest first, each followed by the events of its commit. Its merge or closing comes last.
     pub timeline: Vec<Event>,
-    /// Whether events before the newest 300 were left out.
+    /// Whether earlier events were left out. At least the newest 300 are there.
     pub truncated: bool,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(tag = "event", rename_all = "snake_case")]
-pub enum Event {
-    Push(Push),
-    Command(Command),
-    Build(Build),
-    Check(Check),
-    /// A write that shadow mode withheld.
-    Withheld(Withheld),
-}
-
-impl Event {
-    pub fn at(&self) -> DateTime<Utc> {
-        match self {
-            Self::Push(Push { created_at, .. })
-            | Self::Command(Command { created_at, .. })
-            | Self::Build(Build { created_at, .. })
-            | Self::Check(Check { created_at, .. })
-            | Self::Withheld(Withheld { created_at, .. }) => *created_at,
-        }
-    }
-
-    fn commit(&self) -> Option<&CommitSha> {
-        match self {
-            Self::Command(Command { commit, .. }) | Self::Check(Check { commit, .. }) => {
-                Some(commit)
-            }
-            Self::Build(build) => build.commit.as_ref(),
-            Self::Push(_) | Self::Withheld(_) => None,
-        }
-    }
 }
 
 /// Get a pull request's pushes, builds, commands and checks, in order
@@ -161,59 +132,43 @@ pub async fn load(
     let checks = checks::of_pull_requests(db, repository, &[number], limit).await?;
     let commands = commands::of_pull_request(db, repository, number, limit).await?;
     let builds = build_list::list(db, &filter, limit).await?;
-    let withheld = shadow::list(db, repository, Some(number), limit).await?;
-    let pushes = pull_requests::pushes(db, repository, number, limit).await?;
+    let withheld = shadow::list(db, repository, Some(number), Page::first(limit)).await?;
+    let heads = store::pull_requests::timeline(db, repository, number).await?;
     let check = match checks.first() {
         Some(newest) => Some(super::checks::with_report(viewer, newest.clone()).await?),
         None => None,
     };
 
+    let lengths = [commands.len(), builds.len(), checks.len(), withheld.len()];
+    let is_a_list_cut = lengths.iter().any(|length| *length > MAX_EVENTS);
+
     // The lists are newest first. Events with the same time keep the order in which they are added.
-    let mut timeline = Vec::new();
-    timeline.extend(commands.into_iter().rev().map(Event::Command));
-    timeline.extend(builds.into_iter().rev().map(Event::Build));
-    timeline.extend(checks.into_iter().rev().map(Event::Check));
-    timeline.extend(withheld.into_iter().rev().map(Event::Withheld));
-    for push in pushes.into_iter().rev() {
-        add_push(&mut timeline, push);
-    }
-    if pull_request.is_none() && timeline.is_empty() {
+    let mut events = Vec::new();
+    events.extend(commands.into_iter().rev().map(Event::Command));
+    events.extend(builds.into_iter().rev().map(Event::Build));
+    events.extend(checks.into_iter().rev().map(Event::Check));
+    events.extend(withheld.into_iter().rev().map(Event::Withheld));
+    let mut groups = timeline::group(&heads, pull_request.as_ref(), events);
+    if pull_request.is_none() && groups.is_empty() {
         return Err(Problem::not_found());
     }
-    timeline.sort_by_key(|event| {
-        // A push comes before the other events of the same instant.
-        let rank = if matches!(event, Event::Push(_)) {
-            0
-        } else {
-            1
-        };
-        (event.at(), rank)
-    });
-    let excess = timeline.len().saturating_sub(MAX_EVENTS);
-    timeline.drain(..excess);
+    push_changes::fill_in(db, &mut groups).await?;
+    let has_dropped_groups = timeline::drop_oldest(&mut groups, MAX_EVENTS);
 
+    let mut review = reviews::get(db, repository, number).await?;
+    if let (Some(review), Some(pull)) = (&mut review, &pull_request)
+        && pull.state != PullRequestState::Open
+    {
+        // Nothing is missing from a review that nobody needs any more.
+        review.lacking.clear();
+        review.status.take_if(|status| !status.passed);
+    }
     Ok(PullRequestDetail {
         number,
         pull_request,
         check,
-        review: reviews::get(db, repository, number).await?,
-        timeline,
-        truncated: excess > 0,
+        review,
+        timeline: timeline::flatten(groups),
+        truncated: is_a_list_cut || has_dropped_groups,
     })
-}
-
-/// We can hear of a push after its build has started. So the first push of a commit is dated no later
-/// than the first event of that commit.
-fn add_push(timeline: &mut Vec<Event>, mut push: Push) {
-    let was_pushed_before = timeline
-        .iter()
-        .any(|event| matches!(event, Event::Push(earlier) if earlier.commit == push.commit));
-    if !was_pushed_before {
-        for event in timeline.iter() {
-            if event.commit() == Some(&push.commit) {
-                push.created_at = push.created_at.min(event.at());
-            }
-        }
-    }
-    timeline.push(Event::Push(push));
 }

@@ -3,9 +3,15 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::links;
+use crate::service::config::Access;
 use crate::service::store::history::repositories::Repository;
 use crate::service::web::assets;
 use crate::service::web::request::Viewer;
+
+/// How often a live page is fetched again when nothing has changed.
+const REFRESH_SECONDS: u32 = 60;
+/// The stream of changes does not cover jobs and deliveries, so their pages are fetched more often.
+const OPERATIONS_REFRESH_SECONDS: u32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
@@ -19,6 +25,7 @@ pub enum Section {
     PullRequests,
     Flakes,
     Permissions,
+    Withheld,
     Problem,
 }
 
@@ -61,6 +68,10 @@ impl<'a> Frame<'a> {
         } else {
             None
         };
+        let refresh_seconds = match self.section {
+            Section::Operations => OPERATIONS_REFRESH_SECONDS,
+            _ => REFRESH_SECONDS,
+        };
         html! {
             (DOCTYPE)
             html lang="en" {
@@ -76,9 +87,12 @@ impl<'a> Frame<'a> {
                 body {
                     a.skip-link href="#main" { "Skip to the content" }
                     (self.masthead())
-                    (self.shadow_banner())
-                    @if let Some(repository) = self.repository { (self.tabs(repository)) }
-                    main #main .wrap data-stream=[stream] { (content) }
+                    div #context data-live {
+                        (self.access_banner())
+                        (self.shadow_banner())
+                        @if let Some(repository) = self.repository { (self.tabs(repository)) }
+                    }
+                    main #main .wrap data-stream=[stream] data-refresh-seconds=(refresh_seconds) { (content) }
                     footer.wrap {
                         span { "Bowsprit " (env!("CARGO_PKG_VERSION")) }
                         a href="/help#api" { "API" }
@@ -109,16 +123,36 @@ impl<'a> Frame<'a> {
                     (item(Section::Help, "/help", "Help"))
                 }
                 form.search action="/builds" role="search" {
-                    input #search type="search" name="q" aria-label="Find a build" placeholder="Commit, build id or image tag";
+                    input #search type="search" name="q" aria-label="Find a build" placeholder="Commit, build id, tag or image";
                 }
                 @if let Some(person) = self.viewer.person() {
-                    form.account action="/auth/sign-out" method="post" {
+                    form.account action=(self.sign_out_link()) method="post" {
                         span { (person.login) } (csrf_field(self.viewer)) button { "Sign out" }
                     }
                 } @else if self.viewer.can_sign_in() {
-                    div.account { a.button href=(sign_in_link(self.viewer)) { "Sign in" } }
+                    div.account { a.button href=(sign_in_link(self.viewer.url())) { "Sign in" } }
                 }
             } }
+        }
+    }
+
+    /// Signing out returns to this page, if it is open to everyone.
+    fn sign_out_link(&self) -> String {
+        let is_open = self.viewer.dashboard().config.dashboard_access() == Access::Everyone
+            && self.repository.is_none_or(|repository| !repository.private)
+            && !matches!(self.section, Section::Operations | Section::Problem);
+        let next = if is_open { self.viewer.url() } else { "" };
+        links::with_query("/auth/sign-out", &[("next", next)])
+    }
+
+    fn access_banner(&self) -> Markup {
+        html! {
+            @if self.viewer.is_unconfirmed() && self.section != Section::Problem {
+                aside.banner aria-label="Access" { p.wrap {
+                    strong { "GitHub did not confirm your access. " }
+                    "Anything that needs it is left out for now."
+                } }
+            }
         }
     }
 
@@ -137,7 +171,7 @@ impl<'a> Frame<'a> {
                     strong { "Shadow mode. " } "Bowsprit only records what it would have done in "
                     @for (index, repository) in in_shadow.iter().enumerate() {
                         @if index > 0 { ", " }
-                        a href=(links::repository(&repository.name, "#withheld")) { (repository.name) }
+                        a href=(links::repository(&repository.name, "/withheld")) { (repository.name) }
                     }
                     "."
                 } }
@@ -166,6 +200,9 @@ impl<'a> Frame<'a> {
                     (tab(Section::Permissions, page("/permissions"), "Permissions"))
                     (tab(Section::Checks, list("/checks"), "Checks"))
                     (tab(Section::Commands, list("/commands"), "Commands"))
+                    @if repository.shadow_since.is_some() || self.section == Section::Withheld {
+                        (tab(Section::Withheld, page("/withheld"), "Not sent"))
+                    }
                 }
             } }
         }
@@ -183,8 +220,8 @@ pub fn repository_name(repository: &Repository) -> Markup {
     }
 }
 
-pub fn sign_in_link(viewer: &Viewer) -> String {
-    links::with_query("/auth/sign-in", &[("next", viewer.url())])
+pub fn sign_in_link(return_to: &str) -> String {
+    links::with_query("/auth/sign-in", &[("next", return_to)])
 }
 
 pub fn csrf_field(viewer: &Viewer) -> Markup {

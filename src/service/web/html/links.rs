@@ -5,6 +5,7 @@ use url::form_urlencoded;
 use crate::checker::source::Location;
 use crate::service::github::{escape, escape_path};
 use crate::service::model::ids::{BuildId, CheckId, CommitSha, PullRequestNumber};
+use crate::service::store::failures::Kind;
 use crate::service::web::request::Viewer;
 
 pub fn build(id: &BuildId) -> String {
@@ -24,6 +25,11 @@ pub fn pull_request(repository_name: &str, number: PullRequestNumber) -> String 
     repository(repository_name, &format!("/pulls/{number}"))
 }
 
+pub fn flake(repository_name: &str, kind: Kind, name: &str) -> String {
+    let subpath = format!("/flakes/{}/{}", kind.as_str(), escape(name));
+    repository(repository_name, &subpath)
+}
+
 /// Appends the parameters to `path`, leaving out those whose value is empty.
 pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
     let mut query = form_urlencoded::Serializer::new(String::new());
@@ -40,13 +46,13 @@ pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
 }
 
 /// The current URL with one parameter set, or removed if `value` is empty. The old cursor is dropped,
-/// because it does not apply to another filter.
+/// because it does not apply to another filter, and so is the confirmation of a retry.
 pub fn current_with(viewer: &Viewer, name: &str, value: &str) -> String {
     let (path, query) = viewer.url().split_once('?').unwrap_or((viewer.url(), ""));
     let current: Vec<_> = form_urlencoded::parse(query.as_bytes()).collect();
     let mut parameters: Vec<(&str, &str)> = Vec::new();
     for (other_name, other_value) in &current {
-        if other_name != name && other_name != "cursor" {
+        if other_name != name && other_name != "cursor" && other_name != "retried" {
             parameters.push((other_name, other_value));
         }
     }

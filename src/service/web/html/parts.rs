@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::links;
 use crate::service::web::api::Period;
+use crate::service::web::api::paging::{Cursors, FIRST_PAGE};
 use crate::service::web::request::Viewer;
 
 /// A card with a title. `aside` is shown to the right of the title.
@@ -38,15 +39,24 @@ pub fn copyable(text: &str) -> Markup {
     html! { div.copyable { pre { code { (text) } } button.copy type="button" hidden { "Copy" } } }
 }
 
-pub fn pager(viewer: &Viewer, next: Option<&str>) -> Markup {
-    let is_first = !viewer.url().contains("cursor=");
+/// Something that the reader must know in order to read the rest rightly.
+pub fn warning(content: Markup) -> Markup {
+    html! { p.callout.status.warn { span { (content) } } }
+}
+
+pub fn pager(viewer: &Viewer, cursors: &Cursors) -> Markup {
+    let page = |cursor: &str| {
+        let cursor = if cursor == FIRST_PAGE { "" } else { cursor };
+        links::current_with(viewer, "cursor", cursor)
+    };
     html! {
-        @if !is_first || next.is_some() {
+        @if cursors.previous.is_some() || cursors.next.is_some() {
             nav.pager aria-label="Pages" {
-                @if !is_first { a.button href=(links::current_with(viewer, "cursor", "")) { "← Newest" } }
-                @if let Some(next) = next {
-                    a.button rel="next" href=(links::current_with(viewer, "cursor", next)) { "Older →" }
+                @if let Some(previous) = &cursors.previous {
+                    a.button href=(page(FIRST_PAGE)) { "Newest" }
+                    a.button rel="prev" href=(page(previous)) { "← Newer" }
                 }
+                @if let Some(next) = &cursors.next { a.button rel="next" href=(page(next)) { "Older →" } }
             }
         }
     }

@@ -106,10 +106,25 @@ pub fn lines(viewer: &Viewer, check: &Check, locations: &[Location]) -> Markup {
     }
 }
 
-/// The permissions that were gained or lost, grouped by account and then by resource.
+/// The permissions that a check's commit gains or loses against its base.
 pub fn changes(detail: &CheckDetail) -> Markup {
+    let changes = &detail.report.changes;
+    html! {
+        @if detail.check.verdict == Verdict::Unchecked {
+            p.empty { "The changes are unknown, because the check could not run." }
+        }
+        @else if !detail.report.knows_changes() {
+            p.empty { "This list may be incomplete, because the base branch could not be checked." }
+        }
+        @else if changes.is_empty() { p.empty { "No account gains or loses a permission." } }
+        (change_list(changes))
+    }
+}
+
+/// Groups the changes by account, and then by resource.
+pub fn change_list(changes: &[Change]) -> Markup {
     let mut accounts: BTreeMap<_, BTreeMap<_, Vec<&Change>>> = BTreeMap::new();
-    for change in &detail.report.changes {
+    for change in changes {
         let key = (change.kind, change.access.target());
         accounts
             .entry(&change.access.holder)
@@ -119,13 +134,6 @@ pub fn changes(detail: &CheckDetail) -> Markup {
             .push(change);
     }
     html! {
-        @if detail.check.verdict == Verdict::Unchecked {
-            p.empty { "The changes are unknown, because the check could not run." }
-        }
-        @else if !detail.report.knows_changes() {
-            p.empty { "This list may be incomplete, because the base branch could not be checked." }
-        }
-        @else if accounts.is_empty() { p.empty { "No account gains or loses a permission." } }
         @for (holder, resources) in accounts {
             div.changes {
                 h3 { (holder.to_string()) }

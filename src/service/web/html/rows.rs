@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::format::{
     ago, count, duration_between, elapsed, short_build_id, short_commit, with_code_spans,
 };
-use super::links;
 use super::status::{Status, Tone};
+use super::{links, markdown};
 use crate::service::model::ids::{BuildId, PullRequestNumber};
 use crate::service::store::history::builds::Build;
 use crate::service::store::history::checks::{Check, Verdict};
@@ -20,8 +20,10 @@ use crate::service::web::request::Viewer;
 pub enum ListScope {
     ManyRepositories,
     OneRepository,
-    /// One pull request, branch or commit.
+    /// One pull request or commit.
     OneChange,
+    /// The pushes to one branch, whose rows differ by trigger and commit.
+    OneBranch,
 }
 
 impl ListScope {
@@ -43,13 +45,15 @@ pub fn build(build: &Build, scope: ListScope) -> Markup {
             (status)
             div.what {
                 a.title href=(links::build(&build.id)) {
-                    @if scope == ListScope::OneChange {
+                    @if matches!(scope, ListScope::OneChange | ListScope::OneBranch) {
                         (trigger.unwrap_or("Build"))
                     } @else { (build_title(build)) }
                 }
                 p.meta {
                     (origin_link(&build.repository, build.pull_request, scope))
-                    @if scope != ListScope::OneChange {
+                    @if scope == ListScope::OneBranch {
+                        @if let Some(commit) = &build.commit { code { (short_commit(commit)) } }
+                    } @else if scope != ListScope::OneChange {
                         @if let Some(author) = &build.author { span { (author) } }
                         @if let Some(commit) = &build.commit { code { (short_commit(commit)) } }
                         @if let Some(trigger) = trigger { span { (trigger) } }
@@ -66,6 +70,9 @@ pub fn build(build: &Build, scope: ListScope) -> Markup {
 }
 
 pub fn build_title(build: &Build) -> String {
+    if let Some(tag) = &build.git_tag {
+        return format!("Tag {tag}");
+    }
     if build.pull_request.is_none() && build.branch.is_none() {
         return format!("Build {}", short_build_id(&build.id));
     }
@@ -169,20 +176,22 @@ pub fn command(command: &Command, scope: ListScope) -> Markup {
 
 pub fn withheld(repository: &str, write: &Withheld, scope: ListScope) -> Markup {
     html! {
-        li.row {
+        li.row id={ "withheld-" (write.id) } {
             (Status(Tone::Skip, "Not sent"))
             div.what {
                 span.title { "Would have: " (write.summary) }
                 p.meta { (origin_link(repository, write.pull_request, scope)) }
-                @if let Some(body) = &write.body { details { summary { "Show the text" } pre { (body) } } }
             }
             div.when { (ago(write.created_at)) }
+            @if let Some(body) = &write.body {
+                details.below open[write.kind == "comment"] { summary { "The text" } (markdown::render(body)) }
+            }
         }
     }
 }
 
 /// A link to a row's repository and pull request, leaving out what `scope` makes obvious.
-fn origin_link(
+pub fn origin_link(
     repository: &str,
     pull_request: Option<PullRequestNumber>,
     scope: ListScope,

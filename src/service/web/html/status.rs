@@ -5,7 +5,7 @@ use maud::{Markup, Render, html};
 use crate::service::model::State;
 use crate::service::store::history::checks::Verdict;
 use crate::service::store::history::commands::CommandOutcome;
-use crate::service::web::api::health::BranchState;
+use crate::service::web::api::base_branch::BranchState;
 
 /// Chooses a status's colour and icon.
 #[derive(Clone, Copy, PartialEq, Eq)]

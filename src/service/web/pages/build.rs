@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::{cause, steps};
 use crate::service::model::ids::BuildId;
-use crate::service::store::history::builds::Build;
+use crate::service::store::history::builds::{Build, MAX_RELATED};
 use crate::service::web::api::build::{self, BuildDetail};
 use crate::service::web::api::install::is_safe_in_a_shell;
 use crate::service::web::html::format::{
@@ -20,7 +20,7 @@ pub async fn page(viewer: Viewer, PathId(id): PathId<BuildId>) -> Result<Markup>
     let detail = build::load(&viewer, &id).await?;
     let build = &detail.build;
     let status = Status::of_build(&build.status);
-    let title = format!("Build {}", short_build_id(&id));
+    let title = format!("Build {}", short_build_id(&build.id));
     let frame = Frame::new(&viewer, Section::Builds, &title)
         .in_repository(viewer.repository(&build.repository)?);
     Ok(frame.live().render(html! {
@@ -54,8 +54,12 @@ fn related_builds(title: &str, builds: &[Build]) -> Markup {
     if builds.is_empty() {
         return html! {};
     }
-    let list = parts::list(builds, "", |build| rows::build(build, ListScope::OneChange));
-    parts::plain_card(title, list)
+    let body = html! {
+        (parts::list(builds, "", |build| rows::build(build, ListScope::OneChange)))
+        // The builds of a commit are one short, since they leave this one out.
+        @if builds.len() >= MAX_RELATED - 1 { p.empty.fold { "There may be more than these " (builds.len()) "." } }
+    };
+    parts::plain_card(title, body)
 }
 
 fn details(viewer: &Viewer, detail: &BuildDetail) -> Markup {
@@ -76,6 +80,7 @@ fn details(viewer: &Viewer, detail: &BuildDetail) -> Markup {
                 dd { a href=(links::commit(viewer, repository, commit)) { code { (short_commit(commit)) } } }
             }
             @if let Some(branch) = &build.branch { dt { "Branch" } dd { (filter_link("branch", branch)) } }
+            @if let Some(tag) = &build.git_tag { dt { "Tag" } dd { (filter_link("q", tag)) } }
             @if let Some(author) = &build.author { dt { "Author" } dd { (filter_link("author", author)) } }
             @if let Some(trigger) = &build.trigger { dt { "Trigger" } dd { (filter_link("trigger", trigger)) } }
             @if let Some(parent) = &build.parent { dt { "Started by" } dd { (build_link(parent)) } }

@@ -38,14 +38,14 @@ pub async fn page(
         }
         div #builds .stack data-live {
             div.card { (parts::list(&found.builds, when_empty, |build| rows::build(build, scope))) }
-            (parts::pager(&viewer, found.next.as_deref()))
+            (parts::pager(&viewer, &found.cursors))
         }
     }))
 }
 
 fn text_when_empty(query: &BuildQuery) -> &'static str {
     if query.q.is_some() {
-        "No build matches. Search by a whole image tag, or by six or more characters of a commit or a build id."
+        "No build matches. Search by a whole Git tag, image or image tag, or by six or more characters of a commit or a build id."
     } else if has_filters(query) {
         "No build matches these filters."
     } else {
@@ -79,7 +79,7 @@ fn filter_form(
     let statuses: Vec<_> = STATUS_GROUPS.iter().map(|group| group.name).collect();
     html! {
         form.filters action="/builds" {
-            label.wide { "Commit, build id or image tag" input type="search" name="q" value=[&query.q]; }
+            label.wide { "Commit, build id, Git tag or image" input type="search" name="q" value=[&query.q]; }
             label.wide { "Repository" (select("repository", repository, &repositories)) }
             label { "Status" (select("status", query.status.as_deref(), &statuses)) }
             label { "Trigger" input name="trigger" list="triggers" value=[&query.trigger]; }

@@ -3,20 +3,24 @@
 use maud::{Markup, html};
 
 use crate::checker::source::Location;
+use crate::service::build_comment::step_ending;
 use crate::service::failure::explanation::{Cause, Denial, LogState};
 use crate::service::model::State;
-use crate::service::store::failures::Kind;
+use crate::service::model::ids::BuildId;
 use crate::service::store::history::builds::Build;
-use crate::service::web::api::build::{Blamed, BuildDetail, Step};
-use crate::service::web::html::format::{count, duration_between, short_build_id, with_code_spans};
+use crate::service::web::api::build::{BuildDetail, Step};
+use crate::service::web::api::verdict::SinceThen;
+use crate::service::web::html::format::{
+    duration_between, short_build_id, short_commit, with_code_spans,
+};
 use crate::service::web::html::status::{Status, Tone};
-use crate::service::web::html::{links, parts};
+use crate::service::web::html::{links, markdown, parts};
 use crate::service::web::request::Viewer;
 
 pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     let mut blamed = Vec::new();
     for (index, step) in detail.steps.iter().enumerate() {
-        if step.status.is_failure() && !step.may_fail {
+        if step.blamed {
             blamed.push(failed_step(index, step));
         }
     }
@@ -24,10 +28,11 @@ pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
         section #cause .card.cause {
             header { h2 { "Why it failed" } }
             div.pad.stack.tight {
+                @if blamed.is_empty() || detail.build.status != State::Failed {
+                    p.lead { (failure_of_whole_build(&detail.build)) }
+                }
                 @for step in &blamed { (step) }
-                @if blamed.is_empty() { p.lead { (failure_outside_steps(&detail.build)) } }
                 @if let Some(text) = &detail.status_detail { p.muted { (text) } }
-                (flakiness(detail))
                 @if let Some(explanation) = &detail.explanation {
                     @for cause in &explanation.causes { (from_log(viewer, detail, cause)) }
                     @for denial in &explanation.denials { (refused_request(denial)) }
@@ -39,6 +44,7 @@ pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
                     }
                 }
             }
+            (conclusion(viewer, detail))
         }
     }
 }
@@ -47,7 +53,7 @@ fn failed_step(index: usize, step: &Step) -> Markup {
     html! {
         p.lead {
             "Step " a href={ "#step-" (index) } { code { (step.name) } }
-            @if step.status == State::TimedOut { " timed out" } @else { " failed" }
+            " " (step_ending(&step.status))
             @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) {
                 " after " (duration_between(start, end))
             }
@@ -57,7 +63,7 @@ fn failed_step(index: usize, step: &Step) -> Markup {
     }
 }
 
-fn failure_outside_steps(build: &Build) -> String {
+fn failure_of_whole_build(build: &Build) -> String {
     match build.status {
         State::TimedOut => "The build ran past its time limit.".to_owned(),
         State::Expired => {
@@ -68,36 +74,61 @@ fn failure_outside_steps(build: &Build) -> String {
     }
 }
 
-fn flakiness(detail: &BuildDetail) -> Markup {
-    // A step fails for many reasons, so its history counts only if no test is named.
-    let is_a_test = |blamed: &Blamed| blamed.failure.kind == Kind::Test;
-    let mut failures: Vec<_> = detail.failures.iter().collect();
-    if detail.failures.iter().any(is_a_test) {
-        failures.retain(|blamed| is_a_test(blamed));
-    }
-    let passed_in = failures
-        .iter()
-        .find_map(|blamed| blamed.failure.passed_in.as_ref());
-    let flakiest = failures
-        .into_iter()
-        .filter(|blamed| blamed.recent_flakes > 0)
-        .max_by_key(|blamed| blamed.recent_flakes);
+/// The comment's verdict and next step, and what has happened since.
+fn conclusion(viewer: &Viewer, detail: &BuildDetail) -> Markup {
+    let build = &detail.build;
+    let Some(verdict) = &detail.conclusion.verdict else {
+        return html! {
+            @if let Some(parent) = &build.parent {
+                p #verdict .pad.verdict {
+                    strong { "Next: " } "see " a href=(links::build(parent)) { "the build that started this one" } "."
+                }
+            }
+        };
+    };
     html! {
-        @if passed_in.is_some() || flakiest.is_some() {
-            p.callout.status.warn { span {
-                @if let Some(id) = passed_in {
-                    strong { "A flake. " } "It passed on the same commit in "
-                    a href=(links::build(id)) { "build " (short_build_id(id)) } ". "
-                }
-                @if let Some(Blamed { failure, recent_flakes }) = flakiest {
-                    code { (failure.name) } " has cost "
-                    a href=(links::repository(&detail.build.repository, "/flakes")) {
-                        (count(*recent_flakes, "rerun"))
-                    }
-                    " in the last 28 days."
-                }
-            } }
+        div #verdict .pad.stack.tight.verdict {
+            @if !verdict.flakiness.is_empty() { (markdown::render(&verdict.flakiness)) (histories(detail)) }
+            (markdown::render(&format!("**Next:** {}", verdict.next_step)))
+            @if let Some(since) = &detail.conclusion.since_then { (since_then(viewer, build, since)) }
         }
+    }
+}
+
+/// Links to the page of each test that failed, and of each step that failed without naming a test.
+fn histories(detail: &BuildDetail) -> Markup {
+    let failures = detail.failures.iter().map(|blamed| &blamed.failure);
+    html! {
+        p.actions.muted {
+            "Other failures of"
+            @for failure in failures.filter(|failure| !failure.has_failed_test) {
+                a href=(links::flake(&detail.build.repository, failure.kind, &failure.name)) { code { (failure.name) } }
+            }
+        }
+    }
+}
+
+fn since_then(viewer: &Viewer, build: &Build, since: &SinceThen) -> Markup {
+    let link = |id: &BuildId| html! { a href=(links::build(id)) { "build " (short_build_id(id)) } };
+    let tone = match since {
+        SinceThen::Passed { .. } => Tone::Pass,
+        _ => Tone::Skip,
+    };
+    html! {
+        p class={ "callout status " (tone.class()) } { span {
+            strong { "Since then, " }
+            @match since {
+                SinceThen::Passed { build } => { "the same commit has passed in " (link(build)) }
+                SinceThen::Rerun { build } => { "the same commit has been run again as " (link(build)) }
+                SinceThen::Pushed { commit } => {
+                    "the pull request has moved on to "
+                    a href=(links::commit(viewer, &build.repository, commit)) { code { (short_commit(commit)) } }
+                }
+                SinceThen::Merged => { "the pull request has been merged" }
+                SinceThen::Closed => { "the pull request has been closed" }
+            }
+            "."
+        } }
     }
 }
 

@@ -27,7 +27,7 @@ pub async fn list(
             div.card {
                 (parts::list(&found.checks, "No pull request has been checked yet.", |check| rows::check(check, scope)))
             }
-            (parts::pager(&viewer, found.next.as_deref()))
+            (parts::pager(&viewer, &found.cursors))
         }
     }))
 }

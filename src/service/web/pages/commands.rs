@@ -24,7 +24,7 @@ pub async fn page(
             div.card {
                 (parts::list(&found.commands, "Nobody has typed a command yet.", |command| rows::command(command, scope)))
             }
-            (parts::pager(&viewer, found.next.as_deref()))
+            (parts::pager(&viewer, &found.cursors))
         }
     }))
 }

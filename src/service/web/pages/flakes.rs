@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use crate::service::store::history::flakes::Cost;
 use crate::service::web::api::Period;
 use crate::service::web::api::flakes::{self, Flake, Flakes, Order, Ranking, Run, RunResult};
 use crate::service::web::html::format::{count, date_and_time, duration, number, percent};
@@ -9,7 +10,7 @@ use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::parts::Choice;
 use crate::service::web::html::rows::StripCell;
 use crate::service::web::html::status::{Status, Tone};
-use crate::service::web::html::{parts, rows};
+use crate::service::web::html::{links, parts, rows};
 use crate::service::web::request::{Params, PathRepository, Result, Viewer};
 
 pub async fn page(
@@ -19,30 +20,39 @@ pub async fn page(
     Params(ranking): Params<Ranking>,
 ) -> Result<Markup> {
     let found = flakes::load(&viewer, repository.id, period, ranking.sort).await?;
-    let sort = if ranking.sort == Order::Time {
-        "time"
-    } else {
-        "reruns"
+    let sort = match ranking.sort {
+        Some(Order::Reruns) => "reruns",
+        Some(Order::Time) | None => "time",
     };
     let orders = [
-        Choice::new("reruns", "By reruns"),
         Choice::new("time", "By time lost"),
+        Choice::new("reruns", "By reruns"),
     ];
-    Ok(Frame::new(&viewer, Section::Flakes, "Flakes").in_repository(&repository).render(html! {
-        div.heading {
-            h1 { "Flakes" }
-            (parts::switch(&viewer, "Order", "sort", sort, &orders))
-            (parts::period_switch(&viewer, period))
-            p.muted { "A flake is a test or step that failed, and then passed on the same commit." }
+    let link = |cost: &Cost| {
+        let page = links::flake(&repository.name, cost.kind, &cost.name);
+        if period.days() == Period::default().days() {
+            return page;
         }
-        (totals(&found))
-        (ranked("Test", &found.tests))
-        (ranked("Step", &found.steps))
-    }))
+        links::with_query(&page, &[("days", &period.days().to_string())])
+    };
+    Ok(Frame::new(&viewer, Section::Flakes, "Flakes")
+        .in_repository(&repository)
+        .live()
+        .render(html! {
+            div.heading {
+                h1 { "Flakes" }
+                (parts::switch(&viewer, "Order", "sort", sort, &orders))
+                (parts::period_switch(&viewer, period))
+                p.muted {
+                    "A flake is a test or step that failed, and then passed on the same commit. "
+                    "A step counts here only when none of its tests failed."
+                }
+            }
+            div #flakes .stack data-live { (totals(&found, link)) (ranked(&found, link)) }
+        }))
 }
 
-fn totals(found: &Flakes) -> Markup {
-    let most_costly = found.tests.first().or(found.steps.first());
+fn totals(found: &Flakes, link: impl Fn(&Cost) -> String) -> Markup {
     html! {
         div.card.figures {
             p {
@@ -55,10 +65,10 @@ fn totals(found: &Flakes) -> Markup {
                     }
                 }
             }
-            @if let Some(Flake { cost, .. }) = most_costly {
+            @if let Some(cost) = &found.fix_first {
                 p {
                     span.label { "Fix this first" }
-                    strong.text { (cost.name) }
+                    strong #fix-first .text { a href=(link(cost)) { (cost.name) } }
                     span.muted {
                         "It cost " (count(cost.reruns, "rerun")) " and " (duration(cost.seconds_lost)) " of builds"
                     }
@@ -68,19 +78,18 @@ fn totals(found: &Flakes) -> Markup {
     }
 }
 
-fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
-    let title = format!("{kind}s");
-    if flakes.is_empty() {
-        return parts::plain_card(
-            &title,
-            html! { p.empty { "No " (kind.to_lowercase()) " flaked in this period." } },
-        );
+fn ranked(found: &Flakes, link: impl Fn(&Cost) -> String) -> Markup {
+    let title = "Tests and steps";
+    if found.ranked.is_empty() {
+        let body = html! { p.empty { "Nothing flaked in this period." } };
+        return parts::plain_card(title, body);
     }
     let rows = html! {
-        @for Flake { cost, recent } in flakes {
+        @for Flake { cost, recent } in &found.ranked {
             tr {
                 th scope="row" {
-                    code { (cost.name) } @if let Some(trigger) = &cost.trigger { p.meta { (trigger) } }
+                    a.title href=(link(cost)) { code { (cost.name) } }
+                    p.meta { span { (cost.kind.as_str()) } @if let Some(trigger) = &cost.trigger { span { (trigger) } } }
                 }
                 td data-label="Reruns" { (number(cost.reruns)) }
                 td data-label="Time lost" { (duration(cost.seconds_lost)) }
@@ -98,17 +107,17 @@ fn ranked(kind: &str, flakes: &[Flake]) -> Markup {
         }
     };
     let columns = [
-        kind,
+        "Test or step",
         "Reruns",
         "Time lost",
         "All failures",
         "Recent builds, oldest first",
     ];
-    parts::card(
-        &title,
-        legend,
-        html! { div.flakes { (parts::table(&title, &columns, rows)) } },
-    )
+    let body = html! {
+        div.flakes { (parts::table(title, &columns, rows)) }
+        @if found.left_out > 0 { p.empty.fold { "Not listed: " (found.left_out) " more that cost less." } }
+    };
+    parts::card(title, legend, body)
 }
 
 fn recent_builds(runs: &[Run]) -> Markup {

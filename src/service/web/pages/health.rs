@@ -2,22 +2,20 @@
 
 use maud::{Markup, html};
 
-use crate::service::store::history::repositories::Repository;
-use crate::service::store::history::{self, shadow};
+use super::latest_builds;
+use crate::service::store::history::{self, Page, shadow};
 use crate::service::web::api::Period;
-use crate::service::web::api::builds::{self, BuildQuery};
 use crate::service::web::api::health::{self, Health, TriggerFilter};
-use crate::service::web::api::paging::Paging;
 use crate::service::web::html::chart::{self, Measure};
 use crate::service::web::html::format::{count, date_and_time, number, short_commit};
 use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::parts::Choice;
 use crate::service::web::html::rows::{self, ListScope, StripCell};
 use crate::service::web::html::status::Status;
-use crate::service::web::html::{links, parts};
+use crate::service::web::html::{badge, links, parts};
 use crate::service::web::request::{Params, PathRepository, Problem, Result, Viewer};
 
-const LATEST: usize = 10;
+const LATEST_WITHHELD: Page = Page::first(3);
 
 pub async fn page(
     viewer: Viewer,
@@ -31,21 +29,27 @@ pub async fn page(
     let mut found =
         health::load(&viewer, std::slice::from_ref(&repository), period, trigger).await?;
     let health = found.pop().ok_or_else(Problem::not_found)?;
-    let triggers = history::health::triggers(db, &[repository.id], period.first_day()?).await?;
+    let mut triggers = history::health::triggers(db, &[repository.id], period.first_day()?).await?;
+    // The chosen trigger stays visible, even if it has no build in this period.
+    if let Some(chosen) = &filter.trigger
+        && !triggers.contains(chosen)
+    {
+        triggers.push(chosen.clone());
+    }
     let mut choices = vec![Choice::new("", "All triggers")];
     for trigger in &triggers {
         choices.push(Choice::new(trigger, trigger));
     }
-    let builds = latest_builds(&viewer, Some(&repository)).await?;
+    let builds = latest_builds::cards(&viewer, Some(&repository), trigger).await?;
     let withheld = match repository.shadow_since {
-        Some(_) => Some(shadow::list(db, repository.id, None, LATEST as i64).await?),
+        Some(_) => Some(shadow::list(db, repository.id, None, LATEST_WITHHELD).await?),
         None => None,
     };
 
     Ok(Frame::new(&viewer, Section::Health, "Health").in_repository(&repository).live().render(html! {
-        div.heading {
+        div #heading .heading data-live {
             h1 { "Health" }
-            @if triggers.len() > 1 {
+            @if triggers.len() > 1 || trigger.is_some() {
                 (parts::switch(&viewer, "Trigger", "trigger", trigger.unwrap_or_default(), &choices))
             }
             (parts::period_switch(&viewer, period))
@@ -56,45 +60,17 @@ pub async fn page(
         }
         div.columns {
             (builds)
-            div.stack.compact {
-                div #base data-live { (base_branch(&health)) }
-                (badge(&viewer, name))
+            div #base .stack.compact data-live {
+                (base_branch(&health))
+                (badge_card(&viewer, &health, trigger))
             }
         }
         @if let Some(withheld) = withheld {
-            div #withheld data-live { (parts::plain_card("What Bowsprit would have done",
+            div #withheld data-live { (parts::card("What Bowsprit would have done",
+                html! { a href=(links::repository(name, "/withheld")) { "All of it" } },
                 parts::list(&withheld, "Nothing yet.", |write| rows::withheld(name, write, ListScope::OneRepository)))) }
         }
     }))
-}
-
-/// Two cards: the builds that are running, and the latest of the others.
-pub async fn latest_builds(viewer: &Viewer, repository: Option<&Repository>) -> Result<Markup> {
-    let name = repository.map(|repository| repository.name.as_str());
-    let query = |status: Option<&str>| BuildQuery {
-        repository: name.map(str::to_owned),
-        status: status.map(str::to_owned),
-        ..BuildQuery::default()
-    };
-    let running = builds::load(viewer, &query(Some("running")), &Paging::first(LATEST)).await?;
-    let enough = Paging::first(LATEST + running.builds.len());
-    let mut latest = builds::load(viewer, &query(None), &enough).await?.builds;
-    latest.retain(|build| running.builds.iter().all(|shown| shown.id != build.id));
-    latest.truncate(LATEST);
-    let scope = ListScope::new(viewer, repository);
-    let list = |status| {
-        let filters = [("repository", name.unwrap_or_default()), ("status", status)];
-        links::with_query("/builds", &filters)
-    };
-
-    Ok(html! {
-        div #builds .stack data-live {
-            (parts::card("Running now", html! { @if running.next.is_some() { a href=(list("running")) { "All running" } } },
-                parts::list(&running.builds, "Nothing is running.", |build| rows::build(build, scope))))
-            (parts::card("Latest builds", html! { a href=(list("")) { "All builds" } },
-                parts::list(&latest, "No build has finished yet.", |build| rows::build(build, scope))))
-        }
-    })
 }
 
 pub fn branch_state(health: &Health) -> Markup {
@@ -127,9 +103,7 @@ fn base_branch(health: &Health) -> Markup {
         @if !base.builds.is_empty() { div.pad { (base_strip(health)) } }
         @if base.builds.is_empty() && base.check.is_none() { p.empty { "It has not been built or checked yet." } }
         @else { ol.rows {
-            @for build in health::newest_of_each_trigger(&base.builds) {
-                (rows::build(build, ListScope::OneChange))
-            }
+            @for build in &base.results { (rows::build(build, ListScope::OneBranch)) }
             @if let Some(check) = &base.check { (rows::check(check, ListScope::OneChange)) }
         } }
     };
@@ -156,13 +130,17 @@ fn by_day(health: &Health) -> Markup {
     }
 }
 
-fn badge(viewer: &Viewer, name: &str) -> Markup {
-    let image = links::repository(name, "/badge.svg");
-    let page = links::repository(name, "");
+fn badge_card(viewer: &Viewer, health: &Health, trigger: Option<&str>) -> Markup {
+    let link = |subpath: &str| {
+        let path = links::repository(&health.repository.name, subpath);
+        links::with_query(&path, &[("trigger", trigger.unwrap_or_default())])
+    };
+    let (image, page) = (link("/badge.svg"), link(""));
     let config = &viewer.dashboard().config;
     let absolute_url = |path: &str| config.link(path).unwrap_or_else(|| path.to_owned());
     let markdown = format!("[![CI]({})]({})", absolute_url(&image), absolute_url(&page));
-    let preview = html! { img src=(image) alt="The status badge" height="20"; };
+    let drawing = badge::draw(&health.repository, trigger, health.base.state);
+    let preview = html! { div.badge { (drawing) } };
     parts::card(
         "Badge",
         preview,

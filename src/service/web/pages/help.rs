@@ -26,7 +26,7 @@ pub async fn page(viewer: Viewer) -> Markup {
     Frame::new(&viewer, Section::Help, "Help").render(html! {
         div.heading { h1 { "Help" } }
         (parts::plain_card("Commands", commands))
-        div #api { (parts::card("API", html! { a href="/api/v1/openapi.json" { "OpenAPI document" } }, api())) }
+        div #api { (parts::card("API", html! { a href="/api/v1/openapi.json" { "OpenAPI document" } }, api(&viewer))) }
     })
 }
 
@@ -47,11 +47,18 @@ fn command(viewer: &Viewer, enabled: &EnabledCommand) -> Markup {
     }
 }
 
-fn api() -> Markup {
+fn api(viewer: &Viewer) -> Markup {
+    let path = "/api/v1/builds?status=failed&limit=10";
+    let url = viewer.dashboard().config.link(path);
+    let example = format!("curl '{}'", url.unwrap_or(format!("http://HOST{path}")));
     html! {
-        p.pad { (with_code_spans(
-            "Everything on these pages is also available as JSON. To get the next page of a list, pass its `next` \
-             as `cursor`. For a private repository, send `Authorization: Bearer TOKEN`.")) }
+        div.pad.stack.tight {
+            p { "Everything on these pages is also available as JSON. This lists the ten newest builds that failed:" }
+            (parts::copyable(&example))
+            p { (with_code_spans(
+                "For a private repository, add `-H 'Authorization: Bearer TOKEN'`. To get another page of a list, \
+                 pass its `next` or `previous` as `cursor`.")) }
+        }
         dl.reference {
             @for (path, item) in &DOCUMENT.paths.paths {
                 @for (method, operation) in [("GET", &item.get), ("POST", &item.post)] {

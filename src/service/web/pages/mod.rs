@@ -5,15 +5,18 @@ mod builds;
 mod cause;
 mod checks;
 mod commands;
+mod flake;
 mod flakes;
 mod health;
 mod help;
+mod latest_builds;
 mod operations;
 mod overview;
 mod permissions;
 mod pull_request;
 mod pull_requests;
 mod steps;
+mod withheld;
 
 use axum::Router;
 use axum::http::StatusCode;
@@ -39,6 +42,11 @@ pub fn routes() -> Router {
             get(pull_request::page),
         )
         .route("/repos/{owner}/{name}/flakes", get(flakes::page))
+        .route(
+            "/repos/{owner}/{name}/flakes/{kind}/{*flake}",
+            get(flake::page),
+        )
+        .route("/repos/{owner}/{name}/withheld", get(withheld::page))
         .route("/repos/{owner}/{name}/permissions", get(permissions::page))
         .route("/operations", get(operations::jobs))
         .route("/operations/deliveries", get(operations::deliveries))
@@ -53,17 +61,19 @@ pub fn problem(viewer: &Viewer, problem: &Problem) -> Markup {
         status if status.is_server_error() => "Not available",
         _ => "That did not work",
     };
-    let signing_in_may_help = matches!(
-        problem.status,
-        StatusCode::NOT_FOUND | StatusCode::FORBIDDEN
-    );
+    let signing_in_may_help = problem.sign_in_for.is_some()
+        || matches!(
+            problem.status,
+            StatusCode::NOT_FOUND | StatusCode::FORBIDDEN
+        );
+    let wanted = problem.sign_in_for.as_deref().unwrap_or(viewer.url());
     Frame::new(viewer, Section::Problem, title).render(html! {
         div.notice {
             h1 { (title) }
             p { (with_code_spans(&problem.error)) }
             p.actions {
                 @if signing_in_may_help && viewer.can_sign_in() {
-                    a.button.primary href=(sign_in_link(viewer)) { "Sign in with GitHub" }
+                    a.button.primary href=(sign_in_link(wanted)) { "Sign in with GitHub" }
                 }
                 a.button href="/" { "Go to the overview" }
             }

@@ -4,12 +4,13 @@ use axum::Json;
 use axum::response::Redirect;
 use chrono::Utc;
 use maud::{Markup, html};
+use serde::Deserialize;
 
-use crate::service::model::ids::{JobId, PullRequestNumber};
+use crate::service::model::ids::JobId;
 use crate::service::store::deliveries::Source;
 use crate::service::store::history::operations::{Delivery, Job};
 use crate::service::web::api::operations::{self, JobQuery};
-use crate::service::web::api::paging::Paging;
+use crate::service::web::api::paging::{Cursors, Paging};
 use crate::service::web::html::format::{ago, count, duration_between};
 use crate::service::web::html::frame::{Frame, Section, csrf_field};
 use crate::service::web::html::status::{Status, Tone};
@@ -43,10 +44,17 @@ impl Tab {
     }
 }
 
+#[derive(Deserialize)]
+pub struct Confirmation {
+    /// The job whose retry led to this page.
+    retried: Option<JobId>,
+}
+
 /// Lists the failed jobs, or with `?failed=false` the others.
 pub async fn jobs(
     viewer: Viewer,
     Params(query): Params<JobQuery>,
+    Params(confirmation): Params<Confirmation>,
     paging: Params<Paging>,
 ) -> Result<Markup> {
     let failed = query.failed.unwrap_or(true);
@@ -60,7 +68,15 @@ pub async fn jobs(
         (Tab::OtherJobs, "No job is waiting.")
     };
     let list = parts::list(&found.jobs, when_empty, |job| job_row(&viewer, job));
-    Ok(page(&viewer, tab, list, found.next))
+    let content = html! {
+        @if let Some(id) = confirmation.retried {
+            p.callout.status.pass role="status" {
+                span { "Job " (id) " was sent to run again. It leaves this list when it succeeds." }
+            }
+        }
+        (listing(&viewer, list, &found.cursors))
+    };
+    Ok(page(&viewer, tab, content))
 }
 
 pub async fn deliveries(viewer: Viewer, paging: Params<Paging>) -> Result<Markup> {
@@ -68,16 +84,18 @@ pub async fn deliveries(viewer: Viewer, paging: Params<Paging>) -> Result<Markup
     let when_empty =
         "No webhook has arrived yet. Check the App's webhook URL and the push subscription.";
     let list = parts::list(&found.deliveries, when_empty, delivery_row);
-    Ok(page(&viewer, Tab::Deliveries, list, found.next))
+    let content = listing(&viewer, list, &found.cursors);
+    Ok(page(&viewer, Tab::Deliveries, content))
 }
 
 pub async fn retry(viewer: Viewer, id: PathId<JobId>, form: CsrfChecked) -> Result<Redirect> {
+    let confirmation = format!("/operations?retried={}", id.0);
     operations::retry(viewer, id, form).await?;
-    Ok(Redirect::to("/operations"))
+    Ok(Redirect::to(&confirmation))
 }
 
-fn page(viewer: &Viewer, current: Tab, list: Markup, next: Option<String>) -> Markup {
-    Frame::new(viewer, Section::Operations, current.title()).render(html! {
+fn page(viewer: &Viewer, current: Tab, content: Markup) -> Markup {
+    Frame::new(viewer, Section::Operations, current.title()).live().render(html! {
         div.heading {
             h1 { "Operations" }
             nav.switch aria-label="Operations" {
@@ -86,9 +104,23 @@ fn page(viewer: &Viewer, current: Tab, list: Markup, next: Option<String>) -> Ma
                 }
             }
         }
-        div.card { (list) }
-        (parts::pager(viewer, next.as_deref()))
+        (content)
     })
+}
+
+fn listing(viewer: &Viewer, list: Markup, cursors: &Cursors) -> Markup {
+    html! { div #operations .stack data-live { div.card { (list) } (parts::pager(viewer, cursors)) } }
+}
+
+fn job_title(job: &Job) -> Markup {
+    let kind = job.work["kind"].as_str().unwrap_or("job");
+    html! {
+        @if let ("delivery", Some(event)) = (kind, &job.event) { "Handle the event " code { (event) } }
+        @else {
+            (kind.replace('_', " "))
+            @if let Some(event) = &job.event { ", after the event " code { (event) } }
+        }
+    }
 }
 
 fn job_status(job: &Job) -> Status<'static> {
@@ -107,20 +139,20 @@ fn job_row(viewer: &Viewer, job: &Job) -> Markup {
     let status = job_status(job);
 
     html! {
-        li.row {
+        li.row id={ "job-" (job.id) } {
             (status)
             div.what {
-                span.title.state { (job.work["kind"].as_str().unwrap_or("job").replace('_', " ")) }
+                span.title.state { (job_title(job)) }
                 p.meta {
                     span {
-                        @if let Some(number) = job.work["pull_request"].as_i64().map(PullRequestNumber) {
+                        @if let Some(number) = job.pull_request {
                             a href=(links::pull_request(&job.repository, number)) { (job.repository) "#" (number) }
                         } @else { (job.repository) }
                     }
                     span { "job " (job.id) }
                     span { (count(job.attempts, "attempt")) }
                     @if let Some(at) = job.next_attempt_at.filter(|at| *at > Utc::now()) {
-                        span { "next in " (duration_between(Utc::now(), at)) }
+                        span { "next at " (at.format("%H:%M:%S UTC")) }
                     }
                     @if let Some(delivery) = &job.delivery { span { "delivery " code { (delivery) } } }
                 }

@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::health::{base_strip, branch_state, latest_builds};
+use super::health::{base_strip, branch_state};
+use super::latest_builds;
 use crate::service::store::history::{Page, checks, commands};
 use crate::service::web::api::Period;
 use crate::service::web::api::health::{self, Health};
@@ -21,7 +22,7 @@ pub async fn page(viewer: Viewer, Params(period): Params<Period>) -> Result<Mark
     }
     let repositories = viewer.repository_ids(None)?;
     let scope = ListScope::new(&viewer, None);
-    let builds = latest_builds(&viewer, None).await?;
+    let builds = latest_builds::cards(&viewer, None, None).await?;
     let checks = checks::list(viewer.db(), &repositories, LATEST).await?;
     let commands = commands::list(viewer.db(), &repositories, LATEST).await?;
     Ok(frame.render(html! {
@@ -68,7 +69,7 @@ fn nothing_to_show(viewer: &Viewer) -> Markup {
                 "A private one is shown only to people who can read it on GitHub."
             }
             p.actions {
-                @if viewer.can_sign_in() { a.button.primary href=(sign_in_link(viewer)) { "Sign in with GitHub" } }
+                @if viewer.can_sign_in() { a.button.primary href=(sign_in_link(viewer.url())) { "Sign in with GitHub" } }
                 a.button href="/help" { "Help" }
             }
         }

@@ -3,95 +3,133 @@
 use std::collections::BTreeMap;
 
 use maud::{Markup, html};
-use serde::Deserialize;
 
-use crate::checker::grants::{Grant, Holder};
+use crate::checker::grants::Holder;
+use crate::checker::rbac;
 use crate::checker::source::Location;
-use crate::service::model::ids::PullRequestNumber;
 use crate::service::store::history::checks::{Check, Verdict};
-use crate::service::web::api::permissions::{self, GrantWithOrigin};
-use crate::service::web::html::format::{ago, count, short_commit};
+use crate::service::web::api::checks::CheckDetail;
+use crate::service::web::api::permissions::{
+    self, Added, GrantOrigin, GrantWithOrigin, Permissions,
+};
+use crate::service::web::api::question::PermissionQuery;
+use crate::service::web::html::format::{ago, count, number, short_commit, with_code_spans};
 use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::status::Status;
 use crate::service::web::html::{links, parts, report, rows};
 use crate::service::web::request::{Params, PathRepository, Result, Viewer};
 
-#[derive(Deserialize)]
-pub struct Search {
-    q: Option<String>,
-}
+const MAX_SHOWN: usize = 2000;
 
 pub async fn page(
     viewer: Viewer,
     PathRepository(repository): PathRepository,
-    Params(search): Params<Search>,
+    Params(query): Params<PermissionQuery>,
 ) -> Result<Markup> {
-    let found = permissions::load(&viewer, repository.id).await?;
+    let found = permissions::load(&viewer, repository.id, &query).await?;
     let frame = Frame::new(&viewer, Section::Permissions, "Permissions").in_repository(&repository);
-    let Some(detail) = &found.check else {
-        return Ok(frame.render(html! {
+    let Some(newest) = &found.check else {
+        return Ok(frame.live().render(html! {
             div.heading { h1 { "Permissions" } }
             div.card {
                 p.empty { "The base branch has not been checked yet. The next push to it fills this page." }
             }
         }));
     };
-    let check = &detail.check;
-    let words = search.q.as_deref().unwrap_or_default().to_lowercase();
-    let mut accounts: BTreeMap<&Holder, Vec<&GrantWithOrigin>> = BTreeMap::new();
-    let is_wanted = |granted: &&GrantWithOrigin| {
-        words
-            .split_whitespace()
-            .all(|word| matches_word(&granted.grant, word))
-    };
-    for granted in found.grants.iter().filter(is_wanted) {
-        accounts
-            .entry(&granted.grant.access.holder)
-            .or_default()
-            .push(granted);
-    }
-    Ok(frame.render(html! {
-        div.heading {
-            h1 { "Permissions" }
-            form.actions role="search" aria-label="Permissions" {
-                input type="search" name="q" value=[&search.q] aria-label="Filter the permissions" placeholder="Account, verb or resource";
-                button { "Filter" }
+    Ok(frame.live().render(html! {
+        div #heading .heading data-live { h1 { "Permissions" } (summary_of_check(newest)) }
+        (form(&repository.name, &query, found.question.is_some()))
+        div #permissions .stack data-live {
+            @if newest.check.verdict != Verdict::Passed {
+                (parts::plain_card("Findings", report::findings(&viewer, newest)))
             }
-            p.meta {
-                (Status::of_check(check.verdict).pill())
-                span { a href=(links::check(check.id)) { "RBAC check: " (rows::check_summary(check)) } }
-                @if !detail.report.unchecked.is_empty() {
-                    span { (count(detail.report.unchecked.len(), "item")) " not checked" }
-                }
-                span { (check.base_branch) " at " code { (short_commit(&check.commit)) } }
-                (ago(check.created_at))
+            @if let Some(listed) = &found.listed_check {
+                @if listed.id != newest.check.id { (older_list_notice(listed)) }
+                (answer(&viewer, listed, &found))
+            } @else {
+                div.card { p.empty { "No check of this branch has had a verdict, so its permissions are unknown." } }
             }
         }
-        @if check.verdict != Verdict::Passed { (parts::plain_card("Findings", report::findings(&viewer, detail))) }
-        @else if accounts.is_empty() {
-            div.card {
-                p.empty {
-                    @if search.q.is_some() { "No permission matches." } @else { "The chart grants nothing." }
-                }
-            }
-        }
-        @for (holder, grants) in accounts { (account_table(&viewer, check, holder, &grants)) }
     }))
 }
 
-/// Reports whether a search word matches a grant. A wildcard in the grant matches every word.
-fn matches_word(grant: &Grant, word: &str) -> bool {
-    let access = &grant.access;
-    let holder = access.holder.to_string();
-    [
-        holder.as_str(),
-        access.action.verb(),
-        access.action.resource(),
-    ]
-    .into_iter()
-    .chain(access.action.group())
-    .chain(access.namespace())
-    .any(|field| field == "*" || field.to_lowercase().contains(word))
+fn summary_of_check(detail: &CheckDetail) -> Markup {
+    let check = &detail.check;
+    html! {
+        p.meta {
+            (Status::of_check(check.verdict).pill())
+            span { a href=(links::check(check.id)) { "RBAC check: " (rows::check_summary(check)) } }
+            @if !detail.report.unchecked.is_empty() {
+                span { (count(detail.report.unchecked.len(), "item")) " not checked" }
+            }
+            span { (check.base_branch) " at " code { (short_commit(&check.commit)) } }
+            (ago(check.created_at))
+        }
+    }
+}
+
+fn form(repository: &str, query: &PermissionQuery, has_question: bool) -> Markup {
+    // The form has one field for the words that the API can also take one by one.
+    let words = [&query.q, &query.resource, &query.account].map(Option::as_deref);
+    let words: Vec<&str> = words.into_iter().flatten().collect();
+    html! {
+        form.card.filters.question role="search" aria-label="Who may touch this?" {
+            label.widest {
+                "Who may touch this? Or what may this account do?"
+                input type="search" name="q" value=(words.join(" ")) autocapitalize="off"
+                    placeholder="secrets, deployments.apps/scale or an account";
+            }
+            label { "Verb" input name="verb" list="verbs" value=[&query.verb] autocapitalize="off" placeholder="Any"; }
+            label { "Namespace" input name="namespace" value=[&query.namespace] autocapitalize="off" placeholder="Any"; }
+            div.actions {
+                button.primary { "Ask" }
+                @if has_question { a href=(links::repository(repository, "/permissions")) { "Clear" } }
+            }
+            datalist #verbs { @for verb in rbac::VERBS { option value=(verb) {} } }
+        }
+    }
+}
+
+fn older_list_notice(listed: &Check) -> Markup {
+    parts::warning(html! {
+        "The newest check has no verdict, so this is the last good list: that of "
+        a href=(links::check(listed.id)) { code { (short_commit(&listed.commit)) } }
+        ", checked " (ago(listed.created_at)) "."
+    })
+}
+
+fn answer(viewer: &Viewer, listed: &Check, found: &Permissions) -> Markup {
+    let mut accounts: BTreeMap<&Holder, Vec<&GrantWithOrigin>> = BTreeMap::new();
+    for granted in found.grants.iter().take(MAX_SHOWN) {
+        let holder = &granted.grant.access.holder;
+        accounts.entry(holder).or_default().push(granted);
+    }
+    html! {
+        @if let Some(question) = &found.question {
+            p #question {
+                (with_code_spans(question)) " "
+                span.muted { "The bindings that every cluster has are not listed." }
+            }
+        }
+        @if found.truncated {
+            (parts::warning(html! {
+                "The branch grants more permissions than a check lists, so this may be incomplete. "
+                code { "bowsprit who-can" } " has no such limit."
+            }))
+        }
+        @if found.grants.len() > MAX_SHOWN {
+            (parts::warning(html! {
+                "Only the first " (number(MAX_SHOWN as i64)) " of " (count(found.grants.len(), "permission"))
+                " are shown. Ask about a resource or an account, or use the API."
+            }))
+        }
+        @if accounts.is_empty() && listed.verdict != Verdict::NothingToCheck {
+            div.card {
+                p.empty { @if found.question.is_some() { "No permission matches." } @else { "Nothing is granted." } }
+            }
+        }
+        @for (holder, grants) in accounts { (account_table(viewer, listed, holder, &grants)) }
+    }
 }
 
 /// What the verbs in one row have in common. Rows sort by these fields, in this order.
@@ -99,11 +137,12 @@ fn matches_word(grant: &Grant, word: &str) -> bool {
 struct RowKey<'a> {
     has_no_evidence: bool,
     evidence: &'a [Location],
-    added_by: Option<PullRequestNumber>,
+    more_evidence: usize,
+    origin: &'a GrantOrigin,
 }
 
 /// One account's table. Verbs on the same resource share a row if they are needed by the same lines
-/// and were added by the same pull request.
+/// and were added by the same commit.
 fn account_table(
     viewer: &Viewer,
     check: &Check,
@@ -111,37 +150,29 @@ fn account_table(
     grants: &[&GrantWithOrigin],
 ) -> Markup {
     let mut resources: BTreeMap<_, BTreeMap<_, Vec<&str>>> = BTreeMap::new();
-    for GrantWithOrigin { grant, added_by } in grants {
+    for GrantWithOrigin { grant, origin } in grants {
         let resource = resources.entry(grant.access.target()).or_default();
-        resource
-            .entry(RowKey {
-                has_no_evidence: grant.evidence.is_empty(),
-                evidence: &grant.evidence,
-                added_by: *added_by,
-            })
-            .or_default()
-            .push(grant.access.action.verb());
+        let key = RowKey {
+            has_no_evidence: grant.evidence.is_empty(),
+            evidence: &grant.evidence,
+            more_evidence: grant.more_evidence,
+            origin,
+        };
+        let verbs = resource.entry(key).or_default();
+        verbs.push(grant.access.action.verb());
     }
     let rows = html! {
         @for (target, verbs_by_row) in resources {
-            @for (index, (RowKey { evidence, added_by, .. }, verbs)) in verbs_by_row.iter().enumerate() {
+            @for (index, (key, verbs)) in verbs_by_row.iter().enumerate() {
                 tr.continued[index > 0] {
-                    @if index == 0 {
-                        th scope="row" rowspan=(verbs_by_row.len()) {
-                            (report::target(target))
-                        }
-                    }
+                    @if index == 0 { th scope="row" rowspan=(verbs_by_row.len()) { (report::target(target)) } }
                     td { (report::verbs(verbs.iter().copied())) }
                     td {
-                        @if evidence.is_empty() {
-                            span.muted { "No line found" }
-                        } (report::lines(viewer, check, evidence))
+                        @if key.has_no_evidence { span.muted { "No line found" } }
+                        (report::lines(viewer, check, key.evidence))
+                        @if key.more_evidence > 0 { p.meta { (count(key.more_evidence, "more line")) ", not listed" } }
                     }
-                    @if let Some(number) = added_by {
-                        td data-label="Added in" {
-                            a href=(links::pull_request(&check.repository, *number)) { "#" (number) }
-                        }
-                    } @else { td {} }
+                    td data-label="Added in" { (added_in(viewer, &check.repository, key.origin)) }
                 }
             }
         }
@@ -153,4 +184,19 @@ fn account_table(
         html! { span.muted { (count(grants.len(), "permission")) } },
         html! { div.grants { (table) } },
     )
+}
+
+fn added_in(viewer: &Viewer, repository: &str, origin: &GrantOrigin) -> Markup {
+    html! {
+        @if let Some(number) = origin.added_by {
+            a href=(links::pull_request(repository, number)) { "#" (number) }
+        } @else if let Some(commit) = &origin.added_in {
+            a href=(links::commit(viewer, repository, commit)) { code { (short_commit(commit)) } }
+            @if origin.added == Added::AtTheLatest { span.muted { " or earlier" } }
+        } @else if origin.added == Added::BeforeHistory {
+            span.muted { "Before Bowsprit" }
+        } @else {
+            span.muted { "Not known yet" }
+        }
+    }
 }

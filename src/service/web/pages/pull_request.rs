@@ -1,13 +1,16 @@
 //! One pull request.
 
+use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
 use super::pull_requests::{builds_status, state_name};
-use crate::service::model::ids::PullRequestNumber;
+use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::store::history::checks::Verdict;
+use crate::service::store::history::pull_requests::PullRequestState;
 use crate::service::store::reviews::Review;
 use crate::service::web::api::checks::CheckDetail;
-use crate::service::web::api::pull_requests::{self, Event, PullRequestDetail};
+use crate::service::web::api::pull_requests::{self, PullRequestDetail};
+use crate::service::web::api::timeline::{Ending, Event, Push};
 use crate::service::web::html::format::{ago, short_commit};
 use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::rows::{self, ListScope};
@@ -23,7 +26,10 @@ pub async fn page(
     let detail = pull_requests::load(&viewer, repository.id, number).await?;
     let name = repository.name.as_str();
     let pull = detail.pull_request.as_ref();
-    let title = format!("Pull request #{number}");
+    let title = format!(
+        "{} #{number}",
+        pull.map_or("Pull request", |pull| &pull.title)
+    );
     let check = detail.check.as_ref();
     Ok(Frame::new(&viewer, Section::PullRequests, &title).in_repository(&repository).live().render(html! {
         div #pull .stack data-live {
@@ -32,6 +38,7 @@ pub async fn page(
                 p.meta {
                     @if let Some(pull) = pull {
                         span.tag.state { (state_name(pull.state)) }
+                        @if let Some(at) = pull.closed_at { (ago(at)) }
                         span { (pull.author) }
                         span { code { (pull.head_branch) } " into " code { (pull.base_branch) } }
                     }
@@ -78,12 +85,19 @@ fn head_status(detail: &PullRequestDetail) -> Markup {
         .as_ref()
         .map(|detail| &detail.check)
         .filter(|check| check.commit == pull.head_commit);
+    let is_open = pull.state == PullRequestState::Open;
+    let without_check = if is_open {
+        Status(Tone::Wait, "Not checked yet")
+    } else {
+        Status(Tone::Skip, "Not checked")
+    };
     let body = html! {
         dl.facts {
             dt { "Builds" } dd { (builds_status(pull)) }
             dt { "RBAC" }
-            dd { (check.map_or(Status(Tone::Wait, "Not checked yet"), |check| Status::of_check(check.verdict))) }
+            dd { (check.map_or(without_check, |check| Status::of_check(check.verdict))) }
             @if let Some(current) = detail.review.as_ref().filter(|review| review.commit == pull.head_commit) {
+                @if !is_open && current.status.is_none() { dt { "Review" } dd { (Status(Tone::Skip, "Not needed")) } }
                 (review(current))
             }
         }
@@ -114,18 +128,20 @@ fn review(review: &Review) -> Markup {
 }
 
 fn timeline(viewer: &Viewer, repository: &str, detail: &PullRequestDetail) -> Markup {
+    let commit_link = |commit: &CommitSha| {
+        html! { a href=(links::commit(viewer, repository, commit)) { code { (short_commit(commit)) } } }
+    };
     let row = |event: &Event| match event {
         Event::Push(push) => html! {
-            li.push {
-                span {
-                    "Pushed "
-                    a href=(links::commit(viewer, repository, &push.commit)) {
-                        code { (short_commit(&push.commit)) }
-                    }
-                }
-                (ago(push.created_at))
-            }
+            (heading(html! { "Pushed " (commit_link(&push.commit)) }, push.created_at))
+            (changes_of_push(push))
         },
+        Event::Merged(Ending { commit, created_at }) => {
+            let text =
+                html! { "Merged" @if let Some(commit) = commit { " as " (commit_link(commit)) } };
+            heading(text, *created_at)
+        }
+        Event::Closed(ending) => heading(html! { "Closed without merging" }, ending.created_at),
         Event::Command(command) => rows::command(command, ListScope::OneChange),
         Event::Build(build) => rows::build(build, ListScope::OneChange),
         Event::Check(check) => rows::check(check, ListScope::OneChange),
@@ -143,5 +159,25 @@ fn timeline(viewer: &Viewer, repository: &str, detail: &PullRequestDetail) -> Ma
             }
         }
         (parts::list(&detail.timeline, "Nothing has happened yet.", row))
+    }
+}
+
+fn heading(text: Markup, at: DateTime<Utc>) -> Markup {
+    html! { li.push { span { (text) } (ago(at)) } }
+}
+
+fn changes_of_push(push: &Push) -> Markup {
+    let changes = push.changes.as_deref().unwrap_or_default();
+    html! {
+        @if !changes.is_empty() {
+            li.pushed-changes {
+                (report::change_list(changes))
+                @if push.unchecked_pushes == 1 {
+                    p.meta { "Some of this may be from the push before, which was not checked." }
+                } @else if push.unchecked_pushes > 1 {
+                    p.meta { "Some of this may be from the " (push.unchecked_pushes) " pushes before, which were not checked." }
+                }
+            }
+        }
     }
 }

@@ -33,7 +33,7 @@ pub async fn page(
         }
         div #pulls .stack data-live {
             div.card { (parts::list(&found.pull_requests, &when_empty, |listed| row(&repository.name, listed))) }
-            (parts::pager(&viewer, found.next.as_deref()))
+            (parts::pager(&viewer, &found.cursors))
         }
     }))
 }

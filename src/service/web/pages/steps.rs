@@ -83,6 +83,15 @@ fn status<'a>(step: &'a Step, build: &State) -> Status<'a> {
     if step.status.is_failure() && step.may_fail {
         return Status(Tone::Warn, "Tolerated");
     }
+    // The provider may blame a step without giving it a failed state.
+    if step.blamed && !step.status.is_failure() {
+        let word = if *build == State::TimedOut {
+            "Timed out"
+        } else {
+            "Failed"
+        };
+        return Status(Tone::Fail, word);
+    }
     let has_build_ended = !is_under_way(build);
     match step.status {
         State::Queued if has_build_ended => Status(Tone::Skip, "Not run"),

@@ -15,11 +15,34 @@ pub enum Role {
     Admin,
 }
 
-pub async fn role(dashboard: &Dashboard, identity: &Identity, repository: &Repository) -> Role {
-    match identity {
+pub struct Standing {
+    pub role: Role,
+    /// Whether GitHub failed to say, so that `role` is only what anyone who signs in has.
+    pub is_unconfirmed: bool,
+}
+
+pub async fn standing(
+    dashboard: &Dashboard,
+    identity: &Identity,
+    repository: &Repository,
+) -> Standing {
+    let mut is_unconfirmed = false;
+    let role = match identity {
         Identity::Anonymous => anonymous_role(dashboard, repository),
         Identity::Token(token) => token_role(dashboard, token, repository),
-        Identity::Person(person) => person_role(dashboard, person, repository).await,
+        Identity::Person(person) => {
+            let cache = &dashboard.permissions;
+            let answer = cache
+                .get(&dashboard.github, repository, &person.login)
+                .await;
+            is_unconfirmed = answer.is_none();
+            let permission = answer.unwrap_or(Permission::None);
+            person_role(dashboard, person, repository, permission)
+        }
+    };
+    Standing {
+        role,
+        is_unconfirmed,
     }
 }
 
@@ -52,11 +75,12 @@ fn token_role(dashboard: &Dashboard, token: &ApiToken, repository: &Repository) 
     }
 }
 
-async fn person_role(dashboard: &Dashboard, person: &Person, repository: &Repository) -> Role {
-    let mut permission = dashboard
-        .permissions
-        .get(&dashboard.github, repository, &person.login)
-        .await;
+fn person_role(
+    dashboard: &Dashboard,
+    person: &Person,
+    repository: &Repository,
+    mut permission: Permission,
+) -> Role {
     if !repository.private {
         permission = permission.max(Permission::Read);
     }

@@ -1,5 +1,6 @@
-//! The dashboard's two cookies.
+//! The dashboard's cookies.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use axum::http::{HeaderMap, HeaderName, header};
@@ -8,19 +9,25 @@ use cookie::{Cookie, SameSite};
 use crate::service::config::Config;
 
 pub struct CookieSpec {
-    name: &'static str,
+    name: Cow<'static, str>,
     pub lifetime: Duration,
 }
 
 pub const SESSION: CookieSpec = CookieSpec {
-    name: "bowsprit_session",
+    name: Cow::Borrowed("bowsprit_session"),
     lifetime: Duration::from_secs(12 * 3600),
 };
-/// Proves that the browser which returns from GitHub is the one that started the sign-in.
-pub const SIGN_IN: CookieSpec = CookieSpec {
-    name: "bowsprit_sign_in",
-    lifetime: Duration::from_secs(600),
-};
+
+/// Proves that the browser which returns from GitHub is the one that started the sign-in. Each
+/// sign-in has a cookie of its own, named after its `state`, so that two tabs can sign in at once.
+pub fn sign_in(state: &str) -> CookieSpec {
+    let letters = state.chars().filter(char::is_ascii_alphanumeric);
+    let suffix: String = letters.take(8).collect();
+    CookieSpec {
+        name: format!("bowsprit_sign_in_{suffix}").into(),
+        lifetime: Duration::from_secs(600),
+    }
+}
 
 impl CookieSpec {
     pub fn read(&self, config: &Config, headers: &HeaderMap) -> Option<String> {
@@ -59,7 +66,7 @@ impl CookieSpec {
         if is_https(config) {
             format!("__Host-{}", self.name)
         } else {
-            self.name.to_owned()
+            self.name.to_string()
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
 use super::{Problem, Result, Viewer};
+use crate::service::store::failures::Kind;
 use crate::service::store::history::repositories::Repository;
 
 const MAX_FORM_BYTES: usize = 1024;
@@ -75,6 +76,26 @@ impl<T: FromStr, S: Sync> FromRequestParts<S> for PathId<T> {
             Ok(id) => Ok(Self(id)),
             Err(_) => Err(Problem::not_found()),
         }
+    }
+}
+
+/// The test or step that the path's `{kind}/{flake}` names.
+pub struct PathFlake {
+    pub kind: Kind,
+    pub name: String,
+}
+
+impl<S: Sync> FromRequestParts<S> for PathFlake {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        let kind = match path_parameter(parts, &["kind"]).await?.as_str() {
+            "step" => Kind::Step,
+            "test" => Kind::Test,
+            _ => return Err(Problem::not_found()),
+        };
+        let name = path_parameter(parts, &["flake"]).await?;
+        Ok(Self { kind, name })
     }
 }
 

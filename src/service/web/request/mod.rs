@@ -10,6 +10,6 @@ mod problem;
 mod viewer;
 
 pub use dashboard::{CommandHelp, Dashboard};
-pub use extract::{CsrfChecked, Params, PathId, PathRepository};
+pub use extract::{CsrfChecked, Params, PathFlake, PathId, PathRepository};
 pub use problem::{Problem, Result};
 pub use viewer::Viewer;

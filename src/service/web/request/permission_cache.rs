@@ -25,7 +25,7 @@ struct Key {
 
 #[derive(Clone, Copy)]
 struct Entry {
-    permission: Permission,
+    permission: Option<Permission>,
     expires_at: Instant,
 }
 
@@ -33,8 +33,13 @@ struct Entry {
 pub struct PermissionCache(Mutex<HashMap<Key, Entry>>);
 
 impl PermissionCache {
-    /// Returns [`Permission::None`] if GitHub does not answer.
-    pub async fn get(&self, github: &GitHub, repository: &Repository, login: &str) -> Permission {
+    /// Returns `None` if GitHub does not answer.
+    pub async fn get(
+        &self,
+        github: &GitHub,
+        repository: &Repository,
+        login: &str,
+    ) -> Option<Permission> {
         let key = Key {
             login: login.to_owned(),
             repository: repository.id,
@@ -46,15 +51,14 @@ impl PermissionCache {
         {
             return entry.permission;
         }
-        let entry = match fetch(github, repository, login).await {
-            Some(permission) => Entry {
-                permission,
-                expires_at: Instant::now() + LIFETIME,
-            },
-            None => Entry {
-                permission: Permission::None,
-                expires_at: Instant::now() + LIFETIME_AFTER_FAILURE,
-            },
+        let permission = fetch(github, repository, login).await;
+        let lifetime = match permission {
+            Some(_) => LIFETIME,
+            None => LIFETIME_AFTER_FAILURE,
+        };
+        let entry = Entry {
+            permission,
+            expires_at: Instant::now() + lifetime,
         };
         let mut entries = self.0.lock().unwrap();
         if entries.len() >= MAX_ENTRIES {

@@ -14,6 +14,9 @@ pub struct Problem {
     pub status: StatusCode,
     /// What went wrong, and what to do about it.
     pub error: String,
+    /// Set if signing in may help: the page to return to afterwards.
+    #[serde(skip)]
+    pub sign_in_for: Option<String>,
 }
 
 impl Problem {
@@ -21,7 +24,26 @@ impl Problem {
         Self {
             status,
             error: error.into(),
+            sign_in_for: None,
         }
+    }
+
+    /// Makes the error page offer a sign-in that returns to `page`.
+    pub fn with_sign_in_for(self, page: &str) -> Self {
+        Self {
+            sign_in_for: Some(page.to_owned()),
+            ..self
+        }
+    }
+
+    /// Like [`Self::not_found`], this is the same whether or not the page exists.
+    pub fn unconfirmed_access() -> Self {
+        Self::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "GitHub did not confirm your access, so for now only what is open to everyone can be shown. \
+             Try again in a moment. If this goes on, Bowsprit's credentials for GitHub may be failing; \
+             `bowsprit doctor` tests them.",
+        )
     }
 
     pub fn bad_request(error: impl Into<String>) -> Self {

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use futures_util::future::join_all;
 use sqlx::PgPool;
 
-use super::access::{self, Role};
+use super::access::{self, Role, Standing};
 use super::identity::{self, Identity, Person};
 use super::{Dashboard, Problem, Result, permission_cache};
 use crate::service::github::users::Permission;
@@ -25,6 +25,7 @@ struct Inner {
     identity: Identity,
     visible: Vec<Repository>,
     administered: Vec<RepositoryId>,
+    is_unconfirmed: bool,
     url: String,
 }
 
@@ -38,12 +39,13 @@ impl Viewer {
         let all = repositories::list(&dashboard.db, &dashboard.all_repository_ids()).await?;
         let lookups = all
             .iter()
-            .map(|repository| access::role(dashboard, &identity, repository));
-        let roles = join_all(lookups).await;
+            .map(|repository| access::standing(dashboard, &identity, repository));
+        let standings = join_all(lookups).await;
+        let is_unconfirmed = standings.iter().any(|standing| standing.is_unconfirmed);
 
         let mut visible = Vec::new();
         let mut administered = Vec::new();
-        for (repository, role) in all.into_iter().zip(roles) {
+        for (repository, Standing { role, .. }) in all.into_iter().zip(standings) {
             if role == Role::Admin {
                 administered.push(repository.id);
             }
@@ -56,6 +58,7 @@ impl Viewer {
             identity,
             visible,
             administered,
+            is_unconfirmed,
             url: url.to_owned(),
         })))
     }
@@ -67,6 +70,7 @@ impl Viewer {
             identity: Identity::Anonymous,
             visible: Vec::new(),
             administered: Vec::new(),
+            is_unconfirmed: false,
             url: url.to_owned(),
         }))
     }
@@ -89,6 +93,11 @@ impl Viewer {
             Identity::Person(person) => Some(person),
             Identity::Anonymous | Identity::Token(_) => None,
         }
+    }
+
+    /// Whether GitHub failed to say what the viewer may see, so that some of it may be hidden.
+    pub fn is_unconfirmed(&self) -> bool {
+        self.0.is_unconfirmed
     }
 
     pub fn can_sign_in(&self) -> bool {
@@ -137,6 +146,9 @@ impl Viewer {
     /// The repositories whose jobs and deliveries the viewer may see. Fails if there is none.
     pub fn administered(&self) -> Result<&[RepositoryId]> {
         if self.0.administered.is_empty() {
+            if self.is_unconfirmed() {
+                return Err(Problem::unconfirmed_access());
+            }
             return Err(Problem::forbidden(
                 "Only a repository's admins and the logins in `dashboard.admins` may see Operations.",
             ));

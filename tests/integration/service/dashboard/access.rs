@@ -58,7 +58,7 @@ fn no_route_reveals_a_private_repository_to_outsiders() {
     let build = pull.last_build().id();
     let mut paths = owner.crawl();
     paths.extend(
-        api_routes(&scene, REPOSITORY, &build, 1, 1)
+        api_routes(&scene, REPOSITORY, &build, 1, 1, "secret-step")
             .into_iter()
             .map(|route| route.path),
     );
@@ -235,6 +235,46 @@ fn only_the_browser_that_started_a_sign_in_can_finish_it_and_signing_out_ends_it
     assert_eq!(person.post("/auth/sign-out", "").status, 403);
     assert_eq!(person.post("/auth/sign-out", &person.csrf()).status, 303);
     assert!(!person.get("/").body.contains("reviewer"));
+}
+
+#[test]
+fn two_tabs_can_sign_in_and_out_and_each_returns_to_its_page() {
+    let scene = Scene::start();
+    scene.sim.browse_as("reviewer");
+    let starts =
+        ["/checks", "/help"].map(|page| scene.service.get(&format!("/auth/sign-in?next={page}")));
+    let mut cookies = Vec::from(starts.each_ref().map(cookie));
+    let name = |cookie: &str| cookie.split('=').next().unwrap().to_owned();
+    assert_ne!(name(&cookies[0]), name(&cookies[1]));
+    let mut finish = |start| {
+        let at_github = Request::get(header(start, "location")).send();
+        let callback = Request::get(header(&at_github, "location"));
+        let done = callback.header("cookie", &cookies.join("; ")).send();
+        cookies.push(cookie(&done));
+        header(&done, "location").to_owned()
+    };
+    assert_eq!(
+        [finish(&starts[0]), finish(&starts[1])],
+        ["/checks", "/help"]
+    );
+    assert_eq!(scene.service.database().count("sessions"), 1);
+
+    // The first has a form from an earlier session. By the second, the session has ended.
+    for site in ["same-origin", "cross-site"] {
+        let signed_out = Request::post(
+            &format!("{}/auth/sign-out?next=/help", scene.service.url),
+            "csrf=old",
+        )
+        .header("cookie", &cookies[2])
+        .header("sec-fetch-site", site)
+        .send();
+        assert_eq!(header(&signed_out, "location"), "/help");
+        assert_eq!(
+            signed_out.headers.contains_key("set-cookie"),
+            site == "same-origin"
+        );
+    }
+    assert_eq!(scene.service.database().count("sessions"), 0);
 }
 
 #[test]

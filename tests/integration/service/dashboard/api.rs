@@ -2,12 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::super::harness::{RBAC, REPOSITORY, Scene, Setup};
+use super::super::harness::{RBAC, REPOSITORY, Request, Scene, Setup};
 use super::super::history::{BUSY, PRIVATE};
-use super::{ApiRoute, Visitor, add_failed_job, api_routes, header, with_history};
+use super::{ADMIN, ApiRoute, Visitor, add_failed_job, api_routes, header, with_history};
 use crate::sim::{Change, CommentControl, Trigger};
-
-const ADMIN: &str = "[[dashboard.api_token]]\ntoken = 'a-token-that-administers'\nadmin = true\n";
 
 /// Reads every page of a list, and returns the `id` of each row.
 fn all_ids(visitor: &Visitor, path: &str, field: &str) -> Vec<Value> {
@@ -36,8 +34,15 @@ fn every_response_matches_its_openapi_schema() {
     let failed = &admin
         .get(&format!("/api/v1/builds?repository={BUSY}&status=failed"))
         .json()["builds"][0];
-    let routes = api_routes(&scene, BUSY, failed["id"].as_str().unwrap(), 1, 20);
-    assert_eq!(routes.len(), 14);
+    let routes = api_routes(
+        &scene,
+        BUSY,
+        failed["id"].as_str().unwrap(),
+        1,
+        20,
+        "e2e-tests",
+    );
+    assert_eq!(routes.len(), 16);
 
     let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
     compiler
@@ -146,6 +151,10 @@ fn a_bad_request_gets_an_error_that_names_the_parameter() {
         ("builds?limit=many", "limit"),
         ("builds?cursor=nonsense", "cursor"),
         ("builds?status=green", "status"),
+        ("builds?status=FAILED", "status"),
+        ("builds?stauts=failed", "stauts"),
+        ("builds?since=2026-02-01&until=2026-01-01", "since"),
+        ("help?repository=a/b", "repository"),
         ("builds?pull_request=99999999999999999999", "pull_request"),
         ("builds?since=yesterday", "since"),
         ("builds?until=-9000-01-01", "until"),
@@ -160,6 +169,9 @@ fn a_bad_request_gets_an_error_that_names_the_parameter() {
             "{path}: {reply:?}"
         );
     }
+    let wrong_method = Request::put(&format!("{}/api/v1/builds", scene.service.url)).send();
+    assert!(wrong_method.status == 405 && wrong_method.json()["error"].is_string());
+    assert!(header(&wrong_method, "allow").contains("GET"));
     for path in ["/builds/%ff", "/checks/x", "/repos/a/b/pulls/1", "/nowhere"] {
         let reply = scene.service.get(path);
         assert!(

@@ -16,7 +16,8 @@ function luminance(colours) {
 const backgrounds = (element) =>
   element ? [...backgrounds(element.parentElement), getComputedStyle(element).backgroundColor] : [];
 
-document.querySelectorAll("details").forEach((details) => (details.open = true));
+const folded = [...document.querySelectorAll("details:not([open])")];
+folded.forEach((details) => (details.open = true));
 for (const element of document.querySelectorAll("body *")) {
   const hasText = [...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
   if (!hasText || !element.checkVisibility()) continue;
@@ -31,4 +32,5 @@ for (const control of document.querySelectorAll("a, button, input, select, summa
 }
 if (document.querySelectorAll("h1").length !== 1) faults.push("not exactly one h1");
 if (document.documentElement.scrollWidth > document.documentElement.clientWidth) faults.push("wider than the screen");
+folded.forEach((details) => (details.open = false));
 return faults;

@@ -5,7 +5,9 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use fantoccini::elements::Element;
+use fantoccini::wd::WebDriverCompatibleCommand;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
@@ -17,14 +19,13 @@ use super::captures;
 
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                      --disable-component-update --disable-sync --force-prefers-reduced-motion \
-                     --window-size=1280,900";
+                     --hide-scrollbars --window-size=1280,900";
 const ELEMENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Desktop,
     WithoutScripts,
-    DarkPhone,
 }
 
 pub struct Browser {
@@ -71,18 +72,9 @@ impl Browser {
         if geteuid().is_root() {
             args.push("--no-sandbox".to_owned());
         }
-        if kind == Kind::DarkPhone {
-            args.push("--blink-settings=preferredColorScheme=0".to_owned());
-        }
         let mut options = json!({"args": args});
-        match kind {
-            Kind::Desktop => {}
-            Kind::WithoutScripts => {
-                options["prefs"] = json!({"profile.managed_default_content_settings.javascript": 2})
-            }
-            Kind::DarkPhone => {
-                options["mobileEmulation"] = json!({"deviceMetrics": {"width": 360, "height": 740}})
-            }
+        if kind == Kind::WithoutScripts {
+            options["prefs"] = json!({"profile.managed_default_content_settings.javascript": 2});
         }
         let mut builder = ClientBuilder::new(HttpConnector::new());
         builder.capabilities(
@@ -149,7 +141,60 @@ impl Browser {
         serde_json::from_value(self.run(&script)).unwrap()
     }
 
+    /// Checks the open page's contrast, names and width: light, dark, and on a phone. If the variable
+    /// `SCREENSHOTS` names a directory, it saves a picture of each there.
+    #[track_caller]
+    pub fn audit(&self, name: &str) {
+        for (scheme, width) in [("dark", 360), ("dark", 1280), ("light", 1280)] {
+            let media = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
+            self.devtools("Emulation.setEmulatedMedia", media);
+            let size =
+                json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+            self.devtools("Emulation.setDeviceMetricsOverride", size);
+            let file = format!("{}-{scheme}-{width}.png", name.replace('/', "_"));
+            self.save_screenshot(&file);
+            let is_dark = self.run("return matchMedia('(prefers-color-scheme: dark)').matches");
+            assert_eq!(is_dark, scheme == "dark");
+            assert_eq!(self.run(include_str!("audit.js")), json!([]), "{file}");
+        }
+    }
+
+    fn save_screenshot(&self, file: &str) {
+        let Some(directory) = std::env::var_os("SCREENSHOTS") else {
+            return;
+        };
+        let picture = self.devtools(
+            "Page.captureScreenshot",
+            json!({"captureBeyondViewport": true}),
+        );
+        let bytes = BASE64_STANDARD.decode(picture["data"].as_str().unwrap());
+        std::fs::write(std::path::Path::new(&directory).join(file), bytes.unwrap()).unwrap();
+    }
+
+    fn devtools(&self, method: &str, parameters: Value) -> Value {
+        let command = DevToolsCommand(json!({"cmd": method, "params": parameters}));
+        block_on(self.client.issue_cmd(command)).unwrap()
+    }
+
     pub fn run(&self, script: &str) -> Value {
         block_on(self.client.execute(script, Vec::new())).unwrap()
+    }
+}
+
+/// A command of Chromium's own protocol, which chromedriver passes on.
+#[derive(Debug)]
+struct DevToolsCommand(Value);
+
+impl WebDriverCompatibleCommand for DevToolsCommand {
+    fn endpoint(
+        &self,
+        base: &url::Url,
+        session: Option<&str>,
+    ) -> Result<url::Url, url::ParseError> {
+        base.join(&format!("session/{}/goog/cdp/execute", session.unwrap()))
+    }
+
+    fn method_and_body(&self, _: &url::Url) -> (http::Method, Option<String>) {
+        (http::Method::POST, Some(self.0.to_string()))
     }
 }

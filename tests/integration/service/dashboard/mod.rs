@@ -3,7 +3,13 @@
 mod access;
 mod api;
 mod browser;
+mod chart;
+mod histories;
 mod in_browser;
+mod lists;
+mod outages;
+mod repository;
+mod verdicts;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -11,6 +17,8 @@ use regex::Regex;
 
 use super::harness::{Reply, Request, Scene, Setup};
 use super::history;
+
+const ADMIN: &str = "[[dashboard.api_token]]\ntoken = 'a-token-that-administers'\nadmin = true\n";
 
 /// A scene that also serves the made-up repositories, with four weeks of their history.
 fn with_history(config: &str) -> Scene {
@@ -82,7 +90,8 @@ impl Visitor {
     /// Follows the links from the front page. Of URLs that differ only in ids and values, it visits and
     /// returns the first.
     fn crawl(&self) -> Vec<String> {
-        let varying = Regex::new(r"[0-9a-f-]{36}|\d+|=[^&]*|^/repos/[^/]+/[^/?]+").unwrap();
+        let varying =
+            Regex::new(r"/flakes/[^?]+|[0-9a-f-]{36}|\d+|=[^&]*|^/repos/[^/]+/[^/?]+").unwrap();
         let mut found = BTreeMap::new();
         let mut waiting = VecDeque::from(["/".to_owned()]);
         while let Some(path) = waiting.pop_front() {
@@ -142,6 +151,7 @@ fn api_routes(
     build: &str,
     check: i64,
     pull_request: i64,
+    failed_step: &str,
 ) -> Vec<ApiRoute> {
     let document = scene.service.get("/api/v1/openapi.json").json();
     let mut routes = Vec::new();
@@ -151,6 +161,7 @@ fn api_routes(
         }
         let path = template
             .replace("{owner}/{name}", repository)
+            .replace("{kind}/{flake}", &format!("step/{failed_step}"))
             .replace("{number}", &pull_request.to_string())
             .replace("builds/{id}", &format!("builds/{build}"))
             .replace("{id}", &check.to_string());

@@ -92,6 +92,19 @@ select distinct on (repository_id, number) repository_id, number, title, author,
        commit, branch, 'main', coalesce(merged_at, pushed_at), merged_at
 from commits where pull_request is not null order by repository_id, number, push desc;
 
+update pull_requests p set merge_commit = commit from commits c
+where (c.repository_id, c.number) = (p.repository_id, p.number) and c.pull_request is null;
+update pull_requests set closed_at = updated_at where not open;
+
+insert into branch_commits
+select repository_id, 'main', (array_agg(commit order by pushed_at desc))[:200], max(pushed_at)
+from commits where pull_request is null group by repository_id;
+
+-- The second repository has been in shadow mode.
+insert into shadow_writes (repository_id, pull_request, kind, summary, body, call, request, created_at)
+select repository_id, number, 'check_run', 'Report the check as passed', '**No missing permissions.**', '', '{}', pushed_at
+from commits where place = 1 and pull_request is not null order by pushed_at;
+
 insert into pushes (repository_id, pull_request, commit, seen_at)
 select repository_id, number, commit, pushed_at from commits where pull_request is not null order by pushed_at;
 

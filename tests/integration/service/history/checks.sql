@@ -51,3 +51,11 @@ select repository_id, pull_request, 'main', commit, 'push', not has_gap, has_gap
        ) || case when has_gap then (select report from gap) else '{}' end
 from commits, lateral (select is_broken and (age = 4 or number % 5 = 0) as has_gap) judged
 order by pushed_at;
+
+insert into branch_grants
+select repository_id, branch, jsonb_build_object('commit', commits[1], 'grants', (
+    select jsonb_agg(permission || jsonb_build_object('origin', (
+        select jsonb_build_object('commit', commit, 'is_exact', true) from commits merge
+        where merge.repository_id = branch_commits.repository_id and age = added and pull_request is null)))
+    from grants))
+from branch_commits where repository_id in (select id from made_up);
