@@ -119,7 +119,9 @@ impl Heads {
                 continue;
             };
             let conclusion = if passed { "success" } else { "failure" };
-            if run.conclusion != conclusion || expected.stdout.lines().last() != Some(&run.title) {
+            if run.conclusion != conclusion
+                || expected.stdout.lines().last() != Some(run.title.as_str())
+            {
                 faults.unlike_the_command_line += 1;
             }
             let comments_are_right = match &pull.bot_comments()[..] {

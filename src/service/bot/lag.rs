@@ -11,6 +11,9 @@ use crate::service::store::announcements::{self, Announcement};
 
 /// After this long we believe the API, and leave the rest to the sweep.
 const MAX_LAG: TimeDelta = TimeDelta::minutes(2);
+/// A webhook about an event this old was delivered late or again, so the API has had its time.
+const OLD_EVENT: TimeDelta = TimeDelta::hours(1);
+const MAX_LAG_FOR_OLD_EVENT: TimeDelta = TimeDelta::seconds(15);
 const MIN_WAIT: TimeDelta = TimeDelta::seconds(1);
 
 /// Like a rate limit, this postpones the job that meets it.
@@ -32,7 +35,12 @@ pub(super) async fn check(
     };
     let now = Utc::now();
     let lag = now - announced.received_at;
-    if lag < MAX_LAG && read.is_none_or(|pull| is_behind(pull, &announced)) {
+    let max_lag = if now - announced.happened_at < OLD_EVENT {
+        MAX_LAG
+    } else {
+        MAX_LAG_FOR_OLD_EVENT
+    };
+    if lag < max_lag && read.is_none_or(|pull| is_behind(pull, &announced)) {
         let until = now + MIN_WAIT.max(lag / 3);
         return Err(Lagging { until }.into());
     }

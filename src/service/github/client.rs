@@ -36,8 +36,9 @@ struct Shared {
     settings: Settings,
     credentials: Credentials,
     http: reqwest::Client,
-    /// It has no credentials. Each call adds its token to a copy.
+    /// These two have no credentials. Each call adds its token to a copy.
     rest: Octocrab,
+    graphql: Octocrab,
     rate_limits: RateLimits,
     /// GraphQL has quotas of its own.
     graphql_limits: RateLimits,
@@ -66,11 +67,14 @@ impl GitHub {
     /// Checks the form of the credentials, and makes no call. It needs a tokio runtime.
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let http = transport::http_client()?;
-        let rest = transport::builder(&settings.api_url)
-            .and_then(|builder| builder.build_with_reqwest(http.clone()))
-            .context("github.api_url is not usable: give one like https://HOST/api/v3")?;
+        let anonymous = |base: &Url| {
+            transport::builder(base)
+                .and_then(|builder| builder.build_with_reqwest(http.clone()))
+                .context("github.api_url is not usable: give one like https://HOST/api/v3")
+        };
         Ok(Self(Arc::new(Shared {
-            rest,
+            rest: anonymous(&settings.api_url)?,
+            graphql: anonymous(&graphql::base(&settings.api_url))?,
             credentials: Credentials::new(settings, &http)?,
             settings: settings.clone(),
             http,
@@ -182,7 +186,7 @@ impl GitHub {
         let body = Some(mutation.clone());
         let request = &Request::write(cleared, Method::POST, graphql::url(api_url), body);
         let send = |token: Token| async move {
-            let client = with_token(&self.0.rest, &token.secret);
+            let client = with_token(&self.0.graphql, &token.secret);
             let call = async {
                 let response = transport::send(&client, api_url, request).await?;
                 let headers = response.headers().clone();

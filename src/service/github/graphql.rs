@@ -44,13 +44,17 @@ impl Reply {
     }
 }
 
-/// Enterprise Server has it under `/api`, not under `/api/v3`.
-pub fn url(api_url: &Url) -> Url {
-    let rest_path = api_url.path().trim_end_matches('/');
-    let mut url = api_url.clone();
-    match rest_path.strip_suffix("/api/v3") {
-        Some(prefix) => url.set_path(&format!("{prefix}/api/graphql")),
-        None => url.set_path(&format!("{rest_path}/graphql")),
+/// The URL under which `/graphql` is. Enterprise Server has it under `/api`, not under `/api/v3`.
+pub fn base(api_url: &Url) -> Url {
+    let mut base = api_url.clone();
+    if let Some(prefix) = api_url.path().trim_end_matches('/').strip_suffix("/api/v3") {
+        base.set_path(&format!("{prefix}/api"));
     }
+    base
+}
+
+pub fn url(api_url: &Url) -> Url {
+    let mut url = base(api_url);
+    url.set_path(&format!("{}/graphql", url.path().trim_end_matches('/')));
     url
 }
