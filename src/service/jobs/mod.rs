@@ -85,6 +85,14 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
     }
 }
 
+/// Tells whoever is waiting for `job` that it will not be run again.
+pub async fn report_set_aside(bot: &Bot, job: &Job) -> Result<()> {
+    match Context::for_job(bot, job).await? {
+        Some(context) => show_check::set_aside(&context, &job.work).await,
+        None => Ok(()),
+    }
+}
+
 /// Acts on a stored webhook or build message, unless that has been done.
 async fn delivery(context: Context<'_>) -> Result<JobOutcome> {
     let db = context.db;

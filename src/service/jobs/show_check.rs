@@ -14,6 +14,7 @@ use crate::service::model::ids::{CheckId, CommitSha, PullRequestNumber};
 use crate::service::store::check_runs::{self, Candidate};
 use crate::service::store::checks::{self, Check};
 use crate::service::store::jobs::Work;
+use crate::service::store::pull_requests;
 
 /// Why a check has no verdict yet.
 #[derive(Clone, Copy)]
@@ -73,6 +74,30 @@ fn without_verdict(title: &str, summary: &str) -> Content {
         summary: summary.to_owned(),
         ..Content::default()
     }
+}
+
+/// If `work` is a check that is still pending, says there that it will not be tried again.
+pub async fn set_aside(context: &Context<'_>, work: &Work) -> Result<()> {
+    let commit = match work {
+        Work::CheckPullRequest { pull_request, .. } => {
+            pull_requests::head_of(context.db, context.repository.id, *pull_request).await?
+        }
+        Work::CheckMergeGroup { commit, .. } => Some(commit.clone()),
+        _ => None,
+    };
+    let Some(commit) = commit else {
+        return Ok(());
+    };
+    let check = LockedCheck::new(context, &commit).await?;
+    if !check.is_pending() {
+        return Ok(());
+    }
+    let content = without_verdict(
+        "Could not finish; needs an admin",
+        "Bowsprit stopped several times while it checked this commit, perhaps for lack of memory. \
+         An admin can retry the check from the dashboard's Operations page.",
+    );
+    check.show(content).await
 }
 
 /// Shows the commit's verdict, now that `finished` is among its checks.

@@ -63,7 +63,9 @@ pub async fn queued_work(db: &PgPool, repository: RepositoryId) -> Result<Vec<Qu
         QueuedWork,
         r#"select (payload ->> 'lane')::bigint as "number!: _", max(created_at) as "last_added_at!",
                   bool_or(payload #>> '{work,kind}' = 'catch_up') as "has_catch_up!"
-           from graphile_worker._private_jobs
+           from (select payload, created_at from graphile_worker._private_jobs
+                 union all
+                 select payload, run_at from overflow_jobs) jobs
            where payload ->> 'repository' = $1::integer::text
              and payload #>> '{work,kind}' in ('catch_up', 'check_pull_request', 'review_pull_request')
            group by 1"#,

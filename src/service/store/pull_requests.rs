@@ -73,6 +73,20 @@ pub async fn save_ending(
     Ok(())
 }
 
+/// The head that we last saw.
+pub async fn head_of(
+    db: &PgPool,
+    repository: RepositoryId,
+    number: PullRequestNumber,
+) -> Result<Option<CommitSha>> {
+    let query = sqlx::query_scalar!(
+        "select head_commit from pull_requests where repository_id = $1 and number = $2",
+        repository.0,
+        number.0,
+    );
+    Ok(query.fetch_optional(db).await?.map(CommitSha))
+}
+
 /// Lists the open pull requests that have, or once had, `commit` as their head.
 pub async fn open_with_past_head(
     db: &PgPool,

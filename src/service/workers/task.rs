@@ -63,7 +63,7 @@ async fn handle(job: Job, worker: WorkerContext) -> Result<(), Failure> {
     // After a crash, the queue takes the attempt back and records an error instead.
     let was_tried_before = *worker.job().attempts() > 1 || worker.job().last_error().is_some();
     let result = if was_tried_before {
-        crash_guard::run(&bot.db, *worker.job().id(), work).await
+        crash_guard::run(bot, &job, *worker.job().id(), work).await
     } else {
         work.await
     };

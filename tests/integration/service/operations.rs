@@ -380,15 +380,12 @@ fn a_job_that_keeps_killing_its_worker_is_set_aside_and_the_others_go_on() {
     // The job never ends, and the test plays the part of the kernel that kills the service.
     let slow = Fault::SlowReply(Duration::from_secs(55));
     scene.sim.fail("operator.git/", usize::MAX, slow);
-    scene.repo.open_pull("author", Change::none());
+    let pull = scene.repo.open_pull("author", Change::none());
     let wait_for_row = |scene: &Scene, rows: &str| {
         let find = || (scene.service.database().count(rows) > 0).then_some(());
         scene.sim.wait_for(rows, find);
     };
-    wait_for_row(
-        &scene,
-        "graphile_worker.jobs where task_identifier = 'check' and locked_at is not null",
-    );
+    wait_for_row(&scene, "check_runs where confirmed");
     for crashes in 1..=4 {
         scene.service.restart();
         wait_for_row(&scene, &format!("unfinished_tries where count = {crashes}"));
@@ -398,6 +395,10 @@ fn a_job_that_keeps_killing_its_worker_is_set_aside_and_the_others_go_on() {
     wait_for_row(
         &scene,
         "graphile_worker.jobs where last_error like '%this job is set aside%'",
+    );
+    assert_eq!(
+        pull.check_runs()[0].title,
+        "Could not finish; needs an admin"
     );
     let other = scene.repo.open_pull("author", Change::none());
     other.wait_for_check();
