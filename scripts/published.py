@@ -66,6 +66,15 @@ WEBHOOK_EVENTS = {
     "workflow_run",
 }
 
+# The operations whose replies the simulator gives in full, and checks against their schemas.
+CHECKED_REPLIES = {
+    "actions/get-workflow-run",
+    "actions/get-workflow-run-attempt",
+    "actions/list-jobs-for-workflow-run-attempt",
+    "actions/list-repo-workflows",
+    "actions/list-workflow-runs-for-repo",
+}
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bowsprit-tests"
@@ -122,6 +131,25 @@ def resolve_references(value: Any, document: Json) -> Any:
     return resolve_references(target, document)
 
 
+def with_nulls(value: Any) -> Any:
+    """Turns OpenAPI's `nullable`, which JSON Schema lacks, into a choice."""
+    if isinstance(value, list):
+        return [with_nulls(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    converted = {key: with_nulls(field) for key, field in value.items()}
+    if value.get("nullable") is True:
+        return {"anyOf": [{"type": "null"}, converted]}
+    return converted
+
+
+def reply_schema(operation: Json, document: Json) -> Any:
+    if operation["operationId"] not in CHECKED_REPLIES:
+        return None
+    schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
+    return with_nulls(resolve_references(schema, document))
+
+
 def github_operations(document: Json) -> Iterator[Json]:
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
@@ -132,6 +160,7 @@ def github_operations(document: Json) -> Iterator[Json]:
                 "path": path.removeprefix("/"),
                 "query": [parameter["name"] for parameter in parameters if parameter["in"] == "query"],
                 "body": content.get("application/json", {}).get("schema"),
+                "reply": reply_schema(operation, document),
             }
 
 

@@ -3,6 +3,8 @@
 
 #[path = "../../tests/integration/service/builds/simulation.rs"]
 mod simulation;
+#[path = "../../tests/integration/service/actions/storm.rs"]
+mod storm_of_runs;
 
 use std::time::Instant;
 
@@ -14,8 +16,17 @@ const BUILDS: usize = 200;
 const PULLS: usize = 20;
 
 pub fn storm() {
+    report_storm("builds", simulation::run);
+}
+
+pub fn storm_of_runs() {
+    report_storm("pull requests", storm_of_runs::run);
+}
+
+/// `commented_on` names what the storm expects one comment for.
+fn report_storm(commented_on: &str, run: fn(usize, u64) -> simulation::Tally) {
     let began = Instant::now();
-    let tally = simulation::run(1000, 1);
+    let tally = run(1000, 1);
     let simulation::Tally {
         due,
         dropped,
@@ -32,7 +43,7 @@ pub fn storm() {
         began.elapsed()
     );
     println!(
-        "{due} due a comment: {lost} lost, {doubled} doubled, {undue} undue, {stale} unfinished (goal: none)"
+        "{due} {commented_on} due a comment: {lost} lost, {doubled} doubled, {undue} undue, {stale} unfinished (goal: none)"
     );
     assert_eq!((lost, doubled, undue, stale), (0, 0, 0, 0));
 }

@@ -35,6 +35,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("comments", builds::latency),
     ("push", push::run),
     ("storm", builds::storm),
+    ("actions-storm", builds::storm_of_runs),
 ];
 
 fn main() {

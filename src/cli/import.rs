@@ -1,5 +1,6 @@
 //! `bowsprit import`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -16,19 +17,20 @@ use crate::service::builds::history::History;
 use crate::service::builds::log_analysis::LogAnalysis;
 use crate::service::config::{Config, Repository};
 use crate::service::failure::explanation::LogState;
+use crate::service::github::GitHub;
 use crate::service::model::ids::BuildId;
-use crate::service::model::{Build, BuildSource};
-use crate::service::providers::{self, Pages, Providers};
+use crate::service::model::{Build, BuildSource, State};
+use crate::service::providers::{self, Providers};
 use crate::service::served::Served;
 use crate::service::store;
 
 const LOGS_AT_ONCE: usize = 4;
 /// Most of this is for waiting, since Cloud Logging allows only 60 calls a minute.
 const LOG_TIME_LIMIT: Duration = Duration::from_secs(600);
-/// The pauses between tries at one page. They add up to over a minute, the period of a quota.
+/// The pauses between tries at one call. They add up to over a minute, the period of a quota.
 const PAUSE_SECONDS: [u64; 5] = [1, 2, 8, 20, 40];
 
-/// Load past builds from Cloud Build into the history. Posts nothing
+/// Load past builds from Cloud Build and GitHub Actions into the history. Posts nothing
 #[derive(clap::Args)]
 pub struct Args {
     /// The server's settings
@@ -63,17 +65,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     ensure!(
         selected.iter().any(|settings| settings.has_builds()),
-        "there is nothing to import; give --config a file whose [[repository]] has a `cloud_build_project`"
+        "there is nothing to import; give --config a file whose [[repository]] has a `cloud_build_project` or [repository.actions]"
     );
     tokio::runtime::Runtime::new()?.block_on(import_selected(&config, &args))?;
     Ok(ExitCode::SUCCESS)
 }
 
 async fn import_selected(config: &Config, args: &Args) -> Result<()> {
+    let needs_github = |settings: &Repository| args.selects(settings) && settings.actions.is_some();
+    let mut github = None;
+    if config.repositories.iter().any(needs_github) {
+        github = Some(GitHub::new(&config.github)?);
+    }
     let (options, _private_postgres) = super::storage::open(config).await?;
     let db = &store::pool(&options);
     let served = &Served::register(db, &config.repositories).await?;
-    let providers = &Providers::new(&config.cloud_build)?;
+    let providers = &Providers::new(&config.cloud_build, github)?;
     let since = Utc::now() - TimeDelta::days(args.days.into());
     for (repository, settings) in served.all() {
         if !args.selects(settings) || !settings.has_builds() {
@@ -106,7 +113,8 @@ struct Import<'a> {
 
 #[derive(Default)]
 struct Loaded {
-    count: usize,
+    /// A list can have the same build on two pages.
+    ids: BTreeSet<BuildId>,
     /// Child builds are left out, since their logs are read with their parent's.
     failed: Vec<BuildId>,
 }
@@ -132,7 +140,7 @@ impl Import<'_> {
         let unreadable = count_of(Reading::Unavailable);
         let interrupted = count_of(Reading::Interrupted);
 
-        let (name, count, failed) = (&self.settings.name, loaded.count, loaded.failed.len());
+        let (name, count, failed) = (&self.settings.name, loaded.ids.len(), loaded.failed.len());
         let mut summary = format!("{name}: {count} builds, {failed} of them failed");
         if unreadable > 0 {
             summary += &format!(
@@ -151,36 +159,72 @@ impl Import<'_> {
         // The number of builds is not known in advance, so progress is measured in time covered.
         let bar = progress_bar(hours_since(self.since), "{percent}%")?;
         let mut pages = self.providers.list(source, self.since);
-        while let Some(page) = next_page_with_retries(&mut pages).await? {
+        while let Some(page) = with_retries(async || pages.next().await).await? {
             for build in &page {
-                if self.should_import(build).await? {
-                    self.save(build, loaded).await?;
-                }
+                self.load_attempts(build, loaded).await?;
             }
             let oldest = page.last().and_then(|build| build.created_at);
             bar.set_position(hours_since(oldest.unwrap_or(self.since)));
-            bar.set_message(format!("{}: {} builds", self.settings.name, loaded.count));
+            bar.set_message(format!(
+                "{}: {} builds",
+                self.settings.name,
+                loaded.ids.len()
+            ));
         }
         bar.finish_and_clear();
         Ok(())
     }
 
+    /// Loads `latest` and the attempts before it, which no list shows.
+    async fn load_attempts(&self, latest: &Build, loaded: &mut Loaded) -> Result<()> {
+        let owner = self.served.of_build(self.history.db, latest).await?;
+        if owner != Some(self.history.repository) || loaded.ids.contains(&latest.id) {
+            return Ok(());
+        }
+        let mut build = latest.clone();
+        loop {
+            self.load(&build, loaded).await?;
+            let Some(previous) = self.providers.previous_attempt(&build) else {
+                return Ok(());
+            };
+            build = match self.history.get(&previous.id).await? {
+                Some(stored) => stored.build,
+                None => {
+                    match with_retries(async || self.providers.refresh(&previous).await).await {
+                        Err(providers::Error::NotFound { .. }) => return Ok(()),
+                        result => result?,
+                    }
+                }
+            };
+        }
+    }
+
     /// A build that is running, or whose end the server is still waiting for, is left to the server.
     /// If it were stored as finished here, it would get no comment.
-    async fn should_import(&self, build: &Build) -> Result<bool> {
+    async fn load(&self, build: &Build, loaded: &mut Loaded) -> Result<()> {
         if !build.state.is_finished() {
-            return Ok(false);
+            return Ok(());
         }
-        let owner = self.served.of_build(self.history.db, build).await?;
-        if owner != Some(self.history.repository) {
-            return Ok(false);
+        match self.history.get(&build.id).await? {
+            Some(stored) if stored.build.state.is_finished() => {
+                self.save(&stored.build, loaded).await
+            }
+            Some(_) => Ok(()),
+            None => self.save(&self.with_steps(build).await?, loaded).await,
         }
-        let stored = self.history.get(&build.id).await?;
-        Ok(stored.is_none_or(|stored| stored.build.state.is_finished()))
+    }
+
+    /// A workflow run's steps cost a call to GitHub, and those of a run that passed tell little.
+    async fn with_steps(&self, build: &Build) -> Result<Build> {
+        let mut build = build.clone();
+        if build.state != State::Passed {
+            with_retries(async || self.providers.add_steps(&mut build).await).await?;
+        }
+        Ok(build)
     }
 
     async fn save(&self, build: &Build, loaded: &mut Loaded) -> Result<()> {
-        loaded.count += 1;
+        loaded.ids.insert(build.id.clone());
         if build.parent.is_some() {
             self.history.save(build, None).await?;
             return Ok(());
@@ -238,15 +282,21 @@ impl Import<'_> {
     }
 }
 
-async fn next_page_with_retries(pages: &mut Pages<'_>) -> providers::Result<Option<Vec<Build>>> {
-    for pause in PAUSE_SECONDS {
-        let page = pages.next().await;
-        if !matches!(page, Err(providers::Error::Transient { .. })) {
-            return page;
-        }
-        tokio::time::sleep(Duration::from_secs(pause)).await;
+async fn with_retries<T>(
+    mut call: impl AsyncFnMut() -> providers::Result<T>,
+) -> providers::Result<T> {
+    for seconds in PAUSE_SECONDS {
+        let pause = match call().await {
+            Err(providers::Error::Transient { .. }) => Duration::from_secs(seconds),
+            Err(error @ providers::Error::RateLimited { until, .. }) => {
+                eprintln!("{error}; waiting");
+                (until - Utc::now()).to_std().unwrap_or_default()
+            }
+            result => return result,
+        };
+        tokio::time::sleep(pause).await;
     }
-    pages.next().await
+    call().await
 }
 
 fn hours_since(time: DateTime<Utc>) -> u64 {

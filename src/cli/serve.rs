@@ -70,7 +70,8 @@ async fn serve(config: Arc<Config>) -> Result<()> {
     if config.repositories.is_empty() {
         tracing::warn!("no [[repository]] is configured, so every event will be ignored");
     }
-    if !push_auth.is_configured() {
+    let uses_cloud_build = |repository: &Repository| repository.cloud_build_project.is_some();
+    if !push_auth.is_configured() && config.repositories.iter().any(uses_cloud_build) {
         tracing::warn!(
             "neither cloud_build.push_audience nor push_token is set, so build results will be refused"
         );

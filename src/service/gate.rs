@@ -46,10 +46,6 @@ impl<E> Cleared<E> {
     pub fn effect(&self) -> &E {
         &self.0
     }
-
-    pub fn into_effect(self) -> E {
-        self.0
-    }
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use anyhow::Result;
 use sqlx::PgPool;
 
 use crate::service::config::Repository;
-use crate::service::model::Build;
 use crate::service::model::ids::{GitHubRepositoryId, RepositoryId};
+use crate::service::model::{Build, Provider};
 use crate::service::{github, store};
 
 /// Each configured repository, under its id in the database.
@@ -85,6 +85,10 @@ impl Served {
 }
 
 fn takes_project(settings: &Repository, build: &Build) -> bool {
+    // A run's project is its repository, which is looked up under all its names.
+    if build.provider == Provider::Actions {
+        return settings.actions.is_some();
+    }
     let mut sources = settings.build_sources().into_iter();
     sources.any(|source| source.provider == build.provider && source.project == build.project)
 }
@@ -108,6 +112,9 @@ fn has_short_name(settings: &Repository, short_name: &str) -> bool {
 }
 
 fn takes_trigger(settings: &Repository, build: &Build) -> bool {
+    if build.provider == Provider::Actions {
+        return settings.takes_workflow_of(build);
+    }
     // A child build has no trigger of its own.
     if settings.triggers.is_empty() || build.parent.is_some() {
         return true;

@@ -10,6 +10,7 @@ mod sim;
 #[path = "../integration/support.rs"]
 mod support;
 
+mod actions;
 mod narrator;
 
 use std::process::{Command, ExitCode};
@@ -53,7 +54,7 @@ fn play_example() -> Scene {
     let triggers = vec![Trigger::pull_request("ci", CommentControl::Outsiders)];
     let scene = Setup {
         triggers,
-        repository: history::config(),
+        repository: format!("{}{}", actions::CONFIG, history::config()),
         private_database: true,
         ..Setup::example()
     }
@@ -91,6 +92,7 @@ fn play_example() -> Scene {
             )]);
         },
     );
+    actions::play(&scene);
     history::fill(&scene.service.database(), 2400, 60);
     println!("\nThe repositories of the owner `made-up` hold 60 days of made-up history.");
     scene

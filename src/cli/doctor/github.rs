@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use chrono::{TimeDelta, Utc};
 
-use super::Report;
+use super::{Report, actions};
 use crate::service::config::app_access::{Feature, Level};
-use crate::service::config::{Access, Config};
+use crate::service::config::{Access, Config, Repository};
 use crate::service::github::app::App;
 use crate::service::github::{Error, GitHub};
 
@@ -43,7 +43,7 @@ pub async fn check(report: &mut Report, config: &Config) {
     };
     check_access(report, config, &app);
     for repository in &config.repositories {
-        check_installation(report, config, &github, &app, &repository.name).await;
+        check_installation(report, config, &github, &app, repository).await;
     }
     check_webhook(report, config, &github).await;
 }
@@ -122,8 +122,9 @@ async fn check_installation(
     config: &Config,
     github: &GitHub,
     app: &App,
-    name: &str,
+    repository: &Repository,
 ) {
+    let name = &repository.name;
     let app_page = match &app.html_url {
         Some(url) => url.clone(),
         None => config.github.app_page(&app.slug),
@@ -159,6 +160,10 @@ async fn check_installation(
         report.warning(problem, cure);
     }
     check_repository(report, config, github, name).await;
+    // Without the permission, which has been reported, this could only fail again.
+    if found.permissions.contains_key("actions") {
+        actions::check(report, github, repository).await;
+    }
 }
 
 async fn check_repository(report: &mut Report, config: &Config, github: &GitHub, name: &str) {
@@ -230,6 +235,7 @@ async fn check_webhook(report: &mut Report, config: &Config, github: &GitHub) {
 async fn check_token(report: &mut Report, config: &Config, github: &GitHub) {
     for settings in &config.repositories {
         check_repository(report, config, github, &settings.name).await;
+        actions::check(report, github, settings).await;
     }
     report.unchecked(
         "the token's right to write",

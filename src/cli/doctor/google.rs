@@ -71,7 +71,7 @@ fn report_listing_error(report: &mut Report, project: &str, error: Error) {
         Error::Refused { .. } | Error::NotFound { .. } => format!(
             "check `cloud_build_project`, and grant cloudbuild.builds.get and cloudbuild.builds.list in {project}"
         ),
-        Error::Transient { .. } => {
+        Error::Transient { .. } | Error::RateLimited { .. } => {
             "check cloud_build.api_url and this machine's network".to_owned()
         }
     };

@@ -1,5 +1,6 @@
 //! `bowsprit doctor`. It only reads, so it may run beside the server.
 
+mod actions;
 mod github;
 mod google;
 mod machine;

@@ -44,6 +44,8 @@ struct Survey {
     charts: Vec<String>,
     has_check_settings: bool,
     build_files: Vec<String>,
+    /// The files of GitHub Actions' workflows, without their folder.
+    workflows: Vec<String>,
     owners_files: usize,
 }
 
@@ -65,6 +67,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         has_check_settings: tree.entry(".bowsprit.toml").is_some(),
         build_files: own_files()
             .filter(|path| is_build_file(path))
+            .map(str::to_owned)
+            .collect(),
+        workflows: own_files()
+            .filter_map(workflow_file)
             .map(str::to_owned)
             .collect(),
         owners_files: own_files()
@@ -114,6 +120,13 @@ fn file_name(path: &str) -> &str {
 fn is_vendored(path: &str) -> bool {
     path.split('/')
         .any(|part| matches!(part, "vendor" | "third_party"))
+}
+
+/// GitHub reads no workflow in a subfolder.
+fn workflow_file(path: &str) -> Option<&str> {
+    let file = path.strip_prefix(".github/workflows/")?;
+    let is_yaml = file.ends_with(".yml") || file.ends_with(".yaml");
+    (is_yaml && !file.contains('/')).then_some(file)
 }
 
 fn is_build_file(path: &str) -> bool {

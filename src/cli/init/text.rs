@@ -12,6 +12,7 @@ pub fn config(survey: &Survey) -> String {
         github(survey),
         cloud_build(survey),
         repository(survey),
+        actions(survey),
         check(survey),
     ]
     .concat()
@@ -110,6 +111,27 @@ name = {}
     )
 }
 
+fn actions(survey: &Survey) -> String {
+    let off = if survey.workflows.is_empty() {
+        "# "
+    } else {
+        ""
+    };
+    let example = survey.workflows.first().map_or("ci.yml", String::as_str);
+    format!(
+        "
+# Report the runs of GitHub Actions as builds. Workflows in the clone: {}.
+{off}[repository.actions]
+# The workflows whose runs count; all of them by default.
+# workflows = [{}]
+# With any of these, `bowsprit setup` asks for the permission `actions: write`.
+# commands = [\"retest\", \"cancel\", \"ok-to-test\"]
+",
+        list(&survey.workflows),
+        quoted(example),
+    )
+}
+
 fn check(survey: &Survey) -> String {
     if survey.has_check_settings {
         return "\n# The repository's .bowsprit.toml says what to check.\n".to_owned();
@@ -151,10 +173,11 @@ pub fn summary(survey: &Survey, path: &str) -> String {
         .map(|(step, number)| format!("  {number}. {step}\n"))
         .collect();
     format!(
-        "Wrote {path} for {}, in shadow mode.\n  charts: {}\n  Cloud Build files: {}\n  OWNERS files: {}\nNext:\n{steps}",
+        "Wrote {path} for {}, in shadow mode.\n  charts: {}\n  Cloud Build files: {}\n  workflows: {}\n  OWNERS files: {}\nNext:\n{steps}",
         survey.remote.name,
         list(&survey.charts),
         list(&survey.build_files),
+        list(&survey.workflows),
         survey.owners_files,
     )
 }

@@ -36,7 +36,7 @@ impl Bot {
         github: GitHub,
     ) -> Result<Self> {
         Ok(Self {
-            providers: Providers::new(&config.cloud_build)?,
+            providers: Providers::new(&config.cloud_build, Some(github.clone()))?,
             shadow: Shadow::new(db.clone(), &served),
             checker: Arc::new(
                 Checker::new(Some(config.render_cache())).with_go_modules(config.module_source()?),

@@ -9,7 +9,7 @@ use crate::markdown::block;
 use crate::service::config::Config;
 use crate::service::failure::explanation::{Cause, Child, Explanation, LogState};
 use crate::service::failure::{mask, steps};
-use crate::service::model::{Build, State, Step};
+use crate::service::model::{Build, Provider, State, Step};
 
 /// A comment may have 64 KiB. This leaves half of that to the rest of the template.
 const MAX_DETAIL_BYTES: usize = 32 << 10;
@@ -66,7 +66,11 @@ fn what_failed(build: &Build) -> String {
     }
     let blamed = steps::blamed(build);
     for step in blamed.iter().take(MAX_STEPS) {
-        sentences.push(how_step_ended(&step.name, &build.steps[step.index]));
+        sentences.push(how_step_ended(
+            build.provider,
+            &step.name,
+            &build.steps[step.index],
+        ));
     }
     if blamed.len() > MAX_STEPS {
         sentences.push(format!("So did {} more.", blamed.len() - MAX_STEPS));
@@ -79,9 +83,12 @@ fn what_failed(build: &Build) -> String {
     sentences.join(" ")
 }
 
-fn how_step_ended(name: &str, step: &Step) -> String {
+fn how_step_ended(provider: Provider, name: &str, step: &Step) -> String {
     let ending = step_ending(&step.state);
-    let mut sentence = format!("Step {} {ending}", code(name));
+    let mut sentence = format!("{} {} {ending}", provider.step_title(), code(name));
+    if let Some(part) = step.failed_part_name() {
+        sentence += &format!(" at {}", code(part));
+    }
     // Exit code 1 says no more than "failed" does.
     if let Some(exit_code) = step.exit_code
         && exit_code > 1
@@ -239,18 +246,25 @@ fn excerpt(cause: &Cause, config: &Config) -> String {
     format!("<details>{EXCERPT_HEADING}\n\nFrom the log{place}:\n\n{lines}\n\n</details>")
 }
 
-pub(super) fn next_action(build: &Build, diagnosis: &Diagnosis) -> &'static str {
-    if diagnosis.is_retried {
-        "nothing. Bowsprit is running this build again, once."
-    } else if !build.has_run() {
-        "ask a maintainer to start a new build. Comment `/help` for the commands."
-    } else if diagnosis.has_source_error() {
-        "push a fix. To run the same commit again, comment `/retest`."
-    } else if diagnosis.lacks_a_permission() {
-        "add the rule to the chart and push. To run the same commit again, comment `/retest`."
-    } else if diagnosis.is_known_flake() {
-        "comment `/retest` to run this commit again."
+pub(super) fn next_action(build: &Build, diagnosis: &Diagnosis) -> String {
+    let retest = if diagnosis.is_retest_off {
+        "press \"Re-run failed jobs\" on GitHub"
     } else {
-        "push a fix, or comment `/retest` to run this commit again."
+        "comment `/retest`"
+    };
+    if diagnosis.is_retried {
+        "nothing. Bowsprit is running this build again, once.".to_owned()
+    } else if !build.has_run() && build.provider == Provider::Actions {
+        "see why on the run's page, and push a fix.".to_owned()
+    } else if !build.has_run() {
+        "ask a maintainer to start a new build. Comment `/help` for the commands.".to_owned()
+    } else if diagnosis.has_source_error() {
+        format!("push a fix. To run the same commit again, {retest}.")
+    } else if diagnosis.lacks_a_permission() {
+        format!("add the rule to the chart and push. To run the same commit again, {retest}.")
+    } else if diagnosis.is_known_flake() {
+        format!("{retest} to run this commit again.")
+    } else {
+        format!("push a fix, or {retest} to run this commit again.")
     }
 }

@@ -5,6 +5,7 @@ mod diagnosis;
 mod explanation;
 mod flake_history;
 mod format;
+mod run_summary;
 mod templates;
 mod validate;
 mod variables;
@@ -12,6 +13,7 @@ mod verdict;
 
 pub use diagnosis::Diagnosis;
 pub use explanation::{EXCERPT_HEADING, step_ending};
+pub use run_summary::{FailedRun, RunSummary};
 pub use templates::Templates;
 pub use variables::{Destination, Variables};
 pub use verdict::Verdict;

@@ -25,7 +25,7 @@ impl Verdict {
         Self {
             may_be_a_flake: diagnosis.may_be_a_flake(),
             flakiness: flake_history::paragraph(diagnosis),
-            next_step: explanation::next_action(build, diagnosis).to_owned(),
+            next_step: explanation::next_action(build, diagnosis),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Approves the builds that somebody has permitted.
 //!
-//! A permit allows one build of a commit for each trigger. The permit and the build can arrive in
-//! either order, so this runs after each of them.
+//! A permit allows one of Cloud Build's builds of a commit for each trigger, or all the commit's
+//! workflow runs. The permit and the build can arrive in either order, so this runs after each.
 
 use std::collections::BTreeMap;
 
@@ -11,12 +11,11 @@ use super::effects::{self, Reply};
 use super::{RequestOutcome, discover};
 use crate::service::bot::Context;
 use crate::service::model::ids::PullRequestNumber;
-use crate::service::model::{Build, BuildEffect};
+use crate::service::model::{Build, BuildEffect, Provider};
 use crate::service::providers::Error;
 use crate::service::store::approvals::{self, Approval, Permit};
 
-/// For each trigger that has a permit, approves one waiting build of the pull request's head, and
-/// rejects its duplicates.
+/// Approves the waiting builds of the pull request's head that have a permit.
 pub async fn run(context: &Context<'_>, number: PullRequestNumber) -> Result<Vec<RequestOutcome>> {
     let permits = approvals::permits_for_head(context.db, context.repository.id, number).await?;
     let Some(newest) = permits.first() else {
@@ -31,15 +30,40 @@ pub async fn run(context: &Context<'_>, number: PullRequestNumber) -> Result<Vec
     }
     let mut outcomes = Vec::new();
     for (trigger, builds) in &by_trigger {
-        let applies = |permit: &&Permit| permit.trigger.is_empty() || permit.trigger == *trigger;
-        if let Some(permit) = permits.iter().find(applies) {
-            outcomes.push(use_permit(context, permit, builds).await?);
+        let provider = builds[0].provider;
+        let applies = |permit: &&Permit| {
+            permit.provider == provider && (permit.trigger.is_empty() || permit.trigger == *trigger)
+        };
+        let Some(permit) = permits.iter().find(applies) else {
+            continue;
+        };
+        match provider {
+            Provider::CloudBuild => outcomes.push(use_permit(context, permit, builds).await?),
+            Provider::Actions => outcomes.extend(approve_each(context, permit, builds).await?),
         }
     }
     Ok(outcomes)
 }
 
-/// `builds` are those of one trigger, oldest first.
+/// A held workflow run is never a duplicate: each answers an event of its own.
+async fn approve_each(
+    context: &Context<'_>,
+    permit: &Permit,
+    builds: &[Build],
+) -> Result<Vec<RequestOutcome>> {
+    let ids: Vec<_> = builds.iter().map(|build| build.id.clone()).collect();
+    let approvals = approvals::of_builds(context.db, &ids).await?;
+    let mut outcomes = Vec::new();
+    for build in builds {
+        let is_sent = approval_of(build, &approvals).is_some_and(|approval| approval.sent);
+        if is_waiting(build) && !is_sent {
+            outcomes.push(approve(context, permit, build).await?);
+        }
+    }
+    Ok(outcomes)
+}
+
+/// Approves one of a trigger's `builds`, which are oldest first, and rejects its duplicates.
 async fn use_permit(
     context: &Context<'_>,
     permit: &Permit,

@@ -5,8 +5,15 @@ use anyhow::Result;
 use super::RequestOutcome;
 use super::effects::{self, Reply};
 use crate::service::bot::Context;
-use crate::service::model::{Build, BuildEffect};
+use crate::service::config::RunCommand;
+use crate::service::model::{Build, BuildEffect, Provider};
 use crate::service::store;
+
+/// Whether the config lets us stop `build`, and its provider can. GitHub cannot cancel a held run.
+pub fn is_possible(context: &Context<'_>, build: &Build) -> bool {
+    let is_held_run = build.provider == Provider::Actions && build.is_awaiting_approval();
+    context.settings.allows(RunCommand::Cancel, build.provider) && !is_held_run
+}
 
 /// Stops each build, and its children, which would otherwise keep running. It is safe to repeat.
 pub async fn run(context: &Context<'_>, builds: &[Build]) -> Result<RequestOutcome> {

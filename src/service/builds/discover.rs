@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use chrono::{DateTime, TimeDelta, Utc};
+use futures_util::future::join_all;
 
+use super::complete;
 use crate::service::bot::Context;
-use crate::service::model::Build;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
+use crate::service::model::{Build, BuildSource};
 use crate::service::store;
 use crate::service::store::jobs::Work;
 use crate::service::store::sweeps::Subject;
@@ -31,6 +33,7 @@ pub async fn record(context: &Context<'_>, build: &Build) -> Result<()> {
             !ended_before_first_start(context, build).await?
         }
     };
+    let build = &complete::run(context, build).await?;
     // The job is added first. If we crashed after saving, no sweep would see the build as news.
     if needs_a_job {
         let work = Work::RecordDiscoveredBuild {
@@ -40,6 +43,24 @@ pub async fn record(context: &Context<'_>, build: &Build) -> Result<()> {
     }
     context.history().save(build, build.pull_request).await?;
     Ok(())
+}
+
+/// Records the attempt before `build`, unless its end is known. A list has only a run's latest
+/// attempt, and a flake shows only in the earlier ones.
+pub async fn record_previous_attempt(context: &Context<'_>, build: &Build) -> Result<()> {
+    let providers = &context.bot.providers;
+    let Some(previous) = providers.previous_attempt(build) else {
+        return Ok(());
+    };
+    let stored = store::builds::state(context.db, &previous.id).await?;
+    if stored.is_some_and(|state| state.is_finished()) {
+        return Ok(());
+    }
+    match providers.refresh(&previous).await {
+        Ok(current) => record(context, &current).await,
+        Err(error) if error.is_permanent() => Ok(()),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// A build that ended before the server first ran is only history, and gets no comment.
@@ -61,17 +82,30 @@ pub async fn record_builds_of_commit(
     commit: &CommitSha,
     since: DateTime<Utc>,
 ) -> Result<()> {
-    for source in context.history().sources(context.settings).await? {
-        let mut pages = context.bot.providers.list(&source, since);
-        for _ in 0..MAX_PAGES {
-            let Some(page) = pages.next().await? else {
-                break;
-            };
-            for build in &page {
-                let is_for_another = build.pull_request.is_some_and(|own| own != pull_request);
-                if build.commit.as_ref() == Some(commit) && !is_for_another {
-                    record(context, build).await?;
-                }
+    // One provider's failure must not hide another's builds.
+    let sources = context.history().sources(context.settings).await?;
+    let searches = sources
+        .iter()
+        .map(|source| record_builds_of_commit_in(context, source, pull_request, commit, since));
+    join_all(searches).await.into_iter().collect()
+}
+
+pub async fn record_builds_of_commit_in(
+    context: &Context<'_>,
+    source: &BuildSource,
+    pull_request: PullRequestNumber,
+    commit: &CommitSha,
+    since: DateTime<Utc>,
+) -> Result<()> {
+    let mut pages = context.bot.providers.list(source, since).preferring(commit);
+    for _ in 0..MAX_PAGES {
+        let Some(page) = pages.next().await? else {
+            break;
+        };
+        for build in &page {
+            let is_for_another = build.pull_request.is_some_and(|own| own != pull_request);
+            if build.commit.as_ref() == Some(commit) && !is_for_another {
+                record(context, build).await?;
             }
         }
     }

@@ -18,7 +18,7 @@ use crate::checker::source::Tree;
 use crate::service::bot::Context;
 use crate::service::failure::explanation::Explanation;
 use crate::service::model::ids::PullRequestNumber;
-use crate::service::model::{Build, BuildSource, GLOBAL_LOCATION};
+use crate::service::model::{Build, BuildSource, GLOBAL_LOCATION, Provider};
 use crate::service::store;
 
 /// How many pages of each source's list are searched for child builds.
@@ -88,7 +88,8 @@ pub async fn run(
 
 /// Stores the child builds whose messages are late or lost, or named no repository.
 async fn record_children(context: &Context<'_>, parent: &Build) {
-    let Some(since) = parent.created_at else {
+    // A workflow run has no children.
+    let (Provider::CloudBuild, Some(since)) = (parent.provider, parent.created_at) else {
         return;
     };
     // A child runs in the global location unless its parent names a region for it.
@@ -137,6 +138,8 @@ async fn assess(
     }
     let named_branch = match pull_request {
         Some(_) => build.base_branch.as_deref(),
+        // The branch may be a fork's, which we cannot fetch.
+        None if build.is_for_pull_request() => None,
         None => build.branch.as_deref(),
     };
     let default_branch = context.repository.default_branch.as_deref();

@@ -10,7 +10,7 @@ use crate::service::config;
 use crate::service::failure::explanation::{Cause, Explanation};
 use crate::service::failure::steps::{self, BlamedStep};
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
-use crate::service::model::{Build, BuildSource};
+use crate::service::model::{Build, BuildSource, Provider};
 use crate::service::store;
 use crate::service::store::builds::{self, NewBuild, Recorded, SaveOutcome};
 use crate::service::store::failures::{self, Kind, NewFailure};
@@ -90,7 +90,13 @@ impl History<'_> {
     pub async fn sources(self, settings: &config::Repository) -> Result<BTreeSet<BuildSource>> {
         let recent = builds::recent_locations(self.db, self.repository).await?;
         let mut sources = BTreeSet::new();
-        for source in settings.build_sources() {
+        for mut source in settings.build_sources() {
+            if source.provider == Provider::Actions {
+                // After a rename, the configured name may belong to somebody else.
+                source.project = store::repositories::get(self.db, self.repository)
+                    .await?
+                    .name;
+            }
             for seen in &recent {
                 if seen.provider == source.provider {
                     sources.insert(source.in_location(&seen.location));

@@ -11,7 +11,7 @@ use crate::service::failure::explanation::{
 };
 use crate::service::failure::{LogFindings, Reader, mask, steps};
 use crate::service::model::ids::BuildId;
-use crate::service::model::{Build, LogLine, State};
+use crate::service::model::{Build, LogLine, Provider, State};
 use crate::service::providers::{Error, LogExtent, Providers};
 
 const MAX_LOG_BYTES: usize = 32 << 20;
@@ -49,7 +49,8 @@ impl LogAnalysis {
 
     /// Reads the build's own log until `deadline`, and keeps what it has found by then.
     pub async fn of_build(providers: &Providers, build: &Build, deadline: Instant) -> Self {
-        if build.state == State::Expired {
+        let has_no_job = build.provider == Provider::Actions && !build.has_run();
+        if build.state == State::Expired || has_no_job {
             // It never ran, so it has no log.
             return Self {
                 log: LogState::Whole,
@@ -71,14 +72,17 @@ impl LogAnalysis {
         } else if !matches!(outcome, Ok(Ok(LogExtent::Whole))) {
             analysis.log = LogState::Partial;
         }
-        analysis.was_interrupted = matches!(outcome, Err(_) | Ok(Err(Error::Transient { .. })));
+        analysis.was_interrupted = matches!(
+            outcome,
+            Err(_) | Ok(Err(Error::Transient { .. } | Error::RateLimited { .. }))
+        );
         // A log can be written a little after its build's last message, so one that is empty or
         // missing is worth another try.
         analysis.is_incomplete = match outcome {
             Ok(Ok(_)) => !has_lines,
             Ok(Err(error)) => {
                 tracing::info!(build = %build.id, %error, "the log could not be read");
-                matches!(error, Error::Transient { .. } | Error::NotFound { .. })
+                !matches!(error, Error::Refused { .. } | Error::NoCredentials { .. })
             }
             Err(_timeout) => true,
         };

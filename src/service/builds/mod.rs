@@ -2,6 +2,7 @@
 
 pub mod approve;
 pub mod cancel;
+pub mod complete;
 pub mod discover;
 mod effects;
 pub mod explain;

@@ -37,7 +37,7 @@ impl RequestOutcome {
     pub(super) fn from_error(provider: Provider, action: &str, error: Error) -> Result<Self> {
         let provider = provider.title();
         let reason = match &error {
-            Error::Transient { .. } => return Err(error.into()),
+            Error::Transient { .. } | Error::RateLimited { .. } => return Err(error.into()),
             Error::NoCredentials { vendor, .. } => format!("Bowsprit has no {vendor} credentials"),
             Error::NotFound { .. } => format!("{provider} could not find it"),
             Error::Refused { message, .. } => {

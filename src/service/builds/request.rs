@@ -8,7 +8,7 @@ use crate::markdown;
 use crate::service::bot::Context;
 use crate::service::config::Mode;
 use crate::service::github::pulls::PullRequest;
-use crate::service::model::{Build, BuildEffect, StartRequest, Trigger};
+use crate::service::model::{Build, BuildEffect, Provider, StartRequest, Trigger};
 use crate::service::store::approvals::{self, NewPermit};
 use crate::service::store::jobs::Work;
 use crate::service::store::starts::{self, Start};
@@ -37,9 +37,10 @@ impl BuildRequest<'_> {
         let outcome = self.start(trigger, BuildEffect::Retry(failed)).await?;
         // The new build will wait for approval, as the failed one did.
         if let RequestOutcome::Accepted(_) = outcome
+            && failed.provider == Provider::CloudBuild
             && self.context.settings.builds.mode == Mode::Approval
         {
-            self.grant_permit(Some(trigger)).await?;
+            self.grant_permit(failed.provider, Some(trigger)).await?;
             let pull_request = self.pull.number;
             let work = Work::ApproveBuilds { pull_request };
             self.context.enqueue(pull_request, work, None).await?;
@@ -47,15 +48,16 @@ impl BuildRequest<'_> {
         Ok(outcome)
     }
 
-    /// Permits one waiting build of the head for each trigger.
-    pub async fn permit_all_triggers(&self) -> Result<()> {
-        self.grant_permit(None).await
+    /// Permits the head's waiting builds, for each of the provider's triggers.
+    pub async fn permit_all_triggers(&self, provider: Provider) -> Result<()> {
+        self.grant_permit(provider, None).await
     }
 
-    async fn grant_permit(&self, trigger: Option<&str>) -> Result<()> {
+    async fn grant_permit(&self, provider: Provider, trigger: Option<&str>) -> Result<()> {
         let permit = NewPermit {
             repository: self.context.repository.id,
             cause: &self.cause,
+            provider,
             trigger,
             pull_request: self.pull.number,
             commit: &self.pull.head.sha,

@@ -1,13 +1,14 @@
 //! The list of commands.
 
 use super::command::Command;
-use super::{approve, cancel, gcbrun, help, hold, label, lgtm, rbac, retest};
+use super::{approve, cancel, gcbrun, help, hold, label, lgtm, ok_to_test, rbac, retest};
 
 /// In the order in which the help shows them.
 pub const ALL: &[Command] = &[
     gcbrun::COMMAND,
     retest::COMMAND,
     cancel::COMMAND,
+    ok_to_test::COMMAND,
     rbac::COMMAND,
     lgtm::COMMAND,
     approve::COMMAND,

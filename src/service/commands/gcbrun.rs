@@ -6,6 +6,7 @@ use super::{Command, Guard, Invocation, Outcome};
 use crate::service::builds::request::BuildRequest;
 use crate::service::builds::{RequestOutcome, approve, discover};
 use crate::service::config::Mode;
+use crate::service::model::Provider;
 use crate::service::store;
 
 pub const COMMAND: Command = Command {
@@ -39,7 +40,7 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
         }
         Mode::Approval => {
             discover::current_builds(context, number, head).await?;
-            request.permit_all_triggers().await?;
+            request.permit_all_triggers(Provider::CloudBuild).await?;
             approve::run(context, number).await?
         }
         Mode::Manual => {
@@ -75,6 +76,7 @@ pub(super) async fn finish(
                 is_accepted = true;
                 builds.extend(build);
             }
+            RequestOutcome::Refused(reason) if refusals.contains(&reason) => {}
             RequestOutcome::Refused(reason) => refusals.push(reason),
             RequestOutcome::Postponed(until) => return Ok(Outcome::Postponed(until)),
         }
@@ -85,6 +87,5 @@ pub(super) async fn finish(
     if is_accepted {
         return Ok(Outcome::Accepted);
     }
-    refusals.dedup();
     Ok(Outcome::Refused(refusals.join(" ")))
 }

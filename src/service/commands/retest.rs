@@ -8,6 +8,7 @@ use super::gcbrun::{build_request, finish};
 use super::{Command, Guard, Invocation, Outcome};
 use crate::markdown;
 use crate::service::builds::{RequestOutcome, discover};
+use crate::service::config::RunCommand;
 use crate::service::model::{Build, State};
 use crate::service::store::starts::Start;
 
@@ -20,7 +21,9 @@ pub const COMMAND: Command = Command {
     usage: "retest [TRIGGER]",
     summary: "Runs the failed builds of the current commit again.",
     who: "People with write access, and the author up to three times for a commit that has been built",
-    answers_to: |settings, name| settings.has_builds() && name == "retest",
+    answers_to: |settings, name| {
+        name == "retest" && settings.allows_for_any_provider(RunCommand::Retest)
+    },
     guard: |_, _| Guard::CommitBound,
     run: |invocation| Box::pin(run(invocation)),
 };
@@ -42,7 +45,10 @@ async fn run(invocation: &Invocation<'_>) -> Result<Outcome> {
     }
 
     let (context, pull) = (invocation.context, invocation.pull);
-    let builds = discover::current_builds(context, pull.number, &pull.head.sha).await?;
+    let mut builds = discover::current_builds(context, pull.number, &pull.head.sha).await?;
+    builds.retain(|build| {
+        context.settings.allows(RunCommand::Retest, build.provider) && !build.was_skipped()
+    });
     if builds.is_empty() {
         return refuse(NOTHING_HAS_RUN);
     }
@@ -90,8 +96,16 @@ fn count_limited_requests(starts: &[Start]) -> usize {
     causes.len()
 }
 
+/// The workflow `ci.yml (push)` also answers to `ci.yml` and to `ci`.
 fn is_wanted(trigger: &str, argument: &str) -> bool {
-    argument.is_empty() || argument == "all" || trigger.eq_ignore_ascii_case(argument)
+    if argument.is_empty() || argument == "all" {
+        return true;
+    }
+    let file = trigger.split(" (").next().unwrap_or(trigger);
+    let stem = file.trim_end_matches(".yml").trim_end_matches(".yaml");
+    [trigger, file, stem]
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case(argument))
 }
 
 enum Choice<'a> {

@@ -35,7 +35,7 @@ pub struct Feature {
     pub events: &'static [&'static str],
 }
 
-const FEATURES: [Feature; 5] = [
+const FEATURES: [Feature; 7] = [
     Feature {
         name: "following the repository",
         is_on: |_| true,
@@ -68,6 +68,18 @@ const FEATURES: [Feature; 5] = [
         name: "the review status",
         is_on: |repository| repository.reviews(review::Feature::Hold),
         permissions: &[("statuses", Level::Write)],
+        events: &[],
+    },
+    Feature {
+        name: "workflow runs as builds",
+        is_on: |repository| repository.actions.is_some(),
+        permissions: &[("actions", Level::Read)],
+        events: &["workflow_run"],
+    },
+    Feature {
+        name: "commands on workflow runs",
+        is_on: Repository::changes_workflow_runs,
+        permissions: &[("actions", Level::Write)],
         events: &[],
     },
 ];

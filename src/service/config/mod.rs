@@ -1,6 +1,7 @@
 //! The server's config. Whatever decides who is trusted is set here, where no pull request can
 //! change it.
 
+mod actions;
 pub mod app_access;
 mod builds;
 mod dashboard;
@@ -15,6 +16,7 @@ mod secret_files;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
+pub use actions::RunCommand;
 use anyhow::{Context, Result, bail, ensure};
 pub use builds::Mode;
 pub use dashboard::{Access, ApiToken};
@@ -151,6 +153,7 @@ impl Config {
         }
         for repository in &self.repositories {
             repository.validate_review()?;
+            repository.validate_actions()?;
             if let Some(check) = &repository.check {
                 check
                     .validate()

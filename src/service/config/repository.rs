@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::review;
 use crate::checker;
-use crate::service::model::{BuildSource, Provider};
+use crate::service::model::{BuildSource, GLOBAL_LOCATION, Provider};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,11 +19,13 @@ pub struct Repository {
     /// Record what would be posted or started, and send none of it.
     #[serde(default)]
     pub shadow: bool,
-    /// Without it, the repository gets RBAC checks and no build results.
+    /// Without this or `actions`, the repository gets RBAC checks and no build results.
     pub cloud_build_project: Option<String>,
     /// The names or ids of the triggers whose builds count. Empty means all.
     #[serde(default)]
     pub triggers: Vec<String>,
+    /// If this is present, workflow runs count as builds.
+    pub actions: Option<super::actions::Actions>,
     #[serde(default)]
     pub comment: Comment,
     #[serde(default)]
@@ -66,7 +68,15 @@ impl Repository {
 
     /// Where the repository's builds come from, for all providers.
     pub fn build_sources(&self) -> Vec<BuildSource> {
-        self.cloud_build_sources()
+        let mut sources = self.cloud_build_sources();
+        if self.actions.is_some() {
+            sources.push(BuildSource {
+                provider: Provider::Actions,
+                project: self.name.clone(),
+                location: GLOBAL_LOCATION.to_owned(),
+            });
+        }
+        sources
     }
 
     pub fn has_builds(&self) -> bool {

@@ -3,6 +3,7 @@
 use http::Method;
 use serde_json::{Value, json};
 
+use super::actions::RunAction;
 use super::comments::MAX_COMMENT;
 use super::text::{clip, escape};
 use crate::service::model::effect::{
@@ -98,6 +99,15 @@ impl Call {
     pub fn of_redelivery(Redelivery(attempt): &Redelivery) -> Self {
         let path = format!("app/hook/deliveries/{attempt}/attempts");
         Self::without_body(Method::POST, path)
+    }
+
+    pub fn of_run_action(run: &str, action: RunAction) -> Self {
+        let action = match action {
+            RunAction::RerunFailedJobs => "rerun-failed-jobs",
+            RunAction::Cancel => "cancel",
+            RunAction::Approve => "approve",
+        };
+        Self::without_body(Method::POST, format!("actions/runs/{run}/{action}"))
     }
 
     pub fn of_check_run(run: &CheckRun) -> Self {

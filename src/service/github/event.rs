@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::actions::WorkflowRun;
 use super::comments::Comment;
 use super::merge_groups::MergeGroupJson;
 use super::pulls::{PullRequest, Review};
@@ -52,6 +53,7 @@ pub enum Event {
     MergeGroupCreated(Box<MergeGroup>),
     /// The entry was merged, or taken out of the queue.
     MergeGroupDestroyed(Box<MergeGroup>),
+    WorkflowRun(Box<WorkflowRun>),
     /// The repository was renamed, transferred, or made public or private.
     RepositoryChanged,
     Other,
@@ -127,6 +129,7 @@ impl Webhook {
             "push" => Payload::push,
             "check_run" | "check_suite" => Payload::rerun,
             "merge_group" => Payload::merge_group,
+            "workflow_run" => Payload::workflow_run,
             "repository" => |_| Ok(Event::RepositoryChanged),
             _ => {
                 // Other events use our field names for other types, so only check that it is JSON.
@@ -181,6 +184,7 @@ struct Payload {
     merge_group: Option<MergeGroupJson>,
     check_run: Option<CheckRef>,
     check_suite: Option<CheckRef>,
+    workflow_run: Option<Box<WorkflowRun>>,
 }
 
 #[derive(Deserialize)]
@@ -304,6 +308,13 @@ impl Payload {
             .into_group()
             .ok_or(Malformed::Missing("pr-NUMBER in merge_group.head_ref"))?;
         Ok(event(Box::new(group)))
+    }
+
+    fn workflow_run(self) -> Result<Event, Malformed> {
+        match self.workflow_run {
+            Some(run) if run.id > 0 => Ok(Event::WorkflowRun(run)),
+            _ => Err(Malformed::Missing("workflow_run.id")),
+        }
     }
 
     fn rerun(self) -> Result<Event, Malformed> {

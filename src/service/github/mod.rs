@@ -6,6 +6,7 @@
 //! We do not use octocrab's models. Ours name only the fields that we read and require almost none
 //! of them, so that a change in GitHub's payloads does not break us.
 
+pub mod actions;
 pub mod app;
 mod auth;
 mod calls;

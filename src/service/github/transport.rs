@@ -32,6 +32,7 @@ pub struct Request {
     method: Method,
     url: Url,
     body: Option<Value>,
+    is_download: bool,
 }
 
 impl Request {
@@ -40,12 +41,27 @@ impl Request {
             method: Method::GET,
             url,
             body: None,
+            is_download: false,
+        }
+    }
+
+    /// A GET whose answer is a link to a file. The link is returned and not followed, since it must
+    /// not get our token.
+    pub fn download(url: Url) -> Self {
+        Self {
+            is_download: true,
+            ..Self::get(url)
         }
     }
 
     /// The only way to use another method than GET, so every write has passed the gate.
     pub fn write<E>(_: &Cleared<E>, method: Method, url: Url, body: Option<Value>) -> Self {
-        Self { method, url, body }
+        Self {
+            method,
+            url,
+            body,
+            is_download: false,
+        }
     }
 
     pub fn url(&self) -> &Url {
@@ -106,6 +122,9 @@ pub async fn send(client: &Octocrab, api_url: &Url, request: &Request) -> Result
         let response = send_to(client, &url, request)
             .await
             .map_err(|error| Error::from_octocrab(request, error))?;
+        if request.is_download && response.status() == http::StatusCode::FOUND {
+            return Ok(response);
+        }
         match redirect_target(&response, &url) {
             Some(target) => url = target,
             None => {

@@ -1,5 +1,6 @@
 //! Sends effects that the gate has cleared. These are the only writes to GitHub.
 
+use super::actions::RunAction;
 use super::calls::Call;
 use super::check_runs::ListedRun;
 use super::client::{Caller, GitHub};
@@ -8,6 +9,7 @@ use super::error::{Error, Result};
 use super::repo::Repo;
 use super::transport::{self, Request};
 use crate::service::gate::Cleared;
+use crate::service::model::BuildEffect;
 use crate::service::model::effect::{CheckRun, GitHubEffect, NewComment, Redelivery};
 use crate::service::model::ids::CheckRunId;
 
@@ -35,6 +37,16 @@ impl Repo {
             self.github.known_login().get_or_init(|| login.clone());
         }
         Ok(comment)
+    }
+
+    pub async fn act_on_run(
+        &self,
+        cleared: &Cleared<BuildEffect<'_>>,
+        run: &str,
+        action: RunAction,
+    ) -> Result<()> {
+        self.send_call(cleared, Call::of_run_action(run, action))
+            .await
     }
 
     pub async fn write_check_run(&self, cleared: Cleared<CheckRun>) -> Result<CheckRunId> {

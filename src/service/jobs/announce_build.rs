@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{explain_build, retry_flake};
+use super::{explain_build, retry_flake, summarize_runs};
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::build_comment::{Destination, Diagnosis, Variables, Verdict};
 use crate::service::comments::Slot;
+use crate::service::config::RunCommand;
 use crate::service::github::pulls::PullRequest;
-use crate::service::model::Build;
 use crate::service::model::ids::{BuildId, PullRequestNumber};
+use crate::service::model::{Build, Provider, State};
 use crate::service::store;
 
 /// How long a comment waits for the logs and the chart. What comes later is edited in.
@@ -56,11 +57,17 @@ fn is_of_open_head(build: &Build, pull: &PullRequest) -> bool {
 }
 
 async fn comment(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Result<JobOutcome> {
+    if build.provider == Provider::Actions {
+        let outcome = summarize_runs::update(context, pull).await?;
+        if outcome.is_postponed() || !has_own_comment(build) {
+            return Ok(outcome);
+        }
+    }
     let history = context.history();
     let builds_of_head = history.of_commit(pull.number, &pull.head.sha).await?;
     let newest = builds_of_head
         .iter()
-        .rfind(|other| other.state.has_result() && other.trigger() == build.trigger())
+        .rfind(|other| has_own_comment(other) && other.trigger() == build.trigger())
         .unwrap_or(build);
     let series = format!("builds:{}", build.trigger());
     if context.settings.comment.sticky {
@@ -85,6 +92,14 @@ async fn comment(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Re
     }
 }
 
+/// Workflow runs share one comment. Only a run that has images to try gets one of its own.
+fn has_own_comment(build: &Build) -> bool {
+    match build.provider {
+        Provider::CloudBuild => build.state.has_result(),
+        Provider::Actions => build.state == State::Passed && !build.images.is_empty(),
+    }
+}
+
 async fn render(
     context: &Context<'_>,
     pull: &PullRequest,
@@ -93,13 +108,7 @@ async fn render(
 ) -> Result<String> {
     let mut diagnosis = Diagnosis::default();
     if build.state.is_failure() {
-        diagnosis = diagnose(context, pull, build).await?;
-        if context.settings.builds.retry_flakes && diagnosis.is_known_flake() {
-            diagnosis.is_retried =
-                retry_flake::request_retry(context, pull, build, builds_of_head).await?;
-        }
-        let verdict = Verdict::of(build, &diagnosis);
-        store::failures::save_verdict(context.db, &build.id, &verdict).await?;
+        diagnosis = diagnose(context, pull, build, builds_of_head).await?;
     }
     let destination = Destination {
         repository: context.github.name(),
@@ -111,17 +120,32 @@ async fn render(
     templates.render(&context.settings.name, &variables)
 }
 
-async fn diagnose(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Result<Diagnosis> {
+/// Also stores the verdict, and asks for a retry if it is a known flake and the config says so.
+pub async fn diagnose(
+    context: &Context<'_>,
+    pull: &PullRequest,
+    build: &Build,
+    builds_of_head: &[Build],
+) -> Result<Diagnosis> {
     let explanation = match context.history().explanation(&build.id).await? {
         Some(explanation) => explanation,
         None => {
             explain_build::explain_now(context, build, pull.number, EXPLANATION_TIME_LIMIT).await?
         }
     };
-    Ok(Diagnosis {
+    let may_retest = context.settings.allows(RunCommand::Retest, build.provider);
+    let mut diagnosis = Diagnosis {
         explanation,
         evidence: store::failures::evidence(context.db, &build.id, &pull.base.name).await?,
         base_branch: pull.base.name.clone(),
         is_retried: false,
-    })
+        is_retest_off: !may_retest,
+    };
+    if may_retest && context.settings.builds.retry_flakes && diagnosis.is_known_flake() {
+        diagnosis.is_retried =
+            retry_flake::request_retry(context, pull, build, builds_of_head).await?;
+    }
+    let verdict = Verdict::of(build, &diagnosis);
+    store::failures::save_verdict(context.db, &build.id, &verdict).await?;
+    Ok(diagnosis)
 }

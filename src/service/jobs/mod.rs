@@ -11,18 +11,19 @@ mod merge_group;
 mod missing_build;
 mod publish_check;
 pub(super) mod record_build;
+mod record_run;
 mod retry_flake;
 mod review;
 mod show_check;
 mod steer_builds;
+mod summarize_runs;
 mod webhook;
 
 use anyhow::Result;
 
 use crate::service::bot::{Bot, Context, JobOutcome};
 use crate::service::github::event::Webhook;
-use crate::service::model::Provider;
-use crate::service::providers;
+use crate::service::providers::cloud_build;
 use crate::service::store::deliveries::{self, Source};
 use crate::service::store::jobs::{Job, Work};
 
@@ -38,8 +39,7 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
         } => announce_build::run(context, build, *pull_request).await,
         Work::RecordDiscoveredBuild { build } => record_build::run(context, build).await,
         Work::RecordBuild { build } => {
-            let build =
-                providers::parse_message(Provider::CloudBuild, &serde_json::to_vec(build)?)?;
+            let build = cloud_build::push::parse(&serde_json::to_vec(build)?)?;
             record_build::run(context, &build).await
         }
         Work::ExplainBuild { build, attempt } => {
@@ -49,6 +49,7 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
             build,
             pull_request,
         } => retry_flake::run(&context, build, *pull_request).await,
+        Work::SummarizeRuns { pull_request } => summarize_runs::run(&context, *pull_request).await,
         Work::BuildPush {
             pull_request,
             commit,
@@ -108,7 +109,7 @@ async fn delivery(context: Context<'_>) -> Result<JobOutcome> {
             webhook::run(context, webhook, delivery.received_at).await?
         }
         Source::CloudBuild => {
-            let build = providers::parse_message(Provider::CloudBuild, &delivery.body)?;
+            let build = cloud_build::push::parse(&delivery.body)?;
             record_build::run(context, &build).await?
         }
     };

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use super::{announce_build, explain_build};
+use super::{announce_build, explain_build, summarize_runs};
 use crate::service::bot::{Context, JobOutcome};
-use crate::service::config::Mode;
+use crate::service::builds::discover;
+use crate::service::config::{Mode, RunCommand};
 use crate::service::model::ids::{BuildId, PullRequestNumber};
-use crate::service::model::{Build, BuildEvent, State};
+use crate::service::model::{Build, BuildEvent, Provider, State};
 use crate::service::store;
 use crate::service::store::builds::SaveOutcome;
 use crate::service::store::jobs::Work;
@@ -19,10 +20,19 @@ pub async fn run(context: Context<'_>, build: &Build) -> Result<JobOutcome> {
     }
     let pull_request = match build.pull_request {
         Some(number) => Some(number),
+        // `builds::complete` has already looked for a workflow run's.
+        None if build.provider == Provider::Actions => None,
         None => find_pull_request_by_commit(&context, build).await?,
     };
     if context.history().save(build, pull_request).await? == SaveOutcome::Outdated {
         return Ok(JobOutcome::Done);
+    }
+    discover::record_previous_attempt(&context, build).await?;
+    if build.provider == Provider::Actions
+        && !build.state.has_result()
+        && let Some(number) = pull_request
+    {
+        summarize_runs::enqueue_if_posted(&context, number).await?;
     }
     match pull_request {
         Some(number) if build.state.has_result() => return announce(context, build, number).await,
@@ -60,7 +70,13 @@ async fn steer(
     pull_request: PullRequestNumber,
 ) -> Result<()> {
     let settings = &context.settings.builds;
-    if settings.mode == Mode::Approval && build.is_awaiting_approval() {
+    let approves_builds = match build.provider {
+        Provider::CloudBuild => settings.mode == Mode::Approval,
+        Provider::Actions => context
+            .settings
+            .allows(RunCommand::OkToTest, build.provider),
+    };
+    if approves_builds && build.is_awaiting_approval() {
         let work = Work::ApproveBuilds { pull_request };
         context.enqueue(pull_request, work, None).await?;
     }

@@ -53,7 +53,9 @@ pub async fn run(
     let request = build_request(context, &pull);
     let starts = request.starts_of_head().await?;
     // If this job has run before, the newer build may be the one that it started.
-    let has_begun = starts.iter().any(|start| start.cause == request.cause);
+    let has_begun = starts
+        .iter()
+        .any(|start| start.cause == request.cause && start.trigger == build.trigger());
     if !has_begun && !is_latest_of_its_trigger(build, &builds_of_head) {
         return Ok(JobOutcome::Done);
     }

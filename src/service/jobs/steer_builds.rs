@@ -3,6 +3,7 @@
 
 use anyhow::Result;
 
+use super::summarize_runs;
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::builds::request::BuildRequest;
 use crate::service::builds::{RequestOutcome, approve, cancel, discover};
@@ -11,8 +12,8 @@ use crate::service::config::Mode;
 use crate::service::github::event::{Event, PullAction, Webhook};
 use crate::service::github::pulls::PullRequest;
 use crate::service::github::users::Permission;
-use crate::service::model::Build;
 use crate::service::model::ids::{CommitSha, PullRequestNumber};
+use crate::service::model::{Build, Provider};
 use crate::service::store;
 use crate::service::store::jobs::Work;
 
@@ -27,6 +28,9 @@ pub async fn on_webhook(context: &Context<'_>, webhook: &Webhook) -> Result<()> 
     let pull = &event.pull;
     let settings = &context.settings.builds;
     let pull_request = pull.number;
+    if context.settings.actions.is_some() {
+        summarize_runs::enqueue_if_posted(context, pull_request).await?;
+    }
     if settings.cancel_superseded {
         let work = Work::CancelSuperseded { pull_request };
         context.enqueue(pull_request, work, None).await?;
@@ -64,14 +68,16 @@ pub async fn build_push(
     match context.settings.builds.mode {
         Mode::CloudBuild => Ok(JobOutcome::Done),
         Mode::Approval => {
-            request.permit_all_triggers().await?;
+            request.permit_all_triggers(Provider::CloudBuild).await?;
             approve_builds(context, number).await
         }
         Mode::Manual => {
             let builds = discover::current_builds(context, number, commit).await?;
             let mut outcomes = request.run_manual_triggers().await?;
             // If somebody has already started a build, a refusal is not worth a comment.
-            if builds.iter().any(Build::is_active) {
+            let is_started =
+                |build: &Build| build.provider == Provider::CloudBuild && build.is_active();
+            if builds.iter().any(is_started) {
                 outcomes.retain(RequestOutcome::is_postponed);
             }
             finish(context, number, outcomes).await
@@ -101,7 +107,7 @@ pub async fn cancel_superseded(
         return Ok(JobOutcome::Done);
     };
     let mut builds = store::builds::superseded(db, repository, number, &pull.head.sha).await?;
-    builds.retain(Build::is_for_pull_request);
+    builds.retain(|build| build.is_for_pull_request() && cancel::is_possible(context, build));
     let outcome = cancel::run(context, &builds).await?;
     finish(context, number, vec![outcome]).await
 }

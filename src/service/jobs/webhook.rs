@@ -4,7 +4,7 @@ use anyhow::Result;
 use chrono::{DateTime, Utc};
 
 use super::check_run::CHECK_NAME;
-use super::{merge_group, review, show_check, steer_builds};
+use super::{merge_group, record_run, review, show_check, steer_builds};
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::commands::{self, Message, Source};
 use crate::service::config::review::Feature;
@@ -72,6 +72,7 @@ pub async fn run(
         Event::Rerun { commit, name } => handler.rerun(&commit, name.as_deref()).await,
         Event::MergeGroupCreated(group) => merge_group::created(&context, &group).await,
         Event::MergeGroupDestroyed(group) => merge_group::destroyed(&context, &group).await,
+        Event::WorkflowRun(run) => record_run::run(context, &run).await,
         Event::RepositoryChanged | Event::Other => Ok(JobOutcome::Done),
     }
 }

@@ -47,6 +47,7 @@ pub struct Build {
     /// A build for a pull request may lack the number. It is then found by the commit.
     pub pull_request: Option<PullRequestNumber>,
     pub commit: Option<CommitSha>,
+    /// Where the provider tells that the branch is in a fork, this is `OWNER:BRANCH`.
     pub branch: Option<String>,
     pub base_branch: Option<String>,
     /// The build that started this one.
@@ -107,6 +108,10 @@ pub struct Step {
     pub may_fail: bool,
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
+    /// What the provider calls it, where each step has a log of its own.
+    pub external_id: Option<String>,
+    /// Where a step is made of smaller ones, as a workflow's job is: the first of them that failed.
+    pub failed_part: Option<Box<Step>>,
 }
 
 /// One line of a build's log.
@@ -196,12 +201,22 @@ impl Build {
         self.started_at.is_some() || self.steps.iter().any(has_ended)
     }
 
+    /// Whether it ended without running and without failing, as when a workflow's conditions do
+    /// not hold.
+    pub fn was_skipped(&self) -> bool {
+        self.state == State::Cancelled && !self.has_run()
+    }
+
     pub fn duration(&self) -> Option<TimeDelta> {
         Some(self.finished_at? - self.started_at?)
     }
 }
 
 impl Step {
+    pub fn failed_part_name(&self) -> Option<&str> {
+        self.failed_part.as_ref()?.name.as_deref()
+    }
+
     pub fn duration(&self) -> Option<TimeDelta> {
         Some(self.finished_at? - self.started_at?)
     }

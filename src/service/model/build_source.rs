@@ -23,6 +23,7 @@ pub const GLOBAL_LOCATION: &str = "global";
 #[sqlx(type_name = "text", rename_all = "kebab-case")]
 pub enum Provider {
     CloudBuild,
+    Actions,
 }
 
 impl Provider {
@@ -30,6 +31,15 @@ impl Provider {
     pub fn title(self) -> &'static str {
         match self {
             Self::CloudBuild => "Cloud Build",
+            Self::Actions => "GitHub Actions",
+        }
+    }
+
+    /// The provider's word for a step of a build, as it starts a sentence.
+    pub fn step_title(self) -> &'static str {
+        match self {
+            Self::CloudBuild => "Step",
+            Self::Actions => "Job",
         }
     }
 }
@@ -38,7 +48,8 @@ impl Provider {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct BuildSource {
     pub provider: Provider,
-    /// What the provider files builds under. For Cloud Build, it is a Google Cloud project.
+    /// What the provider files builds under. For Cloud Build, it is a Google Cloud project, and
+    /// for Actions the repository.
     pub project: String,
     /// A region, or [`GLOBAL_LOCATION`].
     pub location: String,

@@ -4,24 +4,29 @@ use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 
 use super::error::Result;
-use crate::service::model::{Build, BuildSource, LogLine, StartRequest, Trigger};
+use crate::service::gate::Cleared;
+use crate::service::model::ids::CommitSha;
+use crate::service::model::{Build, BuildEffect, BuildSource, LogLine, Trigger};
 
 /// An adapter never repeats a call, since a second request to start a build could start a second
 /// build. The job that made the call decides whether to try again.
-///
-/// The trait is not visible outside `providers`, so nothing else can call its writes.
 #[async_trait]
 pub(super) trait Adapter: Send + Sync {
-    /// One page of the builds that were created after `since`, newest first.
-    async fn list(
-        &self,
-        source: &BuildSource,
-        since: DateTime<Utc>,
-        page_token: Option<&str>,
-    ) -> Result<Page>;
+    /// One page of builds, newest first.
+    async fn list(&self, listing: &Listing<'_>, page_token: Option<&str>) -> Result<Page>;
 
     /// The build as it is now.
     async fn refresh(&self, build: &Build) -> Result<Build>;
+
+    /// Adds the steps of a build that has ended, where the provider lists them separately.
+    async fn add_steps(&self, _build: &mut Build) -> Result<()> {
+        Ok(())
+    }
+
+    /// The attempt before this one, with just enough to [`Self::refresh`] it.
+    fn previous_attempt(&self, _build: &Build) -> Option<Build> {
+        None
+    }
 
     /// Calls `on_line` with each line of the log in order, up to about `max_bytes`. Of a longer
     /// log it reads the end, where failures are.
@@ -33,25 +38,25 @@ pub(super) trait Adapter: Send + Sync {
     ) -> Result<LogExtent>;
 
     /// Looks a trigger up by its name or id.
-    async fn find_trigger(&self, source: &BuildSource, name: &str) -> Result<Option<Trigger>>;
+    async fn find_trigger(&self, _source: &BuildSource, _name: &str) -> Result<Option<Trigger>> {
+        Ok(None)
+    }
 
-    /// Returns the new build, if the provider's reply names it.
-    async fn start(&self, request: &StartRequest<'_>) -> Result<Option<Build>>;
-
-    /// Builds the same commit again. Returns the new build or attempt, if the reply names it.
-    async fn retry(&self, build: &Build) -> Result<Option<Build>>;
-
-    /// Succeeds too if the build has already ended.
-    async fn cancel(&self, build: &Build) -> Result<()>;
-
-    /// Lets a build run that is awaiting approval.
-    async fn approve(&self, build: &Build, comment: &str) -> Result<()>;
-
-    /// Ends a build that is awaiting approval.
-    async fn reject(&self, build: &Build, comment: &str) -> Result<()>;
+    /// Carries an effect out, and returns the build or attempt that it started, if that is known.
+    /// Cancelling a build that has already ended succeeds.
+    async fn carry_out(&self, cleared: &Cleared<BuildEffect<'_>>) -> Result<Option<Build>>;
 }
 
 pub type OnLine<'a> = dyn FnMut(LogLine<'_>) + Send + 'a;
+
+/// Which builds to list.
+pub struct Listing<'a> {
+    pub source: &'a BuildSource,
+    /// The builds that were created before this time may be left out.
+    pub since: DateTime<Utc>,
+    /// The builds of other commits may be left out.
+    pub commit: Option<&'a CommitSha>,
+}
 
 pub struct Page {
     pub builds: Vec<Build>,

@@ -1,5 +1,7 @@
 //! Why a call to a provider failed.
 
+use chrono::{DateTime, Utc};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// In each variant, `vendor` is who was called, such as `Google`.
@@ -21,6 +23,12 @@ pub enum Error {
         vendor: &'static str,
         call: String,
         message: String,
+    },
+    /// The call had no effect, and may be made again at that time.
+    #[error("{vendor}'s rate limit is used up until {until}")]
+    RateLimited {
+        vendor: &'static str,
+        until: DateTime<Utc>,
     },
     /// Nothing was sent.
     #[error("no {vendor} credentials ({cause}): {cure}")]

@@ -1,33 +1,32 @@
 //! Walks through a provider's list of builds.
 
-use chrono::{DateTime, Utc};
-
-use super::adapter::Adapter;
+use super::adapter::{Adapter, Listing};
 use super::error::Result;
-use crate::service::model::{Build, BuildSource};
+use crate::service::model::Build;
+use crate::service::model::ids::CommitSha;
 
 /// The builds of one source that were created after some time, newest first.
 pub struct Pages<'a> {
     adapter: &'a dyn Adapter,
-    source: &'a BuildSource,
-    since: DateTime<Utc>,
+    listing: Listing<'a>,
     next_token: Option<String>,
     has_ended: bool,
 }
 
 impl<'a> Pages<'a> {
-    pub(super) fn new(
-        adapter: &'a dyn Adapter,
-        source: &'a BuildSource,
-        since: DateTime<Utc>,
-    ) -> Self {
+    pub(super) fn new(adapter: &'a dyn Adapter, listing: Listing<'a>) -> Self {
         Self {
             adapter,
-            source,
-            since,
+            listing,
             next_token: None,
             has_ended: false,
         }
+    }
+
+    /// Lets a provider that can search by commit leave out the builds of other commits.
+    pub fn preferring(mut self, commit: &'a CommitSha) -> Self {
+        self.listing.commit = Some(commit);
+        self
     }
 
     /// Returns `None` after the last page. After an error, the next call asks for the same page.
@@ -36,7 +35,7 @@ impl<'a> Pages<'a> {
             return Ok(None);
         }
         let token = self.next_token.as_deref();
-        let page = self.adapter.list(self.source, self.since, token).await?;
+        let page = self.adapter.list(&self.listing, token).await?;
         // A token that repeats would make the list endless.
         self.has_ended = page.next_token.is_none() || page.next_token == self.next_token;
         self.next_token = page.next_token;

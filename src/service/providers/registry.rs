@@ -2,39 +2,62 @@
 
 use chrono::{DateTime, Utc};
 
-use super::adapter::{Adapter, LogExtent, OnLine};
-use super::cloud_build;
+use super::adapter::{Adapter, Listing, LogExtent, OnLine};
 use super::error::Result;
 use super::pages::Pages;
+use super::{actions, cloud_build};
 use crate::service::gate::Cleared;
+use crate::service::github::GitHub;
 use crate::service::model::{Build, BuildEffect, BuildSource, LogLine, Provider, Trigger};
 
 /// One adapter for each provider. [`Self::send`] is the only way to change anything.
 pub struct Providers {
     cloud_build: cloud_build::CloudBuild,
+    actions: actions::Actions,
 }
 
 impl Providers {
-    pub fn new(cloud_build: &cloud_build::Settings) -> anyhow::Result<Self> {
+    /// Without `github`, every call about a workflow run fails.
+    pub fn new(
+        cloud_build: &cloud_build::Settings,
+        github: Option<GitHub>,
+    ) -> anyhow::Result<Self> {
         Ok(Self {
             cloud_build: cloud_build::CloudBuild::new(cloud_build)?,
+            actions: actions::Actions::new(github)?,
         })
     }
 
     fn adapter(&self, provider: Provider) -> &dyn Adapter {
         match provider {
             Provider::CloudBuild => &self.cloud_build,
+            Provider::Actions => &self.actions,
         }
     }
 
     /// The builds that were created after `since`, newest first.
     pub fn list<'a>(&'a self, source: &'a BuildSource, since: DateTime<Utc>) -> Pages<'a> {
-        Pages::new(self.adapter(source.provider), source, since)
+        let listing = Listing {
+            source,
+            since,
+            commit: None,
+        };
+        Pages::new(self.adapter(source.provider), listing)
     }
 
     /// See [`Adapter::refresh`].
     pub async fn refresh(&self, build: &Build) -> Result<Build> {
         self.adapter(build.provider).refresh(build).await
+    }
+
+    /// See [`Adapter::add_steps`].
+    pub async fn add_steps(&self, build: &mut Build) -> Result<()> {
+        self.adapter(build.provider).add_steps(build).await
+    }
+
+    /// See [`Adapter::previous_attempt`].
+    pub fn previous_attempt(&self, build: &Build) -> Option<Build> {
+        self.adapter(build.provider).previous_attempt(build)
     }
 
     /// See [`Adapter::read_log`].
@@ -54,25 +77,10 @@ impl Providers {
         adapter.find_trigger(source, name).await
     }
 
-    /// Carries an effect out. Returns the build that it started, if the provider's reply names one.
+    /// See [`Adapter::carry_out`].
     pub async fn send(&self, cleared: Cleared<BuildEffect<'_>>) -> Result<Option<Build>> {
-        let effect = cleared.into_effect();
-        let adapter = self.adapter(effect.provider());
-        match effect {
-            BuildEffect::Start(request) => return adapter.start(request).await,
-            BuildEffect::Retry(build) => return adapter.retry(build).await,
-            BuildEffect::Cancel(build) => adapter.cancel(build).await?,
-            BuildEffect::Approve { build, comment } => adapter.approve(build, comment).await?,
-            BuildEffect::Reject { build, comment } => adapter.reject(build, comment).await?,
-        }
-        Ok(None)
-    }
-}
-
-/// Reads the build in a provider's own message.
-pub fn parse_message(provider: Provider, body: &[u8]) -> anyhow::Result<Build> {
-    match provider {
-        Provider::CloudBuild => Ok(cloud_build::push::parse(body)?),
+        let adapter = self.adapter(cleared.effect().provider());
+        adapter.carry_out(&cleared).await
     }
 }
 
@@ -85,5 +93,6 @@ pub fn parse_saved_build(json: &serde_json::Value) -> anyhow::Result<Build> {
 pub fn parse_log_line(provider: Provider, line: &str) -> Option<LogLine<'_>> {
     match provider {
         Provider::CloudBuild => cloud_build::log_lines::parse(line),
+        Provider::Actions => actions::log_lines::parse(line),
     }
 }

@@ -8,12 +8,14 @@ use chrono::{DateTime, Utc};
 use sqlx::PgPool;
 
 use super::without_nul;
+use crate::service::model::Provider;
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber, RepositoryId};
 
 pub struct NewPermit<'a> {
     pub repository: RepositoryId,
     /// The command or push that granted it, such as `command:123`.
     pub cause: &'a str,
+    pub provider: Provider,
     /// `None` permits one build for every trigger.
     pub trigger: Option<&'a str>,
     pub pull_request: PullRequestNumber,
@@ -22,6 +24,7 @@ pub struct NewPermit<'a> {
 }
 
 pub struct Permit {
+    pub provider: Provider,
     /// Empty if it applies to every trigger.
     pub trigger: String,
     pub commit: CommitSha,
@@ -39,14 +42,15 @@ pub struct Approval {
 /// Stores a permit, unless one with the same cause and trigger exists.
 pub async fn grant(db: &PgPool, permit: &NewPermit<'_>) -> Result<()> {
     sqlx::query!(
-        "insert into permits (repository_id, cause, trigger, pull_request, commit, granted_by)
-         values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
+        "insert into permits (repository_id, cause, trigger, pull_request, commit, granted_by, provider)
+         values ($1, $2, $3, $4, $5, $6, $7) on conflict do nothing",
         permit.repository.0,
         permit.cause,
         without_nul(permit.trigger.unwrap_or_default()),
         permit.pull_request.0,
         permit.commit.0,
         permit.granted_by,
+        permit.provider as _,
     )
     .execute(db)
     .await?;
@@ -61,11 +65,12 @@ pub async fn permits_for_head(
 ) -> Result<Vec<Permit>> {
     let query = sqlx::query_as!(
         Permit,
-        "select trigger, commit, granted_by, created_at from permits
+        r#"select provider as "provider: _", trigger, commit, granted_by, created_at from permits
          where repository_id = $1 and pull_request = $2 and created_at > now() - interval '1 day'
            and commit = (select head_commit from pull_requests where repository_id = $1 and number = $2 and open)
-         order by created_at desc",
-        repository.0, pull_request.0,
+         order by created_at desc"#,
+        repository.0,
+        pull_request.0,
     );
     Ok(query.fetch_all(db).await?)
 }

@@ -104,7 +104,7 @@ pub async fn link_to_builds(
         "update commands set build_id = (
              select id from builds
              where (repository_id, pull_request, commit) = ($1, $2, commands.commit) and parent_id is null
-               and created_at >= commands.created_at
+               and provider = 'cloud-build' and created_at >= commands.created_at
                and not exists (
                    select from commands other
                    where (repository_id, pull_request, build_id) = ($1, $2, builds.id))
@@ -137,7 +137,7 @@ pub async fn build_requests_to_follow_up(
         r#"select id, pull_request, commit, author,
                   outcome = 'accepted' and created_at > now() - interval '1 day' and not exists (
                       select from builds
-                      where (repository_id, pull_request) = ($1, commands.pull_request)
+                      where (repository_id, pull_request) = ($1, commands.pull_request) and provider = 'cloud-build'
                         and (created_at >= commands.created_at
                              or commit = commands.commit and coalesce(finished_at >= commands.created_at, true))
                   ) as "unanswered!"

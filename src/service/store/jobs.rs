@@ -41,6 +41,10 @@ pub enum Work {
         build: BuildId,
         pull_request: PullRequestNumber,
     },
+    /// Updates the comment about the head's workflow runs.
+    SummarizeRuns {
+        pull_request: PullRequestNumber,
+    },
     BuildPush {
         pull_request: PullRequestNumber,
         commit: CommitSha,

@@ -28,6 +28,7 @@ pub mod probe;
 pub mod pull_requests;
 pub mod repositories;
 pub mod reviews;
+pub mod runs;
 pub mod sessions;
 pub mod shadow;
 pub mod starts;

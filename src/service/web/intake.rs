@@ -18,7 +18,9 @@ use crate::service::github::Event;
 use crate::service::github::event::Webhook;
 use crate::service::github::signature::Signature;
 use crate::service::metrics::METRICS;
-use crate::service::model::ids::DeliveryId;
+use crate::service::model::Build;
+use crate::service::model::ids::{DeliveryId, RepositoryId};
+use crate::service::providers::actions;
 use crate::service::providers::cloud_build::push;
 use crate::service::providers::cloud_build::push_auth::Rejection;
 use crate::service::store::deliveries::{self, NewDelivery, Receipt, Source};
@@ -112,7 +114,12 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Re
         .ok_or_else(|| bad_header("X-GitHub-Delivery"))?;
     let webhook =
         Webhook::parse(event, &body).map_err(|error| Reply::new(StatusCode::BAD_REQUEST, error))?;
+    let run = match &webhook.event {
+        Event::WorkflowRun(run) => actions::build_of(run, &webhook.repository.full_name),
+        _ => None,
+    };
     let lane = match &webhook.event {
+        Event::WorkflowRun(_) => run.as_ref().and_then(|run| run.pull_request).into(),
         Event::Other => {
             return Ok(Reply::new(
                 StatusCode::OK,
@@ -134,6 +141,12 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Re
             "ignored: no [[repository]] has this name",
         ));
     };
+    if matches!(webhook.event, Event::WorkflowRun(_)) && !takes_run(app, repository, run.as_ref()) {
+        return Ok(Reply::new(
+            StatusCode::OK,
+            "ignored: [repository.actions] does not take this run",
+        ));
+    }
     let delivery = NewDelivery {
         source: Source::Github,
         external_id: DeliveryId::from(external_id),
@@ -143,6 +156,13 @@ async fn receive_webhook(app: &App, headers: HeaderMap, body: Body) -> Result<Re
         body,
     };
     accept(app, delivery).await
+}
+
+fn takes_run(app: &App, repository: RepositoryId, run: Option<&Build>) -> bool {
+    match (app.served.settings(repository), run) {
+        (Some(settings), Some(run)) => settings.takes_workflow_of(run),
+        _ => false,
+    }
 }
 
 async fn receive_push(

@@ -13,7 +13,7 @@ use super::{open_pulls, redeliver};
 use crate::service::bot::{Bot, Context};
 use crate::service::builds::discover;
 use crate::service::jobs::record_build;
-use crate::service::model::BuildSource;
+use crate::service::model::{BuildSource, Provider};
 use crate::service::providers;
 use crate::service::store::jobs::Work;
 use crate::service::store::sweeps::{self, Subject};
@@ -26,6 +26,9 @@ const SILENCE: Duration = Duration::from_secs(5);
 const OVERLAP: TimeDelta = TimeDelta::minutes(5);
 /// How long a build may take to start after its command.
 const MAX_START_DELAY: Duration = Duration::from_secs(180);
+/// Each of these costs a call to GitHub, and can stay as it is for a month. So a sweep asks about
+/// only a few held runs, and a few heads with failed runs.
+const RUN_SAMPLE_SIZE: u8 = 3;
 
 /// Returns only if there is nothing to sweep.
 pub async fn run(bot: &Bot) {
@@ -109,9 +112,14 @@ async fn sweep_builds(context: &Context<'_>, since: DateTime<Utc>) -> Result<()>
     let mut results = Vec::new();
     for source in context.history().sources(context.settings).await? {
         results.push(record_new_builds(context, &source, since).await);
+        if source.provider == Provider::Actions {
+            results.push(record_reruns(context, &source).await);
+        }
     }
     results.push(refresh_silent_builds(context).await);
-    results.push(follow_up_commands(context).await);
+    if context.settings.cloud_build_project.is_some() {
+        results.push(follow_up_commands(context).await);
+    }
     if let Err(error) = record_build::learn_visibility(context).await {
         tracing::info!(%error, "the repository's visibility is still unknown");
     }
@@ -135,9 +143,29 @@ async fn record_new_builds(
     Ok(())
 }
 
+/// A new attempt keeps its run's time of creation, so the list of new runs does not show it.
+async fn record_reruns(context: &Context<'_>, source: &BuildSource) -> Result<()> {
+    let (db, repository) = (context.db, context.repository.id);
+    let heads =
+        store::runs::sample_of_failing_heads(db, repository, RUN_SAMPLE_SIZE.into()).await?;
+    for head in heads {
+        let since = DateTime::UNIX_EPOCH;
+        discover::record_builds_of_commit_in(context, source, head.number, &head.commit, since)
+            .await?;
+    }
+    Ok(())
+}
+
 async fn refresh_silent_builds(context: &Context<'_>) -> Result<()> {
     let silence = SILENCE.min(context.settings.builds.sweep_interval());
+    let mut held_runs = 0;
     for build in store::builds::silent(context.db, context.repository.id, silence).await? {
+        if build.provider == Provider::Actions && build.is_awaiting_approval() {
+            held_runs += 1;
+            if held_runs > RUN_SAMPLE_SIZE {
+                continue;
+            }
+        }
         match context.bot.providers.refresh(&build).await {
             Ok(current) => discover::record(context, &current).await?,
             Err(providers::Error::NotFound { .. }) => {}

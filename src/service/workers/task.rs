@@ -14,7 +14,7 @@ use super::crash_guard;
 use crate::service::bot::{Bot, JobOutcome, Lagging};
 use crate::service::metrics::METRICS;
 use crate::service::store::jobs::{Job, Pool, enqueue};
-use crate::service::{github, jobs};
+use crate::service::{github, jobs, providers};
 
 /// Makes a worker run the jobs of `pool`.
 pub fn register(options: WorkerOptions, pool: Pool, bot: Arc<Bot>) -> WorkerOptions {
@@ -103,6 +103,9 @@ async fn run_or_postpone(bot: &Bot, job: &Job) -> Result<()> {
 /// If `error` only means that GitHub is not ready for us, when to try again.
 fn end_of_wait(error: &anyhow::Error) -> Option<DateTime<Utc>> {
     if let Some(&github::Error::RateLimited { until }) = error.downcast_ref() {
+        return Some(until);
+    }
+    if let Some(&providers::Error::RateLimited { until, .. }) = error.downcast_ref() {
         return Some(until);
     }
     error.downcast_ref().map(|lagging: &Lagging| lagging.until)

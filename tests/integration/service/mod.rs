@@ -1,6 +1,7 @@
 //! `bowsprit serve`, with real Postgres, git and helm against the simulator.
 
 mod action;
+mod actions;
 mod builds;
 mod checks;
 mod clients;

@@ -228,6 +228,7 @@ fn route(world: &SharedWorld, request: &Request) -> Handled {
         ["api", "v3", path @ ..] | ["api", path @ ..] => {
             github::api(&mut world.lock(), request, path)
         }
+        ["_logs", _file] => github::actions::download_log(&world.lock(), request),
         ["-", path @ ..] => google::api(&mut world.lock(), request, path),
         [owner, name, path @ ..] if matches!(path, ["info", "refs"] | ["git-upload-pack"]) => {
             let git = github::auth::git_access(&world.lock(), request, owner, name)?;

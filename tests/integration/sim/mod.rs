@@ -26,7 +26,8 @@ use tokio::runtime::Runtime;
 
 pub use faults::{Fault, Limits};
 pub use git::Change;
-pub use github::driver::{MergeGroup, Pull, Repo};
+pub use github::actions::model::{AfterApproval, Job, Workflow};
+pub use github::driver::{MergeGroup, Pull, Repo, Run};
 pub use github::model::{CheckRun, Comment, CommitStatus};
 pub use google::driver::{Build, Outcome};
 pub use google::model::{CommentControl, Trigger};

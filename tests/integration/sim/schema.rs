@@ -1,4 +1,5 @@
 //! Checks requests against GitHub's OpenAPI description and Cloud Build's discovery document.
+//! The replies about GitHub Actions are checked too.
 
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
@@ -30,9 +31,13 @@ struct Operation {
     query: Vec<String>,
     /// The JSON Schema of its request body.
     body: Option<Value>,
+    /// The JSON Schema of its reply, where the simulator is held to that.
+    reply: Option<Value>,
     /// GitHub has over a thousand operations, so each schema is compiled when it is first needed.
     #[serde(skip)]
     compiled_body: OnceLock<CompiledSchema>,
+    #[serde(skip)]
+    compiled_reply: OnceLock<CompiledSchema>,
 }
 
 struct CompiledSchema {
@@ -57,13 +62,7 @@ impl ApiDescription {
 
     /// Refuses a request whose endpoint, query parameters or body the description does not allow.
     pub fn check(&self, request: &Request, path: &[&str]) -> Handled<()> {
-        // Where several templates match, the one with the fewest placeholders is meant.
-        let operation = self
-            .operations
-            .iter()
-            .filter(|operation| operation.method == request.method && operation.matches(path))
-            .min_by_key(|operation| operation.path.matches('{').count());
-        let Some(operation) = operation else {
+        let Some(operation) = self.operation(request, path) else {
             return Err(Reply::violation(
                 404,
                 "the published description has no such endpoint",
@@ -72,6 +71,28 @@ impl ApiDescription {
         operation
             .check(request)
             .map_err(|problem| Reply::violation(self.invalid_status, &problem))
+    }
+
+    /// Refuses a reply of the simulator's own that the description does not allow.
+    pub fn check_reply(&self, request: &Request, path: &[&str], reply: &Reply) -> Handled<()> {
+        let Some(operation) = self.operation(request, path) else {
+            return Ok(());
+        };
+        let (Some(schema), 200) = (&operation.reply, reply.status) else {
+            return Ok(());
+        };
+        let compiled = operation.compiled_reply.get_or_init(|| compile(schema));
+        let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+        let checked = compiled.schemas.validate(&body, compiled.index);
+        checked.map_err(|error| Reply::violation(500, &format!("the simulator's reply: {error:#}")))
+    }
+
+    /// Where several templates match, the one with the fewest placeholders is meant.
+    fn operation(&self, request: &Request, path: &[&str]) -> Option<&Operation> {
+        self.operations
+            .iter()
+            .filter(|operation| operation.method == request.method && operation.matches(path))
+            .min_by_key(|operation| operation.path.matches('{').count())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::faults::Faults;
+use super::github::actions::model::Actions;
 use super::github::auth::Sessions;
 use super::github::model::Repository;
 use super::google::model::{BuildState, TriggerState};
@@ -18,6 +19,7 @@ pub struct World {
     pub sessions: Sessions,
     pub triggers: Vec<TriggerState>,
     pub builds: Vec<BuildState>,
+    pub actions: Actions,
     pub outbox: Outbox,
     pub faults: Faults,
     pub calls: Vec<Call>,
@@ -36,6 +38,7 @@ impl World {
             sessions: Sessions::default(),
             triggers: Vec::new(),
             builds: Vec::new(),
+            actions: Actions::default(),
             outbox,
             faults: Faults::default(),
             calls: Vec::new(),

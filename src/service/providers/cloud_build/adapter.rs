@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::SecondsFormat;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
@@ -11,8 +11,11 @@ use url::Url;
 use super::CloudBuild;
 use super::build_json::BuildJson;
 use super::triggers::TriggerJson;
-use crate::service::model::{Build, BuildSource, GLOBAL_LOCATION, StartRequest, Trigger};
-use crate::service::providers::adapter::{Adapter, LogExtent, OnLine, Page};
+use crate::service::gate::Cleared;
+use crate::service::model::{
+    Build, BuildEffect, BuildSource, GLOBAL_LOCATION, StartRequest, Trigger,
+};
+use crate::service::providers::adapter::{Adapter, Listing, LogExtent, OnLine, Page};
 use crate::service::providers::error::{Error, Result};
 
 #[derive(Default, Deserialize)]
@@ -36,13 +39,9 @@ struct OperationMetadata {
 
 #[async_trait]
 impl Adapter for CloudBuild {
-    async fn list(
-        &self,
-        source: &BuildSource,
-        since: DateTime<Utc>,
-        page_token: Option<&str>,
-    ) -> Result<Page> {
-        let since = since.to_rfc3339_opts(SecondsFormat::Secs, true);
+    async fn list(&self, listing: &Listing<'_>, page_token: Option<&str>) -> Result<Page> {
+        let source = listing.source;
+        let since = listing.since.to_rfc3339_opts(SecondsFormat::Secs, true);
         let filter = format!("create_time>\"{since}\"");
         let mut query = vec![("pageSize", "100"), ("filter", &filter)];
         if let Some(token) = page_token {
@@ -84,6 +83,23 @@ impl Adapter for CloudBuild {
         }
     }
 
+    async fn carry_out(&self, cleared: &Cleared<BuildEffect<'_>>) -> Result<Option<Build>> {
+        match *cleared.effect() {
+            BuildEffect::Start(request) => return self.start(request).await,
+            BuildEffect::Retry(build) => return self.retry(build).await,
+            BuildEffect::Cancel(build) => self.cancel(build).await?,
+            BuildEffect::Approve { build, comment } => {
+                self.send_decision(build, "APPROVED", comment).await?;
+            }
+            BuildEffect::Reject { build, comment } => {
+                self.send_decision(build, "REJECTED", comment).await?;
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl CloudBuild {
     async fn start(&self, request: &StartRequest<'_>) -> Result<Option<Build>> {
         let Trigger { source, id, .. } = request.trigger;
         let mut body =
@@ -112,16 +128,6 @@ impl Adapter for CloudBuild {
         }
     }
 
-    async fn approve(&self, build: &Build, comment: &str) -> Result<()> {
-        self.send_decision(build, "APPROVED", comment).await
-    }
-
-    async fn reject(&self, build: &Build, comment: &str) -> Result<()> {
-        self.send_decision(build, "REJECTED", comment).await
-    }
-}
-
-impl CloudBuild {
     fn action_url(&self, build: &Build, action: &str) -> Url {
         let last_segment = format!("{}:{action}", build.external_id);
         self.url(&build.source(), &["builds", &last_segment])

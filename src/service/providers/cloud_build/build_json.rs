@@ -260,6 +260,7 @@ impl StepJson {
             may_fail,
             started_at: timing.start_time,
             finished_at: timing.end_time,
+            ..Step::default()
         }
     }
 

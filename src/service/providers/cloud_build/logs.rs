@@ -3,16 +3,16 @@
 use std::time::Duration;
 
 use chrono::TimeDelta;
-use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::CloudBuild;
 use super::client::{join, transient};
-use super::log_lines::{self, LineSplitter, MAX_LINE_BYTES};
+use super::log_lines;
 use crate::service::model::Build;
 use crate::service::providers::adapter::{LogExtent, OnLine};
 use crate::service::providers::error::{Error, Result};
+use crate::service::providers::lines::{self, MAX_LINE_BYTES};
 
 /// Cloud Logging allows a project only 60 list calls a minute.
 const MAX_LOGGING_PAGES: usize = 20;
@@ -72,35 +72,14 @@ impl CloudBuild {
         let segments: Vec<_> = object.split('/').collect();
         let url = join(&self.settings.storage_url, &segments);
         let mut response = self.send(self.http.get(url.clone())).await?;
-        let mut extent = LogExtent::Whole;
         if response.content_length().unwrap_or(0) > max_bytes as u64 {
             let last_bytes = format!("bytes=-{max_bytes}");
             let request = self.http.get(url).header("range", last_bytes);
             response = self.send(request).await?;
-            extent = LogExtent::Partial;
-        }
-
-        let mut splitter = LineSplitter::default();
-        if response.status() == StatusCode::PARTIAL_CONTENT {
-            // A range starts in the middle of a line, and half a credential would not be masked.
-            splitter.skip_first_line();
         }
         let mut on_text = |text: &str| pass_on(text, on_line);
-        let mut bytes_left = max_bytes;
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(|error| transient(object, error))?
-        {
-            if chunk.len() > bytes_left {
-                splitter.feed(&chunk[..bytes_left], &mut on_text);
-                return Ok(LogExtent::Partial);
-            }
-            splitter.feed(&chunk, &mut on_text);
-            bytes_left -= chunk.len();
-        }
-        splitter.finish(&mut on_text);
-        Ok(extent)
+        let reading = lines::read(response, max_bytes, &mut on_text);
+        reading.await.map_err(|error| transient(object, error))
     }
 
     async fn read_from_logging(

@@ -55,6 +55,8 @@ pub struct Step {
     /// Whether the build goes on if it fails.
     pub may_fail: bool,
     pub exit_code: Option<i32>,
+    /// For a workflow's job, the first of its own steps that failed.
+    pub failed_part: Option<String>,
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
 }
@@ -191,6 +193,7 @@ impl Step {
             status: step.state.clone(),
             may_fail: step.may_fail,
             exit_code: step.exit_code,
+            failed_part: step.failed_part_name().map(str::to_owned),
             started_at: step.started_at,
             finished_at: step.finished_at,
         }

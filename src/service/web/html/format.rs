@@ -87,8 +87,12 @@ pub fn short_commit(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(7)]
 }
 
-/// The start of a build's id, as Cloud Build's console shows it.
+/// The start of a build's id, as Cloud Build's console shows it. Workflow runs' ids all start
+/// alike, so they are shown as `RUN-ATTEMPT`.
 pub fn short_build_id(id: &str) -> &str {
+    if let Some(run_and_attempt) = id.strip_prefix("actions-") {
+        return run_and_attempt;
+    }
     &id[..id.floor_char_boundary(8)]
 }
 

@@ -21,7 +21,7 @@ pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     let mut blamed = Vec::new();
     for (index, step) in detail.steps.iter().enumerate() {
         if step.blamed {
-            blamed.push(failed_step(index, step));
+            blamed.push(failed_step(&detail.build, index, step));
         }
     }
     html! {
@@ -49,11 +49,12 @@ pub fn card(viewer: &Viewer, detail: &BuildDetail) -> Markup {
     }
 }
 
-fn failed_step(index: usize, step: &Step) -> Markup {
+fn failed_step(build: &Build, index: usize, step: &Step) -> Markup {
     html! {
         p.lead {
-            "Step " a href={ "#step-" (index) } { code { (step.name) } }
+            (build.provider.step_title()) " " a href={ "#step-" (index) } { code { (step.name) } }
             " " (step_ending(&step.status))
+            @if let Some(part) = &step.failed_part { " at " code { (part) } }
             @if let (Some(start), Some(end)) = (step.started_at, step.finished_at) {
                 " after " (duration_between(start, end))
             }

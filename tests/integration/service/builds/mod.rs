@@ -9,15 +9,15 @@ mod import;
 mod modes;
 mod preview;
 mod runners;
-mod scenarios;
-mod simulation;
+pub mod scenarios;
+pub mod simulation;
 mod statuses;
 mod sweep;
 
 use super::harness::{Scene, Setup};
 use crate::sim::{Change, Message, Pull};
 
-const TEST_FAILURE: &str = "--- FAIL: TestFleet (1.20s)
+pub const TEST_FAILURE: &str = "--- FAIL: TestFleet (1.20s)
     fleet_test.go:42: want 3 replicas, got 2
 FAIL
 FAIL\texample.dev/operator/e2e\t1.3s";
@@ -31,11 +31,11 @@ fn setup(settings: &str) -> Setup {
 }
 
 /// A pull request by an outsider, with content of its own.
-fn open(scene: &Scene) -> Pull {
+pub fn open(scene: &Scene) -> Pull {
     scene.repo.open_pull("author", change())
 }
 
-fn change() -> Change {
+pub fn change() -> Change {
     Change::none().write("change", fastrand::u64(..).to_string())
 }
 
@@ -56,7 +56,7 @@ fn statuses(pull: &Pull) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_says(body: &str, phrases: &[&str]) {
+pub fn assert_says(body: &str, phrases: &[&str]) {
     for phrase in phrases {
         assert!(body.contains(phrase), "{phrase:?} is not in:\n{body}");
     }

@@ -23,6 +23,13 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: agones-c
 subjects: [{kind: ServiceAccount, name: agones-controller, namespace: agones-system}]
 ";
 
+/// A chart with the part of Agones's roles that the scenarios need.
+pub fn chart() -> Change {
+    Change::none()
+        .write("chart/Chart.yaml", CHART)
+        .write(RBAC, ROLES)
+}
+
 fn agones() -> Scene {
     let config: toml::Table = std::fs::read_to_string(project_path("config/agones.toml"))
         .unwrap()
@@ -33,9 +40,7 @@ fn agones() -> Scene {
         .unwrap();
     Setup {
         repository: format!("builds.log_excerpts = true\ncomment.template = '''\n{template}'''"),
-        content: Change::none()
-            .write("chart/Chart.yaml", CHART)
-            .write(RBAC, ROLES),
+        content: chart(),
         triggers: vec![Trigger::pull_request(
             "pull-request",
             CommentControl::Outsiders,
@@ -45,7 +50,7 @@ fn agones() -> Scene {
     .start()
 }
 
-fn denied(verb: &str, resource: &str, group: &str) -> String {
+pub fn denied(verb: &str, resource: &str, group: &str) -> String {
     format!(
         "User \"system:serviceaccount:agones-system:agones-controller\" cannot {verb} resource \"{resource}\" \
          in API group \"{group}\" in the namespace \"agones-system\""
@@ -87,7 +92,7 @@ fn pass(pull: &Pull, registry: &str, version: &str) {
 }
 
 /// The conversation, with what differs between runs replaced.
-fn thread(scene: &Scene, pull: &Pull) -> String {
+pub fn thread(scene: &Scene, pull: &Pull) -> String {
     scene.settle();
     let mut thread = String::new();
     for comment in pull.comments() {
@@ -110,7 +115,16 @@ fn thread(scene: &Scene, pull: &Pull) -> String {
             thread = thread.replace(commit, "COMMIT");
         }
     }
-    thread.replace(&scene.service.url, "DASHBOARD")
+    for run in scene.sim.runs() {
+        thread = thread
+            .replace(&run.commit(), "COMMIT")
+            .replace(&run.commit()[..7], "COMMIT");
+    }
+    let run_id = regex::Regex::new("(actions-|runs/)[0-9]+").unwrap();
+    let thread = run_id.replace_all(&thread, "${1}RUN");
+    thread
+        .replace(&scene.service.url, "DASHBOARD")
+        .replace(&scene.sim.url(), "GITHUB")
 }
 
 #[test]

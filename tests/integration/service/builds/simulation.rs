@@ -83,10 +83,48 @@ pub fn run(builds: usize, seed: u64) -> Tally {
     while storm.expectations.len() < builds {
         let count = BATCH.min(builds - storm.expectations.len());
         let messages = storm.finish_builds(&pulls, count);
-        storm.deliver_badly(&messages);
+        deliver_badly(
+            &mut storm.scene,
+            &mut storm.random,
+            &CALLS,
+            &messages,
+            &mut storm.tally,
+        );
     }
     storm.wait_until_quiet();
     storm.into_tally()
+}
+
+/// Drops, repeats and shuffles the messages, makes three of `calls` fail, and kills the service once.
+pub fn deliver_badly(
+    scene: &mut Scene,
+    random: &mut fastrand::Rng,
+    calls: &[&str],
+    messages: &[Message],
+    tally: &mut Tally,
+) {
+    let mut copies = Vec::new();
+    for message in messages {
+        let count = random.choice([0, 1, 1, 1, 1, 2, 3]).unwrap();
+        tally.dropped += usize::from(count == 0);
+        tally.repeated += usize::from(count > 1);
+        copies.extend(std::iter::repeat_n(message, count));
+    }
+    random.shuffle(&mut copies);
+    for _ in 0..3 {
+        let call = random.choice(calls).unwrap();
+        let fault = random.choice(FAULTS).unwrap();
+        scene.sim.fail(call, 1, fault);
+        tally.faults += 1;
+    }
+    let kill_after = random.usize(..copies.len());
+    for (index, message) in copies.into_iter().enumerate() {
+        scene.sim.deliver(message);
+        if index == kill_after {
+            scene.service.restart();
+            tally.kills += 1;
+        }
+    }
 }
 
 impl Storm {
@@ -127,32 +165,6 @@ impl Storm {
             }
         });
         messages
-    }
-
-    /// Drops, repeats and shuffles the messages, makes three calls fail, and kills the service once.
-    fn deliver_badly(&mut self, messages: &[Message]) {
-        let mut copies = Vec::new();
-        for message in messages {
-            let count = self.random.choice([0, 1, 1, 1, 1, 2, 3]).unwrap();
-            self.tally.dropped += usize::from(count == 0);
-            self.tally.repeated += usize::from(count > 1);
-            copies.extend(std::iter::repeat_n(message, count));
-        }
-        self.random.shuffle(&mut copies);
-        for _ in 0..3 {
-            let call = self.random.choice(CALLS).unwrap();
-            let fault = self.random.choice(FAULTS).unwrap();
-            self.scene.sim.fail(call, 1, fault);
-            self.tally.faults += 1;
-        }
-        let kill_after = self.random.usize(..copies.len());
-        for (index, message) in copies.into_iter().enumerate() {
-            self.scene.sim.deliver(message);
-            if index == kill_after {
-                self.scene.service.restart();
-                self.tally.kills += 1;
-            }
-        }
     }
 
     /// This can take a while: if the service was killed while it posted a comment, the job waits

@@ -16,7 +16,7 @@ pub use postgres::{Database, Postgres};
 pub use service::Service;
 use tokio::runtime::Runtime;
 
-use crate::sim::{self, Auth, Change, CommentControl, Limits, Push, Repo, Sim, Trigger};
+use crate::sim::{self, Auth, Change, CommentControl, Limits, Push, Repo, Sim, Trigger, Workflow};
 use crate::support::project_path;
 
 pub const REPOSITORY: &str = "example/operator";
@@ -43,7 +43,10 @@ pub struct Setup {
     pub repository: String,
     /// The files on `main`.
     pub content: Change,
+    /// `None` leaves Cloud Build out of the config.
+    pub project: Option<&'static str>,
     pub triggers: Vec<Trigger>,
+    pub workflows: Vec<Workflow>,
     /// Let the service run its own Postgres, instead of using the tests' shared one.
     pub private_database: bool,
 }
@@ -57,7 +60,9 @@ impl Default for Setup {
             config: String::new(),
             repository: String::new(),
             content: Change::none().write("README.md", "An operator.\n"),
+            project: Some(sim::PROJECT),
             triggers: vec![Trigger::pull_request("ci", CommentControl::Nobody)],
+            workflows: Vec::new(),
             private_database: false,
         }
     }
@@ -68,6 +73,18 @@ impl Setup {
     pub fn example() -> Self {
         Self {
             content: Change::directory(project_path("examples/operator")),
+            ..Self::default()
+        }
+    }
+
+    /// A repository that is built by the workflow `ci.yml` alone. `settings` is TOML that continues
+    /// its `[repository.actions]`.
+    pub fn actions(settings: &str) -> Self {
+        Self {
+            repository: format!("[repository.actions]\n{settings}"),
+            project: None,
+            triggers: Vec::new(),
+            workflows: vec![Workflow::pull_request("ci.yml")],
             ..Self::default()
         }
     }
@@ -91,11 +108,17 @@ impl Setup {
         for trigger in self.triggers {
             repo.add_trigger(trigger);
         }
+        for workflow in self.workflows {
+            repo.add_workflow(workflow);
+        }
+        let project = match self.project {
+            Some(project) => format!("cloud_build_project = '{project}'"),
+            None => String::new(),
+        };
         let config = format!(
-            "{}\n{}\n[[repository]]\nname = '{REPOSITORY}'\ncloud_build_project = '{}'\n{}",
+            "{}\n{}\n[[repository]]\nname = '{REPOSITORY}'\n{project}\n{}",
             self.config,
             sim.config(self.auth, self.push),
-            sim::PROJECT,
             self.repository
         );
         (sim, repo, config)

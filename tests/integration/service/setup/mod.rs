@@ -2,6 +2,6 @@
 
 mod doctor;
 mod init;
-mod register;
+pub mod register;
 mod shadow;
 mod walkthrough;

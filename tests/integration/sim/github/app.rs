@@ -28,6 +28,11 @@ pub fn app(world: &World) -> Value {
         let events = app["events"].as_array_mut().unwrap();
         events.push("merge_group".into());
     }
+    if !world.actions.workflows.is_empty() {
+        app["permissions"]["actions"] = "write".into();
+        let events = app["events"].as_array_mut().unwrap();
+        events.push("workflow_run".into());
+    }
     if let Some(manifest) = &world.sessions.registered {
         app["permissions"] = manifest["default_permissions"].clone();
         app["events"] = manifest["default_events"].clone();

@@ -1,5 +1,6 @@
 //! The simulated GitHub.
 
+pub mod actions;
 mod app;
 pub mod auth;
 mod checks;
@@ -27,6 +28,12 @@ pub fn api(world: &mut World, request: &Request, path: &[&str]) -> Handled {
     }
     let actor = auth::authenticate(world, request.credential())?;
     check_against_description(request, path)?;
+    let reply = answer(world, request, actor, path)?;
+    schema::GITHUB.check_reply(request, path, &reply)?;
+    Ok(reply)
+}
+
+fn answer(world: &mut World, request: &Request, actor: Actor, path: &[&str]) -> Handled {
     if actor == Actor::App {
         return app::api(world, request, path);
     }

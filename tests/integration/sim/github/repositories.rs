@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::auth::Actor;
 use super::model::PullId;
-use super::{checks, issues, ok, page, payloads, unknown_endpoint};
+use super::{actions, checks, issues, ok, page, payloads, unknown_endpoint};
 use crate::sim::http::{Handled, Reply, Request};
 use crate::sim::world::World;
 
@@ -37,6 +37,7 @@ pub fn api(
         (_, ["check-runs" | "statuses", ..] | ["commits", _, "check-runs"]) => {
             checks::api(world, request, actor, repo, path)
         }
+        (_, ["actions", rest @ ..]) => actions::api(world, request, actor, repo, rest),
         ("GET", []) => ok(world.repository_for(actor, repo)),
         ("GET", ["labels"]) => page(world, request, None, payloads::labels(&repository.labels)),
         ("GET", ["collaborators", login, "permission"]) => {
@@ -61,7 +62,10 @@ pub fn api(
             page(world, request, None, pulls_of_commit(world, repo, &sha))
         }
         ("GET", ["pulls"]) => {
-            let pulls = pulls_in_state(world, repo, request.parameter("state"));
+            let mut pulls = pulls_in_state(world, repo, request.parameter("state"));
+            if let Some((owner, branch)) = request.parameter("head").split_once(':') {
+                pulls.retain(|pull| is_from(pull, owner, branch));
+            }
             page(world, request, None, pulls)
         }
         ("GET", ["pulls", number, rest @ ..]) => {
@@ -91,6 +95,11 @@ fn pulls_of_commit(world: &World, repo: usize, sha: &str) -> Vec<Value> {
         }
     }
     pulls
+}
+
+fn is_from(pull: &Value, owner: &str, branch: &str) -> bool {
+    let repository = pull["head"]["repo"]["full_name"].as_str().unwrap();
+    pull["head"]["ref"] == branch && repository.split('/').next() == Some(owner)
 }
 
 fn pulls_in_state(world: &World, repo: usize, state: &str) -> Vec<Value> {

@@ -3,12 +3,14 @@
 mod merge_queue;
 mod pull;
 mod repo;
+mod run;
 
 use serde_json::json;
 
 pub use merge_queue::MergeGroup;
 pub use pull::Pull;
 pub use repo::Repo;
+pub use run::Run;
 
 use super::model::{DEFAULT_BRANCH, PullId};
 use crate::sim::git::Change;
@@ -31,6 +33,7 @@ fn push_to_base(world: &mut World, repo: usize, change: Change) -> String {
         json!({"ref": reference, "before": before, "after": after, "deleted": false}),
     );
     world.build_on_push(repo);
+    world.run_workflows_of_push(repo);
     after
 }
 

@@ -53,6 +53,7 @@ impl Pull {
                 json!({"before": before, "after": after}),
             );
             world.build_on_change(self.id);
+            world.run_workflows_of_pull(self.id);
             after
         })
     }

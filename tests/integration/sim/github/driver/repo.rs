@@ -149,6 +149,7 @@ impl Repo {
             commit_to_pull(world, id, change.into());
             world.send_pull_webhook(id, "opened", author, json!({}));
             world.build_on_change(id);
+            world.run_workflows_of_pull(id);
             id
         });
         Pull {
