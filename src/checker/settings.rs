@@ -20,6 +20,8 @@ pub struct Settings {
     /// Whether to check what owner references need. The default is yes.
     pub owner_references: Option<bool>,
     pub fail_on: FailOn,
+    /// The paths of audit logs, whose requests are needs.
+    pub audit_log: Vec<String>,
     #[serde(rename = "chart")]
     pub packages: Vec<PackageSettings>,
     #[serde(rename = "need")]

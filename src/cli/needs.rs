@@ -27,6 +27,8 @@ enum Format {
     Json,
     /// Roles and bindings with only the chart's permissions that are needed
     Roles,
+    /// `[[need]]` blocks for .bowsprit.toml
+    Toml,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -41,6 +43,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Json => {
             serde_json::to_string_pretty(&output::needs_as_json(&report, &needs))? + "\n"
         }
+        Format::Toml => output::needs_as_toml(&report, &needs),
         Format::Roles => output::needs_as_roles(&report, &needs),
     })?;
     Ok(ExitCode::SUCCESS)

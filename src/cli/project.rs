@@ -8,7 +8,9 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::COULD_NOT_RUN;
 use super::objects::ObjectArgs;
+use super::paths::open;
 use crate::checker::check::{Checked, Checker, Input, Overrides};
+use crate::checker::needs::audit::AuditLog;
 use crate::checker::output;
 use crate::checker::report::Report;
 use crate::checker::settings::RunsSetting;
@@ -33,6 +35,9 @@ pub struct ProjectArgs {
     /// Say that an account runs a Go main package, where no workload shows it
     #[arg(long, value_name = "NS/ACCOUNT=PACKAGE")]
     runs: Vec<RunsSetting>,
+    /// Take the requests in an API server's audit log as further needs, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    audit_log: Vec<PathBuf>,
 }
 
 impl ProjectArgs {
@@ -50,8 +55,26 @@ impl ProjectArgs {
         Ok(Overrides {
             source: self.source_checkout()?,
             runs: self.runs.clone(),
+            audit_logs: self.audit_logs()?,
             ..self.objects.overrides(&self.dir, namespace)?
         })
+    }
+
+    /// As for other files, a path may be from the repository's root or from the current directory.
+    fn audit_logs(&self) -> Result<Vec<AuditLog>> {
+        let mut logs = Vec::new();
+        for path in &self.audit_log {
+            let name = path.display().to_string();
+            let from_root = self.dir.join(path);
+            let file = open(if from_root.is_file() {
+                &from_root
+            } else {
+                path
+            })
+            .with_context(|| format!("cannot read the audit log {name}"))?;
+            logs.push(AuditLog::read(&name, file, u64::MAX)?);
+        }
+        Ok(logs)
     }
 
     fn source_checkout(&self) -> Result<Option<Checkout>> {

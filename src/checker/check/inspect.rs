@@ -8,9 +8,10 @@ use super::sides::Side;
 use super::target::{Origin, Target};
 use super::unknowns;
 use crate::checker::confidence;
+use crate::checker::needs::audit::{AuditLog, Release};
 use crate::checker::needs::go::Analysis;
 use crate::checker::needs::{CauseKind, Need};
-use crate::checker::package::{self, Failure};
+use crate::checker::package::{self, Failure, Install};
 use crate::checker::rbac::{Account, Binding};
 use crate::checker::rules::{self, Inspection};
 use crate::checker::settings::RunsSetting;
@@ -131,13 +132,15 @@ impl Inspector<'_, '_> {
             is_base: self.side == Side::Base,
         };
         let settings_file = input.settings_location();
-        let declared = self.declared_needs(objects, &settings_file);
+        let mut declared = self.declared_needs(objects, &settings_file);
+        declared.extend(self.observed_needs(objects));
         let mut inspection = rules::inspect(&input, analysis, declared)?;
         unknowns::set_aside_placeholder_findings(&mut inspection, objects, input.chart);
         unknowns::doubt_for_unread_cluster(&mut inspection, objects);
         let unchecked = &mut inspection.unchecked;
         unchecked.extend(unrendered_parts(target, objects));
         unchecked.extend(self.needs_of_unrendered_packages());
+        unchecked.extend(self.unusable_audit_logs());
         unchecked.extend(self.prohibitions_of_unknown_accounts(&settings_file));
         Ok(inspection)
     }
@@ -197,6 +200,37 @@ impl Inspector<'_, '_> {
             .flat_map(|declaration| declaration.needs(namespace, settings_file))
             .filter(|need| self.must_meet_needs_of(&need.account, objects))
             .collect()
+    }
+
+    fn audit_logs(&self) -> impl Iterator<Item = &AuditLog> {
+        let of_settings = self.plan.audit_logs.of(self.side);
+        of_settings.chain(&self.plan.overrides.audit_logs)
+    }
+
+    fn release<'o>(&self, target: &Target, objects: &'o Objects) -> Release<'o> {
+        let tree = self.plan.input.head;
+        Release {
+            manifests: &objects.rendered.manifests,
+            name: &objects.release,
+            chart: target.package.release_name(&Install::default(), tree),
+        }
+    }
+
+    fn observed_needs(&self, objects: &Objects) -> Vec<Need> {
+        let logs = self.audit_logs();
+        logs.flat_map(|log| log.needs(&self.release(self.target(), objects)))
+            .collect()
+    }
+
+    fn unusable_audit_logs(&self) -> Vec<Unchecked> {
+        let mut unchecked = Vec::new();
+        for log in self.audit_logs() {
+            let releases = self
+                .siblings()
+                .map(|other| self.release(other.target, other.objects));
+            unchecked.extend(log.unchecked(&releases.collect::<Vec<_>>()));
+        }
+        unchecked
     }
 
     /// A `[[need]]` is for the packages that have its account. If none does, the first package

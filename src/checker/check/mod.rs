@@ -1,5 +1,6 @@
 //! Runs a check from start to end. `run` has the stages, and each stage has a file.
 
+mod audit_logs;
 mod compare;
 mod failures;
 mod inspect;

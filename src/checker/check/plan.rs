@@ -1,6 +1,7 @@
 //! Stage 1: decides what to check. A change is checked under its own settings and the base's too,
 //! so that it cannot shrink its own check.
 
+use super::audit_logs::AuditLogs;
 use super::request::{Input, Overrides};
 use super::sides::Sides;
 use super::target::{Origin, Target, targets_of};
@@ -13,6 +14,7 @@ pub struct Plan<'a> {
     pub input: &'a Input<'a>,
     pub overrides: &'a Overrides,
     pub settings: Sides<Settings>,
+    pub audit_logs: AuditLogs,
     pub targets: Vec<Target>,
     pub unchecked: Vec<Unchecked>,
 }
@@ -24,12 +26,14 @@ impl<'a> Plan<'a> {
             input,
             overrides,
             targets: targets_of(input.head, &head, overrides)?,
+            audit_logs: AuditLogs::of_head(input.head, &head)?,
             settings: Sides { head, base: None },
             unchecked: Vec::new(),
         };
         if let Some(base) = input.base {
             let settings = plan.read_base_settings(base);
             plan.inherit_targets(base, &settings);
+            plan.audit_logs.add_base(base, &settings);
             plan.inherit_settings(settings);
         }
         Ok(plan)

@@ -1,6 +1,7 @@
 //! What a caller asks the checker to do.
 
 use super::sides::Sides;
+use crate::checker::needs::audit::AuditLog;
 use crate::checker::package::{File, Package};
 use crate::checker::report::FailOn;
 use crate::checker::settings::{self, RunsSetting, Settings};
@@ -57,6 +58,8 @@ pub struct Overrides {
     pub installer: Option<String>,
     pub runs: Vec<RunsSetting>,
     pub fail_on: Option<FailOn>,
+    /// They count beside those of the settings.
+    pub audit_logs: Vec<AuditLog>,
 }
 
 impl Overrides {

@@ -42,6 +42,13 @@ impl Certainty {
             | Doubt::EventMayNotRepeat
             | Doubt::RecorderNotTraced
             | Doubt::LibraryRequest
+            | Doubt::ScriptBranch
+            | Doubt::FailureIgnored
+            | Doubt::AssumedKubectl
+            | Doubt::KubectlMaySkip
+            | Doubt::ImageOnDemand
+            | Doubt::UnknownImageVersion
+            | Doubt::GuessedAccount
             | Doubt::RoleContents
             | Doubt::RouteHostMayBeEmpty
             | Doubt::SourceNotRead
@@ -68,6 +75,7 @@ impl Certainty {
             | Doubt::OwnerUnblocked
             | Doubt::OwnerSetByWebhook
             | Doubt::NoEventSeen
+            | Doubt::KubectlContinues
             | Doubt::LibraryFallback
             | Doubt::MarkerOnly
             | Doubt::CompanionChart

@@ -123,6 +123,24 @@ doubts! {
     RouteHostMayBeEmpty = "route-host-may-be-empty":
         "The permission is only needed if the route's host is not empty.",
 
+    // What a script or a well-known image does.
+    ScriptBranch = "script-branch":
+        "The command is in a part of the script that may not run.",
+    FailureIgnored = "failure-ignored":
+        "The script goes on if the command fails.",
+    AssumedKubectl = "assumed-kubectl":
+        "The arguments look like kubectl's, but the image's entry point is not known.",
+    KubectlMaySkip = "kubectl-may-skip":
+        "kubectl makes this request only for some objects, or if it has to wait.",
+    KubectlContinues = "kubectl-continues":
+        "kubectl can finish without this request.",
+    ImageOnDemand = "image-on-demand":
+        "The image makes this request only for some drivers, objects or callers.",
+    UnknownImageVersion = "unknown-image-version":
+        "The image is well known, but this version of it may need something else.",
+    GuessedAccount = "guessed-account":
+        "The account in the audit log has another name, and was matched by its requests.",
+
     // Evidence other than the code.
     MarkerOnly = "marker-only":
         "Only a marker or a generated role asks for the permission; no call that needs it was found.",

@@ -1,5 +1,6 @@
 //! Who needs which permission, and why.
 
+pub mod audit;
 mod cause;
 pub mod declared;
 mod doubt;
@@ -9,6 +10,7 @@ pub mod installer;
 mod need;
 mod open;
 mod scope;
+mod tools;
 
 pub use cause::{Cause, CauseKind, RbacWrite};
 pub use doubt::{Doubt, Doubts};

@@ -1,6 +1,7 @@
 //! A report, in formats for people and for other programs.
 
 mod annotations;
+mod declarations;
 mod groups;
 mod headline;
 mod markdown;
@@ -12,6 +13,7 @@ mod text;
 mod wording;
 
 pub use annotations::{annotations, workflow_commands};
+pub use declarations::needs_as_toml;
 #[cfg(feature = "service")]
 pub use headline::headline;
 pub use markdown::markdown;

@@ -59,11 +59,38 @@ pub fn group_needs(needs: &[Need]) -> BTreeMap<NeedKey<'_>, Vec<&Need>> {
     groups
 }
 
+/// The requests in an audit log that the analysis of the account's Go code did not find.
+fn unpredicted<'a>(report: &Report, needs: &'a [Need]) -> Vec<&'a Need> {
+    let mut known = BTreeSet::new();
+    for need in needs {
+        // Every kind before this one comes from what the containers run.
+        if need.cause.kind() < CauseKind::Observed {
+            known.insert((&need.account, &need.permission));
+        }
+    }
+    let mut unpredicted = Vec::new();
+    for need in needs {
+        if need.cause.kind() == CauseKind::Observed
+            && report
+                .coverage
+                .iter()
+                .any(|program| program.account == need.account)
+            && known.insert((&need.account, &need.permission))
+        {
+            unpredicted.push(need);
+        }
+    }
+    unpredicted
+}
+
 pub fn needs_as_json(report: &Report, needs: &[Need]) -> Value {
     let groups = group_needs(needs);
     let entries: Vec<_> = groups.values().map(|group| json_entry(group)).collect();
+    let unpredicted = unpredicted(report, needs).into_iter();
+    let unpredicted: Vec<_> = unpredicted.map(|need| json_entry(&[need])).collect();
     json!({
         "needs": entries,
+        "unpredicted": unpredicted,
         "coverage": report.coverage,
         "unchecked": report.unchecked,
         "assumed": report.assumed,
@@ -110,6 +137,15 @@ pub fn needs_as_text(report: &Report, needs: &[Need], verbose: bool) -> String {
     }
     if by_account.is_empty() {
         out += "Found no needs.\n\n";
+    }
+    let unpredicted = unpredicted(report, needs);
+    if !unpredicted.is_empty() {
+        out += "Observed, but not found in the Go code:\n";
+        for need in unpredicted {
+            let access = Access::of_need(need).describe().replace('`', "");
+            out += &format!("  {}: {access}\n", need.account);
+        }
+        out += "\n";
     }
     for limit in limits(report) {
         out += &format!("{limit}\n");

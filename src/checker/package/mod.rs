@@ -24,7 +24,7 @@ pub use disabled::{Condition, ParentRole};
 pub use error::{Error, Failure};
 #[cfg(feature = "service")]
 pub use fence::has_landlock;
-pub use files::{File, FileSource, exists, is_manifest, read_text};
+pub use files::{File, FileSource, exists, is_manifest, read_bytes, read_text, resolve};
 #[cfg(feature = "service")]
 pub use helm::probe;
 pub use helm::{Chart, ValueReads, helm_major_version, keys_of_set};

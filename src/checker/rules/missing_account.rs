@@ -5,7 +5,7 @@ use super::context::Context;
 use super::finding::{About, Finding};
 use super::rule::Definition;
 use super::subjects::{BrokenSubject, Problem, broken_subjects};
-use super::{Rule, fix};
+use super::{Rule, fix, hook_order};
 use crate::checker::confidence::{self, Severity};
 use crate::checker::grants::Holder;
 use crate::checker::package::Workload;
@@ -21,7 +21,7 @@ pub const RULE: Definition = Definition {
 };
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = hook_order::late_accounts(context);
     for workload in &context.manifests.workloads {
         if !context.accounts.exists(&workload.account) {
             findings.push(in_workload(context, workload));

@@ -1,11 +1,11 @@
 //! A binding names a role that does not exist. The API server accepts it, and it grants nothing.
 
-use super::Rule;
 use super::context::Context;
 use super::finding::{About, Finding};
 use super::fix::Fix;
 use super::rule::Definition;
 use super::wording::MAX_SUGGESTION_CANDIDATES;
+use super::{Rule, hook_order};
 use crate::checker::confidence::{self, Severity};
 use crate::checker::grants::Holder;
 use crate::checker::rbac::yaml::scalar;
@@ -24,7 +24,7 @@ pub const RULE: Definition = Definition {
 const USER_FACING_ROLES: [&str; 4] = ["admin", "cluster-admin", "edit", "view"];
 
 fn check(context: &Context<'_>) -> Vec<Finding> {
-    let mut findings = Vec::new();
+    let mut findings = hook_order::late_roles(context);
     for binding in &context.manifests.bindings {
         if let Some(header) = context.grants.binding_header(binding)
             && context.grants.policy.role_of(binding).is_none()

@@ -6,6 +6,7 @@ mod context;
 mod finding;
 mod finding_json;
 mod fix;
+mod hook_order;
 mod inspection;
 mod installer;
 mod markers;

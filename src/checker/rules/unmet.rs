@@ -20,7 +20,9 @@ fn rule_for(cause: CauseKind) -> Rule {
         | CauseKind::Informer
         | CauseKind::LeaderElection
         | CauseKind::Events
-        | CauseKind::Library => Rule::MissingPermission,
+        | CauseKind::Library
+        | CauseKind::Tool
+        | CauseKind::Observed => Rule::MissingPermission,
         CauseKind::OwnerReference => Rule::OwnerFinalizers,
         CauseKind::Escalation => Rule::RoleEscalation,
         CauseKind::Marker => Rule::MarkerDrift,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::context::Context;
+use crate::checker::needs::Cause;
 use crate::checker::rbac::{Account, Binding};
 use crate::checker::unchecked::UnreadAccount;
 
@@ -22,6 +23,11 @@ pub fn accounts(context: &Context<'_>) -> Vec<UnreadAccount> {
     }
     for declaration in context.input.declared_needs {
         accounts.remove(&declaration.account.in_release(context.input.namespace));
+    }
+    for need in &context.analysis.needs {
+        if need.cause == Cause::Observed {
+            accounts.remove(&need.account);
+        }
     }
 
     let unread = accounts.into_iter().map(|account| UnreadAccount {

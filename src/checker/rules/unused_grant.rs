@@ -51,6 +51,12 @@ fn unused_grants(context: &Context<'_>, account: &Account) -> Vec<Finding> {
     if needs.iter().any(|need| writes_rbac(need)) {
         return Vec::new();
     }
+    // Only the usual requests of kubectl and of well-known images are known.
+    if needs.iter().any(|need| {
+        need.cause.kind() == CauseKind::Tool && would_show_in_code(&Request::of(&need.permission))
+    }) {
+        return Vec::new();
+    }
 
     let mut findings = Vec::new();
     for bound in context.grants.rules_of(account) {

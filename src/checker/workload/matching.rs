@@ -66,10 +66,14 @@ pub enum UnmatchedReason {
     TooManyContainers,
 }
 
+pub fn describe_container(workload: &Workload, container: &Container) -> String {
+    let Workload { kind, name, .. } = workload;
+    format!("container {} of {kind} {name}", container.name)
+}
+
 impl Unmatched<'_> {
     pub fn what(&self) -> String {
-        let Workload { kind, name, .. } = self.workload;
-        format!("container {} of {kind} {name}", self.container.name)
+        describe_container(self.workload, self.container)
     }
 
     pub fn why(&self) -> String {
@@ -205,7 +209,7 @@ fn declared_programs<'m, 't>(
 }
 
 /// Helm's test hooks do not run as part of an install.
-fn containers_outside_tests(manifests: &Manifests) -> Vec<(&Workload, &Container)> {
+pub fn containers_outside_tests(manifests: &Manifests) -> Vec<(&Workload, &Container)> {
     let tests: BTreeSet<_> = manifests
         .objects
         .iter()

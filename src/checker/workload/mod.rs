@@ -22,7 +22,10 @@ mod tests;
 
 pub use confirmation::Confirmation;
 pub use images::ImageEvidence;
-pub use matching::{Match, Runs, UnmatchedReason, match_containers};
+pub use matching::{
+    Match, Matches, Runs, UnmatchedReason, containers_outside_tests, describe_container,
+    match_containers,
+};
 pub use programs::{GoModule, Programs};
 pub use project::Project;
 pub use strategies::Strategy;

@@ -23,7 +23,7 @@ use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use sha2::Digest;
 
-use crate::checker::needs::{CallSites, Doubt, Need, OpenNeed};
+use crate::checker::needs::{CallSites, Doubt, Need, OpenNeed, tools};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::Account;
 use crate::checker::source::Tree;
@@ -160,8 +160,14 @@ impl<'t> Program<'t> {
 
     /// The needs of each account that runs this code, under one render of a package.
     pub fn analyse(&self, manifests: &Manifests, runs: &[Runs]) -> Result<Analysis> {
-        let matches = workload::match_containers(&self.project, manifests, runs)?;
-        let mut analysis = Analysis::default();
+        let mut matches = workload::match_containers(&self.project, manifests, runs)?;
+        let tools = tools::analyse(manifests, &mut matches);
+        let mut analysis = Analysis {
+            needs: tools.needs,
+            unchecked: tools.unchecked,
+            without_source: tools.without_source,
+            ..Analysis::default()
+        };
         analysis.unchecked.extend(self.project.unread_builds());
         for container in &matches.unmatched {
             let (what, why) = (container.what(), container.why());

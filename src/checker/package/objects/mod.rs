@@ -1,6 +1,7 @@
 //! The Kubernetes objects that a package installs, and their parser. Every kind of package uses these.
 
 mod model;
+mod mounts;
 mod parse;
 mod pods;
 mod secrets;

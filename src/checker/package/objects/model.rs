@@ -125,6 +125,16 @@ pub struct Container {
     /// `None` where the value is only known in the cluster. The downward API's
     /// `metadata.namespace` is filled in.
     pub env: BTreeMap<String, Option<String>>,
+    pub mounts: Vec<Mount>,
+}
+
+/// A ConfigMap, or one of its keys, in a container's file system.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mount {
+    pub path: String,
+    pub config_map: String,
+    /// `None` if `path` is a directory with a file for each key.
+    pub key: Option<String>,
 }
 
 /// A CustomResourceDefinition.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::model::{ConfigMap, Container, Object, Workload};
+use super::mounts;
 use super::yaml::Node;
 use crate::checker::rbac::Account;
 
@@ -29,7 +30,7 @@ pub fn workload(object: &Object, pod_spec: &Node<'_>) -> Workload {
         name: object.name.clone(),
         account: Account::new(&object.namespace, account),
         containers: containers_of(pod_spec)
-            .map(|node| container(node, &object.namespace))
+            .map(|node| container(node, pod_spec, &object.namespace))
             .collect(),
         config_maps: config_maps_used_by(pod_spec),
         secrets: secrets_used_by(pod_spec),
@@ -78,13 +79,14 @@ fn secrets_used_by(pod_spec: &Node<'_>) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
 }
 
-fn container(node: &Node<'_>, namespace: &str) -> Container {
+fn container(node: &Node<'_>, pod_spec: &Node<'_>, namespace: &str) -> Container {
     let hooks = node.get("lifecycle").entries();
     let variables = node.get("env").items().iter();
     Container {
         name: node.get("name").string(),
         image: node.get("image").string(),
         command: redacted_arguments(node.get("command")),
+        mounts: mounts::of_config_maps(node, pod_spec),
         args: redacted_arguments(node.get("args")),
         hooks: hooks
             .map(|(_, hook)| redacted_arguments(hook.at("exec.command")))

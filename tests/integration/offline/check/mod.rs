@@ -3,6 +3,7 @@
 mod action;
 mod action_install;
 mod assumptions;
+mod audit_log;
 mod base;
 mod brevity;
 mod cautions;
@@ -20,6 +21,7 @@ mod rendering;
 mod rules;
 mod sarif;
 mod settings;
+mod tools;
 mod two_checkouts;
 mod unused_settings;
 
