@@ -10,6 +10,9 @@ inputs:
   fail-on:
     description: The least serious thing that fails the check (error, warning or unchecked); by default as in .bowsprit.toml
     default: ""
+  explore:
+    description: Set to true to check the chart's other modes too, by changing one value at a time
+    default: "false"
   args:
     description: More flags for `bowsprit check`, separated by spaces
     default: ""
@@ -44,5 +47,6 @@ runs:
         ARGS: ${{ inputs.args }}
         FAIL_ON: ${{ inputs.fail-on }}
         TOKEN: ${{ inputs.token }}
+        EXPLORE: ${{ inputs.explore }}
         BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
       run: '"$GITHUB_ACTION_PATH/scripts/action.sh" check'

@@ -58,6 +58,14 @@ check() {
   if [[ -n ${FAIL_ON:-} ]]; then
     args+=(--fail-on "$FAIL_ON")
   fi
+  case ${EXPLORE:-false} in
+    true) args+=(--explore) ;;
+    false) ;;
+    *)
+      echo "::error::The input explore must be true or false." >&2
+      return 2
+      ;;
+  esac
   if [[ $GITHUB_EVENT_NAME == pull_request && $(git rev-parse HEAD) == "$GITHUB_SHA" ]]; then
     # This is GitHub's test merge. Its first parent can be newer than the event's base.
     base=$(git cat-file commit HEAD | awk '/^parent / && !seen++ { print $2 }')

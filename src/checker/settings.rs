@@ -22,6 +22,8 @@ pub struct Settings {
     pub fail_on: FailOn,
     /// The paths of audit logs, whose requests are needs.
     pub audit_log: Vec<String>,
+    /// Whether to check each chart's other modes too.
+    pub explore: bool,
     #[serde(rename = "chart")]
     pub packages: Vec<PackageSettings>,
     #[serde(rename = "need")]

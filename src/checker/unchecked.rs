@@ -84,6 +84,8 @@ pub enum UncheckedKind {
     Cluster,
     /// The RBAC that depends on a value for which a placeholder was used.
     Placeholder,
+    /// A chart with a value changed, which did not render or was over the budget.
+    Values,
     /// A file that could not be read or parsed.
     File,
     /// A container whose source was not found.

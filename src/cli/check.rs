@@ -33,6 +33,9 @@ pub struct Args {
     /// The least serious thing that fails the check [default: error]
     #[arg(long, value_enum, value_name = "LEVEL")]
     fail_on: Option<FailLevel>,
+    /// Also check the chart's other modes, by changing one value at a time
+    #[arg(long)]
+    explore: bool,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Show everything in full, with each finding's doubts and call path, and each account's program
@@ -75,6 +78,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let overrides = Overrides {
         installer: args.installer,
         fail_on: args.fail_on.map(FailOn::from),
+        explore: args.explore,
         ..project.overrides()?
     };
     let base = match &args.base {

@@ -148,7 +148,7 @@ impl<'a> Loader<'a, '_> {
         self.load_objects(target, &target.package, files)
     }
 
-    fn load_base(&self, target: &Target) -> Result<BaseObjects, package::Error> {
+    pub fn load_base(&self, target: &Target) -> Result<BaseObjects, package::Error> {
         let input = self.plan.input;
         let Some(base) = input.base else {
             return Ok(BaseObjects::NoBase);

@@ -2,6 +2,8 @@
 
 mod audit_logs;
 mod compare;
+mod experiments;
+mod explore;
 mod failures;
 mod inspect;
 mod load;

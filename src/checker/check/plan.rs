@@ -49,6 +49,7 @@ impl<'a> Plan<'a> {
         {
             settings.prohibitions.extend(newest.prohibitions);
             settings.fail_on = settings.fail_on.max(newest.fail_on);
+            settings.explore |= newest.explore;
         }
         settings
     }
@@ -57,6 +58,7 @@ impl<'a> Plan<'a> {
         let head = &mut self.settings.head;
         head.prohibitions.extend(base.prohibitions.iter().cloned());
         head.fail_on = head.fail_on.max(base.fail_on);
+        head.explore |= base.explore;
         let is_on = head.checks_owner_references() || base.checks_owner_references();
         head.owner_references = Some(is_on);
         base.owner_references = Some(is_on);

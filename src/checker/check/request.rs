@@ -60,6 +60,7 @@ pub struct Overrides {
     pub fail_on: Option<FailOn>,
     /// They count beside those of the settings.
     pub audit_logs: Vec<AuditLog>,
+    pub explore: bool,
 }
 
 impl Overrides {

@@ -1,13 +1,14 @@
 //! The stages of a check, in order: plan, load, inspect, compare, and apply the waivers.
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::Result;
 
 use super::load::{self, Loader};
 use super::plan::Plan;
 use super::request::{Input, Overrides};
-use super::{compare, failures, inspect, lost_coverage, unused_settings, waivers};
+use super::{compare, experiments, explore, failures, inspect, lost_coverage, unused_settings, waivers};
 use crate::checker::needs::{Need, go};
 use crate::checker::package::{self, Manifests, Renderer};
 use crate::checker::report::{DEFAULT_PROFILE, Report};
@@ -67,6 +68,33 @@ impl Checker {
     }
 
     fn follow(&self, plan: &Plan<'_>) -> Result<Checked> {
+        let Checked { mut report, needs } = self.check_targets(plan)?;
+        let settings = &plan.settings;
+        if plan.overrides.explore || settings.head.explore {
+            let check_alone = |target| -> Result<Report> {
+                let mut alone = Plan::new(plan.input, plan.overrides)?;
+                alone.targets = vec![target];
+                Ok(self.check_targets(&alone)?.report)
+            };
+            explore::add_to_report(&mut report, &self.loader(plan), &check_alone)?;
+        }
+        waivers::apply(
+            &mut report,
+            &settings.head,
+            settings.base.as_ref(),
+            plan.overrides,
+        );
+        Ok(Checked { report, needs })
+    }
+
+    fn loader<'a>(&'a self, plan: &'a Plan<'a>) -> Loader<'a, 'a> {
+        Loader {
+            plan,
+            renderer: &self.renderer,
+        }
+    }
+
+    fn check_targets(&self, plan: &Plan<'_>) -> Result<Checked> {
         let mut report = Report {
             unchecked: plan.unchecked.clone(),
             fail_on: plan.overrides.fail_on.unwrap_or(plan.settings.head.fail_on),
@@ -78,12 +106,17 @@ impl Checker {
             let modules = go::ModuleStore::new(self.go_modules.as_ref());
             let loaded = load::load(plan, &self.renderer, &self.go, &workers, &modules)?;
             let inspected = workers.run(|| inspect::inspect(plan, &loaded));
+            let loader = self.loader(plan);
+            let deadline = Instant::now() + experiments::MAX_TIME;
             for (target, mut inspected) in loaded.targets.iter().zip(inspected) {
                 if let Some(failure) = failures::skippable(target, &loaded) {
                     failures::add_skipped(&mut report, plan.input, target, failure);
                     continue;
                 }
                 failures::add_shortcomings(&mut report, target);
+                workers.run(|| {
+                    experiments::settle_hidden_rules(&loader, target, &mut inspected, deadline)
+                })?;
                 if let Ok(head) = &mut inspected.head {
                     needs.append(&mut head.needs);
                 }
@@ -93,13 +126,6 @@ impl Checker {
             unused_settings::add_to_report(&mut report, plan, &loaded);
         }
         report.sort_and_merge();
-        let settings = &plan.settings;
-        waivers::apply(
-            &mut report,
-            &settings.head,
-            settings.base.as_ref(),
-            plan.overrides,
-        );
         Ok(Checked { report, needs })
     }
 
@@ -107,10 +133,7 @@ impl Checker {
     /// discovered chart that does not render is left out, unless there is no other.
     pub fn manifests(&self, input: &Input<'_>, overrides: &Overrides) -> Result<Manifests> {
         let plan = Plan::new(input, overrides)?;
-        let loader = Loader {
-            plan: &plan,
-            renderer: &self.renderer,
-        };
+        let loader = self.loader(&plan);
         let mut all = Manifests::default();
         let mut skipped = None;
         let mut has_package = false;

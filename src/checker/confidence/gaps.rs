@@ -7,6 +7,7 @@ use super::evidence::{Caveat, Evidence};
 use super::{elsewhere, unseen, values};
 use crate::checker::grants::{Access, is_nameless, meets};
 use crate::checker::needs::{CauseKind, Need, Scope};
+use crate::checker::package::Condition;
 use crate::checker::rbac::{Account, BoundRule, Permission, Request};
 use crate::checker::source::Location;
 
@@ -20,6 +21,8 @@ pub struct Gap {
     pub locations: Vec<Location>,
     /// Why the package may be right not to grant it.
     pub caveats: Vec<Caveat>,
+    /// The false conditions behind which the chart seems to have the missing rule.
+    pub hidden_by: Vec<Condition>,
 }
 
 pub fn find_gaps(needs: &[Need], evidence: &Evidence<'_>) -> Vec<Gap> {
@@ -91,7 +94,6 @@ fn gap_in(
     locations.retain(|location| seen.insert(*location));
 
     let mut caveats = elsewhere::explain(need, evidence);
-    caveats.extend(values::doubt_rule_behind_value(need, rules, evidence));
     caveats.extend(unseen::doubt_unseen_grants(&need.account, evidence));
     Gap {
         access: Access {
@@ -102,6 +104,7 @@ fn gap_in(
         need: need.clone(),
         locations: locations.into_iter().cloned().collect(),
         caveats,
+        hidden_by: values::conditions_hiding_rule(need, rules, evidence),
     }
 }
 

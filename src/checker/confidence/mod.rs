@@ -6,7 +6,8 @@
 //! 2. [`confirm_programs`] tests each program that was matched by a name alone against the grants.
 //! 3. [`weigh`] adds the doubts that only the package's roles can show.
 //! 4. [`find_gaps`] collects the needs that no grant meets, and adds the doubts about each gap.
-//! 5. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
+//! 5. [`HiddenRule::judge`] weighs each rule that the chart has behind a value.
+//! 6. [`check_fit`] doubts an account as a whole, if its grants do not fit its program at all.
 //!
 //! [`Severity::lowered_by`] gives the result: a finding is as severe as its rule and its most
 //! serious doubt allow. The weight of each doubt is in `doubts.rs`.
@@ -18,6 +19,7 @@ mod doubts;
 mod elsewhere;
 mod escalation;
 mod evidence;
+mod experiment;
 mod gaps;
 mod implied_status;
 mod plurals;
@@ -34,6 +36,7 @@ pub use alternatives::resolve_open_needs;
 pub use companions::Companions;
 pub use doubts::Certainty;
 pub use evidence::{Caveat, Evidence};
+pub use experiment::{Experiment, HiddenRule};
 pub use gaps::{Gap, find_gaps};
 pub use implied_status::implied_status_needs;
 pub use programs::{Unconfirmed, confirm_programs};

@@ -1,59 +1,22 @@
-//! The doubt that a rule is missing on purpose, because the chart has it behind a value that is off.
+//! Finds the missing rules that a chart seems to have behind a value that is off. `experiment` judges them.
 
-use super::doubts::Certainty;
-use super::evidence::{Caveat, Evidence};
+use super::evidence::Evidence;
 use crate::checker::grants::{Grants, meets_if_bound};
-use crate::checker::needs::{CauseKind, Doubt, Need, Scope};
+use crate::checker::needs::{Need, Scope};
 use crate::checker::package::{Condition, Object, ParentRole};
 use crate::checker::rbac::BoundRule;
 
-/// `rules` are those of the need's account.
-pub fn doubt_rule_behind_value(
+/// The false conditions around a rule that would meet the need. `rules` are those of its account.
+pub fn conditions_hiding_rule(
     need: &Need,
     rules: &[BoundRule<'_>],
     evidence: &Evidence<'_>,
-) -> Option<Caveat> {
-    let conditions = evidence
-        .rendered
-        .disabled
-        .conditions_hiding_rule(&need.permission, |role| {
-            could_meet_need(role, need, rules, evidence.grants)
-        });
-    if conditions.is_empty() {
-        return None;
-    }
-    let described: Vec<_> = conditions
-        .iter()
-        .map(|condition| describe(condition))
-        .collect();
-    let mut explanation = format!(
-        "The chart has the rule behind {}, which is false for these values.",
-        described.join(" and ")
-    );
-
-    // The settings say that the permission is needed under these very values.
-    if need.cause.kind() == CauseKind::Declared {
-        return Some(Caveat {
-            doubt: None,
-            explanation,
-        });
-    }
-    let pod_sees_value = conditions
-        .iter()
-        .any(|condition| condition.is_visible_to_pods);
-    if pod_sees_value || need.certainty() != Certainty::Certain {
-        return Some(Caveat {
-            doubt: Some(Doubt::FeatureOff),
-            explanation,
-        });
-    }
-    // Such a rule is often a deliberate opt-in, for a call that only some objects lead to.
-    explanation += " That value does not change the pod's arguments, environment or \
-                    configuration, so the code can still make this call.";
-    Some(Caveat {
-        doubt: Some(Doubt::RuleBehindValue),
-        explanation,
-    })
+) -> Vec<Condition> {
+    let disabled = &evidence.rendered.disabled;
+    let conditions = disabled.conditions_hiding_rule(&need.permission, |role| {
+        could_meet_need(role, need, rules, evidence.grants)
+    });
+    conditions.into_iter().cloned().collect()
 }
 
 /// As in "`if .Values.metrics` (templates/rbac.yaml:9)".

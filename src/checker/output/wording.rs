@@ -59,12 +59,16 @@ pub fn coverage_summary(report: &Report) -> Option<String> {
         .iter()
         .map(|program| program.unresolved)
         .sum();
-    Some(format!(
+    let mut summary = format!(
         "Understood {resolved} of {} in {}{}.",
         counted(resolved + unresolved, "API call"),
         counted(report.coverage.len(), "program"),
         dependencies_read(report)
-    ))
+    );
+    if !report.explored.is_empty() {
+        summary += &format!(" Explored {}.", counted(report.explored.len(), "other mode"));
+    }
+    Some(summary)
 }
 
 /// As in ", with the source of `a@v1`, `b@v2`". It is empty if no dependency was read.

@@ -1,15 +1,16 @@
-//! Caches parsed renders in memory and on disk, under a digest of all their inputs.
+//! Caches parsed renders and their failures, in memory and on disk, under a digest of all their inputs.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::error::Error;
+use super::error::{Error, Failure};
 use super::rendered::Rendered;
 
-const MAX_IN_MEMORY: usize = 32;
+const MAX_IN_MEMORY: usize = 64;
 const MAX_ON_DISK: usize = 500;
 
 /// Identifies this executable. Another build may parse or store a render differently.
@@ -20,7 +21,29 @@ static OWN_BUILD: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// Holds one render. Whoever is producing the render holds the lock.
-type Slot = Arc<Mutex<Option<Arc<Rendered>>>>;
+type Slot = Arc<Mutex<Option<Outcome>>>;
+
+/// What the same inputs would give again.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Outcome {
+    Rendered(Arc<Rendered>),
+    Failed(Failure),
+}
+
+impl From<Rendered> for Outcome {
+    fn from(rendered: Rendered) -> Self {
+        Self::Rendered(Arc::new(rendered))
+    }
+}
+
+impl Outcome {
+    fn into_result(self) -> Result<Arc<Rendered>, Error> {
+        match self {
+            Self::Rendered(rendered) => Ok(rendered),
+            Self::Failed(failure) => Err(failure.into()),
+        }
+    }
+}
 
 pub struct Cache {
     /// The most recently used comes last.
@@ -37,30 +60,33 @@ impl Cache {
     }
 
     /// If several callers have the same `inputs`, the first renders and the others wait for it.
-    pub fn get_or_render(
+    /// An `Err` is not cached, so it is for what another try may not repeat.
+    pub fn get_or_render<T: Into<Outcome>>(
         &self,
         inputs: Sha256,
-        render: impl FnOnce() -> Result<Rendered, Error>,
+        render: impl FnOnce() -> Result<T, Error>,
     ) -> Result<Arc<Rendered>, Error> {
         let key = hex::encode(inputs.chain_update(&*OWN_BUILD).finalize());
         let slot = self.slot(&key);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
         if slot.is_none() {
-            *slot = self.read_from_disk(&key).map(Arc::new);
+            *slot = self.read_from_disk(&key);
         }
-        if let Some(rendered) = &*slot {
-            return Ok(rendered.clone());
+        if let Some(outcome) = &*slot {
+            return outcome.clone().into_result();
         }
-        let rendered = Arc::new(render()?);
-        if rendered.omitted.iter().any(|omitted| omitted.is_temporary) {
-            return Ok(rendered);
+        let outcome: Outcome = render()?.into();
+        if let Outcome::Rendered(rendered) = &outcome
+            && rendered.omitted.iter().any(|omitted| omitted.is_temporary)
+        {
+            return outcome.into_result();
         }
         if let Some(directory) = &self.directory {
             // A cache that cannot be written only costs time.
-            let _ = write_to_disk(directory, &key, &rendered);
+            let _ = write_to_disk(directory, &key, &outcome);
         }
-        *slot = Some(rendered.clone());
-        Ok(rendered)
+        *slot = Some(outcome.clone());
+        outcome.into_result()
     }
 
     fn slot(&self, key: &str) -> Slot {
@@ -77,7 +103,7 @@ impl Cache {
         slot
     }
 
-    fn read_from_disk(&self, key: &str) -> Option<Rendered> {
+    fn read_from_disk(&self, key: &str) -> Option<Outcome> {
         let json = std::fs::read(file_of(self.directory.as_ref()?, key)).ok()?;
         serde_json::from_slice(&json).ok()
     }
@@ -87,10 +113,10 @@ fn file_of(directory: &Path, key: &str) -> PathBuf {
     directory.join(format!("{key}.json"))
 }
 
-fn write_to_disk(directory: &Path, key: &str, rendered: &Rendered) -> anyhow::Result<()> {
+fn write_to_disk(directory: &Path, key: &str, outcome: &Outcome) -> anyhow::Result<()> {
     std::fs::create_dir_all(directory)?;
     let file = tempfile::NamedTempFile::new_in(directory)?;
-    std::fs::write(&file, serde_json::to_vec(rendered)?)?;
+    std::fs::write(&file, serde_json::to_vec(outcome)?)?;
     file.persist(file_of(directory, key))?;
     Ok(remove_oldest(directory)?)
 }

@@ -19,13 +19,11 @@ pub struct Disabled {
 }
 
 /// A template's condition that was false.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Condition {
     /// As it is written, as in `if .Values.metrics.enabled`.
     pub text: String,
     pub location: Location,
-    /// The values that it tests also go into a workload or a ConfigMap, so the code may know of them.
-    pub is_visible_to_pods: bool,
 }
 
 /// An RBAC rule that is left out, wholly or in part.
@@ -88,6 +86,11 @@ impl Disabled {
         });
         let (_, conditions) = best.unwrap_or_default();
         conditions.iter().map(|id| &self.conditions[*id]).collect()
+    }
+
+    /// Whether a condition of another render is false in this one too.
+    pub fn is_false(&self, condition: &Condition) -> bool {
+        self.conditions.contains(condition)
     }
 
     /// A condition that keeps out an object of this kind.

@@ -5,6 +5,7 @@
 
 mod assumption;
 mod cache;
+mod differences;
 mod disabled;
 mod error;
 mod fence;
@@ -20,6 +21,7 @@ mod renderer;
 use std::sync::Arc;
 
 pub use assumption::{Assumption, AssumptionKind};
+pub use differences::{is_other_mode, pods_see_change};
 pub use disabled::{Condition, ParentRole};
 pub use error::{Error, Failure};
 #[cfg(feature = "service")]
@@ -27,7 +29,7 @@ pub use fence::has_landlock;
 pub use files::{File, FileSource, exists, is_manifest, read_bytes, read_text, resolve};
 #[cfg(feature = "service")]
 pub use helm::probe;
-pub use helm::{Chart, ValueReads, helm_major_version, keys_of_set};
+pub use helm::{Chart, Switches, ValueChange, ValueReads, helm_major_version, keys_of_set};
 pub use install::Install;
 pub use manifests::{PlainManifests, read_objects};
 pub use objects::{

@@ -32,6 +32,9 @@ pub struct Report {
     pub unchecked: Vec<Unchecked>,
     /// What had to be assumed for the charts to render.
     pub assumed: Vec<Assumed>,
+    /// The other modes that `--explore` checked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub explored: Vec<Explored>,
     /// Why there is no verdict. Any failure fails the check.
     pub failures: Vec<Failure>,
     /// What each account may do.
@@ -117,6 +120,14 @@ pub struct Assumed {
     pub chart: String,
     #[serde(flatten)]
     pub assumption: Assumption,
+}
+
+/// A mode of a chart that differs from the default in one value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Explored {
+    pub chart: String,
+    /// The flag that selects it, as in `--set namespaced=true`.
+    pub set: String,
 }
 
 /// A finding that the settings accept.

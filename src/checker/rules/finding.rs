@@ -30,6 +30,8 @@ pub struct Finding {
     pub call_path: Vec<String>,
     pub chart: Option<String>,
     pub profiles: Vec<String>,
+    /// The flag that shows it, if only `--explore` found it.
+    pub set: Option<String>,
 }
 
 /// What a finding is about. Waivers match on it, and so does the comparison with the base.
@@ -132,6 +134,7 @@ impl Finding {
             call_path: Vec::new(),
             chart: None,
             profiles: Vec::new(),
+            set: None,
         }
     }
 

@@ -27,6 +27,8 @@ pub struct FindingJson {
     chart: Option<String>,
     #[serde(default)]
     profiles: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    set: Option<String>,
     #[serde(default)]
     message: String,
     #[serde(default)]
@@ -79,6 +81,7 @@ impl From<Finding> for FindingJson {
             edit: finding.fix.and_then(|fix| fix.edit),
             chart: finding.chart,
             profiles: finding.profiles,
+            set: finding.set,
             evidence: finding.evidence,
             call_path: finding.call_path,
         }
@@ -107,6 +110,7 @@ impl From<FindingJson> for Finding {
             call_path: json.call_path,
             chart: json.chart,
             profiles: json.profiles,
+            set: json.set,
         }
     }
 }

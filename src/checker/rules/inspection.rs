@@ -6,7 +6,7 @@ use super::Rule;
 use super::context::{Context, Input};
 use super::finding::{About, Finding};
 use super::installer::InstallerRoles;
-use crate::checker::confidence::{self, Lack, Unconfirmed};
+use crate::checker::confidence::{self, Experiment, HiddenRule, Lack, Unconfirmed};
 use crate::checker::grants::{Action, Grant, Grants, Held, Listing};
 use crate::checker::needs::go::{Analysis, Coverage};
 use crate::checker::needs::{Doubt, Need};
@@ -28,6 +28,8 @@ pub struct Inspection {
     pub installers: Vec<InstallerRoles>,
     /// Their findings are not lowered until [`Self::doubt_accounts`] is called.
     pub unconfirmed: Vec<Unconfirmed>,
+    /// Their findings are not lowered until [`Self::settle`] is called.
+    pub hidden_rules: Vec<HiddenRule>,
 }
 
 /// `analysis` is of the code that the package runs, and `declared` has the `[[need]]`s that the
@@ -55,6 +57,7 @@ pub fn inspect(
     };
     Ok(Inspection {
         findings,
+        hidden_rules: context.gaps.iter().filter_map(HiddenRule::of).collect(),
         unread: super::unread::accounts(&context),
         unchecked: context.analysis.unchecked,
         held,
@@ -71,6 +74,23 @@ pub fn inspect(
 }
 
 impl Inspection {
+    pub fn finding_of(&self, hidden: &HiddenRule) -> Option<&Finding> {
+        let mut findings = self.findings.iter();
+        findings.find(|finding| finding.about.access() == Some(&hidden.access))
+    }
+
+    /// Says in the rule's finding what the value does, and lowers the finding if that excuses it.
+    pub fn settle(&mut self, hidden: &HiddenRule, experiments: &[Experiment<'_>]) {
+        let Some(caveat) = hidden.judge(experiments) else {
+            return;
+        };
+        for finding in &mut self.findings {
+            if finding.about.access() == Some(&hidden.access) {
+                finding.add_caveat(&caveat);
+            }
+        }
+    }
+
     /// Lowers the findings of each account that may not run the code that was analysed for it.
     pub fn doubt_accounts(&mut self, base: Option<&Inspection>) {
         for unconfirmed in std::mem::take(&mut self.unconfirmed) {

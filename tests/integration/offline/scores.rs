@@ -72,6 +72,9 @@ small_cases! {
         ownerref_on_update_needs_delete,
         proxy_sidecar_implies_status,
         required_value,
+        role_in_place_of_clusterrole,
+        rule_behind_other_value,
+        rule_behind_unrelated_value,
         settings_file_in_a_secret,
         typed_apply_creates,
         typed_informer,
@@ -79,9 +82,6 @@ small_cases! {
     ],
     known_failures: [
         olm_csv_silent,
-        role_in_place_of_clusterrole,
-        rule_behind_other_value,
-        rule_behind_unrelated_value,
     ]
 }
 

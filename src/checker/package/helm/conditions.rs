@@ -42,7 +42,6 @@ pub fn find_disabled(files: &ChartFiles, manifests: &Manifests) -> Disabled {
     }
     scan.forget_true_conditions();
     scan.classify_optional_roles();
-    scan.mark_conditions_visible_to_pods();
     scan.disabled
 }
 
@@ -86,8 +85,6 @@ impl RenderedLines {
 #[derive(Default)]
 struct Scan {
     disabled: Disabled,
-    /// The values that workloads, ConfigMaps and helper templates use.
-    pod_values: BTreeSet<String>,
     /// The conditions around something that was rendered.
     true_conditions: BTreeSet<String>,
     /// Those of them that are around a whole role.
@@ -97,11 +94,6 @@ struct Scan {
 impl Scan {
     fn read_template(&mut self, path: &str, text: &str, rendered: &RenderedLines) {
         let is_helper = base_name(path).starts_with('_');
-        for part in text.split("\n---").flat_map(|part| part.split("define ")) {
-            if (is_helper || configures_pods(part)) && !part.contains("verbs:") {
-                self.pod_values.extend(values_in(part).map(str::to_owned));
-            }
-        }
         // A CRD is large and holds no rules.
         if text.contains("openAPIV3Schema") {
             return;
@@ -150,7 +142,6 @@ impl Scan {
         self.disabled.conditions.push(Condition {
             text,
             location: Location::new(path, *block.lines.start()),
-            is_visible_to_pods: false,
         });
         Some(self.disabled.conditions.len() - 1)
     }
@@ -224,32 +215,6 @@ impl Scan {
             role_values.is_empty() || (would_be_bound && !has_own_workload)
         });
     }
-
-    fn mark_conditions_visible_to_pods(&mut self) {
-        let reaches_pods = |value: &str| {
-            let overlaps = |used: &String| is_within(value, used) || is_within(used, value);
-            !is_rbac_switch(value) && self.pod_values.iter().any(overlaps)
-        };
-        for condition in &mut self.disabled.conditions {
-            let values: Vec<_> = values_in(&condition.text).collect();
-            // A condition on a variable or a capability may stand for any value.
-            condition.is_visible_to_pods =
-                values.is_empty() || values.into_iter().any(reaches_pods);
-        }
-    }
-}
-
-fn configures_pods(template: &str) -> bool {
-    ["containers:", "kind: ConfigMap", "args:", "env:"]
-        .iter()
-        .any(|key| template.contains(key))
-}
-
-/// Whether the value `inner` is `outer` or one of its fields.
-fn is_within(inner: &str, outer: &str) -> bool {
-    inner
-        .strip_prefix(outer)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// Whether this is the usual value that turns on all of a chart's roles. It says nothing about any one of them.

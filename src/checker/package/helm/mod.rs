@@ -17,6 +17,7 @@ mod program;
 mod release;
 mod render;
 mod rule_reader;
+mod switches;
 mod value_reads;
 
 pub use chart::{Chart, discover};
@@ -24,4 +25,5 @@ pub use chart::{Chart, discover};
 pub use probe::probe;
 pub use program::helm_major_version;
 pub use render::render;
+pub use switches::{Switches, ValueChange};
 pub use value_reads::{ValueReads, keys_of_set};

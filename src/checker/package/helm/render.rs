@@ -1,12 +1,14 @@
 //! Renders a chart: copies it, completes its dependencies, runs helm on the copy and parses the output.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Context;
 use sha2::{Digest, Sha256};
 
-use super::assume::{Assumed, Attempt, Refused, render_assuming};
+use super::assume::{self, Assumed, Attempt, Refused, render_assuming};
 use super::chart::Chart;
 use super::chart_files::ChartFiles;
 use super::dependencies::{self, Dependency};
@@ -14,6 +16,7 @@ use super::diagnosis::explain;
 use super::output::parse_output;
 use super::program::Helm;
 use super::release::{AssumedFlags, Release};
+use crate::checker::package::cache::Outcome;
 use crate::checker::package::error::{Error, Failure};
 use crate::checker::package::fence::Exit;
 use crate::checker::package::files::resolve;
@@ -71,6 +74,11 @@ pub fn render(chart: &Chart, request: &RenderRequest<'_>) -> Result<Arc<Rendered
     })
 }
 
+/// The chart's files, with its local dependencies.
+pub(super) fn files_of(chart: &Chart, repository: &Tree) -> Result<ChartFiles, Failure> {
+    Ok(load(chart, chart.tree(repository))?.files)
+}
+
 fn load(chart: &Chart, tree: &Tree) -> Result<LoadedChart, Failure> {
     let directory = resolve(tree, chart.directory()).map_err(|it| it.with_advice(CORRECT_PATH))?;
     let chart_yaml = join(&directory, "Chart.yaml");
@@ -94,19 +102,34 @@ fn run_helm(
     chart: &LoadedChart,
     release: &Release,
     omitted: Vec<OmittedDependency>,
-) -> Result<Rendered, Error> {
+) -> Result<Outcome, Error> {
     let copy = write_copy(&chart.files, release).context("cannot make a copy of the chart")?;
-    let attempt = |assumed: &Assumed| render_once(helm, copy.path(), chart, release, assumed);
+    let started = Instant::now();
+    let hit_limit = Cell::new(false);
+    let attempt = |assumed: &Assumed| {
+        let attempt = render_once(helm, copy.path(), chart, release, assumed)?;
+        if matches!(attempt, Attempt::Stopped(_)) {
+            hit_limit.set(true);
+        }
+        Ok(attempt)
+    };
     match render_assuming(&chart.files, release, &attempt) {
-        Ok(rendered) => Ok(Rendered {
+        Ok(rendered) => Ok(Outcome::from(Rendered {
             omitted,
             ..rendered
-        }),
+        })),
         Err(Error::Package(mut failure)) => {
             for OmittedDependency { name, why, .. } in &omitted {
                 failure.message += &format!("\nThe dependency `{name}` was left out: {why}");
             }
-            Err(failure.into())
+            // A busy machine or a failed download says nothing about the next try.
+            let may_pass_later = hit_limit.get()
+                || started.elapsed() >= assume::MAX_TIME
+                || omitted.iter().any(|dependency| dependency.is_temporary);
+            if may_pass_later {
+                return Err(failure.into());
+            }
+            Ok(Outcome::Failed(failure))
         }
         Err(error) => Err(error),
     }
@@ -149,7 +172,7 @@ fn render_once(
             failure: explain(&errors, files, chart_yaml, release),
             errors,
         }),
-        Exit::OverLimit(limit) => Attempt::Failed(Failure::in_file(
+        Exit::OverLimit(limit) => Attempt::Stopped(Failure::in_file(
             chart_yaml,
             format!(
                 "the chart does not render: helm {limit} and was stopped. Look for a loop that does not end"
@@ -239,6 +262,25 @@ mod tests {
             "a: {{ repeat 2000000 \"x\" }}",
         );
         assert!(message.contains("helm wrote more than 1 MiB"), "{message}");
+    }
+
+    #[test]
+    fn a_refusal_is_stored_but_a_limit_that_was_hit_is_not() {
+        let cache = tempfile::tempdir().unwrap();
+        let message = |template: &str| {
+            let renderer = Renderer {
+                limits: Limits {
+                    output_bytes: 1 << 20,
+                    ..Limits::default()
+                },
+                ..Renderer::new(Some(cache.path().into()))
+            };
+            render(&renderer, template).unwrap_err().to_string()
+        };
+        message("a: {{ repeat 2000000 \"x\" }}");
+        assert_eq!(cache.path().read_dir().unwrap().count(), 0);
+        let refuses = "{{ required \"give a\" .Values.a }}{{ fail (randAlpha 9) }}";
+        assert_eq!(message(refuses), message(refuses));
     }
 
     #[test]

@@ -24,6 +24,7 @@ mod settings;
 mod tools;
 mod two_checkouts;
 mod unused_settings;
+mod values;
 
 use serde_json::Value;
 

@@ -1,5 +1,5 @@
 //! What the check makes of needs that come from Go: `bowsprit needs`, unused grants, and rules
-//! behind a value.
+//! that are somewhere else.
 
 use serde_json::json;
 
@@ -76,46 +76,6 @@ fn a_grant_is_unused_only_if_all_the_code_was_understood() {
     );
     project.write("pkg/controller/broken.go", "package controller\nfunc {{{ (");
     assert_eq!(findings(&check(&project, &[])), [""; 0]);
-}
-
-#[test]
-fn a_rule_behind_a_value_is_a_note_only_if_the_pod_sees_that_value() {
-    let project = Project::example();
-    project.replace(
-        RBAC_FILE,
-        STATUS_RULE,
-        &format!("  {{{{- if .Values.status }}}}\n{STATUS_RULE}  {{{{- end }}}}\n"),
-    );
-    let run = check(&project, &[]);
-    assert_eq!(
-        findings(&run),
-        ["warning missing-permission update beacons/status"]
-    );
-    assert_has(
-        message(&run),
-        "behind `if .Values.status` (chart/templates/rbac.yaml:9)",
-    );
-    assert_eq!(
-        run.json()["findings"][0]["doubts"],
-        json!(["rule-behind-value"])
-    );
-    let explained = "doubt[rule-behind-value]: The chart has the rule behind a value that is off";
-    assert_has(project.run(&["check", "-v"]).stdout, explained);
-    assert!(!project.run(&["check"]).stdout.contains(explained));
-
-    let variable =
-        "          env:\n            - {name: WRITE_STATUS, value: '{{ .Values.status }}'}\n";
-    project.replace(
-        "chart/templates/deployment.yaml",
-        "          env:\n",
-        variable,
-    );
-    let run = check(&project, &[]);
-    assert_eq!(
-        findings(&run),
-        ["note missing-permission update beacons/status"]
-    );
-    assert_eq!(run.json()["findings"][0]["doubts"], json!(["feature-off"]));
 }
 
 #[test]

@@ -7,11 +7,11 @@ mod assumed;
 mod clues;
 mod filler;
 mod kube_version;
-mod references;
+pub(super) mod references;
 mod refusal;
 mod remedies;
-mod templates;
-mod values;
+pub(super) mod templates;
+pub(super) mod values;
 
 use std::time::{Duration, Instant};
 
@@ -28,13 +28,15 @@ const MAX_RENDERS: usize = 16;
 /// The further renders that may be spent on each whole file in `ci/`.
 const MAX_RENDERS_FOR_CI_FILE: usize = 3;
 /// No further render starts after this long.
-const MAX_TIME: Duration = Duration::from_secs(60);
+pub const MAX_TIME: Duration = Duration::from_secs(60);
 
 pub enum Attempt {
     Rendered(Box<Rendered>),
     Refused(Refused),
-    /// Helm hit a limit, or printed something that is not Kubernetes objects.
+    /// Helm printed something that is not Kubernetes objects.
     Failed(Failure),
+    /// Helm hit a limit.
+    Stopped(Failure),
 }
 
 /// Helm ended with an error.
@@ -53,7 +55,7 @@ pub fn render_assuming(
     let nothing = Assumed::default();
     let refused = match attempt(&nothing)? {
         Attempt::Rendered(rendered) => return Ok(*rendered),
-        Attempt::Failed(failure) => return Err(failure.into()),
+        Attempt::Failed(failure) | Attempt::Stopped(failure) => return Err(failure.into()),
         Attempt::Refused(refused) => refused,
     };
     let files = templates::with_archives_unpacked(files);
@@ -119,7 +121,7 @@ impl Search<'_> {
                 assumptions: assumed.list(),
                 ..*rendered
             })),
-            Attempt::Failed(_) => Ok(None),
+            Attempt::Failed(_) | Attempt::Stopped(_) => Ok(None),
             Attempt::Refused(refused) => {
                 if self.seen_errors.contains(&refused.errors) {
                     return Ok(None);

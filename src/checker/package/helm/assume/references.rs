@@ -64,6 +64,11 @@ impl<'a> References<'a> {
         self.values_named_in(id, MAX_DEPTH)
     }
 
+    /// Those that one word of the action may stand for.
+    pub fn values_of_word(&self, word: &str, id: PartId) -> Vec<ValuePath> {
+        self.resolve(word, id, MAX_DEPTH)
+    }
+
     /// The action, and those that it gets its variables and its included text from.
     pub fn with_inputs(&self, id: PartId) -> Vec<PartId> {
         let mut found = vec![id];

@@ -46,7 +46,7 @@ impl ValuePath {
     }
 
     /// The chart chooses the keys, and the report shows them.
-    fn is_plain(&self) -> bool {
+    pub fn is_plain(&self) -> bool {
         let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
         let is_plain_key =
             |key: &String| (1..=MAX_KEY_BYTES).contains(&key.len()) && key.chars().all(is_allowed);
@@ -100,8 +100,14 @@ pub struct Values<'a> {
     /// The defaults of the outermost chart first, since they win over a subchart's.
     defaults: Vec<Defaults>,
     users_files: Vec<Value>,
-    users_keys: Vec<ValuePath>,
+    users_pairs: Vec<Pair>,
     ci_files: &'a [CiFile],
+}
+
+/// One `KEY=VALUE` of `--set`.
+struct Pair {
+    key: ValuePath,
+    text: String,
 }
 
 struct Defaults {
@@ -122,10 +128,13 @@ impl<'a> Values<'a> {
                 defaults.push(Defaults { depth, values });
             }
         }
-        let mut users_keys = Vec::new();
+        let mut users_pairs = Vec::new();
         for pair in release.set.iter().flat_map(|flag| flag.split(',')) {
-            if let Some((key, _)) = pair.split_once('=') {
-                users_keys.push(ValuePath::parse(key.split('[').next().unwrap_or(key)));
+            if let Some((key, text)) = pair.split_once('=') {
+                users_pairs.push(Pair {
+key: ValuePath::parse(key.split('[').next().unwrap_or(key)),
+text: text.to_owned(),
+});
             }
         }
         let users_files = release.values.iter();
@@ -133,7 +142,7 @@ impl<'a> Values<'a> {
             prefix: ValuePath::default().join(&names[1..]),
             defaults,
             users_files: users_files.map(|it| read(&it.original.text)).collect(),
-            users_keys,
+            users_pairs,
             ci_files,
         }
     }
@@ -149,6 +158,20 @@ impl<'a> Values<'a> {
     /// Whether a `values.yaml` mentions this full path, if only to leave it empty.
     pub fn is_declared(&self, path: &ValuePath) -> bool {
         self.default_at(path.keys()).is_some()
+    }
+
+    /// The value at this full path, with every scalar as a string. Maps are not merged.
+    pub fn current(&self, path: &ValuePath) -> Value {
+        if let Some(pair) = self.users_pairs.iter().rfind(|pair| pair.key == *path) {
+            return match pair.text.as_str() {
+                "null" => Value::Null,
+                text => json!(text),
+            };
+        }
+        let mut files = self.users_files.iter().rev();
+        let users_value = files.find_map(|values| value_at(values, path.keys()));
+        let value = users_value.or_else(|| self.default_at(path.keys()));
+        value.cloned().unwrap_or_default()
     }
 
     /// What to try in the value at this full path, the best first. There is nothing for a value
@@ -203,7 +226,7 @@ impl<'a> Values<'a> {
     fn is_set_by_user(&self, path: &ValuePath) -> bool {
         let mut files = self.users_files.iter();
         files.any(|values| value_at(values, path.keys()).is_some())
-            || self.users_keys.iter().any(|key| key.overlaps(path))
+            || self.users_pairs.iter().any(|pair| pair.key.overlaps(path))
     }
 
     fn default_at(&self, keys: &[String]) -> Option<&Value> {
@@ -231,7 +254,7 @@ fn value_at<'v>(values: &'v Value, keys: &[String]) -> Option<&'v Value> {
 }
 
 /// Whether a template's `if` takes it for false.
-fn is_empty(value: &Value) -> bool {
+pub fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,
         Value::Bool(is_true) => !is_true,
