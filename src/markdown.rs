@@ -47,7 +47,9 @@ pub fn block<'a>(language: &str, lines: impl IntoIterator<Item = &'a str>) -> St
     let mut body = String::new();
     for line in lines {
         let line = line.replace(|c| c != '\t' && is_invisible(c), " ");
-        if line.trim_start().starts_with(['/', '<']) {
+        // A Go comment is no command, and must survive being copied.
+        let start = line.trim_start();
+        if start.starts_with(['/', '<']) && !start.starts_with("//") {
             body.push(ZERO_WIDTH_SPACE);
         }
         body.extend([&line, "\n"]);

@@ -14,6 +14,7 @@ sys.dont_write_bytecode = True
 import alarms
 import bugs
 import cost
+import fixes
 import history
 import install
 import logs
@@ -24,6 +25,7 @@ from scoring import Scoring
 # Each prints its figures, and returns whether they meet its goal.
 MEASURES: dict[str, Callable[[Scoring], bool]] = {
     "bugs": bugs.measure,
+    "fixes": fixes.measure,
     "alarms": alarms.measure,
     "first-run": alarms.measure_first_run,
     "history": history.measure,

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod confidence;
+pub mod controller_gen;
 pub mod denials;
 pub mod grants;
 pub mod needs;
@@ -9,6 +10,7 @@ pub mod needs;
 #[cfg_attr(not(feature = "service"), allow(dead_code, unused_imports))]
 pub mod output;
 pub mod package;
+pub mod patch;
 pub mod rbac;
 pub mod report;
 pub mod rules;

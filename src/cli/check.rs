@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
 
-use super::print;
 use super::project::{ProjectArgs, exit_for_failures};
+use super::{fix, print};
 use crate::checker::check::{Input, Overrides};
 use crate::checker::output;
-use crate::checker::report::FailOn;
+use crate::checker::report::{FailOn, Report};
 use crate::checker::source::{Checkouts, Git, Tree};
 
 /// GitHub's limit for a job's summary.
@@ -36,6 +36,9 @@ pub struct Args {
     /// Also check the chart's other modes, by changing one value at a time
     #[arg(long)]
     explore: bool,
+    /// Apply the fixes for errors to the working tree, except risky ones, and check again
+    #[arg(long)]
+    fix: bool,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Show everything in full, with each finding's doubts and call path, and each account's program
@@ -74,7 +77,7 @@ impl From<FailLevel> for FailOn {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = &args.project;
-    let head = project.tree()?;
+    let mut head = project.tree()?;
     let overrides = Overrides {
         installer: args.installer,
         fail_on: args.fail_on.map(FailOn::from),
@@ -89,12 +92,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
         )?),
         None => None,
     };
-    let input = Input {
-        base: base.as_ref().map(|base| &base.merge_base),
-        base_tip: base.as_ref().and_then(|base| base.tip.as_ref()),
-        ..project.input(&head)
+    let check = |head: &Tree| -> Result<Report> {
+        let input = Input {
+            base: base.as_ref().map(|base| &base.merge_base),
+            base_tip: base.as_ref().and_then(|base| base.tip.as_ref()),
+            ..project.input(head)
+        };
+        Ok(project.check(&input, &overrides)?.report)
     };
-    let report = project.check(&input, &overrides)?.report;
+    let mut report = check(&head)?;
+    if args.fix {
+        report = fix::apply(&project.dir, report, &check)?;
+        head = project.tree()?;
+    }
 
     let files = Checkouts {
         repository: &head,

@@ -5,6 +5,7 @@ mod check;
 #[cfg(feature = "service")]
 mod doctor;
 mod explain;
+mod fix;
 mod go_modules;
 #[cfg(feature = "service")]
 mod import;

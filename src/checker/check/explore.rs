@@ -62,7 +62,9 @@ impl Explorer<'_> {
         };
         let changes = switches.modes();
         let within_budget: Vec<_> = changes.iter().take(MAX_SWITCHES).collect();
-        let renders = self.workers.run(|| self.head.render_each(&within_budget, self.deadline))?;
+        let renders = self
+            .workers
+            .run(|| self.head.render_each(&within_budget, self.deadline))?;
         let mut refused = Vec::new();
         let mut not_tried = Vec::new();
         for change in &changes {

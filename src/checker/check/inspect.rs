@@ -9,11 +9,11 @@ use super::target::{Origin, Target};
 use super::unknowns;
 use crate::checker::confidence;
 use crate::checker::needs::audit::{AuditLog, Release};
-use crate::checker::needs::go::Analysis;
+use crate::checker::needs::go::{Analysis, RbacMarker};
 use crate::checker::needs::{CauseKind, Need};
 use crate::checker::package::{self, Failure, Install};
 use crate::checker::rbac::{Account, Binding};
-use crate::checker::rules::{self, Inspection};
+use crate::checker::rules::{self, FixHints, Inspection};
 use crate::checker::settings::RunsSetting;
 use crate::checker::source::Location;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
@@ -115,7 +115,8 @@ impl Inspector<'_, '_> {
     fn inspect(&self, objects: &Objects) -> Result<Inspection, Failure> {
         let target = self.target();
         let settings = self.plan.settings.get(self.side);
-        let analysis = self.analyse_code(objects)?;
+        let mut analysis = self.analyse_code(objects)?;
+        let hints = self.fix_hints(objects, std::mem::take(&mut analysis.markers));
         let input = rules::Input {
             package: &target.package,
             chart: &target.package.name(),
@@ -129,6 +130,7 @@ impl Inspector<'_, '_> {
             prohibitions: &settings.prohibitions,
             settings_file: settings.origin.as_ref(),
             companions: self.loaded.companions.get(self.side),
+            hints: &hints,
             is_base: self.side == Side::Base,
         };
         let settings_file = input.settings_location();
@@ -143,6 +145,23 @@ impl Inspector<'_, '_> {
         unchecked.extend(self.unusable_audit_logs());
         unchecked.extend(self.prohibitions_of_unknown_accounts(&settings_file));
         Ok(inspection)
+    }
+
+    fn fix_hints(&self, objects: &Objects, mut markers: Vec<RbacMarker>) -> FixHints<'_> {
+        // Nobody sees the fixes of the base's findings.
+        if self.side == Side::Base {
+            return FixHints::default();
+        }
+        // Another checkout's markers do not generate this one's roles.
+        if self.plan.overrides.source.is_some() {
+            markers.clear();
+        }
+        let base = match &self.loaded.targets[self.index].base {
+            BaseObjects::Loaded(base) => Some(&base.rendered.manifests),
+            _ => None,
+        };
+        let (tree, package) = (self.plan.input.head, &self.target().package);
+        FixHints::read(tree, package, &objects.rendered.manifests, base, markers)
     }
 
     fn analyse_code(&self, objects: &Objects) -> Result<Analysis, Failure> {

@@ -11,6 +11,7 @@ use super::request::{Input, Overrides};
 use super::{compare, experiments, explore, failures, inspect, lost_coverage, unused_settings, waivers};
 use crate::checker::needs::{Need, go};
 use crate::checker::package::{self, Manifests, Renderer};
+use crate::checker::patch::Patch;
 use crate::checker::report::{DEFAULT_PROFILE, Report};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
@@ -84,6 +85,7 @@ impl Checker {
             settings.base.as_ref(),
             plan.overrides,
         );
+        report.patch = Patch::for_errors(&report.findings, plan.input.head).diff();
         Ok(Checked { report, needs })
     }
 

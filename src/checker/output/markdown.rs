@@ -2,6 +2,7 @@
 
 use super::groups::{ChangeRow, change_rows, group_findings, is_minor};
 use super::headline::{advice_for_unread, headline, reason_for_strict_failure};
+use super::patch;
 use super::wording::{applies_to, assumptions, counted, coverage_summary, encode_path};
 use crate::checker::package::Failure;
 use crate::checker::report::{ChangeKind, Finding, Report, Waived};
@@ -135,6 +136,11 @@ fn sections(report: &Report, blob_url: Option<&str>) -> Vec<Section> {
         Section::plain("failure", "", failures.collect()),
         Section::plain("finding", "", findings),
         Section::folded(
+            "patch",
+            "The fixes as one patch",
+            Vec::from_iter(patch::offer(report)),
+        ),
+        Section::folded(
             "installer role",
             "The smallest roles for the installer",
             installers,
@@ -196,6 +202,11 @@ fn finding_entry(report: &Report, finding: &Finding, blob_url: Option<&str>) -> 
 }
 
 fn fix_block(fix: &Fix, blob_url: Option<&str>) -> String {
+    // A marker is a line of Go.
+    let language = match fix.regenerate {
+        Some(_) => "go",
+        None => "yaml",
+    };
     match &fix.edit {
         // A new file has no line to link to.
         Some(edit) if edit.after_line > 0 => {
@@ -204,12 +215,16 @@ fn fix_block(fix: &Fix, blob_url: Option<&str>) -> String {
                 Some(danger) => format!(" (**risk: {}**)", text(danger)),
                 None => String::new(),
             };
+            let then = match &fix.regenerate {
+                Some(command) => format!(", then run {}", prose(command)),
+                None => String::new(),
+            };
             format!(
-                "\nAdd after {line}{risk}:\n\n{}",
-                fenced("yaml", &edit.text)
+                "\nAdd after {line}{risk}{then}:\n\n{}",
+                fenced(language, &edit.text)
             )
         }
-        _ => format!("\n{}", fenced("yaml", &fix.text)),
+        _ => format!("\n{}", fenced(language, &fix.text)),
     }
 }
 
@@ -289,7 +304,7 @@ fn link(location: &Location, blob_url: Option<&str>) -> String {
 }
 
 /// The text on one line, with `code` as its only markup.
-fn prose(raw: &str) -> String {
+pub(super) fn prose(raw: &str) -> String {
     let mut line = String::new();
     for (index, part) in raw.split('`').enumerate() {
         let is_code = index % 2 == 1;

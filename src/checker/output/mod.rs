@@ -6,6 +6,7 @@ mod groups;
 mod headline;
 mod markdown;
 mod needs;
+mod patch;
 mod roles;
 mod sarif;
 mod summaries;

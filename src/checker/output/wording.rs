@@ -66,7 +66,10 @@ pub fn coverage_summary(report: &Report) -> Option<String> {
         dependencies_read(report)
     );
     if !report.explored.is_empty() {
-        summary += &format!(" Explored {}.", counted(report.explored.len(), "other mode"));
+        summary += &format!(
+            " Explored {}.",
+            counted(report.explored.len(), "other mode")
+        );
     }
     Some(summary)
 }

@@ -47,6 +47,9 @@ pub struct Report {
     /// The accounts whose needs are unknown.
     pub unread: Vec<UnreadAccount>,
     pub fail_on: FailOn,
+    /// The fixes for the errors that are safe to apply, for `git apply`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
 }
 
 /// The least serious thing that fails a check. Each level includes those before it.

@@ -1,5 +1,6 @@
 //! What a rule may look at.
 
+use super::fix_hints::FixHints;
 use super::installer::InstallerCheck;
 use super::markers;
 use super::subjects::KnownAccounts;
@@ -32,6 +33,7 @@ pub struct Input<'a> {
     /// `None` if the settings are not from a file of the repository.
     pub settings_file: Option<&'a Location>,
     pub companions: &'a Companions,
+    pub hints: &'a FixHints<'a>,
     /// The report shows nothing of the base's grants, so they are not listed.
     pub is_base: bool,
 }

@@ -37,6 +37,8 @@ pub struct FindingJson {
     edit: Option<Edit>,
     #[serde(skip_serializing_if = "Option::is_none")]
     danger: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    regenerate: Option<String>,
     #[serde(default)]
     call_path: Vec<String>,
 }
@@ -78,6 +80,7 @@ impl From<Finding> for FindingJson {
             message: finding.message(),
             fix: finding.fix.as_ref().map(|fix| fix.text.clone()),
             danger: finding.fix.as_ref().and_then(|fix| fix.danger.clone()),
+            regenerate: finding.fix.as_ref().and_then(|fix| fix.regenerate.clone()),
             edit: finding.fix.and_then(|fix| fix.edit),
             chart: finding.chart,
             profiles: finding.profiles,
@@ -106,6 +109,8 @@ impl From<FindingJson> for Finding {
                 text,
                 edit: json.edit,
                 danger: json.danger,
+                regenerate: json.regenerate,
+                addition: None,
             }),
             call_path: json.call_path,
             chart: json.chart,

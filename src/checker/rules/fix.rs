@@ -3,20 +3,26 @@
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
-use crate::checker::grants::{Grants, danger_of_rule, parent_resource, risk_mark};
+use super::fix_choice::{self, Candidate};
+use super::fix_marker;
+use crate::checker::grants::{Grants, danger_of_rule, is_nameless, risk_mark};
 use crate::checker::needs::Scope;
-use crate::checker::package::Object;
 use crate::checker::rbac::yaml::{role_and_binding, scalar};
-use crate::checker::rbac::{Account, BoundRule, PolicyRule, Subject, User};
+use crate::checker::rbac::{Account, PolicyRule, Subject, User};
+use crate::checker::source::Location;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fix {
-    /// YAML, with a comment that says where it goes.
+    /// YAML or a marker, with a comment that says where it goes.
     pub text: String,
     /// The same in a form that a program can apply.
     pub edit: Option<Edit>,
     /// Why it is risky to grant what the fix grants.
     pub danger: Option<String>,
+    /// What to run afterwards, if the role is generated.
+    pub regenerate: Option<String>,
+    /// What `edit` grants. A stored report does not have it.
+    pub addition: Option<Addition>,
 }
 
 impl Fix {
@@ -26,6 +32,8 @@ impl Fix {
             text,
             edit: None,
             danger: None,
+            regenerate: None,
+            addition: None,
         }
     }
 
@@ -34,6 +42,12 @@ impl Fix {
             edit: Some(edit),
             ..Self::advice(text)
         }
+    }
+
+    fn adding(mut self, rule: &PolicyRule, form: Form) -> Self {
+        let rule = rule.clone();
+        self.addition = Some(Addition { rule, form });
+        self
     }
 
     /// Marks the fix if `rule`, which it grants, is risky. The mark ends the opening comment.
@@ -53,23 +67,74 @@ pub struct Edit {
     pub text: String,
 }
 
-/// Gives the account the rule, in a role that it has already if one fits, and else in a new one.
-pub fn grant(context: &Context<'_>, account: &Account, scope: &Scope, rule: &PolicyRule) -> Fix {
-    let mut candidates = Vec::new();
-    for bound in context.grants.rules_of(account) {
-        let names_account = bound.binding.accounts().any(|named| named == *account);
-        if let Some(header) = context.grants.role_header(bound.source)
-            && names_account
-            && scope.is_within(bound.binding.namespace())
-        {
-            candidates.push(Candidate { bound, header });
-        }
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Addition {
+    pub rule: PolicyRule,
+    pub form: Form,
+}
+
+/// How an edit writes its rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// As the first item of a role's `rules`.
+    Rule,
+    /// In a new role, with its binding.
+    NewRole,
+    Marker,
+}
+
+impl Addition {
+    /// The edit's `text`, for a rule that has only some of this one's verbs.
+    pub fn reworded(&self, text: &str, narrower: &PolicyRule) -> String {
+        let written = |rule: &PolicyRule| match self.form {
+            Form::Marker => format!("verbs={}", rule.verbs.join(";")),
+            Form::Rule | Form::NewRole => rule.to_yaml(),
+        };
+        text.replace(&written(&self.rule), &written(narrower))
     }
-    let fix = match candidates.iter().max_by_key(|it| it.fit(scope, rule)) {
-        Some(best) => best.add(rule),
-        None => new_role(context, account, scope, rule),
+}
+
+/// Gives the account the rule: in the role that lost it, or else in the narrowest way that works.
+/// `call` is the line that needs it.
+pub fn grant(
+    context: &Context<'_>,
+    account: &Account,
+    scope: &Scope,
+    rule: &PolicyRule,
+    call: &Location,
+) -> Fix {
+    let Some(best) = fix_choice::best_role(context, account, scope, rule) else {
+        return new_role(context, account, scope, rule).granting(rule);
+    };
+    let input = context.input;
+    if let Some(scope) = best.scope_of_better_role(scope, rule)
+        && input.package.file_for_new_objects("role").is_some()
+    {
+        return new_role(context, account, &scope, rule).granting(rule);
+    }
+    let rule = &with_names_of(best.lost_rule, rule);
+    let fix = match best.generated {
+        Some(generated) => {
+            let markers = &input.hints.generated.markers;
+            fix_marker::add(&best, generated, markers, rule, call)
+        }
+        None => add_to_role(&best, rule),
     };
     fix.granting(rule)
+}
+
+/// Where the source does not show an object's name, the rule that the role lost may.
+fn with_names_of(lost: Option<&PolicyRule>, missing: &PolicyRule) -> PolicyRule {
+    let mut rule = missing.clone();
+    if let Some(lost) = lost
+        && missing.resource_names.is_empty()
+        && missing
+            .combinations()
+            .all(|one| lost.has_verb(one.request.verb) && !is_nameless(&one.request))
+    {
+        rule.resource_names.clone_from(&lost.resource_names);
+    }
+    rule
 }
 
 /// Gives the installer the rule, in a role that it has in just that namespace, or cluster-wide for
@@ -93,7 +158,7 @@ pub fn grant_to_installer(
             && bound.binding.subjects.iter().any(is_own)
             && bound.binding.namespace() == namespace
         {
-            candidates.push(Candidate { bound, header });
+            candidates.push(Candidate::plain(bound.source, bound.binding, header));
         }
     }
     let (scope, role) = match namespace {
@@ -104,7 +169,7 @@ pub fn grant_to_installer(
         None => (Scope::Cluster, "ClusterRole".to_owned()),
     };
     if let Some(best) = candidates.iter().max_by_key(|it| it.fit(&scope, rule)) {
-        return best.add(rule).granting(rule);
+        return add_to_role(best, rule).granting(rule);
     }
 
     let any_file = grants.manifests.objects.first().map(|it| &it.origin.path);
@@ -115,65 +180,27 @@ pub fn grant_to_installer(
     Fix::advice(format!("# {comment}\n{}", rule.to_yaml())).granting(rule)
 }
 
-/// One of the account's rules, in a role to which the missing rule could be added.
-struct Candidate<'a> {
-    bound: BoundRule<'a>,
-    header: &'a Object,
-}
-
-/// How well a candidate suits the missing rule. Earlier fields count for more.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
-    /// A hook's role may be deleted once the hook has run.
-    is_permanent: bool,
-    has_same_resource: bool,
-    /// A known namespace is best served by a Role, and any other scope by a ClusterRole.
-    has_same_scope: bool,
-    has_same_group: bool,
-    rules_in_role: usize,
-}
-
-impl Candidate<'_> {
-    fn fit(&self, scope: &Scope, missing: &PolicyRule) -> Fit {
-        let existing = self.bound.rule;
-        let mut groups = missing.api_groups.iter();
-        let has_same_group = groups.any(|group| existing.api_groups.contains(group));
-        let names_resource = |resource: &String| {
-            let mut resources = existing.resources.iter();
-            resources.any(|own| parent_resource(own) == parent_resource(resource))
-        };
-        let is_namespaced = self.bound.binding.namespace().is_some();
-        Fit {
-            is_permanent: self.header.hooks.is_empty(),
-            has_same_resource: has_same_group && missing.resources.iter().any(names_resource),
-            has_same_scope: is_namespaced == matches!(scope, Scope::Namespace(_)),
-            has_same_group,
-            rules_in_role: self.bound.source.rules.len(),
-        }
-    }
-
-    fn add(&self, rule: &PolicyRule) -> Fix {
-        let role = self.bound.source;
-        let origin = &self.header.origin;
-        let yaml = rule.to_yaml();
-        let Some(insertion) = self.header.insertion else {
-            return Fix::advice(format!("# {origin}: add to the rules of {role}\n{yaml}"));
-        };
-        let indent = " ".repeat(insertion.indent);
-        let edit = Edit {
-            path: origin.path.clone(),
-            after_line: insertion.after_line,
-            text: yaml
-                .lines()
-                .map(|line| format!("{indent}{line}\n"))
-                .collect(),
-        };
-        let text = format!(
-            "# {}:{}: add to the rules of {role}\n{}",
-            edit.path, edit.after_line, edit.text
-        );
-        Fix::with_edit(text, edit)
-    }
+fn add_to_role(candidate: &Candidate<'_>, rule: &PolicyRule) -> Fix {
+    let role = candidate.role;
+    let origin = &candidate.header.origin;
+    let yaml = rule.to_yaml();
+    let Some(insertion) = candidate.header.insertion else {
+        return Fix::advice(format!("# {origin}: add to the rules of {role}\n{yaml}"));
+    };
+    let indent = " ".repeat(insertion.indent);
+    let edit = Edit {
+        path: origin.path.clone(),
+        after_line: insertion.after_line,
+        text: yaml
+            .lines()
+            .map(|line| format!("{indent}{line}\n"))
+            .collect(),
+    };
+    let text = format!(
+        "# {}:{}: add to the rules of {role}\n{}",
+        edit.path, edit.after_line, edit.text
+    );
+    Fix::with_edit(text, edit).adding(rule, Form::Rule)
 }
 
 fn new_role(context: &Context<'_>, account: &Account, scope: &Scope, rule: &PolicyRule) -> Fix {
@@ -181,7 +208,7 @@ fn new_role(context: &Context<'_>, account: &Account, scope: &Scope, rule: &Poli
         "{}-{}-{}-{}",
         account.name,
         rule.verbs.join("-"),
-        rule.resources.join("-"),
+        qualified_resources(rule),
         rule.resource_names.join("-"),
     ));
     let (_, role_namespace) = scope.parts();
@@ -192,11 +219,33 @@ fn new_role(context: &Context<'_>, account: &Account, scope: &Scope, rule: &Poli
         &account.user_name(),
         |namespace: &str| namespace_yaml(context, namespace),
     );
-    new_objects(context, &name, yaml)
+    let subject = |name: &str| format!("- kind: ServiceAccount\n  name: {name}\n");
+    let yaml = yaml.replace(
+        &subject(&scalar(&account.name)),
+        &subject(&account_yaml(context, account)),
+    );
+    new_objects(context, &name, yaml).adding(rule, Form::NewRole)
+}
+
+/// Two groups may have a resource of the same name, as for `events`.
+fn qualified_resources(rule: &PolicyRule) -> String {
+    let group = rule.api_groups.concat();
+    match group.split('.').next() {
+        None | Some("") => rule.resources.join("-"),
+        Some(label) => format!("{label}-{}", rule.resources.join("-")),
+    }
+}
+
+/// An account's name as the package's files should write it.
+fn account_yaml(context: &Context<'_>, account: &Account) -> String {
+    match context.input.hints.account_templates.get(account) {
+        Some(template) => template.clone(),
+        None => scalar(&account.name),
+    }
 }
 
 pub fn new_account(context: &Context<'_>, account: &Account) -> Fix {
-    let name = scalar(&account.name);
+    let name = account_yaml(context, account);
     let namespace = namespace_yaml(context, &account.namespace);
     let yaml = format!(
         "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {name}\n  namespace: {namespace}\n"

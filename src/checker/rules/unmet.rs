@@ -89,6 +89,7 @@ fn finding(context: &Context<'_>, rule: Rule, gap: &Gap, verbs_in_fix: &[String]
         &need.account,
         &gap.access.scope,
         &missing_rule,
+        &need.location,
     ));
     finding.evidence = gap.locations.iter().take(MAX_EVIDENCE).cloned().collect();
     finding.call_path = need.call_path.clone();

@@ -270,7 +270,7 @@ pub fn read_script(tree: &Tree, name: &str) -> Option<String> {
 
 /// A file's text with each command on one line, and with the variables filled in that the file
 /// itself sets to a plain word.
-fn expanded(text: &str) -> String {
+pub fn expanded(text: &str) -> String {
     let text = text.replace("\\\r\n", " ").replace("\\\n", " ");
     let mut variables = BTreeMap::new();
     for assignment in ASSIGNMENT.captures_iter(&text) {

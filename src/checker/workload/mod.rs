@@ -20,6 +20,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 
+pub use builds::expanded;
 pub use confirmation::Confirmation;
 pub use images::ImageEvidence;
 pub use matching::{

@@ -147,7 +147,7 @@ fn the_scorer_clones_an_operator_and_tells_right_results_from_wrong_ones() {
     let data = Project::new(&[("cases.jsonl", &cases), ("heads.jsonl", &head.to_string())]);
 
     let mut command = scorer();
-    command.args(["bugs", "alarms", "history"]);
+    command.args(["bugs", "fixes", "alarms", "history"]);
     command.arg("--data").arg(data.path());
     command.arg("--remote").arg(remote);
     command.env("XDG_CACHE_HOME", data.path().join("cache"));
@@ -156,6 +156,7 @@ fn the_scorer_clones_an_operator_and_tells_right_results_from_wrong_ones() {
         "real (status): found as an error",
         "unreal (status): missed",
         "found 1 of 2 bugs",
+        "--fix clears 1 of 1 bugs",
         "1 repositories: 1 false errors in 1",
         "1 of 1 commits fail wrongly",
     ] {

@@ -7,7 +7,7 @@ use super::models::Outcome;
 use super::repository::{Closure, Repository};
 use super::syntax::ir::Marker;
 use crate::checker::needs::{Cause, CauseKind, Doubt, Need, Scope};
-use crate::checker::rbac::{Account, Permission, Role};
+use crate::checker::rbac::{Account, Permission, PolicyRule, Role};
 use crate::checker::source::Location;
 use crate::checker::source::path::{join, shown};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
@@ -94,6 +94,7 @@ fn claims_of_generated_role(repository: &Repository<'_>, main: &str) -> Option<V
             resources: rule.resources,
             verbs: rule.verbs,
             line: 1,
+            ..Marker::default()
         };
         add_claims(&mut claims, &marker, &Cause::GeneratedRole, &path);
     }
@@ -115,4 +116,34 @@ fn add_claims(claims: &mut Vec<Claim>, marker: &Marker, cause: &Cause, path: &st
             }
         }
     }
+}
+
+/// A `+kubebuilder:rbac` comment, as controller-gen reads it.
+#[derive(Debug)]
+pub struct RbacMarker {
+    pub rule: PolicyRule,
+    /// With one, the rule goes in a Role instead of the ClusterRole.
+    pub namespace: Option<String>,
+    pub location: Location,
+}
+
+pub fn all_in(program: &Closure<'_>) -> Vec<RbacMarker> {
+    let mut all = Vec::new();
+    for (path, file) in program.packages.iter().flat_map(|package| &package.files) {
+        for marker in &file.markers {
+            all.push(RbacMarker {
+                rule: PolicyRule {
+                    api_groups: marker.groups.clone(),
+                    resources: marker.resources.clone(),
+                    resource_names: marker.resource_names.clone(),
+                    verbs: marker.verbs.clone(),
+                    ..PolicyRule::default()
+                },
+                namespace: marker.namespace.clone(),
+                location: Location::new(*path, marker.line),
+            });
+        }
+    }
+    all.truncate(MAX_PERMISSIONS);
+    all
 }

@@ -35,6 +35,7 @@ pub use coverage::Coverage;
 use dependencies::{Dependencies, Library};
 pub use dependencies::{ModuleSource, ModuleStore, Proxy};
 use following::{Followed, Follower};
+pub use markers::RbacMarker;
 pub use omissions::unresolved_call;
 use omissions::{unchecked_parts, unchecked_program};
 use outcomes::Outcomes;
@@ -102,6 +103,8 @@ pub struct Analysis {
     pub coverage: Vec<Coverage>,
     /// The roles that any of the programs binds, by name.
     pub bound_roles: BTreeSet<String>,
+    /// Those in any of the repository's packages that the programs import.
+    pub markers: Vec<RbacMarker>,
     steps: Steps,
 }
 
@@ -121,6 +124,7 @@ impl Analysis {
         self.without_source.extend(other.without_source);
         self.coverage.extend(other.coverage);
         self.bound_roles.extend(other.bound_roles);
+        self.markers.extend(other.markers);
         self.steps.own += other.steps.own + STEPS_PER_PROGRAM;
         self.steps.with_dependencies += other.steps.with_dependencies;
     }
@@ -264,6 +268,7 @@ impl<'t> Program<'t> {
             without_source: Vec::new(),
             coverage: vec![coverage],
             bound_roles: outcome.bound_roles,
+            markers: markers::all_in(&closure),
             steps: Steps {
                 own: outcome.steps,
                 with_dependencies: followed.steps,

@@ -112,3 +112,58 @@ fn only_a_dangerous_fix_is_marked_and_the_mark_stays_out_of_the_edit() {
     );
     assert!(!dangerous["edit"].to_string().contains("risk"));
 }
+
+/// A second role of the account, with its binding.
+fn role(kind: &str, name: &str, rule: &str) -> String {
+    let rbac = RBAC
+        .replace("ClusterRole", kind)
+        .replace("  name: app\nr", &format!("  name: {name}\nr"))
+        .replace("name: app}", &format!("name: {name}}}"));
+    rbac.replace("[pods]\n    verbs: [get, list]", rule)
+}
+
+#[test]
+fn a_fix_reaches_no_further_namespace_or_account_than_it_must() {
+    let in_own_namespace = need("watch", "pods") + "namespace = 'default'";
+    let with_role = project();
+    let local = role("Role", "local", "[events]\n    verbs: [create]");
+    with_role.write("chart/templates/local.yaml", local);
+    with_role.write(SETTINGS, &in_own_namespace);
+    assert_eq!(apply_first_fix(&with_role), "chart/templates/local.yaml:5");
+
+    let new_file = "chart/templates/app-watch-pods.yaml";
+    let without_role = project();
+    without_role.write(SETTINGS, &in_own_namespace);
+    let computed = "serviceAccountName: {{ .Release.Name }}";
+    without_role.replace(WORKLOAD_FILE, "serviceAccountName: app", computed);
+    assert_eq!(apply_first_fix(&without_role), format!("{new_file}:0"));
+    assert_has(without_role.read(new_file), "kind: Role\n");
+    assert_has(without_role.read(new_file), "  name: {{ .Release.Name }}\n");
+
+    let shared = project();
+    shared.write(
+        RBAC_FILE,
+        format!("{RBAC}  - {{kind: User, name: reviewer}}\n"),
+    );
+    shared.write(SETTINGS, need("watch", "pods"));
+    assert_eq!(apply_first_fix(&shared), format!("{new_file}:0"));
+}
+
+#[test]
+fn a_fix_goes_in_the_role_that_lost_the_rule_with_the_names_that_it_had() {
+    let project = project();
+    let rule = "[pods]\n    resourceNames: [one]\n    verbs: [delete]";
+    let file = "chart/templates/cleanup.yaml";
+    project.write(file, role("ClusterRole", "cleanup", rule));
+    project.write(SETTINGS, need("delete", "pods"));
+    project.commit();
+    project.replace(
+        file,
+        &format!("  - apiGroups: ['']\n    resources: {rule}\n"),
+        "",
+    );
+    let report = check(&project, &["--base", "HEAD"]).json();
+    let edit = &report["findings"][0]["edit"];
+    assert_eq!(edit["path"], file);
+    assert_has(edit["text"].as_str().unwrap(), "resourceNames: [\"one\"]");
+}

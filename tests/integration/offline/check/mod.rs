@@ -2,6 +2,7 @@
 
 mod action;
 mod action_install;
+mod apply;
 mod assumptions;
 mod audit_log;
 mod base;

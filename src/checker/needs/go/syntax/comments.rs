@@ -103,6 +103,8 @@ pub fn read_file_markers(comments: &[Comment<'_>], file: &mut File) {
             file.markers.push(Marker {
                 groups: groups.collect(),
                 resources: list("resources"),
+                resource_names: list("resourceNames"),
+                namespace: argument(arguments, "namespace").map(str::to_owned),
                 verbs: list("verbs"),
                 line: comment.line,
             });

@@ -43,6 +43,8 @@ pub struct Import {
 pub struct Marker {
     pub groups: Vec<String>,
     pub resources: Vec<String>,
+    pub resource_names: Vec<String>,
+    pub namespace: Option<String>,
     pub verbs: Vec<String>,
     pub line: u32,
 }

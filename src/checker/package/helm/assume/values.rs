@@ -132,9 +132,9 @@ impl<'a> Values<'a> {
         for pair in release.set.iter().flat_map(|flag| flag.split(',')) {
             if let Some((key, text)) = pair.split_once('=') {
                 users_pairs.push(Pair {
-key: ValuePath::parse(key.split('[').next().unwrap_or(key)),
-text: text.to_owned(),
-});
+                    key: ValuePath::parse(key.split('[').next().unwrap_or(key)),
+                    text: text.to_owned(),
+                });
             }
         }
         let users_files = release.values.iter();
