@@ -8,7 +8,9 @@ use anyhow::Result;
 use super::load::{self, Loader};
 use super::plan::Plan;
 use super::request::{Input, Overrides};
-use super::{compare, experiments, explore, failures, inspect, lost_coverage, unused_settings, waivers};
+use super::{
+    compare, experiments, explore, failures, inspect, lost_coverage, unused_settings, waivers,
+};
 use crate::checker::needs::{Need, go};
 use crate::checker::package::{self, Manifests, Renderer};
 use crate::checker::patch::Patch;

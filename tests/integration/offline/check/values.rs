@@ -99,13 +99,13 @@ fn the_change_that_makes_a_condition_true_is_found_and_proved() {
             "{{- if and (eq .Values.mode \"b\") (gt (int .Values.count) 1) }}",
             "--set count=2 --set mode=b",
         ),
-        ("{{- if has \"b\" .Values.list }}", "--set 'list={a,b}'"),
+        ("{{- if has \"b\" .Values.list }}", "--set 'list={a,c,b}'"),
         ("{{- if .Values.yes_ }}\n{{- else }}", "--set yes_=false"),
         ("{{- if eq (include \"on\" .) \"true\" }}", "--set no_=true"),
     ] {
         project.write(RBAC_FILE, RBAC);
         add_nodes_rule_behind(&project, opening);
-        let run = check(&project, &[]);
+        let run = check(&project, &["--set", "list={a,c},mode=c"]);
         assert_eq!(findings(&run), [WARNING], "{opening}");
         assert_has(message(&run), &format!("`{change}` adds the rule"));
     }

@@ -1,7 +1,9 @@
 //! Knows which of a chart's values are empty, and what could be put in them.
 
 use std::fmt;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::assumed::Assumed;
@@ -15,6 +17,10 @@ use crate::checker::source::path::directory;
 const MAX_CI_FILES: usize = 3;
 const MAX_KEYS: usize = 12;
 const MAX_KEY_BYTES: usize = 100;
+
+/// `KEY=VALUE` or `KEY={ITEM,ITEM}`, in an argument of `--set`.
+static PAIR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"([^,=]+)=(\{[^}]*\}|[^,]*)").expect("the pattern is valid"));
 
 /// The keys that lead to a value, as in `auth.token`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -107,7 +113,21 @@ pub struct Values<'a> {
 /// One `KEY=VALUE` of `--set`.
 struct Pair {
     key: ValuePath,
-    text: String,
+    value: Value,
+}
+
+impl Pair {
+    fn new(key: &str, text: &str) -> Self {
+        let value = match text.strip_prefix('{') {
+            Some(list) => list.trim_end_matches('}').split_terminator(',').collect(),
+            None if text == "null" => Value::Null,
+            None => json!(text),
+        };
+        Self {
+            key: ValuePath::parse(key.split('[').next().unwrap_or(key)),
+            value,
+        }
+    }
 }
 
 struct Defaults {
@@ -128,15 +148,8 @@ impl<'a> Values<'a> {
                 defaults.push(Defaults { depth, values });
             }
         }
-        let mut users_pairs = Vec::new();
-        for pair in release.set.iter().flat_map(|flag| flag.split(',')) {
-            if let Some((key, text)) = pair.split_once('=') {
-                users_pairs.push(Pair {
-                    key: ValuePath::parse(key.split('[').next().unwrap_or(key)),
-                    text: text.to_owned(),
-                });
-            }
-        }
+        let pairs = release.set.iter().flat_map(|flag| PAIR.captures_iter(flag));
+        let users_pairs = pairs.map(|pair| Pair::new(&pair[1], &pair[2])).collect();
         let users_files = release.values.iter();
         Self {
             prefix: ValuePath::default().join(&names[1..]),
@@ -163,10 +176,7 @@ impl<'a> Values<'a> {
     /// The value at this full path, with every scalar as a string. Maps are not merged.
     pub fn current(&self, path: &ValuePath) -> Value {
         if let Some(pair) = self.users_pairs.iter().rfind(|pair| pair.key == *path) {
-            return match pair.text.as_str() {
-                "null" => Value::Null,
-                text => json!(text),
-            };
+            return pair.value.clone();
         }
         let mut files = self.users_files.iter().rev();
         let users_value = files.find_map(|values| value_at(values, path.keys()));
