@@ -27,6 +27,8 @@ const MAY_DEPEND_ON_SETTINGS: Doubts = Doubts::of(&[
     Doubt::MaybeAllNamespaces,
     Doubt::NamespaceMayBeDefault,
     Doubt::UnknownLockType,
+    Doubt::LibraryCondition,
+    Doubt::NamespaceFromHelper,
     Doubt::LibraryRequest,
     Doubt::RoleContents,
     Doubt::SourceNotRead,
@@ -78,7 +80,7 @@ impl HiddenRule {
     pub fn needs_experiment(&self, severity: Severity) -> bool {
         match severity {
             Severity::Note => false,
-            Severity::Warning => self.may_depend_on_settings(),
+            Severity::Warning => self.may_depend_on_settings() && !self.is_for_optional_api(),
             Severity::Error => !self.is_declared() && !self.was_granted,
         }
     }
@@ -115,7 +117,7 @@ impl HiddenRule {
     }
 
     fn is_excused(&self, effect: Effect) -> bool {
-        if self.need.certainty() == Certainty::Possible {
+        if self.need.certainty() == Certainty::Possible || self.is_for_optional_api() {
             return true;
         }
         self.may_depend_on_settings() && effect != Effect::Grants
@@ -159,6 +161,12 @@ impl HiddenRule {
 
     fn may_depend_on_settings(&self) -> bool {
         self.need.doubts.intersects(MAY_DEPEND_ON_SETTINGS)
+    }
+
+    /// The code asks the cluster whether it has the API, and the value is how a user tells the chart.
+    /// No pod needs to see it.
+    fn is_for_optional_api(&self) -> bool {
+        self.need.doubts.contains(Doubt::ClusterApis) && !self.was_granted
     }
 
     fn is_declared(&self) -> bool {

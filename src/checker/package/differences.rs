@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::objects::{ConfigMap, Container, Manifests, Workload};
+use super::objects::{Container, Manifests, SecretSettings, Workload};
 use crate::checker::rbac::Account;
 
 /// Whether a container that runs as `account` in `before` is started differently in `after`: with
-/// other arguments, variables or mounted configuration. A new container or workload does not count.
+/// other arguments, variables or configuration. A new container or workload does not count.
 pub fn pods_see_change(account: &Account, before: &Manifests, after: &Manifests) -> bool {
     for old in &before.workloads {
         if old.account != *account {
@@ -17,7 +17,9 @@ pub fn pods_see_change(account: &Account, before: &Manifests, after: &Manifests)
             return true;
         };
         let is_kept = |old: &Container| new.containers.iter().any(|new| starts_alike(old, new));
-        if !old.containers.iter().all(is_kept) || mounted(old, before) != mounted(new, after) {
+        if !old.containers.iter().all(is_kept)
+            || Configuration::of(old, before) != Configuration::of(new, after)
+        {
             return true;
         }
     }
@@ -28,19 +30,49 @@ fn starts_alike(old: &Container, new: &Container) -> bool {
     old.name == new.name && old.command == new.command && old.args == new.args && old.env == new.env
 }
 
-/// The contents of each ConfigMap that the workload uses, if the chart has it.
-fn mounted<'a>(
-    workload: &Workload,
-    manifests: &'a Manifests,
-) -> Vec<Option<&'a BTreeMap<String, String>>> {
-    let mut contents = Vec::new();
-    for name in &workload.config_maps {
-        let is_mounted =
-            |map: &&ConfigMap| map.name == *name && map.namespace == workload.account.namespace;
-        let found = manifests.config_maps.iter().find(is_mounted);
-        contents.push(found.map(|map| &map.data));
+/// What the chart's other objects tell a workload.
+#[derive(Default, PartialEq)]
+struct Configuration<'a> {
+    config_maps: Vec<&'a BTreeMap<String, String>>,
+    secrets: Vec<&'a SecretSettings>,
+    /// A digest of each.
+    custom_resources: Vec<&'a str>,
+}
+
+impl<'a> Configuration<'a> {
+    /// A pod mounts such an object, or is told its name and reads it through the API.
+    fn of(workload: &Workload, manifests: &'a Manifests) -> Self {
+        let namespace = &workload.account.namespace;
+        let mut found = Self::default();
+        for map in &manifests.config_maps {
+            let is_mounted =
+                map.namespace == *namespace && workload.config_maps.contains(&map.name);
+            if is_mounted || is_told_of(workload, &map.name) {
+                found.config_maps.push(&map.data);
+            }
+        }
+        for secret in &manifests.secret_settings {
+            if secret.namespace == *namespace && workload.secrets.contains(&secret.name) {
+                found.secrets.push(secret);
+            }
+        }
+        for object in &manifests.objects {
+            if let Some(digest) = &object.settings_digest
+                && is_told_of(workload, &object.name)
+            {
+                found.custom_resources.push(digest);
+            }
+        }
+        found
     }
-    contents
+}
+
+fn is_told_of(workload: &Workload, name: &str) -> bool {
+    workload.containers.iter().any(|container| {
+        let arguments = container.command.iter().chain(&container.args);
+        let mut texts = arguments.chain(container.env.values().flatten());
+        texts.any(|text| text.rsplit(['=', '/']).next() == Some(name))
+    })
 }
 
 /// Whether `after` is another way to run the project: it has other RBAC, or starts other processes.

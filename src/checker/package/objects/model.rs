@@ -70,6 +70,8 @@ pub struct Object {
     pub item_lines: Vec<u32>,
     /// Where a fix can add a rule to a role.
     pub insertion: Option<Insertion>,
+    /// A digest of its contents, if it is a custom resource whose kind suggests that it holds settings.
+    pub settings_digest: Option<String>,
 }
 
 impl Object {

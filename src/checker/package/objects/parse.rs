@@ -221,6 +221,7 @@ impl<'a> Reader<'a> {
             policy => Some(policy.to_owned()),
         };
         Object {
+            settings_digest: pods::settings_digest(&api_version, node),
             api_version,
             namespace: namespace.to_owned(),
             name: metadata.get("name").string(),

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sha2::{Digest, Sha256};
+
 use super::model::{ConfigMap, Container, Object, Workload};
 use super::mounts;
 use super::yaml::Node;
@@ -140,6 +142,15 @@ pub fn config_map(object: &Object, node: &Node<'_>) -> ConfigMap {
         name: object.name.clone(),
         data,
     }
+}
+
+/// Some operators read their settings from a custom resource, such as an OperatorConfiguration.
+pub fn settings_digest(api_version: &str, node: &Node<'_>) -> Option<String> {
+    let is_custom = api_version.contains('.') && !api_version.contains(".k8s.io/");
+    if !is_custom || !node.get("kind").text().contains("Config") {
+        return None;
+    }
+    Some(hex::encode(Sha256::digest(node.to_json().to_string())))
 }
 
 /// Charts also put generated keys and passwords outside Secrets, and renders are cached on disk.

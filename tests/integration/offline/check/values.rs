@@ -82,13 +82,42 @@ fn a_value_excuses_a_need_only_if_the_pod_sees_it_and_the_need_may_depend_on_it(
 }
 
 #[test]
+fn a_pod_sees_the_configuration_that_it_mounts_or_is_told_the_name_of() {
+    let mount = "\n          envFrom: [{configMapRef: {name: a}}, {secretRef: {name: a}}]";
+    for (kind, more, severity) in [
+        ("v1, kind: ConfigMap, data", mount, "note"),
+        ("v1, kind: Secret, stringData", mount, "note"),
+        ("v1, kind: ConfigMap, data", "", "warning"),
+        (
+            "example.dev/v1, kind: AppConfig, spec",
+            "\n          env: [{name: SETTINGS, value: a}]",
+            "note",
+        ),
+    ] {
+        let project = listing_nodes_if("*route != \"\"");
+        project.write(VALUES, "extra: false");
+        let arguments = format!("args: ['--route=$(T)']{more}");
+        project.replace(WORKLOAD_FILE, "args: []", &arguments);
+        let object = "{metadata: {name: a}, apiVersion: KIND: {extra: '{{ .Values.extra }}'}}";
+        project.write("chart/templates/a.yaml", object.replace("KIND", kind));
+        add_nodes_rule_behind(&project, "{{- if .Values.extra }}");
+        assert_eq!(
+            findings(&check(&project, &[])),
+            [format!("{severity} missing-permission list nodes")],
+            "{kind} {more}"
+        );
+    }
+}
+
+#[test]
 fn the_change_that_makes_a_condition_true_is_found_and_proved() {
     let project = listing_nodes_if("true");
     let values = "{yes_: true, no_: false, mode: a, list: [a], count: 1, ns: {watchNamespace: ''}}";
     project.write(VALUES, values);
     project.write(
         "chart/templates/_helpers.tpl",
-        "{{ define \"on\" }}{{ if .Values.no_ }}true{{ end }}{{ end }}",
+        "{{ define \"both\" }}{{ .Values.list }}{{ .Values.mode }}{{ end }}\n\
+         {{ define \"on\" }}{{ if .Values.no_ }}true{{ end }}{{ end }}",
     );
     for (opening, change) in [
         (
