@@ -29,7 +29,9 @@ static FILE_NAME: LazyLock<Regex> =
 pub struct Recipes {
     generators: Vec<Generator>,
     /// The other lines that may pass a role on.
-    copiers: Vec<Line>,
+    copiers: Vec<Recipe>,
+    /// Each shell script as a whole, since one may copy a directory in a loop.
+    scripts: Vec<Recipe>,
 }
 
 /// A run of controller-gen's RBAC generator.
@@ -38,7 +40,8 @@ struct Generator {
     command: String,
 }
 
-struct Line {
+/// A line or a script, and the command that runs it.
+struct Recipe {
     text: String,
     /// Completes "run ...".
     command: String,
@@ -56,7 +59,10 @@ impl Recipes {
         let mut recipes = Self::default();
         for path in paths.into_iter().take(MAX_FILES) {
             let text = tree.read_text(path).unwrap_or_default();
-            if text.contains("role") || text.contains("helmify") {
+            if ["rbac", "role", "helmify"]
+                .iter()
+                .any(|word| text.contains(word))
+            {
                 recipes.add_file(tree, path, &expanded(&text));
             }
         }
@@ -64,6 +70,12 @@ impl Recipes {
     }
 
     fn add_file(&mut self, tree: &Tree, path: &str, text: &str) {
+        if path.ends_with(".sh") && !only_compares(base_name(path)) {
+            self.scripts.push(Recipe {
+                text: text.to_owned(),
+                command: command(path, None),
+            });
+        }
         let mut target = None;
         for line in text.lines() {
             if let Some(found) = TARGET.captures(line) {
@@ -78,8 +90,8 @@ impl Recipes {
                     let command = command(path, target.as_deref());
                     self.generators.push(Generator { role_file, command });
                 }
-            } else if line.contains("role.yaml") || runs_helmify(line) {
-                self.copiers.push(Line {
+            } else if (line.contains("role.yaml") && !only_compares(line)) || runs_helmify(line) {
+                self.copiers.push(Recipe {
                     text: line.to_owned(),
                     command: command(path, target.as_deref()),
                 });
@@ -104,7 +116,7 @@ impl Recipes {
             return Some(command.to_owned());
         }
         for generator in &self.generators {
-            let copies = |line: &&Line| {
+            let copies = |line: &&Recipe| {
                 let (_, after_role) = line
                     .text
                     .split_once(&generator.role_file)
@@ -113,7 +125,16 @@ impl Recipes {
                 after_role.contains(path)
                     || (runs_helmify(&line.text) && path.ends_with("manager-rbac.yaml"))
             };
-            let Some(copier) = self.copiers.iter().find(copies) else {
+            let copies_directory = |script: &&Recipe| {
+                let files = [generator.role_file.as_str(), path];
+                base_name(files[0]) == base_name(files[1])
+                    && files
+                        .iter()
+                        .all(|file| script.text.contains(directory(file)))
+            };
+            let by_line = self.copiers.iter().find(copies);
+            let Some(copier) = by_line.or_else(|| self.scripts.iter().find(copies_directory))
+            else {
                 continue;
             };
             if copier.command == generator.command {
@@ -123,6 +144,12 @@ impl Recipes {
         }
         None
     }
+}
+
+/// A project that keeps a copy by hand may test that it has not drifted.
+fn only_compares(name_or_line: &str) -> bool {
+    let mut words = name_or_line.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| ["check", "cmp", "diff", "lint", "test", "verify"].contains(&word))
 }
 
 fn runs_helmify(line: &str) -> bool {

@@ -87,8 +87,8 @@ fn adds_to_built_in_role(role: &Role) -> bool {
 /// A chart may make one account in each of several namespaces, and those count as the same.
 fn is_only_for(binding: &Binding, account: &Account, scope: &Scope) -> bool {
     let is_too_wide = matches!(scope, Scope::Namespace(_)) && binding.namespace().is_none();
-    let mut subjects = binding.subjects.iter();
-    !is_too_wide && subjects.all(|subject| subject.name == account.name)
+    let own = binding.accounts().filter(|own| own.name == account.name);
+    !is_too_wide && own.count() == binding.subjects.len()
 }
 
 fn lost_rule<'a>(

@@ -171,12 +171,25 @@ fn the_fix_for_a_generated_role_is_a_marker_and_the_make_target() {
 
 #[test]
 fn a_chart_that_is_kept_by_hand_beside_a_generated_role_is_edited() {
-    let project = generated_project("manifests:\n\t$(GEN) rbac:roleName=a\n");
+    let compares = "verify:\n\tdiff config/rbac/role.yaml chart/templates/role.yaml\n";
+    let project = generated_project(&format!("manifests:\n\t$(GEN) rbac:roleName=a\n{compares}"));
     let role = project.read("config/rbac/role.yaml");
     project.write("chart/templates/role.yaml", role);
     assert_eq!(check(&project, &["--fix"]).code, 0);
     assert_eq!(
         git(project.path(), &["diff", "--name-only"]),
         "chart/templates/role.yaml"
+    );
+
+    // With a script that copies the generated files, it is no longer kept by hand.
+    project.write(
+        "chart/templates/role.yaml",
+        project.read("config/rbac/role.yaml"),
+    );
+    let script = "for f in config/rbac/*; do cp $f chart/templates; done";
+    project.write("hack/chart.sh", script);
+    assert_eq!(
+        check(&project, &[]).json()["findings"][0]["regenerate"],
+        "`make manifests` and `hack/chart.sh`"
     );
 }

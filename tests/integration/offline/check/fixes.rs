@@ -140,6 +140,13 @@ fn a_fix_reaches_no_further_namespace_or_account_than_it_must() {
     assert_has(without_role.read(new_file), "kind: Role\n");
     assert_has(without_role.read(new_file), "  name: {{ .Release.Name }}\n");
 
+    let as_user = project();
+    let (role, _) = RBAC.split_once("  - kind: ServiceAccount").unwrap();
+    let subject = "  - {kind: User, name: 'system:serviceaccount:default:app'}\n";
+    as_user.write(RBAC_FILE, format!("{role}{subject}"));
+    as_user.write(SETTINGS, need("watch", "pods"));
+    assert_eq!(apply_first_fix(&as_user), format!("{RBAC_FILE}:5"));
+
     let shared = project();
     shared.write(
         RBAC_FILE,
