@@ -11,6 +11,7 @@ use std::time::Instant;
 use crate::harness::{Postgres, Service, world};
 use crate::load::{percentile, wait_until_idle};
 use crate::sim::{Build, Call, Change, Pull, Sim};
+use crate::support::project_path;
 
 const BUILDS: usize = 200;
 const PULLS: usize = 20;
@@ -51,6 +52,7 @@ fn report_storm(commented_on: &str, run: fn(usize, u64) -> simulation::Tally) {
 pub fn latency() {
     let postgres = Postgres::durable();
     let (sim, repo, config) = world();
+    repo.push(Change::directory(project_path("examples/operator")));
     let service = Service::start(&config, Some(postgres.new_database()));
     sim.deliver_to(&service.url);
     let pulls: Vec<_> = (0..PULLS)
@@ -61,8 +63,11 @@ pub fn latency() {
     wait_until_idle(&service.database());
 
     measure_comments(&sim, &service, &pulls, "passed", |build| {
-        _ = build.succeed(&[])
+        _ = build.succeed(&["registry.example/ci/beacon-operator:abc1234"])
     });
+    let comments = pulls.iter().flat_map(Pull::bot_comments);
+    let with_command = comments.filter(|comment| comment.body.contains("helm upgrade --install"));
+    assert_eq!(with_command.count(), BUILDS);
     measure_comments(&sim, &service, &pulls, "failed", |build| {
         _ = build.fail("test", &log)
     });

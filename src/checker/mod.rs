@@ -12,6 +12,8 @@ pub mod output;
 pub mod package;
 pub mod patch;
 pub mod rbac;
+#[cfg(feature = "service")]
+pub mod recipe;
 pub mod report;
 pub mod rules;
 pub mod settings;

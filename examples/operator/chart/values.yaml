@@ -1,3 +1,4 @@
 image: registry.example.dev/beacon-operator
 replicas: 1
 leaderElection: true
+tag: ""

@@ -6,6 +6,8 @@ mod experiments;
 mod explore;
 mod failures;
 mod inspect;
+#[cfg(feature = "service")]
+mod installs;
 mod load;
 mod lost_coverage;
 mod plan;
@@ -18,6 +20,8 @@ mod unknowns;
 mod unused_settings;
 mod waivers;
 
+#[cfg(feature = "service")]
+pub use installs::default_installs;
 pub use releases::releases;
 pub use request::{Input, Overrides};
 pub use run::{Checked, Checker};

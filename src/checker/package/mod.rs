@@ -27,11 +27,13 @@ pub use error::{Error, Failure};
 #[cfg(feature = "service")]
 pub use fence::has_landlock;
 pub use files::{File, FileSource, exists, is_manifest, read_bytes, read_text, resolve};
-#[cfg(feature = "service")]
-pub use helm::probe;
 pub use helm::{Chart, Switches, ValueChange, ValueReads, helm_major_version, keys_of_set};
+#[cfg(feature = "service")]
+pub use helm::{ChartTrials, probe};
 pub use install::Install;
 pub use manifests::{PlainManifests, read_objects};
+#[cfg(feature = "service")]
+pub use objects::yaml;
 pub use objects::{
     ApiService, ConfigMap, Container, Crd, Document, HiddenSettings, HiddenValue, Manifests,
     Object, SecretSettings, Workload, parse,

@@ -9,6 +9,7 @@ use sqlx::PgPool;
 use super::base_branch::BaseCache;
 use super::shadow::Shadow;
 use crate::checker::check::Checker;
+use crate::checker::recipe::Deriver;
 use crate::service::build_comment::Templates;
 use crate::service::config::Config;
 use crate::service::github::GitHub;
@@ -23,6 +24,7 @@ pub struct Bot {
     pub providers: Providers,
     pub shadow: Shadow,
     pub checker: Arc<Checker>,
+    pub deriver: Arc<Deriver>,
     pub templates: Templates,
     pub bases: BaseCache,
     pub started_at: DateTime<Utc>,
@@ -41,6 +43,7 @@ impl Bot {
             checker: Arc::new(
                 Checker::new(Some(config.render_cache())).with_go_modules(config.module_source()?),
             ),
+            deriver: Arc::default(),
             templates: Templates::new(&config)?,
             bases: BaseCache::default(),
             started_at: Utc::now(),

@@ -5,6 +5,7 @@ mod diagnosis;
 mod explanation;
 mod flake_history;
 mod format;
+pub mod install;
 mod run_summary;
 mod templates;
 mod validate;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Destination, Diagnosis, Variables};
 use crate::service::config::Config;
 use crate::service::model::ids::PullRequestNumber;
-use crate::service::model::{Build, Provider, State};
+use crate::service::model::{Build, InstallInstructions, Provider, State};
 use crate::toml_file::closest;
 
 pub fn validate(
@@ -34,6 +34,7 @@ pub fn validate(
 
     for state in [State::Passed, State::Failed] {
         let full = variables_of(full_sample(state.clone(), template.source()));
+        let full = full.with_install(sample_install());
         if let Err(error) = template.render(Serde(full)) {
             bail!("{error:#}");
         }
@@ -111,6 +112,15 @@ fn line_that_uses(path: &str, source: &str) -> usize {
         }
     }
     1
+}
+
+fn sample_install() -> InstallInstructions {
+    InstallInstructions {
+        checkout: Some("git checkout 1234567".to_owned()),
+        command: Some("helm upgrade --install example ./chart".to_owned()),
+        pull: Some("docker pull registry.example/image-1:1.0.0".to_owned()),
+        notes: vec!["A note.".to_owned()],
+    }
 }
 
 fn empty_sample(state: State) -> Build {

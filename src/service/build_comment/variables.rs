@@ -13,7 +13,7 @@ use crate::markdown;
 use crate::service::config::Config;
 use crate::service::failure::mask;
 use crate::service::model::ids::PullRequestNumber;
-use crate::service::model::{Build, State};
+use crate::service::model::{Build, InstallInstructions, State};
 
 /// No real name, URL or status is longer, and a comment's size is limited.
 const MAX_VALUE_BYTES: usize = 500;
@@ -39,6 +39,12 @@ pub struct Variables {
     dashboard_url: String,
     /// Why the build failed, as Markdown.
     explanation: String,
+    checkout_command: String,
+    /// Empty unless rendering has proved it.
+    install_command: String,
+    pull_command: String,
+    /// Why there is no install command, or what it leaves out, as Markdown.
+    install_notes: String,
 }
 
 #[derive(Serialize)]
@@ -81,6 +87,20 @@ impl Variables {
             repository_url: config.github.web_link(destination.repository),
             dashboard_url: config.link(&build_page).unwrap_or_default(),
             explanation: explanation::markdown(build, diagnosis, config),
+            checkout_command: String::new(),
+            install_command: String::new(),
+            pull_command: String::new(),
+            install_notes: String::new(),
+        }
+    }
+
+    pub fn with_install(self, install: InstallInstructions) -> Self {
+        Self {
+            checkout_command: install.checkout.unwrap_or_default(),
+            install_command: install.command.unwrap_or_default(),
+            pull_command: install.pull.unwrap_or_default(),
+            install_notes: install.notes.join(" "),
+            ..self
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod approve;
 pub mod cancel;
+pub mod commit;
 pub mod complete;
 pub mod discover;
 mod effects;
@@ -9,6 +10,7 @@ pub mod explain;
 pub mod history;
 pub mod log_analysis;
 mod outcome;
+pub mod pushed_images;
 pub mod request;
 mod start;
 

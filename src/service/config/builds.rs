@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
+use crate::checker::recipe::Reference;
 use crate::service::model::GLOBAL_LOCATION;
 
 #[derive(Clone, Debug, Deserialize)]
@@ -20,6 +21,8 @@ pub struct Builds {
     pub locations: Vec<String>,
     /// Whether lines of a log may be stored and shown.
     pub log_excerpts: bool,
+    /// Images under these, such as `ghcr.io/OWNER/`, are read from a passing build's log.
+    pub image_prefixes: Vec<String>,
     pub cancel_superseded: bool,
     pub retry_flakes: bool,
     sweep_seconds: NonZeroU32,
@@ -45,6 +48,7 @@ impl Default for Builds {
             dependency_bots: Vec::new(),
             locations: vec![GLOBAL_LOCATION.to_owned()],
             log_excerpts: false,
+            image_prefixes: Vec::new(),
             cancel_superseded: false,
             retry_flakes: false,
             sweep_seconds: NonZeroU32::new(120).expect("not zero"),
@@ -76,6 +80,14 @@ impl Builds {
             !self.locations.is_empty(),
             "`builds.locations` is empty; name a region or \"global\""
         );
+        for prefix in &self.image_prefixes {
+            let example = format!("{}/image", prefix.trim_end_matches('/').to_lowercase());
+            ensure!(
+                Reference::parse(&example).is_some(),
+                "`{prefix}` in `builds.image_prefixes` is not the start of an image's name; \
+                 write a registry and a path, such as \"ghcr.io/OWNER/\""
+            );
+        }
         Ok(())
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{explain_build, retry_flake, summarize_runs};
+use super::{explain_build, prepare_install, retry_flake, summarize_runs};
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::build_comment::{Destination, Diagnosis, Variables, Verdict};
 use crate::service::comments::Slot;
@@ -22,10 +22,10 @@ pub async fn run(
     id: &BuildId,
     number: PullRequestNumber,
 ) -> Result<JobOutcome> {
-    let Some(recorded) = context.history().get(id).await? else {
+    let Some(mut recorded) = context.history().get(id).await? else {
         return Ok(JobOutcome::Done);
     };
-    let build = &recorded.build;
+    let build = &mut recorded.build;
     // Until a webhook tells us the repository's present name, the build's is our best guess.
     if context.repository.installation_id.is_none()
         && let Some(name) = &build.repository
@@ -34,14 +34,17 @@ pub async fn run(
         context.github = context.bot.github.repo(name);
     }
 
+    prepare_install::for_comment(&context, build, number).await?;
     if let Some(pull) = context.pull_request(number).await? {
         let author = &pull.user.login;
         store::builds::fill_in_author(context.db, context.repository.id, number, author).await?;
-        if is_of_open_head(build, &pull) {
-            let outcome = comment(&context, &pull, build).await?;
-            if outcome.is_postponed() {
-                return Ok(outcome);
-            }
+        let outcome = if is_of_open_head(build, &pull) {
+            comment(&context, &pull, build).await?
+        } else {
+            complete_earlier_comment(&context, &pull, build).await?
+        };
+        if outcome.is_postponed() {
+            return Ok(outcome);
         }
     }
     // A failure that got no comment still needs its explanation, for the dashboard and for flakes.
@@ -76,14 +79,12 @@ async fn comment(context: &Context<'_>, pull: &PullRequest, build: &Build) -> Re
     }
 
     let body = render(context, pull, build, &builds_of_head).await?;
-    let key = format!("build:{}", build.id);
+    let key = comment_key(build);
     let slot = Slot::new(context, pull.number, &key);
-    // If the comment exists, the explanation may have grown since it was posted.
-    if build.state.is_failure() {
-        let outcome = slot.edit(&body).await?;
-        if outcome.is_postponed() {
-            return Ok(outcome);
-        }
+    // If the comment exists, an explanation or an install command may have come since it was posted.
+    let outcome = slot.edit(&body).await?;
+    if outcome.is_postponed() {
+        return Ok(outcome);
     }
     if newest.id == build.id {
         slot.post_once(Some(&series), &body).await
@@ -98,6 +99,25 @@ fn has_own_comment(build: &Build) -> bool {
         Provider::CloudBuild => build.state.has_result(),
         Provider::Actions => build.state == State::Passed && !build.images.is_empty(),
     }
+}
+
+/// The pull request may have moved on between a comment and its install command.
+async fn complete_earlier_comment(
+    context: &Context<'_>,
+    pull: &PullRequest,
+    build: &Build,
+) -> Result<JobOutcome> {
+    if build.state.is_failure() || build.images.is_empty() {
+        return Ok(JobOutcome::Done);
+    }
+    let body = render(context, pull, build, &[]).await?;
+    Slot::new(context, pull.number, &comment_key(build))
+        .edit(&body)
+        .await
+}
+
+fn comment_key(build: &Build) -> String {
+    format!("build:{}", build.id)
 }
 
 async fn render(
@@ -115,7 +135,9 @@ async fn render(
         pull_request: pull.number,
         config: &context.bot.config,
     };
-    let variables = Variables::new(build, &diagnosis, &destination);
+    let install = store::installs::find(context.db, &build.id).await?;
+    let variables =
+        Variables::new(build, &diagnosis, &destination).with_install(install.unwrap_or_default());
     let templates = &context.bot.templates;
     templates.render(&context.settings.name, &variables)
 }

@@ -62,6 +62,7 @@ pub async fn pull_request(
     show_check::verdict(context, subject.commit, &check).await?;
     let outcome = commented?;
     if outcome == JobOutcome::Done {
+        super::prepare_install::after_check(context, number, &pull.head.sha).await?;
         checks::mark_published(context.db, check.id).await?;
     }
     Ok(outcome)

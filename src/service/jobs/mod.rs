@@ -9,6 +9,7 @@ mod check_run;
 mod explain_build;
 mod merge_group;
 mod missing_build;
+mod prepare_install;
 mod publish_check;
 pub(super) mod record_build;
 mod record_run;
@@ -44,6 +45,12 @@ pub async fn run(bot: &Bot, job: &Job) -> Result<JobOutcome> {
         }
         Work::ExplainBuild { build, attempt } => {
             explain_build::run(&context, build, *attempt).await
+        }
+        Work::PrepareInstall { build, attempt } => {
+            prepare_install::run(&context, build, *attempt).await
+        }
+        Work::DeriveRecipes { commit } => {
+            prepare_install::derive_in_advance(&context, commit).await
         }
         Work::RetryFlake {
             build,

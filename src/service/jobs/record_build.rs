@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{announce_build, explain_build, summarize_runs};
+use super::{announce_build, explain_build, prepare_install, summarize_runs};
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::builds::discover;
 use crate::service::config::{Mode, RunCommand};
@@ -37,6 +37,7 @@ pub async fn run(context: Context<'_>, build: &Build) -> Result<JobOutcome> {
     match pull_request {
         Some(number) if build.state.has_result() => return announce(context, build, number).await,
         Some(number) if build.is_active() => steer(&context, build, number).await?,
+        None if build.state == State::Passed => prepare_install::enqueue(&context, build).await?,
         None if build.state.is_failure() => {
             explain_build::enqueue(&context, &build.id, None).await?
         }

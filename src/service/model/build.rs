@@ -168,6 +168,13 @@ impl Build {
         }
     }
 
+    /// Its commit, if that is a hash. A build may give any text, and this is passed to git.
+    pub fn commit_hash(&self) -> Option<&str> {
+        let commit: &str = self.commit.as_deref()?;
+        let is_hexadecimal = commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (is_hexadecimal && (4..=64).contains(&commit.len())).then_some(commit)
+    }
+
     /// The trigger's name, or else its id. It is empty for a build that no trigger started.
     pub fn trigger(&self) -> &str {
         match (&self.trigger_name, &self.trigger_id) {

@@ -31,7 +31,7 @@ pub enum SaveOutcome {
 }
 
 /// A stored build is replaced by a state that is further along, or by the same state again. The
-/// first state that ends it is final.
+/// first state that ends it is final. Images that were read from its log outlast a repeated message.
 pub async fn save(db: &PgPool, new: &NewBuild<'_>) -> Result<SaveOutcome> {
     let build = new.build;
     let images: Vec<_> = build.images.iter().map(|name| without_nul(name)).collect();
@@ -48,9 +48,12 @@ pub async fn save(db: &PgPool, new: &NewBuild<'_>) -> Result<SaveOutcome> {
              branch = coalesce(builds.branch, excluded.branch),
              trigger = coalesce(excluded.trigger, builds.trigger),
              status = excluded.status, progress = excluded.progress,
-             failed_step = excluded.failed_step, images = excluded.images,
+             failed_step = excluded.failed_step,
+             images = coalesce(nullif(excluded.images, '{}'), builds.images),
              started_at = excluded.started_at, finished_at = excluded.finished_at,
-             details = excluded.details, data = null, updated_at = now()
+             details = excluded.details || jsonb_build_object(
+                 'images', coalesce(nullif(excluded.images, '{}'), builds.images)),
+             data = null, updated_at = now()
          where builds.progress < excluded.progress
             or builds.status = excluded.status
             or (builds.progress = excluded.progress and excluded.progress < 5)",

@@ -37,6 +37,15 @@ pub enum Work {
         build: BuildId,
         attempt: usize,
     },
+    /// Works out how to install a passing build.
+    PrepareInstall {
+        build: BuildId,
+        attempt: usize,
+    },
+    /// Renders a commit's packages, so that its builds' comments need not wait for that.
+    DeriveRecipes {
+        commit: CommitSha,
+    },
     RetryFlake {
         build: BuildId,
         pull_request: PullRequestNumber,
@@ -216,6 +225,8 @@ impl Job {
             | Work::CheckMergeGroup { .. }
             | Work::RefreshCheck { .. }
             | Work::CheckBranch { .. }
+            | Work::PrepareInstall { .. }
+            | Work::DeriveRecipes { .. }
             | Work::ExplainBuild { .. } => Pool::Check,
             _ => Pool::Comments,
         }

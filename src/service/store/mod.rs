@@ -19,6 +19,7 @@ pub mod crashes;
 pub mod deliveries;
 pub mod failures;
 pub mod history;
+pub mod installs;
 pub mod jobs;
 pub mod merge_groups;
 pub mod open_heads;

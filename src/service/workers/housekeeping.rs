@@ -35,6 +35,7 @@ async fn apply_retention(bot: &Bot) -> Result<()> {
     store::failures::delete_excerpts_older_than(&bot.db, retention.log_days, EXCERPT_HEADING)
         .await?;
     store::history::repositories::delete_old_changes(&bot.db).await?;
+    store::installs::delete_recipes_older_than(&bot.db, retention.payload_days).await?;
     store::jobs::delete_abandoned(&bot.db, retention.payload_days).await?;
     store::crashes::forget_deleted_jobs(&bot.db).await?;
     store::deliveries::delete_older_than(&bot.db, retention.payload_days).await

@@ -16,7 +16,7 @@ spec:
       serviceAccountName: beacon-operator
       containers:
         - name: manager
-          image: {{ .Values.image }}:{{ .Chart.AppVersion }}
+          image: {{ .Values.image }}:{{ .Values.tag | default .Chart.AppVersion }}
           command: [/manager]
           args: ["--leader-elect={{ .Values.leaderElection }}"]
           env:

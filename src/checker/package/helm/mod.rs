@@ -18,6 +18,8 @@ mod release;
 mod render;
 mod rule_reader;
 mod switches;
+#[cfg(feature = "service")]
+mod trials;
 mod value_reads;
 
 pub use chart::{Chart, discover};
@@ -26,4 +28,6 @@ pub use probe::probe;
 pub use program::helm_major_version;
 pub use render::render;
 pub use switches::{Switches, ValueChange};
+#[cfg(feature = "service")]
+pub use trials::ChartTrials;
 pub use value_reads::{ValueReads, keys_of_set};

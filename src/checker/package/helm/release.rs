@@ -15,6 +15,8 @@ pub struct Release {
     pub namespace: String,
     pub values: Vec<ValuesFile>,
     pub set: Vec<String>,
+    /// Like `set`, but each value stays a string. These win over `set`.
+    pub set_strings: Vec<String>,
     /// `None` if the user did not choose one.
     pub kube_version: Option<String>,
     pub api_versions: Vec<String>,
@@ -46,6 +48,7 @@ impl Release {
             namespace: install.namespace.clone(),
             values: values.collect(),
             set: install.set.clone(),
+            set_strings: Vec::new(),
             kube_version: install.kube_version.clone(),
             api_versions: install.api_versions.clone(),
         }
@@ -78,6 +81,9 @@ impl Release {
         }
         for pair in &self.set {
             args.push(format!("--set={pair}"));
+        }
+        for pair in &self.set_strings {
+            args.push(format!("--set-string={pair}"));
         }
         // After `--`, a release's name cannot be taken for a flag.
         args.extend(["--".to_owned(), self.name.clone(), format!("./{chart}")]);

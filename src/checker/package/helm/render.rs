@@ -26,18 +26,18 @@ use crate::checker::source::Tree;
 use crate::checker::source::path::join;
 
 /// The directory of the copy, under helm's working directory.
-const COPY: &str = "chart";
+pub(super) const COPY: &str = "chart";
 /// The file of assumed values, beside the copy.
 const ASSUMED_VALUES: &str = "assumed.json";
 const CORRECT_PATH: &str = "Correct `--chart`, or `path` in the settings";
 
 /// A chart that has been read from its repository.
-struct LoadedChart {
-    files: ChartFiles,
+pub(super) struct LoadedChart {
+    pub files: ChartFiles,
     /// The path of its `Chart.yaml`, where a failure with no better place is reported.
-    chart_yaml: String,
+    pub chart_yaml: String,
     /// The dependencies that the repository does not have.
-    remote: Vec<Dependency>,
+    pub remote: Vec<Dependency>,
 }
 
 pub fn render(chart: &Chart, request: &RenderRequest<'_>) -> Result<Arc<Rendered>, Error> {
@@ -79,7 +79,7 @@ pub(super) fn files_of(chart: &Chart, repository: &Tree) -> Result<ChartFiles, F
     Ok(load(chart, chart.tree(repository))?.files)
 }
 
-fn load(chart: &Chart, tree: &Tree) -> Result<LoadedChart, Failure> {
+pub(super) fn load(chart: &Chart, tree: &Tree) -> Result<LoadedChart, Failure> {
     let directory = resolve(tree, chart.directory()).map_err(|it| it.with_advice(CORRECT_PATH))?;
     let chart_yaml = join(&directory, "Chart.yaml");
     if tree.entry(&chart_yaml).is_none() {
@@ -136,7 +136,7 @@ fn run_helm(
 }
 
 /// `directory` holds the copy of the chart.
-fn render_once(
+pub(super) fn render_once(
     helm: &Helm,
     directory: &Path,
     chart: &LoadedChart,
@@ -146,21 +146,7 @@ fn render_once(
     let LoadedChart {
         files, chart_yaml, ..
     } = chart;
-    let mut flags = AssumedFlags {
-        values_files: Vec::new(),
-        api_versions: &assumed.api_versions,
-        kube_version: assumed.kube_version.as_deref(),
-    };
-    if let Some(file) = &assumed.ci_file {
-        flags.values_files.push(join(COPY, file));
-    }
-    if let Some(values) = assumed.values_file() {
-        std::fs::write(directory.join(ASSUMED_VALUES), values)
-            .context("cannot write the assumed values")?;
-        flags.values_files.push(ASSUMED_VALUES.to_owned());
-    }
-    let args = release.template_arguments(COPY, &flags)?;
-    Ok(match helm.run_offline(directory, &args)? {
+    Ok(match run_template(helm, directory, release, assumed)? {
         Exit::Success(output) => {
             let output = String::from_utf8_lossy(&output);
             match parse_output(&output, files, chart_yaml, &release.namespace) {
@@ -181,7 +167,33 @@ fn render_once(
     })
 }
 
-fn write_copy(files: &ChartFiles, release: &Release) -> std::io::Result<tempfile::TempDir> {
+pub(super) fn run_template(
+    helm: &Helm,
+    directory: &Path,
+    release: &Release,
+    assumed: &Assumed,
+) -> Result<Exit, Error> {
+    let mut flags = AssumedFlags {
+        values_files: Vec::new(),
+        api_versions: &assumed.api_versions,
+        kube_version: assumed.kube_version.as_deref(),
+    };
+    if let Some(file) = &assumed.ci_file {
+        flags.values_files.push(join(COPY, file));
+    }
+    if let Some(values) = assumed.values_file() {
+        std::fs::write(directory.join(ASSUMED_VALUES), values)
+            .context("cannot write the assumed values")?;
+        flags.values_files.push(ASSUMED_VALUES.to_owned());
+    }
+    let args = release.template_arguments(COPY, &flags)?;
+    Ok(helm.run_offline(directory, &args)?)
+}
+
+pub(super) fn write_copy(
+    files: &ChartFiles,
+    release: &Release,
+) -> std::io::Result<tempfile::TempDir> {
     let directory = tempfile::tempdir()?;
     files.write_to(&directory.path().join(COPY))?;
     for values in &release.values {

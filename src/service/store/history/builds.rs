@@ -68,8 +68,8 @@ pub struct Stored {
     pub explanation: Option<Explanation>,
     /// What its comment concluded, if it failed and got one.
     pub verdict: Option<serde_json::Value>,
-    /// The body of the comment that announced it.
-    pub comment: Option<String>,
+    /// `None` for a build that is older than this column, or was imported.
+    pub install: Option<model::InstallInstructions>,
 }
 
 pub async fn find(
@@ -87,14 +87,10 @@ pub async fn find(
     let Some(build) = build else {
         return Ok(None);
     };
-    // A sticky comment serves all builds of a trigger, so it counts only while it names this one.
     let rest = sqlx::query!(
         r#"select repository_id as "repository_id: RepositoryId", details as "details: Json<model::Build>",
                   explanation, verdict,
-                  (select body from comments
-                   where (repository_id, pull_request) = (b.repository_id, b.pull_request)
-                     and (key = 'build:' || b.id or (key like 'builds:%' and strpos(body, b.id) > 0))
-                   limit 1) as comment
+                  install as "install: Json<model::InstallInstructions>"
            from builds b where id = $1"#,
         id.0,
     )
@@ -109,7 +105,7 @@ pub async fn find(
         explanation: rest
             .explanation
             .and_then(|json| serde_json::from_value(json).ok()),
-        comment: rest.comment,
+        install: rest.install.map(|json| json.0),
     }))
 }
 

@@ -33,6 +33,8 @@ pub struct BuildDetail {
     pub images: Vec<String>,
     /// Shell commands that fetch and install this version.
     pub install: Vec<String>,
+    /// Why there is no install command, or what it leaves out.
+    pub install_notes: Vec<String>,
     /// Null unless `dashboard.artifact_days` is set and the build made images.
     pub artifacts_expire_at: Option<DateTime<Utc>>,
     pub artifacts_expired: Option<bool>,
@@ -92,7 +94,7 @@ pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
         failures = load_failures(viewer, id).await?;
     }
     let conclusion = verdict::load(viewer, &stored, &siblings).await?;
-    let install = install_commands(&stored, config);
+    let install = install::instructions(&stored, config);
     let artifacts_expire_at = artifact_expiry(&stored, config);
     let details = stored.details;
     Ok(BuildDetail {
@@ -102,7 +104,8 @@ pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
         failures,
         conclusion,
         images: details.images,
-        install,
+        install: install.commands(),
+        install_notes: install.notes,
         artifacts_expire_at,
         artifacts_expired: artifacts_expire_at.map(|time| time <= Utc::now()),
         // The URL becomes a link, so it must not have a scheme such as `javascript:`.
@@ -137,16 +140,6 @@ fn status_detail(build: &model::Build) -> Option<String> {
         Some(detail) if !detail.is_empty() => Some(mask(detail)),
         _ => build.failure_detail.as_deref().map(mask),
     }
-}
-
-fn install_commands(stored: &Stored, config: &Config) -> Vec<String> {
-    let build = &stored.build;
-    if build.status != State::Passed {
-        return Vec::new();
-    }
-    let remote = config.github.web_link(&format!("{}.git", build.repository));
-    let comment = stored.comment.as_deref();
-    install::commands(comment, &remote, build.pull_request, &stored.details.images)
 }
 
 fn artifact_expiry(stored: &Stored, config: &Config) -> Option<DateTime<Utc>> {

@@ -3,12 +3,12 @@
 use maud::{Markup, html};
 
 use super::{cause, steps};
+use crate::checker::recipe::is_plain_word;
 use crate::service::model::ids::BuildId;
 use crate::service::store::history::builds::{Build, MAX_RELATED};
 use crate::service::web::api::build::{self, BuildDetail};
-use crate::service::web::api::install::is_safe_in_a_shell;
 use crate::service::web::html::format::{
-    ago, date_and_time, duration_between, short_build_id, short_commit,
+    ago, date_and_time, duration_between, short_build_id, short_commit, with_code_spans,
 };
 use crate::service::web::html::frame::{Frame, Section};
 use crate::service::web::html::rows::{self, ListScope};
@@ -119,10 +119,11 @@ fn images(detail: &BuildDetail) -> Markup {
         div.pad.stack.tight {
             @if expired { p { "The registry no longer keeps these images. Build the commit again for new ones." } }
             @for image in &detail.images {
-                @if is_safe_in_a_shell(image) { (parts::copyable(image)) } @else { pre { (image) } }
+                @if is_plain_word(image) { (parts::copyable(image)) } @else { pre { (image) } }
             }
             @if !detail.install.is_empty() { h3 { "Install this version" } }
             @for command in &detail.install { (parts::copyable(command)) }
+            @for note in &detail.install_notes { p { (with_code_spans(note)) } }
         }
     };
     parts::card("Images", expiry, body)

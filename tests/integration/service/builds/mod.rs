@@ -6,6 +6,8 @@ mod failures;
 mod flakes;
 mod google_logs;
 mod import;
+mod install;
+mod install_charts;
 mod modes;
 mod preview;
 mod runners;

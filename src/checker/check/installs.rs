@@ -1,0 +1,25 @@
+//! The ways in which a revision can be installed, for the command in a build's comment.
+
+use super::plan::Plan;
+use super::request::{Input, Overrides};
+use crate::checker::package::{Failure, Install, Package};
+use crate::checker::report::DEFAULT_PROFILE;
+
+pub struct Installable {
+    pub package: Package,
+    pub install: Install,
+}
+
+/// Each package under its default profile. This renders nothing.
+pub fn default_installs(input: &Input<'_>) -> Result<Vec<Installable>, Failure> {
+    let mut installs = Vec::new();
+    for target in Plan::new(input, &Overrides::default())?.targets {
+        if target.profile == DEFAULT_PROFILE {
+            installs.push(Installable {
+                package: target.package,
+                install: target.install,
+            });
+        }
+    }
+    Ok(installs)
+}
