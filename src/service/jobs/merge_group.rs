@@ -14,7 +14,7 @@ use crate::service::store::jobs::Work;
 use crate::service::store::merge_groups::{self, OpenGroup};
 
 /// A group's branch that is missing for longer than this has been deleted, and is not just lagging.
-const MAX_BRANCH_LAG: TimeDelta = TimeDelta::minutes(5);
+const MAX_BRANCH_LAG: TimeDelta = TimeDelta::seconds(30);
 
 pub async fn created(context: &Context<'_>, group: &MergeGroup) -> Result<JobOutcome> {
     merge_groups::add(context.db, context.repository.id, group).await?;
