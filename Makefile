@@ -6,7 +6,7 @@ PYTHON_SCRIPTS = $(wildcard benches/*.py benches/operators/*.py conformance/*.py
 .PHONY: test test-data checker lint queries demo bench score conformance fuzz licenses validate-deploy release dist
 
 test: lint checker test-data
-	$(TOOLS) git helm helm3 helm4 postgres chromedriver -- cargo test --locked
+	$(TOOLS) git helm helm3 helm4 kustomize postgres chromedriver -- cargo test --locked
 
 # GitHub's and Google's API descriptions, which the simulator needs. They are downloaded once.
 test-data:
@@ -40,11 +40,12 @@ bench: export BOWSPRIT = $(TARGET)/release/bowsprit
 bench: release test-data
 	$(TOOLS) git helm postgres -- cargo test --locked --quiet --bench service -- $(BENCH)
 	$(if $(BENCH),,$(TOOLS) kube-apiserver -- benches/decisions.py)
+	$(if $(BENCH),,$(TOOLS) git kustomize -- benches/operators/packages.py $(if $(CLONES),--clones $(CLONES)))
 	$(if $(AGONES),$(TOOLS) git helm -- benches/check.py $(AGONES))
 
 # SCORE picks measures and passes flags. CLONES is a folder of clones to use in place of cloning from GitHub.
 score: release
-	$(TOOLS) git helm -- benches/operators/score.py --bowsprit $(TARGET)/release/bowsprit \
+	$(TOOLS) git helm kustomize -- benches/operators/score.py --bowsprit $(TARGET)/release/bowsprit \
 		$(if $(CLONES),--clones $(CLONES)) $(SCORE)
 
 conformance: release

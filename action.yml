@@ -1,5 +1,5 @@
 name: Bowsprit RBAC check
-description: Checks that a Helm chart's RBAC grants what the code needs, and annotates the lines that it does not
+description: Checks that the RBAC of a chart, kustomization, OLM bundle or plain YAML grants what the code needs, and annotates the lines that it does not
 branding:
   icon: anchor
   color: blue

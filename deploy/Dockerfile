@@ -9,6 +9,15 @@ RUN platform="linux-$(dpkg --print-architecture)" \
     && sha256sum --check "${archive}.sha256sum" \
     && tar -xzf "${archive}" --strip-components 1 --no-same-owner "${platform}/helm"
 
+FROM rust:1.95-trixie AS kustomize
+ARG KUSTOMIZE_VERSION=5.8.1
+WORKDIR /kustomize
+RUN archive="kustomize_v${KUSTOMIZE_VERSION}_linux_$(dpkg --print-architecture).tar.gz" \
+    && release="https://github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv${KUSTOMIZE_VERSION}" \
+    && curl -fsSL -O "${release}/${archive}" -O "${release}/checksums.txt" \
+    && sha256sum --check --ignore-missing checksums.txt \
+    && tar -xzf "${archive}" --no-same-owner kustomize
+
 FROM rust:1.95-trixie AS build
 WORKDIR /source
 COPY . .
@@ -23,6 +32,7 @@ RUN apt-get update \
     # Group 0 may write too, so that the image also runs under a user id of the host's choosing.
     && install -d -o 65532 -g 0 -m 0770 /var/lib/bowsprit
 COPY --from=helm /helm/helm /usr/local/bin/
+COPY --from=kustomize /kustomize/kustomize /usr/local/bin/
 COPY --from=build /source/target/release/bowsprit /usr/local/bin/
 
 # A container's disk is a cache, so the server refuses to start without DATABASE_URL.

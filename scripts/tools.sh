@@ -9,6 +9,7 @@ set -euo pipefail
 
 HELM3_VERSION=3.19.0
 HELM4_VERSION=4.2.0
+KUSTOMIZE_VERSION=5.8.1
 KUBERNETES_VERSION=1.34.3
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/bowsprit-tools
@@ -123,6 +124,7 @@ provide() {
     helm) have helm || { pinned_helm helm3 "$HELM3_VERSION" && found helm "$tools/helm3/bin"; } || from_brew helm ;;
     helm3) pinned_helm helm3 "$HELM3_VERSION" && export HELM3=$tools/helm3/bin/helm ;;
     helm4) pinned_helm helm4 "$HELM4_VERSION" && export HELM4=$tools/helm4/bin/helm ;;
+    kustomize) need kustomize "kustomize=$KUSTOMIZE_VERSION" kustomize ;;
     postgres)
       found_postgres ||
         { { from_conda postgres postgresql || from_apt postgresql || from_brew postgresql@17; } && found_postgres; }

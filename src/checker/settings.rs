@@ -5,7 +5,9 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use crate::checker::needs::declared::{AccountName, Declaration};
-use crate::checker::package::{self, Chart, Failure, File, Package, PlainManifests};
+use crate::checker::package::{
+    self, Bundle, Chart, Failure, File, Kustomization, Package, PlainManifests,
+};
 use crate::checker::report::FailOn;
 use crate::checker::rules;
 use crate::checker::source::{Location, Tree};
@@ -43,6 +45,10 @@ pub struct Settings {
 pub struct PackageSettings {
     /// A Helm chart's directory.
     pub path: Option<String>,
+    /// A kustomization's directory, in place of `path`.
+    pub kustomize: Option<String>,
+    /// An OLM bundle's directory, in place of `path`.
+    pub bundle: Option<String>,
     /// Plain manifests, in place of `path`.
     pub manifests: Vec<String>,
     pub release: Option<String>,
@@ -199,16 +205,23 @@ impl Settings {
 
 impl PackageSettings {
     pub fn package(&self) -> Package {
-        match &self.path {
-            Some(path) => Package::Helm(Chart::at(path)),
-            None => Package::Manifests(PlainManifests::new(File::all_at(&self.manifests))),
+        if let Some(path) = &self.path {
+            Package::Helm(Chart::at(path))
+        } else if let Some(path) = &self.kustomize {
+            Package::Kustomize(Kustomization::at(path))
+        } else if let Some(path) = &self.bundle {
+            Package::Bundle(Bundle::at(path))
+        } else {
+            Package::Manifests(PlainManifests::new(File::all_at(&self.manifests)))
         }
     }
 
     fn validate(&self) -> Result<(), String> {
-        let has_manifests = !self.manifests.is_empty();
-        if self.path.is_some() == has_manifests {
-            return Err("each `[[chart]]` takes either `path` or `manifests`".into());
+        let paths = [&self.path, &self.kustomize, &self.bundle]
+            .into_iter()
+            .flatten();
+        if paths.count() + usize::from(!self.manifests.is_empty()) != 1 {
+            return Err("each `[[chart]]` takes either `path` or `manifests`, or else `kustomize` or `bundle`".into());
         }
         for installer in &self.installers {
             if !matches!(installer.helm, None | Some(3 | 4)) {

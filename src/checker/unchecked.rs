@@ -76,6 +76,10 @@ impl fmt::Display for Unchecked {
 pub enum UncheckedKind {
     /// A chart or a set of manifests, under one profile or all.
     Package,
+    /// A package that was discovered and then left out, as one of too many or as other software.
+    OtherPackage,
+    /// The tag of the code that a chart installs, where the code is in another repository.
+    Version,
     /// A chart's dependency that was not rendered.
     Dependency,
     /// An installer, because a file that describes its cluster could not be read.

@@ -78,7 +78,7 @@ impl From<FailLevel> for FailOn {
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = &args.project;
     let mut head = project.tree()?;
-    let overrides = Overrides {
+    let mut overrides = Overrides {
         installer: args.installer,
         fail_on: args.fail_on.map(FailOn::from),
         explore: args.explore,
@@ -92,13 +92,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
         )?),
         None => None,
     };
+    let revisions = Input {
+        base: base.as_ref().map(|base| &base.merge_base),
+        ..project.input(&head)
+    };
+    let checker = project.checker(&revisions, &mut overrides)?;
     let check = |head: &Tree| -> Result<Report> {
         let input = Input {
             base: base.as_ref().map(|base| &base.merge_base),
             base_tip: base.as_ref().and_then(|base| base.tip.as_ref()),
             ..project.input(head)
         };
-        Ok(project.check(&input, &overrides)?.report)
+        Ok(project.check(&checker, &input, &overrides)?.report)
     };
     let mut report = check(&head)?;
     if args.fix {

@@ -19,6 +19,7 @@ mod paths;
 mod preview;
 mod project;
 mod question;
+mod released;
 #[cfg(feature = "service")]
 mod serve;
 #[cfg(feature = "service")]

@@ -34,7 +34,9 @@ enum Format {
 pub fn run(args: Args) -> Result<ExitCode> {
     let project = &args.project;
     let head = project.tree()?;
-    let Checked { report, needs } = project.check(&project.input(&head), &project.overrides()?)?;
+    let (input, mut overrides) = (project.input(&head), project.overrides()?);
+    let checker = project.checker(&input, &mut overrides)?;
+    let Checked { report, needs, .. } = project.check(&checker, &input, &overrides)?;
     if let Some(code) = exit_for_failures(&report) {
         return Ok(code);
     }

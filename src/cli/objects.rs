@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
-use super::paths::{locate_chart, locate_files, path_inside, read_all};
+use super::paths::{
+    is_kustomization, locate_chart, locate_files, locate_inside, path_inside, read_all, root_for,
+};
 use crate::checker::check::{self, Checker, Input, Overrides};
-use crate::checker::package::{self, Chart, File, Manifests, Package, PlainManifests};
+use crate::checker::package::{
+    self, Bundle, Chart, File, Kustomization, Manifests, Package, PlainManifests,
+};
 use crate::checker::source::Tree;
 
 #[derive(clap::Args)]
@@ -15,6 +19,12 @@ pub struct ObjectArgs {
     /// The chart's directory
     #[arg(long, value_name = "PATH")]
     pub chart: Option<PathBuf>,
+    /// A kustomization's directory, in place of a chart
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["chart", "bundle", "manifests", "set", "values"])]
+    kustomize: Option<PathBuf>,
+    /// An OLM bundle's directory, or its manifests, in place of a chart
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["chart", "manifests", "set", "values"])]
+    bundle: Option<PathBuf>,
     /// Plain YAML or JSON in place of a chart: a file, a directory, or - for standard input
     #[arg(long, value_name = "PATH", conflicts_with_all = ["chart", "set", "values"])]
     pub manifests: Vec<PathBuf>,
@@ -55,7 +65,10 @@ pub struct Discovered {
 impl ObjectArgs {
     /// Whether the flags name any objects.
     pub fn is_given(&self) -> bool {
-        self.chart.is_some() || !self.manifests.is_empty() || !self.cluster.is_empty()
+        self.chart.is_some()
+            || self.folder().is_some()
+            || !self.manifests.is_empty()
+            || !self.cluster.is_empty()
     }
 
     pub fn reads_standard_input(&self) -> bool {
@@ -67,6 +80,12 @@ impl ObjectArgs {
 
     /// The objects that the flags name, if any. `namespace` is the release's.
     pub fn load(&self, namespace: Option<&str>) -> Result<Manifests> {
+        if let Some(folder) = self.folder() {
+            let root = root_for(folder)?;
+            let head = Tree::of_directory(&root)?;
+            let overrides = self.overrides(&root, namespace)?;
+            return Checker::new(None).manifests(&self.input(&head), &overrides);
+        }
         let Some(chart) = &self.chart else {
             let namespace = namespace.unwrap_or("default");
             let mut manifests = package::parse(&read_all(&self.cluster)?, "default")?;
@@ -74,6 +93,16 @@ impl ObjectArgs {
             return Ok(manifests);
         };
         self.load_chart(chart, namespace, self.release.as_deref())
+    }
+
+    /// The kustomization or the bundle that the flags name.
+    fn folder(&self) -> Option<&Path> {
+        if let [path] = &self.manifests[..]
+            && is_kustomization(path)
+        {
+            return Some(path);
+        }
+        self.kustomize.as_deref().or(self.bundle.as_deref())
     }
 
     pub fn load_chart(
@@ -141,8 +170,21 @@ impl ObjectArgs {
         if let Some(chart) = &self.chart {
             return Ok(Some(Package::Helm(locate_chart(root, chart)?)));
         }
+        if let Some(path) = &self.kustomize {
+            let path = locate_inside(root, path)?;
+            return Ok(Some(Package::Kustomize(Kustomization::at(&path))));
+        }
+        if let Some(path) = &self.bundle {
+            return Ok(Some(Package::Bundle(Bundle::at(&locate_inside(
+                root, path,
+            )?))));
+        }
         if self.manifests.is_empty() {
             return Ok(None);
+        }
+        if let Some(path) = self.folder() {
+            // It would be misread as plain objects if it were outside the repository.
+            locate_inside(root, path)?;
         }
         let files = locate_files(root, &self.manifests)?;
         Ok(Some(Package::Manifests(PlainManifests::new(files))))

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::checker::package::{Chart, Document, File, is_manifest};
+use crate::checker::package::{Chart, Document, File, KUSTOMIZATION_FILES, is_manifest};
 use crate::checker::source::path::shown;
 use crate::checker::source::{Checkout, Tree, text_of};
 
@@ -51,6 +51,41 @@ fn chart_in_other_checkout(root: &Path, chart: &Path) -> Result<Chart> {
     let top = git_root.unwrap_or(&chart);
     let directory = chart.strip_prefix(top)?.to_string_lossy();
     Ok(Chart::in_checkout(Checkout::open(top, root)?, &directory))
+}
+
+/// Finds a kustomization or a bundle from the repository's `root`, or else from the working directory.
+pub fn locate_inside(root: &Path, path: &Path) -> Result<String> {
+    for candidate in [root.join(path), path.to_owned()] {
+        if let Some(inside) = path_inside(root, &candidate) {
+            return Ok(inside);
+        }
+    }
+    ensure!(
+        !path.exists() || passes_through(root, path),
+        "{} is outside the repository; check its own repository, with --source for the code",
+        path.display()
+    );
+    // The check will report what is wrong with this path.
+    Ok(path.to_string_lossy().into_owned())
+}
+
+pub fn is_kustomization(path: &Path) -> bool {
+    let mut names = KUSTOMIZATION_FILES.iter();
+    names.any(|name| path.ends_with(name) || path.join(name).is_file())
+}
+
+/// The directory that stands for the repository of `package`, for a command that is not given one:
+/// the working directory, or else the package's git checkout, or else the package itself.
+pub fn root_for(package: &Path) -> Result<PathBuf> {
+    let here = Path::new(".");
+    if !package.exists() || passes_through(here, package) {
+        return Ok(here.to_owned());
+    }
+    let package = package.canonicalize()?;
+    let mut directories = package.ancestors().filter(|path| path.is_dir());
+    let own = directories.clone().next().unwrap_or(here);
+    let git_root = directories.find(|path| path.join(".git").exists());
+    Ok(git_root.unwrap_or(own).to_owned())
 }
 
 /// Finds each path from the working directory, or else from the repository's `root`.

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
-use super::COULD_NOT_RUN;
 use super::objects::ObjectArgs;
 use super::paths::open;
+use super::{COULD_NOT_RUN, released};
 use crate::checker::check::{Checked, Checker, Input, Overrides};
 use crate::checker::needs::audit::AuditLog;
 use crate::checker::output;
@@ -96,15 +96,32 @@ impl ProjectArgs {
         Ok(Some(checkout))
     }
 
-    pub fn check(&self, input: &Input<'_>, overrides: &Overrides) -> Result<Checked> {
+    /// Also finds the tags of `--source`, and keeps the renders that this takes.
+    pub fn checker(&self, input: &Input<'_>, overrides: &mut Overrides) -> Result<Checker> {
         let modules = self.go_modules.as_deref().map(super::go_modules::source);
         let checker = Checker::new(None).with_go_modules(modules.transpose()?);
-        let checked = checker.check_with(input, overrides)?;
+        if let Some(directory) = &self.source {
+            released::use_tags(&checker, input, overrides, directory)?;
+        }
+        Ok(checker)
+    }
+
+    pub fn check(
+        &self,
+        checker: &Checker,
+        input: &Input<'_>,
+        overrides: &Overrides,
+    ) -> Result<Checked> {
+        let mut checked = checker.check_with(input, overrides)?;
+        // A gate that has checked nothing must not pass.
+        if checked.report.charts.is_empty() {
+            checked.report.failures.append(&mut checked.skipped);
+        }
         let report = &checked.report;
         let dir = self.dir.display();
         if report.charts.is_empty() && report.failures.is_empty() && report.unchecked.is_empty() {
             bail!(
-                "found no chart in {dir}; name one with --chart, or give plain YAML with --manifests"
+                "found no chart in {dir}; name one with --chart, or another kind of package with --kustomize, --bundle or --manifests"
             );
         }
         if report.coverage.is_empty()

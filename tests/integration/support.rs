@@ -72,6 +72,28 @@ impl Project {
         project
     }
 
+    /// The same operator as kubebuilder lays it out, with kustomizations in place of the chart.
+    pub fn kubebuilder_example() -> Self {
+        let project = Self::example();
+        std::fs::remove_dir_all(project.path().join("chart")).unwrap();
+        project.add_fixture("config");
+        project
+    }
+
+    /// Copies a folder of `tests/packages`, each of which installs the example operator.
+    pub fn add_fixture(&self, folder: &str) {
+        let source = project_path("tests/packages").join(folder);
+        let mut copy = Command::new("cp");
+        assert!(
+            copy.arg("-R")
+                .arg(source)
+                .arg(self.path())
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }

@@ -11,7 +11,9 @@ use crate::checker::rules::Inspection;
 use crate::checker::unchecked::{Unchecked, UncheckedKind, mark_in_base};
 
 pub fn add_to_report(report: &mut Report, inspected: InspectedTarget<'_>) {
-    let InspectedTarget { target, head, base } = inspected;
+    let InspectedTarget {
+        target, head, base, ..
+    } = inspected;
     let name = target.package.name();
     if !report.charts.contains(&name) {
         report.charts.push(name);

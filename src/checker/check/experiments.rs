@@ -168,7 +168,9 @@ impl Laboratory<'_> {
         };
         match loaded {
             Ok(objects) => Ok(Ok(objects)),
-            Err(package::Error::Package(failure)) => Ok(Err(failure)),
+            Err(package::Error::Package(failure) | package::Error::Refused(failure)) => {
+                Ok(Err(failure))
+            }
             Err(package::Error::Machine(error)) => Err(error),
         }
     }

@@ -8,12 +8,14 @@ use crate::checker::package::{Assumption, AssumptionKind, Failure};
 use crate::checker::report::{Assumed, DEFAULT_PROFILE, Report};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
-/// The failure of a chart that the check can do without: nobody named it, the change did not break
-/// it, and there is another package to check.
+/// The failure of a package that the check can do without. Either we refuse to render it, or nobody
+/// named it and the change did not break it. A chart is only skipped if there is another package.
 pub fn skippable<'a>(target: &'a LoadedTarget<'_>, all: &Loaded<'_>) -> Option<&'a Failure> {
     let rendered_before = matches!(target.base, BaseObjects::Loaded(_));
     let has_another = all.targets.iter().any(|other| other.head.is_ok());
-    if target.target.is_discovered && !rendered_before && has_another {
+    let package = &target.target.package;
+    let is_optional = has_another || !package.is_chart() || package.checkout().is_some();
+    if target.is_refused || (target.target.is_discovered && !rendered_before && is_optional) {
         return target.head.as_ref().err();
     }
     None
@@ -27,24 +29,35 @@ pub fn add_skipped(
 ) {
     let target = loaded.target;
     let name = target.package.name();
-    let why = format!(
-        "{failure}\nTo leave it out, name the other charts with `--chart`, or `[[chart]]` in the \
-         settings."
-    );
+    let mut why = failure.to_string();
+    if target.is_discovered && target.package.checkout().is_none() {
+        why += "\nTo leave it out, name the other charts with `--chart`, or `[[chart]]` in the settings.";
+    }
     report.unchecked.push(Unchecked {
         in_base: matches!(loaded.base, BaseObjects::Failed(_)),
+        lost: matches!(loaded.base, BaseObjects::Loaded(_)),
         ..Unchecked::new(UncheckedKind::Package, format!("`{name}`"), why)
     });
     // Otherwise a change could add permissions unseen, in a chart that only renders elsewhere.
     if let Some(base) = input.base
+        && target.package.checkout().is_none()
         && target.package.differs_between(input.head, base)
     {
         report.unchecked.push(Unchecked::new(
             UncheckedKind::Changes,
             format!("what this change does to the permissions in `{name}`"),
-            "the chart does not render",
+            "it does not render",
         ));
     }
+}
+
+pub fn add_foreign(report: &mut Report, loaded: &LoadedTarget<'_>) {
+    let what = format!("`{}`", loaded.target.package.name());
+    let why = "it seems to run no program of this repository";
+    report.unchecked.push(Unchecked {
+        in_base: matches!(loaded.base, BaseObjects::Loaded(_)),
+        ..Unchecked::new(UncheckedKind::OtherPackage, what, why)
+    });
 }
 
 /// Adds what a target that did load was loaded without, and what was assumed for it.

@@ -23,6 +23,10 @@ pub struct InspectedTarget<'a> {
     pub target: &'a Target,
     pub head: Result<Inspection, Failure>,
     pub base: BaseInspection,
+    /// It was discovered, and turned out to install other software.
+    pub is_foreign: bool,
+    /// It was discovered, and is a generated or pinned copy of another package.
+    pub may_lag: bool,
 }
 
 pub enum BaseInspection {
@@ -55,6 +59,8 @@ pub fn inspect<'a>(plan: &Plan<'_>, loaded: &Loaded<'a>) -> Vec<InspectedTarget<
             target: target.target,
             head,
             base,
+            is_foreign: false,
+            may_lag: false,
         }
     });
     inspected.collect()
@@ -122,7 +128,7 @@ impl Inspector<'_, '_> {
             chart: &target.package.name(),
             profile: &target.profile,
             release: &objects.release,
-            namespace: &target.install.namespace,
+            namespace: &objects.namespace,
             rendered: &objects.rendered,
             cluster: &objects.cluster,
             installers: &objects.installers,
@@ -141,9 +147,9 @@ impl Inspector<'_, '_> {
         unknowns::doubt_for_unread_cluster(&mut inspection, objects);
         let unchecked = &mut inspection.unchecked;
         unchecked.extend(unrendered_parts(target, objects));
-        unchecked.extend(self.needs_of_unrendered_packages());
+        unchecked.extend(self.needs_of_unrendered_packages(objects));
+        unchecked.extend(self.prohibitions_of_unknown_accounts(objects, &settings_file));
         unchecked.extend(self.unusable_audit_logs());
-        unchecked.extend(self.prohibitions_of_unknown_accounts(&settings_file));
         Ok(inspection)
     }
 
@@ -153,7 +159,12 @@ impl Inspector<'_, '_> {
             return FixHints::default();
         }
         // Another checkout's markers do not generate this one's roles.
-        if self.plan.overrides.source.is_some() {
+        if self
+            .plan
+            .overrides
+            .code_checkout(&self.target().package, self.side)
+            .is_some()
+        {
             markers.clear();
         }
         let base = match &self.loaded.targets[self.index].base {
@@ -165,9 +176,13 @@ impl Inspector<'_, '_> {
     }
 
     fn analyse_code(&self, objects: &Objects) -> Result<Analysis, Failure> {
-        let program = self.loaded.code.get(self.side);
+        let (package, overrides) = (&self.target().package, self.plan.overrides);
+        let program = match overrides.released_index(package) {
+            Some(index) => self.loaded.released_code[index].get(self.side),
+            None => self.loaded.code.get(self.side),
+        };
         let mut analysis = program
-            .analyse(&objects.rendered.manifests, &self.runs())
+            .analyse(&objects.rendered.manifests, &self.runs(objects))
             .map_err(|error| Failure::new(format!("{error:#}")))?;
         confidence::resolve_open_needs(&mut analysis, &objects.rendered.manifests);
         if !self.plan.settings.get(self.side).checks_owner_references() {
@@ -176,7 +191,7 @@ impl Inspector<'_, '_> {
                 .retain(|need| need.cause.kind() != CauseKind::OwnerReference);
         }
         unknowns::forget_placeholders(&mut analysis.needs);
-        if let Some(source) = &self.plan.overrides.source {
+        if let Some(source) = overrides.code_checkout(package, self.side) {
             for need in &mut analysis.needs {
                 need.location.path = source.report_path(&need.location.path);
             }
@@ -186,16 +201,24 @@ impl Inspector<'_, '_> {
 
     /// A `runs` that the head asks for must name a program of the head. Anywhere else the program
     /// may not exist yet, or any more, and is skipped.
-    fn runs(&self) -> Vec<Runs> {
+    fn runs(&self, objects: &Objects) -> Vec<Runs> {
         let target = self.target();
         let must_exist = self.side == Side::Head && target.origin == Origin::Head;
         let trees = self.plan.input.trees();
-        let code = self.plan.overrides.code_tree(trees.get(self.side));
+        let code = self
+            .plan
+            .overrides
+            .code_tree(&target.package, self.side, trees.get(self.side));
         let mut runs = Vec::new();
         for setting in &target.runs {
+            let account = setting.account.in_release(&objects.namespace);
+            // The flag applies to all discovered packages, and may be meant for another.
+            if target.is_discovered && self.only_another_package_has(&account, objects) {
+                continue;
+            }
             if must_exist || package::exists(code, &setting.package) {
                 runs.push(Runs {
-                    account: setting.account.in_release(&target.install.namespace),
+                    account,
                     package: setting.package.clone(),
                     is_new: self.is_added_by_change(setting),
                 });
@@ -212,8 +235,14 @@ impl Inspector<'_, '_> {
         !in_base && !self.plan.overrides.runs.contains(runs)
     }
 
+    fn only_another_package_has(&self, account: &Account, objects: &Objects) -> bool {
+        let mut siblings = self.siblings();
+        !mentions(objects, &account.name)
+            && siblings.any(|other| mentions(other.objects, &account.name))
+    }
+
     fn declared_needs(&self, objects: &Objects, settings_file: &Location) -> Vec<Need> {
-        let namespace = &self.target().install.namespace;
+        let namespace = &objects.namespace;
         let declarations = self.plan.settings.get(self.side).needs.iter();
         declarations
             .flat_map(|declaration| declaration.needs(namespace, settings_file))
@@ -274,15 +303,13 @@ impl Inspector<'_, '_> {
     }
 
     /// A `[[need]]` that no package takes may be for one that did not render.
-    fn needs_of_unrendered_packages(&self) -> Vec<Unchecked> {
+    fn needs_of_unrendered_packages(&self, objects: &Objects) -> Vec<Unchecked> {
         let mut unchecked = Vec::new();
         if self.all_packages_rendered() {
             return unchecked;
         }
         for declaration in &self.plan.settings.get(self.side).needs {
-            let account = declaration
-                .account
-                .in_release(&self.target().install.namespace);
+            let account = declaration.account.in_release(&objects.namespace);
             let mut known = self.siblings().flat_map(|it| accounts_of(it.objects));
             if !known.any(|it| it.name == account.name) {
                 unchecked.push(Unchecked::new(
@@ -295,8 +322,12 @@ impl Inspector<'_, '_> {
         unchecked
     }
 
-    fn prohibitions_of_unknown_accounts(&self, settings_file: &Location) -> Vec<Unchecked> {
-        let namespace = &self.target().install.namespace;
+    fn prohibitions_of_unknown_accounts(
+        &self,
+        objects: &Objects,
+        settings_file: &Location,
+    ) -> Vec<Unchecked> {
+        let namespace = &objects.namespace;
         let mut unchecked = Vec::new();
         for prohibition in &self.plan.settings.get(self.side).prohibitions {
             for Need {

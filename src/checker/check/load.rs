@@ -25,6 +25,8 @@ pub struct Loaded<'a> {
     pub targets: Vec<LoadedTarget<'a>>,
     /// There is no base's code if `--source` gives both sides the same.
     pub code: Sides<Program<'a>>,
+    /// One for each of `Overrides::released`.
+    pub released_code: Vec<Sides<Program<'a>>>,
     pub companions: Sides<Companions>,
 }
 
@@ -32,6 +34,8 @@ pub struct LoadedTarget<'a> {
     pub target: &'a Target,
     pub head: Result<Objects, Failure>,
     pub base: BaseObjects,
+    /// The head's failure is no fault of the package: it uses something that is never allowed.
+    pub is_refused: bool,
 }
 
 pub enum BaseObjects {
@@ -50,6 +54,8 @@ pub struct Objects {
     pub cluster: Manifests,
     pub installers: Vec<Installer>,
     pub release: String,
+    /// The namespace that it is installed in.
+    pub namespace: String,
     /// The installers and cluster files that are left out of the fields above.
     pub unread: Vec<UnreadPart>,
 }
@@ -80,21 +86,33 @@ pub fn load<'a>(
         .context("cannot start threads")?;
 
     let loader = Loader { plan, renderer };
+    let load_code = |trees: Sides<&'a Tree>| {
+        let mut code = trees.map_in_parallel(|tree| Program::load(tree, cache, workers, modules));
+        if let Some(base) = &code.base {
+            code.head.compare_with(base);
+        }
+        code
+    };
     let mut targets = Ok(Vec::new());
     let (code, companions) = render_pool.in_place_scope(|scope| {
         scope.spawn(|_| targets = loader.load_targets());
         workers.run(|| {
-            let mut code = code_trees(plan)
-                .map_in_parallel(|tree| Program::load(tree, cache, workers, modules));
-            if let Some(base) = &code.base {
-                code.head.compare_with(base);
-            }
+            let code = load_code(code_trees(plan));
             (code, plan.input.trees().map_in_parallel(Companions::read))
         })
     });
+    let mut released_code = Vec::new();
+    for released in &plan.overrides.released {
+        let trees = Sides {
+            head: &released.head.tree,
+            base: released.base.as_ref().map(|base| &base.tree),
+        };
+        released_code.push(workers.run(|| load_code(trees)));
+    }
     Ok(Loaded {
         targets: targets?,
         code,
+        released_code,
         companions,
     })
 }
@@ -120,19 +138,29 @@ impl<'a> Loader<'a, '_> {
         targets.map(|target| self.load_target(target)).collect()
     }
 
-    fn load_target(&self, target: &'a Target) -> Result<LoadedTarget<'a>> {
+    pub fn load_target(&self, target: &'a Target) -> Result<LoadedTarget<'a>> {
         let (head, base) = rayon::join(|| self.load_head(target), || self.load_base(target));
+        let is_refused = matches!(head, Err(package::Error::Refused(_)));
         let head = match head {
             Ok(objects) => Ok(objects),
-            Err(package::Error::Package(failure)) => Err(failure),
+            Err(package::Error::Package(failure) | package::Error::Refused(failure)) => {
+                Err(failure)
+            }
             Err(package::Error::Machine(error)) => return Err(error),
         };
         let base = match base {
             Ok(base) => base,
-            Err(package::Error::Package(failure)) => BaseObjects::Failed(failure),
+            Err(package::Error::Package(failure) | package::Error::Refused(failure)) => {
+                BaseObjects::Failed(failure)
+            }
             Err(package::Error::Machine(error)) => return Err(error),
         };
-        Ok(LoadedTarget { target, head, base })
+        Ok(LoadedTarget {
+            target,
+            head,
+            base,
+            is_refused,
+        })
     }
 
     pub fn load_head(&self, target: &Target) -> Result<Objects, package::Error> {
@@ -182,7 +210,12 @@ impl<'a> Loader<'a, '_> {
             files,
             allowed_repositories: self.plan.input.dependency_repositories,
         })?;
+        let namespace = rendered
+            .namespace
+            .as_ref()
+            .unwrap_or(&target.install.namespace);
         let mut objects = Objects {
+            namespace: namespace.clone(),
             rendered,
             cluster: Manifests::default(),
             installers: Vec::new(),

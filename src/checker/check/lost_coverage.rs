@@ -3,10 +3,12 @@
 
 use super::inspect::{BaseInspection, InspectedTarget};
 use super::plan::Plan;
+use super::sides::Side;
 use crate::checker::needs::go::Coverage;
 use crate::checker::package;
 use crate::checker::rbac::Account;
 use crate::checker::rules::Inspection;
+use crate::checker::source::Tree;
 use crate::checker::unchecked::{Unchecked, UncheckedKind, mark_in_base};
 use crate::checker::workload::Confirmation;
 
@@ -21,7 +23,11 @@ pub fn mark(plan: &Plan<'_>, inspected: &mut InspectedTarget<'_>) {
     }
 
     let mut losses = accounts_no_longer_read(head, base);
-    losses.extend(programs_no_longer_run(plan, head, base));
+    let package = &inspected.target.package;
+    let code = plan
+        .overrides
+        .code_tree(package, Side::Head, plan.input.head);
+    losses.extend(programs_no_longer_run(code, head, base));
     losses.extend(programs_replaced_by_new_runs(head, base));
     head.unchecked.extend(losses);
 }
@@ -48,8 +54,7 @@ fn accounts_no_longer_read(head: &Inspection, base: &Inspection) -> Vec<Unchecke
     losses
 }
 
-fn programs_no_longer_run(plan: &Plan<'_>, head: &Inspection, base: &Inspection) -> Vec<Unchecked> {
-    let code = plan.overrides.code_tree(plan.input.head);
+fn programs_no_longer_run(code: &Tree, head: &Inspection, base: &Inspection) -> Vec<Unchecked> {
     let mut losses = Vec::new();
     for program in &base.coverage {
         let is_still_run = head

@@ -1,7 +1,9 @@
 //! Runs a check from start to end. `run` has the stages, and each stage has a file.
 
+mod across;
 mod audit_logs;
 mod compare;
+mod drift;
 mod experiments;
 mod explore;
 mod failures;
@@ -11,12 +13,14 @@ mod installs;
 mod load;
 mod lost_coverage;
 mod plan;
+mod released;
 mod releases;
 mod request;
 mod run;
 mod sides;
 mod target;
 mod unknowns;
+mod unproved;
 mod unused_settings;
 mod waivers;
 

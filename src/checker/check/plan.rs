@@ -3,9 +3,10 @@
 
 use super::audit_logs::AuditLogs;
 use super::request::{Input, Overrides};
-use super::sides::Sides;
+use super::sides::{Side, Sides};
 use super::target::{Origin, Target, targets_of};
-use crate::checker::package::{self, Failure, File};
+use crate::checker::package::{self, Failure, File, Standing};
+use crate::checker::report::DEFAULT_PROFILE;
 use crate::checker::settings::{self, Settings};
 use crate::checker::source::Tree;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
@@ -36,7 +37,39 @@ impl<'a> Plan<'a> {
             plan.audit_logs.add_base(base, &settings);
             plan.inherit_settings(settings);
         }
+        plan.set_aside_surplus();
         Ok(plan)
+    }
+
+    /// The default profile of the packages that one cluster would have. Discovered charts may be
+    /// installed together, but each other package is an alternative to all the rest.
+    pub fn installed_together(&self) -> Vec<&Target> {
+        let mut targets: Vec<&Target> = Vec::new();
+        for target in &self.targets {
+            let is_alternative = target.is_discovered && !target.package.is_chart();
+            if target.profile == DEFAULT_PROFILE && (targets.is_empty() || !is_alternative) {
+                targets.push(target);
+            }
+        }
+        targets
+    }
+
+    fn set_aside_surplus(&mut self) {
+        let surplus = self
+            .targets
+            .extract_if(.., |target| target.standing == Standing::Surplus);
+        let mut names: Vec<String> = surplus.map(|target| target.package.name()).collect();
+        names.dedup();
+        if !names.is_empty() {
+            self.unchecked.push(Unchecked {
+                in_base: self.input.base.is_some(),
+                ..Unchecked::new(
+                    UncheckedKind::OtherPackage,
+                    format!("`{}`", names.join("`, `")),
+                    "only the first few packages of a kind are checked, unless `[[chart]]` in the settings names them",
+                )
+            });
+        }
     }
 
     fn read_base_settings(&self, base: &Tree) -> Settings {
@@ -104,8 +137,10 @@ impl<'a> Plan<'a> {
             self.targets.push(old);
             return;
         };
+        // A change cannot soften its own check by making a package look like a copy.
+        own.standing = own.standing.min(old.standing);
         // If the change deletes a program or an installer's file, there is nothing left to check.
-        let code = self.overrides.code_tree(head);
+        let code = self.overrides.code_tree(&old.package, Side::Head, head);
         old.runs
             .retain(|runs| !own.runs.contains(runs) && package::exists(code, &runs.package));
         old.installers.retain(|installer| {

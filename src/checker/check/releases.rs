@@ -3,7 +3,6 @@
 use super::plan::Plan;
 use super::request::{Input, Overrides};
 use crate::checker::package::Failure;
-use crate::checker::report::DEFAULT_PROFILE;
 
 /// A package under its default profile.
 pub struct Release {
@@ -14,13 +13,11 @@ pub struct Release {
 /// This renders nothing.
 pub fn releases(input: &Input<'_>, overrides: &Overrides) -> Result<Vec<Release>, Failure> {
     let mut releases = Vec::new();
-    for target in Plan::new(input, overrides)?.targets {
-        if target.profile == DEFAULT_PROFILE {
-            releases.push(Release {
-                package: target.package.name(),
-                namespace: target.install.namespace,
-            });
-        }
+    for target in Plan::new(input, overrides)?.installed_together() {
+        releases.push(Release {
+            package: target.package.name(),
+            namespace: target.install.namespace.clone(),
+        });
     }
     Ok(releases)
 }

@@ -7,14 +7,16 @@ use anyhow::Result;
 
 use super::load::{self, Loader};
 use super::plan::Plan;
+use super::released::WantedTags;
 use super::request::{Input, Overrides};
 use super::{
-    compare, experiments, explore, failures, inspect, lost_coverage, unused_settings, waivers,
+    across, compare, drift, experiments, explore, failures, inspect, lost_coverage, unproved,
+    unused_settings, waivers,
 };
 use crate::checker::needs::{Need, go};
-use crate::checker::package::{self, Manifests, Renderer};
+use crate::checker::package::{self, Failure, Manifests, Package, Renderer};
 use crate::checker::patch::Patch;
-use crate::checker::report::{DEFAULT_PROFILE, Report};
+use crate::checker::report::Report;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// Runs checks, and keeps what later ones can reuse.
@@ -29,6 +31,8 @@ pub struct Checked {
     pub report: Report,
     /// Every need of the head, whether it is met or not.
     pub needs: Vec<Need>,
+    /// Why each package that is listed as unchecked did not render.
+    pub skipped: Vec<Failure>,
 }
 
 impl Checker {
@@ -62,7 +66,9 @@ impl Checker {
             Err(failure) => checked.report.failures.push(failure),
         }
         input.require_intact()?;
+        overrides.require_intact()?;
         let unchecked = &mut checked.report.unchecked;
+        unchecked.extend(overrides.unchecked.iter().cloned());
         unchecked.extend(unreadable_directories(input, overrides));
         if input.base.is_some() {
             unchecked.extend(checkouts_without_history(overrides));
@@ -71,7 +77,8 @@ impl Checker {
     }
 
     fn follow(&self, plan: &Plan<'_>) -> Result<Checked> {
-        let Checked { mut report, needs } = self.check_targets(plan)?;
+        let mut checked = self.check_targets(plan)?;
+        let report = &mut checked.report;
         let settings = &plan.settings;
         if plan.overrides.explore || settings.head.explore {
             let check_alone = |target| -> Result<Report> {
@@ -79,16 +86,16 @@ impl Checker {
                 alone.targets = vec![target];
                 Ok(self.check_targets(&alone)?.report)
             };
-            explore::add_to_report(&mut report, &self.loader(plan), &check_alone)?;
+            explore::add_to_report(report, &self.loader(plan), &check_alone)?;
         }
         waivers::apply(
-            &mut report,
+            report,
             &settings.head,
             settings.base.as_ref(),
             plan.overrides,
         );
         report.patch = Patch::for_errors(&report.findings, plan.input.head).diff();
-        Ok(Checked { report, needs })
+        Ok(checked)
     }
 
     fn loader<'a>(&'a self, plan: &'a Plan<'a>) -> Loader<'a, 'a> {
@@ -105,32 +112,78 @@ impl Checker {
             ..Report::default()
         };
         let mut needs = Vec::new();
+        let mut skipped = Vec::new();
         if !plan.targets.is_empty() {
             let workers = go::Workers::start()?;
             let modules = go::ModuleStore::new(self.go_modules.as_ref());
             let loaded = load::load(plan, &self.renderer, &self.go, &workers, &modules)?;
-            let inspected = workers.run(|| inspect::inspect(plan, &loaded));
+            let mut inspected = workers.run(|| inspect::inspect(plan, &loaded));
             let loader = self.loader(plan);
             let deadline = Instant::now() + experiments::MAX_TIME;
+            for (target, inspected) in loaded.targets.iter().zip(&mut inspected) {
+                workers.run(|| {
+                    experiments::settle_hidden_rules(&loader, target, inspected, deadline)
+                })?;
+            }
+            let granted_elsewhere = drift::explain(&loaded, &mut inspected);
+            across::weigh(&loaded, &mut inspected);
+            unproved::weigh(&mut inspected, &granted_elsewhere);
             for (target, mut inspected) in loaded.targets.iter().zip(inspected) {
+                if inspected.is_foreign {
+                    failures::add_foreign(&mut report, target);
+                    continue;
+                }
                 if let Some(failure) = failures::skippable(target, &loaded) {
                     failures::add_skipped(&mut report, plan.input, target, failure);
+                    skipped.push(failure.clone());
                     continue;
                 }
                 failures::add_shortcomings(&mut report, target);
-                workers.run(|| {
-                    experiments::settle_hidden_rules(&loader, target, &mut inspected, deadline)
-                })?;
                 if let Ok(head) = &mut inspected.head {
                     needs.append(&mut head.needs);
                 }
                 lost_coverage::mark(plan, &mut inspected);
                 compare::add_to_report(&mut report, inspected);
             }
+            across::soften_for_charts_elsewhere(plan, &mut report.findings);
             unused_settings::add_to_report(&mut report, plan, &loaded);
         }
         report.sort_and_merge();
-        Ok(Checked { report, needs })
+        Ok(Checked {
+            report,
+            needs,
+            skipped,
+        })
+    }
+
+    /// The tags to look for, for each package whose code is in another repository. `project_of` gives
+    /// that repository's name for a package's name. The renders are kept for the check that follows.
+    pub fn wanted_tags(
+        &self,
+        input: &Input<'_>,
+        overrides: &Overrides,
+        project_of: impl Fn(&str) -> Option<String>,
+    ) -> Result<Vec<WantedTags>> {
+        let mut wanted: Vec<WantedTags> = Vec::new();
+        // The check itself reports what is wrong with the settings.
+        let Ok(plan) = Plan::new(input, overrides) else {
+            return Ok(wanted);
+        };
+        let loader = self.loader(&plan);
+        for target in &plan.targets {
+            let name = target.package.name();
+            let is_known = wanted.iter().any(|known| known.package == name);
+            if let Some(project) = project_of(&name)
+                && !is_known
+            {
+                wanted.extend(WantedTags::of(
+                    &loader.load_target(target)?,
+                    input,
+                    &project,
+                ));
+            }
+        }
+        Ok(wanted)
     }
 
     /// The objects of each package under its default profile, and those of the cluster. A
@@ -141,12 +194,11 @@ impl Checker {
         let mut all = Manifests::default();
         let mut skipped = None;
         let mut has_package = false;
-        for target in &plan.targets {
-            if target.profile != DEFAULT_PROFILE {
-                continue;
-            }
+        for target in plan.installed_together() {
             let objects = match loader.load_head(target) {
-                Err(package::Error::Package(failure)) if target.is_discovered => {
+                Err(package::Error::Package(failure) | package::Error::Refused(failure))
+                    if target.is_discovered =>
+                {
                     skipped.get_or_insert(failure);
                     continue;
                 }
@@ -185,7 +237,12 @@ fn unreadable_directories(input: &Input<'_>, overrides: &Overrides) -> Vec<Unche
 /// counts as an old one.
 fn checkouts_without_history(overrides: &Overrides) -> Vec<Unchecked> {
     let mut unchecked = Vec::new();
-    for checkout in overrides.other_checkouts() {
+    let chart = overrides.package.as_ref().and_then(Package::checkout);
+    let mut checkouts = Vec::from_iter(chart);
+    if overrides.released.is_empty() {
+        checkouts.extend(&overrides.source);
+    }
+    for checkout in checkouts {
         unchecked.push(Unchecked::new(
             UncheckedKind::Changes,
             format!("what has changed in `{}`", checkout.path),

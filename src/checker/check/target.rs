@@ -1,7 +1,7 @@
 //! A target is one package under one profile. This lists the targets that one revision asks for.
 
 use super::request::Overrides;
-use crate::checker::package::{Failure, File, Install, Package};
+use crate::checker::package::{self, Discovered, Failure, File, Install, Package, Standing};
 use crate::checker::report::DEFAULT_PROFILE;
 use crate::checker::settings::{Installer, PackageSettings, Profile, RunsSetting, Settings};
 use crate::checker::source::Tree;
@@ -21,6 +21,7 @@ pub struct Target {
     pub origin: Origin,
     /// Neither a flag nor the settings name the package.
     pub is_discovered: bool,
+    pub standing: Standing,
 }
 
 /// Which side asks for a target.
@@ -53,52 +54,106 @@ pub fn targets_of(
 ) -> Result<Vec<Target>, Failure> {
     let mut targets = Vec::new();
     let is_discovered = overrides.package.is_none() && settings.packages.is_empty();
-    for (package, configured) in packages(tree, settings, overrides) {
-        for profile in configured.all_profiles() {
-            targets.push(Target {
+    for chosen in packages(tree, settings, overrides) {
+        for profile in chosen.settings.all_profiles() {
+            let target = Target {
                 is_discovered,
-                ..target(&package, &configured, &profile, overrides)
-            });
+                standing: chosen.standing,
+                ..target(&chosen.package, &chosen.settings, &profile, overrides)
+            };
+            targets.extend(in_each_olm_mode(target, tree));
         }
-        if targets.len() > MAX_TARGETS {
+        if targets
+            .iter()
+            .filter(|target| target.standing != Standing::Surplus)
+            .count()
+            > MAX_TARGETS
+        {
             return Err(settings.failure(format!(
                 "there are more than {MAX_TARGETS} charts and profiles; name fewer with `--chart`, or `[[chart]]` in the settings"
             )));
         }
     }
+    for package in &overrides.charts_elsewhere {
+        let settings = PackageSettings::default();
+        targets.push(Target {
+            is_discovered: true,
+            ..target(package, &settings, &settings.all_profiles()[0], overrides)
+        });
+    }
     Ok(targets)
 }
 
+/// A bundle's other install modes are further profiles.
+fn in_each_olm_mode(default: Target, tree: &Tree) -> Vec<Target> {
+    let mut targets = vec![default.clone()];
+    for mode in default.package.olm_modes(tree).into_iter().skip(1) {
+        let mut target = default.clone();
+        target.install.olm_mode = Some(mode);
+        target.profile = match default.profile.as_str() {
+            DEFAULT_PROFILE => mode.name().to_owned(),
+            name => format!("{name} in {}", mode.name()),
+        };
+        targets.push(target);
+    }
+    targets
+}
+
+struct Chosen {
+    package: Package,
+    settings: PackageSettings,
+    standing: Standing,
+}
+
+impl Chosen {
+    fn named(package: Package, settings: PackageSettings) -> Self {
+        Self {
+            package,
+            settings,
+            standing: Standing::Main,
+        }
+    }
+}
+
 /// The package that the flags name; or else those that the settings name; or else all that are found.
-fn packages(
-    tree: &Tree,
-    settings: &Settings,
-    overrides: &Overrides,
-) -> Vec<(Package, PackageSettings)> {
-    let mut configured: Vec<_> = settings
-        .packages
-        .iter()
-        .map(|entry| (entry.package(), entry.clone()))
-        .collect();
+fn packages(tree: &Tree, settings: &Settings, overrides: &Overrides) -> Vec<Chosen> {
+    let mut configured = Vec::new();
+    for entry in &settings.packages {
+        configured.push(Chosen::named(
+            entry.package().recognised(tree),
+            entry.clone(),
+        ));
+    }
     if let Some(named) = &overrides.package {
-        // A chart that the flags name keeps its settings.
-        configured.retain(|(package, entry)| entry.path.is_some() && package == named);
+        let named = named.clone().recognised(tree);
+        // A package that the flags name keeps its settings.
+        let is_plain = matches!(named, Package::Manifests(_));
+        configured.retain(|chosen| !is_plain && chosen.package == named);
         if configured.is_empty() {
-            configured.push((named.clone(), PackageSettings::default()));
+            configured.push(Chosen::named(named, PackageSettings::default()));
         }
     }
     if !configured.is_empty() {
         return configured;
     }
-    let mut discovered = Package::discover(tree);
+    let chosen = |Discovered { package, standing }| Chosen {
+        package,
+        settings: PackageSettings::default(),
+        standing,
+    };
+    discover(tree, overrides).into_iter().map(chosen).collect()
+}
+
+fn discover(tree: &Tree, overrides: &Overrides) -> Vec<Discovered> {
+    let mut discovered = package::discover(tree);
     if let Some(source) = &overrides.source {
         // CI often checks out the second repository inside the first.
-        discovered.retain(|package| below(&package.name(), &source.path).is_none());
+        discovered.retain(|found| below(&found.package.name(), &source.path).is_none());
+    }
+    if overrides.is_about_helm() && discovered.iter().any(|found| found.package.is_chart()) {
+        discovered.retain(|found| found.package.is_chart());
     }
     discovered
-        .into_iter()
-        .map(|package| (package, PackageSettings::default()))
-        .collect()
 }
 
 /// The profile's settings go on top of the package's, and the flags on top of both.
@@ -111,6 +166,8 @@ fn target(
     let namespace = first_of([&flags.namespace, &profile.namespace, &settings.namespace]);
     let install = Install {
         release: first_of([&flags.release, &settings.release]),
+        is_namespace_assumed: namespace.is_none(),
+        olm_mode: None,
         namespace: namespace.unwrap_or_else(|| "default".to_owned()),
         values: [
             File::all_at(&settings.values),
@@ -149,6 +206,7 @@ fn target(
         installers,
         origin: Origin::Head,
         is_discovered: false,
+        standing: Standing::Main,
     }
 }
 

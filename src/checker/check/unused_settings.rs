@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::load::{BaseObjects, Loaded, Objects};
 use super::plan::Plan;
 use super::sides::Side;
-use super::target::{Target, targets_of};
+use super::target::targets_of;
 use crate::checker::needs::declared::{AccountName, Declaration};
 use crate::checker::package::{FileSource, Package, keys_of_set};
 use crate::checker::rbac::{Account, Binding};
@@ -93,6 +93,10 @@ fn empty_strings(settings: &Settings) -> Vec<Finding> {
 /// The values that are set, by the settings or by a flag, and that none of their charts reads.
 fn unread_values(plan: &Plan<'_>, side: Side) -> Vec<Finding> {
     let settings = plan.settings.get(side);
+    // This saves discovering the packages again.
+    if settings.packages.is_empty() && plan.overrides.set.is_empty() {
+        return Vec::new();
+    }
     let tree = *plan.input.trees().get(side);
     let files = FileSource {
         tree,
@@ -140,7 +144,7 @@ struct Install<'a> {
 }
 
 impl<'a> Install<'a> {
-    fn new(target: &'a Target, objects: &Objects) -> Self {
+    fn new(objects: &'a Objects) -> Self {
         let mut accounts = BTreeSet::new();
         for manifests in [&objects.rendered.manifests, &objects.cluster] {
             accounts.extend(manifests.accounts.iter().cloned());
@@ -148,7 +152,7 @@ impl<'a> Install<'a> {
             accounts.extend(manifests.bindings.iter().flat_map(Binding::accounts));
         }
         Self {
-            namespace: &target.install.namespace,
+            namespace: &objects.namespace,
             accounts,
         }
     }
@@ -173,7 +177,7 @@ fn installs<'a>(loaded: &'a Loaded<'_>, side: Side) -> Option<Vec<Install<'a>>> 
         if !objects.rendered.omitted.is_empty() || objects.unread_cluster().is_some() {
             return None;
         }
-        installs.push(Install::new(loaded.target, objects));
+        installs.push(Install::new(objects));
     }
     Some(installs)
 }

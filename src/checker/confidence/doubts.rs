@@ -54,6 +54,10 @@ impl Certainty {
             | Doubt::SourceNotRead
             | Doubt::RuleBehindValue
             | Doubt::UnseenGrants
+            | Doubt::LaggingCopy
+            | Doubt::UnprovedPackage
+            | Doubt::NarrowerInstallMode
+            | Doubt::ChartElsewhere
             | Doubt::BaseUnchecked
             | Doubt::ObjectBehindValue
             | Doubt::UnusedAccount

@@ -164,6 +164,14 @@ doubts! {
         "The account seems to lack so much that it may not run the program that was analysed.",
     UnconfirmedProgram = "unconfirmed-program":
         "Only a name suggests that the account runs this program, and its roles do not fit it.",
+    LaggingCopy = "lagging-copy":
+        "This package is generated from another, or installs a release, so it may lag on purpose.",
+    UnprovedPackage = "unproved-package":
+        "This package was discovered beside a more likely one, and may not be in use as it is.",
+    NarrowerInstallMode = "narrower-install-mode":
+        "The bundle grants this in its default install mode, and the code may not need it in others.",
+    ChartElsewhere = "chart-elsewhere":
+        "The chart is in another repository, and will need this rule when it installs this code.",
     BaseUnchecked = "base-unchecked":
         "The base could not be checked, so this may be older than the change.",
 

@@ -3,7 +3,7 @@
 use super::groups::group_findings;
 use super::headline::{advice_for_unread, headline, reason_for_strict_failure};
 use super::wording::full_text;
-use crate::checker::report::{Report, Severity};
+use crate::checker::report::{Finding, Report, Severity};
 use crate::checker::source::Location;
 
 /// Well within the 64 kB that GitHub allows.
@@ -55,13 +55,22 @@ fn all_annotations(report: &Report) -> Vec<Annotation> {
     }
     for finding in group_findings(&report.findings) {
         annotations.push(Annotation::new(
-            finding.evidence.first(),
+            own_place(&finding).as_ref(),
             finding.severity,
             finding.rule.name(),
             &full_text(report, &finding),
         ));
     }
     annotations
+}
+
+/// Only the checked repository's lines can be annotated. If the code is in another, the role is.
+fn own_place(finding: &Finding) -> Option<Location> {
+    let edit = finding.fix.as_ref().and_then(|fix| fix.edit.as_ref());
+    let fixed_line = edit.map(|edit| Location::new(&edit.path, edit.after_line));
+    let evidence = finding.evidence.first()?.clone();
+    let mut places = [evidence].into_iter().chain(fixed_line);
+    places.find(|place| !place.path.starts_with("../"))
 }
 
 /// The lines that make GitHub Actions show the annotations.

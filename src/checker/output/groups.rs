@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::across::{VerbGroup, join_across_packages};
 use crate::checker::grants::{Holder, Target};
 use crate::checker::report::{Change, ChangeKind, Finding, Severity};
 use crate::checker::rules::Rule;
@@ -33,7 +34,8 @@ impl<'a> GroupKey<'a> {
     }
 }
 
-/// One finding for each group, whose title has all the group's verbs.
+/// One finding for each group, whose title has all the group's verbs. A gap that several packages
+/// have is there once.
 pub fn group_findings(findings: &[Finding]) -> Vec<Finding> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     let mut positions: HashMap<GroupKey<'_>, usize> = HashMap::new();
@@ -48,10 +50,10 @@ pub fn group_findings(findings: &[Finding]) -> Vec<Finding> {
         }
         groups.push(vec![finding]);
     }
-    groups.iter().map(|group| join(group)).collect()
+    join_across_packages(groups.iter().map(|group| join(group)).collect())
 }
 
-fn join(group: &[&Finding]) -> Finding {
+fn join(group: &[&Finding]) -> VerbGroup {
     let mut joined = group[0].clone();
     let verbs: Vec<_> = group
         .iter()
@@ -66,7 +68,10 @@ fn join(group: &[&Finding]) -> Finding {
             }
         }
     }
-    joined
+    VerbGroup {
+        finding: joined,
+        verbs: verbs.into_iter().map(str::to_owned).collect(),
+    }
 }
 
 /// Whether this is one of the notes that come in large numbers, and so get only one line each.

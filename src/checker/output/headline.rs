@@ -133,7 +133,11 @@ fn belongs_in_headline(kind: UncheckedKind) -> bool {
     // Most programs have a few of these, and the summary of the coverage counts them.
     let is_small = matches!(
         kind,
-        UncheckedKind::Call | UncheckedKind::Library | UncheckedKind::Limit
+        UncheckedKind::Call
+            | UncheckedKind::Library
+            | UncheckedKind::OtherPackage
+            | UncheckedKind::Version
+            | UncheckedKind::Limit
     );
     !is_about_account && !is_small && kind != UncheckedKind::Other
 }

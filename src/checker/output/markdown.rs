@@ -7,7 +7,7 @@ use super::wording::{applies_to, assumptions, counted, coverage_summary, encode_
 use crate::checker::package::Failure;
 use crate::checker::report::{ChangeKind, Finding, Report, Waived};
 use crate::checker::rules::{Fix, InstallerRoles};
-use crate::checker::source::Location;
+use crate::checker::source::{Elsewhere, Location};
 use crate::checker::unchecked::Unchecked;
 use crate::markdown::{block, code, text, without_build_trigger};
 
@@ -292,11 +292,19 @@ fn link(location: &Location, blob_url: Option<&str>) -> String {
     let Some(blob_url) = blob_url else {
         return label;
     };
-    let mut url = format!(
-        "{}/{}",
-        blob_url.trim_end_matches('/'),
-        encode_path(&location.path)
-    );
+    let blob_url = blob_url.trim_end_matches('/');
+    let mut url = match Elsewhere::of(location) {
+        Some(other) => {
+            // The host is what is left without `OWNER/NAME/blob/COMMIT`.
+            let host = blob_url.rsplitn(5, '/').last().unwrap_or_default();
+            let path = format!(
+                "{}/blob/{}/{}",
+                other.repository, other.revision, other.path
+            );
+            format!("{host}/{}", encode_path(&path))
+        }
+        None => format!("{blob_url}/{}", encode_path(&location.path)),
+    };
     if let Some(line) = location.line {
         url += &format!("#L{line}");
     }

@@ -1,5 +1,6 @@
 //! A report, in formats for people and for other programs.
 
+mod across;
 mod annotations;
 mod declarations;
 mod groups;

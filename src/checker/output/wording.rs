@@ -31,13 +31,15 @@ pub fn assumptions(report: &Report) -> Vec<String> {
     sentences
 }
 
-/// The chart and profiles that a finding is for. `None` if there is only one of each to choose.
+/// The packages and profiles that a finding is for. `None` if there is only one of each to choose.
 pub fn applies_to(report: &Report, finding: &Finding) -> Option<String> {
     let mut parts = Vec::new();
     if let Some(chart) = &finding.chart
         && report.charts.len() > 1
     {
-        parts.push(format!("chart `{chart}`"));
+        for package in [chart].into_iter().chain(&finding.other_packages) {
+            parts.push(format!("`{package}`"));
+        }
     }
     if !finding.profiles.is_empty() && finding.profiles != [DEFAULT_PROFILE] {
         parts.push(format!("profile `{}`", finding.profiles.join("`, `")));

@@ -9,6 +9,10 @@ use crate::checker::source::Location;
 pub enum Error {
     #[error(transparent)]
     Package(#[from] Failure),
+    /// The package may be sound, but rendering it takes something that is never allowed, such as a
+    /// remote base or a plugin. It is listed as unchecked.
+    #[error(transparent)]
+    Refused(Failure),
     /// Helm is missing, the disk is full, or the like. Another try may succeed.
     #[error(transparent)]
     Machine(#[from] anyhow::Error),

@@ -105,8 +105,24 @@ pub fn read_bytes(tree: &Tree, path: &str) -> Result<Vec<u8>, Failure> {
 
 /// The path of the file or directory that `path` leads to, without `..` or links. Empty for the root.
 pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
+    let resolved = follow(tree, path)?.ok_or_else(|| leads_outside(path))?;
+    if tree.entry(&resolved).is_none() && tree.files_under(&resolved).next().is_none() {
+        return Err(Failure::in_file(
+            path,
+            "no such file or directory in the repository",
+        ));
+    }
+    Ok(resolved)
+}
+
+pub fn leads_outside_repository(tree: &Tree, path: &str) -> bool {
+    follow(tree, path) == Ok(None)
+}
+
+/// Follows `..` and links. `None` if they lead out of the repository.
+fn follow(tree: &Tree, path: &str) -> Result<Option<String>, Failure> {
     if path.starts_with('/') {
-        return Err(leads_outside(path));
+        return Ok(None);
     }
     // The next part to follow is the last of `remaining`.
     let mut remaining: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
@@ -116,7 +132,9 @@ pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
         match part.as_str() {
             "" | "." => continue,
             ".." => {
-                resolved.pop().ok_or_else(|| leads_outside(path))?;
+                if resolved.pop().is_none() {
+                    return Ok(None);
+                }
                 continue;
             }
             _ => resolved.push(part),
@@ -126,7 +144,7 @@ pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
             links += 1;
             let target = String::from_utf8_lossy(&read_bytes(tree, &here)?).into_owned();
             if target.starts_with('/') {
-                return Err(leads_outside(path));
+                return Ok(None);
             }
             if links > MAX_LINKS || target.len() > MAX_LINK_TARGET_BYTES {
                 return Err(circular_link(path));
@@ -135,14 +153,7 @@ pub fn resolve(tree: &Tree, path: &str) -> Result<String, Failure> {
             remaining.extend(target.rsplit('/').map(str::to_owned));
         }
     }
-    let resolved = resolved.join("/");
-    if tree.entry(&resolved).is_none() && tree.files_under(&resolved).next().is_none() {
-        return Err(Failure::in_file(
-            path,
-            "no such file or directory in the repository",
-        ));
-    }
-    Ok(resolved)
+    Ok(Some(resolved.join("/")))
 }
 
 fn unreadable(path: &str, error: &std::io::Error) -> Failure {

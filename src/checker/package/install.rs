@@ -1,6 +1,7 @@
 //! The options that a package is installed with.
 
 use super::files::File;
+use super::objects::olm::InstallMode;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Install {
@@ -8,6 +9,10 @@ pub struct Install {
     pub release: Option<String>,
     /// Objects that name no namespace go here.
     pub namespace: String,
+    /// The user gave no namespace, so one that the package names may take the place of `namespace`.
+    pub is_namespace_assumed: bool,
+    /// For a bundle. `None` for its default mode.
+    pub olm_mode: Option<InstallMode>,
     pub values: Vec<File>,
     /// Each is `KEY=VALUE`.
     pub set: Vec<String>,

@@ -10,6 +10,8 @@ use crate::checker::source::Location;
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Rendered {
     pub manifests: Manifests,
+    /// The namespace that the package puts itself in, if not the one that it was given.
+    pub namespace: Option<String>,
     pub disabled: Disabled,
     pub omitted: Vec<OmittedDependency>,
     pub unread: Vec<UnreadFile>,

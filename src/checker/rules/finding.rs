@@ -32,6 +32,8 @@ pub struct Finding {
     pub profiles: Vec<String>,
     /// The flag that shows it, if only `--explore` found it.
     pub set: Option<String>,
+    /// The other packages with the same gap, once findings are joined for people to read.
+    pub other_packages: Vec<String>,
 }
 
 /// What a finding is about. Waivers match on it, and so does the comparison with the base.
@@ -135,6 +137,7 @@ impl Finding {
             chart: None,
             profiles: Vec::new(),
             set: None,
+            other_packages: Vec::new(),
         }
     }
 
@@ -174,6 +177,15 @@ impl Finding {
         self.add_detail(&caveat.explanation);
         if let Some(doubt) = caveat.doubt {
             self.add_doubts(doubt);
+        }
+    }
+
+    /// Adds a doubt, and says so in the message if it lowers the finding.
+    pub fn add_stated_doubt(&mut self, doubt: Doubt) {
+        let before = self.severity;
+        self.add_doubts(doubt);
+        if self.severity < before {
+            self.add_detail(doubt.sentence());
         }
     }
 

@@ -116,6 +116,7 @@ impl From<FindingJson> for Finding {
             chart: json.chart,
             profiles: json.profiles,
             set: json.set,
+            other_packages: Vec::new(),
         }
     }
 }

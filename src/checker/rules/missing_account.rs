@@ -48,7 +48,8 @@ fn in_workload(context: &Context<'_>, workload: &Workload) -> Finding {
         name: name.clone(),
         holder: Some(Holder::Account(account.clone())),
     };
-    let title = format!("{kind} `{name}` runs as `{account}`, which the chart does not create");
+    let package = context.input.package.noun();
+    let title = format!("{kind} `{name}` runs as `{account}`, which the {package} does not create");
     let mut finding = Finding::new(Rule::MissingAccount, about, title);
     finding.add_detail(
         "Its pods will not start without that account. \
@@ -81,7 +82,8 @@ fn invalid_kind(broken: &BrokenSubject<'_>) -> Finding {
 
 fn in_subject(context: &Context<'_>, broken: &BrokenSubject<'_>, account: &Account) -> Finding {
     let binding = broken.binding;
-    let title = format!("{binding} names `{account}`, which the chart does not create");
+    let package = context.input.package.noun();
+    let title = format!("{binding} names `{account}`, which the {package} does not create");
     let mut finding = broken.finding(Rule::MissingAccount, title);
     if let Some(similar) = context.accounts.similar_name(account)
         && !binding.accounts().any(|other| other.name == similar)

@@ -50,8 +50,9 @@ fn wrong_namespace(
     named: &Account,
     existing: &Account,
 ) -> Finding {
+    let package = context.input.package.noun();
     let title = format!(
-        "{} names `{named}`, but the chart creates that account in `{}`",
+        "{} names `{named}`, but the {package} creates that account in `{}`",
         broken.binding, existing.namespace
     );
     let mut finding = broken.finding(Rule::WrongNamespace, title);

@@ -33,6 +33,23 @@ impl Mirror {
         self.git().commit(&reference)
     }
 
+    /// The commit of a tag, which is fetched if need be. `None` if the repository has no such tag.
+    pub fn fetch_tag(&self, tag: &str, default_branch: &str) -> Result<Option<String>> {
+        let _lock = self.lock()?;
+        let find = || self.git().commit(&format!("refs/tags/{tag}")).ok();
+        if let Some(commit) = find()
+            && !self.directory.join(DAMAGE_MARKER).exists()
+        {
+            return Ok(Some(commit));
+        }
+        // Git fails alike for a missing tag and a broken connection. A pattern that matches nothing
+        // is no failure, as long as something else is fetched too.
+        let pattern = format!("refs/tags/*{tag}");
+        let branch = format!("refs/heads/{default_branch}");
+        self.fetch(&[&pattern, &branch], 1, Instant::now())?;
+        Ok(find())
+    }
+
     /// Fetches a pull request's `head`, from a fork or not, as [`Self::fetch_change`] does.
     pub fn fetch_pull_request(
         &self,

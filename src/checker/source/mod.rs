@@ -1,6 +1,7 @@
 //! A repository's files at a revision.
 
 mod checkout;
+mod elsewhere;
 #[cfg(feature = "service")]
 mod fetch;
 mod git;
@@ -10,6 +11,7 @@ pub mod path;
 mod tree;
 
 pub use checkout::{Checkout, Checkouts};
+pub use elsewhere::Elsewhere;
 #[cfg(feature = "service")]
 pub use fetch::Remote;
 pub use git::Git;

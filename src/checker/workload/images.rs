@@ -230,6 +230,13 @@ pub fn name_of(image: &str) -> &str {
     base_name(path_of(image))
 }
 
+/// The `v1` of `example.dev/team/app:v1`.
+pub fn tag_of(image: &str) -> Option<&str> {
+    let without_digest = image.split('@').next()?;
+    let (_, tag) = base_name(without_digest).split_once(':')?;
+    Some(tag)
+}
+
 /// The `team/app` of `example.dev/team/app:v1`.
 pub fn path_of(image: &str) -> &str {
     let without_digest = image.split('@').next().unwrap_or(image);

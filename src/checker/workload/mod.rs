@@ -22,7 +22,7 @@ mod tests;
 
 pub use builds::expanded;
 pub use confirmation::Confirmation;
-pub use images::ImageEvidence;
+pub use images::{ImageEvidence, path_of, tag_of};
 pub use matching::{
     Match, Matches, Runs, UnmatchedReason, containers_outside_tests, describe_container,
     match_containers,

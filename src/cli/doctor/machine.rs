@@ -61,6 +61,13 @@ pub fn helm(report: &mut Report) {
     }
 }
 
+pub fn kustomize(report: &mut Report) {
+    match package::kustomize_program() {
+        Ok(program) => report.ok(format!("{} renders a kustomization", program.display())),
+        Err(error) => report.warning("kustomizations will not be checked", format!("{error:#}")),
+    }
+}
+
 pub fn data_dir(report: &mut Report, data_dir: &Path) {
     // The server makes the directory, so its nearest existing parent decides.
     let existing = data_dir

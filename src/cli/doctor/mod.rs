@@ -28,6 +28,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     report.section("Programs");
     machine::git(&mut report);
     machine::helm(&mut report);
+    machine::kustomize(&mut report);
 
     report.section("Config");
     match Config::load(args.config.as_deref()) {

@@ -60,9 +60,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         remote: choose_remote(Remote::of_clone(&Git::at(&args.dir)), args.repository)?,
         public_url: args.public_url,
         cloud_build_project: args.cloud_build_project,
-        charts: package::Package::discover(&tree)
+        charts: package::discover(&tree)
             .iter()
-            .map(package::Package::name)
+            .filter(|found| found.package.is_chart())
+            .map(|found| found.package.name())
             .collect(),
         has_check_settings: tree.entry(".bowsprit.toml").is_some(),
         build_files: own_files()

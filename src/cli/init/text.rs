@@ -144,7 +144,7 @@ fn check(survey: &Survey) -> String {
     };
     if survey.charts.is_empty() {
         return format!(
-            "\n# No chart was found. If there is one, name it.\n{}",
+            "\n# No chart was found. If there is one, name it. Kustomizations and bundles are found too.\n{}",
             chart("chart")
         );
     }

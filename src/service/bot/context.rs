@@ -214,14 +214,20 @@ impl<'a> Context<'a> {
     /// This machine's copy of the git repository. Its methods block. Each of the repository's check
     /// queues has its own, so that a slow fetch holds up only one.
     pub async fn mirror(&self) -> Result<Mirror> {
-        let token = self.github.git_token().await?;
+        self.mirror_of(&self.github, &self.repository.id.to_string())
+            .await
+    }
+
+    /// This machine's copy of any repository, in this folder of the cache.
+    pub async fn mirror_of(&self, github: &Repo, folder: &str) -> Result<Mirror> {
+        let token = github.git_token().await?;
         let credentials = BASE64_STANDARD.encode(format!("x-access-token:{}", token.expose()));
-        let name = format!("{}-{}", self.repository.id, Pool::Check.queue_of(self.lane));
+        let name = format!("{folder}-{}", Pool::Check.queue_of(self.lane));
         let limits = self.bot.config.limits;
         Ok(Mirror {
             directory: self.bot.config.git_cache().join(name),
             remote: Remote {
-                url: self.github.git_url(),
+                url: github.git_url(),
                 authorization: format!("Basic {credentials}"),
                 time_limit: Duration::from_secs(limits.fetch_seconds.get().into()),
                 max_bytes: u64::from(limits.fetch_mib.get()) << 20,

@@ -154,6 +154,13 @@ impl Config {
         for repository in &self.repositories {
             repository.validate_review()?;
             repository.validate_actions()?;
+            for source in &repository.sources {
+                ensure!(
+                    is_full_name(&source.repository) && !repository.has_name(&source.repository),
+                    "in [[repository.source]] of {}, `repository` must be another repository, as OWNER/NAME",
+                    repository.name
+                );
+            }
             if let Some(check) = &repository.check {
                 check
                     .validate()

@@ -31,6 +31,9 @@ pub struct Repository {
     #[serde(default)]
     pub builds: super::builds::Builds,
     pub check: Option<checker::settings::Settings>,
+    /// Where the code of its charts is, if not beside them.
+    #[serde(default, rename = "source")]
+    pub sources: Vec<Source>,
     #[serde(default)]
     pub review: Vec<review::Feature>,
     #[serde(default = "review::default_label_families")]
@@ -44,6 +47,16 @@ pub struct Repository {
     /// One of these must approve a pull request that widens the chart's permissions.
     #[serde(default)]
     pub permission_approvers: Vec<String>,
+}
+
+/// A `[[repository.source]]`: the chart installs the code of another repository.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    /// The chart's directory.
+    pub chart: String,
+    /// `OWNER/NAME`.
+    pub repository: String,
 }
 
 /// How a build's result is posted.

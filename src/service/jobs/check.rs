@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::task::spawn_blocking;
 
+use super::paired::Pairs;
 use super::show_check::{self, Delay};
 use super::{branch_history, publish_check};
 use crate::checker::check::Input;
@@ -181,6 +182,7 @@ pub(super) async fn check(
     let fallback = context.settings.check.clone();
     let head = subject.commit.clone();
     let base_ref = format!("refs/heads/{}", subject.base_branch);
+    let pairs = Pairs::find(context).await?;
     let check = move || {
         let mut base = None;
         let mut base_tip = None;
@@ -192,13 +194,14 @@ pub(super) async fn check(
                 base_tip = Some(Tree::of_file_at_commit(&git, &tip, settings::FILE)?);
             }
         }
-        checker.check(&Input {
+        let input = Input {
             head: &Tree::of_commit(&git, &head)?,
             base: base.as_ref(),
             base_tip: base_tip.as_ref(),
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
-        })
+        };
+        pairs.check(&checker, &input)
     };
     spawn_blocking(check).await?
 }

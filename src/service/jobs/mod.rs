@@ -9,6 +9,7 @@ mod check_run;
 mod explain_build;
 mod merge_group;
 mod missing_build;
+mod paired;
 mod prepare_install;
 mod publish_check;
 pub(super) mod record_build;

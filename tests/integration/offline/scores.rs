@@ -68,6 +68,7 @@ small_cases! {
         namespaced_client,
         new_of_an_expression,
         objects_queued_then_applied,
+        olm_csv_silent,
         own_image_ends_like_a_tool,
         ownerref_on_update_needs_delete,
         proxy_sidecar_implies_status,
@@ -81,7 +82,6 @@ small_cases! {
         websocket_exec,
     ],
     known_failures: [
-        olm_csv_silent,
     ]
 }
 

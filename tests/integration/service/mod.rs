@@ -15,6 +15,7 @@ mod interfaces;
 mod main_job;
 mod mirrors;
 mod operations;
+mod packages;
 mod queries;
 mod review;
 mod setup;

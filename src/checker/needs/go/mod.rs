@@ -11,6 +11,7 @@ mod omissions;
 mod outcomes;
 mod processes;
 mod repository;
+mod shared;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -41,6 +42,7 @@ use omissions::{unchecked_parts, unchecked_program};
 use outcomes::Outcomes;
 use processes::{Process, distinct_processes, programs_of};
 use repository::{Closure, Repository};
+use shared::SharedOutcomes;
 pub use workers::Workers;
 
 /// The evaluator's budget for all the programs of one package. One program may take half of it;
@@ -66,6 +68,7 @@ pub struct Program<'t> {
     repository: Repository<'t>,
     project: workload::Project<'t>,
     cache: &'t Cache,
+    shared: SharedOutcomes,
     workers: &'t Workers,
     modules: &'t ModuleStore<'t>,
     /// The base's files, if this is the head of a change.
@@ -150,6 +153,7 @@ impl<'t> Program<'t> {
                 project: workload::Project::read(programs_of(&repository)),
                 repository,
                 cache,
+                shared: SharedOutcomes::default(),
                 workers,
                 modules,
                 base: None,
@@ -290,8 +294,22 @@ impl<'t> Program<'t> {
         // This reuses the outcome of an earlier check, if it can.
         let run = |program: &Closure<'_>, libraries: &[Library], max_steps: u64| {
             let evaluate = || {
-                let resources = manifests.resources();
-                models::evaluate(program, module, invocation, &resources, max_steps)
+                let crds: BTreeSet<_> = manifests
+                    .crds
+                    .iter()
+                    .map(|crd| format!("{crd:?}"))
+                    .collect();
+                let digests: Vec<_> = libraries.iter().map(|library| library.digest).collect();
+                let inputs = (process.main(), invocation, crds, digests, max_steps);
+                self.shared.get_or_evaluate(format!("{inputs:?}"), || {
+                    models::evaluate(
+                        program,
+                        module,
+                        invocation,
+                        &manifests.resources(),
+                        max_steps,
+                    )
+                })
             };
             let Some(mut key) = own_code.clone() else {
                 return evaluate();

@@ -134,7 +134,7 @@ impl Chart {
     }
 
     /// A field of `Chart.yaml`.
-    fn field(&self, repository: &Tree, key: &str) -> Option<String> {
+    pub fn field(&self, repository: &Tree, key: &str) -> Option<String> {
         let path = join(&self.directory, "Chart.yaml");
         let text = read_text(self.tree(repository), &path).ok()?;
         let document = yaml::document(&text).ok()?;

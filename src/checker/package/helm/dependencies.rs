@@ -9,7 +9,7 @@ use super::downloads::{Download, Downloads};
 use super::program::Helm;
 use crate::checker::package::error::{Error, Failure};
 use crate::checker::package::fence::Exit;
-use crate::checker::package::files::resolve;
+use crate::checker::package::files::{read_text, resolve};
 use crate::checker::package::objects::yaml;
 use crate::checker::package::rendered::OmittedDependency;
 use crate::checker::source::path::join;
@@ -57,7 +57,11 @@ pub fn add_local(
             if !is_valid_name(name) {
                 return Err(refuse(format!("`{name}` is not a valid name for a chart")));
             }
-            let Some(path) = dependency.repository.strip_prefix("file://") else {
+            let local_path = match dependency.repository.strip_prefix("file://") {
+                Some(path) => Some(path.to_owned()),
+                None => library_beside(&dependency, tree, &chart.in_repository),
+            };
+            let Some(path) = local_path else {
                 remote.push(dependency);
                 continue;
             };
@@ -66,9 +70,9 @@ pub fn add_local(
                 return Err(refuse(why));
             }
             let path = if path.starts_with('/') {
-                path.to_owned()
+                path
             } else {
-                join(&chart.in_repository, path)
+                join(&chart.in_repository, &path)
             };
             let subchart = PendingChart {
                 in_repository: resolve(tree, &path)
@@ -85,6 +89,23 @@ pub fn add_local(
         return Err(Failure::in_file(directory, why));
     }
     Ok(remote)
+}
+
+/// A repository of many charts names its own library chart by the URL that it is published at. This
+/// is the way to that library from the chart in `directory`, if it is there in a version that fits.
+fn library_beside(dependency: &Dependency, tree: &Tree, directory: &str) -> Option<String> {
+    let path = format!("../{}", dependency.name);
+    let text = read_text(tree, &join(directory, &format!("{path}/Chart.yaml"))).ok()?;
+    let chart = yaml::document(&text).ok()?;
+    let version = semver::Version::parse(chart.get("version").text()).ok()?;
+    let fits = semver::VersionReq::parse(&dependency.version)
+        .ok()?
+        .matches(&version);
+    let is_library = chart.get("type").text() == "library";
+    if fits && is_library && chart.get("name").text() == dependency.name {
+        return Some(path);
+    }
+    None
 }
 
 /// Downloads the dependencies whose repository is allowed. Each of the others, and each that fails

@@ -76,6 +76,7 @@ pub fn parse_output(
     Ok(Rendered {
         disabled: find_disabled(files, &manifests),
         manifests,
+        namespace: None,
         omitted: Vec::new(),
         unread,
         assumptions: Vec::new(),

@@ -60,7 +60,7 @@ pub fn render(chart: &Chart, request: &RenderRequest<'_>) -> Result<Arc<Rendered
     let helm = Helm::find(renderer.limits)?;
 
     let mut inputs = Sha256::new();
-    let identity = &helm.identity;
+    let identity = &helm.tool.identity;
     inputs.update(format!("{identity} {release:?} {allowed_repositories:?}"));
     loaded.files.hash_into(&mut inputs);
     renderer.cache.get_or_render(inputs, || {

@@ -2,11 +2,12 @@
 
 mod model;
 mod mounts;
+pub mod olm;
 mod parse;
 mod pods;
 mod secrets;
 pub mod yaml;
 
 pub use model::{ApiService, ConfigMap, Container, Crd, Manifests, Object, Workload};
-pub use parse::{Document, LineMap, Reader, SameLines, parse};
+pub use parse::{Document, LineMap, Reader, SameLines, parse, parse_for_olm};
 pub use secrets::{HiddenSettings, HiddenValue, SecretSettings};

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::model::{ApiService, Crd, Insertion, Manifests, Object};
+use super::olm::{self, InstallMode, Installation};
 use super::yaml::{self, Invalid, Node};
 use super::{pods, secrets};
 use crate::checker::package::error::Failure;
@@ -24,7 +25,19 @@ pub struct Document {
 
 /// Reads plain manifests. Objects that name no namespace are put in `namespace`.
 pub fn parse(documents: &[Document], namespace: &str) -> Result<Manifests, Failure> {
-    let mut reader = Reader::new(namespace);
+    parse_for_olm(documents, namespace, None)
+}
+
+/// The same as [`parse`], with the mode in which a ClusterServiceVersion among them is installed.
+pub fn parse_for_olm(
+    documents: &[Document],
+    namespace: &str,
+    olm_mode: Option<InstallMode>,
+) -> Result<Manifests, Failure> {
+    let mut reader = Reader {
+        olm_mode,
+        ..Reader::new(namespace)
+    };
     for Document { name, text } in documents {
         let text = &join_json_objects(text);
         reader
@@ -96,6 +109,7 @@ struct Pod {
 #[derive(Default)]
 pub struct Reader<'a> {
     default_namespace: &'a str,
+    olm_mode: Option<InstallMode>,
     manifests: Manifests,
     combinations: usize,
     pods: Vec<Pod>,
@@ -269,6 +283,7 @@ impl<'a> Reader<'a> {
                 self.manifests.bindings.push(binding);
                 object.item_lines = item_lines("subjects");
             }
+            (olm::GROUP, olm::KIND) => self.add_csv(node, text)?,
             ("", "ServiceAccount") => self.manifests.accounts.push(Account::new(namespace, name)),
             ("", "ConfigMap") => {
                 let config_map = pods::config_map(object, node);
@@ -315,6 +330,25 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    fn add_csv(&mut self, csv: &Node<'_>, text: &Text<'_>) -> Result<(), Invalid> {
+        let installation = Installation {
+            csv,
+            namespace: self.default_namespace,
+            mode: self.olm_mode,
+            locate: &|line| Location {
+                path: text.path.to_owned(),
+                line: text.map.source_line(line),
+            },
+            insertion: &|entry| insertion(entry, text),
+        };
+        let made = installation.objects()?;
+        for role in &made.roles {
+            self.count_combinations(role, csv.line)?;
+        }
+        self.manifests.extend(made);
+        Ok(())
+    }
+
     fn count_combinations(&mut self, role: &Role, line: u32) -> Result<(), Invalid> {
         for rule in &role.rules {
             self.combinations += rule.combinations().take(MAX_COMBINATIONS + 1).count();
@@ -348,10 +382,12 @@ fn insertion(role: &Node<'_>, text: &Text<'_>) -> Option<Insertion> {
     let indent_of = |line: &str| line.len() - line.trim_start().len();
     let key_line = role.key_line("rules")?;
     let key = text_of(key_line)?;
-    if key.trim() != "rules:" {
+    // In a ClusterServiceVersion, the key may be the first of a list's item.
+    let indent_and_dash = key.trim_end().strip_suffix("rules:")?;
+    if !matches!(indent_and_dash.trim(), "" | "-") {
         return None;
     }
-    let mut indent = indent_of(key);
+    let mut indent = indent_and_dash.len();
     if let Some(first_rule) = role.get("rules").items().first() {
         let first_rule = text_of(first_rule.line)?;
         if !first_rule.trim_start().starts_with('-') {

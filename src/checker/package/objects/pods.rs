@@ -40,7 +40,7 @@ pub fn workload(object: &Object, pod_spec: &Node<'_>) -> Workload {
     }
 }
 
-fn containers_of<'n, 'a>(pod_spec: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
+pub fn containers_of<'n, 'a>(pod_spec: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
     let containers = pod_spec.get("containers").items().iter();
     containers.chain(pod_spec.get("initContainers").items())
 }

@@ -2,7 +2,7 @@
 
 use url::form_urlencoded;
 
-use crate::checker::source::Location;
+use crate::checker::source::{Elsewhere, Location};
 use crate::service::github::{escape, escape_path};
 use crate::service::model::ids::{BuildId, CheckId, CommitSha, PullRequestNumber};
 use crate::service::store::failures::Kind;
@@ -80,9 +80,14 @@ pub fn source(
     commit: &CommitSha,
     location: &Location,
 ) -> String {
-    let mut path = format!("/blob/{}/{}", escape(commit), escape_path(&location.path));
+    let file = Elsewhere::of(location).unwrap_or(Elsewhere {
+        repository,
+        revision: commit,
+        path: &location.path,
+    });
+    let mut path = format!("/blob/{}/{}", escape(file.revision), escape_path(file.path));
     if let Some(line) = location.line {
         path += &format!("#L{line}");
     }
-    github(viewer, repository, &path)
+    github(viewer, file.repository, &path)
 }

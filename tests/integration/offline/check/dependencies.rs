@@ -103,3 +103,22 @@ fn grow_index(project: &Project) {
     }
     project.replace("index.yaml", "entries:\n", &entries);
 }
+
+#[test]
+fn a_library_beside_the_chart_stands_in_for_its_published_copy() {
+    let project = project();
+    let dependency = "dependencies: [{name: common, version: '1.2.*', repository: 'oci://example.invalid/charts'}]";
+    project.write("chart/Chart.yaml", format!("{CHART}{dependency}"));
+    project.replace(
+        RBAC_FILE,
+        "[get, list]",
+        r#"{{ include "common.verbs" . }}"#,
+    );
+    let helper = r#"{{ define "common.verbs" }}[get]{{ end }}"#;
+    project.write("common/templates/_verbs.tpl", helper);
+    for (version, code) in [("1.2.3", 0), ("2.0.0", 2)] {
+        let library = format!("apiVersion: v2\nname: common\ntype: library\nversion: {version}");
+        project.write("common/Chart.yaml", library);
+        assert_eq!(check(&project, &[]).code, code, "{version}");
+    }
+}

@@ -7,13 +7,16 @@ mod assumptions;
 mod audit_log;
 mod base;
 mod brevity;
+mod bundles;
 mod cautions;
 mod dependencies;
+mod discovery;
 pub mod file_server;
 mod fixes;
 mod formats;
 mod headline;
 mod hostile;
+mod kustomize;
 mod manifests;
 mod needs;
 mod partial;
@@ -172,4 +175,15 @@ fn count_helm_calls(project: &Project, args: &[&str]) -> usize {
     );
     assert_eq!(run.code, 0, "{run:?}");
     tools.read("calls").len()
+}
+
+/// The fixtures in `tests/packages` grant this in one line, which ends with these words.
+const STATUS_RULE: &str = ", beacons/status]";
+const LACKS_STATUS: &str = "error missing-permission update beacons/status";
+
+/// Each error and warning, as `severity rule verb resource`.
+fn alarms(run: &Run) -> Vec<String> {
+    let mut all = findings(run);
+    all.retain(|finding| !finding.starts_with("note"));
+    all
 }

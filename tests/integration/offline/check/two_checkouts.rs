@@ -192,3 +192,52 @@ fn a_source_without_go_code_is_refused() {
         assert_has(&run.stderr, "--source takes the root directory");
     }
 }
+
+#[test]
+fn a_version_bump_is_checked_against_the_tag_that_the_image_names() {
+    let pair = Pair::new();
+    let tag = |name| crate::support::git(pair.code.path(), &["tag", name]);
+    let install = |version: &str| {
+        let chart = format!("{CHART}appVersion: '{version}'\n");
+        pair.charts.write("chart/Chart.yaml", chart);
+    };
+    tag("v1.0.0");
+    pair.code
+        .replace(CONTROLLER, "r.Status().Update(", "r.Delete(");
+    pair.code.commit();
+    tag("v1.1.0");
+    install("1.0.0");
+    pair.charts.commit();
+    let run = pair.check_from_charts(&["--base", "main"]);
+    assert_eq!(
+        (run.code, &run.json()["unchecked"]),
+        (0, &json!([])),
+        "{run:?}"
+    );
+    assert_has(run.stderr, "against the tag v1.0.0");
+
+    install("1.1.0");
+    let run = pair.check_from_charts(&["--base", "main"]);
+    assert_eq!(errors(&run), ["error missing-permission delete beacons"]);
+
+    // The image's tag wins over `appVersion`.
+    pair.charts
+        .replace(DEPLOYMENT_FILE, "{{ .Chart.AppVersion }}", "v1.0.0");
+    assert_eq!(pair.check_from_charts(&["--base", "main"]).code, 0);
+
+    install("9.0.0");
+    pair.charts.replace(DEPLOYMENT_FILE, "v1.0.0", "latest");
+    let unchecked = pair.check_from_charts(&[]).json()["unchecked"].to_string();
+    assert_has(unchecked, "has no tag `9.0.0` or `v9.0.0`");
+}
+
+#[test]
+fn a_change_to_the_code_is_only_warned_of_what_the_chart_will_need() {
+    let pair = Pair::new();
+    pair.code
+        .replace(CONTROLLER, "r.Status().Update(", "r.Delete(");
+    let run = pair.check_from_code(&["--base", "main"]);
+    let warning = "warning missing-permission delete beacons";
+    assert_eq!((run.code, alarms(&run)), (0, vec![warning.into()]));
+    assert_has(message(&run), "will need this rule");
+}

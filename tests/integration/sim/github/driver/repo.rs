@@ -63,6 +63,15 @@ impl Repo {
         self.with(|repository| repository.head.clone())
     }
 
+    /// Tags the tip of `main`. No webhook is sent.
+    pub fn tag(&self, name: &str) {
+        self.with(|repository| {
+            repository
+                .git
+                .run_or_panic(&["tag", name, &repository.head])
+        });
+    }
+
     /// A file's text on `main`.
     pub fn read(&self, path: &str) -> String {
         self.with(|repository| {

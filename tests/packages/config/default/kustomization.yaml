@@ -1,0 +1,5 @@
+namespace: beacon-system
+namePrefix: beacon-
+resources:
+- ../rbac
+- ../manager
