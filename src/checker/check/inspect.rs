@@ -119,6 +119,7 @@ impl Inspector<'_, '_> {
     }
 
     fn inspect(&self, objects: &Objects) -> Result<Inspection, Failure> {
+        self.plan.budget.allow_more()?;
         let target = self.target();
         let settings = self.plan.settings.get(self.side);
         let mut analysis = self.analyse_code(objects)?;

@@ -204,6 +204,7 @@ impl<'a> Loader<'a, '_> {
         package: &Package,
         files: FileSource<'_>,
     ) -> Result<Objects, package::Error> {
+        self.plan.budget.allow_more()?;
         let rendered = package.render(&RenderRequest {
             renderer: self.renderer,
             install: &target.install,

@@ -2,6 +2,7 @@
 
 mod across;
 mod audit_logs;
+mod budget;
 mod compare;
 mod drift;
 mod experiments;

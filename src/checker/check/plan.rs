@@ -2,6 +2,7 @@
 //! so that it cannot shrink its own check.
 
 use super::audit_logs::AuditLogs;
+use super::budget::Budget;
 use super::request::{Input, Overrides};
 use super::sides::{Side, Sides};
 use super::target::{Origin, Target, targets_of};
@@ -14,6 +15,7 @@ use crate::checker::unchecked::{Unchecked, UncheckedKind};
 pub struct Plan<'a> {
     pub input: &'a Input<'a>,
     pub overrides: &'a Overrides,
+    pub budget: Budget,
     pub settings: Sides<Settings>,
     pub audit_logs: AuditLogs,
     pub targets: Vec<Target>,
@@ -28,6 +30,7 @@ impl<'a> Plan<'a> {
             overrides,
             targets: targets_of(input.head, &head, overrides)?,
             audit_logs: AuditLogs::of_head(input.head, &head)?,
+            budget: Budget::starting_now(None),
             settings: Sides { head, base: None },
             unchecked: Vec::new(),
         };

@@ -1,10 +1,11 @@
 //! The stages of a check, in order: plan, load, inspect, compare, and apply the waivers.
 
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::budget::Budget;
 use super::load::{self, Loader};
 use super::plan::Plan;
 use super::released::WantedTags;
@@ -24,6 +25,7 @@ pub struct Checker {
     renderer: Renderer,
     go: go::Cache,
     go_modules: Option<go::ModuleSource>,
+    time_limit: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -42,7 +44,15 @@ impl Checker {
             renderer: Renderer::new(cache_dir.map(|root| root.join("renders"))),
             go: go::Cache::default(),
             go_modules: None,
+            time_limit: None,
         }
+    }
+
+    /// A check that would take longer fails instead.
+    #[cfg(feature = "service")]
+    pub fn with_time_limit(mut self, limit: Duration) -> Self {
+        self.time_limit = Some(limit);
+        self
     }
 
     /// Reads the dependencies that a repository does not vendor from `source`.
@@ -62,7 +72,15 @@ impl Checker {
     pub fn check_with(&self, input: &Input<'_>, overrides: &Overrides) -> Result<Checked> {
         let mut checked = Checked::default();
         match Plan::new(input, overrides) {
-            Ok(plan) => checked = self.follow(&plan)?,
+            Ok(mut plan) => {
+                plan.budget = Budget::starting_now(self.time_limit);
+                let followed = self.follow(&plan)?;
+                // A part that was refused would otherwise count as merely unchecked.
+                match plan.budget.require_nothing_refused() {
+                    Ok(()) => checked = followed,
+                    Err(failure) => checked.report.failures.push(failure),
+                }
+            }
             Err(failure) => checked.report.failures.push(failure),
         }
         input.require_intact()?;
@@ -84,6 +102,7 @@ impl Checker {
             let check_alone = |target| -> Result<Report> {
                 let mut alone = Plan::new(plan.input, plan.overrides)?;
                 alone.targets = vec![target];
+                alone.budget = plan.budget.clone();
                 Ok(self.check_targets(&alone)?.report)
             };
             explore::add_to_report(report, &self.loader(plan), &check_alone)?;

@@ -1,7 +1,5 @@
 //! One job's view of its repository.
 
-use std::time::Duration;
-
 use anyhow::{Context as _, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chrono::{DateTime, Utc};
@@ -229,8 +227,8 @@ impl<'a> Context<'a> {
             remote: Remote {
                 url: github.git_url(),
                 authorization: format!("Basic {credentials}"),
-                time_limit: Duration::from_secs(limits.fetch_seconds.get().into()),
-                max_bytes: u64::from(limits.fetch_mib.get()) << 20,
+                time_limit: limits.fetch_time(),
+                max_bytes: limits.fetch_bytes(),
             },
         })
     }

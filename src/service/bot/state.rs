@@ -41,7 +41,9 @@ impl Bot {
             providers: Providers::new(&config.cloud_build, Some(github.clone()))?,
             shadow: Shadow::new(db.clone(), &served),
             checker: Arc::new(
-                Checker::new(Some(config.render_cache())).with_go_modules(config.module_source()?),
+                Checker::new(Some(config.render_cache()))
+                    .with_go_modules(config.module_source()?)
+                    .with_time_limit(config.limits.check_time()),
             ),
             deriver: Arc::default(),
             templates: Templates::new(&config)?,

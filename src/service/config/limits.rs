@@ -1,6 +1,7 @@
 //! The `[limits]` section: what one pull request may cost.
 
 use std::num::NonZeroU32;
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -8,11 +9,25 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields, default)]
 pub struct Limits {
     /// For all the fetches of one check together.
-    pub fetch_seconds: NonZeroU32,
+    fetch_seconds: NonZeroU32,
     /// For what one fetch writes to the disk.
-    pub fetch_mib: NonZeroU32,
+    fetch_mib: NonZeroU32,
     /// For all the renders and analyses of one check together.
-    pub check_seconds: NonZeroU32,
+    check_seconds: NonZeroU32,
+}
+
+impl Limits {
+    pub fn fetch_time(&self) -> Duration {
+        Duration::from_secs(self.fetch_seconds.get().into())
+    }
+
+    pub fn fetch_bytes(&self) -> u64 {
+        u64::from(self.fetch_mib.get()) << 20
+    }
+
+    pub fn check_time(&self) -> Duration {
+        Duration::from_secs(self.check_seconds.get().into())
+    }
 }
 
 impl Default for Limits {

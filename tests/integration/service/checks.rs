@@ -252,3 +252,24 @@ fn a_passing_change_gets_a_comment_if_it_loses_coverage_adds_a_waiver_or_gains_a
         pull.wait_for_comment(caution);
     }
 }
+
+#[test]
+fn a_check_that_uses_up_its_time_fails_and_says_so() {
+    let scene = Setup {
+        config: "[limits]\ncheck_seconds = 1".into(),
+        ..Setup::example()
+    }
+    .start();
+    let mut settings = "[[chart]]\npath = 'chart'\n".to_owned();
+    for replicas in 0..60 {
+        settings +=
+            &format!("[[chart.profile]]\nname = 'p{replicas}'\nset = ['replicas={replicas}']\n");
+    }
+    let slow = "# {{ range until 10 }}{{ bcrypt \"x\" | len }}{{ end }}\n";
+    let change = Change::none()
+        .write(".bowsprit.toml", settings)
+        .write("chart/templates/slow.yaml", slow);
+    let pull = scene.repo.open_pull("author", change);
+    assert_eq!(pull.wait_for_check().conclusion, "failure");
+    pull.wait_for_comment("the check took more than 1 s");
+}
