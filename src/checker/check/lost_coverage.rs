@@ -1,6 +1,8 @@
 //! Finds what a change keeps the check from seeing. Such a change has no findings, and would
 //! otherwise pass in silence.
 
+use std::collections::BTreeSet;
+
 use super::inspect::{BaseInspection, InspectedTarget};
 use super::plan::Plan;
 use super::sides::Side;
@@ -18,8 +20,10 @@ pub fn mark(plan: &Plan<'_>, inspected: &mut InspectedTarget<'_>) {
         return;
     };
     mark_in_base(&mut head.unchecked, &base.unchecked);
+    let has_lost_source = !modules_read(base).is_subset(&modules_read(head));
     for entry in &mut head.unchecked {
-        entry.lost = !entry.in_base && hides_code_or_objects(entry.kind);
+        let is_lost_library = entry.kind == UncheckedKind::Library && has_lost_source;
+        entry.lost = !entry.in_base && (hides_code_or_objects(entry.kind) || is_lost_library);
     }
 
     let mut losses = accounts_no_longer_read(head, base);
@@ -36,6 +40,15 @@ pub fn mark(plan: &Plan<'_>, inspected: &mut InspectedTarget<'_>) {
 fn hides_code_or_objects(kind: UncheckedKind) -> bool {
     use UncheckedKind::{Dependency, File, Placeholder, Program};
     matches!(kind, Dependency | File | Placeholder | Program)
+}
+
+/// The dependencies whose source was read, without their versions.
+fn modules_read(inspection: &Inspection) -> BTreeSet<&str> {
+    let programs = inspection.coverage.iter();
+    let modules = programs.flat_map(|program| &program.dependencies);
+    modules
+        .filter_map(|module| module.split('@').next())
+        .collect()
 }
 
 fn accounts_no_longer_read(head: &Inspection, base: &Inspection) -> Vec<Unchecked> {

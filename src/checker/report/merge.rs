@@ -126,6 +126,7 @@ fn merge_coverage(programs: &mut Vec<Coverage>) {
         }
         kept.resolved = kept.resolved.max(later.resolved);
         kept.unresolved = kept.unresolved.max(later.unresolved);
+        kept.limits_reached = kept.limits_reached.max(later.limits_reached);
         kept.dependencies.append(&mut later.dependencies);
         true
     });

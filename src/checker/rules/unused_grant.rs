@@ -31,7 +31,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
         if program.resolved > 0 {
             makes_calls.insert(&program.account);
         }
-        if program.unresolved > 0 {
+        if program.unresolved > 0 || program.limits_reached > 0 {
             has_unresolved_calls.insert(&program.account);
         }
     }

@@ -1,6 +1,6 @@
 //! The subcommands that need no server.
 
 mod check;
-mod go;
+pub mod go;
 mod rbac;
 mod scores;

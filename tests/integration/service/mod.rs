@@ -7,6 +7,7 @@ mod checks;
 mod clients;
 mod dashboard;
 mod forms;
+mod go_modules;
 pub mod harness;
 mod heads;
 pub mod history;

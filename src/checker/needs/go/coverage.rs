@@ -28,6 +28,9 @@ pub struct Coverage {
     pub resolved: usize,
     /// Calls whose resource is not known, and parts of the program that could not be read.
     pub unresolved: usize,
+    /// How many of the analysis's limits it reached.
+    #[serde(default)]
+    pub limits_reached: usize,
     /// The modules whose source was read too, each as `path@version`.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub dependencies: BTreeSet<String>,

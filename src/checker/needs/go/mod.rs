@@ -250,6 +250,10 @@ impl<'t> Program<'t> {
             }
         }
         let workload::Match { choice, launch, .. } = &process.matched;
+        let limits = unchecked
+            .iter()
+            .filter(|entry| entry.kind == UncheckedKind::Limit);
+        let limits_reached = limits.count();
         let coverage = Coverage {
             account: account.clone(),
             package: shown(main).into(),
@@ -258,7 +262,8 @@ impl<'t> Program<'t> {
             image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
             confirmed_by,
             resolved: outcome.calls.understood(),
-            unresolved: unchecked.len(),
+            unresolved: unchecked.len() - limits_reached,
+            limits_reached,
             dependencies: followed.modules,
         };
         Analysis {

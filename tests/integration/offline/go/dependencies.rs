@@ -178,3 +178,33 @@ fn an_upgrade_is_blamed_only_if_the_old_version_can_be_read_too() {
     cache.write(old, SWEEP.replace("Nodes()", "Pods(\"\")"));
     assert_eq!(check().code, 1);
 }
+
+#[test]
+fn a_client_is_followed_into_a_builders_method_and_losing_the_source_is_reported() {
+    let operator = operator("");
+    operator.replace(
+        "main.go",
+        "sweep.Run(",
+        "sweep.NewSweeper().WithLimit(1).Start(",
+    );
+    let builder = "type Sweeper struct{}\nfunc NewSweeper() *Sweeper { return &Sweeper{} }\n\
+        func (s *Sweeper) WithLimit(int) *Sweeper { return s }\n\
+        func (*Sweeper) Start(config *rest.Config) { Run(config) }";
+    operator.write(
+        "vendor/example.net/Kit/sweep/sweep.go",
+        format!("{SWEEP}{builder}"),
+    );
+    assert_eq!(summary(&operator.run(&NEEDS).json()), FOUND);
+
+    let base = operator.commit();
+    std::fs::remove_dir_all(operator.path().join("vendor")).unwrap();
+    let flags = ["--manifests", "manifests.yaml", "--format", "json"];
+    let report = operator
+        .run(&[&["check", "--base", &base], &flags[..]].concat())
+        .json();
+    assert_eq!(
+        report["unchecked"][0]["what"],
+        "the library example.net/Kit/sweep"
+    );
+    assert_eq!(report["unchecked"][0]["lost"], true);
+}

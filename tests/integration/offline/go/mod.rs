@@ -1,12 +1,12 @@
 //! What is read from Go source.
 
 mod alternatives;
-mod dependencies;
+pub mod dependencies;
 mod escalation;
 mod guesses;
 mod limits;
 mod misfit;
-mod module_proxy;
+pub mod module_proxy;
 mod newer;
 mod workloads;
 

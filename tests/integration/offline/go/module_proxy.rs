@@ -12,9 +12,9 @@ use crate::offline::check::file_server::FileServer;
 use crate::support::{Project, Run, bowsprit};
 
 const ARCHIVE_PATH: &str = "example.net/!kit/@v/v1.2.0.zip";
-const GO_SUM: &str = "example.net/Kit v1.2.0 h1:CF6UiVtBo/dF2ixjlMH20Z5HPjvHztytid+c31oBcxc=\n";
+pub const GO_SUM: &str = "example.net/Kit v1.2.0 h1:CF6UiVtBo/dF2ixjlMH20Z5HPjvHztytid+c31oBcxc=\n";
 
-fn archive(sweep: &str) -> Vec<u8> {
+pub fn archive(sweep: &str) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in [
         ("sweep/sweep.go", sweep),
@@ -27,7 +27,7 @@ fn archive(sweep: &str) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-fn proxy_serving(archive: Vec<u8>) -> FileServer {
+pub fn proxy_serving(archive: Vec<u8>) -> FileServer {
     let proxy = FileServer::start();
     proxy.files.write(ARCHIVE_PATH, archive);
     proxy

@@ -90,7 +90,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     ) -> Vec<Value> {
         let atoms = self.values.atoms(target);
         let mut doubts = Doubts::NONE;
-        if atoms.len() > 1 {
+        if atoms.iter().filter(|atom| !atom.is_remark()).count() > 1 {
             // A setting may pick among them, so none is sure to be called.
             doubts = target.taint.doubts();
             if atoms.contains(&Atom::Foreign) {

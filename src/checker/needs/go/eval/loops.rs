@@ -87,7 +87,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         })
     }
 
-    /// Whether a variable can now be a client, a function or a type of object that it could not be
+    /// Whether a variable can now be a client, a function or a type of struct that it could not be
     /// `before`. Another pass might then make another request.
     fn has_gained_references(&self, before: &[Value]) -> bool {
         for (&old, &new) in before.iter().zip(&self.frame.locals) {
@@ -97,7 +97,8 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             let is_gained = |atom: Atom<'a>| match atom {
                 Atom::Object(id) => {
                     let ty = self.type_of_object(id);
-                    !self.values.any(old, |known| self.type_of(known) == ty)
+                    let is_struct = self.symbols.name_of(ty).is_some();
+                    is_struct && !self.values.any(old, |known| self.type_of(known) == ty)
                 }
                 Atom::Handle(_) | Atom::Function(_) | Atom::Method(..) => {
                     !self.values.can_be(old, atom)

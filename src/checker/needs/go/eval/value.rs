@@ -47,6 +47,8 @@ pub enum Atom<'a> {
     ObjectNamespace,
     /// What the unknown string beside this atom probably is.
     Guess(&'a str),
+    /// The library, by its import path, that made the unknown value beside this atom.
+    MadeBy(&'a str),
     /// A client of another cluster or user, or a fake one, and all that comes from it.
     Foreign,
     /// Something that a library made, such as a client. Only the models know what it is.
@@ -71,6 +73,11 @@ impl<'a> Atom<'a> {
 
     pub fn is_unknown(self) -> bool {
         matches!(self, Self::Unknown(_))
+    }
+
+    /// Whether it only says more about an unknown atom of the same value.
+    pub fn is_remark(self) -> bool {
+        matches!(self, Self::Guess(_) | Self::MadeBy(_))
     }
 
     pub fn is_nil(self) -> bool {

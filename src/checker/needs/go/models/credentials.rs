@@ -1,7 +1,7 @@
 //! Whose credentials a client has. The requests of a foreign client, which has other credentials
 //! than the pod's or is a fake, are not the account's.
 
-use super::model::{Function, Literal, Model};
+use super::model::{Function, Literal, Method, Model};
 use super::settings::unknown_of_type;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
@@ -9,6 +9,7 @@ use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
 pub const MODEL: Model = Model {
     function: Some(function),
     function_with_two_results: Some(in_cluster_config),
+    method: Some(method),
     literal: Some(literal),
     ..Model::EMPTY
 };
@@ -85,6 +86,14 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         return Some(Value::FOREIGN);
     }
     if function.package.contains("k8s.io/") && OWN_CONFIGS.contains(&function.name) {
+        return Some(own_config(eval));
+    }
+    None
+}
+
+/// Sees the methods with which a loader of kubeconfig files falls back to the pod's own configuration.
+fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Option<Value> {
+    if matches!(method.name, "ClientConfig" | "ToRESTConfig") && site.arguments.is_empty() {
         return Some(own_config(eval));
     }
     None

@@ -6,7 +6,10 @@ use super::packages::package_name;
 use super::request::Request;
 use super::state::{Eval, Libraries};
 use super::table::MODELS;
-use super::{api_types, claims, credentials, feature_gates, objects, owners, struct_tags, unknown};
+use super::{
+    api_types, claims, client_users, credentials, feature_gates, objects, owners, struct_tags,
+    unknown,
+};
 use crate::checker::needs::go::eval::{
     Atom, CallSite, LiteralEntry, Models, ObjectId, Symbol, Taint, TypeId, Value,
 };
@@ -46,6 +49,9 @@ impl<'a> Models<'a> for Libraries<'a> {
     ) -> Value {
         if receiver == Atom::Foreign {
             return Value::FOREIGN;
+        }
+        if let Atom::MadeBy(package) = receiver {
+            return client_users::call_on_constructed(eval, package, name, site);
         }
         if let Some(result) = call_handle_method(eval, receiver, name, site) {
             return result;

@@ -93,6 +93,16 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     }
     let made = function.name.strip_prefix("New")?;
     match made {
+        // This makes the informers of one group from a factory, for the namespace that follows it.
+        "" if is_informer_package(package) && site.arguments.len() == 3 => {
+            let group = if is_versioned(package) {
+                eval.values.keep(&group_directory(package))
+            } else {
+                split(package).1
+            };
+            let namespace = site.argument(1);
+            return Some(Handle::InformerFactory { namespace, group }.into_value(eval));
+        }
         _ if made.contains("InformerFactory") => return Some(new_factory(eval, made, site)),
         "FilteredDynamicInformer" | "FilteredMetadataInformer" => {
             for target in targets_named(eval, site.argument(1)) {

@@ -27,7 +27,7 @@ pub fn kinds_of<'a>(eval: &mut Eval<'a>, object: Value) -> Vec<Kind<'a>> {
     let atoms = eval.values.atoms(object);
     let mut kinds = Vec::new();
     for &atom in atoms {
-        if atom == Atom::Foreign || (atom.is_nil() && atoms.len() > 1) {
+        if atom == Atom::Foreign || atom.is_remark() || (atom.is_nil() && atoms.len() > 1) {
             continue;
         }
         let type_name = eval.type_name_of(atom).map_or("", |ty| ty.name);

@@ -1,14 +1,12 @@
 //! What is assumed of a library that has no model.
 
 use super::api_types::{is_api_type, is_plain_data};
-use super::handle::Handle;
+use super::client_users::{self, note_client_user};
 use super::kinds::is_known_resource;
 use super::model::{Function, Method};
 use super::packages::{is_modelled, is_well_known, starts_with_any};
 use super::state::Eval;
-use super::{
-    commands, credentials, events, informers, namespace_guess, on_behalf, unknown_clients,
-};
+use super::{commands, events, informers, namespace_guess, unknown_clients};
 use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, TypeId, Value};
 use crate::checker::needs::{Doubt, Doubts};
 
@@ -138,6 +136,8 @@ pub fn call_function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &Ca
     }
     let unknown = if is_modelled(package) {
         Value::UNKNOWN
+    } else if name.starts_with("New") {
+        client_users::constructed_by(eval, function)
     } else {
         namespace_guess::result_of(eval, function, site)
     };
@@ -172,11 +172,7 @@ pub fn call_method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite
         return Value::UNKNOWN.tainted(taint.only(Taint::DISCOVERY));
     }
     unknown_clients::check_call(eval, method, site);
-    if let Some(ty) = eval.symbols.library_name_of(eval.type_of(method.receiver)) {
-        for &argument in &site.arguments {
-            note_client_user(eval, argument, ty.package);
-        }
-    }
+    client_users::note_method(eval, method, site);
     let reads_settings = SETTINGS_PACKAGES.contains(&package_name);
     decode_arguments(
         eval,
@@ -289,31 +285,6 @@ fn pass_arguments(eval: &mut Eval<'_>, name: &str, callbacks: Callbacks, site: &
                     }
                 },
             );
-        }
-    }
-}
-
-/// If `value` is a client or a client's configuration, notes that `package` may make requests that
-/// are not seen.
-fn note_client_user(eval: &mut Eval<'_>, value: Value, package: &str) {
-    if is_modelled(package) || on_behalf::knows(package) {
-        return;
-    }
-    for &atom in eval.values.atoms(value) {
-        let is_client = matches!(
-            Handle::infer(eval, atom),
-            Some(
-                Handle::Clientset
-                    | Handle::GroupClient(_)
-                    | Handle::ResourceClient { .. }
-                    | Handle::Client(_)
-                    | Handle::Manager { .. }
-                    | Handle::MultiClusterManager
-                    | Handle::InformerFactory { .. }
-            )
-        );
-        if !atom.is_nil() && (is_client || credentials::is_config(eval, atom)) {
-            eval.models.unknown_client_users.insert(package.into());
         }
     }
 }
