@@ -208,3 +208,25 @@ fn a_client_is_followed_into_a_builders_method_and_losing_the_source_is_reported
     );
     assert_eq!(report["unchecked"][0]["lost"], true);
 }
+
+#[test]
+fn a_librarys_method_that_nothing_is_seen_to_call_is_only_possible() {
+    let operator = operator("");
+    operator.replace(
+        "main.go",
+        "sweep.Run(config)",
+        "framework.Keep(sweep.NewStore(config))",
+    );
+    operator.replace("main.go", "import (", "import (\n\"example.dev/framework\"");
+    let store = "type Store struct{ config *rest.Config }\n\
+        func NewStore(config *rest.Config) *Store { return &Store{config} }\n\
+        func (s *Store) Purge() { Run(s.config) }";
+    operator.write(
+        "vendor/example.net/Kit/sweep/sweep.go",
+        format!("{SWEEP}{store}"),
+    );
+    assert_eq!(
+        summary(&operator.run(&NEEDS).json()),
+        "nodes cluster possible: list\n"
+    );
+}

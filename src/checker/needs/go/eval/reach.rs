@@ -29,6 +29,8 @@ pub struct Entry<'e> {
     pub line: u32,
     /// The dependency's function.
     pub function: String,
+    /// The program does not call the function, but hands its object to a library that might.
+    pub is_assumed: bool,
 }
 
 /// The most direct path to a context.
@@ -36,8 +38,8 @@ pub struct Entry<'e> {
 struct Path {
     guard: Guard,
     caller: ContextId,
-    /// As in [`Edge::line`].
-    line: u32,
+    /// The last call on the path. The root has none.
+    edge: Option<Edge>,
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +65,7 @@ impl<'e, 'a, R> CallGraph<'e, 'a, R> {
         graph.paths[ContextId::ROOT.index()] = Some(Path {
             guard: Guard::ALWAYS,
             caller: ContextId::ROOT,
-            line: 0,
+            edge: None,
         });
         for reach in [Reach::Always, Reach::Conditionally, Reach::Unexpectedly] {
             graph.search(reach);
@@ -102,7 +104,7 @@ impl<'e, 'a, R> CallGraph<'e, 'a, R> {
             self.paths[edge.callee.index()] = Some(Path {
                 guard,
                 caller,
-                line: edge.line,
+                edge: Some(edge),
             });
             queue.extend(self.calls_from(edge.callee));
             queue.extend(std::mem::take(&mut waiting[edge.callee.index()]));
@@ -178,10 +180,12 @@ impl<'e, 'a, R> CallGraph<'e, 'a, R> {
 
     fn entry_to(&self, first: ContextId) -> Option<Entry<'e>> {
         let path = self.paths[first.index()]?;
+        let edge = path.edge?;
         let package = self.source_of(first).package;
         Some(Entry {
             file: self.source_of(path.caller).path,
-            line: path.line,
+            line: edge.line,
+            is_assumed: edge.guard.0.contains(Doubt::LibraryCallback),
             function: self
                 .function_name(first)
                 .unwrap_or_else(|| package.to_owned()),

@@ -3,40 +3,36 @@
 use std::collections::BTreeSet;
 
 use super::outcome::Outcome;
-use crate::checker::needs::{Doubt, Doubts, Need, Scope};
-use crate::checker::rbac::Permission;
+use crate::checker::needs::{Doubt, Doubts, Need};
 use crate::checker::source::Location;
 
 /// The guesses that were made for want of a library's source.
 const GUESSES: Doubts = Doubts::of(&[Doubt::UnknownReceiver, Doubt::NamespaceFromHelper]);
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
-    permission: Permission,
-    scope: Scope,
-    location: Location,
-}
-
-impl Place {
-    fn of(need: &Need) -> Self {
-        Self {
-            permission: need.permission.clone(),
-            scope: need.scope.clone(),
-            location: need.location.clone(),
-        }
-    }
-}
-
 impl Outcome {
+    /// The lines whose requests were understood without any guess.
+    fn settled_lines(&self) -> BTreeSet<Location> {
+        let open = self.open_needs.iter().map(|open| &open.need);
+        let mut lines = &self.calls.resolved - &self.calls.unresolved;
+        for need in self.needs.iter().chain(open) {
+            if need.doubts.intersects(GUESSES) {
+                lines.remove(&need.location);
+            }
+        }
+        lines
+    }
+
     /// The program's own needs stay as they are. A library's source may call back into the program
     /// in ways that the evaluator cannot follow, and reading it must never hide a need.
     pub fn add_from_dependencies(&mut self, wider: Self) {
-        self.needs.retain(|need| !need.doubts.intersects(GUESSES));
-        self.open_needs
-            .retain(|open| !open.need.doubts.intersects(GUESSES));
-        let open = self.open_needs.iter().map(|open| &open.need);
-        let known: BTreeSet<_> = self.needs.iter().chain(open).map(Place::of).collect();
-        let is_new = |need: &Need| !known.contains(&Place::of(need));
+        let settled = self.settled_lines();
+        let is_guess = |need: &Need| need.doubts.intersects(GUESSES);
+        self.needs.retain(|need| !is_guess(need));
+        self.open_needs.retain(|open| !is_guess(&open.need));
+
+        let is_new = |need: &Need| {
+            wider.dependency_calls.contains(&need.location) || !settled.contains(&need.location)
+        };
         self.needs.extend(wider.needs.into_iter().filter(is_new));
         let open_needs = wider.open_needs.into_iter();
         self.open_needs

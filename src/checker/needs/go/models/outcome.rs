@@ -20,6 +20,8 @@ pub struct Outcome {
     pub needs: Vec<Need>,
     pub open_needs: Vec<OpenNeed>,
     pub calls: CallSites,
+    /// The program's calls that lead to a request in a dependency.
+    pub dependency_calls: BTreeSet<Location>,
     /// The unresolved calls that are of a known client's unknown method, with its name.
     pub unknown_methods: BTreeMap<Location, String>,
     /// The files with a function that is expected to run.
@@ -86,6 +88,9 @@ impl Outcome {
                 Some(entry) => Location::new(entry.file, entry.line),
                 None => Location::new(reached.file, reached.request.line),
             };
+            if reached.entry.is_some() {
+                outcome.dependency_calls.insert(location.clone());
+            }
             let Some(target) = reached.request.target else {
                 outcome.add_unresolved(location, reached.request);
                 continue;
@@ -162,6 +167,9 @@ fn add_needs<'e>(
     };
     if request.cause == Cause::OwnerReference && is_in_webhook() {
         doubts.insert(Doubt::OwnerSetByWebhook);
+    }
+    if reached.entry.as_ref().is_some_and(|entry| entry.is_assumed) {
+        doubts.insert(Doubt::LibraryFallback);
     }
     let mut resource = target.resource.to_owned();
     if !request.subresource.is_empty() {
