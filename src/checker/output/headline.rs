@@ -156,7 +156,8 @@ pub fn advice_for_unread(report: &Report) -> Option<String> {
     let account = &report.unread.first()?.account;
     Some(format!(
         "To cover an account, name its Go program with `--runs {account}=PACKAGE`, or with `runs` \
-         in `{}`. For code in another language, list its needs there with `[[need]]`.",
+         in `{}`. For code in another language, list its needs there with `[[need]]`, or give \
+         a test run's `--audit-log`.",
         settings::FILE
     ))
 }
