@@ -1,6 +1,13 @@
 -- The verdict that a failed build's comment gave: a `build_comment::Verdict`.
 alter table builds add column verdict jsonb;
 
+-- A passing build's comment, if its install commands may differ from those in `install`. A sticky
+-- comment moves on to later builds, so the build keeps its own copy.
+alter table builds add column comment text;
+update builds set comment = body from comments
+where (comments.repository_id, comments.pull_request) = (builds.repository_id, builds.pull_request)
+  and status = 'SUCCESS' and (key = 'build:' || builds.id or key like 'builds:%' and strpos(body, builds.id) > 0);
+
 -- Searching for builds.
 
 alter table builds add column git_tag text generated always as (

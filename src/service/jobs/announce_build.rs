@@ -139,7 +139,11 @@ async fn render(
     let variables =
         Variables::new(build, &diagnosis, &destination).with_install(install.unwrap_or_default());
     let templates = &context.bot.templates;
-    templates.render(&context.settings.name, &variables)
+    let body = templates.render(&context.settings.name, &variables)?;
+    if build.state == State::Passed && context.settings.comment.template.is_some() {
+        store::installs::save_comment(context.db, &build.id, &body).await?;
+    }
+    Ok(body)
 }
 
 /// Also stores the verdict, and asks for a retry if it is a known flake and the config says so.

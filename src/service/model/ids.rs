@@ -79,6 +79,9 @@ text_id! {
     /// A build's id.
     BuildId
 }
+/// The id of a GitHub Actions build is this, and then `RUN-ATTEMPT`.
+pub const WORKFLOW_RUN_PREFIX: &str = "actions-";
+
 text_id! {
     /// GitHub's id of a webhook delivery, or a hash of a build provider's message.
     DeliveryId

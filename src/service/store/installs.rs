@@ -88,3 +88,15 @@ pub async fn delete_recipes_older_than(db: &PgPool, days: u16) -> Result<()> {
     .await?;
     Ok(())
 }
+
+/// Keeps a comment from the project's own template, whose commands the dashboard then shows.
+pub async fn save_comment(db: &PgPool, build: &BuildId, body: &str) -> Result<()> {
+    sqlx::query!(
+        "update builds set comment = $2 where id = $1",
+        super::without_nul(build),
+        super::without_nul(body),
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use crate::service::github::actions::{Job, Progress, WorkflowRun};
 use crate::service::github::pulls::{Branch, PullRequest};
 use crate::service::github::repo::Repository;
-use crate::service::model::ids::BuildId;
+use crate::service::model::ids::{BuildId, WORKFLOW_RUN_PREFIX};
 use crate::service::model::{Approval, Build, BuildEvent, Provider, State, Step};
 
 const NO_JOB_STARTED: &str = "No job started. The workflow's file may be invalid.";
@@ -62,7 +62,7 @@ pub fn workflow_file(path: &str) -> &str {
 }
 
 fn id_of(run: &str, attempt: u32) -> BuildId {
-    BuildId(format!("actions-{run}-{attempt}"))
+    BuildId(format!("{WORKFLOW_RUN_PREFIX}{run}-{attempt}"))
 }
 
 fn page_of(run: &WorkflowRun, attempt: u32) -> Option<String> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use sqlx::{PgPool, Postgres, QueryBuilder};
 
-use crate::service::model::ids::{BuildId, RepositoryId};
+use crate::service::model::ids::{BuildId, RepositoryId, WORKFLOW_RUN_PREFIX};
 
 /// A shorter start of a commit or an id would match too many builds.
 const MIN_PREFIX: usize = 6;
@@ -23,12 +23,14 @@ pub(super) fn push_condition(query: &mut Query, text: &str) {
     push_image_condition(query, text);
     if let Some(pattern) = prefix_pattern(text) {
         query.push(" or id like ").push_bind(&pattern);
+        query.push(" or id like ");
+        query.push_bind(format!("{WORKFLOW_RUN_PREFIX}{pattern}"));
         query.push(" or commit like ").push_bind(&pattern);
     }
     query.push(")");
 }
 
-/// Up to two of the builds whose id starts with `start`, which is enough to tell if there are several.
+/// Up to two of the builds whose id, whole or as the pages show it, starts with `start`.
 pub async fn ids_starting_with(
     db: &PgPool,
     repositories: &[RepositoryId],
@@ -38,8 +40,10 @@ pub async fn ids_starting_with(
         return Ok(Vec::new());
     };
     let query = sqlx::query_scalar!(
-        r#"select id as "id: BuildId" from builds where id like $1 and repository_id + 0 = any($2) limit 2"#,
+        r#"select id as "id: BuildId" from builds
+           where (id like $1 or id like $2) and repository_id + 0 = any($3) limit 2"#,
         pattern,
+        format!("{WORKFLOW_RUN_PREFIX}{pattern}"),
         repositories as _,
     );
     Ok(query.fetch_all(db).await?)

@@ -68,6 +68,8 @@ pub struct Stored {
     pub explanation: Option<Explanation>,
     /// What its comment concluded, if it failed and got one.
     pub verdict: Option<serde_json::Value>,
+    /// Its comment, if it passed and the project's own template wrote the commands.
+    pub comment: Option<String>,
     /// `None` for a build that is older than this column, or was imported.
     pub install: Option<model::InstallInstructions>,
 }
@@ -89,7 +91,7 @@ pub async fn find(
     };
     let rest = sqlx::query!(
         r#"select repository_id as "repository_id: RepositoryId", details as "details: Json<model::Build>",
-                  explanation, verdict,
+                  explanation, verdict, comment,
                   install as "install: Json<model::InstallInstructions>"
            from builds b where id = $1"#,
         id.0,
@@ -101,6 +103,7 @@ pub async fn find(
         repository_id: rest.repository_id,
         details: rest.details.0,
         verdict: rest.verdict,
+        comment: rest.comment,
         // The page is still useful without an explanation that cannot be read.
         explanation: rest
             .explanation

@@ -104,7 +104,7 @@ pub async fn load(viewer: &Viewer, id: &BuildId) -> Result<BuildDetail> {
         failures,
         conclusion,
         images: details.images,
-        install: install.commands(),
+        install: install.commands,
         install_notes: install.notes,
         artifacts_expire_at,
         artifacts_expired: artifacts_expire_at.map(|time| time <= Utc::now()),

@@ -4,6 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::service::build_comment::{Diagnosis, Verdict};
+use crate::service::config::RunCommand;
 use crate::service::model::State;
 use crate::service::model::ids::{BuildId, CommitSha};
 use crate::service::store::failures;
@@ -61,7 +62,13 @@ async fn verdict(viewer: &Viewer, stored: &Stored, pull: Option<&PullRequest>) -
     {
         return Ok(verdict);
     }
-    let mut diagnosis = Diagnosis::default();
+    let settings = viewer.dashboard().served.settings(stored.repository_id);
+    let provider = stored.build.provider;
+    let mut diagnosis = Diagnosis {
+        is_retest_off: !settings
+            .is_some_and(|repository| repository.allows(RunCommand::Retest, provider)),
+        ..Diagnosis::default()
+    };
     // Until the log has been read, a compile error would look like a flake of its step.
     if let Some(explanation) = &stored.explanation {
         let base_branch = pull.map_or("", |pull| &pull.base_branch);

@@ -3,6 +3,8 @@
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 
+use crate::service::model::ids::WORKFLOW_RUN_PREFIX;
+
 /// Formats a duration with its two largest units, such as `1h 2m`.
 pub fn duration(total_seconds: i64) -> String {
     let total_seconds = total_seconds.max(0);
@@ -90,7 +92,7 @@ pub fn short_commit(commit: &str) -> &str {
 /// The start of a build's id, as Cloud Build's console shows it. Workflow runs' ids all start
 /// alike, so they are shown as `RUN-ATTEMPT`.
 pub fn short_build_id(id: &str) -> &str {
-    if let Some(run_and_attempt) = id.strip_prefix("actions-") {
+    if let Some(run_and_attempt) = id.strip_prefix(WORKFLOW_RUN_PREFIX) {
         return run_and_attempt;
     }
     &id[..id.floor_char_boundary(8)]

@@ -309,7 +309,7 @@ fn a_permission_names_its_line_and_the_merged_pull_request_that_added_it() {
 }
 
 #[test]
-fn a_build_shows_how_to_get_its_images_and_when_its_images_expire() {
+fn a_build_shows_the_install_commands_from_its_comment_and_when_its_images_expire() {
     let config = "[dashboard]\nartifact_days = 30".into();
     let repository =
         "[repository.comment]\ntemplate = \"Done.\\n```\\nhelm install {{ images[0].tag }}\\n```\""
@@ -330,11 +330,8 @@ fn a_build_shows_how_to_get_its_images_and_when_its_images_expire() {
             .json()
     };
     assert_eq!(
-        (&get()["install"][1], &get()["artifacts_expired"]),
-        (
-            &json!("docker pull registry.example/operator:1.2.3-amd64"),
-            &json!(false)
-        )
+        (&get()["install"], &get()["artifacts_expired"]),
+        (&json!(["helm install 1.2.3-amd64"]), &json!(false))
     );
     assert_eq!(
         scene.service.get("/api/v1/builds?q=1.2.3").json()["builds"][0]["id"],

@@ -32,11 +32,15 @@ fn open_beside_comment(scene: &Scene, browser: &Browser, pull: &Pull) -> String 
     let id = pull.last_build().id();
     let comment = pull.wait_for_comment(&id).body;
     browser.open(&format!("{}/builds/{}", scene.service.url, &id[..8]));
-    let next_step = captures(r"\*\*Next:\*\* (.*)", &comment).remove(0);
+    assert_same_next_step(browser, &comment);
+    comment
+}
+
+fn assert_same_next_step(browser: &Browser, comment: &str) {
+    let next_step = captures(r"\*\*Next:\*\* (.*)", comment).remove(0);
     let verdict = browser.texts("#verdict").remove(0);
     let expected = format!("Next: {}", next_step.replace('`', ""));
     assert!(verdict.contains(&expected), "{verdict}\n{comment}");
-    comment
 }
 
 #[test]
@@ -149,4 +153,56 @@ fn the_costliest_flake_comes_first_and_leads_by_keyboard_to_its_failures() {
     browser.press("a[rel=prev]", &Key::Enter);
     browser.find("a[rel=next]");
     assert_eq!(listed_builds(), json!([failed_tests[1]]));
+}
+
+#[test]
+fn a_workflow_run_is_found_by_its_short_id_and_leads_to_its_flake() {
+    let scene = Setup::actions("").start();
+    let pull = open_pull(&scene);
+    let run = pull.last_run("ci.yml");
+    run.fail("e2e", FAILING_TEST);
+    let id = run.id();
+    let comment = pull.wait_for_comment(&id).body;
+    let short_id = id.strip_prefix("actions-").unwrap();
+
+    let browser = Browser::start(Kind::Desktop);
+    browser.open(&scene.service.url);
+    browser.press("#search", &format!("{short_id}{}", Key::Enter));
+    browser.find("//h1[.='Builds']");
+    browser.press("a.title", &Key::Enter);
+    browser.find("#verdict");
+    assert!(browser.url().ends_with(&id));
+    browser.open(&format!("{}/builds/{short_id}", scene.service.url));
+    assert_same_next_step(&browser, &comment);
+    assert!(browser.texts("#cause .lead")[0].starts_with("Job e2e failed at Run make e2e"));
+
+    run.rerun().succeed("");
+    browser.find("//*[@id='verdict']//span[contains(., 'the same commit has passed in')]");
+    scene.settle();
+    browser.audit("workflow-run");
+    browser.press("#verdict .actions a", &Key::Enter);
+    browser.find("//h1[.='TestFailover/slow']");
+    assert_eq!(browser.texts(".row .status"), ["Flaked"]);
+}
+
+#[test]
+fn a_page_that_is_open_when_its_build_passes_keeps_the_commands_of_a_sticky_comment() {
+    let template = "{{ build.id }}\\n```\\nhelm install {{ images[0].tag if images }}\\n```";
+    let scene = Setup {
+        repository: format!("[repository.comment]\nsticky = true\ntemplate = \"{template}\""),
+        ..Setup::default()
+    }
+    .start();
+    let pull = open_pull(&scene);
+    let first = pull.last_build();
+    scene.settle();
+    let browser = Browser::start(Kind::Desktop);
+    browser.open(&format!("{}/builds/{}", scene.service.url, first.id()));
+
+    first.succeed(&["registry.example/operator:1"]);
+    browser.find("//code[.='helm install 1']");
+    pull.start_build().succeed(&["registry.example/operator:2"]);
+    pull.wait_for_comment("helm install 2");
+    browser.open(&browser.url());
+    assert_eq!(browser.texts("h3 ~ .copyable code"), ["helm install 1"]);
 }

@@ -183,3 +183,6 @@ select case when recency % 3 = 0 then 'github' else 'cloud_build' end, id, repos
        case when recency % 3 = 0 then 'pull_request' else status end, '', created_at,
        created_at + random() * interval '60 ms'
 from runs order by recency desc;
+
+-- One transaction that updates each day's sums many times leaves them scattered, as daily use does not.
+cluster failure_days using failure_days_pkey;
