@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::checker::denials;
-use crate::checker::needs::go::{Cache, Program, Workers};
+use crate::checker::needs::go::{Cache, ModuleStore, Program, Workers};
 use crate::checker::package::{self, Document};
 use crate::checker::source::Tree;
 use crate::service::commands::parse;
@@ -125,7 +125,8 @@ fn go(text: &str) {
     };
     let tree = Tree::of_directory(root.path()).unwrap();
     let cache = Cache::default();
-    Program::load(&tree, &cache, &WORKERS)
+    let modules = ModuleStore::new(None);
+    Program::load(&tree, &cache, &WORKERS, &modules)
         .analyse(&manifests, &[])
         .unwrap();
 }

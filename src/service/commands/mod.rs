@@ -11,7 +11,7 @@ mod label;
 mod lgtm;
 mod message;
 pub mod ok_to_test;
-mod parse;
+pub mod parse;
 mod rbac;
 mod retest;
 mod review_state;
