@@ -56,7 +56,6 @@ impl Certainty {
             | Doubt::UnseenGrants
             | Doubt::LaggingCopy
             | Doubt::UnprovedPackage
-            | Doubt::NarrowerInstallMode
             | Doubt::ChartElsewhere
             | Doubt::BaseUnchecked
             | Doubt::ObjectBehindValue
@@ -86,6 +85,7 @@ impl Certainty {
             | Doubt::BoundLater
             | Doubt::OtherPlatform
             | Doubt::FeatureOff
+            | Doubt::NarrowerInstallMode
             | Doubt::WrongProgram
             | Doubt::UnconfirmedProgram
             | Doubt::DependencyNotRendered

@@ -53,7 +53,9 @@ fn permissions_reach_only_as_far_as_the_install_mode() {
     );
     let run = check(&project, &[]);
     assert_eq!(run.code, 0, "{run:?}");
-    let first = &run.json()["findings"][0];
+    let report = run.json();
+    let mut all = report["findings"].as_array().unwrap().iter();
+    let first = all.find(|finding| finding["verb"] == "list").unwrap();
     assert_eq!(first["profiles"], json!(["OwnNamespace"]));
     assert_has(first["doubts"].to_string(), "narrower-install-mode");
 

@@ -126,6 +126,7 @@ programs!(
     events_and_elections,
     flags_and_environment,
     files_and_gates,
+    gates_in_a_registry,
     subcommands,
     other_clusters,
     granted_roles,

@@ -271,6 +271,12 @@ impl Invocation {
             if is_listed && !placeholder::is_in(text) {
                 return Some(true);
             }
+            // OpenTelemetry's names have dots, and a sign before one turns it on or off.
+            for item in text.split([',', '=', ' ']) {
+                if name.contains('.') && item.strip_prefix(['+', '-']) == Some(name) {
+                    return Some(item.starts_with('+'));
+                }
+            }
         }
         None
     }

@@ -1,8 +1,38 @@
-//! Feature gates, whether Kubernetes's library or the program itself implements them.
+//! Feature gates, whether a library or the program itself implements them.
 
+use super::model::{Method, Model};
 use super::settings::setting_taint;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Atom, CallSite, LiteralEntry, Place, Type, TypeId, Value};
+
+/// OpenTelemetry's registry, whose gates are objects. The gate's name stands for the object.
+pub const MODEL: Model = Model {
+    method: Some(method),
+    ..Model::EMPTY
+};
+
+fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Option<Value> {
+    match (method.name, method.receiver) {
+        ("MustRegister", _) => register(eval, site),
+        ("IsEnabled", Atom::Str(gate)) if !eval.read(default_of(gate)).is_empty() => {
+            Some(value_of(eval, gate))
+        }
+        _ => None,
+    }
+}
+
+fn register(eval: &mut Eval<'_>, site: &CallSite) -> Option<Value> {
+    let gate = eval.values.string(site.argument(0))?;
+    let [Atom::External(stage)] = *eval.values.atoms(site.argument(1)) else {
+        return None;
+    };
+    if !stage.package.ends_with("/featuregate") {
+        return None;
+    }
+    let is_on = matches!(stage.name, "StageBeta" | "StageStable");
+    eval.initialize(default_of(gate), Value::of_bool(is_on));
+    Some(eval.values.of_str(gate))
+}
 
 fn default_of(gate: &str) -> Place<'_> {
     Place::Fact {
@@ -29,12 +59,16 @@ pub fn is_enabled(
         [Atom::External(symbol)] if symbol.package.contains("feature") => symbol.name,
         _ => return None,
     };
+    Some(value_of(eval, gate))
+}
+
+fn value_of<'a>(eval: &mut Eval<'a>, gate: &'a str) -> Value {
     let value = match eval.invocation.feature_gate(gate) {
         Some(is_on) => Value::of_bool(is_on),
         None if eval.invocation.has_unknown_feature_gates() => Value::UNKNOWN,
         None => eval.read(default_of(gate)).or(Value::UNKNOWN),
     };
-    Some(value.tainted(setting_taint(eval)))
+    value.tainted(setting_taint(eval))
 }
 
 /// If a literal of type `ty` is a map of feature gates, remembers their defaults.

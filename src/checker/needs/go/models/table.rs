@@ -10,6 +10,7 @@ pub const MODELS: &[Model] = &[
     super::standard::MODEL,
     super::constants::MODEL,
     super::environment::MODEL,
+    super::feature_gates::MODEL,
     super::flags::MODEL,
     super::kingpin::MODEL,
     super::viper::MODEL,
