@@ -222,11 +222,11 @@ fn a_version_bump_is_checked_against_the_tag_that_the_image_names() {
 
     // The image's tag wins over `appVersion`.
     pair.charts
-        .replace(DEPLOYMENT_FILE, "{{ .Chart.AppVersion }}", "v1.0.0");
+        .replace("chart/values.yaml", r#"tag: """#, "tag: v1.0.0");
     assert_eq!(pair.check_from_charts(&["--base", "main"]).code, 0);
 
     install("9.0.0");
-    pair.charts.replace(DEPLOYMENT_FILE, "v1.0.0", "latest");
+    pair.charts.replace("chart/values.yaml", "v1.0.0", "latest");
     let unchecked = pair.check_from_charts(&[]).json()["unchecked"].to_string();
     assert_has(unchecked, "has no tag `9.0.0` or `v9.0.0`");
 }
