@@ -6,7 +6,11 @@ use crate::harness::Scene;
 use crate::sim::{AfterApproval, Change, Workflow};
 
 /// TOML that continues the `[[repository]]`.
-pub const CONFIG: &str = "[repository.actions]\ncommands = ['retest', 'ok-to-test']\n";
+pub const CONFIG: &str = "[repository.actions]
+commands = ['retest', 'ok-to-test']
+[repository.builds]
+image_prefixes = ['registry.example/']
+";
 
 pub fn play(scene: &Scene) {
     for file in ["e2e.yml", "lint.yml"] {
@@ -23,9 +27,20 @@ pub fn play(scene: &Scene) {
         pull.last_run("lint.yml").succeed("");
         pull.last_run("e2e.yml").fail("e2e", FAILING_TEST);
     });
-    narrator.step("The author types /retest, and it passes", |pull| {
-        pull.comment("author", "/retest");
-        scene.settle();
-        pull.last_run("e2e.yml").succeed("");
-    });
+    narrator.step(
+        "The author types /retest, and it passes and pushes an image",
+        |pull| {
+            pull.comment("author", "/retest");
+            scene.settle();
+            let image = format!(
+                "registry.example/beacon-operator:0.1.0-{}",
+                &pull.head()[..7]
+            );
+            let log = format!(
+                "#9 pushing manifest for {image}@sha256:{} 0.4s done",
+                "a".repeat(64)
+            );
+            pull.last_run("e2e.yml").succeed(&log);
+        },
+    );
 }

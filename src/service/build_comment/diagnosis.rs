@@ -12,6 +12,8 @@ pub struct Diagnosis {
     pub base_branch: String,
     /// Whether Bowsprit runs the build again by itself.
     pub is_retried: bool,
+    /// Whether a later build of the same commit and trigger is under way.
+    pub is_running_again: bool,
     /// Whether the config keeps `/retest` from this build.
     pub is_retest_off: bool,
 }

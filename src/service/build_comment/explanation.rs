@@ -254,6 +254,8 @@ pub(super) fn next_action(build: &Build, diagnosis: &Diagnosis) -> String {
     };
     if diagnosis.is_retried {
         "nothing. Bowsprit is running this build again, once.".to_owned()
+    } else if diagnosis.is_running_again {
+        "wait. It is running again, and this was its last result.".to_owned()
     } else if !build.has_run() && build.provider == Provider::Actions {
         "see why on the run's page, and push a fix.".to_owned()
     } else if !build.has_run() {

@@ -87,13 +87,19 @@ impl<'a> RunSummary<'a> {
         results.filter(|run| run.state.is_failure()).collect()
     }
 
+    pub fn is_running_again(&self, failed: &Build) -> bool {
+        self.workflows
+            .get(failed.trigger())
+            .is_some_and(Standing::is_running)
+    }
+
     /// `failures` has an entry for each of [`Self::failed`].
     pub fn markdown(&self, failures: &[FailedRun<'_>], config: &Config) -> String {
         let mut paragraphs = vec![self.headline(failures.len())];
         let mut room = MAX_EXPLANATION_BYTES;
         for failure in failures.iter().take(MAX_FAILURES) {
             paragraphs.push(heading(failure.build, config));
-            let explanation = self.explanation(failure, config);
+            let explanation = explanation::markdown(failure.build, &failure.diagnosis, config);
             if explanation.len() <= room {
                 room -= explanation.len();
                 paragraphs.push(explanation);
@@ -120,16 +126,6 @@ impl<'a> RunSummary<'a> {
             1 => format!("**1 workflow failed** ❌ on {commit}"),
             _ => format!("**{failures} workflows failed** ❌ on {commit}"),
         }
-    }
-
-    fn explanation(&self, failure: &FailedRun<'_>, config: &Config) -> String {
-        let explanation = explanation::markdown(failure.build, &failure.diagnosis, config);
-        let is_running = self.workflows[failure.build.trigger()].is_running();
-        // The explanation of a flake that Bowsprit retries says so itself.
-        if is_running && !failure.diagnosis.is_retried {
-            return format!("**It is running again.** This was its last result.\n\n{explanation}");
-        }
-        explanation
     }
 
     fn workflows_without_a_result(&self) -> Vec<String> {

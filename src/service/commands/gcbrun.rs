@@ -13,7 +13,10 @@ pub const COMMAND: Command = Command {
     usage: "gcbrun",
     summary: "Builds the current commit, and checks its RBAC again.",
     who: "People with write access",
-    answers_to: |_, name| name == "gcbrun",
+    answers_to: |settings, name| {
+        let has_only_actions = settings.actions.is_some() && settings.cloud_build_project.is_none();
+        name == "gcbrun" && !has_only_actions
+    },
     guard: |settings, _| match settings.builds.mode {
         // Cloud Build obeys the comment by itself, so we could not refuse it.
         Mode::CloudBuild => Guard::None,

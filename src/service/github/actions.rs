@@ -75,6 +75,14 @@ pub struct Job {
     pub steps: Vec<Job>,
 }
 
+/// A remark of the runner's, or of a step's, on a job.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct JobAnnotation {
+    #[serde(deserialize_with = "nullable")]
+    pub message: String,
+}
+
 /// The newest runs that match a search.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -129,6 +137,11 @@ impl Repo {
     pub async fn workflow_jobs(&self, run: &str, attempt: u32) -> Result<Vec<Job>> {
         self.list(&format!("actions/runs/{run}/attempts/{attempt}/jobs"))
             .await
+    }
+
+    /// A job is also a check run, with the same id.
+    pub async fn job_annotations(&self, job: i64) -> Result<Vec<JobAnnotation>> {
+        self.list(&format!("check-runs/{job}/annotations")).await
     }
 
     /// A link to the job's log, which lasts for a minute. It is on another host and carries its own

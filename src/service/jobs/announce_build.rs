@@ -164,8 +164,8 @@ pub async fn diagnose(
         explanation,
         evidence: store::failures::evidence(context.db, &build.id, &pull.base.name).await?,
         base_branch: pull.base.name.clone(),
-        is_retried: false,
         is_retest_off: !may_retest,
+        ..Diagnosis::default()
     };
     if may_retest && context.settings.builds.retry_flakes && diagnosis.is_known_flake() {
         diagnosis.is_retried =

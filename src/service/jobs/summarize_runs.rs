@@ -48,7 +48,8 @@ pub async fn update(context: &Context<'_>, pull: &PullRequest) -> Result<JobOutc
     let summary = RunSummary::new(&pull.head.sha, &builds_of_head);
     let mut failures = Vec::new();
     for build in summary.failed() {
-        let diagnosis = announce_build::diagnose(context, pull, build, &builds_of_head).await?;
+        let mut diagnosis = announce_build::diagnose(context, pull, build, &builds_of_head).await?;
+        diagnosis.is_running_again = summary.is_running_again(build);
         failures.push(FailedRun { build, diagnosis });
     }
     let body = summary.markdown(&failures, &context.bot.config);

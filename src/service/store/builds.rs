@@ -50,6 +50,9 @@ pub async fn save(db: &PgPool, new: &NewBuild<'_>) -> Result<SaveOutcome> {
              status = excluded.status, progress = excluded.progress,
              failed_step = excluded.failed_step,
              images = coalesce(nullif(excluded.images, '{}'), builds.images),
+             -- We store a rerun that we ask for under our own time, until GitHub tells us its time.
+             created_at = case when builds.provider = 'actions' and builds.progress < 5
+                               then excluded.created_at else builds.created_at end,
              started_at = excluded.started_at, finished_at = excluded.finished_at,
              details = excluded.details || jsonb_build_object(
                  'images', coalesce(nullif(excluded.images, '{}'), builds.images)),

@@ -6,6 +6,7 @@ use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use super::convert::{add_jobs, build_of, other_attempt};
 use super::logs::Downloader;
 use super::paging::Position;
+use super::timeouts;
 use crate::service::gate::Cleared;
 use crate::service::github::actions::{RunAction, RunSearch, WorkflowRun};
 use crate::service::github::{self, GitHub, Repo};
@@ -94,7 +95,12 @@ impl Adapter for Actions {
         }
         let repo = self.repo(&build.project)?;
         match repo.workflow_jobs(&build.external_id, build.attempt).await {
-            Ok(jobs) => add_jobs(build, jobs),
+            Ok(mut jobs) => {
+                if build.state != State::Passed {
+                    timeouts::mark(&repo, &mut jobs).await?;
+                }
+                add_jobs(build, jobs);
+            }
             // The result is worth keeping without them.
             Err(error) if error.is_permanent() => {
                 tracing::warn!(%error, "cannot list a run's jobs; grant read access to Actions");

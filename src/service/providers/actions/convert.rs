@@ -146,6 +146,11 @@ pub fn add_jobs(build: &mut Build, mut jobs: Vec<Job>) {
         step.may_fail = build.state == State::Passed && step.state.is_failure();
     }
 
+    let has_timed_out = |step: &Step| step.state == State::TimedOut;
+    if build.state == State::Cancelled && build.steps.iter().any(has_timed_out) {
+        build.state = State::TimedOut;
+    }
+
     // A run that was never approved can end as failed. It must not count as having run, because
     // rerunning it would run its code.
     let first_start = build.steps.iter().filter_map(|step| step.started_at).min();

@@ -6,6 +6,7 @@ mod convert;
 pub(super) mod log_lines;
 mod logs;
 mod paging;
+mod timeouts;
 
 pub use adapter::Actions;
 pub use convert::{build_of, workflow_file};

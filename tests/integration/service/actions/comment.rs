@@ -35,7 +35,7 @@ fn one_comment_follows_the_newest_commits_failures_until_they_are_resolved() {
     assert_says(&page.body, &["ci.yml", "Run make e2e", "TestFleet"]);
 
     let outdated = failed.rerun();
-    assert_says(&only_comment(&scene, &pull), &["It is running again."]);
+    assert_says(&only_comment(&scene, &pull), &["wait. It is running again"]);
 
     pull.push(change());
     outdated.fail("outdated", "");
@@ -107,6 +107,61 @@ fn a_log_that_comes_late_is_edited_in_and_a_long_one_is_read_from_its_end() {
     pull.last_run("ci.yml").rerun().finish("failure", jobs);
     pull.wait_for_comment("TestLast");
     assert_says(&only_comment(&scene, &pull), &["Only part of the log"]);
+}
+
+#[test]
+fn a_job_that_ran_out_of_time_is_a_failure_and_one_that_was_stopped_is_not() {
+    let scene = two_workflows("");
+    let pull = open(&scene);
+    let stopped = || Job::new("unit", "cancelled", "");
+    pull.last_run("lint.yml")
+        .finish("cancelled", vec![stopped()]);
+    scene.settle();
+    assert!(pull.bot_comments().is_empty());
+
+    let jobs = vec![Job::timed_out("e2e", TEST_FAILURE), stopped()];
+    pull.last_run("ci.yml").finish("cancelled", jobs);
+    let body = only_comment(&scene, &pull);
+    assert_says(
+        &body,
+        &[
+            "Job `e2e` timed out at `Run make e2e`",
+            "TestFleet",
+            "Cancelled: `lint.yml`.",
+        ],
+    );
+    assert!(!body.contains("`unit`"), "{body}");
+}
+
+#[test]
+fn a_passing_run_gets_a_comment_only_if_it_pushed_images() {
+    let scene = Setup {
+        content: Setup::example().content,
+        ..Setup::actions("[repository.builds]\nimage_prefixes = ['registry.example/ci/']")
+    }
+    .start();
+    let pull = open(&scene);
+    pull.last_run("ci.yml").succeed("ok");
+    scene.settle();
+    assert!(pull.bot_comments().is_empty());
+
+    let digest = "a".repeat(64);
+    let log = format!(
+        "#9 pushing manifest for registry.example/ci/beacon-operator:1234567@sha256:{digest} 0.4s done"
+    );
+    let jobs = vec![
+        Job::new("test", "success", "ok"),
+        Job::new("push", "success", &log),
+    ];
+    pull.start_run("ci.yml").finish("success", jobs);
+    assert_says(
+        &only_comment(&scene, &pull),
+        &[
+            "helm upgrade --install",
+            "tag=1234567",
+            "GitHub Actions view",
+        ],
+    );
 }
 
 #[test]

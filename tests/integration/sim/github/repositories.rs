@@ -34,6 +34,7 @@ pub fn api(
         (_, ["issues", ..] | ["pulls", "comments", ..]) => {
             issues::api(world, request, actor, repo, path)
         }
+        ("GET", ["check-runs", id, "annotations"]) => actions::job_annotations(world, request, id),
         (_, ["check-runs" | "statuses", ..] | ["commits", _, "check-runs"]) => {
             checks::api(world, request, actor, repo, path)
         }

@@ -150,13 +150,17 @@ fn act(world: &mut World, index: usize, action: &str) -> Handled {
     }
 }
 
+/// A job is also a check run, with the same id.
+pub fn job_annotations(world: &World, request: &Request, id: &str) -> Handled {
+    let found = world.find_job(id).ok_or_else(Reply::not_found)?;
+    let messages = found.job.annotations.iter();
+    let annotations =
+        messages.map(|message| json!({"annotation_level": "failure", "message": message}));
+    page(world, request, None, annotations.collect())
+}
+
 fn link_to_log(world: &mut World, id: &str) -> Handled {
-    let mut jobs = world
-        .actions
-        .attempts
-        .iter()
-        .flat_map(|attempt| &attempt.jobs);
-    let log = match jobs.find(|job| job.id.to_string() == id) {
+    let log = match world.find_job(id) {
         Some(found) if found.job.conclusion != "skipped" => found.log(),
         _ => return Err(Reply::not_found()),
     };

@@ -95,6 +95,7 @@ pub struct Job {
     pub log: String,
     /// What a later step prints that runs even after a failure.
     pub diagnostics: String,
+    pub annotations: Vec<&'static str>,
 }
 
 impl Job {
@@ -106,6 +107,15 @@ impl Job {
             seconds: 130,
             log: log.to_owned(),
             diagnostics: String::new(),
+            annotations: Vec::new(),
+        }
+    }
+
+    /// A job that exceeded its `timeout-minutes`, which GitHub reports as cancelled.
+    pub fn timed_out(name: &str, log: &str) -> Self {
+        Self {
+            annotations: vec!["The job has exceeded the maximum execution time of 2m0s"],
+            ..Self::new(name, "cancelled", log)
         }
     }
 }
@@ -208,6 +218,15 @@ impl World {
             let has_number = number.is_none_or(|number| attempt.number.to_string() == number);
             attempt.repo == repo && attempt.run.to_string() == run && has_number
         })
+    }
+
+    pub fn find_job(&self, id: &str) -> Option<&FinishedJob> {
+        let mut jobs = self
+            .actions
+            .attempts
+            .iter()
+            .flat_map(|attempt| &attempt.jobs);
+        jobs.find(|job| job.id.to_string() == id)
     }
 
     /// The branch that an attempt builds.

@@ -152,6 +152,8 @@ impl FinishedJob {
         let end = self.completed_at();
         if job.conclusion == "failure" {
             print(end, "##[error]Process completed with exit code 2.");
+        } else if job.conclusion == "cancelled" {
+            print(end, "##[error]The operation was canceled.");
         }
         print(end, &header("make diagnostics"));
         print(end, &job.diagnostics);
