@@ -37,6 +37,8 @@ impl BuiltCommit {
                 number,
                 base_branch: or_default(build.base_branch.as_deref()),
             },
+            // Its branch may be a fork's `OWNER:BRANCH`, which git would take for a refspec.
+            None if build.is_for_pull_request() => Source::Branch(or_default(None)),
             None => Source::Branch(or_default(build.branch.as_deref())),
         };
         Some(Self {
