@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::request::{Input, Overrides};
-use crate::checker::package::{Failure, Install, Package};
+use crate::checker::package::{Failure, Install, Package, Standing};
 use crate::checker::report::DEFAULT_PROFILE;
 
 pub struct Installable {
@@ -10,11 +10,14 @@ pub struct Installable {
     pub install: Install,
 }
 
-/// Each package under its default profile. This renders nothing.
+/// Each chart and kustomization under its default profile. This renders nothing.
 pub fn default_installs(input: &Input<'_>) -> Result<Vec<Installable>, Failure> {
     let mut installs = Vec::new();
     for target in Plan::new(input, &Overrides::default())?.targets {
-        if target.profile == DEFAULT_PROFILE {
+        // A generated copy may lag behind the code that was built.
+        let is_current = matches!(target.standing, Standing::Main | Standing::Other);
+        let takes_images = matches!(target.package, Package::Helm(_) | Package::Kustomize(_));
+        if target.profile == DEFAULT_PROFILE && is_current && takes_images {
             installs.push(Installable {
                 package: target.package,
                 install: target.install,

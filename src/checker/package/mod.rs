@@ -40,9 +40,9 @@ pub use helm::{Chart, Switches, ValueChange, ValueReads, helm_major_version, key
 #[cfg(feature = "service")]
 pub use helm::{ChartTrials, probe};
 pub use install::Install;
-#[cfg(feature = "service")]
-pub use kustomize::kustomize_program;
 pub use kustomize::{FILE_NAMES as KUSTOMIZATION_FILES, Kustomization};
+#[cfg(feature = "service")]
+pub use kustomize::{LoadRestriction, OverlayTrials, kustomize_program};
 pub use manifests::{PlainManifests, read_objects};
 use objects::olm::InstallMode;
 #[cfg(feature = "service")]

@@ -69,7 +69,8 @@ impl Recipes {
         }
         matches.sort_by_key(|found| {
             let count = found.replacements.len();
-            (Reverse(count), !found.is_named_after_an_image())
+            let is_chart = matches!(found.recipe.method, Method::Helm(_));
+            (Reverse(count), !is_chart, !found.is_named_after_an_image())
         });
         matches
     }
@@ -113,6 +114,7 @@ impl Match<'_> {
         }
         match &self.recipe.method {
             Method::Helm(helm) => helm.command(&self.replacements),
+            Method::Kustomize(kustomize) => Some(kustomize.command(&self.replacements)),
         }
     }
 
@@ -129,6 +131,7 @@ impl Match<'_> {
         let mut caveats = Vec::new();
         let required = match &self.recipe.method {
             Method::Helm(helm) => helm.still_required(&self.replacements),
+            Method::Kustomize(_) => Vec::new(),
         };
         if !required.is_empty() {
             let names = listed(required);

@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::kustomize::KustomizeMethod;
 use super::model::{Method, Recipe, Recipes};
 use super::{helm, shell};
 use crate::checker::check::{self, Input};
 use crate::checker::package::{
-    self, Chart, ChartTrials, FileSource, Package, RenderRequest, Renderer,
+    self, Chart, ChartTrials, FileSource, Kustomization, OverlayTrials, Package, RenderRequest,
+    Renderer,
 };
 
 const MAX_PACKAGES: usize = 12;
@@ -42,6 +44,13 @@ impl Default for Deriver {
 impl Deriver {
     /// Blocks while the packages of `input.head` are rendered. An `Err` is a fault of this machine.
     pub fn derive(&self, input: &Input<'_>) -> Result<Recipes> {
+        let recipes = self.of_packages(input)?;
+        // A file that a damaged mirror has lost must not pass for a fault of the package.
+        input.head.require_intact()?;
+        Ok(recipes)
+    }
+
+    fn of_packages(&self, input: &Input<'_>) -> Result<Recipes> {
         let Ok(installs) = check::default_installs(input) else {
             return Ok(Recipes::none(
                 "Bowsprit's settings in this commit are broken.",
@@ -67,6 +76,9 @@ impl Deriver {
             };
             let derived = match &target.package {
                 Package::Helm(chart) => self.of_chart(chart, &request, deadline),
+                Package::Kustomize(kustomization) => {
+                    self.of_kustomization(kustomization, &request, deadline)
+                }
                 _ => continue,
             };
             match derived {
@@ -100,6 +112,29 @@ impl Deriver {
                 package: chart.name(),
                 images: proved.images,
                 method: Method::Helm(proved.method),
+            })
+        })?;
+        Ok(Some(recipe))
+    }
+
+    /// `None` if the command would not be safe to paste.
+    fn of_kustomization(
+        &self,
+        kustomization: &Kustomization,
+        request: &RenderRequest<'_>,
+        deadline: Instant,
+    ) -> Result<Option<Recipe>, package::Error> {
+        let Some(method) = KustomizeMethod::new(kustomization.directory(), request.install) else {
+            return Ok(None);
+        };
+        let trials = OverlayTrials::load(kustomization, request)?;
+        let inputs = format!("{} {method:?}", trials.digest());
+        let recipe = self.remembering(inputs, deadline, || {
+            let proved = method.derive(&trials)?;
+            Ok(Recipe {
+                package: kustomization.directory().to_owned(),
+                images: proved.images,
+                method: Method::Kustomize(proved.method),
             })
         })?;
         Ok(Some(recipe))

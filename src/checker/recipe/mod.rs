@@ -7,6 +7,7 @@ mod apply;
 mod derive;
 mod helm;
 mod images;
+mod kustomize;
 mod model;
 mod pairing;
 mod proof;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::helm::HelmMethod;
 use super::images::PackageImage;
+use super::kustomize::KustomizeMethod;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recipes {
@@ -35,4 +36,5 @@ pub struct Recipe {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Method {
     Helm(HelmMethod),
+    Kustomize(KustomizeMethod),
 }

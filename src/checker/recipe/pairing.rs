@@ -13,8 +13,10 @@ const ARCHITECTURES: &[&str] = &[
 ];
 /// What CI adds to a name, to keep its images apart from the released ones.
 const CI_SUFFIXES: &[&str] = &["ci", "dev", "pr", "staging", "snapshot", "nightly"];
-/// Images that describe an operator to OLM, and do not run it.
-const OLM_SUFFIXES: &[&str] = &["bundle", "catalog", "index"];
+/// The last words of images that a project builds beside its operator, for OLM or for itself.
+const NOT_OPERATORS: &[&str] = &[
+    "bundle", "catalog", "index", "builder", "docs", "e2e", "test", "tests",
+];
 /// The name that kubebuilder leaves for `make deploy` to replace.
 const KUBEBUILDER_IMAGE: &str = "controller";
 /// ko appends this many hexadecimal digits to a name.
@@ -177,7 +179,8 @@ fn versions_of_only_image<'a>(
     let mut versions: Vec<&Reference> = Vec::new();
     for image in built {
         let (_, name) = owner_and_name(&image.repository);
-        if without_suffix(name, OLM_SUFFIXES) != name || best_fit(images, image).is_some() {
+        let last_word = name.rsplit('-').next().unwrap_or(name);
+        if NOT_OPERATORS.contains(&last_word) || best_fit(images, image).is_some() {
             continue;
         }
         if let Some(first) = versions.first()

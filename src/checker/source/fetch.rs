@@ -94,7 +94,10 @@ impl Fetch<'_> {
         command.args(["fetch", "--quiet", "--no-tags", &depth]);
         command.args(["--end-of-options", &self.remote.url]);
         for reference in self.references {
-            command.arg(format!("+{reference}:{reference}"));
+            // A commit that is fetched by its hash has no name of its own to be stored under.
+            let is_named = reference.starts_with("refs/");
+            let destination = if is_named { *reference } else { "refs/by-hash" };
+            command.arg(format!("+{reference}:{destination}"));
         }
         // Git starts helpers, which must end with it.
         command.process_group(0);

@@ -33,6 +33,15 @@ impl Mirror {
         self.git().commit(&reference)
     }
 
+    /// Fetches a commit by its whole hash, unless the mirror has it. No branch has to lead to it.
+    pub fn fetch_commit(&self, hash: &str) -> Result<()> {
+        let _lock = self.lock()?;
+        if self.git().commit(hash).is_ok() && !self.directory.join(DAMAGE_MARKER).exists() {
+            return Ok(());
+        }
+        self.fetch(&[hash], 1, Instant::now())
+    }
+
     /// The commit of a tag, which is fetched if need be. `None` if the repository has no such tag.
     pub fn fetch_tag(&self, tag: &str, default_branch: &str) -> Result<Option<String>> {
         let _lock = self.lock()?;

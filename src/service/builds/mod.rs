@@ -2,7 +2,6 @@
 
 pub mod approve;
 pub mod cancel;
-pub mod commit;
 pub mod complete;
 pub mod discover;
 mod effects;

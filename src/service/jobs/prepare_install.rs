@@ -12,9 +12,9 @@ use tokio::time::timeout;
 
 use crate::checker::check::Input;
 use crate::checker::recipe::Recipes;
+use crate::checker::source::Tree;
 use crate::service::bot::{Context, JobOutcome};
 use crate::service::build_comment::install::{self, Origin};
-use crate::service::builds::commit::BuiltCommit;
 use crate::service::builds::pushed_images::PushedImages;
 use crate::service::model::ids::{BuildId, CommitSha, PullRequestNumber};
 use crate::service::model::{Build, InstallInstructions, LogLine, State};
@@ -48,7 +48,7 @@ pub async fn after_check(
 pub async fn derive_in_advance(context: &Context<'_>, commit: &CommitSha) -> Result<JobOutcome> {
     let known = installs::find_recipes(context.db, context.repository.id, commit).await?;
     if known.is_none()
-        && let Err(error) = derive(context, BuiltCommit::already_fetched(commit)).await
+        && let Err(error) = derive(context, commit).await
     {
         tracing::info!(%commit, error = format!("{error:#}"), "could not derive the recipes");
     }
@@ -109,7 +109,7 @@ pub async fn run(context: &Context<'_>, id: &BuildId, attempt: usize) -> Result<
         return Ok(JobOutcome::Done);
     }
 
-    let recipes = match recipes(context, &build, pull_request).await {
+    let recipes = match recipes(context, &build).await {
         Ok(recipes) => recipes,
         Err(error) => {
             tracing::info!(build = %id, error = format!("{error:#}"), "could not derive the recipes");
@@ -218,28 +218,22 @@ async fn known_recipes(context: &Context<'_>, build: &Build) -> Result<Option<Re
     }
 }
 
-async fn recipes(
-    context: &Context<'_>,
-    build: &Build,
-    pull_request: Option<PullRequestNumber>,
-) -> Result<Recipes> {
-    if let Some(known) = known_recipes(context, build).await? {
-        return Ok(known);
-    }
-    match BuiltCommit::of(context, build, pull_request) {
-        Some(commit) => derive(context, commit).await,
-        None => Ok(Recipes::default()),
+async fn recipes(context: &Context<'_>, build: &Build) -> Result<Recipes> {
+    match known_recipes(context, build).await? {
+        Some(known) => Ok(known),
+        None => derive(context, build.commit_hash().unwrap_or_default()).await,
     }
 }
 
-async fn derive(context: &Context<'_>, commit: BuiltCommit) -> Result<Recipes> {
+async fn derive(context: &Context<'_>, commit: &str) -> Result<Recipes> {
     let mirror = context.mirror().await?;
     let deriver = context.bot.deriver.clone();
     let config = context.bot.config.clone();
     let fallback = context.settings.check.clone();
-    let hash = commit.hash.clone();
+    let hash = commit.to_owned();
     let recipes = spawn_blocking(move || {
-        let tree = commit.read(&mirror)?;
+        mirror.fetch_commit(&hash)?;
+        let tree = Tree::of_commit(&mirror.git(), &hash)?;
         deriver.derive(&Input {
             head: &tree,
             base: None,
@@ -249,6 +243,6 @@ async fn derive(context: &Context<'_>, commit: BuiltCommit) -> Result<Recipes> {
         })
     });
     let recipes = recipes.await??;
-    installs::save_recipes(context.db, context.repository.id, &hash, &recipes).await?;
+    installs::save_recipes(context.db, context.repository.id, commit, &recipes).await?;
     Ok(recipes)
 }

@@ -8,11 +8,15 @@ mod outline;
 mod program;
 mod render;
 mod schemas;
+#[cfg(feature = "service")]
+mod trials;
 
 pub use outline::{Outline, Outlines};
 #[cfg(feature = "service")]
 pub use program::kustomize_program;
 pub use render::render;
+#[cfg(feature = "service")]
+pub use trials::{LoadRestriction, OverlayTrials};
 
 use crate::checker::package::files::resolve;
 use crate::checker::source::Tree;

@@ -43,6 +43,13 @@ impl Kustomize {
         Ok(None)
     }
 
+    /// Renders `root` as kustomize does by default, with each kustomization kept to its own files.
+    #[cfg(feature = "service")]
+    pub fn build_restricted(&self, root: &Path) -> Result<Exit> {
+        self.tool
+            .run_offline(root, &[self.subcommand, "."].map(String::from))
+    }
+
     /// Renders `directory` of the copy at `root`. Plugins are off unless a flag turns them on.
     pub fn build(&self, root: &Path, directory: &str) -> Result<Exit> {
         // Many projects use files above a kustomization's directory. Every path in the copy has

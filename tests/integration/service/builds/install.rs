@@ -113,7 +113,9 @@ fn images_are_read_from_the_log_and_a_branch_build_gets_its_command_too() {
         assert_eq!(api(&scene, &build)["images"], json!([IMAGE]));
     }
 
-    scene.repo.push(Change::none().write("pushed", ""));
+    // With its webhook lost, the branch is not checked, and so its commit has to be fetched.
+    let pushed = Change::none().write("pushed", "");
+    scene.sim.intercept(|| scene.repo.push(pushed));
     let build = scene.sim.builds().pop().unwrap();
     build.finish(passed());
     scene.settle();

@@ -1,4 +1,4 @@
-//! The install command for each way in which charts name their images. Every command is rendered.
+//! The install command for each way in which packages name their images. Every command is rendered.
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -32,7 +32,7 @@ fn add_chart(project: &Project, directory: &str, values: &str, images: &[&str]) 
     project.write(&format!("{directory}/templates/pod.yaml"), pod);
 }
 
-pub fn comment(project: &Project, built: &[&str]) -> String {
+fn comment(project: &Project, built: &[&str]) -> String {
     let images: Vec<_> = built.iter().map(|name| json!({"name": name})).collect();
     let build = json!({
         "id": "1", "status": "SUCCESS", "results": {"images": images},
@@ -45,7 +45,7 @@ pub fn comment(project: &Project, built: &[&str]) -> String {
 }
 
 /// Runs the comment's commands with `verb` replaced by one that only renders, and returns the images.
-pub fn rendered_images(
+fn rendered_images(
     project: &Project,
     comment: &str,
     verb: &str,
@@ -55,8 +55,15 @@ pub fn rendered_images(
     let block = comment.split("```").nth(1).unwrap();
     let (_, after_checkout) = block.split_once("--detach").unwrap();
     let (_, script) = after_checkout.split_once('\n').unwrap();
+    let scratch = tempfile::tempdir().unwrap();
     let output = Command::new("sh")
-        .args(["-ec", &script.replace(verb, renders)])
+        .args([
+            "-ec",
+            &script
+                .replace(verb, renders)
+                .replace("kubectl kustomize", "kustomize build"),
+        ])
+        .env("TMPDIR", scratch.path())
         .current_dir(project.path())
         .output()
         .unwrap();
@@ -247,6 +254,36 @@ spec:
     assert_installs(&project, &[BUILT], &[BUILT]);
     project.replace("chart/templates/test.yaml", ".Values.tests.enabled", "true");
     assert_only_pulls(&project, BUILT, "No settings were found");
+}
+
+#[test]
+fn a_kustomization_is_installed_through_an_overlay_outside_the_clone() {
+    const APPLY: &str = "kubectl apply --server-side -f -";
+    let project = Project::kubebuilder_example();
+    let comment_on_example = comment(&project, &[BUILT, "ci.example/pr/app-bundle:abc1234"]);
+    let images = rendered_images(&project, &comment_on_example, APPLY, "cat");
+    assert!(images.contains(BUILT), "{comment_on_example}");
+
+    // This one pins a digest, has a second image, and takes a file from above its directory.
+    let pod = format!(
+        "apiVersion: v1\nkind: Pod\nmetadata: {{name: app}}\nspec:\n  containers:\n  \
+         - {{name: a, image: 'o.example/app:v1@sha256:{}'}}\n  - {{name: b, image: 'busybox:1'}}",
+        "a".repeat(64)
+    );
+    let project = Project::new(&[
+        ("pod.yaml", &pod),
+        ("deploy/kustomization.yaml", "resources: [../pod.yaml]"),
+        (".bowsprit.toml", "[[chart]]\nkustomize = 'deploy'"),
+    ]);
+    let built = "ci.example/pr/app:1234567";
+    let images = rendered_images(&project, &comment(&project, &[built]), APPLY, "cat");
+    assert_eq!(
+        images,
+        BTreeSet::from([built, "busybox:1"].map(String::from))
+    );
+
+    project.write("deploy/kustomization.yaml", "resources: [../../pod.yaml]");
+    assert_only_pulls(&project, BUILT, "`deploy` does not render");
 }
 
 #[test]
