@@ -142,7 +142,9 @@ impl Inspector<'_, '_> {
         };
         let settings_file = input.settings_location();
         let mut declared = self.declared_needs(objects, &settings_file);
-        declared.extend(self.observed_needs(objects));
+        if !self.plan.is_exploring {
+            declared.extend(self.observed_needs(objects));
+        }
         let mut inspection = rules::inspect(&input, analysis, declared)?;
         unknowns::set_aside_placeholder_findings(&mut inspection, objects, input.chart);
         unknowns::doubt_for_unread_cluster(&mut inspection, objects);

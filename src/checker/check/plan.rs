@@ -18,6 +18,8 @@ pub struct Plan<'a> {
     pub budget: Budget,
     pub settings: Sides<Settings>,
     pub audit_logs: AuditLogs,
+    /// The targets are modes that `--explore` found, and that no audit log was recorded in.
+    pub is_exploring: bool,
     pub targets: Vec<Target>,
     pub unchecked: Vec<Unchecked>,
 }
@@ -33,6 +35,7 @@ impl<'a> Plan<'a> {
             budget: Budget::starting_now(None),
             settings: Sides { head, base: None },
             unchecked: Vec::new(),
+            is_exploring: false,
         };
         if let Some(base) = input.base {
             let settings = plan.read_base_settings(base);

@@ -103,6 +103,7 @@ impl Checker {
                 let mut alone = Plan::new(plan.input, plan.overrides)?;
                 alone.targets = vec![target];
                 alone.budget = plan.budget.clone();
+                alone.is_exploring = true;
                 Ok(self.check_targets(&alone)?.report)
             };
             explore::add_to_report(report, &self.loader(plan), &check_alone)?;

@@ -32,6 +32,8 @@ const MAY_DEPEND_ON_SETTINGS: Doubts = Doubts::of(&[
     Doubt::LibraryRequest,
     Doubt::RoleContents,
     Doubt::SourceNotRead,
+    Doubt::ScriptBranch,
+    Doubt::ImageOnDemand,
 ]);
 
 /// A gap whose rule the templates seem to have behind false conditions.
