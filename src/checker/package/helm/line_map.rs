@@ -1,9 +1,10 @@
 //! Finds the template line that each rendered line came from. Helm names only the file, so the
 //! rendered object is aligned with the template, much as `diff` aligns two texts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::blocks::Blocks;
 use crate::checker::package::objects::{LineMap, Object};
 
 /// For objects other than roles and bindings, only this many first lines are aligned.
@@ -22,6 +23,8 @@ pub struct TemplateLineMap {
     documents: Vec<Range<usize>>,
     /// For each `kind:` and `name:` line, the indexes of the documents that have it.
     documents_with_line: HashMap<String, Vec<usize>>,
+    /// The blocks around each line that has text, by its index. Only a template with roles has them.
+    blocks_of_line: HashMap<usize, Vec<usize>>,
     pairs_left: usize,
     /// For each line of the current object, its index in `lines`.
     aligned: Vec<Option<usize>>,
@@ -51,10 +54,17 @@ impl TemplateLineMap {
             }
         }
         documents.push(start..lines.len());
+        let mut blocks_of_line = HashMap::new();
+        if template.contains("\nrules:") && template.contains("{{") {
+            for piece in Blocks::parse(template).pieces {
+                blocks_of_line.insert(piece.line as usize - 1, piece.blocks);
+            }
+        }
         Self {
             lines,
             documents,
             documents_with_line,
+            blocks_of_line,
             pairs_left: MAX_PAIRS,
             aligned: Vec::new(),
             first_line: 0,
@@ -76,6 +86,25 @@ impl TemplateLineMap {
         };
         let indexes = first.iter().chain(then).take(MAX_CANDIDATES);
         indexes.map(|&it| self.documents[it].clone()).collect()
+    }
+
+    /// Whether the document is a role whose unconditional list items are all in the rendered object.
+    /// The text of an included helper can make a role look more like another that has its own rules.
+    fn has_only_rendered_rules(&self, document: &Range<usize>, aligned: &[Option<usize>]) -> bool {
+        let aligned: HashSet<usize> = aligned.iter().flatten().copied().collect();
+        let is_heading = |index: &usize| self.lines[*index] == "rules:" && aligned.contains(index);
+        let Some(heading) = document.clone().find(is_heading) else {
+            return false;
+        };
+        let Some(blocks) = self.blocks_of_line.get(&heading) else {
+            return false;
+        };
+        (heading..document.end).all(|index| {
+            let line = self.lines[index].trim_start();
+            let is_item = line.starts_with("- ") && !line.contains("{{");
+            let is_unconditional = self.blocks_of_line.get(&index) == Some(blocks);
+            !is_item || !is_unconditional || aligned.contains(&index)
+        })
     }
 
     fn offset_in_object(&self, line: u32) -> Option<usize> {
@@ -102,7 +131,7 @@ impl LineMap for TemplateLineMap {
         }
         self.first_line = first_line;
         self.aligned.clear();
-        let mut best_score = 0;
+        let mut best_fit = Fit::default();
         for mut document in self.candidates(object) {
             if only_header {
                 document.end = document.end.min(document.start + TEMPLATE_HEADER_LINES);
@@ -113,10 +142,15 @@ impl LineMap for TemplateLineMap {
             }
             self.pairs_left -= pairs;
             let Alignment { score, lines } = align(rendered, &self.lines[document.clone()]);
-            if score > best_score {
-                best_score = score;
-                let in_template = |index: Option<usize>| Some(document.start + index?);
-                self.aligned = lines.into_iter().map(in_template).collect();
+            let in_template = |index: Option<usize>| Some(document.start + index?);
+            let aligned: Vec<_> = lines.into_iter().map(in_template).collect();
+            let fit = Fit {
+                has_only_rendered_rules: self.has_only_rendered_rules(&document, &aligned),
+                score,
+            };
+            if fit > best_fit {
+                best_fit = fit;
+                self.aligned = aligned;
             }
         }
     }
@@ -174,6 +208,13 @@ impl<'a> Pattern<'a> {
             _ => 0,
         }
     }
+}
+
+/// How well a template's document explains a rendered object. Earlier fields count for more.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    has_only_rendered_rules: bool,
+    score: u32,
 }
 
 struct Alignment {

@@ -193,3 +193,44 @@ fn a_chart_that_is_kept_by_hand_beside_a_generated_role_is_edited() {
         "`make manifests` and `hack/chart.sh`"
     );
 }
+
+const ROLE: &str = "config/rbac/role.yaml";
+const BOTH_SUBRESOURCES: &str = "[beacons/finalizers, beacons/status]";
+
+#[test]
+fn a_kustomization_a_bundle_and_plain_yaml_are_fixed_in_their_source_files() {
+    let csv = "bundle/manifests/beacon.clusterserviceversion.yaml";
+    for (flag, path, file) in [
+        ("--kustomize", "config/default", ROLE),
+        ("--bundle", "bundle", csv),
+        ("--manifests", "deploy", "deploy/rbac.yaml"),
+    ] {
+        let project = Project::kubebuilder_example();
+        project.add_fixture("bundle");
+        project.add_fixture("deploy");
+        let sound = project.read(file);
+        project.replace(file, BOTH_SUBRESOURCES, "[beacons/finalizers]");
+        let run = check(&project, &[flag, path, "--fix"]);
+        assert_eq!(run.code, 0, "{run:?}");
+        assert_eq!(project.read(file), sound);
+    }
+}
+
+#[test]
+fn a_kubebuilder_project_gets_a_marker_and_its_role_is_left_alone() {
+    let project = Project::kubebuilder_example();
+    project.replace(ROLE, BOTH_SUBRESOURCES, "[beacons/finalizers]");
+    let marker = "// +kubebuilder:rbac:groups=example.dev,resources=beacons,verbs=list;watch\n";
+    let declaration = "type BeaconReconciler";
+    project.replace(CONTROLLER, declaration, &format!("{marker}\n{declaration}"));
+    let recipe = "manifests: controller-gen\n\t$(CONTROLLER_GEN) rbac:roleName=manager-role crd\n";
+    project.write("Makefile", recipe);
+    project.commit();
+    let run = check(&project, &["--fix"]);
+    assert_has(run.stderr, "now run `make manifests`");
+    assert_eq!(git(project.path(), &["diff", "--name-only"]), CONTROLLER);
+    assert_has(
+        project.read(CONTROLLER),
+        &format!("{marker}{STATUS_MARKER}"),
+    );
+}

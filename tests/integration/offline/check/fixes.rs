@@ -174,3 +174,21 @@ fn a_fix_goes_in_the_role_that_lost_the_rule_with_the_names_that_it_had() {
     assert_eq!(edit["path"], file);
     assert_has(edit["text"].as_str().unwrap(), "resourceNames: [\"one\"]");
 }
+
+#[test]
+fn a_role_whose_rules_are_included_is_not_taken_for_one_that_has_similar_lines() {
+    let project = project();
+    let (role, binding) = RBAC.split_once("---\n").unwrap();
+    let (header, rules) = role.split_once("rules:\n").unwrap();
+    let header = header.replace("name: app", "name: {{ $name }}");
+    let others = rules.replace("['']", "[example.dev]");
+    let helper = format!("{{{{ define \"rules\" }}}}\n{rules}{{{{ end }}}}");
+    project.write("chart/templates/_rules.tpl", helper);
+    let template = format!(
+        "{{{{ $name := \"other\" }}}}\n{header}rules:\n{others}---\n\
+         {{{{ $name = \"app\" }}}}\n{header}rules:\n{{{{ include \"rules\" . }}}}\n---\n{binding}"
+    );
+    project.write(RBAC_FILE, template);
+    project.write(SETTINGS, need("watch", "pods"));
+    assert_eq!(apply_first_fix(&project), format!("{RBAC_FILE}:16"));
+}
