@@ -41,7 +41,7 @@ pub const TARGETS: &[Target] = &[
     Target {
         name: "owners",
         read: owners,
-        seeds: || literals("src/service/review/owners.rs"),
+        seeds: || literals("src/service/review/owners/tests.rs"),
     },
     Target {
         name: "go",
