@@ -109,8 +109,10 @@ pub struct Step {
     pub started_at: Option<DateTime<Utc>>,
     pub finished_at: Option<DateTime<Utc>>,
     /// What the provider calls it, where each step has a log of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub external_id: Option<String>,
     /// Where a step is made of smaller ones, as a workflow's job is: the first of them that failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failed_part: Option<Box<Step>>,
 }
 
