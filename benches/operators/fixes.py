@@ -54,7 +54,7 @@ def rule_of_marker(arguments: str) -> Json:
 def objects_of_markers(before: Json) -> list[Json]:
     """Stands in for controller-gen: each marker that the patch adds becomes a role of the account that it is for."""
     added = set(ADDED_MARKER.findall(before.get("patch", "")))
-    objects = []
+    objects: list[Json] = []
     for error in errors(before):
         role = ROLE_IN_FIX.search(error["fix"] or "")
         if not role:

@@ -46,7 +46,8 @@ pub fn weigh(inspected: &mut [InspectedTarget<'_>], granted_elsewhere: &GrantedE
         for (index, finding) in findings.enumerate() {
             let is_confirmed = granted_elsewhere.contains(target_index, index)
                 || lead_errors.iter().any(|error| is_same_gap(error, finding));
-            if !(is_first_of_kind && is_confirmed) && !was_granted(finding, base) {
+            let is_proved = (is_first_of_kind && is_confirmed) || was_granted(finding, base);
+            if !is_proved {
                 finding.add_stated_doubt(Doubt::UnprovedPackage);
             }
         }

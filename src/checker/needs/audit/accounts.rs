@@ -38,7 +38,7 @@ pub fn match_callers<'a>(log: &'a AuditLog, release: &Release<'_>) -> Vec<Match<
             let is_match = release.is_named_like(&account, caller);
             if is_match {
                 matches.push(Match {
-                    caller: *caller,
+                    caller,
                     account: account.clone(),
                     doubts: Doubts::NONE,
                 });

@@ -84,23 +84,23 @@ pub async fn load(
 /// placed by the time of its first build, which a rerun does not change.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
-    BeforeHistory(DateTime<Utc>),
+    BeforeKnownCommits(DateTime<Utc>),
     /// It holds the distance from the tip.
-    InHistory(Reverse<usize>),
-    AfterHistory(DateTime<Utc>),
+    Known(Reverse<usize>),
+    AfterKnownCommits(DateTime<Utc>),
 }
 
 impl Place {
-    const TIP: Self = Self::InHistory(Reverse(0));
+    const TIP: Self = Self::Known(Reverse(0));
 
     fn of(commit: &str, first_built: DateTime<Utc>, history: Option<&BranchCommits>) -> Self {
         let Some(history) = history else {
-            return Self::AfterHistory(first_built);
+            return Self::AfterKnownCommits(first_built);
         };
         match history.commits.iter().position(|known| known.0 == commit) {
-            Some(distance) => Self::InHistory(Reverse(distance)),
-            None if first_built > history.fetched_at => Self::AfterHistory(first_built),
-            None => Self::BeforeHistory(first_built),
+            Some(distance) => Self::Known(Reverse(distance)),
+            None if first_built > history.fetched_at => Self::AfterKnownCommits(first_built),
+            None => Self::BeforeKnownCommits(first_built),
         }
     }
 }
