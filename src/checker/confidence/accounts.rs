@@ -21,6 +21,8 @@ const MIN_UNUSED_RESOURCES: usize = 3;
 pub struct Lack<'a> {
     pub permission: &'a Permission,
     pub severity: Severity,
+    /// It is only needed to write a role that grants it.
+    pub is_escalation: bool,
 }
 
 /// The conclusion that an account's grants do not fit the program that was analysed for it.
@@ -29,6 +31,8 @@ pub struct PoorFit {
     lacking_resources: usize,
     /// The most severe findings that are doubted.
     doubts_up_to: Severity,
+    /// The program's own calls fit, so only the roles that it writes are doubted.
+    spares_calls: bool,
 }
 
 /// `base_lacks` is `None` if there is no base, or if it could not be checked. `grants` may include
@@ -56,8 +60,11 @@ pub fn check_fit(
     } else {
         Severity::Warning
     };
+    let mut calls = lacks.to_vec();
+    calls.retain(|lack| !lack.is_escalation);
     Some(PoorFit {
         lacking_resources,
+        spares_calls: count_resources(&calls, Severity::Warning) <= MAX_LACKING_RESOURCES,
         doubts_up_to,
     })
 }
@@ -66,6 +73,9 @@ impl PoorFit {
     /// The doubt that this casts on one of the account's findings, if any.
     pub fn doubt_about(&self, lack: Lack<'_>) -> Option<Doubt> {
         if lack.severity == Severity::Note || lack.severity > self.doubts_up_to {
+            return None;
+        }
+        if self.spares_calls && !lack.is_escalation {
             return None;
         }
         Some(Doubt::WrongProgram)
@@ -92,6 +102,7 @@ fn count_resources(lacks: &[Lack<'_>], at_least: Severity) -> usize {
     for Lack {
         permission,
         severity,
+        ..
     } in lacks
     {
         // Few clusters enforce `finalizers`, so a working chart may well lack all of them.
@@ -118,4 +129,27 @@ fn count_unused_resources(account: &Account, grants: &[Grant]) -> usize {
         }
     }
     granted.len() - used.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wide_role_that_the_code_writes_casts_no_doubt_on_its_calls() {
+        let permissions: Vec<_> = (0..10)
+            .map(|index| Permission::new("get", "", format!("kind{index}").as_str()))
+            .collect();
+        let mut lacks = Vec::new();
+        for (index, permission) in permissions.iter().enumerate() {
+            lacks.push(Lack {
+                permission,
+                severity: Severity::Warning,
+                is_escalation: index > 0,
+            });
+        }
+        let fit = check_fit(&Account::new("ops", "app"), &lacks, None, &[]).unwrap();
+        assert_eq!(fit.doubt_about(lacks[0]), None);
+        assert_eq!(fit.doubt_about(lacks[1]), Some(Doubt::WrongProgram));
+    }
 }

@@ -199,5 +199,6 @@ fn as_lack<'a>(finding: &'a Finding, account: &Account) -> Option<Lack<'a>> {
     Some(Lack {
         permission,
         severity: finding.severity,
+        is_escalation: finding.rule == Rule::RoleEscalation,
     })
 }
