@@ -6,6 +6,7 @@ use super::context::Context;
 use crate::checker::needs::Cause;
 use crate::checker::rbac::{Account, Binding};
 use crate::checker::unchecked::UnreadAccount;
+use crate::checker::workload::Confirmation;
 
 pub fn accounts(context: &Context<'_>) -> Vec<UnreadAccount> {
     let workloads = context.manifests.workloads.iter();
@@ -14,10 +15,10 @@ pub fn accounts(context: &Context<'_>) -> Vec<UnreadAccount> {
     let mut accounts: BTreeSet<Account> = context.analysis.without_source.iter().cloned().collect();
     let bindings = context.manifests.bindings.iter();
     for account in bindings.flat_map(Binding::accounts) {
-        if !with_workload.contains(&account)
+        let runs_elsewhere = !with_workload.contains(&account)
             && belongs_to_package(context, &account)
-            && !context.has_source(&account)
-        {
+            && !context.has_source(&account);
+        if runs_elsewhere || runs_only_idle_programs(context, &account) {
             accounts.insert(account);
         }
     }
@@ -36,6 +37,22 @@ pub fn accounts(context: &Context<'_>) -> Vec<UnreadAccount> {
         in_base: false,
     });
     unread.collect()
+}
+
+/// An account is given roles for a reason. If no API call was found in its programs, they are
+/// probably the wrong ones, or their calls were not understood.
+fn runs_only_idle_programs(context: &Context<'_>, account: &Account) -> bool {
+    let mut has_program = false;
+    for program in &context.analysis.coverage {
+        if program.account != *account {
+            continue;
+        }
+        if program.resolved > 0 || program.confirmed_by == Some(Confirmation::Runs) {
+            return false;
+        }
+        has_program = true;
+    }
+    has_program
 }
 
 /// A package may also bind the account of other software, such as Prometheus.

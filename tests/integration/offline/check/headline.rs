@@ -62,6 +62,24 @@ fn a_bound_account_without_a_workload_is_named_until_runs_covers_it() {
 }
 
 #[test]
+fn an_account_with_roles_is_named_if_its_program_makes_no_call() {
+    let project = Project::example();
+    project.write(
+        "cmd/beacon-operator/main.go",
+        "package main\n\nfunc main() {}\n",
+    );
+    assert_has(
+        last_line(&project, &[]),
+        "not checked: a workload of `default/beacon-operator`",
+    );
+    let runs = ["--runs", "default/beacon-operator=cmd/beacon-operator"];
+    assert_eq!(
+        check(&project, &runs).json()["unread"],
+        serde_json::json!([])
+    );
+}
+
+#[test]
 fn the_account_of_other_software_is_not_named() {
     let project = Project::example();
     let for_prometheus = RBAC.replace("{{ .Release.Namespace }}", "monitoring");
