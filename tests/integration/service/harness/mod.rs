@@ -97,6 +97,9 @@ impl Setup {
         };
         let (sim, repo, config) = self.simulate();
         let service = Service::start(&config, database);
+        if !config.contains("sweep_seconds") {
+            hold_back_sweeps(&service.database());
+        }
         sim.deliver_to(&service.url);
         Scene { service, sim, repo }
     }
@@ -123,6 +126,18 @@ impl Setup {
         );
         (sim, repo, config)
     }
+}
+
+/// The first sweep comes a few seconds after the start, and so at a different point of a test on
+/// each machine. It could use up a scripted fault, or add a job beside the one that is expected.
+fn hold_back_sweeps(database: &Database) {
+    database.execute(
+        "insert into sweeps (name, started_at)
+         select 'deliveries', 'infinity'::timestamptz
+         union select subject || id, 'infinity'
+         from repositories, unnest(array['builds:', 'pull_requests:']) subject
+         on conflict (name) do update set started_at = excluded.started_at",
+    );
 }
 
 /// Returns a simulator without rate limits, its one repository, and the config that serves it.
