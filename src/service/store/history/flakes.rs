@@ -85,8 +85,15 @@ pub async fn sums_of_flaky(
     repository: RepositoryId,
     since: NaiveDate,
 ) -> Result<Vec<Sums>> {
+    // Only the month in which the period starts is summed by day.
     let query = select_sums!(
-        "from failure_days days where repository_id = $1 and day >= $2
+        "from (select kind, name, failures, flakes, seconds_lost, test_failures, test_flakes, test_seconds_lost
+               from failure_days
+               where repository_id = $1 and day >= $2
+                 and day < (date_trunc('month', $2::date::timestamp) + interval '1 month')::date
+               union all
+               select kind, name, failures, flakes, seconds_lost, test_failures, test_flakes, test_seconds_lost
+               from failure_months where repository_id = $1 and month > $2) days
          group by kind, name having sum(flakes) > 0 order by name, kind",
         repository.0,
         since,

@@ -109,7 +109,7 @@ fn no_route_reveals_a_private_repository_to_outsiders() {
 
     // Deleting the repository must not change any response that an outsider gets.
     scene.service.database().execute(
-        "truncate builds, checks, commands, comments, pull_requests, pushes, build_days, failure_days, pass_days cascade;
+        "truncate builds, checks, commands, comments, pull_requests, pushes, build_days, failure_days, failure_months, pass_days cascade;
          set session_replication_role = replica; delete from repositories where id = 1",
     );
     for (before, after) in while_private.iter().zip(responses()) {

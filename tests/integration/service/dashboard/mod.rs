@@ -8,6 +8,7 @@ mod histories;
 mod in_browser;
 mod lists;
 mod outages;
+mod periods;
 mod repository;
 mod verdicts;
 

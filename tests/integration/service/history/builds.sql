@@ -3,6 +3,8 @@ set local work_mem = '128MB';
 set local maintenance_work_mem = '256MB';
 set local jit = off;
 select setseed(0.25);
+-- Updating each month's sums thousands of times in one transaction is very slow. They are made at the end.
+alter table failure_days disable trigger sum_failure_days;
 
 -- Picks a random choice. A `bias` over 1 favours the first ones.
 create function pg_temp.pick(choices text[], bias float default 1) returns text language sql
@@ -185,4 +187,8 @@ select case when recency % 3 = 0 then 'github' else 'cloud_build' end, id, repos
 from runs order by recency desc;
 
 -- One transaction that updates each day's sums many times leaves them scattered, as daily use does not.
-cluster failure_days using failure_days_pkey;
+create temporary table summed_days as select * from failure_days;
+truncate failure_days, failure_months;
+alter table failure_days enable trigger sum_failure_days;
+insert into failure_days select * from summed_days order by repository_id, day, kind, name;
+cluster failure_months using failure_months_pkey;
