@@ -6,7 +6,7 @@ PYTHON_SCRIPTS = $(wildcard benches/*.py benches/operators/*.py conformance/*.py
 .PHONY: test test-data checker lint queries demo bench score conformance fuzz licenses validate-deploy release dist
 
 test: lint checker test-data
-	$(TOOLS) git helm helm3 helm4 kustomize postgres chromedriver -- cargo test --locked
+	$(TOOLS) git helm helm3 helm4 kustomize kubectl postgres chromedriver -- cargo test --locked
 
 # GitHub's and Google's API descriptions, which the simulator needs. They are downloaded once.
 test-data:

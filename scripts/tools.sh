@@ -125,12 +125,13 @@ provide() {
     helm3) pinned_helm helm3 "$HELM3_VERSION" && export HELM3=$tools/helm3/bin/helm ;;
     helm4) pinned_helm helm4 "$HELM4_VERSION" && export HELM4=$tools/helm4/bin/helm ;;
     kustomize) need kustomize "kustomize=$KUSTOMIZE_VERSION" kustomize ;;
+    kubectl) need kubectl kubernetes-client kubernetes-client kubernetes-cli ;;
     postgres)
       found_postgres ||
         { { from_conda postgres postgresql || from_apt postgresql || from_brew postgresql@17; } && found_postgres; }
       ;;
     kube-apiserver)
-      need kube-apiserver "kubernetes-server=$KUBERNETES_VERSION" && need kubectl kubernetes-client && need etcd etcd
+      need kube-apiserver "kubernetes-server=$KUBERNETES_VERSION" && provide kubectl && need etcd etcd
       ;;
     chromedriver) have chromedriver || from_apt chromium chromium-driver || from_brew --cask google-chrome chromedriver ;;
     tofu) need tofu opentofu "" opentofu && google_provider ;;

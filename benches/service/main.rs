@@ -21,12 +21,14 @@ mod dashboard;
 mod idle;
 mod intake;
 mod load;
+mod memory;
 mod push;
 mod soak;
 
 const BENCHMARKS: &[(&str, fn())] = &[
     ("intake", intake::run),
     ("abuse", abuse::run),
+    ("memory", memory::run),
     ("backlog", backlog::run),
     ("idle", idle::run),
     ("soak", soak::run),

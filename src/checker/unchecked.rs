@@ -51,7 +51,9 @@ pub fn mark_in_base(head: &mut [Unchecked], base: &[Unchecked]) {
 }
 
 fn count_calls(entries: &[Unchecked]) -> usize {
-    let calls = entries.iter().filter(|it| it.kind == UncheckedKind::Call);
+    let calls = entries
+        .iter()
+        .filter(|entry| entry.kind == UncheckedKind::Call);
     calls.count()
 }
 

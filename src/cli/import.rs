@@ -20,15 +20,13 @@ use crate::service::failure::explanation::LogState;
 use crate::service::github::GitHub;
 use crate::service::model::ids::BuildId;
 use crate::service::model::{Build, BuildSource, State};
-use crate::service::providers::{self, Providers};
+use crate::service::providers::{self, Providers, Retries};
 use crate::service::served::Served;
 use crate::service::store;
 
 const LOGS_AT_ONCE: usize = 4;
 /// Most of this is for waiting, since Cloud Logging allows only 60 calls a minute.
 const LOG_TIME_LIMIT: Duration = Duration::from_secs(600);
-/// The pauses between tries at one call. They add up to over a minute, the period of a quota.
-const PAUSE_SECONDS: [u64; 5] = [1, 2, 8, 20, 40];
 
 /// Load past builds from Cloud Build and GitHub Actions into the history. Posts nothing
 #[derive(clap::Args)]
@@ -285,18 +283,17 @@ impl Import<'_> {
 async fn with_retries<T>(
     mut call: impl AsyncFnMut() -> providers::Result<T>,
 ) -> providers::Result<T> {
-    for seconds in PAUSE_SECONDS {
-        let pause = match call().await {
-            Err(providers::Error::Transient { .. }) => Duration::from_secs(seconds),
-            Err(error @ providers::Error::RateLimited { until, .. }) => {
-                eprintln!("{error}; waiting");
-                (until - Utc::now()).to_std().unwrap_or_default()
-            }
-            result => return result,
+    let mut retries = Retries::default();
+    loop {
+        let result = call().await;
+        let Some(pause) = retries.pause_after(&result) else {
+            return result;
         };
+        if let Err(error @ providers::Error::RateLimited { .. }) = &result {
+            eprintln!("{error}; waiting");
+        }
         tokio::time::sleep(pause).await;
     }
-    call().await
 }
 
 fn hours_since(time: DateTime<Utc>) -> u64 {

@@ -138,12 +138,18 @@ impl ObjectArgs {
             return Ok(None);
         };
         let mut namespace = Some(first.namespace.clone());
-        if releases.iter().any(|it| it.namespace != first.namespace) {
+        if releases
+            .iter()
+            .any(|release| release.namespace != first.namespace)
+        {
             namespace = None;
         }
         Ok(Some(Discovered {
             manifests: Checker::new(None).manifests(&input, &overrides)?,
-            charts: releases.into_iter().map(|it| it.package).collect(),
+            charts: releases
+                .into_iter()
+                .map(|release| release.package)
+                .collect(),
             namespace,
         }))
     }

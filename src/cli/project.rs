@@ -143,7 +143,9 @@ fn go_module_above_chart(directory: &Path) -> Option<PathBuf> {
     if !chart.join("Chart.yaml").exists() || chart.join("go.mod").exists() {
         return None;
     }
-    let module = chart.ancestors().find(|it| it.join("go.mod").exists())?;
+    let module = chart
+        .ancestors()
+        .find(|folder| folder.join("go.mod").exists())?;
     Some(module.to_owned())
 }
 

@@ -1,48 +1,79 @@
-//! The time that a whole check may take. Each render and each analysis has its own limit, but a
-//! pull request can ask for hundreds of them.
+//! The time and memory that a whole check may take. Each render and each analysis has its own
+//! limits, but a pull request can ask for hundreds of them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::checker::package::Failure;
 
-#[derive(Clone)]
+/// For the objects and the results of all targets, which are kept until the report is written.
+const MAX_KEPT_BYTES: usize = 256 << 20;
+
 pub struct Budget {
     started: Instant,
-    limit: Option<Duration>,
-    has_refused: Arc<AtomicBool>,
+    time_limit: Option<Duration>,
+    has_run_out_of_time: Arc<AtomicBool>,
+    kept_bytes: AtomicUsize,
 }
 
 impl Budget {
-    /// `None` is no limit.
-    pub fn starting_now(limit: Option<Duration>) -> Self {
+    /// `None` is no limit on the time.
+    pub fn starting_now(time_limit: Option<Duration>) -> Self {
         Self {
             started: Instant::now(),
-            limit,
-            has_refused: Arc::default(),
+            time_limit,
+            has_run_out_of_time: Arc::default(),
+            kept_bytes: AtomicUsize::new(0),
         }
+    }
+
+    /// The budget for a check that runs once this one has freed its memory. They share the time.
+    pub fn for_further_check(&self) -> Self {
+        Self {
+            started: self.started,
+            time_limit: self.time_limit,
+            has_run_out_of_time: self.has_run_out_of_time.clone(),
+            kept_bytes: AtomicUsize::new(0),
+        }
+    }
+
+    /// Counts memory that stays in use until the check ends.
+    pub fn keep(&self, estimated_bytes: usize) {
+        self.kept_bytes
+            .fetch_add(estimated_bytes, Ordering::Relaxed);
     }
 
     /// Call this before each render and each analysis.
     pub fn allow_more(&self) -> Result<(), Failure> {
-        if self
-            .limit
-            .is_some_and(|limit| self.started.elapsed() > limit)
+        if let Some(limit) = self.time_limit
+            && self.started.elapsed() > limit
         {
-            self.has_refused.store(true, Ordering::Relaxed);
+            self.has_run_out_of_time.store(true, Ordering::Relaxed);
         }
-        self.require_nothing_refused()
+        self.require_not_exceeded()
     }
 
-    pub fn require_nothing_refused(&self) -> Result<(), Failure> {
-        if !self.has_refused.load(Ordering::Relaxed) {
-            return Ok(());
+    pub fn require_not_exceeded(&self) -> Result<(), Failure> {
+        require_room_for(self.kept_bytes.load(Ordering::Relaxed))?;
+        if self.has_run_out_of_time.load(Ordering::Relaxed) {
+            let seconds = self.time_limit.unwrap_or_default().as_secs();
+            return Err(Failure::new(format!(
+                "the check took more than {seconds} s. Check fewer packages and profiles, or have an \
+                 admin raise `limits.check_seconds`. Finished renders are kept, so `/rbac` may get further"
+            )));
         }
-        let seconds = self.limit.unwrap_or_default().as_secs();
-        Err(Failure::new(format!(
-            "the check took more than {seconds} s. Check fewer packages and profiles, or have an \
-             admin raise `limits.check_seconds`. Finished renders are kept, so `/rbac` may get further"
-        )))
+        Ok(())
     }
+}
+
+pub fn require_room_for(estimated_bytes: usize) -> Result<(), Failure> {
+    if estimated_bytes > MAX_KEPT_BYTES {
+        return Err(Failure::new(format!(
+            "the objects and findings of all packages and profiles would take more than {} MiB of \
+             memory. Check fewer profiles, or name smaller `cluster` files",
+            MAX_KEPT_BYTES >> 20
+        )));
+    }
+    Ok(())
 }

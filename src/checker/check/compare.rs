@@ -8,7 +8,7 @@ use super::target::Target;
 use crate::checker::grants;
 use crate::checker::report::{Finding, Report};
 use crate::checker::rules::Inspection;
-use crate::checker::unchecked::{Unchecked, UncheckedKind, mark_in_base};
+use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 pub fn add_to_report(report: &mut Report, inspected: InspectedTarget<'_>) {
     let InspectedTarget {
@@ -55,7 +55,6 @@ fn add_inspection(
                     "it changes too many to list",
                 ));
             }
-            mark_in_base(&mut head.unchecked, &base.unchecked);
             for unread in &mut head.unread {
                 unread.in_base = base.unread.contains(unread);
             }

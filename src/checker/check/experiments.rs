@@ -18,6 +18,8 @@ use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
 /// The most changes that are tried for one target on one side.
 const MAX_EXPERIMENTS: usize = 12;
+/// The renders of all the changes are in memory together, so each must be small.
+const MAX_RENDER_BYTES: usize = 8 << 20;
 /// No further render starts after this long.
 pub const MAX_TIME: Duration = Duration::from_secs(120);
 
@@ -167,6 +169,11 @@ impl Laboratory<'_> {
             },
         };
         match loaded {
+            Ok(objects) if objects.rendered.manifests.estimated_bytes > MAX_RENDER_BYTES => {
+                Ok(Err(package::Failure::new(
+                    "it renders too many objects to be tried with other values",
+                )))
+            }
             Ok(objects) => Ok(Ok(objects)),
             Err(package::Error::Package(failure) | package::Error::Refused(failure)) => {
                 Ok(Err(failure))

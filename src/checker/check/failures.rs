@@ -68,7 +68,7 @@ pub fn add_shortcomings(report: &mut Report, loaded: &LoadedTarget<'_>) {
     for part in &head.unread {
         if part.is_missing || target.origin == Origin::RedefinedByChange {
             let in_base = match &loaded.base {
-                BaseObjects::Loaded(base) => base.unread.iter().any(|it| it.what == part.what),
+                BaseObjects::Loaded(base) => base.unread.iter().any(|old| old.what == part.what),
                 _ => false,
             };
             report.unchecked.push(Unchecked {
@@ -100,11 +100,13 @@ pub fn add_shortcomings(report: &mut Report, loaded: &LoadedTarget<'_>) {
 fn newly_assumed_values<'a>(head: &'a Objects, base: &Objects) -> Vec<&'a Assumption> {
     let before = &base.rendered.assumptions;
     // There is no telling which values of a whole file were needed.
-    if before.iter().any(|it| it.kind == AssumptionKind::CiFile) {
+    if before.iter().any(|old| old.kind == AssumptionKind::CiFile) {
         return Vec::new();
     }
     let mut new: Vec<_> = head.rendered.assumptions.iter().collect();
-    new.retain(|it| it.kind.is_about_values() && before.iter().all(|old| old.name != it.name));
+    new.retain(|assumption| {
+        assumption.kind.is_about_values() && before.iter().all(|old| old.name != assumption.name)
+    });
     new
 }
 

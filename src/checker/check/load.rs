@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
+use super::budget;
 use super::plan::Plan;
 use super::sides::Sides;
 use super::target::{Origin, Target};
@@ -140,6 +141,12 @@ impl<'a> Loader<'a, '_> {
 
     pub fn load_target(&self, target: &'a Target) -> Result<LoadedTarget<'a>> {
         let (head, base) = rayon::join(|| self.load_head(target), || self.load_base(target));
+        if let Ok(objects) = &head {
+            self.plan.budget.keep(objects.estimated_bytes());
+        }
+        if let Ok(BaseObjects::Loaded(objects)) = &base {
+            self.plan.budget.keep(objects.estimated_bytes());
+        }
         let is_refused = matches!(head, Err(package::Error::Refused(_)));
         let head = match head {
             Ok(objects) => Ok(objects),
@@ -225,6 +232,7 @@ impl<'a> Loader<'a, '_> {
         };
         objects.add_cluster(&target.cluster, files);
         for installer in &target.installers {
+            budget::require_room_for(objects.estimated_bytes())?;
             objects.add_installer(installer, files)?;
         }
         Ok(objects)
@@ -232,6 +240,14 @@ impl<'a> Loader<'a, '_> {
 }
 
 impl Objects {
+    pub fn estimated_bytes(&self) -> usize {
+        let mut bytes = self.rendered.manifests.estimated_bytes + self.cluster.estimated_bytes;
+        for installer in &self.installers {
+            bytes += installer.cluster.estimated_bytes;
+        }
+        bytes
+    }
+
     pub fn unread_cluster(&self) -> Option<&UnreadPart> {
         let mut parts = self.unread.iter();
         parts.find(|part| part.kind == UncheckedKind::Cluster)

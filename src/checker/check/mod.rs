@@ -4,11 +4,13 @@ mod across;
 mod audit_logs;
 mod budget;
 mod compare;
+mod declarations;
 mod drift;
 mod experiments;
 mod explore;
 mod failures;
 mod inspect;
+mod inspector;
 #[cfg(feature = "service")]
 mod installs;
 mod load;

@@ -116,7 +116,11 @@ impl<'a> Plan<'a> {
         removed.dedup();
         for name in removed {
             // If the head's settings still name the package, it fails to render instead.
-            if self.targets.iter().all(|it| it.package.name() != name) {
+            if self
+                .targets
+                .iter()
+                .all(|target| target.package.name() != name)
+            {
                 self.unchecked.push(Unchecked::lost(
                     UncheckedKind::Package,
                     format!("`{name}`"),
@@ -132,9 +136,13 @@ impl<'a> Plan<'a> {
         let Some(own) = self
             .targets
             .iter_mut()
-            .find(|it| it.has_same_objects_as(&old))
+            .find(|target| target.has_same_objects_as(&old))
         else {
-            old.origin = if self.targets.iter().any(|it| it.has_same_name_as(&old)) {
+            old.origin = if self
+                .targets
+                .iter()
+                .any(|target| target.has_same_name_as(&old))
+            {
                 Origin::RedefinedByChange
             } else {
                 Origin::RemovedByChange
@@ -150,7 +158,10 @@ impl<'a> Plan<'a> {
         old.runs
             .retain(|runs| !own.runs.contains(runs) && package::exists(code, &runs.package));
         old.installers.retain(|installer| {
-            let is_known = own.installers.iter().any(|it| it.user == installer.user);
+            let is_known = own
+                .installers
+                .iter()
+                .any(|known| known.user == installer.user);
             let mut files = installer.cluster.iter();
             !is_known && files.all(|path| package::exists(head, path))
         });

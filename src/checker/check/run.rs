@@ -76,7 +76,7 @@ impl Checker {
                 plan.budget = Budget::starting_now(self.time_limit);
                 let followed = self.follow(&plan)?;
                 // A part that was refused would otherwise count as merely unchecked.
-                match plan.budget.require_nothing_refused() {
+                match plan.budget.require_not_exceeded() {
                     Ok(()) => checked = followed,
                     Err(failure) => checked.report.failures.push(failure),
                 }
@@ -102,7 +102,7 @@ impl Checker {
             let check_alone = |target| -> Result<Report> {
                 let mut alone = Plan::new(plan.input, plan.overrides)?;
                 alone.targets = vec![target];
-                alone.budget = plan.budget.clone();
+                alone.budget = plan.budget.for_further_check();
                 alone.is_exploring = true;
                 Ok(self.check_targets(&alone)?.report)
             };
@@ -138,6 +138,13 @@ impl Checker {
             let modules = go::ModuleStore::new(self.go_modules.as_ref());
             let loaded = load::load(plan, &self.renderer, &self.go, &workers, &modules)?;
             let mut inspected = workers.run(|| inspect::inspect(plan, &loaded));
+            if let Err(failure) = plan.budget.require_not_exceeded() {
+                report.failures.push(failure);
+                return Ok(Checked {
+                    report,
+                    ..Checked::default()
+                });
+            }
             let loader = self.loader(plan);
             let deadline = Instant::now() + experiments::MAX_TIME;
             for (target, inspected) in loaded.targets.iter().zip(&mut inspected) {
@@ -164,6 +171,7 @@ impl Checker {
                 }
                 lost_coverage::mark(plan, &mut inspected);
                 compare::add_to_report(&mut report, inspected);
+                report.merge_permissions();
             }
             across::soften_for_charts_elsewhere(plan, &mut report.findings);
             unused_settings::add_to_report(&mut report, plan, &loaded);

@@ -220,7 +220,10 @@ impl PackageSettings {
     /// The package's own settings are the profile `default`, unless a profile has that name.
     fn all_profiles(&self) -> Vec<Profile> {
         let mut profiles = self.profiles.clone();
-        if profiles.iter().all(|it| it.name != DEFAULT_PROFILE) {
+        if profiles
+            .iter()
+            .all(|profile| profile.name != DEFAULT_PROFILE)
+        {
             let default = Profile {
                 name: DEFAULT_PROFILE.into(),
                 ..Profile::default()

@@ -23,7 +23,7 @@ pub fn forget_placeholders(needs: &mut [Need]) {
 /// Lists the findings that real values might not give as unchecked instead.
 pub fn set_aside_placeholder_findings(inspection: &mut Inspection, objects: &Objects, chart: &str) {
     let mut assumptions = objects.rendered.assumptions.iter();
-    if !assumptions.any(|it| it.kind == AssumptionKind::Placeholder) {
+    if !assumptions.any(|assumption| assumption.kind == AssumptionKind::Placeholder) {
         return;
     }
     let grants = Grants::new(&objects.rendered.manifests, &objects.cluster);
@@ -53,7 +53,7 @@ fn depends_on_placeholder(finding: &Finding, grants: &Grants<'_>) -> bool {
         About::Access(access) => may_be_granted(access, grants),
         About::Object { name, .. } if finding.rule == Rule::MissingRole => {
             let mut bindings = grants.manifests.bindings.iter();
-            bindings.any(|it| it.name() == name && role_is_unknown(it, grants))
+            bindings.any(|binding| binding.name() == name && role_is_unknown(binding, grants))
         }
         About::Object {
             holder: Some(Holder::Account(account)),
@@ -64,9 +64,13 @@ fn depends_on_placeholder(finding: &Finding, grants: &Grants<'_>) -> bool {
         } => {
             let roles = grants.manifests.roles.iter();
             let mut rules = roles
-                .filter(|it| it.name() == name)
-                .flat_map(|it| &it.rules);
-            rules.any(|rule| rule.api_groups.iter().any(|it| placeholder::is_in(it)))
+                .filter(|role| role.name() == name)
+                .flat_map(|role| &role.rules);
+            rules.any(|rule| {
+                rule.api_groups
+                    .iter()
+                    .any(|group| placeholder::is_in(group))
+            })
         }
         _ => false,
     }
@@ -83,7 +87,8 @@ fn may_be_same(a: &Account, b: &Account) -> bool {
 /// The user may name an account that exists, or give the chart's own account this name.
 fn may_exist(account: &Account, manifests: &Manifests) -> bool {
     let mut created = manifests.accounts.iter();
-    has_placeholder(account) || created.any(|it| has_placeholder(it) && may_be_same(it, account))
+    has_placeholder(account)
+        || created.any(|created| has_placeholder(created) && may_be_same(created, account))
 }
 
 /// Whether real values could make the binding refer to a role that it does not find now.
@@ -117,14 +122,18 @@ fn may_be_granted(access: &Access, grants: &Grants<'_>) -> bool {
             (Scope::Namespace(needed), Some(bound)) => may_be_equal(needed, bound),
             (scope, bound) => scope.is_within(bound),
         };
-        if !is_in_scope || !binding.accounts().any(|it| may_be_same(&it, account)) {
+        if !is_in_scope
+            || !binding
+                .accounts()
+                .any(|subject| may_be_same(&subject, account))
+        {
             continue;
         }
         if role_is_unknown(binding, grants) {
             return true;
         }
         let applies_now = access.scope.is_within(binding.namespace())
-            && binding.accounts().any(|it| it == *account);
+            && binding.accounts().any(|subject| subject == *account);
         for bound in grants.policy.rules_of(binding) {
             if may_allow(bound.rule, access) && (!applies_now || is_unknown(bound.rule)) {
                 return true;
@@ -141,19 +150,28 @@ fn is_unknown(rule: &PolicyRule) -> bool {
         &rule.resources,
         &rule.resource_names,
     ];
-    lists.into_iter().flatten().any(|it| placeholder::is_in(it))
+    lists
+        .into_iter()
+        .flatten()
+        .any(|item| placeholder::is_in(item))
 }
 
 fn may_allow(rule: &PolicyRule, access: &Access) -> bool {
     let may_have = |items: &[String], wanted: &str| {
-        items.iter().any(|it| it == "*" || may_be_equal(it, wanted))
+        items
+            .iter()
+            .any(|item| item == "*" || may_be_equal(item, wanted))
     };
     let names = &rule.resource_names;
     let action = &access.action;
     may_have(&rule.verbs, action.verb())
         && may_have(&rule.api_groups, action.group().unwrap_or(""))
         && may_have(&rule.resources, action.resource())
-        && (names.is_empty() || access.name.as_ref().is_none_or(|it| may_have(names, it)))
+        && (names.is_empty()
+            || access
+                .name
+                .as_ref()
+                .is_none_or(|name| may_have(names, name)))
 }
 
 /// Lowers the findings that an unread cluster file could well explain.
@@ -182,5 +200,5 @@ fn relies_on_cluster(account: &Account, grants: &Grants<'_>) -> bool {
     bindings.is_empty()
         || bindings
             .iter()
-            .any(|it| grants.policy.role_of(it).is_none())
+            .any(|binding| grants.policy.role_of(binding).is_none())
 }

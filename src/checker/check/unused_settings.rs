@@ -148,7 +148,12 @@ impl<'a> Install<'a> {
         let mut accounts = BTreeSet::new();
         for manifests in [&objects.rendered.manifests, &objects.cluster] {
             accounts.extend(manifests.accounts.iter().cloned());
-            accounts.extend(manifests.workloads.iter().map(|it| it.account.clone()));
+            accounts.extend(
+                manifests
+                    .workloads
+                    .iter()
+                    .map(|workload| workload.account.clone()),
+            );
             accounts.extend(manifests.bindings.iter().flat_map(Binding::accounts));
         }
         Self {
@@ -186,10 +191,16 @@ fn unknown_accounts(settings: &Settings, installs: &[Install<'_>]) -> Vec<Findin
     let Some(first) = installs.first() else {
         return Vec::new();
     };
-    let known: BTreeSet<&Account> = installs.iter().flat_map(|it| &it.accounts).collect();
+    let known: BTreeSet<&Account> = installs
+        .iter()
+        .flat_map(|install| &install.accounts)
+        .collect();
     let mut findings = Vec::new();
     let mut check = |table: &str, declaration: &Declaration| {
-        if installs.iter().any(|it| it.has(&declaration.account)) {
+        if installs
+            .iter()
+            .any(|install| install.has(&declaration.account))
+        {
             return;
         }
         let account = declaration.account.in_release(first.namespace);
@@ -215,6 +226,6 @@ fn unknown_accounts(settings: &Settings, installs: &[Install<'_>]) -> Vec<Findin
 }
 
 fn similar_account<'a>(account: &Account, known: &BTreeSet<&'a Account>) -> Option<&'a Account> {
-    let name = closest(&account.name, known.iter().map(|it| it.name.as_str()))?;
-    known.iter().copied().find(|it| it.name == name)
+    let name = closest(&account.name, known.iter().map(|other| other.name.as_str()))?;
+    known.iter().copied().find(|other| other.name == name)
 }

@@ -27,7 +27,13 @@ pub fn may_be_granted_under_another_name(
     let mut granted = Vec::new();
     for bound in rules {
         if bound.rule.api_groups.contains(group) {
-            granted.extend(bound.rule.resources.iter().map(|it| parent_resource(it)));
+            granted.extend(
+                bound
+                    .rule
+                    .resources
+                    .iter()
+                    .map(|name| parent_resource(name)),
+            );
         }
     }
     if granted.contains(&parent_resource(&guessed.resource)) {
@@ -35,7 +41,8 @@ pub fn may_be_granted_under_another_name(
     }
     let is_explained = |resource: &str| {
         let mut permissions = needs.iter().map(|need| &need.permission);
-        permissions.any(|it| it.group == *group && parent_resource(&it.resource) == resource)
+        permissions
+            .any(|needed| needed.group == *group && parent_resource(&needed.resource) == resource)
     };
     granted
         .into_iter()

@@ -124,7 +124,10 @@ fn fits(needs: &[&Need], rules: &[BoundRule<'_>]) -> bool {
     if !custom.is_empty() && !custom.into_iter().any(is_granted) && !is_mostly_used(rules, needs) {
         return false;
     }
-    let granted = needed.iter().filter(|it| is_granted(it)).count();
+    let granted = needed
+        .iter()
+        .filter(|permission| is_granted(permission))
+        .count();
     if 4 * granted >= 3 * needed.len() {
         return true;
     }

@@ -10,7 +10,9 @@ pub fn has_source(analysis: &Analysis, account: &Account) -> bool {
     let mut programs: Vec<_> = analysis.coverage.iter().collect();
     programs.retain(|program| program.account == *account);
     !programs.is_empty()
-        && programs.iter().all(|it| it.confirmed_by.is_some())
+        && programs
+            .iter()
+            .all(|program| program.confirmed_by.is_some())
         && !analysis.without_source.contains(account)
 }
 

@@ -2,7 +2,7 @@
 
 use super::groups::group_findings;
 use super::headline::{advice_for_unread, headline, reason_for_strict_failure};
-use super::wording::full_text;
+use super::wording::{full_text, without_workflow_commands};
 use crate::checker::report::{Finding, Report, Severity};
 use crate::checker::source::Location;
 
@@ -99,8 +99,8 @@ pub fn workflow_commands(report: &Report) -> String {
             out += &workflow_command(annotation);
         }
     }
-    // The runner obeys `##[command]` anywhere in a line, and the headline has the chart's names.
-    out + &headline(report).replace("##[", "# #[") + "\n"
+    // The headline has names that come from the chart.
+    out + &without_workflow_commands(&headline(report)) + "\n"
 }
 
 /// One annotation with a line for each of those that the runner would drop.

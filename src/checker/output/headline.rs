@@ -59,7 +59,10 @@ fn counts(report: &Report) -> String {
     }
     let shown = group_findings(&report.findings);
     for severity in [Severity::Error, Severity::Warning, Severity::Note] {
-        let count = shown.iter().filter(|it| it.severity == severity).count();
+        let count = shown
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count();
         if count > 0 {
             parts.push(counted(count, severity.as_str()));
         }

@@ -6,6 +6,7 @@ mod declarations;
 mod groups;
 mod headline;
 mod markdown;
+mod markdown_entries;
 mod needs;
 mod patch;
 mod roles;

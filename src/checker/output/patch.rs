@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::markdown::prose;
+use super::markdown_entries::prose;
 use crate::checker::report::{Report, Severity};
 use crate::markdown::{block, without_build_trigger};
 

@@ -216,7 +216,7 @@ impl<'a> Selection<'a> {
         {
             return reaches
                 .iter()
-                .any(|it| it.includes(Reach::of_access(access)));
+                .any(|reach| reach.includes(Reach::of_access(access)));
         }
         false
     }

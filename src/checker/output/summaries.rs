@@ -71,7 +71,10 @@ pub fn findings(findings: &[Finding]) -> Vec<String> {
 pub fn waivers(waived: &[Waived]) -> Vec<String> {
     let mut lines = Vec::new();
     for accepted in waived.chunk_by(|a, b| a.waiver_index == b.waiver_index) {
-        let findings: Vec<Finding> = accepted.iter().map(|it| it.finding.clone()).collect();
+        let findings: Vec<Finding> = accepted
+            .iter()
+            .map(|waived| waived.finding.clone())
+            .collect();
         let count = counted(group_findings(&findings).len(), "finding");
         lines.push(format!("{count} {}", waiver_note(&accepted[0])));
     }

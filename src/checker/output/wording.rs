@@ -13,7 +13,7 @@ pub fn assumptions(report: &Report) -> Vec<String> {
     let mut sentences = Vec::new();
     for chart in &report.charts {
         let (mut assumed, mut options) = (Vec::new(), Vec::new());
-        for entry in report.assumed.iter().filter(|it| it.chart == *chart) {
+        for entry in report.assumed.iter().filter(|entry| entry.chart == *chart) {
             assumed.push(entry.assumption.to_string());
             let option = entry.assumption.kind.options();
             if !options.contains(&option) {

@@ -1,7 +1,7 @@
 //! OLM bundles: a ClusterServiceVersion and the files beside it.
 
 use super::error::Failure;
-use super::files::{is_manifest, read_text, resolve};
+use super::files::{Documents, is_manifest, read_text, resolve};
 use super::kinds::Kinds;
 use super::objects::olm::{self, InstallMode};
 use super::objects::{Document, parse_for_olm, yaml};
@@ -98,16 +98,13 @@ impl Bundle {
         } else {
             resolve(tree, &join(shown(&path), "manifests")).unwrap_or(path)
         };
-        let mut documents = Vec::new();
+        let mut documents = Documents::default();
         for (name, _) in tree.files_under(&folder) {
             if directory(name) == folder && is_manifest(name) {
-                documents.push(Document {
-                    name: name.to_owned(),
-                    text: read_text(tree, name)?,
-                });
+                documents.add(name, read_text(tree, name)?)?;
             }
         }
-        Ok(documents)
+        Ok(documents.all)
     }
 }
 

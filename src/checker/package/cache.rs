@@ -11,6 +11,8 @@ use super::error::{Error, Failure};
 use super::rendered::Rendered;
 
 const MAX_IN_MEMORY: usize = 64;
+/// A larger render is only kept on the disk.
+const MAX_BYTES_IN_MEMORY: usize = 2 << 20;
 const MAX_ON_DISK: usize = 500;
 
 /// Identifies this executable. Another build may parse or store a render differently.
@@ -37,6 +39,13 @@ impl From<Rendered> for Outcome {
 }
 
 impl Outcome {
+    fn is_small(&self) -> bool {
+        match self {
+            Self::Rendered(rendered) => rendered.manifests.estimated_bytes <= MAX_BYTES_IN_MEMORY,
+            Self::Failed(_) => true,
+        }
+    }
+
     fn into_result(self) -> Result<Arc<Rendered>, Error> {
         match self {
             Self::Rendered(rendered) => Ok(rendered),
@@ -69,11 +78,8 @@ impl Cache {
         let key = hex::encode(inputs.chain_update(&*OWN_BUILD).finalize());
         let slot = self.slot(&key);
         let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
-        if slot.is_none() {
-            *slot = self.read_from_disk(&key);
-        }
-        if let Some(outcome) = &*slot {
-            return outcome.clone().into_result();
+        if let Some(outcome) = slot.clone().or_else(|| self.read_from_disk(&key)) {
+            return keep_if_small(&mut slot, outcome);
         }
         let outcome: Outcome = render()?.into();
         if let Outcome::Rendered(rendered) = &outcome
@@ -85,8 +91,7 @@ impl Cache {
             // A cache that cannot be written only costs time.
             let _ = write_to_disk(directory, &key, &outcome);
         }
-        *slot = Some(outcome.clone());
-        outcome.into_result()
+        keep_if_small(&mut slot, outcome)
     }
 
     fn slot(&self, key: &str) -> Slot {
@@ -107,6 +112,13 @@ impl Cache {
         let json = std::fs::read(file_of(self.directory.as_ref()?, key)).ok()?;
         serde_json::from_slice(&json).ok()
     }
+}
+
+fn keep_if_small(slot: &mut Option<Outcome>, outcome: Outcome) -> Result<Arc<Rendered>, Error> {
+    if outcome.is_small() {
+        *slot = Some(outcome.clone());
+    }
+    outcome.into_result()
 }
 
 fn file_of(directory: &Path, key: &str) -> PathBuf {

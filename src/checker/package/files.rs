@@ -1,7 +1,7 @@
 //! Reads the files that flags and settings name. A path or a link never leads out of the repository.
 
 use super::error::Failure;
-use super::objects::Document;
+use super::objects::{Document, yaml};
 use crate::checker::source::Tree;
 use crate::checker::source::path::tidy;
 
@@ -44,14 +44,14 @@ pub struct FileSource<'a> {
 impl FileSource<'_> {
     /// The text of each file. For a directory, that of each YAML and JSON file under it.
     pub fn read_all(&self, files: &[File]) -> Result<Vec<Document>, Failure> {
-        let mut documents = Vec::new();
+        let mut documents = Documents::default();
         for file in files {
             match file {
-                File::InRepository(path) => documents.extend(self.read_path(path)?),
-                File::External(document) => documents.push(document.clone()),
+                File::InRepository(path) => self.read_path(path, &mut documents)?,
+                File::External(document) => documents.all.push(document.clone()),
             }
         }
-        Ok(documents)
+        Ok(documents.all)
     }
 
     pub fn has(&self, file: &File) -> bool {
@@ -61,23 +61,42 @@ impl FileSource<'_> {
         exists(self.tree, path) || self.fallback.is_some_and(|tree| exists(tree, path))
     }
 
-    fn read_path(&self, path: &str) -> Result<Vec<Document>, Failure> {
+    fn read_path(&self, path: &str, documents: &mut Documents) -> Result<(), Failure> {
         let tree = match self.fallback {
             Some(fallback) if !exists(self.tree, path) && exists(fallback, path) => fallback,
             _ => self.tree,
         };
-        let read = |name: &str| {
-            Ok(Document {
-                name: name.to_owned(),
-                text: read_text(tree, name)?,
-            })
-        };
         let path = resolve(tree, path)?;
         if tree.entry(&path).is_some() {
-            return Ok(vec![read(&path)?]);
+            return documents.add(&path, read_text(tree, &path)?);
         }
-        let names = tree.files_under(&path).map(|(name, _)| name);
-        names.filter(|name| is_manifest(name)).map(read).collect()
+        for (name, _) in tree.files_under(&path) {
+            if is_manifest(name) {
+                documents.add(name, read_text(tree, name)?)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Files of the repository that are read together, within a limit on their total size.
+#[derive(Default)]
+pub struct Documents {
+    pub all: Vec<Document>,
+    bytes: usize,
+}
+
+impl Documents {
+    pub fn add(&mut self, name: &str, text: String) -> Result<(), Failure> {
+        self.bytes += text.len();
+        if self.bytes > yaml::MAX_BYTES {
+            let mebibytes = yaml::MAX_BYTES >> 20;
+            let why = format!("with this file, the manifests are larger than {mebibytes} MiB");
+            return Err(Failure::in_file(name, why));
+        }
+        let name = name.to_owned();
+        self.all.push(Document { name, text });
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Plain YAML or JSON manifests, which need no rendering.
 
 use super::error::Failure;
-use super::files::{File, FileSource, exists, read_text, resolve};
+use super::files::{Documents, File, FileSource, exists, read_text, resolve};
 use super::kinds::Kinds;
 use super::namespace::parse_in_own_namespace;
 use super::objects::{Document, Manifests, parse};
@@ -64,7 +64,7 @@ impl PlainManifests {
             return source.read_all(&self.files);
         }
         let folder = resolve(source.tree, &self.first_file())?;
-        let mut documents = Vec::new();
+        let mut documents = Documents::default();
         for (path, _) in source.tree.files_under(&folder) {
             let is_yaml = path.ends_with(".yaml") || path.ends_with(".yml");
             if !is_yaml || owning_directory(path) != folder {
@@ -72,11 +72,10 @@ impl PlainManifests {
             }
             let text = read_text(source.tree, path)?;
             if Kinds::in_text(&text).has_object {
-                let name = path.to_owned();
-                documents.push(Document { name, text });
+                documents.add(path, text)?;
             }
         }
-        Ok(documents)
+        Ok(documents.all)
     }
 
     pub(super) fn differs_between(&self, one: &Tree, other: &Tree) -> bool {

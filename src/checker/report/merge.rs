@@ -11,19 +11,40 @@ use crate::checker::needs::go::Coverage;
 use crate::checker::rules::{Finding, Identity};
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
+/// For all packages and profiles together.
+const MAX_LISTED_PERMISSIONS: usize = 20_000;
+
 impl Report {
     /// Sorts each list, and leaves each thing in it once.
     pub fn sort_and_merge(&mut self) {
         merge_findings(&mut self.findings);
         merge_findings(&mut self.existing);
-        self.changes.sort();
-        self.changes.dedup();
-        merge_grants(&mut self.grants);
+        self.merge_permissions();
         merge_coverage(&mut self.coverage);
         self.merge_unread();
         let mut seen = HashSet::new();
         self.unchecked
             .retain(|unchecked| seen.insert(unchecked.clone()));
+    }
+
+    /// Leaves each grant and each change in its list once, and cuts the lists to a size that can be
+    /// stored and shown.
+    pub fn merge_permissions(&mut self) {
+        merge_grants(&mut self.grants);
+        if self.grants.len() > MAX_LISTED_PERMISSIONS {
+            self.grants.truncate(MAX_LISTED_PERMISSIONS);
+            self.grants_are_cut = true;
+        }
+        self.changes.sort();
+        self.changes.dedup();
+        if self.changes.len() > MAX_LISTED_PERMISSIONS {
+            self.changes.truncate(MAX_LISTED_PERMISSIONS);
+            self.unchecked.push(Unchecked::lost(
+                UncheckedKind::Changes,
+                "the rest of what this change does to the permissions",
+                "it changes too many to list",
+            ));
+        }
     }
 
     /// Also lists the accounts without a workload as unchecked. Each of the others is there

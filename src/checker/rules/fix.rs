@@ -168,11 +168,18 @@ pub fn grant_to_installer(
         ),
         None => (Scope::Cluster, "ClusterRole".to_owned()),
     };
-    if let Some(best) = candidates.iter().max_by_key(|it| it.fit(&scope, rule)) {
+    if let Some(best) = candidates
+        .iter()
+        .max_by_key(|candidate| candidate.fit(&scope, rule))
+    {
         return add_to_role(best, rule).granting(rule);
     }
 
-    let any_file = grants.manifests.objects.first().map(|it| &it.origin.path);
+    let any_file = grants
+        .manifests
+        .objects
+        .first()
+        .map(|object| &object.origin.path);
     let comment = match file.or(any_file) {
         Some(file) => format!("{file}: give the installer a {role} with this rule"),
         None => format!("add to the installer's {role}"),

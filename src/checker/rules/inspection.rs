@@ -15,6 +15,10 @@ use crate::checker::rbac::Account;
 use crate::checker::unchecked::{Unchecked, UnreadAccount};
 use crate::checker::workload::Confirmation;
 
+const BYTES_PER_FINDING: usize = 6000;
+const BYTES_PER_NEED: usize = 600;
+const BYTES_PER_GRANT: usize = 400;
+
 /// All that was learnt about one package under one profile.
 #[derive(Default)]
 pub struct Inspection {
@@ -74,6 +78,13 @@ pub fn inspect(
 }
 
 impl Inspection {
+    /// Roughly the memory that this takes, along with its part of a report.
+    pub fn estimated_bytes(&self) -> usize {
+        self.findings.len() * BYTES_PER_FINDING
+            + (self.needs.len() + self.unchecked.len()) * BYTES_PER_NEED
+            + self.grants.entries.len() * BYTES_PER_GRANT
+    }
+
     pub fn finding_of(&self, hidden: &HiddenRule) -> Option<&Finding> {
         let mut findings = self.findings.iter();
         findings.find(|finding| finding.about.access() == Some(&hidden.access))

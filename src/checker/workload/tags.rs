@@ -125,7 +125,10 @@ fn expand(tag: &str, variables: &BTreeMap<&str, &str>) -> String {
         if let Some(default) = found.get(2) {
             return default.as_str().to_owned();
         }
-        let name = found.get(1).or(found.get(3)).map_or("", |it| it.as_str());
+        let name = found
+            .get(1)
+            .or(found.get(3))
+            .map_or("", |group| group.as_str());
         match variables.get(name) {
             Some(value) if value.len() <= MAX_TAG_BYTES => (*value).to_owned(),
             _ => UNKNOWN_PART.to_owned(),

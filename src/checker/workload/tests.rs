@@ -85,11 +85,17 @@ impl Case {
             chosen_by: choice.evidence.to_string(),
             image_evidence: launch.as_ref().map(|launch| launch.image_evidence),
             confirmed_by,
-            arguments: launch.map(|it| it.command.arguments).unwrap_or_default(),
+            arguments: launch
+                .map(|launch| launch.command.arguments)
+                .unwrap_or_default(),
         };
         Outcome {
             matches: found.matched.into_iter().map(summary).collect(),
-            unmatched: found.unmatched.iter().map(|it| it.reason).collect(),
+            unmatched: found
+                .unmatched
+                .iter()
+                .map(|container| container.reason)
+                .collect(),
         }
     }
 

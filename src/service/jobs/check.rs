@@ -19,7 +19,7 @@ use crate::service::model::ids::{CommitSha, PullRequestNumber};
 use crate::service::store::checks::{self, Check, Subject, Verdict};
 use crate::service::store::jobs::Publishing;
 
-/// A check that has run for this long says so.
+/// A check that has run for this long says so. It says so sooner if its fetch is about to be stopped.
 const SLOW_AFTER: Duration = Duration::from_secs(120);
 
 /// A commit that someone wants to merge: the head of a pull request or of a merge group.
@@ -80,7 +80,8 @@ pub async fn find_or_run(
     }
     show_check::started(context, subject.commit).await;
     let mut work = pin!(fetch_and_check(context, subject, change));
-    let result = match tokio::time::timeout(SLOW_AFTER, &mut work).await {
+    let slow_after = SLOW_AFTER.min(context.bot.config.limits.fetch_time() * 2 / 3);
+    let result = match tokio::time::timeout(slow_after, &mut work).await {
         Ok(result) => result,
         Err(_timeout) => {
             show_check::delayed(context, subject.commit, Delay::Slow).await;

@@ -9,7 +9,9 @@ mod error;
 mod lines;
 mod pages;
 mod registry;
+mod retry;
 
 pub use adapter::LogExtent;
 pub use error::{Error, Result};
 pub use registry::{Providers, parse_log_line, parse_saved_build};
+pub use retry::Retries;

@@ -110,8 +110,15 @@ fn a_fetch_is_stopped_at_its_size_cap_and_at_its_deadline_and_leaves_nothing() {
 
     let slow = Fault::SlowReply(Duration::from_secs(55));
     scene.sim.fail("operator.git/", usize::MAX, slow);
+    scene.sim.take_calls();
     scene.repo.open_pull("author", Change::none());
     wait_for_log(&scene, "raise `limits.fetch_seconds`");
+    let mut sent = scene
+        .sim
+        .calls()
+        .into_iter()
+        .map(|call| call.body.to_string());
+    assert!(sent.any(|body| body.contains("Still checking")));
 }
 
 #[test]

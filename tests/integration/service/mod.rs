@@ -5,6 +5,7 @@ mod actions;
 mod builds;
 mod checks;
 mod clients;
+mod cloud_run;
 mod dashboard;
 mod forms;
 mod go_modules;

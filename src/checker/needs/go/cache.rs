@@ -8,8 +8,10 @@ use sha2::{Digest, Sha256};
 use super::syntax::{self, ir::File};
 use crate::checker::source::Tree;
 
-/// The most source that each of the two generations holds. Parsed, it takes about three times as much.
-const GENERATION_BYTES: u64 = 12 << 20;
+/// The most syntax nodes that each of the two generations holds. That is about 12 MiB of usual code.
+const GENERATION_NODES: usize = 2_000_000;
+/// What a file counts for on top of its nodes.
+const NODES_PER_FILE: usize = 20;
 const MAX_PACKAGES: usize = 10_000;
 
 /// Parsed files, keyed by content and path. When the young generation is full it replaces the old
@@ -21,7 +23,7 @@ pub struct ParseCache(Mutex<Generations>);
 struct Generations {
     young: FxHashMap<String, Arc<File>>,
     old: FxHashMap<String, Arc<File>>,
-    young_bytes: u64,
+    young_nodes: usize,
     /// Whether a package is `main`, keyed by one of its files.
     mains: FxHashMap<String, bool>,
 }
@@ -34,7 +36,7 @@ impl ParseCache {
         };
         // With git's id for the content, a cached file need not even be read.
         if let Some(blob) = &entry.blob
-            && let Some(file) = self.get(&key(blob, path), entry.size)
+            && let Some(file) = self.get(&key(blob, path))
         {
             return file;
         }
@@ -57,12 +59,12 @@ impl ParseCache {
         if !syntax::is_built(path, source) {
             return Arc::default();
         }
-        let (key, size) = (key(content_id, path), source.len() as u64);
-        if let Some(file) = self.get(&key, size) {
+        let key = key(content_id, path);
+        if let Some(file) = self.get(&key) {
             return file;
         }
         let file = Arc::new(syntax::lower(source));
-        self.generations().insert(key, file.clone(), size);
+        self.generations().insert(key, file.clone());
         file
     }
 
@@ -92,10 +94,10 @@ impl ParseCache {
         Some(is_main)
     }
 
-    fn get(&self, id: &str, size: u64) -> Option<Arc<File>> {
+    fn get(&self, id: &str) -> Option<Arc<File>> {
         let mut generations = self.generations();
         if let Some((id, file)) = generations.old.remove_entry(id) {
-            generations.insert(id, file.clone(), size);
+            generations.insert(id, file.clone());
             return Some(file);
         }
         generations.young.get(id).cloned()
@@ -107,12 +109,12 @@ impl ParseCache {
 }
 
 impl Generations {
-    fn insert(&mut self, id: String, file: Arc<File>, size: u64) {
-        if self.young_bytes > GENERATION_BYTES {
+    fn insert(&mut self, id: String, file: Arc<File>) {
+        if self.young_nodes > GENERATION_NODES {
             self.old = std::mem::take(&mut self.young);
-            self.young_bytes = 0;
+            self.young_nodes = 0;
         }
-        self.young_bytes += size.min(syntax::MAX_FILE_BYTES);
+        self.young_nodes += file.syntax_nodes + NODES_PER_FILE;
         self.young.insert(id, file);
     }
 }

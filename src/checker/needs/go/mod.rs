@@ -217,15 +217,18 @@ impl<'t> Program<'t> {
         max_steps: Steps,
     ) -> Analysis {
         let (main, account) = (process.main(), &process.invocation.account);
+        let not_analysed = |why| Analysis {
+            without_source: vec![account.clone()],
+            unchecked: vec![unchecked_program(main, why)],
+            ..Analysis::default()
+        };
         if max_steps.own == 0 {
-            let why = "the chart's programs are together too large to follow";
-            return Analysis {
-                without_source: vec![account.clone()],
-                unchecked: vec![unchecked_program(main, why)],
-                ..Analysis::default()
-            };
+            return not_analysed("the package's programs are together too large to follow");
         }
         let closure = self.repository.closure(main);
+        if self.repository.is_too_large() {
+            return not_analysed("the repository's programs together have too much code to read");
+        }
         let mut unchecked = Vec::new();
         let followed = self.run_with_dependencies(process, &closure, manifests, max_steps);
         if followed.is_none() {

@@ -23,7 +23,10 @@ pub fn programs_of<'t>(repository: &Repository<'t>) -> Programs<'t> {
     let directories = repository.mains.iter().chain(&[""]);
     let mut modules: Vec<GoModule> = Vec::new();
     for module in directories.filter_map(|directory| repository.module_of(directory)) {
-        if modules.iter().all(|it| it.directory != module.directory) {
+        if modules
+            .iter()
+            .all(|known| known.directory != module.directory)
+        {
             modules.push(GoModule {
                 directory: module.directory.clone(),
                 path: module.path.clone(),

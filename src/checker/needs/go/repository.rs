@@ -1,6 +1,7 @@
 //! A repository's modules and packages, loaded as they are imported.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -14,6 +15,8 @@ pub use crate::checker::source::path::{join, split};
 
 /// The most source that is read for one program. The largest operators have a fifth of this.
 const MAX_PROGRAM_BYTES: u64 = 32 << 20;
+/// The most that is parsed for all programs together. It is about 30 MiB of usual code.
+const MAX_SYNTAX_NODES: usize = 5_000_000;
 const MODELLED_LIBRARIES: &[&str] = &[
     "k8s.io/api",
     "k8s.io/apimachinery",
@@ -33,6 +36,7 @@ pub struct Repository<'t> {
     /// The directories of `main` packages.
     pub mains: Vec<&'t str>,
     loaded: Mutex<BTreeMap<&'t str, Arc<Package<'t>>>>,
+    loaded_nodes: AtomicUsize,
 }
 
 #[derive(Debug)]
@@ -102,7 +106,13 @@ impl<'t> Repository<'t> {
             directories,
             mains,
             loaded: Mutex::default(),
+            loaded_nodes: AtomicUsize::new(0),
         }
+    }
+
+    /// If so, some files were left empty, and which ones is a matter of chance.
+    pub fn is_too_large(&self) -> bool {
+        self.loaded_nodes.load(Ordering::Relaxed) > MAX_SYNTAX_NODES
     }
 
     /// The mains that are neither tests, examples nor tools.
@@ -192,7 +202,7 @@ impl<'t> Repository<'t> {
         };
         let files = self.directories[directory]
             .par_iter()
-            .map(|path| (*path, self.cache.file(self.tree, path)));
+            .map(|path| (*path, self.file(path)));
         let package = Arc::new(Package {
             import_path,
             files: files.collect(),
@@ -200,6 +210,16 @@ impl<'t> Repository<'t> {
         });
         loaded().insert(directory, package.clone());
         package
+    }
+
+    fn file(&self, path: &str) -> Arc<File> {
+        if self.is_too_large() {
+            return Arc::default();
+        }
+        let file = self.cache.file(self.tree, path);
+        self.loaded_nodes
+            .fetch_add(file.syntax_nodes, Ordering::Relaxed);
+        file
     }
 }
 

@@ -101,7 +101,10 @@ impl<'a> Parser<'a> {
             ["if" | "with" | "range", ..] => self.begin(Some(words.join(" ")), index),
             ["define" | "block", ..] => self.begin(None, index),
             ["else"] => {
-                let before = self.open.last().map(|it| self.found.blocks[*it].action);
+                let before = self
+                    .open
+                    .last()
+                    .map(|block| self.found.blocks[*block].action);
                 let condition = self.end().map(|condition| format!("{condition} … else"));
                 self.begin(condition, before.unwrap_or(index));
             }

@@ -126,7 +126,7 @@ impl Chart {
         own != paths(other)
             || own
                 .iter()
-                .any(|it| one.read(it).ok() != other.read(it).ok())
+                .any(|path| one.read(path).ok() != other.read(path).ok())
     }
 
     fn exists_in(&self, repository: &Tree) -> bool {

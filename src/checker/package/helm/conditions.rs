@@ -76,7 +76,7 @@ impl RenderedLines {
 
     /// The first object that something on these lines was rendered into.
     fn first_object_in(&self, lines: &RangeInclusive<u32>) -> Option<usize> {
-        let index = self.0.partition_point(|it| it.line < *lines.start());
+        let index = self.0.partition_point(|entry| entry.line < *lines.start());
         let first = self.0.get(index)?;
         lines.contains(&first.line).then_some(first.object)
     }
@@ -107,12 +107,14 @@ impl Scan {
         let mut reader = RuleReader::default();
         for piece in pieces {
             let open = || piece.blocks.iter().copied();
-            let false_conditions: Vec<_> = open().filter_map(|it| condition_of_block[it]).collect();
+            let false_conditions: Vec<_> = open()
+                .filter_map(|block| condition_of_block[block])
+                .collect();
             if !is_helper && let Some(kind) = piece.text.strip_prefix("kind:").map(str::trim) {
                 if let Some(object) = rendered.first_object_in(&(piece.line..=piece.line)) {
                     reader.role = ParentRole::Rendered(object);
                     if kind.ends_with("Role") {
-                        let conditions = open().filter_map(|it| blocks[it].condition.clone());
+                        let conditions = open().filter_map(|block| blocks[block].condition.clone());
                         self.role_conditions.extend(conditions);
                     }
                 } else if !matches!(reader.role, ParentRole::Rendered(_)) {
@@ -180,8 +182,12 @@ impl Scan {
         } = &mut self.disabled;
         let values_of = |id: ConditionId| values_in(&conditions[id].text);
         let values_enabling = |kinds: &[&str]| -> BTreeSet<&str> {
-            let objects = objects.iter().filter(|it| kinds.contains(&&*it.kind));
-            objects.flat_map(|it| values_of(it.condition)).collect()
+            let objects = objects
+                .iter()
+                .filter(|object| kinds.contains(&&*object.kind));
+            objects
+                .flat_map(|object| values_of(object.condition))
+                .collect()
         };
         let workload_values = values_enabling(WORKLOAD_KINDS);
         let binding_values = values_enabling(BINDING_KINDS);

@@ -237,7 +237,7 @@ impl Dependency {
         let is_its_archive = |path: &str| {
             let Some(version) = path
                 .strip_prefix(&stem)
-                .and_then(|it| it.strip_suffix(".tgz"))
+                .and_then(|rest| rest.strip_suffix(".tgz"))
             else {
                 return false;
             };

@@ -80,7 +80,8 @@ pub(super) fn files_of(chart: &Chart, repository: &Tree) -> Result<ChartFiles, F
 }
 
 pub(super) fn load(chart: &Chart, tree: &Tree) -> Result<LoadedChart, Failure> {
-    let directory = resolve(tree, chart.directory()).map_err(|it| it.with_advice(CORRECT_PATH))?;
+    let directory =
+        resolve(tree, chart.directory()).map_err(|failure| failure.with_advice(CORRECT_PATH))?;
     let chart_yaml = join(&directory, "Chart.yaml");
     if tree.entry(&chart_yaml).is_none() {
         let why = "this is not a chart's directory: it has no Chart.yaml";

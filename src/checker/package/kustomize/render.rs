@@ -108,3 +108,43 @@ fn parse_output(text: String, sources: &Sources, install: &Install) -> Result<Re
     origins::point_at_sources(&mut rendered.manifests, &output[0].text, sources);
     Ok(rendered)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checker::package::fence::Limits;
+    use crate::checker::package::files::FileSource;
+    use crate::checker::package::renderer::Renderer;
+    use crate::checker::source::Tree;
+
+    #[test]
+    fn a_kustomization_that_floods_its_output_is_stopped() {
+        let root = tempfile::tempdir().unwrap();
+        let generators =
+            "configMapGenerator: [{name: a, files: [large]}, {name: b, files: [large]}]";
+        std::fs::write(root.path().join("kustomization.yaml"), generators).unwrap();
+        std::fs::write(root.path().join("large"), "x".repeat(600_000)).unwrap();
+        let renderer = Renderer {
+            limits: Limits {
+                output_bytes: 1 << 20,
+                ..Limits::default()
+            },
+            ..Renderer::new(None)
+        };
+        let request = RenderRequest {
+            renderer: &renderer,
+            install: &Install::default(),
+            files: FileSource {
+                tree: &Tree::of_directory(root.path()).unwrap(),
+                fallback: None,
+            },
+            allowed_repositories: &[],
+        };
+        let error = render(&Kustomization::at("."), &request).unwrap_err();
+        let message = error.to_string();
+        assert!(
+            message.contains("kustomize wrote more than 1 MiB"),
+            "{message}"
+        );
+    }
+}

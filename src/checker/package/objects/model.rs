@@ -22,6 +22,8 @@ pub struct Manifests {
     pub api_services: Vec<ApiService>,
     /// Every object, including those in the lists above.
     pub objects: Vec<Object>,
+    /// Roughly the memory that all this takes.
+    pub estimated_bytes: usize,
 }
 
 impl Manifests {
@@ -35,6 +37,7 @@ impl Manifests {
         self.accounts.extend(other.accounts);
         self.api_services.extend(other.api_services);
         self.objects.extend(other.objects);
+        self.estimated_bytes += other.estimated_bytes;
     }
 
     /// Its roles and bindings, on top of the built-in ones.

@@ -95,7 +95,12 @@ fn container(node: &Node<'_>, pod_spec: &Node<'_>, namespace: &str) -> Container
             .filter(|command| !command.is_empty())
             .collect(),
         env: variables
-            .map(|it| (it.get("name").string(), known_value(it, namespace)))
+            .map(|variable| {
+                (
+                    variable.get("name").string(),
+                    known_value(variable, namespace),
+                )
+            })
             .collect(),
     }
 }

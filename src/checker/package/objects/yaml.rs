@@ -7,7 +7,8 @@ use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle};
 
 pub const MAX_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 200;
-const MAX_NODES: usize = 4_000_000;
+const MAX_LINES: usize = 4_000_000;
+const MAX_NODES: usize = 2_000_000;
 /// The most that anchors and aliases may copy.
 const MAX_COPIED_BYTES: usize = 32 << 20;
 /// What a copied node counts for, on top of its text.
@@ -135,15 +136,17 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn size(&self) -> Size {
+    pub(super) fn size(&self) -> Size {
         let mut size = Size {
-            bytes: BYTES_PER_NODE + self.text().len(),
+            values: 1,
+            text_bytes: self.text().len(),
             depth: 0,
         };
         if let Value::List(children) | Value::Map(children) = &self.value {
             size.depth = 1;
             for child in children.iter().map(Node::size) {
-                size.bytes += child.bytes;
+                size.values += child.values;
+                size.text_bytes += child.text_bytes;
                 size.depth = size.depth.max(child.depth + 1);
             }
         }
@@ -151,10 +154,24 @@ impl<'a> Node<'a> {
     }
 }
 
-/// What a copy of a node adds to a document.
-struct Size {
-    bytes: usize,
+/// The size of a node, with all that is under it.
+#[derive(Default)]
+pub(super) struct Size {
+    pub values: usize,
+    pub text_bytes: usize,
     depth: usize,
+}
+
+/// The lines of a text. Each takes memory, even if it is empty, so their number is limited.
+pub fn lines(text: &str) -> Result<Vec<&str>, Invalid> {
+    let lines: Vec<&str> = text.lines().take(MAX_LINES + 1).collect();
+    if lines.len() > MAX_LINES {
+        return Err(Invalid {
+            line: 1,
+            why: format!("it has more than {MAX_LINES} lines"),
+        });
+    }
+    Ok(lines)
 }
 
 /// Calls `receive` with each document that is not empty, one at a time.
@@ -257,7 +274,10 @@ impl<'a> Builder<'a> {
     }
 
     fn begin(&mut self, value: Value<'a>, anchor: usize, line: u32) -> Result<(), String> {
-        self.check_limits(Size { bytes: 0, depth: 1 })?;
+        self.check_limits(Size {
+            depth: 1,
+            ..Size::default()
+        })?;
         let node = Node { line, value };
         self.open.push(OpenNode { node, anchor });
         Ok(())
@@ -285,7 +305,7 @@ impl<'a> Builder<'a> {
 
     /// Counts `added` against the limits, at the current depth.
     fn check_limits(&mut self, added: Size) -> Result<(), String> {
-        self.copied_bytes += added.bytes;
+        self.copied_bytes += added.text_bytes + added.values * BYTES_PER_NODE;
         if self.copied_bytes > MAX_COPIED_BYTES {
             return Err(format!(
                 "its aliases expand to more than {} MiB",

@@ -1,7 +1,5 @@
 //! Downloads a build's log from Cloud Storage or Cloud Logging, in bounded memory.
 
-use std::time::Duration;
-
 use chrono::TimeDelta;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,11 +11,10 @@ use crate::service::model::Build;
 use crate::service::providers::adapter::{LogExtent, OnLine};
 use crate::service::providers::error::{Error, Result};
 use crate::service::providers::lines::{self, MAX_LINE_BYTES};
+use crate::service::providers::retry::Retries;
 
 /// Cloud Logging allows a project only 60 list calls a minute.
 const MAX_LOGGING_PAGES: usize = 20;
-/// The pauses between tries at one page. They add up to over a minute, the period of that quota.
-const PAUSE_SECONDS: [u64; 5] = [1, 2, 8, 20, 40];
 /// How long after a build's end its last entries may be dated.
 const LATE_ENTRIES: TimeDelta = TimeDelta::minutes(10);
 
@@ -112,14 +109,14 @@ impl CloudBuild {
     }
 
     async fn list_entries_with_retries(&self, query: &Value) -> Result<EntryPage> {
-        for pause in PAUSE_SECONDS {
+        let mut retries = Retries::default();
+        loop {
             let page = self.list_entries(query).await;
-            if !matches!(page, Err(Error::Transient { .. })) {
-                return page;
+            match retries.pause_after(&page) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => return page,
             }
-            tokio::time::sleep(Duration::from_secs(pause)).await;
         }
-        self.list_entries(query).await
     }
 
     async fn list_entries(&self, query: &Value) -> Result<EntryPage> {

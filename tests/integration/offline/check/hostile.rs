@@ -106,6 +106,30 @@ fn rules_with_too_many_combinations_are_refused() {
 }
 
 #[test]
+fn input_that_would_fill_the_memory_is_refused_with_its_limit() {
+    let account = "---\n{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}\n";
+    let many_arguments = "a,".repeat(400_000);
+    for (manifests, limit) in [
+        (account.repeat(33_000), "take more than 32 MiB of memory"),
+        (
+            format!("{account}{}", "\n".repeat(4_000_000)),
+            "more than 4000000 lines",
+        ),
+        (
+            format!(
+                "{{apiVersion: v1, kind: Pod, spec: {{containers: [{{args: [{many_arguments}]}}]}}}}"
+            ),
+            "more than 400000 values",
+        ),
+    ] {
+        let project = Project::new(&[("all.yaml", &manifests)]);
+        let run = check(&project, &["--manifests", "all.yaml"]);
+        assert_eq!(run.code, 2, "{limit}");
+        assert_has(&run.stderr, limit);
+    }
+}
+
+#[test]
 fn a_charts_message_issues_no_workflow_command() {
     let project = project();
     let template = r#"{{ fail "no\n  ::add-mask::a\nb ##[error]c" }}"#;

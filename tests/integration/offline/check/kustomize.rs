@@ -182,6 +182,21 @@ fn loops_floods_and_mistakes_are_refused_with_their_cause() {
 }
 
 #[test]
+fn kubectl_renders_it_where_kustomize_is_missing() {
+    let programs = Project::new(&[]);
+    let kubectl = which::which("kubectl").expect("`make test` installs kubectl");
+    symlink(kubectl, programs.path().join("kubectl")).unwrap();
+    let project = Project::kubebuilder_example();
+    project.replace(ROLE, STATUS_RULE, "]");
+    let mut command = crate::support::bowsprit();
+    command.current_dir(project.path());
+    command.env("PATH", programs.path());
+    command.args(["check", "--format", "json"]).args(NAMED);
+    let run = Run::from(command.output().unwrap());
+    assert_eq!(alarms(&run), [LACKS_STATUS], "{run:?}");
+}
+
+#[test]
 fn without_the_program_a_discovered_kustomization_is_unchecked() {
     let project = Project::kubebuilder_example();
     project.add_fixture("bundle");

@@ -117,7 +117,7 @@ fn objects_in_hooks_lists_and_aliased_subcharts_are_read() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["evidence"][0])
+        .map(|finding| &finding["evidence"][0])
         .collect();
     assert_eq!(
         json!(evidence),

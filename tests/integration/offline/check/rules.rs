@@ -212,7 +212,7 @@ fn dead_rules_get_a_suggestion() {
         .iter()
         .map(|case| case.0)
         .chain(valid)
-        .map(|it| format!("  - {{apiGroups: {it}}}"))
+        .map(|rest| format!("  - {{apiGroups: {rest}}}"))
         .collect();
     add_rules(&project, &rules.join("\n"));
     let mut found = check(&project, &[]).json()["findings"]
@@ -285,7 +285,7 @@ fn an_aggregated_api_implies_delegation() {
     ];
     assert_eq!(
         findings(&check(&project, &[])),
-        expected.map(|it| format!("warning implied-need {it}"))
+        expected.map(|need| format!("warning implied-need {need}"))
     );
 }
 

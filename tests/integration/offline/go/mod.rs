@@ -5,10 +5,10 @@ pub mod dependencies;
 mod escalation;
 mod guesses;
 mod limits;
-mod misfit;
 pub mod module_proxy;
 mod newer;
 mod workloads;
+mod wrong_program;
 
 use std::collections::BTreeMap;
 
@@ -129,6 +129,7 @@ programs!(
     gates_in_a_registry,
     subcommands,
     other_clusters,
+    workload_clusters,
     granted_roles,
     libraries,
     routes,

@@ -96,7 +96,7 @@ fn leaves_granted_open_where_the_log_says_too_little() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["granted"].as_bool())
+        .map(|denial| denial["granted"].as_bool())
         .collect();
     assert_eq!(granted, [Some(true), Some(false), Some(false), None, None]);
 }

@@ -95,13 +95,18 @@ impl Service {
     }
 
     pub fn launch(&mut self) {
+        self.launch_as(self.command("serve"));
+    }
+
+    /// `command` is that of `serve`, with any changes.
+    pub fn launch_as(&mut self, mut command: Command) {
         self.kill();
         let log = File::options()
             .create(true)
             .append(true)
             .open(self.directory.path().join("log"))
             .unwrap();
-        self.process = Some(self.command("serve").stderr(log).spawn().unwrap());
+        self.process = Some(command.stderr(log).spawn().unwrap());
     }
 
     pub fn wait_until_ready(&mut self) {

@@ -23,6 +23,18 @@ fn a_group_is_checked_together_with_the_groups_ahead_of_it() {
 }
 
 #[test]
+fn a_groups_check_can_be_run_again() {
+    let scene = start(Setup::default(), "");
+    let group = scene.repo.open_pull("author", notes("a")).enqueue(None);
+    drain(&scene);
+    group.rerun_check("reviewer");
+    drain(&scene);
+    let runs = group.check_runs();
+    assert_eq!(runs.len(), 2, "{runs:?}");
+    assert_eq!(runs[1].conclusion, runs[0].conclusion);
+}
+
+#[test]
 fn a_group_passes_review_only_while_all_its_pull_requests_do() {
     let scene = start(Setup::default(), "review = ['lgtm']");
     let pulls = ["a", "b"].map(|name| scene.repo.open_pull("author", notes(name)));

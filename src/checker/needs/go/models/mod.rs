@@ -12,6 +12,7 @@ mod catalog;
 mod claims;
 mod client_go;
 mod client_users;
+mod cluster_api;
 mod commands;
 mod constants;
 mod controller_runtime;

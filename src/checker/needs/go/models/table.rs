@@ -17,6 +17,7 @@ pub const MODELS: &[Model] = &[
     super::urfave::MODEL,
     // This comes before every model of a client, which must not see another identity's calls.
     super::credentials::MODEL,
+    super::cluster_api::MODEL,
     super::on_behalf::MODEL,
     super::rotator::MODEL,
     super::schema::MODEL,

@@ -20,6 +20,8 @@ pub struct File {
     pub client: Option<GeneratedClient>,
     /// Why some or all of the file is missing.
     pub problem: Option<String>,
+    /// The size of its syntax tree, which says more about its memory than the size of its text does.
+    pub syntax_nodes: usize,
 }
 
 impl File {

@@ -42,6 +42,7 @@ pub fn lower(source: &str) -> File {
     };
     let syntax = Syntax::new(&tree, &text);
     let mut file = Lowering::file(&syntax);
+    file.syntax_nodes = tree.root_node().descendant_count();
     if let Some(line) = syntax.first_error {
         file.problem = Some(format!("it does not parse as Go at line {line}"));
     } else if let Some(line) = syntax.too_deep {

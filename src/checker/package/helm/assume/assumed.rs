@@ -58,7 +58,7 @@ impl Assumed {
     }
 
     pub(super) fn has_value(&self, path: &ValuePath) -> bool {
-        self.values.iter().any(|it| it.path.overlaps(path))
+        self.values.iter().any(|value| value.path.overlaps(path))
     }
 
     pub(super) fn list(&self) -> Vec<Assumption> {

@@ -52,9 +52,9 @@ fn all_hold(comparisons: &str, version: &Version) -> bool {
     COMPARISON.captures_iter(comparisons).all(|comparison| {
         let holds = |operator: &str| {
             let requirement = VersionReq::parse(&format!("{operator}{}", &comparison[2]));
-            requirement.is_ok_and(|it| it.matches(version))
+            requirement.is_ok_and(|requirement| requirement.matches(version))
         };
-        match comparison.get(1).map_or("=", |it| it.as_str()) {
+        match comparison.get(1).map_or("=", |sign| sign.as_str()) {
             "!=" => !holds("="),
             operator => holds(operator),
         }

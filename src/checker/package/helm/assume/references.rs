@@ -22,7 +22,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn tokens(text: &str) -> Vec<&str> {
-    TOKEN.find_iter(text).map(|it| it.as_str()).collect()
+    TOKEN.find_iter(text).map(|token| token.as_str()).collect()
 }
 
 fn unquoted(token: &str) -> Option<&str> {
@@ -132,7 +132,10 @@ impl<'a> References<'a> {
     /// The values that a word such as `.name` or `$auth.token` may stand for.
     fn resolve(&self, word: &str, id: PartId, depth: usize) -> Vec<ValuePath> {
         let (variable, fields) = word.split_once('.').unwrap_or((word, ""));
-        let fields: Vec<&str> = fields.split('.').filter(|it| !it.is_empty()).collect();
+        let fields: Vec<&str> = fields
+            .split('.')
+            .filter(|field| !field.is_empty())
+            .collect();
         if let Some(position) = fields.iter().position(|field| *field == "Values") {
             return vec![ValuePath::default().join(&fields[position + 1..])];
         }

@@ -166,7 +166,10 @@ impl<'a> Remedies<'a> {
         if supported.allows(&current) {
             return None;
         }
-        Some(kube_version::nearest(&current, supported, |it| supported.allows(it))?.to_string())
+        Some(
+            kube_version::nearest(&current, supported, |version| supported.allows(version))?
+                .to_string(),
+        )
     }
 
     /// Finds versions for which a guard's `semverCompare` gives the other answer.
@@ -180,12 +183,14 @@ impl<'a> Remedies<'a> {
         }
         let supported = self.supported_versions();
         let supported = Constraint::parse(&supported);
-        let comparisons = guards.iter().filter(|it| it.contains("semverCompare"));
+        let comparisons = guards
+            .iter()
+            .filter(|guard| guard.contains("semverCompare"));
         let literals = comparisons.flat_map(|guard| string_literals(guard));
         for tested in literals.filter_map(Constraint::parse).take(MAX_CANDIDATES) {
             let is_wanted = |version: &Version| {
                 tested.allows(version) != tested.allows(&current)
-                    && supported.is_none_or(|it| it.allows(version))
+                    && supported.is_none_or(|range| range.allows(version))
             };
             if let Some(version) = kube_version::nearest(&current, tested, is_wanted) {
                 remedies.push(with_version(assumed, version.to_string()));

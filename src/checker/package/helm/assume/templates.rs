@@ -128,7 +128,9 @@ impl<'a> Templates<'a> {
                     line: piece.line,
                     text: &text[..text.floor_char_boundary(MAX_PART_BYTES)],
                     is_action,
-                    enclosing: blocks.map(|it| first + parsed.blocks[*it].action).collect(),
+                    enclosing: blocks
+                        .map(|block| first + parsed.blocks[*block].action)
+                        .collect(),
                 });
             }
         }

@@ -90,7 +90,7 @@ pub fn ci_files(files: &ChartFiles) -> Vec<CiFile> {
             && is_plain
             && found.len() < MAX_CI_FILES
             && let Ok(values) = serde_saphyr::from_str::<Value>(&file.text())
-            && values.as_object().is_some_and(|it| !it.is_empty())
+            && values.as_object().is_some_and(|map| !map.is_empty())
         {
             let name = name.to_owned();
             found.push(CiFile { name, values });
@@ -154,7 +154,7 @@ impl<'a> Values<'a> {
         Self {
             prefix: ValuePath::default().join(&names[1..]),
             defaults,
-            users_files: users_files.map(|it| read(&it.original.text)).collect(),
+            users_files: users_files.map(|file| read(&file.original.text)).collect(),
             users_pairs,
             ci_files,
         }
@@ -193,7 +193,7 @@ impl<'a> Values<'a> {
         }
         let mut ci_value = None;
         for file in self.ci_files {
-            let value = value_at(&file.values, keys).filter(|it| !is_empty(it));
+            let value = value_at(&file.values, keys).filter(|value| !is_empty(value));
             if value.is_some() && assumed.ci_file.as_ref() == Some(&file.name) {
                 return Vec::new();
             }
@@ -201,7 +201,7 @@ impl<'a> Values<'a> {
         }
         for length in 1..keys.len() {
             let parent = self.default_at(&keys[..length]);
-            if parent.is_some_and(|it| !it.is_object() && !it.is_null()) {
+            if parent.is_some_and(|parent| !parent.is_object() && !parent.is_null()) {
                 return Vec::new();
             }
         }

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::{OWNER, Pull};
 use crate::sim::Sim;
 use crate::sim::git::Change;
-use crate::sim::github::app;
 use crate::sim::github::model::{CheckRun, CommitStatus, DEFAULT_BRANCH};
+use crate::sim::github::{app, payloads};
 
 pub struct MergeGroup {
     sim: Sim,
@@ -64,6 +64,15 @@ impl MergeGroup {
         let git = self.sim.world.lock().repositories[self.repo].git.clone();
         git.run_or_panic(&["update-ref", "-d", &self.reference]);
         self.announce("destroyed");
+    }
+
+    /// Presses "Re-run" on its latest check run.
+    pub fn rerun_check(&self, sender: &str) {
+        let mut run = payloads::check_run(self.check_runs().last().expect("a check run"));
+        run["pull_requests"] = json!([]);
+        let payload = json!({"action": "rerequested", "check_run": run});
+        self.sim
+            .act(|world| world.send_webhook(self.repo, "check_run", sender, payload));
     }
 
     /// The check runs on its commit, oldest first.
