@@ -88,12 +88,14 @@ pub fn root_for(package: &Path) -> Result<PathBuf> {
     Ok(git_root.unwrap_or(own).to_owned())
 }
 
-/// Finds each path from the working directory, or else from the repository's `root`.
+/// Finds each path from the working directory, or else from the repository's `root`. A directory,
+/// like a chart, is looked for in `root` first.
 pub fn locate_files(root: &Path, paths: &[PathBuf]) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for path in paths {
         let from_root = root.join(path);
-        let path = if path != "-" && !path.exists() && from_root.exists() {
+        let path = if path != "-" && (from_root.is_dir() || (!path.exists() && from_root.exists()))
+        {
             &from_root
         } else {
             path

@@ -85,7 +85,7 @@ impl Inspector<'_, '_> {
                 unchecked.push(Unchecked::new(
                     UncheckedKind::Account,
                     format!("the needs declared for `{}`", account.name),
-                    "no chart that renders has this account",
+                    "no package that renders has this account",
                 ));
             }
         }
@@ -111,7 +111,7 @@ impl Inspector<'_, '_> {
                     unchecked.push(Unchecked::new(
                         UncheckedKind::Prohibition,
                         format!("the prohibition at {location}"),
-                        format!("no chart has the account `{account}`; is it misspelt?"),
+                        format!("no package has the account `{account}`; is it misspelt?"),
                     ));
                 }
             }

@@ -130,7 +130,7 @@ fn unread_values(plan: &Plan<'_>, side: Side) -> Vec<Finding> {
         } else {
             settings.origin.as_ref()
         };
-        let advice = "It may be misspelt, or the chart may have renamed it.";
+        let advice = "It may be misspelt, or the package may have renamed it.";
         findings.push(about_key(&name, title, advice, place));
     }
     findings
@@ -204,7 +204,7 @@ fn unknown_accounts(settings: &Settings, installs: &[Install<'_>]) -> Vec<Findin
             return;
         }
         let account = declaration.account.in_release(first.namespace);
-        let title = format!("A `[[{table}]]` is for `{account}`, and no chart has that account");
+        let title = format!("A `[[{table}]]` is for `{account}`, and no package has that account");
         let advice = match similar_account(&account, &known) {
             Some(similar) => format!("Did you mean `{similar}`?"),
             None => "Correct its name, or remove it.".to_owned(),

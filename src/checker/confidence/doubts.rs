@@ -9,9 +9,23 @@ pub enum Certainty {
     Certain,
 }
 
+/// The doubts about what is sent, or by whom, even if the code does run.
+const GUESSED_REQUEST: Doubts = Doubts::of(&[
+    Doubt::SeveralKinds,
+    Doubt::RoleContents,
+    Doubt::UnknownReceiver,
+    Doubt::MaybeOtherCredentials,
+]);
+
 impl Certainty {
-    /// A need is only as certain as its most serious doubt allows.
+    /// A need is only as certain as its most serious doubt allows. A guessed request in code that is
+    /// optional twice over is only possible, although each of its doubts alone leaves a need likely.
     pub fn of(doubts: Doubts) -> Self {
+        let is_optional_twice =
+            doubts.contains(Doubt::UnknownSetting) && doubts.contains(Doubt::ClusterApis);
+        if is_optional_twice && doubts.intersects(GUESSED_REQUEST) {
+            return Self::Possible;
+        }
         let lowest = doubts.iter().map(Self::allowed_by).min();
         lowest.unwrap_or(Self::Certain)
     }
@@ -75,6 +89,7 @@ impl Certainty {
             | Doubt::ElectionMayBeOff
             | Doubt::ObjectProbablyExists
             | Doubt::ForbiddenHandled
+            | Doubt::PermissionTested
             | Doubt::OwnerUnblocked
             | Doubt::OwnerSetByWebhook
             | Doubt::NoEventSeen
@@ -108,5 +123,22 @@ impl Certainty {
 impl Need {
     pub fn certainty(&self) -> Certainty {
         Certainty::of(self.doubts)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guessed_request_in_code_that_is_optional_twice_over_is_only_possible() {
+        let optional = Doubts::of(&[Doubt::UnknownSetting, Doubt::ClusterApis]);
+        let guessed = Doubts::from(Doubt::SeveralKinds);
+        assert_eq!(Certainty::of(optional), Certainty::Likely);
+        assert_eq!(
+            Certainty::of(guessed | Doubt::ClusterApis.into()),
+            Certainty::Likely
+        );
+        assert_eq!(Certainty::of(guessed | optional), Certainty::Possible);
     }
 }

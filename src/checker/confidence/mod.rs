@@ -22,6 +22,7 @@ mod evidence;
 mod experiment;
 mod gaps;
 mod implied_status;
+mod informers;
 mod plurals;
 mod programs;
 mod severity;
@@ -49,6 +50,7 @@ use crate::checker::needs::Need;
 /// Settles the needs of the code against the package's roles.
 pub fn weigh(needs: &mut Vec<Need>, evidence: &Evidence<'_>) {
     escalation::apply_exemptions(needs, evidence.grants);
+    informers::add_cluster_wide_watches(needs, evidence.grants);
     for need in needs {
         elsewhere::add_doubts(need, evidence);
     }

@@ -40,7 +40,7 @@ pub fn doubt_unseen_grants(account: &Account, evidence: &Evidence<'_>) -> Option
     Some(Caveat {
         doubt: Some(Doubt::UnseenGrants),
         explanation: format!(
-            "The permission may come from the role `{role}`, which is not in the chart."
+            "The permission may come from the role `{role}`, which is not in the package."
         ),
     })
 }
@@ -70,7 +70,7 @@ pub fn doubt_unused_subject(rendered: &Rendered) -> Caveat {
         },
         None => Caveat {
             doubt: Some(Doubt::UnusedAccount),
-            explanation: "No workload in the chart runs as that account.".to_owned(),
+            explanation: "No workload in the package runs as that account.".to_owned(),
         },
     }
 }

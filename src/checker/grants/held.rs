@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::access::{Access, Action, Holder};
 use super::listing::Listing;
-use super::matching::{is_nameless, meets_if_bound};
+use super::matching::{is_nameless, meets_if_bound, parent_resource};
 use super::policy::Grants;
 use crate::checker::needs::{CauseKind, Need};
 use crate::checker::package::Failure;
-use crate::checker::rbac::{Account, Combination, Policy, PolicyRule, Request};
+use crate::checker::rbac::{Account, Combination, Permission, Policy, PolicyRule, Request};
 use crate::checker::source::Location;
 
 /// A package that grants more is refused, because the rules look at each permission.
@@ -141,6 +141,21 @@ impl Held {
                 None => held.rule.allows_for_some_name(permission),
             };
             is_in_rule && access.scope.is_within(held.namespace.as_deref())
+        })
+    }
+
+    /// Whether the holder may do anything at all to the resource of `access`, or to its parent.
+    pub fn allows_any_verb(&self, access: &Access) -> bool {
+        let Some(rules) = self.rules.get(&access.holder) else {
+            return false;
+        };
+        let group = access.action.group().unwrap_or_default();
+        let resource = parent_resource(access.action.resource());
+        rules.iter().any(|held| {
+            held.rule.verbs.iter().any(|verb| {
+                let permission = Permission::new(verb, group, resource);
+                held.rule.allows_for_some_name(&permission)
+            })
         })
     }
 

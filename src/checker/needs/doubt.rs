@@ -35,13 +35,13 @@ macro_rules! doubts {
 doubts! {
     // Whether the code runs.
     UnknownSetting = "unknown-setting":
-        "The request depends on a setting whose value the chart does not show.",
+        "The request depends on a setting whose value the package does not show.",
     ClusterApis = "cluster-apis":
         "The request depends on which APIs the cluster has, or on what it allows.",
     AssumedDefault = "assumed-default":
-        "The request depends on a setting that the chart does not set, and its default was assumed.",
+        "The request depends on a setting that the package does not set, and its default was assumed.",
     SettingProbablyOff = "setting-probably-off":
-        "The request is behind a setting that the chart does not turn on.",
+        "The request is behind a setting that the package does not turn on.",
     UnknownSubcommand = "unknown-subcommand":
         "No argument names a subcommand, so this one was assumed to run.",
     SubcommandNotSelected = "subcommand-not-selected":
@@ -100,6 +100,8 @@ doubts! {
         "The object is only written if it has changed.",
     ForbiddenHandled = "forbidden-handled":
         "The code checks for a Forbidden error, so it may work without the permission.",
+    PermissionTested = "permission-tested":
+        "The code asks whether it has permissions on this resource, so it may work without them.",
     OwnerUnblocked = "owner-unblocked":
         "The same file also turns `BlockOwnerDeletion` off.",
     OwnerSetByWebhook = "owner-set-by-webhook":
@@ -145,13 +147,13 @@ doubts! {
     MarkerOnly = "marker-only":
         "Only a marker or a generated role asks for the permission; no call that needs it was found.",
     SourceNotRead = "source-not-read":
-        "The workload's source was not read, so the need is inferred from the chart.",
+        "The workload's source was not read, so the need is inferred from the package.",
     CompanionChart = "companion-chart":
         "Another chart in the repository seems meant to grant the permission.",
     BoundLater = "bound-later":
         "The code may bind the account to a role that grants the permission.",
     OtherPlatform = "other-platform":
-        "The request is for an OpenShift API, and the chart does not seem to target OpenShift.",
+        "The request is for an OpenShift API, and the package does not seem to target OpenShift.",
 
     // Whether the chart is meant to grant the permission.
     RuleBehindValue = "rule-behind-value":
@@ -183,7 +185,7 @@ doubts! {
     PlatformRole = "platform-role":
         "The missing role is named like those that a platform provides.",
     UnusedAccount = "unused-account":
-        "No workload in the chart runs as the missing account.",
+        "No workload in the package runs as the missing account.",
     OptionalAccount = "optional-account":
         "No workload runs as the missing account, and other values or a dependency may create it.",
 

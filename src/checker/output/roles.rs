@@ -17,7 +17,7 @@ pub fn needs_as_roles(report: &Report, needs: &[Need]) -> String {
     let selection = Selection::new(&report.grants, needs);
     let mut header = limits(report);
     header.extend(listed(
-        "Left out, because the chart does not grant it",
+        "Left out, because the package does not grant it",
         &selection.ungranted,
     ));
     header.extend(listed(

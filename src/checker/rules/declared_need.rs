@@ -7,7 +7,7 @@ use crate::checker::confidence::Severity;
 
 pub const RULE: Definition = Definition {
     name: "declared-need",
-    summary: "The chart lacks a permission that the settings declare",
+    summary: "The package lacks a permission that the settings declare",
     severity: Severity::Error,
     check: |context| unmet::findings(context, Rule::DeclaredNeed),
     access_title: None,

@@ -7,7 +7,7 @@ use crate::checker::confidence::Severity;
 
 pub const RULE: Definition = Definition {
     name: "implied-need",
-    summary: "The chart lacks a permission that its own objects imply",
+    summary: "The package lacks a permission that its own objects imply",
     severity: Severity::Warning,
     check: |context| unmet::findings(context, Rule::ImpliedNeed),
     access_title: None,

@@ -112,6 +112,23 @@ impl Inspection {
             }
         }
         self.doubt_poor_fits(base);
+        self.doubt_other_credentials(base);
+    }
+
+    /// If a call may use either of two clients, and the account has never had anything to do with
+    /// its resource, it is usually the other client's.
+    fn doubt_other_credentials(&mut self, base: Option<&Inspection>) {
+        for finding in &mut self.findings {
+            let Some(access) = finding.about.access() else {
+                continue;
+            };
+            if finding.doubts.contains(Doubt::MaybeOtherCredentials)
+                && !self.held.allows_any_verb(access)
+                && !was_granted(finding, base)
+            {
+                finding.add_doubts(Doubt::ProbablyOtherCredentials);
+            }
+        }
     }
 
     fn confirms(&self, unconfirmed: &Unconfirmed) -> bool {

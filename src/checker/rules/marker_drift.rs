@@ -7,7 +7,7 @@ use crate::checker::confidence::Severity;
 
 pub const RULE: Definition = Definition {
     name: "marker-drift",
-    summary: "The chart lacks a permission that the code's RBAC markers ask for",
+    summary: "The package lacks a permission that the code's RBAC markers ask for",
     severity: Severity::Note,
     check: |context| unmet::findings(context, Rule::MarkerDrift),
     access_title: None,

@@ -7,7 +7,7 @@ use crate::checker::confidence::Severity;
 
 pub const RULE: Definition = Definition {
     name: "missing-permission",
-    summary: "The code needs a permission that the chart does not grant",
+    summary: "The code needs a permission that the package does not grant",
     severity: Severity::Error,
     check: |context| unmet::findings(context, Rule::MissingPermission),
     access_title: None,

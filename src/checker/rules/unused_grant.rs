@@ -14,7 +14,7 @@ use crate::checker::rbac::{self, Account, Combination, PolicyRule, Request};
 
 pub const RULE: Definition = Definition {
     name: "unused-grant",
-    summary: "No code uses a permission that the chart grants",
+    summary: "No code uses a permission that the package grants",
     severity: Severity::Note,
     check,
     access_title: Some(|holder, access| {

@@ -29,6 +29,8 @@ static VARIABLE: LazyLock<Regex> =
 pub struct Builds<'t> {
     pub binaries: Vec<BuiltBinary<'t>>,
     pub images: Vec<BuiltImage<'t>>,
+    /// The `main` packages that `ko build` makes images of, each with a file that does so.
+    pub ko_images: BTreeMap<&'t str, &'t str>,
     /// The names that the built images are given.
     pub tags: BTreeSet<String>,
     pub limits_reached: BTreeSet<BuildLimit<'t>>,
@@ -152,6 +154,9 @@ impl<'t> Builds<'t> {
                 }
                 self.binaries
                     .extend(go_build(programs, file, &working_directory, command));
+                for main in ko_build(programs, &working_directory, command) {
+                    self.ko_images.entry(main).or_insert(file);
+                }
             }
         }
     }
@@ -327,6 +332,25 @@ fn go_build<'t>(
     })
 }
 
+/// The packages that `command` makes images of, if it is a `ko build` or `$(KO) publish`.
+fn ko_build<'t>(programs: &Programs<'t>, working_directory: &str, command: &str) -> Vec<&'t str> {
+    let words: Vec<_> = command.split_whitespace().map(unquoted).collect();
+    let is_ko = |word: &str| {
+        let word = word.trim_end_matches([')', '}']);
+        let name = word.rsplit(['/', '@', '(', '{', '.', '`']).next();
+        name.is_some_and(|name| name.eq_ignore_ascii_case("ko"))
+    };
+    let is_ko_build = |pair: &[&str]| matches!(pair[1], "build" | "publish") && is_ko(pair[0]);
+    let Some(ko) = words.windows(2).position(is_ko_build) else {
+        return Vec::new();
+    };
+    let packages = words[ko + 2..].iter().filter(|word| !word.starts_with('-'));
+    packages
+        .map(|word| word.trim_end_matches([')', '`']))
+        .filter_map(|word| main_named(programs, working_directory, word))
+        .collect()
+}
+
 /// The words after `go build`, `$(GO) install` and the like, or from `$(GO_BUILD)` on.
 fn go_build_arguments<'a, 'w>(words: &'a [&'w str]) -> Option<&'a [&'w str]> {
     let is_go = |word: &str| {
@@ -366,7 +390,14 @@ fn main_named<'t>(programs: &Programs<'t>, working_directory: &str, word: &str) 
         programs.main_in(&join(working_directory, &relative)),
         programs.main_in(&relative),
     ];
-    candidates.into_iter().flatten().next()
+    if let Some(main) = candidates.into_iter().flatten().next() {
+        return Some(main);
+    }
+    // A Dockerfile that lies beside its program may build it from a directory further up.
+    if working_directory.ends_with(&format!("/{relative}")) {
+        return programs.main_in(working_directory);
+    }
+    None
 }
 
 /// The words of a stage's last `ENTRYPOINT` or `CMD`, in its JSON form or its shell form.

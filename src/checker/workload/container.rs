@@ -10,6 +10,9 @@ use super::strategies::{Choice, Search, Start, Strategy};
 use crate::checker::package::Container;
 use crate::checker::source::path::base_name;
 
+/// What a Dockerfile that serves several programs may call whichever it builds.
+const NAMES_OF_ANY_BINARY: &[&str] = &["app", "main", "binary", "entrypoint"];
+
 /// A program of the repository, and the command line that starts it.
 pub struct Started<'t> {
     pub choice: Choice<'t>,
@@ -125,11 +128,24 @@ fn written_command(binaries: &Binaries<'_, '_>, container: &Container) -> Option
     Some(binaries.follow_script(CommandLine::parse(words())?))
 }
 
-/// Without a `command`, the first of `args` is still the program if the image has no entry point.
+/// Without a `command`, the first of `args` is still the program if the image has no entry point,
+/// or if that is only an init process such as tini.
 fn may_be_a_program(project: &Project<'_>, container: &Container, written: &CommandLine) -> bool {
     let is_path = written.program.contains('/') && !written.program.starts_with('-');
-    let mut images = project.builds.images.iter();
-    !container.command.is_empty() || is_path || images.all(|image| image.entrypoint.is_empty())
+    if !container.command.is_empty() || is_path {
+        return true;
+    }
+    let mut has_entry_point = false;
+    for image in &project.builds.images {
+        if image.entrypoint.is_empty() {
+            continue;
+        }
+        if CommandLine::parse(&image.entrypoint).is_none() {
+            return true;
+        }
+        has_entry_point = true;
+    }
+    !has_entry_point
 }
 
 fn start_by_command(project: &Project<'_>, image: &str, command: &CommandLine) -> Start {
@@ -139,6 +155,7 @@ fn start_by_command(project: &Project<'_>, image: &str, command: &CommandLine) -
     let names_image = normalized(image).ends_with(&normalized(name));
     if names_operator
         || names_image
+        || NAMES_OF_ANY_BINARY.contains(&name)
         || project.name.appears_in(name)
         || may_start_anything(project, command)
     {

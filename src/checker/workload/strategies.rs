@@ -29,6 +29,8 @@ pub enum Strategy {
     ImageEndsWithDirectory,
     /// The operator's image runs the entry point of the plain `Dockerfile`.
     DefaultDockerfile,
+    /// The operator's image runs the only package that `ko build` is given.
+    OnlyKoBuild,
     /// The operator's image `beacon` runs `cmd/beacon`.
     OperatorImageNamesDirectory,
     /// The operator's image runs the only `main` package.
@@ -61,6 +63,7 @@ const STRATEGIES: &[Row] = &[
     Row { strategy: Strategy::ImageEndsWithDirectory, applies: is_component_image, find: directory_at_end_of_image },
 
     Row { strategy: Strategy::DefaultDockerfile, applies: is_operator_image, find: default_dockerfile },
+    Row { strategy: Strategy::OnlyKoBuild, applies: is_operator_image, find: only_ko_build },
     Row { strategy: Strategy::OperatorImageNamesDirectory, applies: is_operator_image, find: directory_equal_to_image },
     Row { strategy: Strategy::OnlyProgram, applies: is_operator_image, find: only_program },
     Row { strategy: Strategy::OperatorDirectory, applies: is_operator_image, find: operator_directory },
@@ -113,6 +116,10 @@ pub enum Evidence<'t> {
     EntryPoint {
         dockerfile: &'t str,
     },
+    /// A build file has ko make an image of the package.
+    Ko {
+        file: &'t str,
+    },
     /// From here on, there are only names and conventions to go by.
     CommandName,
     ImageName,
@@ -127,6 +134,7 @@ impl std::fmt::Display for Evidence<'_> {
             Self::Runs => f.write_str("`runs`"),
             Self::Build { binary, file } => write!(f, "the build of `{binary}` in {file}"),
             Self::EntryPoint { dockerfile } => write!(f, "the entry point in {dockerfile}"),
+            Self::Ko { file } => write!(f, "the ko build in {file}"),
             Self::CommandName => f.write_str("its command's name"),
             Self::ImageName => f.write_str("its image's name"),
             Self::OnlyProgram => f.write_str("being the only program"),
@@ -281,6 +289,18 @@ fn directory_at_end_of_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
 
 fn default_dockerfile<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
     search.entry_point(|built| search.extra_words(built.dockerfile).is_empty())
+}
+
+fn only_ko_build<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
+    let built = search.project.builds.ko_images.iter();
+    let of_product: Vec<_> = built.filter(|(main, _)| !is_test_or_tool(main)).collect();
+    let [(&main, &file)] = of_product[..] else {
+        return None;
+    };
+    Some(Found {
+        main,
+        evidence: Evidence::Ko { file },
+    })
 }
 
 fn directory_equal_to_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {

@@ -128,6 +128,20 @@ fn each_strategy_decides_its_own_case() {
         }),
         (Strategy::DefaultDockerfile, "cmd/a", Case { files: &[("Dockerfile", DOCKERFILE)], ..BEACON }),
         (Strategy::OperatorImageNamesDirectory, "cmd/beacon", Case { mains: &["cmd", "cmd/beacon"], ..BEACON }),
+        (Strategy::OnlyKoBuild, "cmd/a", Case {
+            mains: &["cmd/a", "cmd/beacon"],
+            files: &[("Makefile", "image:\n\t$(KO) build --bare example.dev/acme/beacon/cmd/a\n")], ..BEACON
+        }),
+        (Strategy::Command, "cmd/b", Case {
+            files: &[("Dockerfile", "FROM scratch\nENTRYPOINT [\"tini\", \"--\"]\nCMD [\"a\"]\n")],
+            containers: &["image: x/beacon, args: [b, serve]"], ..BEACON
+        }),
+        (Strategy::ImageNamesDirectory, "cmd/b", Case { containers: &["image: x/beacon-b, command: [/app]"], ..BEACON }),
+        (Strategy::Command, "cmd/agent/v2", Case {
+            mains: &["cmd/agent/v1", "cmd/agent/v2"],
+            files: &[("cmd/agent/v2/Dockerfile", "FROM golang\nWORKDIR cmd/agent\nRUN go build -o agent ./v2\n")],
+            containers: &["image: x/beacon, command: [./agent]"], ..BEACON
+        }),
         (Strategy::OnlyProgram, "cmd/a", Case { mains: &["cmd/a", "hack/b"], ..BEACON }),
         (Strategy::OperatorDirectory, "cmd/manager", Case { mains: &["cmd/a", "cmd/manager"], ..BEACON }),
         (Strategy::OperatorImageEndsWithDirectory, "apps/beacon", Case {

@@ -185,24 +185,44 @@ pub(super) async fn check(
     let base_ref = format!("refs/heads/{}", subject.base_branch);
     let pairs = Pairs::find(context).await?;
     let check = move || {
-        let mut base = None;
-        let mut base_tip = None;
-        if let Some(merge_base) = merge_base {
-            base = Some(Tree::of_commit(&git, &merge_base)?);
-            if let Ok(tip) = git.commit(&base_ref)
-                && tip != merge_base.0
-            {
-                base_tip = Some(Tree::of_file_at_commit(&git, &tip, settings::FILE)?);
-            }
-        }
+        // Listing a large tree is a good part of a small push's time, so both sides are listed at once.
+        let (head, base) = std::thread::scope(|scope| {
+            let head = scope.spawn(|| Tree::of_commit(&git, &head));
+            let base = BaseTrees::list(&git, merge_base.as_ref(), &base_ref);
+            (head.join().expect("listing a tree does not panic"), base)
+        });
+        let (head, base) = (head?, base?);
         let input = Input {
-            head: &Tree::of_commit(&git, &head)?,
-            base: base.as_ref(),
-            base_tip: base_tip.as_ref(),
+            head: &head,
+            base: base.merge_base.as_ref(),
+            base_tip: base.tip.as_ref(),
             fallback: fallback.as_ref(),
             dependency_repositories: &config.dependency_repositories,
         };
         pairs.check(&checker, &input)
     };
     spawn_blocking(check).await?
+}
+
+#[derive(Default)]
+struct BaseTrees {
+    merge_base: Option<Tree>,
+    /// Only the settings of the branch's tip, and only if the branch has moved on.
+    tip: Option<Tree>,
+}
+
+impl BaseTrees {
+    fn list(git: &Git, merge_base: Option<&CommitSha>, branch_ref: &str) -> Result<Self> {
+        let mut trees = Self::default();
+        let Some(merge_base) = merge_base else {
+            return Ok(trees);
+        };
+        trees.merge_base = Some(Tree::of_commit(git, merge_base)?);
+        if let Ok(tip) = git.commit(branch_ref)
+            && tip != merge_base.0
+        {
+            trees.tip = Some(Tree::of_file_at_commit(git, &tip, settings::FILE)?);
+        }
+        Ok(trees)
+    }
 }

@@ -12,7 +12,7 @@ use crate::checker::source::Tree;
 const GENERATION_NODES: usize = 2_000_000;
 /// What a file counts for on top of its nodes.
 const NODES_PER_FILE: usize = 20;
-const MAX_PACKAGES: usize = 10_000;
+const MAX_ROLES: usize = 10_000;
 
 /// Parsed files, keyed by content and path. When the young generation is full it replaces the old
 /// one, which drops the files that were not used in the meantime.
@@ -24,8 +24,16 @@ struct Generations {
     young: FxHashMap<String, Arc<File>>,
     old: FxHashMap<String, Arc<File>>,
     young_nodes: usize,
-    /// Whether a package is `main`, keyed by one of its files.
-    mains: FxHashMap<String, bool>,
+    roles: FxHashMap<String, FileRole>,
+}
+
+/// What a file shows about whether its package is a program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FileRole {
+    InLibrary,
+    /// It says `package main`. So may a file that is only there for `go generate`.
+    InMainPackage,
+    HasMainFunction,
 }
 
 impl ParseCache {
@@ -68,30 +76,35 @@ impl ParseCache {
         file
     }
 
-    /// Whether the file at `path` is in a `main` package. `None` if build constraints exclude the file,
-    /// or if it has no `package` clause.
-    pub(super) fn is_main(&self, tree: &Tree, path: &str) -> Option<bool> {
+    /// `None` if build constraints exclude the file, or if it has no `package` clause.
+    pub(super) fn role(&self, tree: &Tree, path: &str) -> Option<FileRole> {
         let read = || {
             let source = tree
                 .read_text(path)
                 .ok()
                 .filter(|source| syntax::is_built(path, source))?;
-            Some(syntax::package_name(&source)? == "main")
+            if syntax::package_name(&source)? != "main" {
+                Some(FileRole::InLibrary)
+            } else if source.contains("func main") {
+                Some(FileRole::HasMainFunction)
+            } else {
+                Some(FileRole::InMainPackage)
+            }
         };
         let Some(blob) = &tree.entry(path)?.blob else {
             return read();
         };
         let key = key(blob, path);
-        if let Some(known) = self.generations().mains.get(&key) {
+        if let Some(known) = self.generations().roles.get(&key) {
             return Some(*known);
         }
-        let is_main = read()?;
-        let mains = &mut self.generations().mains;
-        if mains.len() >= MAX_PACKAGES {
-            mains.clear();
+        let role = read()?;
+        let roles = &mut self.generations().roles;
+        if roles.len() >= MAX_ROLES {
+            roles.clear();
         }
-        mains.insert(key, is_main);
-        Some(is_main)
+        roles.insert(key, role);
+        Some(role)
     }
 
     fn get(&self, id: &str) -> Option<Arc<File>> {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::cache::ParseCache;
+use super::cache::{FileRole, ParseCache};
 use super::syntax::{self, ir::File};
 use crate::checker::source::Tree;
 use crate::checker::source::path::{below, is_ignored_by_go, is_test_or_tool};
@@ -84,16 +84,9 @@ impl<'t> Repository<'t> {
         }) {
             directories.retain(|directory, _| below(directory, &copy.directory).is_none());
         }
-        let is_main = |files: &[&str]| {
-            let mut smallest_first = files.to_vec();
-            smallest_first.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
-            smallest_first
-                .iter()
-                .find_map(|path| cache.is_main(tree, path))
-        };
         let mains = directories
             .iter()
-            .filter(|(_, files)| is_main(files) == Some(true))
+            .filter(|(_, files)| is_program(tree, cache, files))
             .map(|(directory, _)| *directory)
             .collect();
         if modules.is_empty() {
@@ -296,6 +289,20 @@ impl Module {
             (words.next()? == dependency).then_some((numbers.next()?.ok()?, numbers.next()?.ok()?))
         })
     }
+}
+
+/// Whether the package that has these files is a `main` package with a `main` function.
+fn is_program(tree: &Tree, cache: &ParseCache, files: &[&str]) -> bool {
+    let mut smallest_first = files.to_vec();
+    smallest_first.sort_by_key(|path| tree.entry(path).map(|entry| entry.size));
+    for path in smallest_first {
+        match cache.role(tree, path) {
+            Some(FileRole::InLibrary) => return false,
+            Some(FileRole::HasMainFunction) => return true,
+            Some(FileRole::InMainPackage) | None => {}
+        }
+    }
+    false
 }
 
 /// Whether a file with this name is Go code that the analysis reads.

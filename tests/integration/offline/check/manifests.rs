@@ -23,6 +23,16 @@ fn check_text(text: &str) -> Run {
 }
 
 #[test]
+fn a_directory_is_the_checked_repositorys_although_the_working_directory_has_one_too() {
+    let outer = Project::new(&[
+        ("deploy/other.yaml", "{{ not YAML"),
+        ("operator/deploy/all.yaml", &plain()),
+    ]);
+    let run = outer.run(&["check", "operator", "--manifests", "deploy"]);
+    assert_eq!(run.code, 0, "{run:?}");
+}
+
+#[test]
 fn yaml_and_json_variants_give_the_same_findings() {
     let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "app", "labels": null},
                       "rules": [{"apiGroups": [""], "resources": ["pods"], "resourceNames": null, "verbs": ["get"]}]});

@@ -7,6 +7,7 @@ mod guesses;
 mod limits;
 pub mod module_proxy;
 mod newer;
+mod optional;
 mod workloads;
 mod wrong_program;
 
@@ -130,6 +131,11 @@ programs!(
     subcommands,
     other_clusters,
     workload_clusters,
+    graphql_resolvers,
+    borrowed_options,
+    gates_with_variables,
+    tested_permissions,
+    setup_with_settings,
     granted_roles,
     libraries,
     routes,

@@ -17,6 +17,10 @@ static PAIR: LazyLock<Regex> =
 static BOOLEAN_PAIR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?i-u)(\w+)"?[ \t]*[:=][ \t]*["']?(true|false)\b"#).unwrap());
 
+/// `${NAME:=default}`, which clusterctl, Flux or a shell fills in.
+static VARIABLE_WITH_DEFAULT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\$\{([A-Za-z0-9_]+):?[=-]"?([^${}"]*)"?\}"#).unwrap());
+
 /// Environment variables. The value of one that comes from a Secret or the pod's status is `None`.
 type Environment = BTreeMap<String, Option<String>>;
 
@@ -124,7 +128,7 @@ impl Invocation {
         }
         let words: Vec<_> = words
             .iter()
-            .map(|word| expand_variables(word, &environment))
+            .map(|word| expand_variables(&with_defaults(word, &environment), &environment))
             .collect();
 
         let mut texts = lines;
@@ -238,7 +242,7 @@ impl Invocation {
         }
     }
 
-    /// Whether a flag or a variable that lists feature gates has a placeholder in it.
+    /// Whether a flag or a variable that lists feature gates has a placeholder or a variable in it.
     pub fn has_unknown_feature_gates(&self) -> bool {
         let is_about_gates = |name: &str| name.to_lowercase().contains("feature");
         let mut previous = "";
@@ -248,13 +252,13 @@ impl Invocation {
             } else {
                 previous
             };
-            if is_about_gates(flag) && placeholder::is_in(word) {
+            if is_about_gates(flag) && is_incomplete(word) {
                 return true;
             }
             previous = word;
         }
         self.environment.iter().any(|(name, value)| {
-            is_about_gates(name) && value.as_deref().is_some_and(placeholder::is_in)
+            is_about_gates(name) && value.as_deref().is_some_and(is_incomplete)
         })
     }
 
@@ -268,7 +272,7 @@ impl Invocation {
         }
         for text in self.environment.values().flatten().chain(&self.words) {
             let is_listed = text.split([',', '=', ' ']).any(|item| item == name);
-            if is_listed && !placeholder::is_in(text) {
+            if is_listed && !is_incomplete(text) {
                 return Some(true);
             }
             // OpenTelemetry's names have dots, and a sign before one turns it on or off.
@@ -280,6 +284,24 @@ impl Invocation {
         }
         None
     }
+}
+
+/// Whether a part of the text is only filled in when the package is installed or run.
+fn is_incomplete(text: &str) -> bool {
+    text.contains('$') || placeholder::is_in(text)
+}
+
+/// Replaces each `${NAME:=default}` by its default, unless the container sets that variable.
+fn with_defaults(word: &str, environment: &Environment) -> String {
+    let replaced = VARIABLE_WITH_DEFAULT.replace_all(word, |found: &regex::Captures<'_>| {
+        let (whole, [name, default]) = found.extract();
+        if environment.contains_key(name) {
+            whole.to_owned()
+        } else {
+            default.to_owned()
+        }
+    });
+    replaced.into_owned()
 }
 
 /// Replaces `$(NAME)` as the kubelet does, where the value is known.
@@ -313,9 +335,9 @@ fn after_equals_sign(rest: &str) -> Option<&str> {
 }
 
 fn setting_of_argument(text: &str) -> Setting<'_> {
-    if text.contains('$') {
+    if is_incomplete(text) {
         Setting::Unknown
     } else {
-        Setting::of(text)
+        Setting::Text(text)
     }
 }

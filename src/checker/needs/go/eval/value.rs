@@ -124,7 +124,7 @@ impl Value {
     pub const FOREIGN: Self = Self::of_set(5);
     /// An error that is known to be nil. `NIL` will not do, as it also stands for untraced errors.
     pub const NO_ERROR: Self = Self::FALSE;
-    /// A setting whose value the chart does not show.
+    /// A setting whose value the package does not show.
     pub const UNKNOWN_SETTING: Self = Self::UNKNOWN.tainted(Taint::CONFIG);
 
     /// The atoms of the sets 1 to 5 above.

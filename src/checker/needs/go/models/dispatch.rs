@@ -7,8 +7,8 @@ use super::request::Request;
 use super::state::{Eval, Libraries};
 use super::table::MODELS;
 use super::{
-    api_types, claims, client_users, credentials, feature_gates, objects, owners, struct_tags,
-    unknown,
+    api_types, claims, client_users, credentials, feature_gates, objects, owners, runtime_manager,
+    struct_tags, unknown,
 };
 use crate::checker::needs::go::eval::{
     Atom, CallSite, LiteralEntry, Models, ObjectId, Symbol, Taint, TypeId, Value,
@@ -115,6 +115,7 @@ impl<'a> Models<'a> for Libraries<'a> {
     fn write_field(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, value: Value) {
         owners::write_field(eval, owner, name, value);
         claims::write_field(eval, owner, name);
+        runtime_manager::write_field(eval, owner, name, value);
         unknown::write_field(eval, owner, name, value);
     }
 

@@ -3,6 +3,7 @@
 //! To add one, write a file with a `MODEL` (see `model.rs`) and list it in `table.rs`. The files
 //! without a `MODEL` are helpers that several models share.
 
+mod access_reviews;
 mod accessors;
 mod admission;
 mod api_server;
@@ -23,6 +24,7 @@ mod environment;
 mod events;
 mod feature_gates;
 mod flags;
+mod gqlgen;
 mod groups;
 mod handle;
 mod identity;

@@ -4,6 +4,7 @@ use super::kinds::kinds_of;
 use super::model::{Function, Method, Model};
 use super::request::Request;
 use super::state::Eval;
+use super::target::Target;
 use crate::checker::needs::go::eval::{CallSite, Symbol, Value};
 use crate::checker::needs::{Cause, Doubt};
 
@@ -127,6 +128,13 @@ const ROWS: &[Row] = &[
         doubt: Doubt::LibraryRequest,
     },
     Row {
+        package: "operator-lib/leader",
+        names: &["Become"],
+        action: "deletes the leader's pod if that was evicted",
+        requests: &[request(&["delete"], "", "pods")],
+        doubt: Doubt::LibraryRequest,
+    },
+    Row {
         package: "operator-sdk/pkg/leader",
         names: &["Become"],
         action: "holds a ConfigMap that its pod owns",
@@ -135,6 +143,20 @@ const ROWS: &[Row] = &[
             request(&["get", "create"], "", "configmaps"),
         ],
         doubt: Doubt::LibraryRequest,
+    },
+    Row {
+        package: "go-containerregistry/pkg/authn/k8schain",
+        names: &["New", "NewInCluster"],
+        action: "reads the image pull secrets",
+        requests: &[request(&["get"], "", "secrets")],
+        doubt: Doubt::LibraryRequest,
+    },
+    Row {
+        package: "go-containerregistry/pkg/authn/k8schain",
+        names: &["New", "NewInCluster"],
+        action: "reads a service account, unless it is told to use none",
+        requests: &[request(&["get"], "", "serviceaccounts")],
+        doubt: Doubt::LibraryFallback,
     },
     Row {
         package: "cert-controller/pkg/rotator",
@@ -252,7 +274,9 @@ pub fn record(eval: &mut Eval<'_>, function: Symbol<'_>, site: &CallSite) {
 fn record_for_arguments<'a>(eval: &mut Eval<'a>, request: &Request<'a>, site: &CallSite) {
     for &argument in &site.arguments {
         for kind in kinds_of(eval, argument) {
-            if kind.target.is_some() {
+            if let Some(target) = kind.target
+                && may_have_subresource(eval, target, request.subresource)
+            {
                 Request {
                     target: kind.target,
                     origin: kind.origin,
@@ -261,6 +285,20 @@ fn record_for_arguments<'a>(eval: &mut Eval<'a>, request: &Request<'a>, site: &C
                 .record(eval);
             }
         }
+    }
+}
+
+/// `false` only if the package's CRD shows that the resource lacks it.
+fn may_have_subresource(eval: &Eval<'_>, target: Target<'_>, subresource: &str) -> bool {
+    let mut crds = eval.models.catalog.resources.custom().iter();
+    let crd = crds.find(|crd| {
+        Some(crd.group.as_str()) == target.group.name() && crd.plural == target.resource
+    });
+    match crd {
+        Some(crd) if !subresource.is_empty() => {
+            crd.subresources.iter().any(|name| name == subresource)
+        }
+        _ => true,
     }
 }
 

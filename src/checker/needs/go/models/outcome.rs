@@ -73,6 +73,7 @@ impl Outcome {
             unknown_client_users: std::mem::take(&mut eval.models.unknown_client_users),
             ..Self::default()
         };
+        let reviewed_resources = std::mem::take(&mut eval.models.reviewed_resources);
         let graph = eval.call_graph();
         outcome.running_files = graph
             .running_files()
@@ -100,7 +101,11 @@ impl Outcome {
                 outcome.calls.resolved.insert(location);
             }
         }
-        for (key, evidence) in best {
+        for (key, mut evidence) in best {
+            let depends_on_cluster = evidence.doubts.contains(Doubt::ClusterApis);
+            if depends_on_cluster && reviewed_resources.contains(&key.permission.resource) {
+                evidence.doubts.insert(Doubt::PermissionTested);
+            }
             outcome.push(&eval.invocation.account, key, &evidence);
         }
         outcome
@@ -170,6 +175,14 @@ fn add_needs<'e>(
     }
     if reached.entry.as_ref().is_some_and(|entry| entry.is_assumed) {
         doubts.insert(Doubt::LibraryFallback);
+    }
+    // Code that looks for a CRD and then creates it does not use an optional API: it installs one.
+    if target.resource == "customresourcedefinitions"
+        && request.verbs == ["create"]
+        && doubts.contains(Doubt::ClusterApis)
+    {
+        doubts.remove(Doubt::ClusterApis);
+        doubts.insert(Doubt::ObjectMayExist);
     }
     let mut resource = target.resource.to_owned();
     if !request.subresource.is_empty() {

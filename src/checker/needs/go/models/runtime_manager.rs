@@ -111,9 +111,21 @@ fn serve_metrics(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
     let filter = eval.assigned(options, &["Metrics", "FilterProvider"]);
     let address = eval.assigned(options, &["Metrics", "BindAddress"]);
     let is_off = eval.values.string(address) == Some("0");
-    if is_off {
-        return;
+    if !is_off {
+        call_filter(eval, filter, site);
     }
+}
+
+/// Options that a library made cannot be traced to their manager, so a filter that is set on them
+/// counts at once.
+pub fn write_field(eval: &mut Eval<'_>, owner: Atom<'_>, name: &str, value: Value) {
+    if name == "FilterProvider" && owner.is_unknown() {
+        let site = eval.latest_site();
+        call_filter(eval, value, &site);
+    }
+}
+
+fn call_filter(eval: &mut Eval<'_>, filter: Value, site: &CallSite) {
     for &atom in eval.values.atoms(filter) {
         if let Atom::External(function) = atom {
             on_behalf::record(eval, *function, site);

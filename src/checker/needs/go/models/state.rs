@@ -21,6 +21,8 @@ pub struct Libraries<'a> {
     pub bound_roles: BTreeSet<String>,
     /// The packages that are given a client, and have no model.
     pub unknown_client_users: BTreeSet<String>,
+    /// The resources that the program names in an access review.
+    pub reviewed_resources: BTreeSet<String>,
     pub cache: TypeCache<'a>,
 }
 
@@ -41,6 +43,7 @@ impl<'a> Libraries<'a> {
             handles: Interner::default(),
             bound_roles: BTreeSet::new(),
             unknown_client_users: BTreeSet::new(),
+            reviewed_resources: BTreeSet::new(),
             cache: TypeCache::default(),
         }
     }

@@ -7,7 +7,7 @@ use super::model::{Function, Method};
 use super::packages::{is_modelled, is_well_known, starts_with_any};
 use super::state::Eval;
 use super::{commands, events, informers, namespace_guess, unknown_clients};
-use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, TypeId, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, Type, TypeId, Value};
 use crate::checker::needs::{Doubt, Doubts};
 
 /// The methods that libraries call on what they are given.
@@ -313,9 +313,14 @@ pub fn callback_methods<'a>(eval: &mut Eval<'a>, ty: TypeId) -> Vec<&'a str> {
     methods
 }
 
-/// Whether a method takes a controller-runtime manager, as those that set up controllers do.
+/// Whether a method takes a controller-runtime manager, as those that set up controllers do. One that
+/// also takes a setting, such as a namespace, is for the program itself to call.
 fn takes_manager<'a>(eval: &mut Eval<'a>, ty: TypeId, method: &'a str) -> bool {
     let parameters = eval.symbols.parameter_types(ty, method);
+    let is_setting = |&ty: &TypeId| matches!(eval.symbols.ty(ty), Type::Str | Type::Bool);
+    if parameters.iter().any(is_setting) {
+        return false;
+    }
     let mut names = parameters
         .into_iter()
         .filter_map(|parameter| eval.symbols.name_of(parameter));

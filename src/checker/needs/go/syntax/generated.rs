@@ -17,6 +17,7 @@ const GENERATORS: &[&str] = &[
     "openapi-gen",
     "protoc-gen",
     "go-bindata",
+    "gqlgen",
     "injection-gen",
     "MockGen",
     "mockery",
