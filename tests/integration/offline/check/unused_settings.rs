@@ -47,7 +47,7 @@ fn a_need_or_a_prohibition_for_an_unknown_account_is_reported() {
     assert_eq!(findings(&run), ["error declared-need get pods"]);
     assert_has(
         message(&run),
-        "no chart has that account. Did you mean `default/app`?",
+        "no package has that account. Did you mean `default/app`?",
     );
 
     // Every account may do this, so the need is met whatever its account is.
