@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use fantoccini::elements::Element;
-use fantoccini::wd::WebDriverCompatibleCommand;
+use fantoccini::wd::{WebDriverCompatibleCommand, WindowHandle};
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
@@ -92,6 +92,22 @@ impl Browser {
 
     pub fn open(&self, url: &str) {
         block_on(self.client.goto(url)).unwrap();
+    }
+
+    pub fn current_tab(&self) -> WindowHandle {
+        block_on(self.client.window()).unwrap()
+    }
+
+    /// Opens a page in a new tab, and switches to it.
+    pub fn open_tab(&self, url: &str) -> WindowHandle {
+        let tab = block_on(self.client.new_window(true)).unwrap().handle;
+        self.switch_to(&tab);
+        self.open(url);
+        tab
+    }
+
+    pub fn switch_to(&self, tab: &WindowHandle) {
+        block_on(self.client.switch_to_window(tab.clone())).unwrap();
     }
 
     pub fn url(&self) -> String {

@@ -125,11 +125,23 @@ fn signing_in_opens_a_private_page_and_lets_an_admin_retry_a_job() {
     browser.open(&page);
     assert_eq!(browser.texts("h1"), ["Not found"]);
 
+    let first_tab = browser.current_tab();
+    let help = format!("{}/help", scene.service.url);
+    let second_tab = browser.open_tab(&help);
+
     scene.sim.browse_as("owner");
+    browser.switch_to(&first_tab);
     browser.click("//a[.='Sign in with GitHub']");
     browser.find("//h1[contains(., 'A private change')]");
     assert_eq!(browser.url(), page);
 
+    // The second tab's page is from before the sign-in.
+    browser.switch_to(&second_tab);
+    browser.click("//a[starts-with(., 'Sign in')]");
+    browser.find("//button[.='Sign out']");
+    assert_eq!(browser.url(), help);
+
+    browser.switch_to(&first_tab);
     browser.click("//a[.='Operations']");
     browser.find("//pre[.='git could not fetch']");
     browser.click("//button[.='Retry now']");
@@ -145,6 +157,12 @@ fn signing_in_opens_a_private_page_and_lets_an_admin_retry_a_job() {
     browser.open(&page);
     browser.click("//button[.='Sign out']");
     browser.find("//h1[.='Nothing to show yet']");
+
+    // Its form belongs to the session that has just ended.
+    browser.switch_to(&second_tab);
+    browser.click("//button[.='Sign out']");
+    browser.find("//a[starts-with(., 'Sign in')]");
+    assert_eq!(browser.url(), help);
 }
 
 const HOSTILE: &str = r#""'></a></pre></title></svg><img src=x onerror=alert(1) id=planted><script>alert(2)</script>"#;
