@@ -73,8 +73,9 @@ impl Fetcher {
             .on(JobFail, self.job_ended_hook())
     }
 
-    /// Receives and sends the notifications that wake fetchers. Returns only if it loses Postgres.
-    pub async fn listen(&self, db: &PgPool) -> Result<Infallible> {
+    /// Receives and sends the notifications that wake fetchers, and passes each that it receives on
+    /// to `queue_changed`. Returns only if it loses Postgres.
+    pub async fn listen(&self, db: &PgPool, queue_changed: &Notify) -> Result<Infallible> {
         // Postgres notifies us of a new job, but not that a finished job has freed its queue.
         let notify_others = async {
             loop {
@@ -82,7 +83,10 @@ impl Fetcher {
                 _ = jobs::wake_workers(db).await;
             }
         };
-        let receive = jobs::listen(db, || self.job_added.notify_one());
+        let receive = jobs::listen(db, || {
+            self.job_added.notify_one();
+            queue_changed.notify_one();
+        });
         tokio::select! {
             never = notify_others => never,
             result = receive => result.context("cannot listen for jobs"),

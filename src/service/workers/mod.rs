@@ -16,6 +16,7 @@ use std::time::Duration;
 use anyhow::Result;
 use fetcher::Fetcher;
 use graphile_worker::{WorkerOptions, WorkerRecoveryConfig};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::service::bot::Bot;
@@ -30,11 +31,12 @@ const FINISH_TIMEOUT: Duration = Duration::from_secs(8);
 const RELEASE_TIMEOUT: Duration = Duration::from_millis(1500);
 
 pub async fn run(bot: Arc<Bot>, stop: CancellationToken) {
+    let queue_changed = Notify::new();
     let work = async {
         tokio::join!(
-            keep_running(Pool::Comments, &bot, &stop),
-            keep_running(Pool::Check, &bot, &stop),
-            stop.run_until_cancelled(overflow::run(&bot.db)),
+            keep_running(Pool::Comments, &bot, &queue_changed, &stop),
+            keep_running(Pool::Check, &bot, &queue_changed, &stop),
+            stop.run_until_cancelled(overflow::run(&bot.db, &queue_changed)),
             stop.run_until_cancelled(sweep::run(&bot)),
             stop.run_until_cancelled(housekeeping::run(&bot))
         )
@@ -51,9 +53,14 @@ pub async fn run(bot: Arc<Bot>, stop: CancellationToken) {
 }
 
 /// graphile_worker stops when it loses Postgres, so we restart it until Postgres is back.
-async fn keep_running(pool: Pool, bot: &Arc<Bot>, stop: &CancellationToken) {
+async fn keep_running(
+    pool: Pool,
+    bot: &Arc<Bot>,
+    queue_changed: &Notify,
+    stop: &CancellationToken,
+) {
     while !stop.is_cancelled() {
-        if let Err(error) = run_pool(pool, bot, stop).await {
+        if let Err(error) = run_pool(pool, bot, queue_changed, stop).await {
             tracing::warn!(
                 error = format!("{error:#}"),
                 "the workers stopped; starting them again"
@@ -64,7 +71,12 @@ async fn keep_running(pool: Pool, bot: &Arc<Bot>, stop: &CancellationToken) {
     }
 }
 
-async fn run_pool(pool: Pool, bot: &Arc<Bot>, stop: &CancellationToken) -> Result<()> {
+async fn run_pool(
+    pool: Pool,
+    bot: &Arc<Bot>,
+    queue_changed: &Notify,
+    stop: &CancellationToken,
+) -> Result<()> {
     let recovery = WorkerRecoveryConfig::default()
         .enabled(true)
         .heartbeat_interval(HEARTBEAT)
@@ -87,7 +99,7 @@ async fn run_pool(pool: Pool, bot: &Arc<Bot>, stop: &CancellationToken) -> Resul
     let mut working = pin!(worker.run());
     tokio::select! {
         result = &mut working => Ok(result?),
-        Err(error) = fetcher.listen(&bot.db) => {
+        Err(error) = fetcher.listen(&bot.db, queue_changed) => {
             // The worker has probably lost its own listener too, and would never reconnect it.
             stop.cancel();
             working.await?;

@@ -4,30 +4,44 @@ use std::time::Duration;
 
 use anyhow::Result;
 use sqlx::PgPool;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 
 use crate::service::store::overflow;
 
 const INTERVAL: Duration = Duration::from_secs(2);
 /// A queue must not run empty between two refills.
 const INTERVAL_WITH_OVERFLOW: Duration = Duration::from_millis(250);
+/// Queues grow only when jobs are added. This is for a notification that was missed.
+const INTERVAL_WHEN_IDLE: Duration = Duration::from_secs(30);
 
-/// Never returns.
-pub async fn run(db: &PgPool) {
+/// Never returns. `queue_changed` is notified whenever any replica adds or ends a job.
+pub async fn run(db: &PgPool, queue_changed: &Notify) {
     loop {
-        let pause = move_jobs(db).await.unwrap_or_else(|error| {
-            tracing::warn!(%error, "could not move jobs to or from the overflow table");
-            INTERVAL
-        });
-        tokio::time::sleep(pause).await;
+        match move_jobs(db).await {
+            Ok(Overflow::InUse) => sleep(INTERVAL_WITH_OVERFLOW).await,
+            Ok(Overflow::Empty) => {
+                sleep(INTERVAL).await;
+                _ = timeout(INTERVAL_WHEN_IDLE, queue_changed.notified()).await;
+            }
+            Err(error) => {
+                tracing::warn!(%error, "could not move jobs to or from the overflow table");
+                sleep(INTERVAL).await;
+            }
+        }
     }
 }
 
-/// Returns how long to wait before the next time.
-async fn move_jobs(db: &PgPool) -> Result<Duration> {
+enum Overflow {
+    Empty,
+    InUse,
+}
+
+async fn move_jobs(db: &PgPool) -> Result<Overflow> {
     overflow::move_out(db).await?;
     if overflow::is_empty(db).await? {
-        return Ok(INTERVAL);
+        return Ok(Overflow::Empty);
     }
     overflow::move_back(db).await?;
-    Ok(INTERVAL_WITH_OVERFLOW)
+    Ok(Overflow::InUse)
 }
