@@ -73,6 +73,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn read(&mut self, text: &str, path: &str, map: &mut dyn LineMap) -> Result<(), Invalid> {
+        let text = &*yaml::with_spaced_comments(text);
         let mut source = Text {
             lines: yaml::lines(text)?,
             path,

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle};
 
 pub const MAX_BYTES: usize = 64 << 20;
@@ -160,6 +162,14 @@ pub(super) struct Size {
     pub values: usize,
     pub text_bytes: usize,
     depth: usize,
+}
+
+/// Helm accepts a comment right after the start of a block, as in `key: |# comment`, which a
+/// template gives if it trims the line break. Our parser needs a space there.
+pub fn with_spaced_comments(text: &str) -> Cow<'_, str> {
+    static COMMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([:-] [|>][-+1-9]{0,2})#").expect("the pattern is valid"));
+    COMMENT.replace_all(text, "$1 #")
 }
 
 /// The lines of a text. Each takes memory, even if it is empty, so their number is limited.
@@ -358,6 +368,14 @@ mod tests {
             document("a: &a {x: 1, y: 2}\nb: &b {x: 5}\nc:\n  y: 3\n  <<: [*b, *a]\n").unwrap();
         assert_eq!((node.at("c.x").text(), node.at("c.y").text()), ("5", "3"));
         assert_eq!(node.key_line("c"), Some(3));
+    }
+
+    #[test]
+    fn a_comment_may_touch_the_start_of_a_block() {
+        let text = with_spaced_comments("a: |# one\n  x\nb:\n- >-# two\n  y\n");
+        let node = document(&text).unwrap();
+        assert_eq!(node.get("a").text(), "x\n");
+        assert_eq!(node.get("b").items()[0].text(), "y");
     }
 
     #[test]
