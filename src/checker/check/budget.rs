@@ -77,3 +77,18 @@ pub fn require_room_for(estimated_bytes: usize) -> Result<(), Failure> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_memory_of_all_targets_counts_together() {
+        let budget = Budget::starting_now(None);
+        budget.keep(MAX_KEPT_BYTES / 2);
+        budget.keep(MAX_KEPT_BYTES / 2);
+        assert!(budget.allow_more().is_ok());
+        budget.keep(1);
+        assert!(budget.allow_more().is_err());
+    }
+}

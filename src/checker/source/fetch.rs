@@ -175,3 +175,44 @@ pub(super) fn file_sizes(directory: &Path) -> BTreeMap<PathBuf, u64> {
     }
     sizes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_fetch_removes_the_objects_that_it_wrote_and_no_others() {
+        let folder = tempfile::tempdir().unwrap();
+        let git = |command: &str| {
+            let mut git = Git::at(folder.path()).command();
+            git.env("GIT_CONFIG_GLOBAL", "/dev/null");
+            git.args(["-c", "user.name=author", "-c", "user.email=a@example.dev"]);
+            let output = git.args(command.split(' ')).output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+        };
+        git("init --initial-branch=main origin");
+        git("init --bare mirror");
+        let mirror = folder.path().join("mirror");
+        let remote = Remote {
+            url: format!("file://{}/origin", folder.path().display()),
+            authorization: String::new(),
+            time_limit: Duration::MAX,
+            max_bytes: u64::MAX,
+        };
+        let fetch = Fetch {
+            remote: &remote,
+            references: &["refs/heads/main"],
+            depth: 1,
+            started: Instant::now(),
+        };
+        git("-C origin commit --allow-empty --message=First");
+        fetch.run_in(&mirror).unwrap();
+        let before = file_sizes(&mirror.join("objects"));
+
+        // Git meets this lock only after it has written the new commit.
+        fs::write(mirror.join("refs/heads/main.lock"), "").unwrap();
+        git("-C origin commit --allow-empty --message=Second");
+        fetch.run_in(&mirror).unwrap_err();
+        assert_eq!(file_sizes(&mirror.join("objects")), before);
+    }
+}

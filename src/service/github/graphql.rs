@@ -58,3 +58,21 @@ pub fn url(api_url: &Url) -> Url {
     url.set_path(&format!("{}/graphql", url.path().trim_end_matches('/')));
     url
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_limit_is_known_by_either_type_whatever_its_message() {
+        for kind in ["RATE_LIMIT", "RATE_LIMITED"] {
+            let body = json!({"errors": [{"type": kind, "message": "Try again later."}]});
+            let reply: Reply = serde_json::from_value(body).unwrap();
+            let result = reply.into_result(&HeaderMap::new());
+            let is_limit = matches!(result, Err(Error::SlowDown { .. }));
+            assert!(is_limit, "{kind}: {result:?}");
+        }
+    }
+}

@@ -125,3 +125,14 @@ fn raise_open_file_limit() {
         let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Waiting for a real connection to be closed would take ten minutes.
+    #[test]
+    fn an_idle_connection_outlasts_googles_load_balancer() {
+        assert!(IDLE_TIMEOUT > Duration::from_secs(600));
+    }
+}

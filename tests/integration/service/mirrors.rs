@@ -128,7 +128,7 @@ fn a_slow_fetch_does_not_hold_up_the_other_check_queue() {
     scene.sim.take_calls();
     let slow = Fault::SlowReply(Duration::from_secs(55));
     scene.sim.fail("operator.git/", 1, slow);
-    scene.repo.open_pull("author", Change::none());
+    let held_up = scene.repo.open_pull("author", Change::none());
     scene.sim.wait_for("the slow fetch", || {
         let calls = scene.sim.calls();
         calls
@@ -145,4 +145,9 @@ fn a_slow_fetch_does_not_hold_up_the_other_check_queue() {
         .database()
         .count("checks where pull_request = 1");
     assert_eq!(checks, 0);
+    let [pending] = &held_up.check_runs()[..] else {
+        panic!("expected a pending check: {:?}", held_up.check_runs())
+    };
+    assert_eq!(pending.status, "in_progress");
+    assert_eq!(pending.title, "Checking");
 }

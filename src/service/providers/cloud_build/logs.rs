@@ -183,3 +183,39 @@ fn pass_on(text: &str, on_line: &mut OnLine<'_>) {
         on_line(line);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::super::Settings;
+    use super::super::pacer::Pacer;
+    use super::*;
+
+    const GOOGLES_CALLS_PER_MINUTE: usize = 60;
+
+    /// Uses up the turns that need no wait, and counts them.
+    fn take_free_turns(pacer: &Pacer) -> usize {
+        let mut count = 0;
+        while count <= GOOGLES_CALLS_PER_MINUTE && pacer.wait_for_turn().now_or_never().is_some() {
+            count += 1;
+        }
+        count
+    }
+
+    #[tokio::test]
+    async fn a_call_to_cloud_logging_takes_one_of_the_quotas_turns() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let logging = axum::Router::new().fallback(|| async { "{}" });
+        tokio::spawn(axum::serve(listener, logging).into_future());
+        let settings = format!("api_url = '{url}'\nlogging_url = '{url}'\naccess_token = 'abc'");
+        let settings: Settings = toml::from_str(&settings).unwrap();
+        let google = CloudBuild::new(&settings).unwrap();
+
+        let all_turns = take_free_turns(&Pacer::default());
+        assert!(all_turns <= GOOGLES_CALLS_PER_MINUTE);
+        google.list_entries(&json!({})).await.unwrap();
+        assert_eq!(take_free_turns(&google.logging_pacer), all_turns - 1);
+    }
+}

@@ -7,6 +7,47 @@ use std::process::Command;
 use super::*;
 use crate::support::{git, project_path};
 
+fn read_project_file(path: &str) -> String {
+    std::fs::read_to_string(project_path(path)).unwrap()
+}
+
+/// No test has a runner, so what only a runner would execute is read instead.
+fn steps_of_the_action() -> Vec<Value> {
+    let action: Value = serde_saphyr::from_str(&read_project_file("action.yml")).unwrap();
+    action["runs"]["steps"].as_array().unwrap().clone()
+}
+
+#[test]
+fn the_check_step_is_given_the_token_and_a_merge_groups_base() {
+    let steps = steps_of_the_action();
+    let variables = &steps.last().unwrap()["env"];
+    assert_eq!(variables["TOKEN"], "${{ inputs.token }}");
+    assert_has(
+        variables["BASE"].to_string(),
+        "github.event.merge_group.base_sha",
+    );
+}
+
+#[test]
+fn the_example_workflow_runs_for_merge_groups() {
+    let manual = read_project_file("docs/check.md");
+    let events = manual.lines().find(|line| line.starts_with("on: "));
+    assert_has(events.unwrap(), "merge_group");
+}
+
+#[test]
+fn no_cache_step_is_on_a_retired_node() {
+    let mut versions: Vec<u32> = Vec::new();
+    for step in steps_of_the_action() {
+        let action = step["uses"].as_str().unwrap_or_default();
+        if action.starts_with("actions/cache") {
+            let (_name, version) = action.split_once("@v").unwrap();
+            versions.push(version.parse().unwrap());
+        }
+    }
+    assert!(versions.iter().min() >= Some(&5), "{versions:?}");
+}
+
 #[test]
 fn a_pull_request_is_checked_against_the_first_parent_of_its_test_merge() {
     let origin = project();

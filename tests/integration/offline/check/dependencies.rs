@@ -104,6 +104,39 @@ fn grow_index(project: &Project) {
     project.replace("index.yaml", "entries:\n", &entries);
 }
 
+/// A large index only sometimes dies under a render's limits, so this looks at the limits themselves.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_download_gets_more_time_and_memory_than_a_render() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let script = format!(
+        r#"#!/bin/sh
+        [ "$1" = pull ] || exec '{}' "$@"
+        echo "$(ulimit -t) s, $(($(ulimit -d) / 1024)) MiB, GOMEMLIMIT ${{GOMEMLIMIT:-unset}}" >&2
+        exit 1"#,
+        which::which("helm").unwrap().display()
+    );
+    let tools = Project::new(&[("helm", &script)]);
+    let executable = std::fs::Permissions::from_mode(0o755);
+    std::fs::set_permissions(tools.path().join("helm"), executable).unwrap();
+    let path = std::env::var("PATH").unwrap();
+
+    let server = FileServer::start();
+    let project = depending_on(&server.url);
+    let output = crate::support::bowsprit()
+        .current_dir(project.path())
+        .env("PATH", format!("{}:{path}", tools.path().display()))
+        .args(["check", "--format", "json"])
+        .args(["--allow-repository", &server.url])
+        .output();
+    let report = Run::from(output.unwrap()).json();
+    assert_has(
+        report["unchecked"].to_string(),
+        "120 s, 2048 MiB, GOMEMLIMIT unset",
+    );
+}
+
 #[test]
 fn a_library_beside_the_chart_stands_in_for_its_published_copy() {
     let project = project();

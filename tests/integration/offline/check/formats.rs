@@ -112,7 +112,9 @@ fn text_from_the_repository_cannot_inject_workflow_commands_or_terminal_escapes(
 #[test]
 fn annotations_fit_the_runners_limits_and_the_last_one_lists_the_rest() {
     let project = project();
-    let mut settings = need("get", "a-long-one") + &format!("reason = '{}'\n", "é".repeat(5000));
+    // This has more characters than the runner keeps, and too few bytes for any other limit to cut it.
+    let reason = "aé".repeat(2500);
+    let mut settings = need("get", "a-long-one") + &format!("reason = '{reason}'\n");
     for number in 0..14 {
         settings += &need("get", &format!("things{number}"));
     }
@@ -128,4 +130,5 @@ fn annotations_fit_the_runners_limits_and_the_last_one_lists_the_rest() {
         let (_, message) = line[2..].split_once("::").unwrap();
         assert!(message.replace("%0A", "\n").chars().count() <= 4096);
     }
+    assert_has(&stdout, "(cut; the job's summary has the rest)");
 }

@@ -23,6 +23,15 @@ fn a_log_in_googles_own_bucket_is_read_from_cloud_logging() {
         .fail("e2e", TEST_FAILURE);
     assert!(result(&pull).contains("TestFleet"));
     assert!(scene.service.log().contains("403: Access denied."));
+
+    let calls = scene.sim.calls();
+    let query = calls
+        .iter()
+        .find(|call| call.path.ends_with("entries:list"));
+    let filter = query.unwrap().body["filter"].as_str().unwrap();
+    for bound in ["logName=", "timestamp>=", "timestamp<="] {
+        assert!(filter.contains(bound), "{bound} is not in {filter}");
+    }
 }
 
 #[test]

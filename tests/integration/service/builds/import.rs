@@ -31,6 +31,13 @@ fn it_loads_builds_and_their_flakes_once_and_never_calls_github() {
         sim::PROJECT
     );
     let service = Service::prepare(&config, Some(Postgres::shared().new_database()));
+    sim.fail("/storage/", usize::MAX, Fault::Status(429));
+    let while_busy = service.command("import").output().unwrap();
+    let said = String::from_utf8_lossy(&while_busy.stdout);
+    assert!(said.contains("too busy to give the logs of 1"), "{said}");
+    assert!(!said.contains("expired"), "{said}");
+    sim.heal();
+
     sim.fail("/builds$", 1, Fault::Status(429));
     for _ in 0..2 {
         let output = service.command("import").output().unwrap();

@@ -26,6 +26,11 @@ fn a_new_token_is_given_time_to_take_effect() {
     scene.sim.delay_new_tokens(Duration::from_secs(3));
     let pull = scene.repo.open_pull("author", notes("a"));
     assert_eq!(pull.wait_for_check().conclusion, "neutral");
+
+    // The first token is replaced when it is rejected, and the second is waited for.
+    let mut token_requests = scene.sim.calls();
+    token_requests.retain(|call| call.path.ends_with("/access_tokens"));
+    assert!(token_requests.len() <= 2, "{token_requests:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn waits_grow_under_a_secondary_limit_and_writes_are_then_spaced_out() {
     let scene = Scene::start();
-    let pulls = ["a", "b", "c"].map(|name| scene.repo.open_pull("author", notes(name)));
+    let pulls = ["a", "b", "c", "d", "e"].map(|name| scene.repo.open_pull("author", notes(name)));
     drain(&scene);
     scene.sim.take_calls();
     scene.sim.fail("POST .*/comments$", 3, Fault::RetryAfter(1));
@@ -18,11 +18,11 @@ fn waits_grow_under_a_secondary_limit_and_writes_are_then_spaced_out() {
 
     let mut posts = scene.sim.calls();
     posts.retain(|call| call.method == "POST" && call.path.ends_with("/comments"));
-    assert_eq!(posts.len(), 6);
+    assert_eq!(posts.len(), 8);
     // These are lower bounds, which a slow machine cannot break.
-    let since_first = |index: usize| (posts[index].at - posts[0].at).as_secs_f64();
-    assert!(since_first(3) > 6.9, "1, 2 and 4 seconds: {posts:?}");
-    assert!(since_first(5) > 8.9, "a second for each write: {posts:?}");
+    let between = |from: usize, to: usize| (posts[to].at - posts[from].at).as_secs_f64();
+    assert!(between(0, 3) > 6.9, "1, 2 and 4 seconds: {posts:?}");
+    assert!(between(2, 7) > 7.9, "4 seconds, then 1 for each: {posts:?}");
 }
 
 #[test]

@@ -85,6 +85,23 @@ fn writes_what_it_finds_and_never_overwrites() {
 }
 
 #[test]
+fn an_enterprises_clone_gets_the_address_of_its_api() {
+    for (host, api_url) in [
+        ("git.example", "https://git.example/api/v3"),
+        ("example.ghe.com", "https://api.example.ghe.com"),
+    ] {
+        let project = Project::new(&[("README.md", "An operator.\n")]);
+        project.commit();
+        let remote = format!("https://{host}/example/operator.git");
+        git(project.path(), &["remote", "add", "origin", &remote]);
+        let run = project.run(&["init"]);
+        assert_eq!(run.code, 0, "{run:?}");
+        let config: toml::Table = project.read("bowsprit.toml").parse().unwrap();
+        assert_eq!(config["github"]["api_url"].as_str(), Some(api_url));
+    }
+}
+
+#[test]
 fn every_commented_out_key_is_valid() {
     let project = clone();
     assert_eq!(project.run(&["init"]).code, 0);
