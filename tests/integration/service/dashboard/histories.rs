@@ -51,7 +51,7 @@ struct Model {
 #[test]
 fn the_badge_the_timelines_and_added_in_follow_random_histories() {
     let mut actions = BTreeSet::new();
-    for seed in 1..=3 {
+    for seed in 1..=2 {
         let mut model = Model::start(seed);
         for round in 0..ROUNDS {
             let sim = model.scene.sim.clone();

@@ -3,8 +3,8 @@
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use serde_json::Value;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
@@ -141,6 +141,8 @@ fn command_as_owner(program: &Path, directory: &Path) -> Command {
 #[derive(Clone)]
 pub struct Database {
     pub url: String,
+    /// Tests poll with queries, and starting a connection costs Postgres far more than any of those.
+    spare_connection: Arc<Mutex<Option<PgConnection>>>,
 }
 
 impl Database {
@@ -150,6 +152,7 @@ impl Database {
                 "postgres:///{name}?host={}&port=5432&user=bowsprit",
                 sockets.display()
             ),
+            spare_connection: Arc::default(),
         }
     }
 
@@ -166,14 +169,22 @@ impl Database {
 
     /// Each row of a query, as a JSON object.
     pub fn rows(&self, query: &str) -> Vec<Value> {
-        block_on(async {
-            let mut connection = PgConnection::connect(&self.url).await.unwrap();
-            let query = AssertSqlSafe(format!("select to_jsonb(found) from ({query}) as found"));
-            sqlx::query_scalar(query)
-                .fetch_all(&mut connection)
-                .await
-                .unwrap()
-        })
+        let mut connection = self.spare_or_new_connection();
+        let query = AssertSqlSafe(format!("select to_jsonb(found) from ({query}) as found"));
+        let rows = block_on(sqlx::query_scalar(query).fetch_all(&mut connection)).unwrap();
+        *self.spare_connection.lock().unwrap() = Some(connection);
+        rows
+    }
+
+    fn spare_or_new_connection(&self) -> PgConnection {
+        let spare = self.spare_connection.lock().unwrap().take();
+        // The test may have restarted Postgres since.
+        if let Some(mut connection) = spare
+            && block_on(connection.ping()).is_ok()
+        {
+            return connection;
+        }
+        block_on(PgConnection::connect(&self.url)).unwrap()
     }
 
     /// The number of rows in `from`, which is a table and optionally a `where` clause.
@@ -184,7 +195,7 @@ impl Database {
     }
 
     pub fn is_idle(&self) -> bool {
-        // Connecting is costly, and callers poll.
+        // Callers poll.
         std::thread::sleep(std::time::Duration::from_millis(40));
         let unfinished = "(select from graphile_worker.jobs where run_at <= now() or attempts > 0 \
                           union all select from overflow_jobs) as jobs";
