@@ -22,16 +22,8 @@ fn findings(main: &str, rule: &str, bound_in: Option<&str>) -> Vec<Value> {
          {{{RBAC_API}, {binding}, roleRef: {{kind: ClusterRole, name: app}}, \
          subjects: [{{kind: ServiceAccount, name: beacon, namespace: ops}}]}}"
     ));
-    let run = project.run(&[
-        "check",
-        "--manifests",
-        "manifests.yaml",
-        "-n",
-        "ops",
-        "--format",
-        "json",
-    ]);
-    let mut findings = run.json()["findings"].as_array().unwrap().clone();
+    let report = super::check(&project, &[]);
+    let mut findings = report["findings"].as_array().unwrap().clone();
     findings.retain(|finding| finding["rule"] == "role-escalation");
     findings
 }

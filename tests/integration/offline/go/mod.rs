@@ -65,6 +65,21 @@ fn project(text: &str) -> Project {
     project
 }
 
+/// The JSON report of a check of `manifests.yaml`, with `more` flags.
+fn check(project: &Project, more: &[&str]) -> Value {
+    let mut arguments = vec![
+        "check",
+        "--manifests",
+        "manifests.yaml",
+        "-n",
+        "ops",
+        "--format",
+        "json",
+    ];
+    arguments.extend(more);
+    project.run(&arguments).json()
+}
+
 fn needs(project: &Project) -> Value {
     let run = project.run(&[
         "needs",
@@ -198,17 +213,7 @@ fn a_generated_role_stands_in_for_markers() {
         "-- main.go --\nfunc main() { informers.NewSharedInformerFactory(kube, 0).Core().V1().Pods().Informer() }\n\
          -- config/rbac/role.yaml --\n{kind: ClusterRole, metadata: {name: manager}, rules: [{apiGroups: [''], resources: [nodes], verbs: [get]}]}",
     );
-    let report = project
-        .run(&[
-            "check",
-            "--manifests",
-            "manifests.yaml",
-            "-n",
-            "ops",
-            "--format",
-            "json",
-        ])
-        .json();
+    let report = check(&project, &[]);
     let drift = report["findings"]
         .as_array()
         .unwrap()

@@ -1,14 +1,11 @@
 //! Requests that may never be made, or not by the account.
 
-use super::{grant, project};
+use super::{check, grant, project};
 use crate::support::Project;
 
 /// The severity, verb, resource and doubts of each missing permission.
 fn findings(project: &Project, more: &[&str]) -> Vec<String> {
-    let check = ["check", "--manifests", "manifests.yaml", "-n", "ops"];
-    let report = project
-        .run(&[&check[..], &["--format", "json"], more].concat())
-        .json();
+    let report = check(project, more);
     let mut lines = Vec::new();
     for finding in report["findings"].as_array().unwrap() {
         if finding["rule"] != "missing-permission" {

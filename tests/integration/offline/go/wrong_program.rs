@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{grant, project};
+use super::{check, grant, project};
 use crate::support::Project;
 
 const KINDS: [&str; 9] = [
@@ -33,20 +33,6 @@ fn project_that_lists(kinds: &[&str], granted: &str) -> Project {
         program_that_lists(kinds),
         grant(granted, "list")
     ))
-}
-
-fn check(project: &Project, more: &[&str]) -> Value {
-    let mut arguments = vec![
-        "check",
-        "--manifests",
-        "manifests.yaml",
-        "-n",
-        "ops",
-        "--format",
-        "json",
-    ];
-    arguments.extend(more);
-    project.run(&arguments).json()
 }
 
 fn missing_permissions<'a>(report: &'a Value, severity: &str) -> Vec<&'a Value> {
