@@ -94,8 +94,8 @@ pub fn locate_files(root: &Path, paths: &[PathBuf]) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for path in paths {
         let from_root = root.join(path);
-        let path = if path != "-" && (from_root.is_dir() || (!path.exists() && from_root.exists()))
-        {
+        let prefers_root = from_root.is_dir() || (!path.exists() && from_root.exists());
+        let path = if path != "-" && prefers_root {
             &from_root
         } else {
             path

@@ -28,7 +28,7 @@ impl Budget {
         }
     }
 
-    /// The budget for a check that runs once this one has freed its memory. They share the time.
+    /// The budget for a check that starts after this one has freed its memory. The time limit is shared.
     pub fn for_further_check(&self) -> Self {
         Self {
             started: self.started,

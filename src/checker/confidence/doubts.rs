@@ -18,8 +18,8 @@ const GUESSED_REQUEST: Doubts = Doubts::of(&[
 ]);
 
 impl Certainty {
-    /// A need is only as certain as its most serious doubt allows. A guessed request in code that is
-    /// optional twice over is only possible, although each of its doubts alone leaves a need likely.
+    /// A need is only as certain as its most serious doubt allows. One combination counts for more
+    /// than its parts: a guessed request, in code that depends on both a setting and the cluster's APIs.
     pub fn of(doubts: Doubts) -> Self {
         let is_optional_twice =
             doubts.contains(Doubt::UnknownSetting) && doubts.contains(Doubt::ClusterApis);

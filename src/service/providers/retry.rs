@@ -1,4 +1,4 @@
-//! Repeats a call that only reads, for as long as a provider's quota takes to recover.
+//! Decides whether to retry a call that only reads, and how long to wait first.
 
 use std::time::Duration;
 

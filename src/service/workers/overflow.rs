@@ -12,7 +12,8 @@ use crate::service::store::overflow;
 const INTERVAL: Duration = Duration::from_secs(2);
 /// A queue must not run empty between two refills.
 const INTERVAL_WITH_OVERFLOW: Duration = Duration::from_millis(250);
-/// Queues grow only when jobs are added. This is for a notification that was missed.
+/// Queues grow only when jobs are added. An idle replica still looks this often, in case it
+/// missed a notification.
 const INTERVAL_WHEN_IDLE: Duration = Duration::from_secs(30);
 
 /// Never returns. `queue_changed` is notified whenever any replica adds or ends a job.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::syntax::{self, ir::File};
 use crate::checker::source::Tree;
 
-/// The most syntax nodes that each of the two generations holds. That is about 12 MiB of usual code.
+/// The most syntax nodes that each of the two generations holds.
 const GENERATION_NODES: usize = 2_000_000;
 /// What a file counts for on top of its nodes.
 const NODES_PER_FILE: usize = 20;
@@ -31,7 +31,7 @@ struct Generations {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FileRole {
     InLibrary,
-    /// It says `package main`. So may a file that is only there for `go generate`.
+    /// It says `package main` but has no `main` function, like a file that only serves `go generate`.
     InMainPackage,
     HasMainFunction,
 }

@@ -15,7 +15,7 @@ pub use crate::checker::source::path::{join, split};
 
 /// The most source that is read for one program. The largest operators have a fifth of this.
 const MAX_PROGRAM_BYTES: u64 = 32 << 20;
-/// The most that is parsed for all programs together. It is about 30 MiB of usual code.
+/// The most that is parsed for all programs together.
 const MAX_SYNTAX_NODES: usize = 5_000_000;
 const MODELLED_LIBRARIES: &[&str] = &[
     "k8s.io/api",
@@ -103,7 +103,8 @@ impl<'t> Repository<'t> {
         }
     }
 
-    /// If so, some files were left empty, and which ones is a matter of chance.
+    /// Whether parsing has passed [`MAX_SYNTAX_NODES`]. Files are parsed in parallel, so the ones that
+    /// were then skipped differ from run to run.
     pub fn is_too_large(&self) -> bool {
         self.loaded_nodes.load(Ordering::Relaxed) > MAX_SYNTAX_NODES
     }

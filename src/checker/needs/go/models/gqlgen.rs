@@ -1,4 +1,4 @@
-//! gqlgen. Its generated server is not read, and calls each of the program's GraphQL resolvers.
+//! gqlgen. We do not read its generated server, so this model calls the program's GraphQL resolvers.
 
 use super::model::{Function, Model};
 use super::state::Eval;
@@ -21,7 +21,7 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     Some(Value::UNKNOWN)
 }
 
-/// Returns all their results.
+/// Calls each exported method of each object in `value`, and returns the results.
 fn call_exported_methods(eval: &mut Eval<'_>, value: Value, site: &CallSite) -> Vec<Value> {
     let mut results = Vec::new();
     for id in eval.objects(value) {
