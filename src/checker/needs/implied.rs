@@ -87,7 +87,7 @@ fn leader_election_needs(workload: &Workload) -> Vec<Need> {
 }
 
 /// The flag or environment variable that turns leader election on, if the lock is a Lease.
-fn election_setting(container: &Container) -> Option<&str> {
+pub(super) fn election_setting(container: &Container) -> Option<&str> {
     let mut turned_on_by = None;
     for Setting { name, value } in settings(container) {
         let letters = name

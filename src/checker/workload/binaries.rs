@@ -109,7 +109,7 @@ impl<'p, 't> Binaries<'p, 't> {
     /// If `command` runs a script of the repository that starts one of its programs, returns the
     /// command that does so. Otherwise returns `command`.
     pub fn follow_script(&self, command: CommandLine) -> CommandLine {
-        if let Some(script) = read_script(self.project.programs.tree, command.name())
+        if let Some(script) = read_script(self.project, command.name(), &self.image_words)
             && let Some(started) = self.started_by(&script, &command.arguments)
         {
             return started;
@@ -126,6 +126,14 @@ impl<'p, 't> Binaries<'p, 't> {
     }
 
     fn candidates(&self, binary: &str) -> Vec<Candidate<'t>> {
+        let candidates = self.candidates_named(binary);
+        match self.project.builds.links.get(binary) {
+            Some(target) if candidates.is_empty() => self.candidates_named(target),
+            _ => candidates,
+        }
+    }
+
+    fn candidates_named(&self, binary: &str) -> Vec<Candidate<'t>> {
         let Project {
             programs,
             builds,
@@ -135,16 +143,16 @@ impl<'p, 't> Binaries<'p, 't> {
             main,
             build_file: None,
         };
+        let normalized_binary = normalized(binary);
         let mut candidates = Vec::new();
         for built in &builds.binaries {
-            if !binary.is_empty() && built.name == binary {
+            if !binary.is_empty() && normalized(&built.name) == normalized_binary {
                 candidates.push(Candidate {
                     main: built.main,
                     build_file: Some(built.build_file),
                 });
             }
         }
-        let normalized_binary = normalized(binary);
         for main in &programs.mains {
             if !main.is_empty() && normalized(base_name(main)) == normalized_binary {
                 candidates.push(by_directory(main));

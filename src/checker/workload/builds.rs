@@ -1,13 +1,16 @@
 //! Reads Dockerfiles, Makefiles, scripts, workflows, ko and goreleaser files, to learn which `main`
 //! package becomes which binary, which images are built, and what each of them runs.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::limits::{BuildLimit, MAX_FILE_BYTES, MAX_FILES, MAX_IMAGES, MAX_SCRIPTS, MAX_TAGS};
+use super::names::Words;
 use super::programs::Programs;
+use super::project::Project;
 use super::tags::image_tags;
 use crate::checker::source::Tree;
 use crate::checker::source::path::{base_name, directory, is_ignored_by_go, is_test_or_tool, join};
@@ -25,10 +28,23 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)\$[({]?(\w+)[)}]?").expect("the pattern is valid"));
 
+/// The start of `-linux-amd64`, `_$(GOARCH)` or `-{{ .Os }}`.
+static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i-u)[-_.]"?(linux|amd64|[$({ .]+(go|target)?(os|arch))"#)
+        .expect("the pattern is valid")
+});
+
+/// `ln -s TARGET NAME`.
+static LINK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\bln +(?:-\w+ +)*([\w./-]+) +([\w./-]+)").expect("the pattern is valid")
+});
+
 #[derive(Default)]
 pub struct Builds<'t> {
     pub binaries: Vec<BuiltBinary<'t>>,
     pub images: Vec<BuiltImage<'t>>,
+    /// For each name that a Dockerfile links to a binary, the name of that binary.
+    pub links: BTreeMap<String, String>,
     /// The `main` packages that `ko build` makes images of, each with a file that does so.
     pub ko_images: BTreeMap<&'t str, &'t str>,
     /// The names that the built images are given.
@@ -127,6 +143,7 @@ impl<'t> Builds<'t> {
                 FileKind::Dockerfile => {
                     builds.add_go_builds(programs, file, &text);
                     builds.add_stages(file, &text);
+                    builds.add_links(&text);
                 }
             }
         }
@@ -158,6 +175,14 @@ impl<'t> Builds<'t> {
                     self.ko_images.entry(main).or_insert(file);
                 }
             }
+        }
+    }
+
+    fn add_links(&mut self, text: &str) {
+        for link in LINK.captures_iter(text) {
+            let (_, [target, name]) = link.extract();
+            self.links
+                .insert(base_name(name).to_owned(), base_name(target).to_owned());
         }
     }
 
@@ -203,7 +228,7 @@ impl<'t> Builds<'t> {
             };
             let id = unquoted(item.lines().next().unwrap_or_default());
             self.binaries.push(BuiltBinary {
-                name: base_name(value("binary:").unwrap_or(id)).to_owned(),
+                name: installed_name(value("binary:").unwrap_or(id)).to_owned(),
                 main,
                 build_file: file,
             });
@@ -261,15 +286,20 @@ fn build_files<'t>(
     files
 }
 
-/// The text of the repository's shell script with this file name.
-pub fn read_script(tree: &Tree, name: &str) -> Option<String> {
+/// The text of the repository's shell script with this file name. Of several, that whose path has
+/// the most words of the image's name is taken.
+pub fn read_script(project: &Project<'_>, name: &str, image_words: &Words) -> Option<String> {
+    let tree = project.programs.tree;
     if !name.ends_with(".sh") && name != "entrypoint" {
         return None;
     }
     let scripts = tree.files().filter(|(path, entry)| {
         base_name(path) == name && entry.size <= MAX_FILE_BYTES && !is_ignored_by_go(path)
     });
-    let (path, _) = scripts.min_by_key(|(path, _)| is_test_or_tool(path))?;
+    let (path, _) = scripts.min_by_key(|(path, _)| {
+        let shared_words = &project.name.extra_words(path) & image_words;
+        (is_test_or_tool(path), Reverse(shared_words.len()))
+    })?;
     Some(expanded(&tree.read_text(path).ok()?))
 }
 
@@ -324,12 +354,21 @@ fn go_build<'t>(
         None if ends_with_output => main_named(programs, working_directory, ".")?,
         None => return None,
     };
-    let name = base_name(output.unwrap_or(main));
     Some(BuiltBinary {
-        name: if name.contains('$') { "" } else { name }.to_owned(),
+        name: installed_name(output.unwrap_or(main)).to_owned(),
         main,
         build_file: file,
     })
+}
+
+/// The `probe` of `bin/probe-linux-$ARCH`, since an image has a binary without its platform. It is
+/// empty if the build file computes the name.
+fn installed_name(path: &str) -> &str {
+    let mut name = base_name(path);
+    if let Some(platform) = PLATFORM.find(name) {
+        name = &name[..platform.start()];
+    }
+    if name.contains('$') { "" } else { name }
 }
 
 /// The packages that `command` makes images of, if it is a `ko build` or `$(KO) publish`.

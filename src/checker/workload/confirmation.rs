@@ -51,7 +51,9 @@ pub fn confirm(
     if project.name.has_owner() && !images::is_under_own_name(project, path) {
         return None;
     }
-    let has_whole_name = lookup == Lookup::ByOwnName && has_whole_name(project, path, choice.main);
+    let has_whole_name = lookup == Lookup::ByOwnName
+        && (has_whole_name(project, path, choice.main)
+            || has_name_of_stage(project, base_name(path), choice.main));
     if has_whole_name || has_name_of_binary(project, base_name(path), choice.main) {
         return Some(Confirmation::ProjectName);
     }
@@ -86,6 +88,19 @@ fn has_whole_name(project: &Project<'_>, path: &str, main: &str) -> bool {
         path
     };
     project.name.is_wholly_in(searched) && project.name.adds_only_words_of(name, main)
+}
+
+/// As in `beacon-agent`, where a Dockerfile's stage `agent` runs the program.
+fn has_name_of_stage(project: &Project<'_>, name: &str, main: &str) -> bool {
+    let words = project.name.extra_words(name);
+    if words.is_empty() || !project.name.is_wholly_in(name) {
+        return false;
+    }
+    let binaries = Binaries::in_image(project, name);
+    project.builds.images.iter().any(|image| {
+        project.name.extra_words(&image.stage) == words
+            && binaries.entry_point_of(image) == Some(main)
+    })
 }
 
 /// As where the project `beacon-operator` builds the binary `beacon`, and the image is called so.

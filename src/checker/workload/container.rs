@@ -6,8 +6,8 @@ use super::command::{CommandLine, executes_its_arguments, is_wrapper};
 use super::images;
 use super::names::normalized;
 use super::project::Project;
-use super::strategies::{Choice, Search, Start, Strategy};
-use crate::checker::package::Container;
+use super::strategies::{Choice, Evidence, Search, Start, Strategy};
+use crate::checker::package::{Container, Workload};
 use crate::checker::source::path::base_name;
 
 /// What a Dockerfile that serves several programs may call whichever it builds.
@@ -21,6 +21,24 @@ pub struct Started<'t> {
 
 pub fn program_of<'t>(project: &Project<'t>, container: &Container) -> Option<Started<'t>> {
     program_in_image(project, container, images::name_of(&container.image))
+}
+
+/// The same, if the chart that has the container is named after a `main` package.
+pub fn program_of_chart<'t>(
+    project: &Project<'t>,
+    workload: &Workload,
+    container: &Container,
+) -> Option<Started<'t>> {
+    let (chart, _) = workload.origin.path.rsplit_once("/templates/")?;
+    let started = program_in_image(project, container, base_name(chart))?;
+    if started.choice.strategy != Strategy::ImageNamesDirectory {
+        return None;
+    }
+    let choice = Choice {
+        evidence: Evidence::ChartName,
+        ..started.choice
+    };
+    Some(Started { choice, ..started })
 }
 
 /// The same, taking the image for the operator's whatever it is called.
@@ -157,7 +175,7 @@ fn start_by_command(project: &Project<'_>, image: &str, command: &CommandLine) -
         || names_image
         || NAMES_OF_ANY_BINARY.contains(&name)
         || project.name.appears_in(name)
-        || may_start_anything(project, command)
+        || may_start_anything(project, image, command)
     {
         return Start::RelatedCommand;
     }
@@ -165,11 +183,11 @@ fn start_by_command(project: &Project<'_>, image: &str, command: &CommandLine) -
 }
 
 /// Whether the command is a script that is not in the repository, or that executes its arguments.
-fn may_start_anything(project: &Project<'_>, command: &CommandLine) -> bool {
+fn may_start_anything(project: &Project<'_>, image: &str, command: &CommandLine) -> bool {
     if !command.is_shell_script() {
         return false;
     }
-    match read_script(project.programs.tree, command.name()) {
+    match read_script(project, command.name(), &project.name.extra_words(image)) {
         Some(script) => executes_its_arguments(&script),
         None => true,
     }

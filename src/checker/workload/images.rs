@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::names::{has_only_operator_words, has_operator_word, is_operator_word, normalized};
+use super::names::{
+    has_only_operator_words, has_operator_word, is_named_by_path, is_operator_word, normalized,
+};
 use super::project::Project;
 use super::tags::UNKNOWN_PART;
 use crate::checker::package::{Container, Workload};
@@ -22,6 +24,10 @@ const THIRD_PARTY_TOOLS: &[&str] = &[
     "csi-attacher",
     "csi-resizer",
     "csi-snapshotter",
+    "external-provisioner",
+    "external-attacher",
+    "external-resizer",
+    "external-snapshotter",
     "snapshot-controller",
     "driver-registrar",
     "livenessprobe",
@@ -120,7 +126,10 @@ fn names_project(project: &Project<'_>, path: &str) -> bool {
 fn names_program(project: &Project<'_>, path: &str) -> bool {
     let name = base_name(path);
     let mut mains = project.programs.product_mains();
-    name.contains('-') && mains.any(|main| normalized(base_name(main)) == normalized(name))
+    name.contains('-')
+        && mains.any(|main| {
+            normalized(base_name(main)) == normalized(name) || is_named_by_path(name, main)
+        })
 }
 
 fn names_owner_and_program(project: &Project<'_>, path: &str) -> bool {

@@ -269,7 +269,7 @@ fn recognize<'t>(
     } else {
         return all;
     };
-    for ((_, container), recognized) in containers.iter().zip(&mut all) {
+    for ((workload, container), recognized) in containers.iter().zip(&mut all) {
         if recognized.is_some() || container.image != image {
             continue;
         }
@@ -277,7 +277,8 @@ fn recognize<'t>(
         let mut lookup = Lookup::ByOwnName;
         if started.is_none() {
             lookup = Lookup::AsOperatorImage;
-            started = container::program_of_operator_image(project, container);
+            started = container::program_of_chart(project, workload, container)
+                .or_else(|| container::program_of_operator_image(project, container));
         }
         if started.is_none() && none_was_recognized {
             started = container::operator_under_another_name(project, container);

@@ -52,6 +52,19 @@ pub fn has_only_operator_words(name: &str) -> bool {
     words_of(name).iter().all(|word| is_operator_word(word))
 }
 
+/// Whether `name` has just the words of a path, in the singular: `disk-probe` for `probes/disk`.
+pub fn is_named_by_path(name: &str, path: &str) -> bool {
+    let singular = |text: &str| -> Words {
+        let words = words_of(text);
+        words
+            .iter()
+            .map(|word| word.trim_end_matches('s').to_owned())
+            .collect()
+    };
+    let words = singular(name);
+    words.len() > 1 && words == singular(path)
+}
+
 /// Makes `node-agent`, `node_agent` and `NodeAgent` equal.
 pub fn normalized(name: &str) -> String {
     name.replace(['-', '_'], "").to_lowercase()

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::binaries::{Binaries, Candidate};
 use super::builds::BuiltImage;
 use super::images::main_at_end_of;
-use super::names::{OPERATOR_WORDS, Words, has_operator_word, normalized};
+use super::names::{OPERATOR_WORDS, Words, has_operator_word, is_named_by_path, normalized};
 use super::project::Project;
 use crate::checker::source::path::{base_name, is_test_or_tool};
 
@@ -123,6 +123,7 @@ pub enum Evidence<'t> {
     /// From here on, there are only names and conventions to go by.
     CommandName,
     ImageName,
+    ChartName,
     OnlyProgram,
     OperatorName,
 }
@@ -137,6 +138,7 @@ impl std::fmt::Display for Evidence<'_> {
             Self::Ko { file } => write!(f, "the ko build in {file}"),
             Self::CommandName => f.write_str("its command's name"),
             Self::ImageName => f.write_str("its image's name"),
+            Self::ChartName => f.write_str("its chart's name"),
             Self::OnlyProgram => f.write_str("being the only program"),
             Self::OperatorName => f.write_str("being the principal program"),
         }
@@ -259,7 +261,9 @@ fn by_command<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
 }
 
 fn directory_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
-    search.directory(Evidence::ImageName, |main| search.image_names(main))
+    search.directory(Evidence::ImageName, |main| {
+        search.image_names(main) || is_named_by_path(search.image, main)
+    })
 }
 
 fn dockerfile_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {

@@ -3,6 +3,7 @@
 
 use super::eval::Invocation;
 use super::repository::Repository;
+use crate::checker::needs::implied::election_setting;
 use crate::checker::package::Manifests;
 use crate::checker::workload::{GoModule, Match, Programs};
 
@@ -91,6 +92,7 @@ fn invocation_of(matched: &Match<'_, '_>, manifests: &Manifests) -> Invocation {
             invocation.add_secret(secret);
         }
     }
+    invocation.turns_election_on = election_setting(launch.container).is_some();
     invocation.program.clone_from(&launch.command.program);
     invocation
 }

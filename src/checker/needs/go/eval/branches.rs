@@ -32,8 +32,8 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         let taint = condition.taint.only(Taint::CONFIG | Taint::DISCOVERY);
         let Some(truth) = self.values.boolean(condition) else {
             // A program has a use for all its own code, but seldom for all of a library's.
-            let is_in_library = self.symbols.source(self.frame.file).is_dependency;
-            let doubts = taint.doubts() | Doubts::when(is_in_library, Doubt::LibraryCondition);
+            let doubts =
+                taint.doubts() | Doubts::when(self.is_in_dependency(), Doubt::LibraryCondition);
             return Outcomes {
                 if_true: Some(doubts),
                 if_false: Some(doubts),

@@ -81,7 +81,12 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         if ty == TypeId::UNKNOWN {
             ty = self.symbols.type_id(Type::List(TypeId::UNKNOWN));
         }
-        let list = self.allocate(site.id, ty);
+        // A registry is added to more often than a value can hold lists, so its list grows in place.
+        let mut lists = self.objects(site.argument(0)).into_iter();
+        let list = match lists.find(|list| self.heap.site_of(*list) == Some(site.id)) {
+            Some(made_here) => made_here,
+            None => self.allocate(site.id, ty),
+        };
         self.initialize(Place::Elements(list), old);
         self.write(Place::Elements(list), new);
         self.values.of_object(list)
@@ -123,11 +128,15 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             return Value::UNKNOWN_SETTING;
         }
         if position < 1 {
-            // The program is assumed to be started under its usual name.
-            return self
-                .values
-                .of_str(&invocation.program)
-                .tainted(Taint::UNSET);
+            // An entry point or a script may start the program under any name.
+            let program = &invocation.program;
+            let is_named = !program.is_empty() && !program.ends_with(".sh");
+            let taint = if is_named {
+                Taint::CONFIG
+            } else {
+                Taint::UNSET
+            };
+            return self.values.of_str(program).tainted(taint);
         }
         let word = invocation.words.get(position as usize - 1);
         if word.is_some_and(|word| placeholder::is_in(word)) {

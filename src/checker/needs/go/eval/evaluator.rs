@@ -176,6 +176,11 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         self.symbols.source(self.frame.file).path
     }
 
+    /// Whether the running function is a dependency's.
+    pub fn is_in_dependency(&self) -> bool {
+        self.symbols.source(self.frame.file).is_dependency
+    }
+
     pub(super) fn current_origin(&self) -> Origin {
         Origin {
             context: self.frame.context,

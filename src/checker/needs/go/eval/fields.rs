@@ -13,6 +13,9 @@ use crate::checker::needs::go::syntax::ir::Field;
 /// Embedded structs whose fields are kept as the outer object's own.
 const FLATTENED: &[&str] = &["ObjectMeta", "TypeMeta", "NamespacedName"];
 
+/// The fields that say which object it is. Reading the object from the cluster does not change them.
+const IDENTIFYING: &[&str] = &["APIVersion", "Kind", "Name", "Namespace", "Object"];
+
 #[derive(Clone, Copy)]
 enum Write {
     /// `T{name: value}`
@@ -68,6 +71,11 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         let object = self.values.of_object(id);
         let assigned = self.assigned(object, &[name]);
         if !self.values.all(assigned, Atom::is_unknown) {
+            // Code often tests a field of a stored object, and then sets that field and updates the object.
+            if self.is_read_from_cluster(id) && !IDENTIFYING.contains(&name) {
+                let stored = M::read_field(self, atom, name, Taint::NONE);
+                return self.values.join(assigned, stored);
+            }
             return assigned;
         }
         // The program made this object, so its namespace does not come from the cluster.
@@ -75,6 +83,11 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             return assigned.or(Value::UNKNOWN);
         }
         M::read_field(self, atom, name, assigned.taint)
+    }
+
+    fn is_read_from_cluster(&mut self, id: ObjectId) -> bool {
+        let sources = self.read(Place::CopiedFrom(id));
+        self.values.can_be(sources, Atom::ANY) && M::is_api_type(self, self.type_of_object(id))
     }
 
     /// What the program itself put at a path of fields, such as `["Cache", "Namespaces"]`. It is

@@ -3,7 +3,7 @@
 use super::guard::Guard;
 use super::symbols::InFile;
 use super::taint::Taint;
-use super::value::{ContextId, FileId, Value};
+use super::value::{CellId, ContextId, FileId, Value};
 use crate::checker::needs::go::syntax::ir::Function;
 
 /// Where control goes after a statement.
@@ -43,6 +43,8 @@ pub(super) struct Frame<'a> {
     pub continues: Option<Locals>,
     /// How the last call ends the process, if it does.
     pub exit: Option<Flow>,
+    /// The cells whose initial value it has replaced by a setting so far.
+    pub overridden: Vec<CellId>,
 }
 
 impl<'a> Frame<'a> {
@@ -61,6 +63,7 @@ impl<'a> Frame<'a> {
             breaks: None,
             continues: None,
             exit: None,
+            overridden: Vec::new(),
         }
     }
 

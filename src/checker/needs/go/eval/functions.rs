@@ -329,6 +329,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         for (value, declared) in results.iter_mut().zip(&function.results) {
             let ty = self.symbols.resolve(&declared.ty, self.frame.file);
             *value = self.with_type(*value, ty);
+            M::returned(self, *value, ty, SiteId::of(declared));
         }
         if self.contexts[self.frame.context].is_callback {
             // The library that gets the results may call them in turn.

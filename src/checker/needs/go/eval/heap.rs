@@ -43,8 +43,8 @@ pub(super) struct Cell {
     pub initial: Value,
     /// All that was assigned later.
     pub assigned: Value,
-    /// A setting has replaced the initial value, as a flag replaces its default.
-    pub is_overridden: bool,
+    /// The first context in which a setting replaces the initial value, as a flag replaces its default.
+    pub overridden_in: Option<ContextId>,
     pub readers: Vec<ContextId>,
 }
 
@@ -67,6 +67,8 @@ pub(super) struct Heap<'a> {
     /// The pairs that are in `Cell::readers`.
     known_readers: FxHashSet<(CellId, ContextId)>,
     origins: Vec<Origin>,
+    /// The call or literal that made each object. A struct inside another has none.
+    sites: Vec<Option<SiteId>>,
     object_ids: FxHashMap<Allocation, ObjectId>,
 }
 
@@ -97,8 +99,16 @@ impl<'a> Heap<'a> {
     pub fn add_object(&mut self, allocation: Allocation, origin: Origin) -> ObjectId {
         let id = ObjectId(self.origins.len() as u32);
         self.origins.push(origin);
+        self.sites.push(match allocation {
+            Allocation::At { site, .. } => Some(site),
+            Allocation::InField(_) => None,
+        });
         self.object_ids.insert(allocation, id);
         id
+    }
+
+    pub fn site_of(&self, id: ObjectId) -> Option<SiteId> {
+        self.sites[id.index()]
     }
 
     pub fn origin(&self, id: ObjectId) -> Origin {

@@ -1,7 +1,7 @@
 //! What the evaluator asks about code that is not in the repository.
 
 use super::evaluator::Evaluator;
-use super::site::CallSite;
+use super::site::{CallSite, SiteId};
 use super::taint::Taint;
 use super::value::{Atom, ObjectId, Symbol, TypeId, Value};
 use crate::checker::needs::go::syntax::ir::Field;
@@ -65,6 +65,9 @@ pub trait Models<'a>: Sized {
 
     /// Sees each value that the program stores in a field of a library's type.
     fn write_field(eval: &mut Evaluator<'a, Self>, owner: Atom<'a>, name: &'a str, value: Value);
+
+    /// Sees each value that a function returns, with the type that the function declares for it.
+    fn returned(eval: &mut Evaluator<'a, Self>, value: Value, ty: TypeId, site: SiteId);
 
     /// The value of a field that held `before`, after a decoder has filled in its struct.
     fn decoded_field(

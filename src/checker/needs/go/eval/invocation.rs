@@ -31,6 +31,8 @@ pub struct Invocation {
     pub is_assumed: bool,
     /// The chart also runs other programs of the repository.
     pub has_siblings: bool,
+    /// A flag or a variable of the container is named like one that turns leader election on.
+    pub turns_election_on: bool,
     /// The command's name. It is empty if the image's entry point is used.
     pub program: String,
     /// The arguments, without the program's own name.
@@ -144,6 +146,7 @@ impl Invocation {
             account,
             is_assumed: false,
             has_siblings: false,
+            turns_election_on: false,
             program: String::new(),
             words,
             environment,

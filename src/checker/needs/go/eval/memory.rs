@@ -30,10 +30,15 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     pub(super) fn read_cell_or(&mut self, id: CellId, default: Value) -> Value {
         self.heap.add_reader(id, self.frame.context);
         let cell = &self.heap[id];
-        if cell.is_overridden {
-            return cell.assigned;
+        let initial = cell.initial.or(default);
+        let Some(overrider) = cell.overridden_in else {
+            return self.values.join(initial, cell.assigned);
+        };
+        // After `if x != "" { return }`, the assignment to `x` must not rule itself out.
+        if overrider == self.frame.context && !self.frame.overridden.contains(&id) {
+            return initial;
         }
-        self.values.join(cell.initial.or(default), cell.assigned)
+        cell.assigned
     }
 
     /// Adds to the initial value at `place`.
@@ -67,9 +72,12 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             && !self
                 .values
                 .any(value, |atom| matches!(atom, Atom::Object(_)));
-        if overrides && !self.heap[id].is_overridden {
-            self.heap[id].is_overridden = true;
+        if overrides && self.heap[id].overridden_in.is_none() {
+            self.heap[id].overridden_in = Some(self.frame.context);
             self.invalidate_readers(id);
+        }
+        if self.heap[id].overridden_in == Some(self.frame.context) {
+            self.frame.overridden.push(id);
         }
         self.add_to_cell(id, value);
     }

@@ -4,7 +4,7 @@ use super::groups::group_of_import;
 use super::packages::is_versioned;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Symbol, Type, TypeId};
-use crate::checker::needs::go::syntax::ir::Expr;
+use crate::checker::needs::go::syntax::ir::{Expr, Field};
 
 /// Parts of the import paths of generated clients.
 const CLIENT_PACKAGES: &[&str] = &["/typed/", "/informers/", "/listers/", "/clientset"];
@@ -48,12 +48,15 @@ pub fn is_api_type(eval: &mut Eval<'_>, ty: TypeId) -> bool {
     is_api_type
 }
 
+pub fn is_client_package(package: &str) -> bool {
+    CLIENT_PACKAGES.iter().any(|part| package.contains(part))
+}
+
 fn is_library_api_type(Symbol { package, name }: Symbol<'_>) -> bool {
     if holds_any_kind(name) {
         return true;
     }
-    let is_client = CLIENT_PACKAGES.iter().any(|part| package.contains(part));
-    if is_client || !is_versioned(package) || package.ends_with("/meta/v1") {
+    if is_client_package(package) || !is_versioned(package) || package.ends_with("/meta/v1") {
         return false;
     }
     package.contains("api") || group_of_import(package).is_some()
@@ -115,6 +118,9 @@ fn can_hold_any_kind(eval: &mut Eval<'_>, ty: TypeId, depth: usize) -> bool {
     let Some(fields) = eval.symbols.fields(ty) else {
         return holds_any_kind(name) || name == "Object" || eval.symbols.is_interface(ty);
     };
+    if names_a_kind(fields.node) {
+        return true;
+    }
     // One level of nesting is enough for a step that wraps its object, and keeps this search short.
     if depth > 1 || is_api_type(eval, ty) {
         return false;
@@ -126,6 +132,12 @@ fn can_hold_any_kind(eval: &mut Eval<'_>, ty: TypeId, depth: usize) -> bool {
         }
     }
     false
+}
+
+/// Whether a struct is like `schema.GroupKind`. One with a name too refers to a user's object.
+fn names_a_kind(fields: &[Field]) -> bool {
+    let has = |name: &str| fields.iter().any(|field| &*field.name == name);
+    has("Group") && (has("Kind") || has("Resource")) && !has("Name")
 }
 
 fn is_empty_interface(ty: &Expr) -> bool {

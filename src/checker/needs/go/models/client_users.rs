@@ -3,15 +3,18 @@
 use super::api_types::is_api_type;
 use super::handle::Handle;
 use super::model::{Function, Method};
-use super::packages::is_modelled;
+use super::packages::{is_modelled, starts_with_any};
 use super::state::Eval;
-use super::{credentials, on_behalf};
+use super::{callbacks, credentials, on_behalf};
 use crate::checker::needs::go::eval::{Atom, CallSite, Value};
+
+/// How the names of methods begin that are given a service to run, as a CSI driver's server is.
+const SERVING_METHODS: &[&str] = &["Run", "Serve", "Start"];
 
 /// If `value` is a client or a client's configuration, notes that `package` may make requests that
 /// are not seen.
 pub fn note_client_user(eval: &mut Eval<'_>, value: Value, package: &str) {
-    if is_modelled(package) || on_behalf::knows(package) {
+    if is_modelled(package) || on_behalf::covers(package) {
         return;
     }
     for &atom in eval.values.atoms(value) {
@@ -61,6 +64,11 @@ pub fn call_on_constructed<'a>(
 ) -> Value {
     for &argument in &site.arguments {
         note_client_user(eval, argument, package);
+    }
+    if starts_with_any(method, SERVING_METHODS) {
+        for &argument in &site.arguments {
+            callbacks::pass_to_unknown_library(eval, argument, site.id);
+        }
     }
     // A builder's methods return the builder.
     if method.starts_with("With") {

@@ -4,7 +4,7 @@
 use super::model::{Function, Literal, Method, Model};
 use super::settings::unknown_of_type;
 use super::state::Eval;
-use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Value};
 
 pub const MODEL: Model = Model {
     function: Some(function),
@@ -18,6 +18,14 @@ const HAS_FOREIGN_CLIENTS: Place<'static> = Place::Fact {
     topic: "has foreign clients",
     key: "",
 };
+const READS_OWN_TOKEN: Place<'static> = Place::Fact {
+    topic: "reads the pod's token",
+    key: "",
+};
+
+/// How the path of the pod's own token ends.
+pub const TOKEN_FILE: &str = "/kubernetes.io/serviceaccount/token";
+
 const REST_PACKAGE: &str = "k8s.io/client-go/rest";
 
 /// The functions that make a client's configuration from credentials other than the pod's.
@@ -70,8 +78,9 @@ pub fn is_foreign(eval: &Eval<'_>, value: Value) -> bool {
 
 fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -> Option<Value> {
     let is_fake = function.package.ends_with("/fake") && function.name.starts_with("New");
-    let makes_config =
-        function.package.starts_with("k8s.io/") && FOREIGN_CONFIGS.contains(&function.name);
+    let makes_config = function.package.starts_with("k8s.io/")
+        && (FOREIGN_CONFIGS.contains(&function.name)
+            || loads_named_kubeconfig(eval, function.name, site));
     if makes_config {
         eval.initialize(HAS_FOREIGN_CLIENTS, Value::TRUE);
     }
@@ -89,6 +98,35 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         return Some(own_config(eval));
     }
     None
+}
+
+/// Whether the call loads a kubeconfig file whose path is known. The default path is for developers.
+fn loads_named_kubeconfig(eval: &mut Eval<'_>, function: &str, site: &CallSite) -> bool {
+    let path = match function {
+        "BuildConfigFromFlags" => site.argument(1),
+        "NewNonInteractiveDeferredLoadingClientConfig" => {
+            eval.assigned(site.argument(0), &["ExplicitPath"])
+        }
+        _ => return false,
+    };
+    let Some(text) = eval.values.string(path) else {
+        return false;
+    };
+    text.starts_with('/') && !text.ends_with(".kube/config") && !path.taint.has(Taint::UNSET)
+}
+
+pub fn note_own_token(eval: &mut Eval<'_>) {
+    eval.initialize(READS_OWN_TOKEN, Value::TRUE);
+}
+
+/// Whether a `rest.Config` may have the pod's token, as a file or as text that was read from one.
+fn may_have_own_token(eval: &mut Eval<'_>, config: Value) -> bool {
+    let file = eval.assigned(config, &["BearerTokenFile"]);
+    if let Some(path) = eval.values.string(file) {
+        return path.ends_with(TOKEN_FILE);
+    }
+    let token = eval.assigned(config, &["BearerToken"]);
+    !file.is_empty() || (token.taint.has(Taint::FILE) && eval.is_set(READS_OWN_TOKEN))
 }
 
 /// Sees the methods with which a loader of kubeconfig files falls back to the pod's own configuration.
@@ -111,15 +149,13 @@ fn in_cluster_config<'a>(
     }
 }
 
-/// A `rest.Config` with a host of its own is foreign, unless it reads a token file as a pod does.
+/// A `rest.Config` with a host of its own is foreign, unless it has the pod's token.
 fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite) -> Option<Value> {
     if literal.ty.name != "Config" || literal.ty.package != REST_PACKAGE {
         return None;
     }
     if eval.assigned(literal.object, &["Host"]).is_empty()
-        || !eval
-            .assigned(literal.object, &["BearerTokenFile"])
-            .is_empty()
+        || may_have_own_token(eval, literal.object)
     {
         return None;
     }

@@ -7,11 +7,11 @@ use super::request::Request;
 use super::state::{Eval, Libraries};
 use super::table::MODELS;
 use super::{
-    api_types, claims, client_users, credentials, feature_gates, objects, owners, runtime_manager,
-    struct_tags, unknown,
+    api_types, callbacks, claims, client_users, credentials, feature_gates, objects, owners,
+    runtime_manager, struct_tags, unknown,
 };
 use crate::checker::needs::go::eval::{
-    Atom, CallSite, LiteralEntry, Models, ObjectId, Symbol, Taint, TypeId, Value,
+    Atom, CallSite, LiteralEntry, Models, ObjectId, SiteId, Symbol, Taint, TypeId, Value,
 };
 use crate::checker::needs::go::syntax::ir::Field;
 use crate::checker::needs::{Doubt, Doubts};
@@ -119,6 +119,10 @@ impl<'a> Models<'a> for Libraries<'a> {
         unknown::write_field(eval, owner, name, value);
     }
 
+    fn returned(eval: &mut Eval<'a>, value: Value, ty: TypeId, site: SiteId) {
+        callbacks::return_as(eval, value, ty, site);
+    }
+
     fn decoded_field(
         eval: &mut Eval<'a>,
         field: &'a Field,
@@ -146,7 +150,7 @@ impl<'a> Models<'a> for Libraries<'a> {
     }
 
     fn callback_methods(eval: &mut Eval<'a>, ty: TypeId) -> Vec<&'a str> {
-        unknown::callback_methods(eval, ty)
+        callbacks::well_known_methods(eval, ty)
     }
 }
 

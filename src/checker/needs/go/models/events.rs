@@ -2,11 +2,12 @@
 
 use super::credentials::is_foreign;
 use super::handle::Handle;
+use super::kinds::{Kind, kinds_of};
 use super::model::{Function, Method, Model};
 use super::objects::namespace_of;
 use super::request::Request;
 use super::state::Eval;
-use crate::checker::needs::go::eval::{CallSite, Place, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
 use crate::checker::needs::{Cause, Doubt};
 
 pub const MODEL: Model = Model {
@@ -55,8 +56,10 @@ pub fn connected_groups<'a>(eval: &mut Eval<'a>, value: Value) -> Vec<&'a str> {
 pub fn pass_recorder(eval: &mut Eval<'_>, argument: Value, site: &CallSite) {
     for group in connected_groups(eval, argument) {
         eval.initialize(HAS_UNTRACED_RECORDER, Value::TRUE);
+        // An event goes to the namespace of the object that it is about.
+        let namespace = eval.values.one(Atom::ObjectNamespace);
         eval.with_doubts(Doubt::LibraryRequest, |eval| {
-            record_event(eval, group, Value::UNKNOWN, site)
+            record_event(eval, group, namespace, site)
         });
     }
 }
@@ -79,7 +82,7 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
         }
         (Some(Handle::Recorder(group)), "Event" | "Eventf" | "AnnotatedEventf") => {
             if eval.is_set(sink(group)) {
-                let namespace = namespace_of(eval, site.argument(0));
+                let namespace = namespace_for_events(eval, site.argument(0));
                 record_event(eval, group, namespace, site);
             }
         }
@@ -92,6 +95,17 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
         _ => return None,
     }
     Some(Value::UNKNOWN)
+}
+
+/// A recorder sends the events about an object that has no namespace to `default`.
+fn namespace_for_events(eval: &mut Eval<'_>, object: Value) -> Value {
+    let kinds = kinds_of(eval, object);
+    let has_no_namespace =
+        |kind: &Kind<'_>| kind.target.is_some_and(|target| !target.is_namespaced);
+    if !kinds.is_empty() && kinds.iter().all(has_no_namespace) {
+        return eval.values.of(vec![Atom::ANY, Atom::Guess("default")]);
+    }
+    namespace_of(eval, object)
 }
 
 fn start_recording<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) {

@@ -1,5 +1,6 @@
 //! gqlgen. We do not read its generated server, so this model calls the program's GraphQL resolvers.
 
+use super::callbacks::call_exported_methods;
 use super::model::{Function, Model};
 use super::state::Eval;
 use crate::checker::needs::go::eval::{CallSite, Value};
@@ -19,16 +20,4 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         call_exported_methods(eval, resolvers, &CallSite::callback(site.id));
     }
     Some(Value::UNKNOWN)
-}
-
-/// Calls each exported method of each object in `value`, and returns the results.
-fn call_exported_methods(eval: &mut Eval<'_>, value: Value, site: &CallSite) -> Vec<Value> {
-    let mut results = Vec::new();
-    for id in eval.objects(value) {
-        let object = eval.values.of_object(id);
-        for method in eval.symbols.exported_methods(eval.type_of_object(id)) {
-            results.extend(eval.call_method(object, method, site));
-        }
-    }
-    results
 }

@@ -43,6 +43,10 @@ pub enum Handle<'a> {
     MultiClusterManager,
     MultiClusterBuilder,
     Client(Client<'a>),
+    /// wrangler's controllers of the API group with this label, before and after a version is picked.
+    WranglerGroup(&'a str),
+    WranglerVersion(&'a str),
+    WranglerController(Resource<'a>),
     /// A recorder of the events of this API group.
     Recorder(&'a str),
     Broadcaster(&'a str),

@@ -50,6 +50,16 @@ impl<'a> Identity<'a> {
         Self::union(eval, identities)
     }
 
+    /// The value that names one resource.
+    pub fn of_target(eval: &mut Eval<'a>, target: Target<'a>) -> Value {
+        let identity = Self {
+            group: Some(target.group),
+            resource: Some(target.resource),
+            ..Self::default()
+        };
+        Handle::Identity(identity).into_value(eval)
+    }
+
     pub fn with_kinds(eval: &mut Eval<'a>, group: Value, kind: Value) -> Vec<Self> {
         Self::combine(eval, group, kind, Value::EMPTY)
     }

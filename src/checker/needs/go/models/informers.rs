@@ -221,7 +221,12 @@ pub fn pass_informer(eval: &mut Eval<'_>, argument: Value, site: &CallSite) {
     }
 }
 
-fn start<'a>(eval: &mut Eval<'a>, target: Option<Target<'a>>, namespace: Value, site: &CallSite) {
+pub fn start<'a>(
+    eval: &mut Eval<'a>,
+    target: Option<Target<'a>>,
+    namespace: Value,
+    site: &CallSite,
+) {
     if let Some(target) = target
         && !target.is_built_in()
     {

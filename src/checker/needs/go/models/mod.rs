@@ -9,6 +9,7 @@ mod admission;
 mod api_server;
 mod api_types;
 mod apply;
+mod callbacks;
 mod catalog;
 mod claims;
 mod client_go;
@@ -19,6 +20,7 @@ mod constants;
 mod controller_runtime;
 mod credentials;
 mod dispatch;
+mod docopt;
 mod election;
 mod environment;
 mod events;
@@ -31,6 +33,7 @@ mod identity;
 mod informers;
 mod kinds;
 mod kingpin;
+mod knative;
 mod kong;
 mod merge;
 mod model;
@@ -62,6 +65,7 @@ mod unknown;
 mod unknown_clients;
 mod urfave;
 mod viper;
+mod wrangler;
 
 use bumpalo::Bump;
 
@@ -75,7 +79,7 @@ use state::Libraries;
 
 /// Whether the models cover what a package does with a client, so that its source is not read.
 pub fn stand_in_for(package: &str) -> bool {
-    packages::is_modelled(package) || on_behalf::knows(package)
+    packages::is_modelled(package) || on_behalf::covers(package)
 }
 
 /// Evaluates a program with all the models. Returns `None` if it has no `main` function.

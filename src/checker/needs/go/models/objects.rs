@@ -1,13 +1,13 @@
 //! The fields and methods that all Kubernetes objects have, and the scheme that converts them.
 
-use super::api_types::is_api_type;
+use super::api_types::{holds_any_kind, is_api_type};
 use super::handle::Handle;
 use super::identity::Identity;
 use super::kinds::{is_known_resource, kinds_of, targets_of};
 use super::model::{Method, Model};
 use super::state::Eval;
-use super::{claims, owners, schema};
-use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Type, TypeId, Value};
+use super::{apply, claims, owners, schema};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, SiteId, Taint, Type, TypeId, Value};
 
 pub const MODEL: Model = Model {
     method: Some(method),
@@ -45,6 +45,9 @@ pub fn read_field<'a>(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, taint
             Identity::of_object(eval, object)
         }
         "Namespace" if comes_from_cluster(eval, ty) => eval.values.one(Atom::ObjectNamespace),
+        "Items" if is_unstructured_list(eval, owner) => {
+            unstructured_items(eval, owner, SiteId::of(name))
+        }
         "Items" if let Some(list) = eval.symbols.name_of(ty) => {
             let item = eval.symbols.named_type(
                 list.package,
@@ -55,6 +58,32 @@ pub fn read_field<'a>(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, taint
         }
         _ => Value::UNKNOWN.tainted(taint),
     }
+}
+
+fn is_unstructured_list<'a>(eval: &Eval<'a>, atom: Atom<'a>) -> bool {
+    atom.as_object().is_some()
+        && eval
+            .type_name_of(atom)
+            .is_some_and(|ty| holds_any_kind(ty.name))
+}
+
+/// The items of such a list have the kind that the program gave the list.
+fn unstructured_items<'a>(eval: &mut Eval<'a>, list: Atom<'a>, site: SiteId) -> Value {
+    let Some(list_type) = eval.type_name_of(list) else {
+        return Value::UNKNOWN;
+    };
+    let item_type = eval
+        .symbols
+        .named_type(list_type.package, list_type.name.trim_end_matches("List"));
+    let list = eval.values.one(list);
+    let kind = Identity::of_object(eval, list);
+    let namespace = eval.values.one(Atom::ObjectNamespace);
+    let id = eval.allocate(site, item_type);
+    eval.initialize(Place::Field(id, "GroupVersionKind"), kind);
+    eval.initialize(Place::Field(id, "Namespace"), namespace);
+    let item = eval.values.of_object(id);
+    apply::note_existing(eval, item);
+    eval.new_list(site, item_type, item)
 }
 
 /// Whether the `Namespace` of this type is that of an object in the cluster.

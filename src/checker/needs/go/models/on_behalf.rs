@@ -1,11 +1,20 @@
-//! Libraries that make a fixed set of requests for their caller. Such a library needs only a row here.
+//! Libraries that make a fixed set of requests for their caller. Such a library needs only a row in
+//! `on_behalf.toml`.
 
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::handle::Handle;
+use super::identity::Identity;
 use super::kinds::kinds_of;
 use super::model::{Function, Method, Model};
-use super::request::Request;
+use super::packages::without_major_version;
+use super::request::{Namespace, Request};
+use super::runtime_client;
 use super::state::Eval;
 use super::target::Target;
-use crate::checker::needs::go::eval::{CallSite, Symbol, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Setting, Symbol, Value};
 use crate::checker::needs::{Cause, Doubt};
 
 pub const MODEL: Model = Model {
@@ -14,276 +23,180 @@ pub const MODEL: Model = Model {
     ..Model::EMPTY
 };
 
-/// What a library's function, or a method of one of its types, asks of the API server.
-struct Row {
-    /// The end of the import path.
-    package: &'static str,
-    /// A name that ends in `*` stands for all that begin with it.
-    names: &'static [&'static str],
-    /// Completes "`Name` ...".
-    action: &'static str,
-    requests: &'static [LibraryRequest],
-    doubt: Doubt,
-}
-
-struct LibraryRequest {
-    verbs: &'static [&'static str],
-    group: &'static str,
-    /// With its subresource, as in `pods/eviction`.
-    resource: &'static str,
-}
-
-const fn request(
-    verbs: &'static [&'static str],
-    group: &'static str,
-    resource: &'static str,
-) -> LibraryRequest {
-    LibraryRequest {
-        verbs,
-        group,
-        resource,
-    }
-}
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| toml::from_str(include_str!("on_behalf.toml")).expect("the table is valid"));
 
 /// Stands for the resource of the object that the function is given.
 const ARGUMENT: &str = "argument";
-const TOKEN_REVIEWS: LibraryRequest = request(&["create"], "authentication.k8s.io", "tokenreviews");
-const ACCESS_REVIEWS: LibraryRequest =
-    request(&["create"], "authorization.k8s.io", "subjectaccessreviews");
+/// Stands for the verbs of a `Get` through the controller-runtime client that the function is given.
+const READ: &str = "read";
 
-const ROWS: &[Row] = &[
-    Row {
-        package: "kubectl/pkg/drain",
-        names: &["RunNodeDrain", "GetPodsForDeletion"],
-        action: "finds the pods to drain",
-        requests: &[
-            request(&["list"], "", "pods"),
-            request(&["get"], "apps", "daemonsets"),
-        ],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "kubectl/pkg/drain",
-        names: &["RunNodeDrain", "DeleteOrEvictPods"],
-        action: "evicts pods and waits for them",
-        requests: &[
-            request(&["create"], "", "pods/eviction"),
-            request(&["get"], "", "pods"),
-        ],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "kubectl/pkg/drain",
-        names: &["RunNodeDrain", "DeleteOrEvictPods"],
-        action: "deletes pods where it does not evict them",
-        requests: &[request(&["delete"], "", "pods")],
-        doubt: Doubt::LibraryFallback,
-    },
-    Row {
-        package: "kubectl/pkg/drain",
-        names: &["RunCordonOrUncordon"],
-        action: "marks the node",
-        requests: &[request(&["patch"], "", "nodes")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "controller-runtime/pkg/metrics/filters",
-        names: &["WithAuthenticationAndAuthorization"],
-        action: "reviews each request for metrics",
-        requests: &[TOKEN_REVIEWS, ACCESS_REVIEWS],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "apiserver/pkg/server/options",
-        names: &["NewRecommendedOptions", "NewDelegatingAuthorizationOptions"],
-        action: "has the API server authorize each request",
-        requests: &[ACCESS_REVIEWS],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "apiserver/pkg/server/options",
-        names: &[
-            "NewRecommendedOptions",
-            "NewDelegatingAuthenticationOptions",
-        ],
-        action: "has the API server review tokens",
-        requests: &[TOKEN_REVIEWS],
-        doubt: Doubt::LibraryFallback,
-    },
-    Row {
-        package: "controller/podautoscaler/metrics",
-        names: &["NewRESTMetricsClient"],
-        action: "makes a client that reads the pods' metrics",
-        requests: &[request(&["list"], "metrics.k8s.io", "pods")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "operator-lib/leader",
-        names: &["Become"],
-        action: "holds a ConfigMap that its pod owns",
-        requests: &[
-            request(&["get"], "", "pods"),
-            request(&["get", "create"], "", "configmaps"),
-        ],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "operator-lib/leader",
-        names: &["Become"],
-        action: "deletes the leader's pod if that was evicted",
-        requests: &[request(&["delete"], "", "pods")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "operator-sdk/pkg/leader",
-        names: &["Become"],
-        action: "holds a ConfigMap that its pod owns",
-        requests: &[
-            request(&["get"], "", "pods"),
-            request(&["get", "create"], "", "configmaps"),
-        ],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "go-containerregistry/pkg/authn/k8schain",
-        names: &["New", "NewInCluster"],
-        action: "reads the image pull secrets",
-        requests: &[request(&["get"], "", "secrets")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "go-containerregistry/pkg/authn/k8schain",
-        names: &["New", "NewInCluster"],
-        action: "reads a service account, unless it is told to use none",
-        requests: &[request(&["get"], "", "serviceaccounts")],
-        doubt: Doubt::LibraryFallback,
-    },
-    Row {
-        package: "cert-controller/pkg/rotator",
-        names: &["AddRotator"],
-        action: "keeps a certificate in a Secret",
-        requests: &[request(&["list", "watch", "update"], "", "secrets")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "component-helpers/node/util",
-        names: &["SetNodeCondition"],
-        action: "patches the node's status",
-        requests: &[request(&["patch"], "", "nodes/status")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "cloud-provider/node/helpers",
-        names: &["AddOrUpdateTaintOnNode", "RemoveTaintOffNode"],
-        action: "patches the node",
-        requests: &[request(&["get", "patch"], "", "nodes")],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "operator-tools/pkg/reconciler",
-        names: &["ReconcileResource", "CreateIfNotExist"],
-        action: "reads and creates the object",
-        requests: &[request(&["list", "watch", "create"], "", ARGUMENT)],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "cluster-api/util/patch",
-        names: &["NewHelper"],
-        action: "patches the object",
-        requests: &[request(&["patch"], "", ARGUMENT)],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "fluxcd/pkg/runtime/patch",
-        names: &["NewHelper", "NewSerialPatcher"],
-        action: "patches the object and its status",
-        requests: &[
-            request(&["patch"], "", ARGUMENT),
-            request(&["patch"], "", "argument/status"),
-        ],
-        doubt: Doubt::LibraryRequest,
-    },
-    Row {
-        package: "library-go/pkg/operator/resource/resourceapply",
-        names: &["Apply*"],
-        action: "creates or updates the object",
-        requests: &[request(&["get", "create", "update"], "", ARGUMENT)],
-        doubt: Doubt::LibraryRequest,
-    },
-];
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    covered: Vec<String>,
+    call: Vec<Row>,
+}
 
-pub fn knows(package: &str) -> bool {
-    ROWS.iter().any(|row| package.ends_with(row.package))
+/// What a library's function, or a method of one of its types, asks of the API server.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Row {
+    /// The end of the import path, without any `/v2`.
+    package: String,
+    /// A name that ends in `*` stands for all that begin with it.
+    names: Vec<String>,
+    /// Completes "`Name` ...".
+    action: String,
+    need: Vec<RowNeed>,
+    /// The requests are made only in some configurations.
+    is_fallback: bool,
+    all_namespaces: bool,
+    /// The position, from 0, of the argument that [`ARGUMENT`] means. `None` is all of them.
+    argument: Option<usize>,
+    /// The minor version of client-go from which the row holds.
+    since: u32,
+    /// Flags that must all be turned on.
+    when: Vec<String>,
+    /// Flags that remove the row if one is turned on, or is given a value.
+    unless: Vec<String>,
+    /// Flags that are on by default, and remove the row if one is turned off.
+    unless_off: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RowNeed {
+    verbs: Vec<String>,
+    #[serde(default)]
+    group: String,
+    /// With its subresource, as in `pods/eviction`.
+    resource: String,
+}
+
+/// Whether the table has all that the package does with a client.
+pub fn covers(package: &str) -> bool {
+    let package = without_major_version(package);
+    TABLE.covered.iter().any(|end| package.ends_with(end))
 }
 
 fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -> Option<Value> {
-    record(
-        eval,
-        Symbol {
-            package: function.package,
-            name: function.name,
-        },
-        site,
-    );
+    let symbol = Symbol {
+        package: function.package,
+        name: function.name,
+    };
+    record(eval, symbol, site);
     None
 }
 
 fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Option<Value> {
-    record(
-        eval,
-        Symbol {
-            package: method.ty?.package,
-            name: method.name,
-        },
-        site,
-    );
+    let symbol = Symbol {
+        package: method.ty?.package,
+        name: method.name,
+    };
+    record(eval, symbol, site);
     None
 }
 
-/// Records the requests of each row for `function`.
-pub fn record(eval: &mut Eval<'_>, function: Symbol<'_>, site: &CallSite) {
-    for row in ROWS {
-        if !function.package.ends_with(row.package)
-            || !row
-                .names
-                .iter()
-                .any(|name| matches_name(name, function.name))
-        {
-            continue;
-        }
-        let cause = Cause::Library {
-            function: function.name.into(),
-            action: row.action,
-        };
-        for made in row.requests {
-            let (resource, subresource) =
-                made.resource.split_once('/').unwrap_or((made.resource, ""));
-            let mut request = Request::new(made.verbs, None, cause.clone(), site)
-                .subresource(subresource)
-                .doubt(row.doubt);
-            if resource == ARGUMENT {
-                record_for_arguments(eval, &request, site);
-            } else {
-                request.target = Some(eval.models.catalog.target(made.group, resource));
-                request.record(eval);
-            }
+/// Records the requests of the libraries' functions in `value`, which another library will call.
+pub fn pass_functions(eval: &mut Eval<'_>, value: Value, site: &CallSite) {
+    for &atom in eval.values.atoms(value) {
+        if let Atom::External(function) = atom {
+            record(eval, *function, site);
         }
     }
 }
 
-fn record_for_arguments<'a>(eval: &mut Eval<'a>, request: &Request<'a>, site: &CallSite) {
-    for &argument in &site.arguments {
-        for kind in kinds_of(eval, argument) {
-            if let Some(target) = kind.target
-                && may_have_subresource(eval, target, request.subresource)
-            {
-                Request {
-                    target: kind.target,
-                    origin: kind.origin,
-                    ..request.clone()
-                }
+fn record(eval: &mut Eval<'_>, function: Symbol<'_>, site: &CallSite) {
+    for row in &TABLE.call {
+        if !row.is_for(function) || !row.applies(eval) {
+            continue;
+        }
+        let cause = Cause::Library {
+            function: function.name.into(),
+            action: &row.action,
+        };
+        let doubt = if row.is_fallback {
+            Doubt::LibraryFallback
+        } else {
+            Doubt::LibraryRequest
+        };
+        for need in &row.need {
+            eval.with_doubts(doubt, |eval| record_need(eval, row, need, &cause, site));
+        }
+    }
+}
+
+impl Row {
+    fn is_for(&self, function: Symbol<'_>) -> bool {
+        let has_name = self
+            .names
+            .iter()
+            .any(|name| matches_name(name, function.name));
+        has_name && without_major_version(function.package).ends_with(&self.package)
+    }
+
+    fn applies(&self, eval: &Eval<'_>) -> bool {
+        let setting = |flag: &String| eval.invocation.boolean_flag(flag);
+        let is_off = |flag: &String| setting(flag) == Setting::Text("false");
+        let is_on =
+            |flag: &String| !matches!(setting(flag), Setting::Unset | Setting::Text("false" | ""));
+        !eval.models.is_older_than("k8s.io/client-go", self.since)
+            && self.when.iter().all(is_on)
+            && !self.unless.iter().any(is_on)
+            && !self.unless_off.iter().any(is_off)
+    }
+}
+
+fn record_need(
+    eval: &mut Eval<'_>,
+    row: &Row,
+    need: &'static RowNeed,
+    cause: &Cause,
+    site: &CallSite,
+) {
+    let (resource, subresource) = need
+        .resource
+        .split_once('/')
+        .unwrap_or((&need.resource, ""));
+    let object = if resource != ARGUMENT {
+        let target = eval.models.catalog.target(&need.group, resource);
+        Identity::of_target(eval, target)
+    } else if let Some(position) = row.argument {
+        site.argument(position)
+    } else {
+        eval.union(site.arguments.clone())
+    };
+    let mut verbs: Vec<&str> = need.verbs.iter().map(String::as_str).collect();
+    if verbs.contains(&READ) {
+        verbs.retain(|verb| *verb != READ);
+        read(eval, object, site);
+    }
+    let namespace = if row.all_namespaces {
+        Namespace::All
+    } else {
+        Namespace::Unknown
+    };
+    for kind in kinds_of(eval, object) {
+        if let Some(target) = kind.target
+            && may_have_subresource(eval, target, subresource)
+        {
+            let mut request = Request::new(&verbs, Some(target), cause.clone(), site);
+            request.origin = kind.origin;
+            request
+                .subresource(subresource)
+                .namespace(namespace)
                 .record(eval);
-            }
+        }
+    }
+}
+
+/// The caller's client decides whether a read goes to the cache.
+fn read(eval: &mut Eval<'_>, object: Value, site: &CallSite) {
+    let arguments = eval.union(site.arguments.clone());
+    for handle in Handle::infer_all(eval, arguments) {
+        if let Handle::Client(client) = handle {
+            runtime_client::read_for_library(eval, client, object, site);
         }
     }
 }

@@ -43,7 +43,20 @@ pub fn package_name(path: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
-/// Whether a package is Go's or Kubernetes's own. The models cover which methods those call back.
+/// An import path without the `/v3` that a module adds to it from its second major version on.
+pub fn without_major_version(path: &str) -> String {
+    let is_major_version = |part: &str| {
+        part.strip_prefix('v')
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    };
+    let parts: Vec<&str> = path
+        .split('/')
+        .filter(|part| !is_major_version(part))
+        .collect();
+    parts.join("/")
+}
+
+/// Whether a package is Go's or Kubernetes's own.
 pub fn is_well_known(path: &str) -> bool {
     path.starts_with("k8s.io/") || is_modelled(path)
 }

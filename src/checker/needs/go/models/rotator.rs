@@ -1,5 +1,5 @@
 //! cert-controller's rotator, which writes its CA into the objects that its options list.
-//! `on_behalf.rs` has the requests for its Secret.
+//! `on_behalf.toml` has the requests for its Secret.
 
 use super::model::{Function, Model};
 use super::request::Request;

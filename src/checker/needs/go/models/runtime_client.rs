@@ -12,7 +12,7 @@ use super::runtime_cache::{self, Route};
 use super::state::Eval;
 use super::target::Target;
 use super::{apply, claims, owners};
-use crate::checker::needs::go::eval::{CallSite, Place, Taint, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Value};
 use crate::checker::needs::{Cause, Doubt, Doubts};
 
 pub const MODEL: Model = Model {
@@ -91,6 +91,7 @@ fn create_or_change<'a>(eval: &mut Eval<'a>, reads: Reads, change: &'a str, call
     read(eval, "get", reads, call);
     // An object that the program did not make itself was probably read from the cluster.
     let made = eval.objects(call.object);
+    eval.decode_into(call.object, Taint::NONE);
     eval.with_doubts(
         Doubts::when(made.is_empty(), Doubt::ObjectMayExist),
         |eval| send(eval, "create", "", call),
@@ -118,17 +119,11 @@ pub fn handle_method<'a>(
     };
     match (name, client.reads) {
         ("Status" | "SubResource", _) => {
-            let subresource = match name {
-                "Status" => "status",
-                _ => eval.values.string(site.argument(0)).unwrap_or(UNKNOWN_TEXT),
+            let names = match name {
+                "Status" => eval.values.of_str("status"),
+                _ => site.argument(0),
             };
-            return Some(
-                Handle::Client(Client {
-                    subresource,
-                    ..client
-                })
-                .into_value(eval),
-            );
+            return Some(subresource_clients(eval, client, names));
         }
         ("Get", _) if client.subresource.is_empty() => return Some(get(eval, client, site)),
         ("List", _) => {
@@ -178,6 +173,21 @@ pub fn handle_method<'a>(
     Some(Value::UNKNOWN)
 }
 
+fn subresource_clients<'a>(eval: &mut Eval<'a>, client: Client<'a>, names: Value) -> Value {
+    eval.map_atoms(names, |eval, name| {
+        let subresource = match name {
+            Atom::Str("") | Atom::Nil(_) => return Value::EMPTY,
+            Atom::Str(subresource) => subresource,
+            _ => UNKNOWN_TEXT,
+        };
+        Handle::Client(Client {
+            subresource,
+            ..client
+        })
+        .into_value(eval)
+    })
+}
+
 /// A library's struct with a client in its `Client` field most likely embeds that client.
 fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Option<Value> {
     let id = method.receiver.as_object()?;
@@ -210,6 +220,17 @@ fn get(eval: &mut Eval<'_>, client: Client<'_>, site: &CallSite) -> Value {
         eval.initialize(Place::Field(id, "Namespace"), call.namespace);
     }
     Value::UNKNOWN.tainted(taint)
+}
+
+/// Records the `Get` that a library makes with the program's client.
+pub fn read_for_library(eval: &mut Eval<'_>, client: Client<'_>, object: Value, site: &CallSite) {
+    let call = Call {
+        method: "Get",
+        object,
+        namespace: client.namespace.or(Value::UNKNOWN),
+        site,
+    };
+    read(eval, "get", client.reads, &call);
 }
 
 fn send_object<'a>(eval: &mut Eval<'a>, subresource: &'a str, call: &Call<'_>) {

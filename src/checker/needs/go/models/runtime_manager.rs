@@ -69,9 +69,11 @@ fn elect_leader(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
         return;
     }
     let doubts = match eval.values.boolean(is_on) {
-        Some(_) if is_on.taint.has(Taint::UNSET) => Doubt::ElectionMayBeOff.into(),
-        Some(true) => Doubts::NONE,
-        Some(false) => return,
+        Some(true) if !is_on.taint.has(Taint::UNSET) => Doubts::NONE,
+        Some(false) if !is_on.taint.has(Taint::UNSET) => return,
+        // The setting's way into the options was not traced.
+        _ if eval.invocation.turns_election_on => Doubt::UnknownSetting.into(),
+        Some(_) => Doubt::ElectionMayBeOff.into(),
         None if eval.values.can_be(is_on, Atom::Bool(true)) => Doubt::UnknownSetting.into(),
         None => Doubt::ElectionMayBeOff.into(),
     };
@@ -112,7 +114,7 @@ fn serve_metrics(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
     let address = eval.assigned(options, &["Metrics", "BindAddress"]);
     let is_off = eval.values.string(address) == Some("0");
     if !is_off {
-        call_filter(eval, filter, site);
+        on_behalf::pass_functions(eval, filter, site);
     }
 }
 
@@ -121,14 +123,6 @@ fn serve_metrics(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
 pub fn write_field(eval: &mut Eval<'_>, owner: Atom<'_>, name: &str, value: Value) {
     if name == "FilterProvider" && owner.is_unknown() {
         let site = eval.latest_site();
-        call_filter(eval, value, &site);
-    }
-}
-
-fn call_filter(eval: &mut Eval<'_>, filter: Value, site: &CallSite) {
-    for &atom in eval.values.atoms(filter) {
-        if let Atom::External(function) = atom {
-            on_behalf::record(eval, *function, site);
-        }
+        on_behalf::pass_functions(eval, value, &site);
     }
 }

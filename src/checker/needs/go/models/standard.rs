@@ -1,5 +1,6 @@
 //! Go's standard library, and the small helper packages that are used like it.
 
+use super::credentials;
 use super::kinds::targets_of;
 use super::model::{Function, Model};
 use super::request::UNKNOWN_TEXT;
@@ -80,7 +81,16 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
             .values
             .of_str(&eval.invocation.account.namespace)
             .tainted(Taint::CONFIG),
-        ("os" | "ioutil", "ReadFile" | "Open") => Value::UNKNOWN.tainted(Taint::FILE),
+        ("os" | "ioutil", "ReadFile" | "Open") => {
+            if eval
+                .values
+                .string(first)
+                .is_some_and(|path| path.ends_with(credentials::TOKEN_FILE))
+            {
+                credentials::note_own_token(eval);
+            }
+            Value::UNKNOWN.tainted(Taint::FILE)
+        }
         ("os", "Stat") => Value::UNKNOWN_SETTING,
         ("fmt", "Sprintf") => sprintf(eval, site),
         ("strings", _) if let Some(result) = strings_function(eval, name, site) => result,

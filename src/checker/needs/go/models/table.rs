@@ -15,6 +15,7 @@ pub const MODELS: &[Model] = &[
     super::kingpin::MODEL,
     super::viper::MODEL,
     super::urfave::MODEL,
+    super::docopt::MODEL,
     // This comes before every model of a client, which must not see another identity's calls.
     super::credentials::MODEL,
     super::cluster_api::MODEL,
@@ -28,6 +29,8 @@ pub const MODELS: &[Model] = &[
     super::rest::MODEL,
     super::streams::MODEL,
     super::queues::MODEL,
+    super::knative::MODEL,
+    super::wrangler::MODEL,
     super::informers::MODEL,
     super::client_go::MODEL,
     super::commands::MODEL,

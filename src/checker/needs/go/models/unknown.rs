@@ -1,36 +1,14 @@
 //! What is assumed of a library that has no model.
 
-use super::api_types::{is_api_type, is_plain_data};
+use super::api_types::is_api_type;
 use super::client_users::{self, note_client_user};
 use super::kinds::is_known_resource;
 use super::model::{Function, Method};
-use super::packages::{is_modelled, is_well_known, starts_with_any};
+use super::packages::{is_modelled, starts_with_any};
 use super::state::Eval;
-use super::{commands, events, informers, namespace_guess, unknown_clients};
-use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, Type, TypeId, Value};
-use crate::checker::needs::{Doubt, Doubts};
+use super::{callbacks, commands, events, informers, namespace_guess, on_behalf, unknown_clients};
+use crate::checker::needs::go::eval::{Atom, CallSite, Flow, SiteId, Taint, Value};
 
-/// The methods that libraries call on what they are given.
-const CALLBACKS: &[&str] = &[
-    "Reconcile",
-    "Start",
-    "Run",
-    "ServeHTTP",
-    "Handle",
-    "Default",
-    "ValidateCreate",
-    "ValidateUpdate",
-    "ValidateDelete",
-    "OnAdd",
-    "OnUpdate",
-    "OnDelete",
-    "Collect",
-    "InjectClient",
-    "InjectAPIReader",
-    "Finalize",
-];
-/// The same, for event handlers and predicates only.
-const HANDLER_CALLBACKS: &[&str] = &["Create", "Update", "Delete", "Generic"];
 /// The methods whose answer is which APIs the cluster has.
 const DISCOVERY_METHODS: &[&str] = &[
     "ServerGroups",
@@ -93,8 +71,8 @@ const SETTINGS_PACKAGES: &[&str] = &[
 
 /// Which methods a library may call on the objects that it is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Callbacks {
-    /// Those of [`callback_methods`].
+enum CalledBack {
+    /// Those of [`callbacks::well_known_methods`].
     WellKnown,
     AllExported,
 }
@@ -116,12 +94,12 @@ pub fn call_function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &Ca
         },
         site,
     );
-    let callbacks = if reads_settings || is_well_known(package) {
-        Callbacks::WellKnown
+    let called_back = if reads_settings || is_modelled(package) {
+        CalledBack::WellKnown
     } else {
-        Callbacks::AllExported
+        CalledBack::AllExported
     };
-    pass_arguments(eval, name, callbacks, site);
+    pass_arguments(eval, name, called_back, site);
     for &argument in &site.arguments {
         commands::run_all(eval, argument, site);
         note_client_user(eval, argument, package);
@@ -165,7 +143,7 @@ pub fn call_method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite
         mut taint,
         ..
     } = *method;
-    if starts_with_any(name, LOGGING_METHODS) {
+    if starts_with_any(name, LOGGING_METHODS) && !name.starts_with("Informer") {
         if name.starts_with("Fatal") {
             eval.exit(Flow::Failed);
         }
@@ -184,12 +162,12 @@ pub fn call_method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite
         },
         site,
     );
-    let callbacks = if name.starts_with("Register") {
-        Callbacks::AllExported
+    let called_back = if name.starts_with("Register") {
+        CalledBack::AllExported
     } else {
-        Callbacks::WellKnown
+        CalledBack::WellKnown
     };
-    pass_arguments(eval, name, callbacks, site);
+    pass_arguments(eval, name, called_back, site);
     if DISCOVERY_METHODS.contains(&name) {
         return Value::UNKNOWN.tainted(Taint::DISCOVERY);
     }
@@ -259,7 +237,7 @@ pub fn decode_arguments(eval: &mut Eval<'_>, name: &str, mut taint: Taint, site:
     }
 }
 
-fn pass_arguments(eval: &mut Eval<'_>, name: &str, callbacks: Callbacks, site: &CallSite) {
+fn pass_arguments(eval: &mut Eval<'_>, name: &str, called_back: CalledBack, site: &CallSite) {
     // A gRPC server calls every method of a service that is registered with it.
     let registers_service =
         name.starts_with("Register") && (name.ends_with("Server") || name.ends_with("Service"));
@@ -267,62 +245,11 @@ fn pass_arguments(eval: &mut Eval<'_>, name: &str, callbacks: Callbacks, site: &
         eval.escape(argument, site.id);
         events::pass_recorder(eval, argument, site);
         informers::pass_informer(eval, argument, site);
-        let objects = eval.objects(argument);
-        if callbacks == Callbacks::WellKnown && !registers_service {
-            continue;
-        }
-        for id in objects {
-            let object = eval.values.of_object(id);
-            let ty = eval.type_of_object(id);
-            if is_plain_data(eval, ty) {
-                continue;
-            }
-            eval.with_doubts(
-                Doubts::when(!registers_service, Doubt::LibraryCallback),
-                |eval| {
-                    for method in eval.symbols.exported_methods(ty) {
-                        eval.call_method(object, method, &CallSite::callback(site.id));
-                    }
-                },
-            );
+        on_behalf::pass_functions(eval, argument, site);
+        if registers_service {
+            callbacks::call_exported_methods(eval, argument, &CallSite::callback(site.id));
+        } else if called_back == CalledBack::AllExported {
+            callbacks::pass_to_unknown_library(eval, argument, site.id);
         }
     }
-}
-
-/// The methods of one of the program's types that libraries are known to call.
-pub fn callback_methods<'a>(eval: &mut Eval<'a>, ty: TypeId) -> Vec<&'a str> {
-    if let Some(known) = eval.models.cache.callback_methods.get(&ty) {
-        return known.clone();
-    }
-    let mut methods: Vec<&'a str> = CALLBACKS.to_vec();
-    if eval.symbols.has_method(ty, "Generic") {
-        methods.extend(HANDLER_CALLBACKS);
-    }
-    methods.retain(|name| eval.symbols.has_method(ty, name));
-    if !is_api_type(eval, ty) {
-        for name in eval.symbols.exported_methods(ty) {
-            if takes_manager(eval, ty, name) {
-                methods.push(name);
-            }
-        }
-    }
-    eval.models
-        .cache
-        .callback_methods
-        .insert(ty, methods.clone());
-    methods
-}
-
-/// Whether a method takes a controller-runtime manager, as those that set up controllers do. One that
-/// also takes a setting, such as a namespace, is for the program itself to call.
-fn takes_manager<'a>(eval: &mut Eval<'a>, ty: TypeId, method: &'a str) -> bool {
-    let parameters = eval.symbols.parameter_types(ty, method);
-    let is_setting = |&ty: &TypeId| matches!(eval.symbols.ty(ty), Type::Str | Type::Bool);
-    if parameters.iter().any(is_setting) {
-        return false;
-    }
-    let mut names = parameters
-        .into_iter()
-        .filter_map(|parameter| eval.symbols.name_of(parameter));
-    names.any(|ty| ty.name == "Manager" && ty.package.contains("-runtime"))
 }
