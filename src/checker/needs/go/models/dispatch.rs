@@ -48,6 +48,8 @@ impl<'a> Models<'a> for Libraries<'a> {
         site: &CallSite,
     ) -> Value {
         if receiver == Atom::Foreign {
+    // A controller that watches another cluster may well write to the pod's own.
+    eval.escape_arguments(site);
             return Value::FOREIGN;
         }
         if let Atom::MadeBy(package) = receiver {
