@@ -106,15 +106,33 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     }
 
     fn assigned_in(&mut self, id: ObjectId, name: &'a str) -> Value {
-        let own = self.read(Place::Field(id, name));
-        let sources = self.read(Place::CopiedFrom(id));
-        let copied = self.unless_visiting(Atom::Object(id), name, |eval| {
-            eval.assigned(sources, &[name])
-        });
-        if !own.is_empty() && copied == Value::UNKNOWN {
-            return own;
+        let mut assigned = Value::EMPTY;
+        let mut untraced = Value::EMPTY;
+        let mut copies = vec![id];
+        // Objects can be copied from each other, so each is looked at only once.
+        let mut next = 0;
+        while let Some(&object) = copies.get(next) {
+            next += 1;
+            let own = self.read(Place::Field(object, name));
+            assigned = self.values.join(assigned, own);
+            let sources = self.read(Place::CopiedFrom(object));
+            let sources = self.dereference(sources);
+            let read = self.map_atoms(sources, |eval, source| match source {
+                Atom::Object(source) => {
+                    if !copies.contains(&source) {
+                        copies.push(source);
+                    }
+                    Value::EMPTY
+                }
+                Atom::Nil(_) => Value::EMPTY,
+                _ => M::read_field(eval, source, name, sources.taint),
+            });
+            untraced = self.values.join(untraced, read);
         }
-        self.values.join(own, copied)
+        if !assigned.is_empty() && untraced == Value::UNKNOWN {
+            return assigned;
+        }
+        self.values.join(assigned, untraced)
     }
 
     /// The value of a field that the program declares.

@@ -115,3 +115,17 @@ pub fn return_as(eval: &mut Eval<'_>, value: Value, declared: TypeId, site: Site
         pass_to_unknown_library(eval, value, site);
     }
 }
+
+/// A controller that watches another cluster may well write to the pod's own. Its other callbacks
+/// are left alone, since a manager that is passed to them would be taken for the pod's.
+pub fn pass_to_foreign_manager(eval: &mut Eval<'_>, site: &CallSite) {
+    for id in eval.objects(site.argument(0)) {
+        if eval
+            .symbols
+            .has_method(eval.type_of_object(id), "Reconcile")
+        {
+            let reconciler = eval.values.of_object(id);
+            eval.call_method(reconciler, "Reconcile", &CallSite::callback(site.id));
+        }
+    }
+}

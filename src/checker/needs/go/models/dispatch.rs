@@ -48,8 +48,7 @@ impl<'a> Models<'a> for Libraries<'a> {
         site: &CallSite,
     ) -> Value {
         if receiver == Atom::Foreign {
-    // A controller that watches another cluster may well write to the pod's own.
-    eval.escape_arguments(site);
+            callbacks::pass_to_foreign_manager(eval, site);
             return Value::FOREIGN;
         }
         if let Atom::MadeBy(package) = receiver {
