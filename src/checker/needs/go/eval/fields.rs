@@ -108,14 +108,19 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     fn assigned_in(&mut self, id: ObjectId, name: &'a str) -> Value {
         let mut assigned = Value::EMPTY;
         let mut untraced = Value::EMPTY;
+        // Objects can be copied from each other, so each object and each set of them is looked at once.
         let mut copies = vec![id];
-        // Objects can be copied from each other, so each is looked at only once.
+        let mut seen_sources = Vec::new();
         let mut next = 0;
         while let Some(&object) = copies.get(next) {
             next += 1;
             let own = self.read(Place::Field(object, name));
             assigned = self.values.join(assigned, own);
             let sources = self.read(Place::CopiedFrom(object));
+            if sources.is_empty() || seen_sources.contains(&sources) {
+                continue;
+            }
+            seen_sources.push(sources);
             let sources = self.dereference(sources);
             let read = self.map_atoms(sources, |eval, source| match source {
                 Atom::Object(source) => {
