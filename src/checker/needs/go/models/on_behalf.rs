@@ -56,7 +56,7 @@ struct Row {
     argument: Option<usize>,
     /// The minor version of client-go from which the row holds.
     since: u32,
-    /// Flags that must all be turned on.
+    /// Flags that must all be turned on. The variable of the same name counts too.
     when: Vec<String>,
     /// Flags that remove the row if one is turned on, or is given a value.
     unless: Vec<String>,
@@ -137,7 +137,12 @@ impl Row {
     }
 
     fn applies(&self, eval: &Eval<'_>) -> bool {
-        let setting = |flag: &String| eval.invocation.boolean_flag(flag);
+        let invocation = eval.invocation;
+        let setting = |flag: &String| {
+            invocation
+                .boolean_flag(flag)
+                .or_else(|| invocation.variable_for(flag))
+        };
         let is_off = |flag: &String| setting(flag) == Setting::Text("false");
         let is_on =
             |flag: &String| !matches!(setting(flag), Setting::Unset | Setting::Text("false" | ""));

@@ -105,6 +105,9 @@ pub fn call_function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &Ca
         note_client_user(eval, argument, package);
     }
 
+    if !is_modelled(package) {
+        unknown_clients::check_helper(eval, name, site);
+    }
     let ty = eval.symbols.named_type(package, name);
     if reads_settings {
         return Value::UNKNOWN.tainted(Taint::FILE);

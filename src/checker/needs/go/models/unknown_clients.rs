@@ -1,5 +1,5 @@
-//! Calls that look like requests but that no model knows: a known client's unknown method, or an
-//! unknown client's `Create`.
+//! Calls that look like requests but that no model knows: a known client's unknown method, an
+//! unknown client's `Create`, or an unknown library's `DeleteObject`.
 
 use super::credentials::has_foreign_clients;
 use super::handle::Handle;
@@ -33,6 +33,53 @@ const HARMLESS_METHODS: &[&str] = &[
 ];
 /// A type with one of these words in its name keeps objects in memory.
 const IN_MEMORY_WORDS: &[&str] = &["Cache", "Indexer", "Queue", "Handler", "Expectation"];
+
+/// How the names of helpers begin that write the object which they are given, and their verbs.
+/// The first row that matches counts.
+const WRITING_HELPERS: &[(&str, &[&str])] = &[
+    ("CreateOrUpdate", &["create", "update"]),
+    ("CreateOrPatch", &["create", "patch"]),
+    ("CreateIf", &["create"]),
+    ("CreateObject", &["create"]),
+    ("CreateResource", &["create"]),
+    ("UpdateObject", &["update"]),
+    ("UpdateResource", &["update"]),
+    ("PatchObject", &["patch"]),
+    ("DeleteIf", &["delete"]),
+    ("DeleteObject", &["delete"]),
+    ("DeleteResource", &["delete"]),
+];
+
+/// Records the write that a library's function is named after, if it is given a client and one object.
+pub fn check_helper(eval: &mut Eval<'_>, name: &str, site: &CallSite) {
+    let Some((_, verbs)) = WRITING_HELPERS
+        .iter()
+        .find(|(prefix, _)| name.starts_with(prefix))
+    else {
+        return;
+    };
+    let arguments = eval.union(site.arguments.clone());
+    let handles = Handle::infer_all(eval, arguments);
+    if !handles
+        .iter()
+        .any(|handle| matches!(handle, Handle::Client(_)))
+    {
+        return;
+    }
+    let mut objects = site.arguments.clone();
+    objects.retain(|argument| is_api_object(eval, *argument));
+    // A second object is often the owner, which is not written.
+    let [object] = objects[..] else {
+        return;
+    };
+    let namespace = namespace_of(eval, object);
+    let doubts = doubts_about_client(eval);
+    for target in targets_of(eval, object) {
+        Request::new(verbs, Some(target), call_of(name), site)
+            .doubt(doubts)
+            .record_in(eval, namespace);
+    }
+}
 
 /// Records what a call that no model knew may ask of the API server.
 pub fn check_call<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) {
@@ -131,11 +178,13 @@ fn record_write<'a>(
 /// The object comes first, or after a context or a namespace.
 fn first_api_object(eval: &mut Eval<'_>, site: &CallSite) -> Option<Value> {
     let mut arguments = site.arguments.iter().take(3).copied();
-    arguments.find(|argument| {
-        targets_of(eval, *argument)
-            .into_iter()
-            .any(Target::has_known_group)
-    })
+    arguments.find(|argument| is_api_object(eval, *argument))
+}
+
+fn is_api_object(eval: &mut Eval<'_>, value: Value) -> bool {
+    targets_of(eval, value)
+        .into_iter()
+        .any(Target::has_known_group)
 }
 
 fn doubts_about_client(eval: &mut Eval<'_>) -> Doubts {

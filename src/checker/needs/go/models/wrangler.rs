@@ -2,14 +2,15 @@
 //! client and an informer, as in `factory.Core().V1().Secret()`.
 
 use super::accessors::resource_of_kind_name;
-use super::handle::Handle;
+use super::handle::{Handle, Lock};
 use super::identity::Identity;
-use super::informers;
 use super::model::{Function, Model};
 use super::packages::{is_version, is_versioned, without_major_version};
 use super::resource_client::call_resource_client;
 use super::state::Eval;
 use super::target::Resource;
+use super::{election, informers};
+use crate::checker::needs::Doubt;
 use crate::checker::needs::go::eval::{CallSite, Symbol, Value};
 
 pub const MODEL: Model = Model {
@@ -18,6 +19,9 @@ pub const MODEL: Model = Model {
     handle_of_type: Some(handle_of_type),
     ..Model::EMPTY
 };
+
+/// The import path before version 2, from which the lock is a Lease alone.
+const FIRST_LEADER_PACKAGE: &str = "github.com/rancher/wrangler/pkg/leader";
 
 /// The methods of a controller that start its informer.
 const WATCHING_METHODS: &[&str] = &[
@@ -43,6 +47,13 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     {
         return new_controller(eval, function.name == "NewController", site);
     }
+    if function.name == "RunOrDie"
+        && without_major_version(function.package).ends_with("/wrangler/pkg/leader")
+    {
+        elect_leader(eval, function.package, site);
+        // The callback is followed like that of any unknown function.
+        return None;
+    }
     let label = group_label(function.package)?;
     if !function.name.starts_with("New") {
         return None;
@@ -53,6 +64,25 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         Handle::WranglerGroup(label)
     };
     Some(handle.into_value(eval))
+}
+
+/// Evaluates `leader.RunOrDie(ctx, namespace, name, client, callback)`.
+fn elect_leader(eval: &mut Eval<'_>, package: &str, site: &CallSite) {
+    let lock_type = if package != FIRST_LEADER_PACKAGE {
+        "leases"
+    } else if eval.models.is_older_than("github.com/rancher/wrangler", 9) {
+        "configmaps"
+    } else {
+        "configmapsleases"
+    };
+    let lock = Lock {
+        lock_type: eval.values.of_str(lock_type),
+        namespace: site.argument(1),
+        name: site.argument(2),
+    };
+    eval.with_doubts(Doubt::LibraryRequest, |eval| {
+        election::acquire(eval, lock, site)
+    });
 }
 
 /// The repository's own generated code calls this with a group, version and kind, and then the plural.
