@@ -59,11 +59,13 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             let ty = eval.symbols.underlying(eval.type_of(atom));
             let found = match atom {
                 Atom::Object(id) => {
-                    let own = eval.read(part.place(id));
-                    let sources = eval.read(Place::CopiedFrom(id));
-                    let copied =
-                        eval.unless_visiting(atom, "[]", |eval| eval.contents(sources, part));
-                    eval.values.join(own, copied)
+                    let copies = eval.copies_in(id);
+                    let mut found = eval.contents(copies.untraced, part);
+                    for object in copies.objects {
+                        let own = eval.read(part.place(object));
+                        found = eval.values.join(found, own);
+                    }
+                    found
                 }
                 Atom::Nil(_) => Value::EMPTY,
                 Atom::Foreign => Value::FOREIGN,

@@ -106,34 +106,15 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
     }
 
     fn assigned_in(&mut self, id: ObjectId, name: &'a str) -> Value {
+        let copies = self.copies_in(id);
         let mut assigned = Value::EMPTY;
-        let mut untraced = Value::EMPTY;
-        // Objects can be copied from each other, so each object and each set of them is looked at once.
-        let mut copies = vec![id];
-        let mut seen_sources = Vec::new();
-        let mut next = 0;
-        while let Some(&object) = copies.get(next) {
-            next += 1;
+        for object in copies.objects {
             let own = self.read(Place::Field(object, name));
             assigned = self.values.join(assigned, own);
-            let sources = self.read(Place::CopiedFrom(object));
-            if sources.is_empty() || seen_sources.contains(&sources) {
-                continue;
-            }
-            seen_sources.push(sources);
-            let sources = self.dereference(sources);
-            let read = self.map_atoms(sources, |eval, source| match source {
-                Atom::Object(source) => {
-                    if !copies.contains(&source) {
-                        copies.push(source);
-                    }
-                    Value::EMPTY
-                }
-                Atom::Nil(_) => Value::EMPTY,
-                _ => M::read_field(eval, source, name, sources.taint),
-            });
-            untraced = self.values.join(untraced, read);
         }
+        let untraced = self.map_atoms(copies.untraced, |eval, source| {
+            M::read_field(eval, source, name, copies.untraced.taint)
+        });
         if !assigned.is_empty() && untraced == Value::UNKNOWN {
             return assigned;
         }

@@ -23,6 +23,7 @@ mod closures;
 mod containers;
 mod contexts;
 mod conversions;
+mod copies;
 mod costs;
 mod escapes;
 mod evaluator;

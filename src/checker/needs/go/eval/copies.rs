@@ -1,0 +1,51 @@
+//! What has been copied into an object, as by `*a = *b` or a conversion.
+
+use super::evaluator::Evaluator;
+use super::heap::Place;
+use super::hooks::Models;
+use super::value::{Atom, ObjectId, Value};
+
+pub(super) struct Copies {
+    /// The object itself, and each one that was copied into it, directly or not.
+    pub objects: Vec<ObjectId>,
+    /// Whatever else was copied into any of them.
+    pub untraced: Value,
+}
+
+impl<'a, M: Models<'a>> Evaluator<'a, M> {
+    /// Many objects can all be copied from each other, so each set of sources is looked at only once.
+    pub(super) fn copies_in(&mut self, id: ObjectId) -> Copies {
+        let mut copies = Copies {
+            objects: vec![id],
+            untraced: Value::EMPTY,
+        };
+        let mut seen = Vec::new();
+        let mut next = 0;
+        while let Some(&object) = copies.objects.get(next) {
+            next += 1;
+            self.budget.spend(1);
+            let sources = self.read(Place::CopiedFrom(object));
+            if sources.is_empty() || seen.contains(&sources) {
+                continue;
+            }
+            seen.push(sources);
+            self.add_sources(&mut copies, sources);
+        }
+        copies
+    }
+
+    fn add_sources(&mut self, copies: &mut Copies, sources: Value) {
+        let sources = self.dereference(sources);
+        let untraced = self.map_atoms(sources, |eval, source| match source {
+            Atom::Object(id) => {
+                if !copies.objects.contains(&id) {
+                    copies.objects.push(id);
+                }
+                Value::EMPTY
+            }
+            Atom::Nil(_) => Value::EMPTY,
+            _ => eval.values.one(source).tainted(sources.taint),
+        });
+        copies.untraced = self.values.join(copies.untraced, untraced);
+    }
+}
