@@ -159,6 +159,63 @@ fn each_strategy_decides_its_own_case() {
 }
 
 #[test]
+fn a_binary_is_found_under_the_name_that_the_image_gives_it() {
+    const RUN: &[&str] = &["image: x/beacon, command: [light-house]"];
+    #[rustfmt::skip]
+    let table: [&[_]; 5] = [
+        &[("Makefile", "\tgo build -o bin/lighthouse ./cmd/b\n")],
+        &[("Makefile", "\tgo build -o bin/light-house-linux-amd64 ./cmd/b\n")],
+        &[("Makefile", "\tgo build -o bin/light-house_$(GOARCH) ./cmd/b\n")],
+        &[(".goreleaser.yaml", "builds:\n  - id: one\n    main: ./cmd/b\n    binary: light-house-{{ .Os }}\n")],
+        &[("Dockerfile", "FROM golang\nRUN go build -o all ./cmd/b && ln -sf /all /bin/light-house\n")],
+    ];
+    for files in table {
+        let found = Case {
+            files,
+            containers: RUN,
+            ..BEACON
+        }
+        .only_match();
+        assert_eq!(
+            (found.strategy, &*found.main),
+            (Strategy::Command, "cmd/b"),
+            "{files:?}"
+        );
+    }
+}
+
+#[test]
+fn the_image_tells_apart_programs_and_scripts_that_are_named_alike() {
+    #[rustfmt::skip]
+    let table = [
+        ("probes/disk", Case { mains: &["cmd/a", "probes/disk"], containers: &["image: x/disk-probe", "image: x/two"], ..BEACON }),
+        ("cmd/b", Case {
+            files: &[("api/start.sh", "exec a\n"), ("disk/start.sh", "exec b\n")],
+            containers: &["image: x/beacon-disk, command: [/start.sh]"], ..BEACON
+        }),
+    ];
+    for (main, case) in table {
+        assert_eq!(case.only_match().main, main, "{case:?}");
+    }
+}
+
+#[test]
+fn an_image_that_is_named_after_a_dockerfiles_stage_confirms_its_program() {
+    let case = Case {
+        files: &[(
+            "Dockerfile",
+            "FROM golang\nRUN go build -o b ./cmd/b\nFROM scratch AS agent\nENTRYPOINT [\"/b\"]\n",
+        )],
+        containers: &["image: acme/beacon-agent, command: [/b]"],
+        ..BEACON
+    };
+    assert_eq!(
+        case.only_match().confirmed_by,
+        Some(Confirmation::ProjectName)
+    );
+}
+
+#[test]
 fn each_kind_of_evidence_claims_an_image() {
     const OTHER: &str = "image: x/database";
     let agent = Case {
@@ -194,6 +251,7 @@ fn other_projects_images_and_unrelated_commands_match_nothing() {
         Case { containers: &["image: x/one, command: [/manager]", "image: x/two"], ..only },
         Case { containers: &["image: x/one-operator", "image: x/two-operator"], ..only },
         Case { containers: &["image: beacon/kubectl"], ..only },
+        Case { containers: &["image: beacon/external-provisioner, args: [--a=1, --b=2]"], ..only },
         Case { containers: &["image: x/beacon, command: [sleep, '1']"], ..only },
         Case { containers: &["image: x/beacon-web, args: [--port=1]", "image: x/two"], ..only },
         // The operand of an operator.

@@ -173,7 +173,68 @@ programs!(
     queued_objects,
     unknown_clients,
     settings_in_secrets,
+    fields_that_are_set,
+    library_interfaces,
+    long_registry,
+    kinds_in_tables,
+    hub_and_member,
+    docopt_options,
+    events_without_namespace,
+    table_of_libraries,
+    wrangler_controllers,
+    knative_injection,
 );
+
+#[test]
+fn a_scheduler_needs_the_informers_of_its_version() {
+    let needs_with = |version: &str, arguments: &str| {
+        summary(&needs(&project(&format!(
+            "-- go.mod --\nmodule example.dev/beacon\n\nrequire k8s.io/client-go {version}\n\
+             -- container --\nargs: [{arguments}]\n\
+             -- main.go --\npackage main\n\nimport \"k8s.io/kubernetes/cmd/kube-scheduler/app\"\n\n\
+             func main() {{ app.NewSchedulerCommand() }}"
+        ))))
+    };
+    let attachments = "volumeattachments.storage.k8s.io cluster likely: list watch";
+    assert!(needs_with("v0.31.0", "").contains("pods/binding cluster likely: create"));
+    assert!(!needs_with("v0.31.0", "").contains(attachments));
+    assert!(needs_with("v0.32.0", "").contains(attachments));
+    assert_eq!(
+        needs_with("v0.32.0", "--kubeconfig=/etc/scheduler.conf"),
+        ""
+    );
+}
+
+#[test]
+fn a_program_that_is_started_under_a_link_runs_the_part_with_that_name() {
+    let project = project(
+        "-- Dockerfile --\nFROM golang\nRUN go build -o /all . && ln -s /all /beacon-agent\n\
+         -- container --\ncommand: [/beacon-agent]\n\
+         -- main.go --\nfunc main() {\nswitch os.Args[0] {\n\
+         case \"/beacon-agent\": kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})\n\
+         default: kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})\n}\n}",
+    );
+    assert_eq!(summary(&needs(&project)), "nodes cluster certain: list\n");
+}
+
+#[test]
+fn objects_that_are_all_copied_from_each_other_are_followed_in_full() {
+    let mut program = "-- main.go --\nfunc main() {\n".to_owned();
+    let mut objects = Vec::new();
+    for index in 0..40 {
+        program += &format!("type kind{index} struct {{ metav1.ObjectMeta }}\n");
+        objects.push(format!("&kind{index}{{}}"));
+    }
+    program += &format!(
+        "objects := []any{{{}}}\nfor _, object := range objects {{\n*object = *objects[0]\nobject.SetLabels(object.Labels)\n}}\n\
+         kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{{}})\n}}",
+        objects.join(", ")
+    );
+    assert_eq!(
+        summary(&needs(&project(&program))),
+        "nodes cluster certain: list\n"
+    );
+}
 
 #[test]
 fn the_example_operator_is_understood_in_full() {
