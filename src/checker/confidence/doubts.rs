@@ -68,6 +68,7 @@ impl Certainty {
             | Doubt::SourceNotRead
             | Doubt::RuleBehindValue
             | Doubt::UnseenGrants
+            | Doubt::SharedProgram
             | Doubt::LaggingCopy
             | Doubt::UnprovedPackage
             | Doubt::ChartElsewhere

@@ -26,6 +26,7 @@ mod informers;
 mod plurals;
 mod programs;
 mod severity;
+mod shared_programs;
 #[cfg(test)]
 mod tests;
 mod unread;
@@ -51,6 +52,7 @@ use crate::checker::needs::Need;
 pub fn weigh(needs: &mut Vec<Need>, evidence: &Evidence<'_>) {
     escalation::apply_exemptions(needs, evidence.grants);
     informers::add_cluster_wide_watches(needs, evidence.grants);
+    shared_programs::add_doubts(needs, evidence.grants);
     for need in needs {
         elsewhere::add_doubts(need, evidence);
     }

@@ -120,7 +120,7 @@ fn fits(needs: &[&Need], rules: &[BoundRule<'_>]) -> bool {
     };
     // Another operator's role may share every built-in resource, but not the custom ones.
     let mut custom = needed.clone();
-    custom.retain(|permission| is_custom_group(&permission.group));
+    custom.retain(|permission| permission.has_custom_group());
     if !custom.is_empty() && !custom.into_iter().any(is_granted) && !is_mostly_used(rules, needs) {
         return false;
     }
@@ -169,8 +169,4 @@ fn is_mostly_used(rules: &[BoundRule<'_>], needs: &[&Need]) -> bool {
         .map(|need| parent_resource(&need.permission.resource))
         .collect();
     4 * granted.intersection(&needed).count() >= 3 * granted.len()
-}
-
-fn is_custom_group(group: &str) -> bool {
-    group.contains('.') && !group.ends_with(".k8s.io")
 }

@@ -95,7 +95,7 @@ doubts! {
     ObjectMayExist = "object-may-exist":
         "The object is only created if it does not exist yet.",
     ObjectProbablyExists = "object-probably-exists":
-        "Applying creates an object only if it is missing, and this one seems to exist.",
+        "The object is only created if it is missing, and this one seems to exist.",
     ObjectMayNotChange = "object-may-not-change":
         "The object is only written if it has changed.",
     ForbiddenHandled = "forbidden-handled":
@@ -162,6 +162,8 @@ doubts! {
         "The chart has the rule behind a value that is off, which probably turns the request off too.",
     UnseenGrants = "unseen-grants":
         "The account may get the permission from a role that the check cannot see.",
+    SharedProgram = "shared-program":
+        "Another account runs the same program and has this permission, and no difference was found between what the two do.",
     WrongProgram = "wrong-program":
         "The account seems to lack so much that it may not run the program that was analysed.",
     UnconfirmedProgram = "unconfirmed-program":

@@ -9,13 +9,13 @@ use super::finding::Finding;
 use super::fix;
 use crate::checker::confidence::{Certainty, Gap};
 use crate::checker::grants::{Target, is_nameless, meets_if_bound};
-use crate::checker::needs::{CauseKind, Need};
+use crate::checker::needs::{CauseKind, Doubt, Need};
 use crate::checker::rbac::{BoundRule, PolicyRule, Request};
 
 const MAX_EVIDENCE: usize = 20;
 
-fn rule_for(cause: CauseKind) -> Rule {
-    match cause {
+fn rule_for(need: &Need) -> Rule {
+    match need.cause.kind() {
         CauseKind::Call
         | CauseKind::Informer
         | CauseKind::LeaderElection
@@ -25,6 +25,8 @@ fn rule_for(cause: CauseKind) -> Rule {
         | CauseKind::Observed => Rule::MissingPermission,
         CauseKind::OwnerReference => Rule::OwnerFinalizers,
         CauseKind::Escalation => Rule::RoleEscalation,
+        // Such a marker stands in for a controller whose source was not read.
+        CauseKind::Marker if need.doubts.contains(Doubt::LibraryRequest) => Rule::MissingPermission,
         CauseKind::Marker => Rule::MarkerDrift,
         CauseKind::Declared => Rule::DeclaredNeed,
         CauseKind::Implied => Rule::ImpliedNeed,
@@ -57,7 +59,7 @@ pub fn findings(context: &Context<'_>, rule: Rule) -> Vec<Finding> {
 
     let mut findings = Vec::new();
     for gap in &context.gaps {
-        if rule_for(gap.need.cause.kind()) == rule {
+        if rule_for(&gap.need) == rule {
             let verbs_in_fix = &verbs_by_fix[&SharedFix::of(gap)];
             findings.push(finding(context, rule, gap, verbs_in_fix));
         }

@@ -117,10 +117,13 @@ impl<'p, 't> Binaries<'p, 't> {
         command
     }
 
-    /// The last command of a script that starts one of the repository's programs.
+    /// The last command of a script that starts one of the repository's programs. One that runs in the
+    /// background is preferred, since what follows it only waits and cleans up.
     pub fn started_by(&self, script: &str, arguments: &[String]) -> Option<CommandLine> {
-        let mut command =
-            last_commands(script).find(|command| !self.candidates(command.name()).is_empty())?;
+        let starts =
+            last_commands(script).filter(|command| !self.candidates(command.name()).is_empty());
+        let mut command = starts.min_by_key(|command| !command.is_in_background())?;
+        command.arguments.retain(|word| word != "&");
         command.expand_script_arguments(arguments);
         Some(command)
     }

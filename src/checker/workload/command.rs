@@ -67,6 +67,10 @@ impl CommandLine {
         self.program.ends_with(".sh")
     }
 
+    pub fn is_in_background(&self) -> bool {
+        self.arguments.last().is_some_and(|word| word == "&")
+    }
+
     /// Puts the arguments of the script that has this command in the place of `$@`.
     pub fn expand_script_arguments(&mut self, arguments: &[String]) {
         let is_all_arguments = |word: &String| matches!(word.as_str(), "$@" | "${@}" | "$*");

@@ -6,7 +6,7 @@ use super::binaries::Binaries;
 use super::images;
 use super::project::Project;
 use super::strategies::{Choice, Strategy};
-use crate::checker::source::path::base_name;
+use crate::checker::source::path::{base_name, directory};
 
 /// What shows that an account really runs the program that was matched to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -48,12 +48,15 @@ pub fn confirm(
     {
         return Some(Confirmation::Build);
     }
-    if project.name.has_owner() && !images::is_under_own_name(project, path) {
+    let is_owners =
+        images::is_under_own_name(project, path) || project.name.owner_appears_in(base_name(path));
+    if project.name.has_owner() && !is_owners {
         return None;
     }
     let has_whole_name = lookup == Lookup::ByOwnName
         && (has_whole_name(project, path, choice.main)
-            || has_name_of_stage(project, base_name(path), choice.main));
+            || has_name_of_stage(project, base_name(path), choice.main)
+            || is_published_by_repository(project, path, choice.main));
     if has_whole_name || has_name_of_binary(project, base_name(path), choice.main) {
         return Some(Confirmation::ProjectName);
     }
@@ -88,6 +91,14 @@ fn has_whole_name(project: &Project<'_>, path: &str, main: &str) -> bool {
         path
     };
     project.name.is_wholly_in(searched) && project.name.adds_only_words_of(name, main)
+}
+
+/// As in `acme/beacon/fast-agent`, where `agent` is the program.
+fn is_published_by_repository(project: &Project<'_>, path: &str, main: &str) -> bool {
+    let repository = directory(path);
+    project.name.owner_appears_in(directory(repository))
+        && project.name.is_wholly_in(base_name(repository))
+        && images::main_at_end_of(project, base_name(path)) == Some(main)
 }
 
 /// As in `beacon-agent`, where a Dockerfile's stage `agent` runs the program.

@@ -200,6 +200,16 @@ fn the_image_tells_apart_programs_and_scripts_that_are_named_alike() {
 }
 
 #[test]
+fn a_script_runs_the_command_in_the_background_rather_than_its_clean_up() {
+    let case = Case {
+        files: &[("start.sh", "a serve &\nwait\na uninstall\n")],
+        containers: &["image: x/beacon, command: [/start.sh]"],
+        ..BEACON
+    };
+    assert_eq!(case.only_match().arguments, ["serve"]);
+}
+
+#[test]
 fn an_image_that_is_named_after_a_dockerfiles_stage_confirms_its_program() {
     let case = Case {
         files: &[(
@@ -352,8 +362,10 @@ fn runs_keeps_a_containers_arguments_only_if_it_names_the_same_program() {
 fn a_name_confirms_a_match_only_if_it_is_wholly_the_projects() {
     const OWN: Option<Confirmation> = Some(Confirmation::ProjectName);
     #[rustfmt::skip]
-    let table: [(_, _, &[_]); 10] = [
+    let table: [(_, _, &[_]); 12] = [
         (OWN, "example.dev/acme/beacon", &["image: acme/beacon-operator"]),
+        (OWN, "example.dev/acme/beacon", &["image: other/acme-beacon-operator"]),
+        (OWN, "example.dev/acme/beacon-tools", &["image: acme/beacon-tools/beacon-fast-agent"]),
         (OWN, "example.dev/acme/beacon", &["image: beacon/agent"]),
         (OWN, "example.dev/acme/beacon-operator", &["image: acme/beacon-controller"]),
         (OWN, "example.dev/acme/beacon-for-nginx", &["image: acme/beacon-for-nginx"]),

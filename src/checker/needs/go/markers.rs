@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::models::Outcome;
+use super::following::Followed;
 use super::repository::{Closure, Repository};
 use super::syntax::ir::Marker;
 use crate::checker::needs::{Cause, CauseKind, Doubt, Need, Scope};
@@ -36,12 +36,13 @@ pub fn unread(main: &str) -> Unchecked {
 
 /// The needs that are claimed beside code that runs, and that the code itself did not show.
 pub fn needs(
-    outcome: &Outcome,
+    followed: &Followed,
     account: &Account,
     repository: &Repository<'_>,
     program: &Closure<'_>,
     main: &str,
 ) -> Marked {
+    let outcome = &followed.outcome;
     let open_needs = outcome.open_needs.iter().map(|open| &open.need);
     let from_code: Vec<&Need> = outcome.needs.iter().chain(open_needs).collect();
 
@@ -67,20 +68,34 @@ pub fn needs(
     claims.truncate(MAX_PERMISSIONS);
     let in_code: BTreeSet<_> = from_code.iter().map(|need| &need.permission).collect();
     claims.retain(|claim| !in_code.contains(&claim.permission));
-    let into_need = |claim: Claim| Need {
-        account: account.clone(),
-        permission: claim.permission,
-        scope: Scope::Unknown,
-        name: None,
-        cause: claim.cause,
-        doubts: Doubt::MarkerOnly.into(),
-        location: claim.location,
-        call_path: Vec::new(),
-    };
+    // A framework may run all the controllers. Their markers then show best what it watches.
+    let has_unread_controllers = !is_controller && !followed.unread.is_empty();
+    let mut needs = Vec::new();
+    for claim in claims {
+        let doubt = if has_unread_controllers && is_watch_of_custom_resource(&claim.permission) {
+            Doubt::LibraryRequest
+        } else {
+            Doubt::MarkerOnly
+        };
+        needs.push(Need {
+            account: account.clone(),
+            permission: claim.permission,
+            scope: Scope::Unknown,
+            name: None,
+            cause: claim.cause,
+            doubts: doubt.into(),
+            location: claim.location,
+            call_path: Vec::new(),
+        });
+    }
     Marked {
-        needs: claims.into_iter().map(into_need).collect(),
+        needs,
         is_truncated,
     }
+}
+
+fn is_watch_of_custom_resource(permission: &Permission) -> bool {
+    matches!(permission.verb.as_str(), "list" | "watch") && permission.has_custom_group()
 }
 
 fn claims_of_generated_role(repository: &Repository<'_>, main: &str) -> Option<Vec<Claim>> {

@@ -236,9 +236,8 @@ impl<'t> Program<'t> {
         }
         let followed = followed.unwrap_or_default();
         unchecked.extend(unchecked_parts(main, &closure, &followed));
+        let marked = markers::needs(&followed, account, &self.repository, &closure, main);
         let outcome = followed.outcome;
-
-        let marked = markers::needs(&outcome, account, &self.repository, &closure, main);
         let mut needs = outcome.needs;
         needs.extend(marked.needs);
         if marked.is_truncated {

@@ -183,6 +183,8 @@ programs!(
     table_of_libraries,
     wrangler_controllers,
     knative_injection,
+    reconciled_objects,
+    options_of_frameworks,
 );
 
 #[test]
@@ -266,6 +268,56 @@ fn a_marker_alone_is_a_note() {
         (&findings[0]["resource"], &findings[0]["severity"]),
         (&"deployments".into(), &"note".into())
     );
+}
+
+#[test]
+fn a_marker_stands_in_for_a_controller_that_runs_in_a_library() {
+    let findings_with = |main: &str| {
+        let report = check(
+            &project(&format!(
+                "-- objects --\n{}\n-- main.go --\n\
+             // +kubebuilder:rbac:groups=example.dev,resources=beacons,verbs=watch;update\n\
+             // +kubebuilder:rbac:groups=\"\",resources=nodes,verbs=list\n\n\
+             func main() {{ kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{{}}); {main} }}",
+                grant("nodes", "list")
+            )),
+            &[],
+        );
+        let mut found = Vec::new();
+        for finding in report["findings"].as_array().unwrap() {
+            if finding["resource"] == "beacons" {
+                found.push(format!(
+                    "{} {}",
+                    finding["severity"].as_str().unwrap(),
+                    finding["verb"].as_str().unwrap()
+                ));
+            }
+        }
+        found
+    };
+    assert_eq!(
+        findings_with("framework.Run(kube)"),
+        ["warning watch", "note update"]
+    );
+    assert_eq!(findings_with(""), ["note update", "note watch"]);
+}
+
+#[test]
+fn a_role_does_not_serve_a_program_whose_watch_namespace_is_empty() {
+    let role = grant("pods", "list").replace("ClusterRole", "Role");
+    let lacks_pods = |namespace: &str| {
+        let report = check(
+            &project(&format!(
+                "-- objects --\n{role}\n-- container --\nenv: [{{name: WATCH_NAMESPACE, value: '{namespace}'}}]\n\
+             -- main.go --\nfunc main() {{ kube.CoreV1().Pods(framework.GetWatchNamespace()).List(ctx, metav1.ListOptions{{}}) }}"
+            )),
+            &[],
+        );
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        findings.any(|finding| finding["resource"] == "pods")
+    };
+    assert!(lacks_pods(""));
+    assert!(!lacks_pods("ops"));
 }
 
 #[test]

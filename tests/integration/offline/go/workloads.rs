@@ -196,3 +196,32 @@ fn what_a_companion_chart_grants_is_a_note() {
     );
     assert_eq!(check(), 0);
 }
+
+#[test]
+fn an_image_whose_name_says_nothing_runs_the_program_that_its_chart_is_named_after() {
+    let main = "package main\nfunc main() {}\n";
+    let project = Project::new(&[
+        ("go.mod", "module example.dev/beacon\n"),
+        ("cmd/beacon/main.go", main),
+        ("cmd/beacon-server/main.go", main),
+        (
+            "charts/beacon-server/Chart.yaml",
+            "{apiVersion: v2, name: beacon-server, version: 1.0.0}",
+        ),
+        (
+            "charts/beacon-server/templates/app.yaml",
+            &deployment("app", "image: example.dev/old-name"),
+        ),
+    ]);
+    let report = project
+        .run(&[
+            "needs",
+            "--chart",
+            "charts/beacon-server",
+            "--format",
+            "json",
+        ])
+        .json();
+    assert_eq!(report["coverage"][0]["package"], "cmd/beacon-server");
+    assert_eq!(report["coverage"][0]["chosen_by"], "its chart's name");
+}

@@ -99,3 +99,36 @@ fn a_grant_that_the_change_removes_is_an_error_all_the_same() {
     assert_eq!(errors[0]["resource"], "pods");
     assert_eq!(report["unchecked"][0]["in_base"], true);
 }
+
+#[test]
+fn two_accounts_that_seem_to_do_the_same_are_not_failed_for_each_others_requests() {
+    let mut requests = String::new();
+    for _ in 0..10 {
+        requests += "kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})\n";
+    }
+    let severity_for_webhook = |dispatch: &str| {
+        let project = super::project(&format!(
+            "-- container --\nargs: [controller]\n-- objects --\n{}\n{}\n\
+             -- main.go --\nfunc main() {{\nif {dispatch} {{\n{requests}}}\n}}",
+            super::grant("nodes", "list"),
+            super::deployment("webhook", "image: example.dev/beacon, args: [webhook]"),
+        ));
+        let report = super::check(&project, &[]);
+        let mut findings = report["findings"].as_array().unwrap().iter();
+        let finding = findings
+            .find(|finding| finding["rule"] == "missing-permission")
+            .unwrap();
+        assert_eq!(
+            finding["account"], "system:serviceaccount:ops:webhook",
+            "{report}"
+        );
+        (finding["severity"].clone(), finding["doubts"].clone())
+    };
+    assert_eq!(
+        severity_for_webhook("outside.Chosen()"),
+        (json!("warning"), json!(["shared-program"]))
+    );
+    // Here the analysis tells the two apart, since only the webhook makes the first request.
+    let told_apart = "os.Args[1] == \"webhook\" && kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{}) == nil || outside.Chosen()";
+    assert_eq!(severity_for_webhook(told_apart).0, "error");
+}

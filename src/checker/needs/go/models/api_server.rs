@@ -1,9 +1,10 @@
 //! The generic API server, whose recommended options start informers that depend on its version.
 
+use super::callbacks;
 use super::model::{Function, Method, Model};
 use super::request::{LIST_AND_WATCH, Namespace, Request};
 use super::state::Eval;
-use crate::checker::needs::go::eval::{Atom, CallSite, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, ObjectId, Value};
 use crate::checker::needs::{Cause, Doubt};
 
 pub const MODEL: Model = Model {
@@ -120,6 +121,18 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
         }
     }
     Some(Value::UNKNOWN)
+}
+
+/// If `id` is the storage of a resource, the server calls it for each request. It gets there through
+/// maps in a library's struct, where it is not traced.
+pub fn serve_storage(eval: &mut Eval<'_>, id: ObjectId, site: &CallSite) {
+    let ty = eval.type_of_object(id);
+    let mut has = |method| eval.symbols.has_method(ty, method);
+    if !has("New") || !(has("NamespaceScoped") || has("NewList")) {
+        return;
+    }
+    let storage = eval.values.of_object(id);
+    callbacks::pass_to_unknown_library(eval, storage, site.id);
 }
 
 fn is_off<'a>(eval: &mut Eval<'a>, options: Value, path: &[&'a str]) -> bool {

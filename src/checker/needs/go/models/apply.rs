@@ -1,11 +1,12 @@
 //! Server-side apply, which needs `create` as well as `patch` if the object is missing.
 
 use super::admission::{self, Write};
+use super::kinds::targets_of;
 use super::request::Request;
 use super::state::Eval;
 use super::target::Target;
 use crate::checker::needs::go::eval::{Atom, CallSite, Place, Value};
-use crate::checker::needs::{Cause, Doubt};
+use crate::checker::needs::{Cause, Doubt, Doubts};
 
 /// The made-up field that is set in an object which was read from the cluster.
 pub const EXISTS: &str = "exists";
@@ -55,6 +56,26 @@ pub fn creation<'a>(eval: &mut Eval<'a>, write: &Write<'a>, site: &CallSite) -> 
 pub fn record<'a>(eval: &mut Eval<'a>, request: Request<'a>, write: &Write<'a>, site: &CallSite) {
     eval.with_doubts(request.doubts, |eval| admission::check(eval, write, site));
     request.record_in(eval, write.namespace);
+}
+
+/// The doubts that `CreateOrUpdate` ever has to create this object.
+pub fn doubts_about_creating(eval: &mut Eval<'_>, object: Value) -> Doubts {
+    // An object that the program did not make itself was probably read from the cluster too.
+    let made = eval.objects(object);
+    if !made
+        .into_iter()
+        .all(|id| eval.is_set(Place::Field(id, EXISTS)))
+    {
+        return Doubts::NONE;
+    }
+    let targets = targets_of(eval, object);
+    if targets
+        .into_iter()
+        .all(|target| eval.is_set(reconciled(target)))
+    {
+        return Doubt::ObjectProbablyExists.into();
+    }
+    Doubt::ObjectMayExist.into()
 }
 
 fn seems_to_exist<'a>(eval: &mut Eval<'a>, write: &Write<'a>) -> bool {

@@ -102,10 +102,12 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     Some(handle.into_value(eval))
 }
 
-fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite) -> Option<Value> {
-    let package = literal.ty.package.strip_prefix(CONTROLLER_RUNTIME)?;
-    if literal.ty.name == "Options" && matches!(package, "" | "/pkg/manager") {
+fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, site: &CallSite) -> Option<Value> {
+    let package = literal.ty.package.strip_prefix(CONTROLLER_RUNTIME);
+    if literal.ty.name == "Options" && matches!(package, Some("" | "/pkg/manager")) {
         runtime_manager::note_options(eval, literal.object);
+    } else if literal.ty.name == "ManagerOptions" {
+        runtime_manager::elect_in_framework(eval, literal.object, site);
     }
     None
 }

@@ -7,8 +7,8 @@ use super::request::Request;
 use super::state::{Eval, Libraries};
 use super::table::MODELS;
 use super::{
-    api_types, callbacks, claims, client_users, credentials, feature_gates, objects, owners,
-    runtime_manager, struct_tags, unknown,
+    api_server, api_types, callbacks, claims, client_users, credentials, feature_gates, objects,
+    owners, runtime_manager, struct_tags, unknown,
 };
 use crate::checker::needs::go::eval::{
     Atom, CallSite, LiteralEntry, Models, ObjectId, SiteId, Symbol, Taint, TypeId, Value,
@@ -98,6 +98,7 @@ impl<'a> Models<'a> for Libraries<'a> {
     ) -> Option<Value> {
         let ty = eval.type_of_object(object);
         feature_gates::read_defaults(eval, ty, entries);
+        api_server::serve_storage(eval, object, site);
         let literal = Literal {
             ty: eval.symbols.library_name_of(ty)?,
             object: eval.values.of_object(object),

@@ -155,7 +155,9 @@ impl<'a> Identity<'a> {
     pub fn target(self, eval: &Eval<'a>) -> Option<Target<'a>> {
         let catalog = eval.models.catalog;
         let kind = self.kind.filter(|kind| is_valid_name(kind));
+        // No resource has a capital letter, so the code lowers it in a way that was not followed.
         let resource = self.resource.filter(|resource| is_valid_name(resource));
+        let resource = resource.map(|resource| eval.values.keep(&resource.to_lowercase()));
         let target = match (self.group, resource) {
             (Some(group), Some(resource)) => Target {
                 other_plural: self.other_plural,

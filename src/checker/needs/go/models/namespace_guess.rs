@@ -3,6 +3,7 @@
 //! The result stays unknown to every condition. The guess only counts where it is used as a namespace.
 
 use super::model::Function;
+use super::request::Namespace;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Atom, CallSite, Setting, Taint, Value};
 
@@ -14,12 +15,22 @@ const MAX_NAMESPACE_BYTES: usize = 63;
 pub fn result_of<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -> Value {
     match guess(eval, function.name, site) {
         Some(name) if is_namespace(name) => eval.values.of(vec![Atom::ANY, Atom::Guess(name)]),
+        Some("") if function.name.ends_with("WatchNamespace") => {
+            eval.values.of(vec![Atom::ANY, Atom::Guess("")])
+        }
         _ => Value::UNKNOWN,
     }
 }
 
 /// The namespace that `value` is guessed to be, if nothing else is known about it.
-pub fn in_value<'a>(eval: &Eval<'a>, value: Value) -> Option<&'a str> {
+pub fn namespace_in<'a>(eval: &Eval<'a>, value: Value) -> Option<Namespace<'a>> {
+    match in_value(eval, value)? {
+        "" => Some(Namespace::AllByDefault),
+        name => Some(Namespace::Guessed(name)),
+    }
+}
+
+fn in_value<'a>(eval: &Eval<'a>, value: Value) -> Option<&'a str> {
     match eval.values.atoms(value).split_last()? {
         (&Atom::Guess(name), others) if others.iter().all(|atom| atom.is_unknown()) => Some(name),
         _ => None,

@@ -112,9 +112,10 @@ impl<'a> Request<'a> {
             [Atom::Str("")] => Namespace::All,
             [Atom::Str(name)] if is_configured => Namespace::Configured(name),
             [Atom::Str(name)] => Namespace::Literal(name),
-            _ if let Some(name) = namespace_guess::in_value(eval, namespace) => {
-                Namespace::Guessed(name)
-            }
+            _ if let Some(guess) = namespace_guess::namespace_in(eval, namespace) => match guess {
+                Namespace::AllByDefault if !self.is_list_or_watch() => Namespace::Unknown,
+                guess => guess,
+            },
             _ if !is_configured && eval.values.can_be(namespace, Atom::ObjectNamespace) => {
                 Namespace::OfObject
             }

@@ -90,9 +90,7 @@ pub fn start<'a>(eval: &mut Eval<'a>, request: Request<'a>, kind: Kind<'a>, opti
         !namespaces.taint.has(Taint::UNSET) && names.len() == eval.values.atoms(namespaces).len();
     let namespace = match names[..] {
         _ if namespaces.is_empty() => Namespace::All,
-        _ if let Some(name) = namespace_guess::in_value(eval, namespaces) => {
-            Namespace::Guessed(name)
-        }
+        _ if let Some(guess) = namespace_guess::namespace_in(eval, namespaces) => guess,
         _ if !is_known => Namespace::Unknown,
         [""] => Namespace::All,
         [name] if namespaces.taint.any() => Namespace::Configured(name),

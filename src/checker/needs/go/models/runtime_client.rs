@@ -89,13 +89,10 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
 
 fn create_or_change<'a>(eval: &mut Eval<'a>, reads: Reads, change: &'a str, call: &Call<'_>) {
     read(eval, "get", reads, call);
-    // An object that the program did not make itself was probably read from the cluster.
     let made = eval.objects(call.object);
     eval.decode_into(call.object, Taint::NONE);
-    eval.with_doubts(
-        Doubts::when(made.is_empty(), Doubt::ObjectMayExist),
-        |eval| send(eval, "create", "", call),
-    );
+    let doubts = apply::doubts_about_creating(eval, call.object);
+    eval.with_doubts(doubts, |eval| send(eval, "create", "", call));
     eval.with_doubts(Doubt::ObjectMayNotChange, |eval| {
         send(eval, change, "", call);
         if change == "patch"

@@ -4,7 +4,7 @@ use super::handle::{Handle, Lock, Reads};
 use super::packages::CONTROLLER_RUNTIME;
 use super::state::Eval;
 use super::{election, on_behalf};
-use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, TypeId, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Setting, Taint, TypeId, Value};
 use crate::checker::needs::{Doubt, Doubts};
 
 /// The options of every manager that the program makes.
@@ -60,6 +60,25 @@ fn or_injected(eval: &mut Eval<'_>, options: Value) -> Value {
         written
     } else {
         options
+    }
+}
+
+/// A framework such as Gardener's has options of its own for a manager, with the same fields. They
+/// are the defaults of its flags.
+pub fn elect_in_framework(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
+    let is_changed = |flag| {
+        !matches!(
+            eval.invocation.boolean_flag(flag),
+            Setting::Unset | Setting::Text("true")
+        )
+    };
+    if !["leader-election", "leader-election-resource-lock"]
+        .into_iter()
+        .any(is_changed)
+    {
+        eval.with_doubts(Doubt::LibraryRequest, |eval| {
+            elect_leader(eval, options, site)
+        });
     }
 }
 

@@ -45,7 +45,7 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         "NewController" | "NewNonNamespacedController"
     ) && without_major_version(function.package).ends_with("/wrangler/pkg/generic")
     {
-        return new_controller(eval, function.name == "NewController", site);
+        return new_controller(eval, function.name == "NewNonNamespacedController", site);
     }
     if function.name == "RunOrDie"
         && without_major_version(function.package).ends_with("/wrangler/pkg/leader")
@@ -57,6 +57,10 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     let label = group_label(function.package)?;
     if !function.name.starts_with("New") {
         return None;
+    }
+    if function.name.ends_with("Controller") {
+        let has_no_namespace = eval.values.boolean(site.argument(2)) == Some(false);
+        return new_controller(eval, has_no_namespace, site);
     }
     let handle = if is_versioned(function.package) {
         Handle::WranglerVersion(label)
@@ -86,11 +90,13 @@ fn elect_leader(eval: &mut Eval<'_>, package: &str, site: &CallSite) {
 }
 
 /// The repository's own generated code calls this with a group, version and kind, and then the plural.
-fn new_controller(eval: &mut Eval<'_>, is_namespaced: bool, site: &CallSite) -> Option<Value> {
+fn new_controller(eval: &mut Eval<'_>, has_no_namespace: bool, site: &CallSite) -> Option<Value> {
     let group = Identity::all_in(eval, site.argument(0)).first()?.group?;
     let plural = eval.values.string(site.argument(1))?;
     let mut target = eval.models.catalog.target_in(group, plural);
-    target.is_namespaced &= is_namespaced;
+    if has_no_namespace {
+        target.is_namespaced = false;
+    }
     Some(Handle::WranglerController(Resource::untyped(Some(target))).into_value(eval))
 }
 
