@@ -17,22 +17,25 @@ struct Request<'a> {
     permission: &'a Permission,
 }
 
-/// Doubts each need that seems to belong to the part which the other account runs.
+/// An account that lacks what such another has seems to run a different part. Any need that it does
+/// not meet may then belong to the other.
 pub fn add_doubts(needs: &mut [Need], grants: &Grants<'_>) {
     for (account, others_rules) in rules_of_like_accounts(needs, grants) {
         let own_rules = grants.rules_of(&account);
-        for need in needs
-            .iter_mut()
-            .filter(|need| need.account == account && is_in_code(need))
-        {
-            let is_met_by = |rules: &[BoundRule<'_>]| {
-                rules.iter().any(|bound| meets_if_bound(bound.rule, need))
-            };
-            if is_met_by(&others_rules) && !is_met_by(&own_rules) {
+        let mut unmet: Vec<&mut Need> = needs.iter_mut().collect();
+        unmet.retain(|need| {
+            need.account == account && is_in_code(need) && !is_met(need, &own_rules)
+        });
+        if unmet.iter().any(|need| is_met(need, &others_rules)) {
+            for need in unmet {
                 need.doubts.insert(Doubt::SharedProgram);
             }
         }
     }
+}
+
+fn is_met(need: &Need, rules: &[BoundRule<'_>]) -> bool {
+    rules.iter().any(|bound| meets_if_bound(bound.rule, need))
 }
 
 fn is_in_code(need: &Need) -> bool {

@@ -163,7 +163,7 @@ doubts! {
     UnseenGrants = "unseen-grants":
         "The account may get the permission from a role that the check cannot see.",
     SharedProgram = "shared-program":
-        "Another account runs the same program and has this permission, and no difference was found between what the two do.",
+        "Another account runs the same program with other roles, and the analysis could not tell which part each one runs.",
     WrongProgram = "wrong-program":
         "The account seems to lack so much that it may not run the program that was analysed.",
     UnconfirmedProgram = "unconfirmed-program":

@@ -23,6 +23,28 @@ pub fn program_of<'t>(project: &Project<'t>, container: &Container) -> Option<St
     program_in_image(project, container, images::name_of(&container.image))
 }
 
+/// The same, if the image is `ko://` and the import path of one of the repository's programs.
+pub fn program_of_ko_image<'t>(
+    project: &Project<'t>,
+    container: &Container,
+) -> Option<Started<'t>> {
+    let main = project
+        .programs
+        .main_imported_as(container.image.strip_prefix("ko://")?)?;
+    let words = container.command.iter().skip(1).chain(&container.args);
+    Some(Started {
+        choice: Choice {
+            main,
+            strategy: Strategy::KoImage,
+            evidence: Evidence::KoImage,
+        },
+        command: CommandLine {
+            program: String::new(),
+            arguments: words.cloned().collect(),
+        },
+    })
+}
+
 /// The same, if the chart that has the container is named after a `main` package.
 pub fn program_of_chart<'t>(
     project: &Project<'t>,

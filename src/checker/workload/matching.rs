@@ -290,6 +290,13 @@ fn recognize<'t>(
 }
 
 fn recognize_by_name<'t>(project: &Project<'t>, container: &Container) -> Option<Recognized<'t>> {
+    if let Some(started) = container::program_of_ko_image(project, container) {
+        return Some(Recognized {
+            image_evidence: ImageEvidence::Built,
+            started,
+            confirmed_by: Some(Confirmation::Build),
+        });
+    }
     let evidence = images::evidence_in_name(project, &container.image)?;
     let mut lookup = Lookup::ByOwnName;
     let mut started = container::program_of(project, container);

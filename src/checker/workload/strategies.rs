@@ -15,6 +15,8 @@ use crate::checker::source::path::{base_name, is_test_or_tool};
 pub enum Strategy {
     /// The user said so in `runs`. This one is not in the table, since it overrides all of it.
     Runs,
+    /// The image is `ko://` and a package's import path. This one is tried before the table.
+    KoImage,
     /// The command is a binary of the repository: `/bin/agent` runs `cmd/agent`.
     Command,
     /// The image `beacon-agent` runs `cmd/agent`.
@@ -120,6 +122,8 @@ pub enum Evidence<'t> {
     Ko {
         file: &'t str,
     },
+    /// ko builds the image from the package that it names.
+    KoImage,
     /// From here on, there are only names and conventions to go by.
     CommandName,
     ImageName,
@@ -136,6 +140,7 @@ impl std::fmt::Display for Evidence<'_> {
             Self::Build { binary, file } => write!(f, "the build of `{binary}` in {file}"),
             Self::EntryPoint { dockerfile } => write!(f, "the entry point in {dockerfile}"),
             Self::Ko { file } => write!(f, "the ko build in {file}"),
+            Self::KoImage => f.write_str("the import path in its image"),
             Self::CommandName => f.write_str("its command's name"),
             Self::ImageName => f.write_str("its image's name"),
             Self::ChartName => f.write_str("its chart's name"),

@@ -112,6 +112,9 @@ fn each_strategy_decides_its_own_case() {
     #[rustfmt::skip]
     let table = [
         (Strategy::Runs, "cmd/b", Case { runs: Some("example.dev/acme/beacon/cmd/b"), ..BEACON }),
+        (Strategy::KoImage, "cmd/b/manager", Case {
+            mains: &["cmd/a/manager", "cmd/b/manager"], containers: &["image: 'ko://example.dev/acme/beacon/cmd/b/manager'"], ..BEACON
+        }),
         (Strategy::Command, "cmd/b", Case { containers: &["image: x/beacon-a, command: [/bin/b]"], ..BEACON }),
         (Strategy::ImageNamesDirectory, "cmd/b", Case { containers: &["image: 'x.io/acme-beacon-b:v1'"], ..BEACON }),
         (Strategy::ImageNamesDockerfile, "cmd/a", Case {

@@ -185,6 +185,8 @@ programs!(
     knative_injection,
     reconciled_objects,
     options_of_frameworks,
+    settings_in_a_context,
+    given_kubeconfig,
 );
 
 #[test]

@@ -1,14 +1,16 @@
 //! Whose credentials a client has. The requests of a foreign client, which has other credentials
 //! than the pod's or is a fake, are not the account's.
 
+use super::client_users::note_client_user;
 use super::model::{Function, Literal, Method, Model};
+use super::packages::is_modelled;
 use super::settings::unknown_of_type;
 use super::state::Eval;
-use crate::checker::needs::go::eval::{Atom, CallSite, Place, Taint, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Place, Setting, Taint, Value};
 
 pub const MODEL: Model = Model {
     function: Some(function),
-    function_with_two_results: Some(in_cluster_config),
+    function_with_two_results: Some(function_with_two_results),
     method: Some(method),
     literal: Some(literal),
     ..Model::EMPTY
@@ -45,6 +47,17 @@ const OWN_CONFIGS: &[&str] = &[
     "GetConfigOrDie",
     "GetConfigWithContext",
 ];
+/// A library's function that makes a client or its configuration, and has one of these in its name,
+/// connects to another cluster.
+const OTHER_CLUSTER_WORDS: &[&str] = &[
+    "ForShoot",
+    "Garden",
+    "FromKubeconfig",
+    "FromKubeConfig",
+    "FromSecret",
+    "Remote",
+];
+
 /// The fields of a configuration that say who the client is.
 const CREDENTIALS: &[&str] = &["BearerToken", "Impersonate", "CertData", "CertFile"];
 
@@ -95,9 +108,30 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         return Some(Value::FOREIGN);
     }
     if function.package.contains("k8s.io/") && OWN_CONFIGS.contains(&function.name) {
+        if function.name.starts_with("GetConfig") && is_given_kubeconfig(eval) {
+            return Some(foreign_client(eval));
+        }
         return Some(own_config(eval));
     }
     None
+}
+
+/// controller-runtime prefers such a file to the pod's own configuration.
+fn is_given_kubeconfig(eval: &Eval<'_>) -> bool {
+    let invocation = eval.invocation;
+    let path = invocation
+        .flag("kubeconfig")
+        .or_else(|| invocation.variable("KUBECONFIG"));
+    matches!(path, Setting::Text(path) if path.starts_with('/'))
+}
+
+fn connects_to_other_cluster(function: &Function<'_>) -> bool {
+    let makes_client = function.name.contains("Client") || function.name.contains("RESTConfig");
+    makes_client
+        && !is_modelled(function.package)
+        && OTHER_CLUSTER_WORDS
+            .iter()
+            .any(|word| function.name.contains(word))
 }
 
 /// Whether the call loads a kubeconfig file whose path is known. The default path is for developers.
@@ -137,16 +171,24 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
     None
 }
 
-/// A workload runs in a cluster, so the fallback to a kubeconfig file after this call is not taken.
-fn in_cluster_config<'a>(
+fn function_with_two_results<'a>(
     eval: &mut Eval<'a>,
     function: &Function<'a>,
-    _site: &CallSite,
+    site: &CallSite,
 ) -> Option<[Value; 2]> {
-    match function.name {
-        "InClusterConfig" => Some([own_config(eval), Value::NO_ERROR]),
-        _ => None,
+    if function.name == "InClusterConfig" {
+        // A workload runs in a cluster, so the fallback to a kubeconfig file is not taken.
+        return Some([own_config(eval), Value::NO_ERROR]);
     }
+    if !connects_to_other_cluster(function) {
+        return None;
+    }
+    // It may read that cluster's credentials with the account's own client.
+    for &argument in &site.arguments {
+        note_client_user(eval, argument, function.package);
+    }
+    // Some return both a configuration and a client.
+    Some([foreign_client(eval), Value::FOREIGN])
 }
 
 /// A `rest.Config` with a host of its own is foreign, unless it has the pod's token.

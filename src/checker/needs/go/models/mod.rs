@@ -17,6 +17,7 @@ mod client_users;
 mod cluster_api;
 mod commands;
 mod constants;
+mod context;
 mod controller_runtime;
 mod credentials;
 mod dispatch;

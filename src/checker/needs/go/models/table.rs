@@ -9,6 +9,7 @@ pub const MODELS: &[Model] = &[
     super::reflection::MODEL,
     super::standard::MODEL,
     super::constants::MODEL,
+    super::context::MODEL,
     super::environment::MODEL,
     super::feature_gates::MODEL,
     super::flags::MODEL,
