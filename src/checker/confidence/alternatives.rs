@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::plurals;
-use crate::checker::needs::go::{Analysis, OpenNeeds, unresolved_call};
+use crate::checker::needs::go::{Analysis, OpenNeeds, call_without_group};
 use crate::checker::needs::{CallSites, CauseKind, Doubt, Need, OpenGroup, OpenNeed, OpenResource};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{BoundRule, Permission, Resources, User};
@@ -86,7 +86,10 @@ fn report_unresolved(analysis: &mut Analysis, calls: &mut CallSites, need: &Need
     let is_guess =
         need.doubts.contains(Doubt::UnknownReceiver) || need.cause.kind() == CauseKind::Library;
     if !is_guess && calls.unresolved.insert(need.location.clone()) {
-        analysis.unchecked.push(unresolved_call(&need.location));
+        analysis.unchecked.push(call_without_group(
+            &need.location,
+            &need.permission.resource,
+        ));
     }
 }
 

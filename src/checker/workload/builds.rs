@@ -34,6 +34,18 @@ static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// `-X example.dev/beacon/version.Commit=`.
+static LINKER_FLAG: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"-X[ ="']+(?:[^ =]*/)?([A-Za-z0-9_-]+\.[A-Za-z0-9_]+)="#)
+        .expect("the pattern is valid")
+});
+
+/// `COPY cmd/agent/main.go main.go`.
+static COPIED_MAIN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)^COPY +(?:\./)?([\w./-]+)/main\.go +(?:\./?|(?:\./)?main\.go)\s*$")
+        .expect("the pattern is valid")
+});
+
 /// `ln -s TARGET NAME`.
 static LINK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)\bln +(?:-\w+ +)*([\w./-]+) +([\w./-]+)").expect("the pattern is valid")
@@ -45,6 +57,8 @@ pub struct Builds<'t> {
     pub images: Vec<BuiltImage<'t>>,
     /// For each name that a Dockerfile links to a binary, the name of that binary.
     pub links: BTreeMap<String, String>,
+    /// The variables that the linker's `-X` sets, each as its package's last part, a dot and its name.
+    pub linked_variables: BTreeSet<String>,
     /// The `main` packages that `ko build` makes images of, each with a file that does so.
     pub ko_images: BTreeMap<&'t str, &'t str>,
     /// The names that the built images are given.
@@ -135,6 +149,9 @@ impl<'t> Builds<'t> {
                 builds.add_tags(&text);
             }
             let text = expanded(&text);
+            for flag in LINKER_FLAG.captures_iter(&text) {
+                builds.linked_variables.insert(flag[1].to_owned());
+            }
             match kind {
                 FileKind::Release => builds.add_release_builds(programs, file, &text),
                 FileKind::Commands | FileKind::Script => {
@@ -161,8 +178,15 @@ impl<'t> Builds<'t> {
     }
 
     fn add_go_builds(&mut self, programs: &Programs<'t>, file: &'t str, text: &str) {
+        let mut root = directory(file);
         for line in text.lines() {
-            let mut working_directory = directory(file).to_owned();
+            // A Dockerfile may copy one program's `main.go` to where it then builds.
+            if let Some(copied) = COPIED_MAIN.captures(line)
+                && let Some(main) = programs.main_in(&copied[1])
+            {
+                root = main;
+            }
+            let mut working_directory = root.to_owned();
             for command in line.split("&&").flat_map(|part| part.split("; ")) {
                 if let Some(target) = changed_directory(command)
                     && let Some(main) = main_named(programs, &working_directory, target)

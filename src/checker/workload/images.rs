@@ -126,10 +126,18 @@ fn names_project(project: &Project<'_>, path: &str) -> bool {
 fn names_program(project: &Project<'_>, path: &str) -> bool {
     let name = base_name(path);
     let mut mains = project.programs.product_mains();
-    name.contains('-')
-        && mains.any(|main| {
-            normalized(base_name(main)) == normalized(name) || is_named_by_path(name, main)
-        })
+    if !name.contains('-') {
+        return false;
+    }
+    let mut dockerfiles = project
+        .builds
+        .images
+        .iter()
+        .map(|image| base_name(image.dockerfile));
+    mains
+        .any(|main| normalized(base_name(main)) == normalized(name) || is_named_by_path(name, main))
+        || (!has_only_operator_words(name)
+            && dockerfiles.any(|dockerfile| is_named_by_path(name, dockerfile)))
 }
 
 fn names_owner_and_program(project: &Project<'_>, path: &str) -> bool {

@@ -1,5 +1,7 @@
 //! What is known about a repository before any container is looked at.
 
+use std::collections::BTreeSet;
+
 use super::builds::Builds;
 use super::names::ProjectName;
 use super::programs::Programs;
@@ -19,6 +21,11 @@ impl<'t> Project<'t> {
             name: ProjectName::of_import_path(programs.root_import_path()),
             programs,
         }
+    }
+
+    /// The variables that the linker sets, each as in `version.Commit`.
+    pub fn linked_variables(&self) -> &BTreeSet<String> {
+        &self.builds.linked_variables
     }
 
     /// What was left out of the build files, because a limit was reached.

@@ -165,7 +165,8 @@ fn each_strategy_decides_its_own_case() {
 fn a_binary_is_found_under_the_name_that_the_image_gives_it() {
     const RUN: &[&str] = &["image: x/beacon, command: [light-house]"];
     #[rustfmt::skip]
-    let table: [&[_]; 5] = [
+    let table: [&[_]; 6] = [
+        &[("Dockerfile", "FROM golang\nCOPY cmd/b/main.go main.go\nRUN go build -o light-house main.go\n")],
         &[("Makefile", "\tgo build -o bin/lighthouse ./cmd/b\n")],
         &[("Makefile", "\tgo build -o bin/light-house-linux-amd64 ./cmd/b\n")],
         &[("Makefile", "\tgo build -o bin/light-house_$(GOARCH) ./cmd/b\n")],
@@ -192,6 +193,7 @@ fn the_image_tells_apart_programs_and_scripts_that_are_named_alike() {
     #[rustfmt::skip]
     let table = [
         ("probes/disk", Case { mains: &["cmd/a", "probes/disk"], containers: &["image: x/disk-probe", "image: x/two"], ..BEACON }),
+        ("cmd/a", Case { files: &[("docker/renew-token.Dockerfile", DOCKERFILE)], containers: &["image: x/renew-token", "image: x/two"], ..BEACON }),
         ("cmd/b", Case {
             files: &[("api/start.sh", "exec a\n"), ("disk/start.sh", "exec b\n")],
             containers: &["image: x/beacon-disk, command: [/start.sh]"], ..BEACON

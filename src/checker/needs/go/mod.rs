@@ -37,7 +37,7 @@ use dependencies::{Dependencies, Library};
 pub use dependencies::{ModuleSource, ModuleStore, Proxy};
 use following::{Followed, Follower};
 pub use markers::RbacMarker;
-pub use omissions::unresolved_call;
+pub use omissions::call_without_group;
 use omissions::{unchecked_parts, unchecked_program};
 use outcomes::Outcomes;
 use processes::{Process, distinct_processes, programs_of};
@@ -186,7 +186,9 @@ impl<'t> Program<'t> {
                 analysis.without_source.push(account);
             }
         }
-        for batch in distinct_processes(matches.matched, manifests).chunks(BATCH_SIZE) {
+        for batch in
+            distinct_processes(matches.matched, manifests, &self.project).chunks(BATCH_SIZE)
+        {
             let max_steps = analysis.steps.share_of_rest();
             for part in self.analyse_batch(batch, manifests, max_steps)? {
                 analysis.extend(part);

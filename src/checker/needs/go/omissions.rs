@@ -6,7 +6,17 @@ use crate::checker::source::Location;
 use crate::checker::source::path::shown;
 use crate::checker::unchecked::{Unchecked, UncheckedKind};
 
-pub fn unresolved_call(location: &Location) -> Unchecked {
+pub fn call_without_group(location: &Location, resource: &str) -> Unchecked {
+    Unchecked::new(
+        UncheckedKind::Call,
+        format!("the API call at {location}"),
+        format!(
+            "it seems to be for `{resource}`, whose API group was not found; check that a role grants it"
+        ),
+    )
+}
+
+fn unresolved_call(location: &Location) -> Unchecked {
     Unchecked::new(
         UncheckedKind::Call,
         format!("the API call at {location}"),

@@ -5,7 +5,7 @@ use super::eval::Invocation;
 use super::repository::Repository;
 use crate::checker::needs::implied::election_setting;
 use crate::checker::package::Manifests;
-use crate::checker::workload::{GoModule, Match, Programs};
+use crate::checker::workload::{GoModule, Match, Programs, Project};
 
 /// One program, as one account starts it.
 pub struct Process<'m, 't> {
@@ -45,6 +45,7 @@ pub fn programs_of<'t>(repository: &Repository<'t>) -> Programs<'t> {
 pub fn distinct_processes<'m, 't>(
     matches: Vec<Match<'m, 't>>,
     manifests: &Manifests,
+    project: &Project<'t>,
 ) -> Vec<Process<'m, 't>> {
     let has_several_programs = matches
         .windows(2)
@@ -53,6 +54,9 @@ pub fn distinct_processes<'m, 't>(
     for matched in matches {
         let mut invocation = invocation_of(&matched, manifests);
         invocation.has_siblings = has_several_programs;
+        invocation
+            .linked_variables
+            .clone_from(project.linked_variables());
         let known = processes
             .iter_mut()
             .find(|known| known.main() == matched.choice.main && known.invocation == invocation);

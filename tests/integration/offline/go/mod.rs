@@ -187,6 +187,7 @@ programs!(
     options_of_frameworks,
     settings_in_a_context,
     given_kubeconfig,
+    linked_variables,
 );
 
 #[test]

@@ -33,6 +33,8 @@ pub struct Invocation {
     pub has_siblings: bool,
     /// A flag or a variable of the container is named like one that turns leader election on.
     pub turns_election_on: bool,
+    /// The variables that the linker sets when the program is built, each as in `version.Commit`.
+    pub linked_variables: BTreeSet<String>,
     /// The command's name. It is empty if the image's entry point is used.
     pub program: String,
     /// The arguments, without the program's own name.
@@ -147,6 +149,7 @@ impl Invocation {
             is_assumed: false,
             has_siblings: false,
             turns_election_on: false,
+            linked_variables: BTreeSet::new(),
             program: String::new(),
             words,
             environment,

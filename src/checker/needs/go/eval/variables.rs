@@ -8,7 +8,7 @@ use super::members::Member;
 use super::symbols::{Declared, InFile};
 use super::taint::Taint;
 use super::types::Type;
-use super::value::{Atom, CellId, Symbol, TypeId, Value};
+use super::value::{Atom, CellId, FileId, Symbol, TypeId, Value};
 use crate::checker::needs::go::syntax::ir::{Expr, Local, Stmt};
 
 impl<'a, M: Models<'a>> Evaluator<'a, M> {
@@ -68,10 +68,13 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             return None;
         };
         let initializer = &global.node.initializer;
-        // Most are string constants, which need no context of their own.
-        let initial = if let [Stmt::Return { values, .. }] = &initializer.body[..]
+
+        let initial = if self.is_set_by_linker(symbol, global.file) {
+            Value::UNKNOWN_SETTING
+        } else if let [Stmt::Return { values, .. }] = &initializer.body[..]
             && let [Expr::Str(text)] = &values[..]
         {
+            // Most are string constants, which need no context of their own.
             self.values.of_str(text)
         } else {
             let results = self.call_without_arguments(InFile::new(initializer, global.file));
@@ -80,6 +83,12 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         let place = Place::Global(self.symbols.intern_symbol(symbol, self.values.arena));
         self.initialize(place, initial);
         Some(self.heap.cell(place))
+    }
+
+    fn is_set_by_linker(&self, symbol: Symbol<'a>, file: FileId) -> bool {
+        let package = &*self.symbols.source(file).file.package;
+        let mut variables = self.invocation.linked_variables.iter();
+        variables.any(|variable| variable.split_once('.') == Some((package, symbol.name)))
     }
 
     /// The cell of `expr`, if it is a variable that lives on the heap.

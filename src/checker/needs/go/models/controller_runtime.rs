@@ -6,6 +6,7 @@ use super::handle::{Client, Handle, Reads};
 use super::kinds::targets_of;
 use super::model::{Function, Literal, Method, Model};
 use super::packages::CONTROLLER_RUNTIME;
+
 use super::state::Eval;
 use super::{apply, owners, runtime_cache, runtime_manager};
 use crate::checker::needs::Cause;
@@ -185,8 +186,12 @@ fn manager_method<'a>(eval: &mut Eval<'a>, options: Value, name: &str) -> Option
     })
 }
 
-/// Sees `Watch` on a controller that was made without a builder.
 fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Option<Value> {
+    if method.name == "GetClient" && site.arguments.is_empty() && may_embed_manager(method) {
+        let options = runtime_manager::options_of_any(eval);
+        return Some(Handle::client(Reads::CachedByDefault { options }).into_value(eval));
+    }
+    // This is `Watch` on a controller that was made without a builder.
     if method.name != "Watch" || method.handle.is_some() {
         return None;
     }
@@ -200,6 +205,11 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
         watch_source(eval, method.name, options, site);
     }
     None
+}
+
+/// A framework may wrap the manager in a type of its own, as Karpenter does.
+fn may_embed_manager(method: &Method<'_>) -> bool {
+    method.ty.is_some_and(|ty| ty.name == "Operator")
 }
 
 /// Watches the kind of the first argument, which is an object or a `source.Kind{Type: object}`.
