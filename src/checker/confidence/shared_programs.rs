@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::checker::grants::{Grants, meets_if_bound};
 use crate::checker::needs::{Doubt, Need};
-use crate::checker::rbac::{Account, BoundRule, Permission};
+use crate::checker::rbac::{Account, Permission};
 use crate::checker::source::Location;
 
 /// Two small programs may well make the same few requests through a helper that they share.
@@ -17,56 +17,71 @@ struct Request<'a> {
     permission: &'a Permission,
 }
 
-/// An account that lacks what such another has seems to run a different part. Any need that it does
-/// not meet may then belong to the other.
 pub fn add_doubts(needs: &mut [Need], grants: &Grants<'_>) {
-    for (account, others_rules) in rules_of_like_accounts(needs, grants) {
-        let own_rules = grants.rules_of(&account);
-        let mut unmet: Vec<&mut Need> = needs.iter_mut().collect();
-        unmet.retain(|need| {
-            need.account == account && is_in_code(need) && !is_met(need, &own_rules)
-        });
-        if unmet.iter().any(|need| is_met(need, &others_rules)) {
-            for need in unmet {
+    for accounts in accounts_with_the_same_requests(needs) {
+        add_doubts_among(&accounts, needs, grants);
+    }
+}
+
+/// An account that lacks a permission which another of them has seems to run a different part. Any
+/// need that it does not meet may then belong to another.
+fn add_doubts_among(accounts: &[Account], needs: &mut [Need], grants: &Grants<'_>) {
+    let mut rules = BTreeMap::new();
+    for account in accounts {
+        rules.insert(account, grants.rules_of(account));
+    }
+    let mut granted_to_some = BTreeSet::new();
+    let mut unmet: BTreeMap<Account, Vec<&mut Need>> = BTreeMap::new();
+    for need in needs.iter_mut().filter(|need| is_in_code(need)) {
+        let Some(own_rules) = rules.get(&need.account) else {
+            continue;
+        };
+        if own_rules
+            .iter()
+            .any(|bound| meets_if_bound(bound.rule, need))
+        {
+            granted_to_some.insert(need.permission.clone());
+        } else {
+            unmet.entry(need.account.clone()).or_default().push(need);
+        }
+    }
+    for needs in unmet.into_values() {
+        if needs
+            .iter()
+            .any(|need| granted_to_some.contains(&need.permission))
+        {
+            for need in needs {
                 need.doubts.insert(Doubt::SharedProgram);
             }
         }
     }
 }
 
-fn is_met(need: &Need, rules: &[BoundRule<'_>]) -> bool {
-    rules.iter().any(|bound| meets_if_bound(bound.rule, need))
-}
-
 fn is_in_code(need: &Need) -> bool {
     !need.call_path.is_empty()
 }
 
-/// For each account, the rules of the others whose code makes the very same requests.
-fn rules_of_like_accounts<'g>(
-    needs: &[Need],
-    grants: &'g Grants<'_>,
-) -> BTreeMap<Account, Vec<BoundRule<'g>>> {
-    let mut requests: BTreeMap<&Account, BTreeSet<Request<'_>>> = BTreeMap::new();
+/// Each group has at least two accounts.
+fn accounts_with_the_same_requests(needs: &[Need]) -> Vec<Vec<Account>> {
+    let mut requests_by_account: BTreeMap<&Account, BTreeSet<Request<'_>>> = BTreeMap::new();
     for need in needs.iter().filter(|need| is_in_code(need)) {
         let request = Request {
             location: &need.location,
             permission: &need.permission,
         };
-        requests.entry(&need.account).or_default().insert(request);
+        requests_by_account
+            .entry(&need.account)
+            .or_default()
+            .insert(request);
     }
-    requests.retain(|_, own| own.len() >= MIN_REQUESTS);
-
-    let mut rules: BTreeMap<Account, Vec<BoundRule<'_>>> = BTreeMap::new();
-    for (&account, own) in &requests {
-        for (&other, others) in &requests {
-            if other != account && others == own {
-                rules
-                    .entry(account.clone())
-                    .or_default()
-                    .extend(grants.rules_of(other));
-            }
+    let mut groups: BTreeMap<BTreeSet<Request<'_>>, Vec<Account>> = BTreeMap::new();
+    for (account, requests) in requests_by_account {
+        if requests.len() >= MIN_REQUESTS {
+            groups.entry(requests).or_default().push(account.clone());
         }
     }
-    rules
+    groups
+        .into_values()
+        .filter(|group| group.len() > 1)
+        .collect()
 }

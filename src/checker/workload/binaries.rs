@@ -130,7 +130,7 @@ impl<'p, 't> Binaries<'p, 't> {
 
     fn candidates(&self, binary: &str) -> Vec<Candidate<'t>> {
         let candidates = self.candidates_named(binary);
-        match self.project.builds.links.get(binary) {
+        match self.project.builds.links.targets.get(binary) {
             Some(target) if candidates.is_empty() => self.candidates_named(target),
             _ => candidates,
         }

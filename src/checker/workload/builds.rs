@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::limits::{BuildLimit, MAX_FILE_BYTES, MAX_FILES, MAX_IMAGES, MAX_SCRIPTS, MAX_TAGS};
+use super::links::Links;
 use super::names::Words;
 use super::programs::Programs;
 use super::project::Project;
@@ -34,31 +35,17 @@ static PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// `-X example.dev/beacon/version.Commit=`.
-static LINKER_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"-X[ ="']+(?:[^ =]*/)?([A-Za-z0-9_-]+\.[A-Za-z0-9_]+)="#)
-        .expect("the pattern is valid")
-});
-
 /// `COPY cmd/agent/main.go main.go`.
 static COPIED_MAIN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)^COPY +(?:\./)?([\w./-]+)/main\.go +(?:\./?|(?:\./)?main\.go)\s*$")
         .expect("the pattern is valid")
 });
 
-/// `ln -s TARGET NAME`.
-static LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\bln +(?:-\w+ +)*([\w./-]+) +([\w./-]+)").expect("the pattern is valid")
-});
-
 #[derive(Default)]
 pub struct Builds<'t> {
     pub binaries: Vec<BuiltBinary<'t>>,
     pub images: Vec<BuiltImage<'t>>,
-    /// For each name that a Dockerfile links to a binary, the name of that binary.
-    pub links: BTreeMap<String, String>,
-    /// The variables that the linker's `-X` sets, each as its package's last part, a dot and its name.
-    pub linked_variables: BTreeSet<String>,
+    pub links: Links,
     /// The `main` packages that `ko build` makes images of, each with a file that does so.
     pub ko_images: BTreeMap<&'t str, &'t str>,
     /// The names that the built images are given.
@@ -149,9 +136,7 @@ impl<'t> Builds<'t> {
                 builds.add_tags(&text);
             }
             let text = expanded(&text);
-            for flag in LINKER_FLAG.captures_iter(&text) {
-                builds.linked_variables.insert(flag[1].to_owned());
-            }
+            builds.links.add_variables(&text);
             match kind {
                 FileKind::Release => builds.add_release_builds(programs, file, &text),
                 FileKind::Commands | FileKind::Script => {
@@ -160,7 +145,7 @@ impl<'t> Builds<'t> {
                 FileKind::Dockerfile => {
                     builds.add_go_builds(programs, file, &text);
                     builds.add_stages(file, &text);
-                    builds.add_links(&text);
+                    builds.links.add_targets(&text);
                 }
             }
         }
@@ -199,14 +184,6 @@ impl<'t> Builds<'t> {
                     self.ko_images.entry(main).or_insert(file);
                 }
             }
-        }
-    }
-
-    fn add_links(&mut self, text: &str) {
-        for link in LINK.captures_iter(text) {
-            let (_, [target, name]) = link.extract();
-            self.links
-                .insert(base_name(name).to_owned(), base_name(target).to_owned());
         }
     }
 

@@ -6,6 +6,8 @@ pub const MAX_FILES: usize = 200;
 pub const MAX_SCRIPTS: usize = 200;
 pub const MAX_IMAGES: usize = 200;
 pub const MAX_TAGS: usize = 1000;
+/// Real files have a few of each kind. Those after this many are ignored.
+pub const MAX_LINKS_PER_FILE: usize = 50;
 pub const MAX_FILE_BYTES: u64 = 200_000;
 
 /// A limit that was reached.

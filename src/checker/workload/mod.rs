@@ -11,6 +11,7 @@ mod confirmation;
 mod container;
 mod images;
 mod limits;
+mod links;
 mod matching;
 mod names;
 mod programs;
@@ -23,6 +24,7 @@ mod tests;
 pub use builds::expanded;
 pub use confirmation::Confirmation;
 pub use images::{ImageEvidence, path_of, tag_of};
+pub use links::LinkedVariables;
 pub use matching::{
     Match, Matches, Runs, UnmatchedReason, containers_outside_tests, describe_container,
     match_containers,

@@ -1,8 +1,7 @@
 //! What is known about a repository before any container is looked at.
 
-use std::collections::BTreeSet;
-
 use super::builds::Builds;
+use super::links::LinkedVariables;
 use super::names::ProjectName;
 use super::programs::Programs;
 use crate::checker::unchecked::Unchecked;
@@ -23,9 +22,8 @@ impl<'t> Project<'t> {
         }
     }
 
-    /// The variables that the linker sets, each as in `version.Commit`.
-    pub fn linked_variables(&self) -> &BTreeSet<String> {
-        &self.builds.linked_variables
+    pub fn linked_variables(&self) -> &LinkedVariables {
+        &self.builds.links.variables
     }
 
     /// What was left out of the build files, because a limit was reached.

@@ -1,5 +1,7 @@
 //! What has been copied into an object, as by `*a = *b` or a conversion.
 
+use rustc_hash::FxHashSet;
+
 use super::evaluator::Evaluator;
 use super::heap::Place;
 use super::hooks::Models;
@@ -19,33 +21,31 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             objects: vec![id],
             untraced: Value::EMPTY,
         };
-        let mut seen = Vec::new();
+        let mut seen_objects = FxHashSet::default();
+        let mut seen_sources = FxHashSet::default();
         let mut next = 0;
         while let Some(&object) = copies.objects.get(next) {
             next += 1;
             self.budget.spend(1);
             let sources = self.read(Place::CopiedFrom(object));
-            if sources.is_empty() || seen.contains(&sources) {
+            if sources.is_empty() || !seen_sources.insert(sources) {
                 continue;
             }
-            seen.push(sources);
-            self.add_sources(&mut copies, sources);
+            let sources = self.dereference(sources);
+            for &source in self.values.atoms(sources) {
+                self.budget.spend(1);
+                match source {
+                    Atom::Object(other) if other != id && seen_objects.insert(other) => {
+                        copies.objects.push(other)
+                    }
+                    Atom::Object(_) | Atom::Nil(_) => {}
+                    _ => {
+                        let untraced = self.values.one(source).tainted(sources.taint);
+                        copies.untraced = self.values.join(copies.untraced, untraced);
+                    }
+                }
+            }
         }
         copies
-    }
-
-    fn add_sources(&mut self, copies: &mut Copies, sources: Value) {
-        let sources = self.dereference(sources);
-        let untraced = self.map_atoms(sources, |eval, source| match source {
-            Atom::Object(id) => {
-                if !copies.objects.contains(&id) {
-                    copies.objects.push(id);
-                }
-                Value::EMPTY
-            }
-            Atom::Nil(_) => Value::EMPTY,
-            _ => eval.values.one(source).tainted(sources.taint),
-        });
-        copies.untraced = self.values.join(copies.untraced, untraced);
     }
 }

@@ -1,5 +1,7 @@
 //! The state of the function that is being evaluated.
 
+use rustc_hash::FxHashSet;
+
 use super::guard::Guard;
 use super::symbols::InFile;
 use super::taint::Taint;
@@ -44,7 +46,7 @@ pub(super) struct Frame<'a> {
     /// How the last call ends the process, if it does.
     pub exit: Option<Flow>,
     /// The cells whose initial value it has replaced by a setting so far.
-    pub overridden: Vec<CellId>,
+    pub overridden: FxHashSet<CellId>,
 }
 
 impl<'a> Frame<'a> {
@@ -63,7 +65,7 @@ impl<'a> Frame<'a> {
             breaks: None,
             continues: None,
             exit: None,
-            overridden: Vec::new(),
+            overridden: FxHashSet::default(),
         }
     }
 

@@ -9,6 +9,7 @@ use crate::checker::package::{
     ConfigMap, HiddenSettings, HiddenValue, SecretSettings, placeholder,
 };
 use crate::checker::rbac::Account;
+use crate::checker::workload::LinkedVariables;
 
 /// `key: value` or `key = value`, as YAML, JSON, TOML and lists of feature gates all write it.
 static PAIR: LazyLock<Regex> =
@@ -33,8 +34,7 @@ pub struct Invocation {
     pub has_siblings: bool,
     /// A flag or a variable of the container is named like one that turns leader election on.
     pub turns_election_on: bool,
-    /// The variables that the linker sets when the program is built, each as in `version.Commit`.
-    pub linked_variables: BTreeSet<String>,
+    pub linked_variables: LinkedVariables,
     /// The command's name. It is empty if the image's entry point is used.
     pub program: String,
     /// The arguments, without the program's own name.
@@ -149,7 +149,7 @@ impl Invocation {
             is_assumed: false,
             has_siblings: false,
             turns_election_on: false,
-            linked_variables: BTreeSet::new(),
+            linked_variables: LinkedVariables::new(),
             program: String::new(),
             words,
             environment,

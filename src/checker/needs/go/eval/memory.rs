@@ -77,7 +77,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             self.invalidate_readers(id);
         }
         if self.heap[id].overridden_in == Some(self.frame.context) {
-            self.frame.overridden.push(id);
+            self.frame.overridden.insert(id);
         }
         self.add_to_cell(id, value);
     }

@@ -68,7 +68,6 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             return None;
         };
         let initializer = &global.node.initializer;
-
         let initial = if self.is_set_by_linker(symbol, global.file) {
             Value::UNKNOWN_SETTING
         } else if let [Stmt::Return { values, .. }] = &initializer.body[..]
@@ -87,8 +86,8 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
 
     fn is_set_by_linker(&self, symbol: Symbol<'a>, file: FileId) -> bool {
         let package = &*self.symbols.source(file).file.package;
-        let mut variables = self.invocation.linked_variables.iter();
-        variables.any(|variable| variable.split_once('.') == Some((package, symbol.name)))
+        let variables = self.invocation.linked_variables.get(package);
+        variables.is_some_and(|names| names.contains(symbol.name))
     }
 
     /// The cell of `expr`, if it is a variable that lives on the heap.
