@@ -120,7 +120,7 @@ fn fits(needs: &[&Need], rules: &[BoundRule<'_>]) -> bool {
     };
     // Another operator's role may share every built-in resource, but not the custom ones.
     let mut custom = needed.clone();
-    custom.retain(|permission| permission.has_custom_group());
+    custom.retain(|permission| permission.has_third_party_group());
     if !custom.is_empty() && !custom.into_iter().any(is_granted) && !is_mostly_used(rules, needs) {
         return false;
     }

@@ -54,9 +54,10 @@ pub struct Permission {
 
 impl Permission {
     /// Whether its group is a project's own, and not one of Kubernetes or its special interest groups.
-    pub fn has_custom_group(&self) -> bool {
+    pub fn has_third_party_group(&self) -> bool {
         self.group.contains('.') && !self.group.ends_with(".k8s.io")
     }
+
     pub fn new(
         verb: impl Into<String>,
         group: impl Into<String>,

@@ -1,6 +1,7 @@
 //! From the name of a binary to its `main` package, directly or through a script or a Dockerfile.
 
-use super::builds::{BuiltImage, read_script};
+use super::build_files::read_script;
+use super::builds::BuiltImage;
 use super::command::{CommandLine, last_commands};
 use super::names::{Words, is_operator_word, normalized};
 use super::project::Project;

@@ -1,7 +1,7 @@
 //! Works out what one container starts, given that its image is the project's.
 
 use super::binaries::Binaries;
-use super::builds::read_script;
+use super::build_files::read_script;
 use super::command::{CommandLine, executes_its_arguments, is_wrapper};
 use super::images;
 use super::names::normalized;

@@ -5,6 +5,8 @@
 //! and `confirmation` says whether they are more than a guess.
 
 mod binaries;
+mod build_commands;
+mod build_files;
 mod builds;
 mod command;
 mod confirmation;
@@ -21,7 +23,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 
-pub use builds::expanded;
+pub use build_files::expanded;
 pub use confirmation::Confirmation;
 pub use images::{ImageEvidence, path_of, tag_of};
 pub use links::LinkedVariables;

@@ -95,7 +95,7 @@ pub fn needs(
 }
 
 fn is_watch_of_custom_resource(permission: &Permission) -> bool {
-    matches!(permission.verb.as_str(), "list" | "watch") && permission.has_custom_group()
+    matches!(permission.verb.as_str(), "list" | "watch") && permission.has_third_party_group()
 }
 
 fn claims_of_generated_role(repository: &Repository<'_>, main: &str) -> Option<Vec<Claim>> {
