@@ -23,8 +23,8 @@ pub fn add_doubts(needs: &mut [Need], grants: &Grants<'_>) {
     }
 }
 
-/// An account that lacks a permission which another of them has seems to run a different part. Any
-/// need that it does not meet may then belong to another.
+/// If one account lacks a permission that another has, they probably run different parts of the
+/// program. Each unmet need of the first account may then belong to a part that it does not run.
 fn add_doubts_among(accounts: &[Account], needs: &mut [Need], grants: &Grants<'_>) {
     let mut rules = BTreeMap::new();
     for account in accounts {

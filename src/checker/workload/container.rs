@@ -23,7 +23,7 @@ pub fn program_of<'t>(project: &Project<'t>, container: &Container) -> Option<St
     program_in_image(project, container, images::name_of(&container.image))
 }
 
-/// The same, if the image is `ko://` and the import path of one of the repository's programs.
+/// The program that an image such as `ko://example.dev/beacon/cmd/agent` names by its import path.
 pub fn program_of_ko_image<'t>(
     project: &Project<'t>,
     container: &Container,
@@ -45,7 +45,7 @@ pub fn program_of_ko_image<'t>(
     })
 }
 
-/// The same, if the chart that has the container is named after a `main` package.
+/// The program that the container's chart is named after.
 pub fn program_of_chart<'t>(
     project: &Project<'t>,
     workload: &Workload,
@@ -63,7 +63,7 @@ pub fn program_of_chart<'t>(
     Some(Started { choice, ..started })
 }
 
-/// The same, taking the image for the operator's whatever it is called.
+/// Like [`program_of`], but assumes that the image is the operator's, whatever it is called.
 pub fn program_of_operator_image<'t>(
     project: &Project<'t>,
     container: &Container,

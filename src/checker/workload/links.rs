@@ -1,5 +1,5 @@
-//! Reads two things that a build does to a binary after compiling it: the linker sets variables in
-//! it, and a Dockerfile gives it further names.
+//! Reads the variables that `-ldflags -X` sets in a binary, and the symbolic links that a Dockerfile
+//! makes to a binary.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;

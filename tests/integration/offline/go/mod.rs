@@ -65,31 +65,25 @@ fn project(text: &str) -> Project {
     project
 }
 
+/// The flags that read `manifests.yaml` and ask for a JSON report.
+const JSON_OF_MANIFESTS: &[&str] = &[
+    "--manifests",
+    "manifests.yaml",
+    "-n",
+    "ops",
+    "--format",
+    "json",
+];
+
 /// The JSON report of a check of `manifests.yaml`, with `more` flags.
 fn check(project: &Project, more: &[&str]) -> Value {
-    let mut arguments = vec![
-        "check",
-        "--manifests",
-        "manifests.yaml",
-        "-n",
-        "ops",
-        "--format",
-        "json",
-    ];
-    arguments.extend(more);
-    project.run(&arguments).json()
+    project
+        .run(&[&["check"], JSON_OF_MANIFESTS, more].concat())
+        .json()
 }
 
 fn needs(project: &Project) -> Value {
-    let run = project.run(&[
-        "needs",
-        "--manifests",
-        "manifests.yaml",
-        "-n",
-        "ops",
-        "--format",
-        "json",
-    ]);
+    let run = project.run(&[&["needs"], JSON_OF_MANIFESTS].concat());
     assert_eq!(run.code, 0, "{run:?}");
     run.json()
 }

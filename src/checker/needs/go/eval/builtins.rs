@@ -81,7 +81,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         if ty == TypeId::UNKNOWN {
             ty = self.symbols.type_id(Type::List(TypeId::UNKNOWN));
         }
-        // A registry is added to more often than a value can hold lists, so its list grows in place.
+        // A value can hold only a few lists, and a registry is appended to many times. So reuse its list.
         let mut lists = self.objects(site.argument(0)).into_iter();
         let list = match lists.find(|list| self.heap.site_of(*list) == Some(site.id)) {
             Some(made_here) => made_here,

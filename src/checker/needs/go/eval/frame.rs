@@ -45,7 +45,7 @@ pub(super) struct Frame<'a> {
     pub continues: Option<Locals>,
     /// How the last call ends the process, if it does.
     pub exit: Option<Flow>,
-    /// The cells whose initial value it has replaced by a setting so far.
+    /// The cells whose initial value this call has replaced with a setting so far.
     pub overridden: FxHashSet<CellId>,
 }
 

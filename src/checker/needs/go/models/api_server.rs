@@ -123,8 +123,8 @@ fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Opti
     Some(Value::UNKNOWN)
 }
 
-/// If `id` is the storage of a resource, the server calls it for each request. It gets there through
-/// maps in a library's struct, where it is not traced.
+/// If `id` is a resource's REST storage, the server calls its methods. They are followed here,
+/// because the storage reaches the server through a library's maps, which are not traced.
 pub fn serve_storage(eval: &mut Eval<'_>, id: ObjectId, site: &CallSite) {
     let ty = eval.type_of_object(id);
     let mut has = |method| eval.symbols.has_method(ty, method);

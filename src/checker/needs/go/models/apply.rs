@@ -58,7 +58,7 @@ pub fn record<'a>(eval: &mut Eval<'a>, request: Request<'a>, write: &Write<'a>, 
     request.record_in(eval, write.namespace);
 }
 
-/// The doubts that `CreateOrUpdate` ever has to create this object.
+/// The reasons to doubt that `CreateOrUpdate` ever has to create this object.
 pub fn doubts_about_creating(eval: &mut Eval<'_>, object: Value) -> Doubts {
     // An object that the program did not make itself was probably read from the cluster too.
     let made = eval.objects(object);

@@ -101,8 +101,8 @@ pub fn pass_to_unknown_library(eval: &mut Eval<'_>, value: Value, site: SiteId) 
     });
 }
 
-/// An object that is returned as a library's type implements an interface of that library. It is
-/// made for the library to call, however it gets there.
+/// If a function returns an object as a library's interface, the library is assumed to call the
+/// object's methods, even if we do not see the object reach the library.
 pub fn return_as(eval: &mut Eval<'_>, value: Value, declared: TypeId, site: SiteId) {
     let Some(interface) = eval.symbols.library_name_of(declared) else {
         return;
@@ -116,8 +116,8 @@ pub fn return_as(eval: &mut Eval<'_>, value: Value, declared: TypeId, site: Site
     }
 }
 
-/// A controller that watches another cluster may well write to the pod's own. Its other callbacks
-/// are left alone, since a manager that is passed to them would be taken for the pod's.
+/// Follows `Reconcile` of a controller that watches another cluster, since it may still write to the
+/// pod's cluster. Its other callbacks are skipped: a manager passed to them would be mistaken for the pod's.
 pub fn pass_to_foreign_manager(eval: &mut Eval<'_>, site: &CallSite) {
     for id in eval.objects(site.argument(0)) {
         if eval

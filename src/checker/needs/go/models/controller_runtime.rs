@@ -6,7 +6,6 @@ use super::handle::{Client, Handle, Reads};
 use super::kinds::targets_of;
 use super::model::{Function, Literal, Method, Model};
 use super::packages::CONTROLLER_RUNTIME;
-
 use super::state::Eval;
 use super::{apply, owners, runtime_cache, runtime_manager};
 use crate::checker::needs::Cause;

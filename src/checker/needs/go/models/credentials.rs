@@ -26,7 +26,7 @@ const READS_OWN_TOKEN: Place<'static> = Place::Fact {
 };
 
 /// How the path of the pod's own token ends.
-pub const TOKEN_FILE: &str = "/kubernetes.io/serviceaccount/token";
+const TOKEN_FILE: &str = "/kubernetes.io/serviceaccount/token";
 
 const REST_PACKAGE: &str = "k8s.io/client-go/rest";
 
@@ -116,7 +116,8 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     None
 }
 
-/// controller-runtime prefers such a file to the pod's own configuration.
+/// Whether the container names a kubeconfig file. controller-runtime then uses that file, and not
+/// the pod's own configuration.
 fn is_given_kubeconfig(eval: &Eval<'_>) -> bool {
     let invocation = eval.invocation;
     let path = invocation
@@ -149,8 +150,12 @@ fn loads_named_kubeconfig(eval: &mut Eval<'_>, function: &str, site: &CallSite) 
     text.starts_with('/') && !text.ends_with(".kube/config") && !path.taint.has(Taint::UNSET)
 }
 
-pub fn note_own_token(eval: &mut Eval<'_>) {
-    eval.initialize(READS_OWN_TOKEN, Value::TRUE);
+/// Remembers that the program reads the pod's token, if `path` is that file.
+pub fn note_opened_file(eval: &mut Eval<'_>, path: Value) {
+    let path = eval.values.string(path);
+    if path.is_some_and(|path| path.ends_with(TOKEN_FILE)) {
+        eval.initialize(READS_OWN_TOKEN, Value::TRUE);
+    }
 }
 
 /// Whether a `rest.Config` may have the pod's token, as a file or as text that was read from one.

@@ -43,7 +43,7 @@ pub fn package_name(path: &str) -> &str {
     name.split('.').next().unwrap_or(name)
 }
 
-/// An import path without the `/v3` that a module adds to it from its second major version on.
+/// An import path without parts such as `/v3`, so that all major versions of a module are equal.
 pub fn without_major_version(path: &str) -> String {
     let is_major_version = |part: &str| {
         part.strip_prefix('v')

@@ -63,23 +63,18 @@ fn or_injected(eval: &mut Eval<'_>, options: Value) -> Value {
     }
 }
 
-/// A framework such as Gardener's has options of its own for a manager, with the same fields. They
-/// are the defaults of its flags.
+/// A framework such as Gardener's has its own struct of manager options, with the same fields as
+/// controller-runtime's. The fields are only defaults, so they count only if no flag changes them.
 pub fn elect_in_framework(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
-    let is_changed = |flag| {
-        !matches!(
-            eval.invocation.boolean_flag(flag),
-            Setting::Unset | Setting::Text("true")
-        )
-    };
-    if !["leader-election", "leader-election-resource-lock"]
-        .into_iter()
-        .any(is_changed)
-    {
-        eval.with_doubts(Doubt::LibraryRequest, |eval| {
-            elect_leader(eval, options, site)
-        });
+    for flag in ["leader-election", "leader-election-resource-lock"] {
+        let setting = eval.invocation.boolean_flag(flag);
+        if !matches!(setting, Setting::Unset | Setting::Text("true")) {
+            return;
+        }
     }
+    eval.with_doubts(Doubt::LibraryRequest, |eval| {
+        elect_leader(eval, options, site)
+    });
 }
 
 fn elect_leader(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
@@ -90,7 +85,7 @@ fn elect_leader(eval: &mut Eval<'_>, options: Value, site: &CallSite) {
     let doubts = match eval.values.boolean(is_on) {
         Some(true) if !is_on.taint.has(Taint::UNSET) => Doubts::NONE,
         Some(false) if !is_on.taint.has(Taint::UNSET) => return,
-        // The setting's way into the options was not traced.
+        // The container turns election on, but its flag was not traced to the options.
         _ if eval.invocation.turns_election_on => Doubt::UnknownSetting.into(),
         Some(_) => Doubt::ElectionMayBeOff.into(),
         None if eval.values.can_be(is_on, Atom::Bool(true)) => Doubt::UnknownSetting.into(),

@@ -82,13 +82,7 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
             .of_str(&eval.invocation.account.namespace)
             .tainted(Taint::CONFIG),
         ("os" | "ioutil", "ReadFile" | "Open") => {
-            if eval
-                .values
-                .string(first)
-                .is_some_and(|path| path.ends_with(credentials::TOKEN_FILE))
-            {
-                credentials::note_own_token(eval);
-            }
+            credentials::note_opened_file(eval, first);
             Value::UNKNOWN.tainted(Taint::FILE)
         }
         ("os", "Stat") => Value::UNKNOWN_SETTING,

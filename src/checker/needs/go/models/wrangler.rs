@@ -20,7 +20,7 @@ pub const MODEL: Model = Model {
     ..Model::EMPTY
 };
 
-/// The import path before version 2, from which the lock is a Lease alone.
+/// The import path before wrangler 2. Later versions lock only a Lease.
 const FIRST_LEADER_PACKAGE: &str = "github.com/rancher/wrangler/pkg/leader";
 
 /// The methods of a controller that start its informer.
@@ -145,7 +145,7 @@ fn controller_method<'a>(
     site: &CallSite,
 ) -> Option<Value> {
     if !WATCHING_METHODS.contains(&name) {
-        // Only an object is passed as client-go passes it. A name would be taken from the wrong place.
+        // Methods with several arguments order them differently from client-go, so those are dropped.
         let mut site = site.clone();
         if site.arguments.len() > 1 {
             site.arguments.clear();
