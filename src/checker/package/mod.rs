@@ -172,7 +172,8 @@ impl Package {
     /// The same package in another revision of the repository, where it may have another path.
     pub fn in_other_revision(&self, own: &Tree, other: &Tree) -> Option<Self> {
         match self {
-            Self::Helm(chart) => chart.in_other_revision(own, other).map(Self::Helm),
+            Self::Helm(chart) if chart.exists_in(other) => Some(self.clone()),
+            Self::Helm(chart) => discovery::counterpart_of(chart, own, other).map(Self::Helm),
             Self::Kustomize(kustomization) if kustomization.exists_in(other) => Some(self.clone()),
             Self::Bundle(bundle) if bundle.is_newest_version() => {
                 discovery::newest_version_of(bundle.path(), other).map(Self::Bundle)

@@ -3,18 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::survey::Survey;
+use super::versions::VersionedPath;
 use super::{Discovered, Standing};
 use crate::checker::package::Package;
 use crate::checker::package::bundle::Bundle;
 use crate::checker::source::path::{base_name, directory};
-
-/// A bundle's path, with the parts that are versions set apart.
-struct VersionedPath {
-    /// The same for all versions of one bundle.
-    family: String,
-    /// Empty if the path has no version.
-    version: Vec<u64>,
-}
 
 /// `has_source` says that the repository has a package from which a bundle can be generated.
 pub fn discover(survey: &mut Survey<'_>, has_source: bool) -> Vec<Discovered> {
@@ -65,38 +58,4 @@ fn newest_csvs<'t>(survey: &mut Survey<'t>) -> BTreeMap<String, &'t str> {
         }
     }
     newest
-}
-
-impl VersionedPath {
-    fn of(path: &str) -> Self {
-        let mut family = Vec::new();
-        let mut version = Vec::new();
-        for part in path.split('/') {
-            match version_in(part) {
-                Some(numbers) => {
-                    family.push("*");
-                    version.extend(numbers);
-                }
-                None => family.push(part),
-            }
-        }
-        Self {
-            family: family.join("/"),
-            version,
-        }
-    }
-}
-
-/// For `v1.10` and `1.10.0-rc1`, numbers that sort as the versions do.
-fn version_in(name: &str) -> Option<Vec<u64>> {
-    let (release, suffix) = name.split_once('-').unwrap_or((name, ""));
-    let parts = release.trim_start_matches('v').split('.');
-    let mut numbers: Vec<u64> = parts.map(|part| part.parse().ok()).collect::<Option<_>>()?;
-    if numbers.len() < 2 {
-        return None;
-    }
-    numbers.resize(3, 0);
-    // A release comes after its candidates.
-    numbers.push(u64::from(suffix.is_empty()));
-    Some(numbers)
 }

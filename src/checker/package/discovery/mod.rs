@@ -1,14 +1,17 @@
 //! Finds the ways in which a repository can be installed, when neither a flag nor a setting names one.
 
 mod bundles;
+mod charts;
 mod kustomizations;
 mod plain;
 mod survey;
+mod versions;
 
+use charts::Place;
 use survey::Survey;
 
 use super::bundle::Bundle;
-use super::{Package, helm};
+use super::{Chart, Package};
 use crate::checker::source::Tree;
 
 /// Each package takes a render, and perhaps an analysis of the code.
@@ -34,13 +37,7 @@ pub enum Standing {
 
 /// The charts come first, and then the kustomizations, bundles and plain YAML.
 pub fn discover(tree: &Tree) -> Vec<Discovered> {
-    let mut all = Vec::new();
-    for chart in helm::discover(tree) {
-        all.push(Discovered {
-            package: Package::Helm(chart),
-            standing: Standing::Main,
-        });
-    }
+    let mut all = charts::discover(tree, Place::Usual);
     let mut survey = Survey::new(tree);
     let kustomized = kustomizations::discover(&mut survey);
     all.extend(limited(kustomized.packages));
@@ -51,7 +48,22 @@ pub fn discover(tree: &Tree) -> Vec<Discovered> {
         &kustomized.files,
         has_source,
     )));
+    if all.is_empty() {
+        return charts::discover(tree, Place::Unusual);
+    }
     all
+}
+
+/// The chart of the revision `other` that stands for `chart`, which only `own` has.
+pub fn counterpart_of(chart: &Chart, own: &Tree, other: &Tree) -> Option<Chart> {
+    for found in discover(other) {
+        if let Package::Helm(candidate) = found.package
+            && charts::is_counterpart(&candidate, other, chart, own)
+        {
+            return Some(candidate);
+        }
+    }
+    None
 }
 
 /// The newest version in `tree` of the bundle that is at `path` in another revision.

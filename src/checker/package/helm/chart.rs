@@ -1,29 +1,12 @@
-//! Where a chart is, and how the charts of a repository are found.
+//! Where a chart is.
 
 use std::sync::Arc;
 
 use crate::checker::package::files::{exists, read_text};
 use crate::checker::package::install::Install;
 use crate::checker::package::objects::yaml;
-use crate::checker::source::path::{base_name, directory, join, shown, tidy};
+use crate::checker::source::path::{join, tidy};
 use crate::checker::source::{Checkout, Tree};
-
-/// Charts under these directories are fixtures, samples or somebody else's.
-const NOT_SHIPPED: &[&str] = &[
-    "docs",
-    "e2e",
-    "example",
-    "examples",
-    "fixtures",
-    "hack",
-    "samples",
-    "target",
-    "test",
-    "testdata",
-    "tests",
-    "third_party",
-    "vendor",
-];
 
 /// Helm's limit.
 const MAX_RELEASE_NAME_CHARS: usize = 53;
@@ -100,18 +83,6 @@ impl Chart {
         }
     }
 
-    /// The chart at the same path in `other`. If there is none, the chart has moved if `other` has
-    /// one with the same name at a path that `own` does not have.
-    pub fn in_other_revision(&self, own: &Tree, other: &Tree) -> Option<Self> {
-        if self.exists_in(other) {
-            return Some(self.clone());
-        }
-        let name = self.field(own, "name")?;
-        discover(other).into_iter().find(|moved| {
-            !moved.exists_in(own) && moved.field(other, "name").as_ref() == Some(&name)
-        })
-    }
-
     pub fn differs_between(&self, one: &Tree, other: &Tree) -> bool {
         let directory = if self.directory == "." {
             ""
@@ -129,7 +100,7 @@ impl Chart {
                 .any(|path| one.read(path).ok() != other.read(path).ok())
     }
 
-    fn exists_in(&self, repository: &Tree) -> bool {
+    pub fn exists_in(&self, repository: &Tree) -> bool {
         exists(self.tree(repository), &join(&self.directory, "Chart.yaml"))
     }
 
@@ -140,27 +111,4 @@ impl Chart {
         let document = yaml::document(&text).ok()?;
         Some(document.get(key).non_empty()?.to_owned())
     }
-}
-
-/// The charts that a user can install: not subcharts, library charts, fixtures or samples.
-pub fn discover(tree: &Tree) -> Vec<Chart> {
-    let directories: Vec<&str> = tree
-        .files()
-        .filter(|(path, _)| base_name(path) == "Chart.yaml")
-        .map(|(path, _)| directory(path))
-        .collect();
-    let mut charts = Vec::new();
-    for directory in &directories {
-        let is_shipped = !directory
-            .split('/')
-            .any(|part| NOT_SHIPPED.contains(&part) || part.starts_with('.'));
-        let is_subchart = directory
-            .rsplit_once("charts/")
-            .is_some_and(|(parent, _)| directories.contains(&parent.trim_end_matches('/')));
-        let chart = Chart::at(shown(directory));
-        if is_shipped && !is_subchart && chart.field(tree, "type").as_deref() != Some("library") {
-            charts.push(chart);
-        }
-    }
-    charts
 }

@@ -22,7 +22,7 @@ mod switches;
 mod trials;
 mod value_reads;
 
-pub use chart::{Chart, discover};
+pub use chart::Chart;
 #[cfg(feature = "service")]
 pub use probe::probe;
 pub use program::helm_major_version;

@@ -155,3 +155,59 @@ fn a_scaffold_beside_a_chart_fails_only_once_something_shows_that_it_is_in_use()
     assert_eq!(check(&project, &["--base", "main"]).code, 1);
     assert_eq!(check(&project, &["--kustomize", "config/default"]).code, 1);
 }
+
+fn copy_folder(project: &Project, from: &str, to: &str) {
+    std::fs::create_dir_all(project.path().join(to)).unwrap();
+    let copy = std::process::Command::new("cp")
+        .args(["-R", &format!("{from}/."), to])
+        .current_dir(project.path())
+        .status();
+    assert!(copy.unwrap().success());
+}
+
+fn move_chart(project: &Project, to: &str) {
+    copy_folder(project, "chart", to);
+    std::fs::remove_dir_all(project.path().join("chart")).unwrap();
+}
+
+#[test]
+fn a_chart_under_hack_docs_or_a_hidden_folder_is_checked_if_there_is_no_other_package() {
+    for folder in ["hack/helm/beacon", "docs/helm", ".build/chart"] {
+        let project = Project::example();
+        project.replace(RBAC_FILE, "[beacons/status]", "[beacons/finalizers]");
+        copy_folder(&project, "chart", "hack/testdata/chart");
+        copy_folder(&project, "chart", folder);
+        assert_eq!(packages(&project, &[]), json!(["chart"]));
+
+        move_chart(&project, folder);
+        assert_eq!(packages(&project, &[]), json!([folder]));
+        assert_eq!(alarms(&check(&project, &[])), [LACKS_STATUS]);
+    }
+}
+
+#[test]
+fn of_a_chart_that_is_kept_for_each_release_only_the_newest_is_checked() {
+    let project = Project::example();
+    copy_folder(&project, "chart", "charts/v1.9.0/beacon");
+    copy_folder(&project, "chart", "charts/v1.10.0-rc.1/beacon");
+    copy_folder(&project, "chart", "charts/v1.10.0/beacon");
+    assert_eq!(
+        packages(&project, &[]),
+        json!(["chart", "charts/v1.10.0/beacon"])
+    );
+    move_chart(&project, "charts/latest/beacon");
+    assert_eq!(packages(&project, &[]), json!(["charts/latest/beacon"]));
+}
+
+#[test]
+fn a_new_version_of_a_chart_is_compared_with_the_one_before() {
+    let project = Project::example();
+    project.replace(RBAC_FILE, "[beacons/status]", "[beacons/finalizers]");
+    move_chart(&project, "charts/v1.0.0");
+    project.commit();
+    copy_folder(&project, "charts/v1.0.0", "charts/v1.1.0");
+
+    let run = check(&project, &["--base", "main"]);
+    assert_eq!(run.code, 0, "{run:?}");
+    assert_eq!(run.json()["charts"][0], "charts/v1.1.0");
+}

@@ -1,0 +1,105 @@
+//! Finds the charts that a user can install: not subcharts, library charts, fixtures or samples.
+
+use std::collections::HashMap;
+
+use super::versions::VersionedPath;
+use super::{Discovered, Standing};
+use crate::checker::package::{Chart, Package};
+use crate::checker::source::Tree;
+use crate::checker::source::path::{base_name, directory, shown};
+
+/// Charts under these directories are fixtures, samples or somebody else's.
+const NOT_SHIPPED: &[&str] = &[
+    ".github",
+    "e2e",
+    "example",
+    "examples",
+    "fixtures",
+    "samples",
+    "target",
+    "test",
+    "testdata",
+    "tests",
+    "third_party",
+    "vendor",
+];
+
+/// Where in a repository a chart lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Usual,
+    /// Under `docs`, `hack` or a hidden directory. A few projects ship their chart from there.
+    Unusual,
+    NotShipped,
+}
+
+impl Place {
+    fn of(directory: &str) -> Self {
+        let parts = || directory.split('/');
+        if parts().any(|part| NOT_SHIPPED.contains(&part)) {
+            return Self::NotShipped;
+        }
+        if parts().any(|part| matches!(part, "docs" | "hack") || part.starts_with('.')) {
+            return Self::Unusual;
+        }
+        Self::Usual
+    }
+}
+
+pub fn discover(tree: &Tree, place: Place) -> Vec<Discovered> {
+    let all: Vec<&str> = tree
+        .files()
+        .filter(|(path, _)| base_name(path) == "Chart.yaml")
+        .map(|(path, _)| directory(path))
+        .collect();
+    let mut directories = all.clone();
+    directories.retain(|directory| Place::of(directory) == place && !is_subchart(directory, &all));
+
+    let mut found = Vec::new();
+    for directory in newest_versions(&directories) {
+        let chart = Chart::at(shown(directory));
+        if chart.field(tree, "type").as_deref() != Some("library") {
+            found.push(Discovered {
+                package: Package::Helm(chart),
+                standing: Standing::Main,
+            });
+        }
+    }
+    found
+}
+
+/// Whether `candidate`, a chart of the revision `other`, stands for `chart`, which only `own` has.
+/// It is either another version of it, or the same chart at another path.
+pub fn is_counterpart(candidate: &Chart, other: &Tree, chart: &Chart, own: &Tree) -> bool {
+    let family = |chart: &Chart| VersionedPath::with_latest(&chart.name()).family;
+    if family(candidate) == family(chart) {
+        return true;
+    }
+    let name = chart.field(own, "name");
+    name.is_some() && candidate.field(other, "name") == name && !candidate.exists_in(own)
+}
+
+fn is_subchart(directory: &str, all: &[&str]) -> bool {
+    match directory.rsplit_once("charts/") {
+        Some((parent, _)) => all.contains(&parent.trim_end_matches('/')),
+        None => false,
+    }
+}
+
+/// An older version installs older code, so it cannot be held to the code beside it.
+fn newest_versions<'t>(directories: &[&'t str]) -> Vec<&'t str> {
+    let mut newest: HashMap<String, Vec<u64>> = HashMap::new();
+    for directory in directories {
+        let path = VersionedPath::with_latest(directory);
+        let version = newest.entry(path.family).or_default();
+        if path.version > *version {
+            *version = path.version;
+        }
+    }
+    let mut kept = directories.to_vec();
+    kept.retain(|directory| {
+        let path = VersionedPath::with_latest(directory);
+        newest[&path.family] == path.version
+    });
+    kept
+}
