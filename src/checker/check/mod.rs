@@ -13,6 +13,7 @@ mod inspect;
 mod inspector;
 #[cfg(feature = "service")]
 mod installs;
+mod intended_namespace;
 mod load;
 mod lost_coverage;
 mod plan;

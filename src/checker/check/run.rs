@@ -11,8 +11,8 @@ use super::plan::Plan;
 use super::released::WantedTags;
 use super::request::{Input, Overrides};
 use super::{
-    across, compare, drift, experiments, explore, failures, inspect, lost_coverage, unproved,
-    unused_settings, waivers,
+    across, compare, drift, experiments, explore, failures, inspect, intended_namespace,
+    lost_coverage, unproved, unused_settings, waivers,
 };
 use crate::checker::needs::{Need, go};
 use crate::checker::package::{self, Failure, Manifests, Package, Renderer};
@@ -152,6 +152,7 @@ impl Checker {
                     experiments::settle_hidden_rules(&loader, target, inspected, deadline)
                 })?;
             }
+            workers.run(|| intended_namespace::weigh(&loader, &loaded, &mut inspected))?;
             let granted_elsewhere = drift::explain(&loaded, &mut inspected);
             across::weigh(&loaded, &mut inspected);
             unproved::weigh(&mut inspected, &granted_elsewhere);

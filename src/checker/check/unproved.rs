@@ -7,6 +7,7 @@ use std::mem::discriminant;
 use super::across::was_granted;
 use super::drift::GrantedElsewhere;
 use super::inspect::{BaseInspection, InspectedTarget};
+use super::target::Target;
 use crate::checker::needs::Doubt;
 use crate::checker::package::{Package, Standing};
 use crate::checker::report::{Finding, Severity};
@@ -31,7 +32,7 @@ pub fn weigh(inspected: &mut [InspectedTarget<'_>], granted_elsewhere: &GrantedE
 
     for (target_index, inspected) in inspected.iter_mut().enumerate() {
         let (target, base) = (inspected.target, &inspected.base);
-        let is_chosen = !target.is_discovered || target.package.is_chart();
+        let is_chosen = !target.is_discovered || is_main_chart(target);
         if is_chosen || target.package == *lead_package || is_kept_sound(base) {
             continue;
         }
@@ -54,12 +55,16 @@ pub fn weigh(inspected: &mut [InspectedTarget<'_>], granted_elsewhere: &GrantedE
     }
 }
 
+fn is_main_chart(target: &Target) -> bool {
+    target.package.is_chart() && target.standing == Standing::Main
+}
+
 /// The lowest is what users most likely install.
 fn rank(inspected: &InspectedTarget<'_>) -> u8 {
     let target = inspected.target;
     match &target.package {
         _ if target.package.checkout().is_some() || inspected.may_lag => 4,
-        Package::Helm(_) => 0,
+        _ if is_main_chart(target) => 0,
         // Somebody keeps it by hand, although kubebuilder's scaffold could have generated it.
         Package::Bundle(_) if target.standing != Standing::Generated => 1,
         Package::Kustomize(_) => 2,

@@ -68,6 +68,7 @@ impl Certainty {
             | Doubt::SourceNotRead
             | Doubt::RuleBehindValue
             | Doubt::UnseenGrants
+            | Doubt::AssumedNamespace
             | Doubt::SharedProgram
             | Doubt::LaggingCopy
             | Doubt::UnprovedPackage
@@ -80,6 +81,7 @@ impl Certainty {
 
             Doubt::SettingProbablyOff
             | Doubt::SubcommandNotSelected
+            | Doubt::CsiServiceUnused
             | Doubt::ObjectNotConstructed
             | Doubt::ProbablyOtherCredentials
             | Doubt::TooManyKinds
@@ -93,6 +95,7 @@ impl Certainty {
             | Doubt::PermissionTested
             | Doubt::OwnerUnblocked
             | Doubt::OwnerSetByWebhook
+            | Doubt::UnknownIdentity
             | Doubt::NoEventSeen
             | Doubt::KubectlContinues
             | Doubt::LibraryFallback

@@ -61,7 +61,8 @@ fn is_in_code(need: &Need) -> bool {
     !need.call_path.is_empty()
 }
 
-/// Each group has at least two accounts.
+/// Each group has at least two accounts with just the same requests. That shows that the parts were
+/// not told apart, so an account that has those requests and a few more belongs to the group too.
 fn accounts_with_the_same_requests(needs: &[Need]) -> Vec<Vec<Account>> {
     let mut requests_by_account: BTreeMap<&Account, BTreeSet<Request<'_>>> = BTreeMap::new();
     for need in needs.iter().filter(|need| is_in_code(need)) {
@@ -74,14 +75,23 @@ fn accounts_with_the_same_requests(needs: &[Need]) -> Vec<Vec<Account>> {
             .or_default()
             .insert(request);
     }
-    let mut groups: BTreeMap<BTreeSet<Request<'_>>, Vec<Account>> = BTreeMap::new();
-    for (account, requests) in requests_by_account {
-        if requests.len() >= MIN_REQUESTS {
-            groups.entry(requests).or_default().push(account.clone());
+    let mut counts: BTreeMap<&BTreeSet<Request<'_>>, usize> = BTreeMap::new();
+    for requests in requests_by_account.values() {
+        *counts.entry(requests).or_default() += 1;
+    }
+    let mut groups = Vec::new();
+    for (shared, count) in counts {
+        if count < 2 || shared.len() < MIN_REQUESTS {
+            continue;
         }
+        let mut group = Vec::new();
+        for (&account, requests) in &requests_by_account {
+            let is_mostly_shared = 4 * shared.len() >= 3 * requests.len();
+            if is_mostly_shared && requests.is_superset(shared) {
+                group.push(account.clone());
+            }
+        }
+        groups.push(group);
     }
     groups
-        .into_values()
-        .filter(|group| group.len() > 1)
-        .collect()
 }

@@ -4,7 +4,7 @@ use super::evidence::Evidence;
 use crate::checker::grants::{Grants, meets_if_bound};
 use crate::checker::needs::{Need, Scope};
 use crate::checker::package::{Condition, Object, ParentRole};
-use crate::checker::rbac::BoundRule;
+use crate::checker::rbac::{BoundRule, Permission};
 
 /// The false conditions around a rule that would meet the need. `rules` are those of its account.
 pub fn conditions_hiding_rule(
@@ -36,12 +36,31 @@ fn could_meet_need(
             is_own_role_without_rule(&grants.manifests.objects[index], need, rules, grants)
         }
         ParentRole::Unknown => true,
-        ParentRole::Optional { is_namespaced } => !is_namespaced || need.scope != Scope::Cluster,
+        ParentRole::Optional { is_namespaced } => {
+            !is_namespaced || may_be_in_one_namespace(need, rules)
+        }
         // Two variants of a role should have the same rules, so the other variant explains a gap
         // only if the rule is here too and merely bound too narrowly.
         ParentRole::Alternative { is_namespaced } => {
             !is_namespaced && rules.iter().any(|bound| meets_if_bound(bound.rule, need))
         }
+    }
+}
+
+/// Whether a Role could be meant for the need. If the account creates the resource in all namespaces,
+/// a Role for that resource has another purpose, such as leader election.
+fn may_be_in_one_namespace(need: &Need, rules: &[BoundRule<'_>]) -> bool {
+    let create = Permission {
+        verb: "create".into(),
+        ..need.permission.clone()
+    };
+    let creates_everywhere = |bound: &BoundRule<'_>| {
+        bound.binding.namespace().is_none() && bound.rule.allows_for_some_name(&create)
+    };
+    match need.scope {
+        Scope::Cluster => false,
+        Scope::Namespace(_) => true,
+        Scope::Unknown => !rules.iter().any(creates_everywhere),
     }
 }
 

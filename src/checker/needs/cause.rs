@@ -33,6 +33,8 @@ pub enum Cause {
     ClaimStatus {
         field: &'static str,
     },
+    /// The code gives a client's configuration another identity to act as.
+    Impersonation,
     /// The code opens a WebSocket, as for exec or port forwarding.
     WebSocket,
     /// Server-side apply creates an object that is missing.
@@ -135,6 +137,7 @@ impl Cause {
             | Self::Dependency { .. }
             | Self::RouteHost
             | Self::ClaimStatus { .. }
+            | Self::Impersonation
             | Self::WebSocket
             | Self::ApplyCreates => CauseKind::Call,
             Self::Watch { .. } | Self::CachedRead | Self::Informer => CauseKind::Informer,
@@ -188,6 +191,7 @@ impl fmt::Display for Cause {
                 f.write_str("only those who may delete an object may change its owners")
             }
             Self::ClaimStatus { field } => write!(f, "it writes a claim's `status.{field}`"),
+            Self::Impersonation => f.write_str("it makes a client that acts as someone else"),
             Self::WebSocket => {
                 f.write_str("it opens a WebSocket, which takes both `get` and `create`")
             }

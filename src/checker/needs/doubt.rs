@@ -54,6 +54,8 @@ doubts! {
         "The request is behind a condition in a dependency, which may never hold for this program.",
     TooManyFunctions = "too-many-functions":
         "A variable can hold too many functions to track, so this one was assumed to be called.",
+    CsiServiceUnused = "csi-service-unused":
+        "The request is in a service of a CSI driver that no sidecar in this pod calls.",
     ObjectNotConstructed = "object-not-constructed":
         "The request involves an object that is only constructed in code that does not seem to run.",
 
@@ -122,6 +124,8 @@ doubts! {
         "A library makes this request only in some configurations.",
     RoleContents = "role-contents":
         "The role or binding is built at run time, so what it grants may differ.",
+    UnknownIdentity = "unknown-identity":
+        "The source does not show whether a user or a service account is impersonated.",
     RouteHostMayBeEmpty = "route-host-may-be-empty":
         "The permission is only needed if the route's host is not empty.",
 
@@ -162,6 +166,8 @@ doubts! {
         "The chart has the rule behind a value that is off, which probably turns the request off too.",
     UnseenGrants = "unseen-grants":
         "The account may get the permission from a role that the check cannot see.",
+    AssumedNamespace = "assumed-namespace":
+        "No namespace was given, and this does not happen in the one that the chart seems meant for.",
     SharedProgram = "shared-program":
         "Another account runs the same program with other roles, and the analysis could not tell which part each one runs.",
     WrongProgram = "wrong-program":

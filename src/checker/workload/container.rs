@@ -71,6 +71,30 @@ pub fn program_of_operator_image<'t>(
     program_in_image(project, container, "")
 }
 
+/// The program of a Dockerfile in a folder above the chart, if the container has no command of its own.
+pub fn program_above_chart<'t>(
+    project: &Project<'t>,
+    workload: &Workload,
+    container: &Container,
+) -> Option<Started<'t>> {
+    if !container.command.is_empty() {
+        return None;
+    }
+    let search = Search {
+        project,
+        image: "",
+        command: None,
+        start: Start::RelatedCommand,
+    };
+    let choice = search.choose_above(&workload.origin.path)?;
+    let binaries = Binaries::in_image(project, "");
+    let command = CommandLine {
+        program: String::new(),
+        arguments: entry_point_arguments(project, &binaries, container, choice.main),
+    };
+    Some(Started { choice, command })
+}
+
 /// Takes the command for the operator too, although nothing in the repository explains its name.
 pub fn operator_under_another_name<'t>(
     project: &Project<'t>,

@@ -278,7 +278,8 @@ fn recognize<'t>(
         if started.is_none() {
             lookup = Lookup::AsOperatorImage;
             started = container::program_of_chart(project, workload, container)
-                .or_else(|| container::program_of_operator_image(project, container));
+                .or_else(|| container::program_of_operator_image(project, container))
+                .or_else(|| container::program_above_chart(project, workload, container));
         }
         if started.is_none() && none_was_recognized {
             started = container::operator_under_another_name(project, container);

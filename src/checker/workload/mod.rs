@@ -11,6 +11,7 @@ mod builds;
 mod command;
 mod confirmation;
 mod container;
+mod csi;
 mod images;
 mod limits;
 mod links;
@@ -25,6 +26,7 @@ mod tests;
 
 pub use build_files::expanded;
 pub use confirmation::Confirmation;
+pub use csi::CsiService;
 pub use images::{ImageEvidence, path_of, tag_of};
 pub use links::LinkedVariables;
 pub use matching::{

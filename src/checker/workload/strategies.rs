@@ -7,7 +7,7 @@ use super::builds::BuiltImage;
 use super::images::main_at_end_of;
 use super::names::{OPERATOR_WORDS, Words, has_operator_word, is_named_by_path, normalized};
 use super::project::Project;
-use crate::checker::source::path::{base_name, is_test_or_tool};
+use crate::checker::source::path::{base_name, below, directory, is_test_or_tool};
 
 /// The examples are for a project called `beacon`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,6 +45,9 @@ pub enum Strategy {
     OperatorWordInDirectory,
     /// Any image that is given several flags and no command runs the only `main` package.
     OnlyProgramWithFlags,
+    /// The only image of the chart `services/beacon/chart` runs the entry point of
+    /// `services/beacon/Dockerfile`. This one is tried after the table.
+    DockerfileAboveChart,
 }
 
 struct Row {
@@ -169,6 +172,19 @@ impl<'t> Search<'_, 't> {
             }
         }
         None
+    }
+
+    /// For a project that is one folder of a larger repository. `template` is the workload's file.
+    pub fn choose_above(&self, template: &str) -> Option<Choice<'t>> {
+        let Found { main, evidence } = self.entry_point(|built| {
+            let folder = directory(built.dockerfile);
+            !folder.is_empty() && below(template, folder).is_some()
+        })?;
+        Some(Choice {
+            main,
+            strategy: Strategy::DockerfileAboveChart,
+            evidence,
+        })
     }
 
     fn extra_words(&self, name: &str) -> Words {

@@ -5,7 +5,7 @@ use super::eval::Invocation;
 use super::repository::Repository;
 use crate::checker::needs::implied::election_setting;
 use crate::checker::package::Manifests;
-use crate::checker::workload::{GoModule, Match, Programs, Project};
+use crate::checker::workload::{CsiService, GoModule, Match, Programs, Project};
 
 /// One program, as one account starts it.
 pub struct Process<'m, 't> {
@@ -97,6 +97,7 @@ fn invocation_of(matched: &Match<'_, '_>, manifests: &Manifests) -> Invocation {
         }
     }
     invocation.turns_election_on = election_setting(launch.container).is_some();
+    invocation.unused_csi_service = CsiService::unused_in(launch.workload);
     invocation.program.clone_from(&launch.command.program);
     invocation
 }

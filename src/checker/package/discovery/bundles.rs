@@ -15,7 +15,8 @@ pub fn discover(survey: &mut Survey<'_>, has_source: bool) -> Vec<Discovered> {
     for csv in newest_csvs(survey).into_values() {
         let folder = directory(csv);
         let is_versioned = !VersionedPath::of(folder).version.is_empty();
-        let is_generated = has_source && survey.facts(csv).is_generated;
+        let is_generated =
+            has_source && (survey.facts(csv).is_generated || has_make_target(survey));
         found.push(Discovered {
             package: Package::Bundle(if is_versioned {
                 Bundle::newest_version_at(folder)
@@ -30,6 +31,17 @@ pub fn discover(survey: &mut Survey<'_>, has_source: bool) -> Vec<Discovered> {
         });
     }
     found
+}
+
+/// Whether a Makefile has a target that writes the bundle.
+fn has_make_target(survey: &Survey<'_>) -> bool {
+    survey
+        .commands
+        .iter()
+        .any(|line| match line.split_once(':') {
+            Some((target, _)) => matches!(target, "bundle" | "olm-bundle" | "generate-bundle"),
+            None => false,
+        })
 }
 
 pub fn newest_version_of(path: &str, survey: &mut Survey<'_>) -> Option<Bundle> {

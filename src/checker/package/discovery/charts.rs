@@ -55,17 +55,33 @@ pub fn discover(tree: &Tree, place: Place) -> Vec<Discovered> {
     let mut directories = all.clone();
     directories.retain(|directory| Place::of(directory) == place && !is_subchart(directory, &all));
 
+    let has_main_chart = !directories.iter().all(|directory| is_side_chart(directory));
     let mut found = Vec::new();
     for directory in newest_versions(&directories) {
         let chart = Chart::at(shown(directory));
-        if chart.field(tree, "type").as_deref() != Some("library") {
-            found.push(Discovered {
-                package: Package::Helm(chart),
-                standing: Standing::Main,
-            });
+        if chart.field(tree, "type").as_deref() == Some("library") {
+            continue;
         }
+        let standing = if has_main_chart && is_side_chart(directory) {
+            Standing::Other
+        } else {
+            Standing::Main
+        };
+        found.push(Discovered {
+            package: Package::Helm(chart),
+            standing,
+        });
     }
     found
+}
+
+/// Whether the path suggests a demonstration, or a chart that the operator renders with its own values.
+fn is_side_chart(directory: &str) -> bool {
+    directory.split('/').any(|part| {
+        matches!(part, "demo" | "internal")
+            || part.starts_with("demo-")
+            || part.starts_with("sample")
+    })
 }
 
 /// Whether `candidate`, a chart of the revision `other`, stands for `chart`, which only `own` has.

@@ -179,5 +179,5 @@ fn is_build_script(path: &str) -> bool {
     let name = base_name(path);
     let is_makefile = name.starts_with("Makefile") || name.ends_with(".mk");
     let is_script = name.ends_with(".sh") && matches!(directory(path), "hack" | "scripts" | "");
-    is_script || (is_makefile && path.matches('/').count() <= 1)
+    is_script || (is_makefile && path.matches('/').count() <= 2)
 }

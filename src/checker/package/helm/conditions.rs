@@ -41,7 +41,7 @@ pub fn find_disabled(files: &ChartFiles, manifests: &Manifests) -> Disabled {
         }
     }
     scan.forget_true_conditions();
-    scan.classify_optional_roles();
+    scan.classify_optional_roles(manifests);
     scan.disabled
 }
 
@@ -174,7 +174,9 @@ impl Scan {
 
     /// Marks the disabled roles that would replace a rendered one. Drops those that cannot help an
     /// account that exists now: they come with a workload of their own, or nothing would bind them.
-    fn classify_optional_roles(&mut self) {
+    fn classify_optional_roles(&mut self, manifests: &Manifests) {
+        let mut roles = manifests.roles.iter();
+        let has_aggregated_role = roles.any(|role| role.aggregation_rule.is_some());
         let Disabled {
             conditions,
             rules,
@@ -217,7 +219,8 @@ impl Scan {
                 rule.role = ParentRole::Alternative { is_namespaced };
             }
             let has_own_workload = !role_values.is_disjoint(&workload_values);
-            let would_be_bound = !role_values.is_disjoint(&binding_values);
+            let may_be_aggregated = has_aggregated_role && !is_namespaced;
+            let would_be_bound = may_be_aggregated || !role_values.is_disjoint(&binding_values);
             role_values.is_empty() || (would_be_bound && !has_own_workload)
         });
     }

@@ -126,6 +126,9 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
             };
             let condition = test(self, arm);
             let outcomes = self.outcomes(condition);
+            if condition.taint.has(Taint::CONFIG) && self.values.boolean(condition).is_some() {
+                self.frame.has_tested_setting = true;
+            }
             let mut flow = Flow::Next;
             if let Some(doubts) = outcomes.if_true {
                 let arm_taint = taint | outcomes.taint;

@@ -65,7 +65,7 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         CallSite::of(call, arguments)
     }
 
-    pub(super) fn call_value(&mut self, function: Value, site: &CallSite) -> Vec<Value> {
+    pub fn call_value(&mut self, function: Value, site: &CallSite) -> Vec<Value> {
         let function = self.dereference(function);
         self.dispatch(function, |eval, atom| match atom {
             Atom::Function(id) => eval.call_closure(eval.closures[id], None, site),

@@ -47,6 +47,8 @@ pub(super) struct Frame<'a> {
     pub exit: Option<Flow>,
     /// The cells whose initial value this call has replaced with a setting so far.
     pub overridden: FxHashSet<CellId>,
+    /// A setting whose value is known has decided a branch in this call.
+    pub has_tested_setting: bool,
 }
 
 impl<'a> Frame<'a> {
@@ -66,6 +68,7 @@ impl<'a> Frame<'a> {
             continues: None,
             exit: None,
             overridden: FxHashSet::default(),
+            has_tested_setting: false,
         }
     }
 

@@ -329,6 +329,10 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         for (value, declared) in results.iter_mut().zip(&function.results) {
             let ty = self.symbols.resolve(&declared.ty, self.frame.file);
             *value = self.with_type(*value, ty);
+            // The default that `boolFromEnv(name, true)` returns is the setting's value.
+            if self.frame.has_tested_setting && self.values.boolean(*value).is_some() {
+                *value = value.tainted(Taint::CONFIG);
+            }
             M::returned(self, *value, ty, SiteId::of(declared));
         }
         if self.contexts[self.frame.context].is_callback {

@@ -9,6 +9,7 @@ use crate::checker::needs::{Doubt, Doubts};
 const SIGNS_AGAINST: Doubts = Doubts::of(&[
     Doubt::SettingProbablyOff,
     Doubt::SubcommandNotSelected,
+    Doubt::CsiServiceUnused,
     Doubt::ObjectNotConstructed,
     Doubt::ProbablyOtherCredentials,
     Doubt::TooManyKinds,

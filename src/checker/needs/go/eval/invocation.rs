@@ -9,7 +9,7 @@ use crate::checker::package::{
     ConfigMap, HiddenSettings, HiddenValue, SecretSettings, placeholder,
 };
 use crate::checker::rbac::Account;
-use crate::checker::workload::LinkedVariables;
+use crate::checker::workload::{CsiService, LinkedVariables};
 
 /// `key: value` or `key = value`, as YAML, JSON, TOML and lists of feature gates all write it.
 static PAIR: LazyLock<Regex> =
@@ -34,6 +34,8 @@ pub struct Invocation {
     pub has_siblings: bool,
     /// A flag or a variable of the container is named like one that turns leader election on.
     pub turns_election_on: bool,
+    /// For a CSI driver, the service that nothing in its pod calls.
+    pub unused_csi_service: Option<CsiService>,
     pub linked_variables: LinkedVariables,
     /// The command's name. It is empty if the image's entry point is used.
     pub program: String,
@@ -149,6 +151,7 @@ impl Invocation {
             is_assumed: false,
             has_siblings: false,
             turns_election_on: false,
+            unused_csi_service: None,
             linked_variables: LinkedVariables::new(),
             program: String::new(),
             words,

@@ -144,7 +144,10 @@ impl<'a, M: Models<'a>> Evaluator<'a, M> {
         value: Value,
     ) -> Option<&'a Expr> {
         let (config, field) = match base {
-            Expr::Select(config, field) if &**field == "Impersonate" => (&**config, "Impersonate"),
+            Expr::Select(config, field) if &**field == "Impersonate" => match name {
+                "UserName" => (&**config, "Impersonate.UserName"),
+                _ => (&**config, "Impersonate"),
+            },
             Expr::Select(config, field) if &**field == "TLSClientConfig" => (&**config, name),
             _ => (base, name),
         };

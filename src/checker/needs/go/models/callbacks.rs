@@ -3,8 +3,9 @@
 use super::api_types::{is_api_type, is_client_package, is_plain_data};
 use super::packages::is_modelled;
 use super::state::Eval;
-use crate::checker::needs::Doubt;
 use crate::checker::needs::go::eval::{CallSite, SiteId, Type, TypeId, Value};
+use crate::checker::needs::{Doubt, Doubts};
+use crate::checker::workload::CsiService;
 
 /// The methods that libraries call on what they are given.
 const CALLBACKS: &[&str] = &[
@@ -80,10 +81,16 @@ pub fn call_exported_methods(eval: &mut Eval<'_>, value: Value, site: &CallSite)
         }
         let object = eval.values.of_object(id);
         for method in eval.symbols.exported_methods(ty) {
-            results.extend(eval.call_method(object, method, site));
+            let doubts = Doubts::when(is_in_unused_service(eval, method), Doubt::CsiServiceUnused);
+            results.extend(eval.with_doubts(doubts, |eval| eval.call_method(object, method, site)));
         }
     }
     results
+}
+
+fn is_in_unused_service(eval: &Eval<'_>, method: &str) -> bool {
+    let unused = eval.invocation.unused_csi_service;
+    unused.is_some() && CsiService::with_method(method) == unused
 }
 
 /// A library without a model may call any exported method of an object, or of the objects in a slice.

@@ -105,7 +105,7 @@ impl<'a> Catalog<'a> {
 
     fn add_marker(&mut self, marker: &'a Marker) {
         for resource in &marker.resources {
-            let groups = marker.groups.iter().map(String::as_str);
+            let groups = marker.groups.iter().map(|group| without_own_domain(group));
             self.marked.entry(resource).or_default().extend(groups);
         }
     }
@@ -179,5 +179,14 @@ impl<'a> Catalog<'a> {
             return Some(self.target(&built_in.group, plural));
         }
         Some(self.target_in(self.custom_group_of(plural)?, plural))
+    }
+}
+
+/// For another project's kind, kubebuilder may append the project's own domain to the group in the
+/// markers that it writes, as in `cert-manager.io.example.dev`.
+fn without_own_domain(group: &str) -> &str {
+    match group.find(".io.") {
+        Some(start) => &group[..start + ".io".len()],
+        None => group,
     }
 }

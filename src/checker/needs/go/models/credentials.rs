@@ -2,6 +2,7 @@
 //! than the pod's or is a fake, are not the account's.
 
 use super::client_users::note_client_user;
+use super::impersonation;
 use super::model::{Function, Literal, Method, Model};
 use super::packages::is_modelled;
 use super::settings::unknown_of_type;
@@ -59,7 +60,14 @@ const OTHER_CLUSTER_WORDS: &[&str] = &[
 ];
 
 /// The fields of a configuration that say who the client is.
-const CREDENTIALS: &[&str] = &["BearerToken", "Impersonate", "CertData", "CertFile"];
+const CREDENTIALS: &[&str] = &[
+    "BearerToken",
+    "Impersonate",
+    IMPERSONATED_USER,
+    "CertData",
+    "CertFile",
+];
+const IMPERSONATED_USER: &str = "Impersonate.UserName";
 
 pub fn has_foreign_clients(eval: &mut Eval<'_>) -> bool {
     eval.is_set(HAS_FOREIGN_CLIENTS)
@@ -147,7 +155,7 @@ fn loads_named_kubeconfig(eval: &mut Eval<'_>, function: &str, site: &CallSite) 
     let Some(text) = eval.values.string(path) else {
         return false;
     };
-    text.starts_with('/') && !text.ends_with(".kube/config") && !path.taint.has(Taint::UNSET)
+    text.contains('/') && !text.ends_with(".kube/config") && !path.taint.has(Taint::UNSET)
 }
 
 /// Remembers that the program reads the pod's token, if `path` is that file.
@@ -213,6 +221,10 @@ fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite)
 pub fn are_replaced(eval: &mut Eval<'_>, config: Value, field: &str, mut value: Value) -> bool {
     if !CREDENTIALS.contains(&field) {
         return false;
+    }
+    if field == IMPERSONATED_USER {
+        let site = eval.latest_site();
+        impersonation::record(eval, value, &site);
     }
     let is_impersonation_config = !eval.objects(value).is_empty();
     if is_impersonation_config {

@@ -2,7 +2,7 @@
 
 use super::model::{Function, Method, Model};
 use super::packages::package_name;
-use super::settings::{Flag, SettingType, define_flag, unknown_of_type};
+use super::settings::{Flag, SettingType, define_flag, on_command_line, unknown_of_type};
 use super::state::Eval;
 use crate::checker::needs::go::eval::{CallSite, Place, Setting, Symbol, Taint, TypeId, Value};
 
@@ -57,6 +57,9 @@ fn constant<'a>(eval: &mut Eval<'a>, symbol: Symbol<'a>) -> Option<Value> {
 /// Evaluates a call such as `BoolVarP(&target, "name", "n", false, "usage")`. Without `Var` there
 /// is no target, and without `P` no shorthand.
 fn define(eval: &mut Eval<'_>, function: &str, site: &CallSite) -> Option<Value> {
+    if matches!(function, "Func" | "BoolFunc") {
+        return define_with_callback(eval, function, site);
+    }
     let has_shorthand = function.ends_with('P');
     let function = function.strip_suffix('P').unwrap_or(function);
     let has_target = function.ends_with("Var");
@@ -101,6 +104,24 @@ fn define(eval: &mut Eval<'_>, function: &str, site: &CallSite) -> Option<Value>
     let cell = Place::Elements(eval.allocate(site.id, TypeId::UNKNOWN));
     eval.initialize(cell, value);
     Some(eval.pointer_to(cell))
+}
+
+/// Evaluates `Func("name", "usage", callback)`. The callback only runs if the flag is given.
+fn define_with_callback(eval: &mut Eval<'_>, function: &str, site: &CallSite) -> Option<Value> {
+    let name = eval.values.string(site.argument(0))?;
+    let ty = match function {
+        "BoolFunc" => SettingType::Bool,
+        _ => SettingType::String,
+    };
+    let text = match on_command_line(eval, name, ty) {
+        Setting::Unset if !eval.invocation.is_assumed => return Some(Value::UNKNOWN),
+        Setting::Text(text) => eval.values.of_str(text).tainted(Taint::CONFIG),
+        _ => Value::UNKNOWN_SETTING,
+    };
+    let mut call = site.clone();
+    call.arguments = vec![text];
+    eval.call_value(site.argument(2), &call);
+    Some(Value::UNKNOWN)
 }
 
 /// Evaluates `Var(target, "name", "usage")`, where the program's own type parses the flag.

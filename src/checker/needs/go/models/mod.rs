@@ -31,6 +31,7 @@ mod gqlgen;
 mod groups;
 mod handle;
 mod identity;
+mod impersonation;
 mod informers;
 mod kinds;
 mod kingpin;

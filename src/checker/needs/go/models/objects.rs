@@ -31,11 +31,15 @@ pub fn read_field<'a>(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, taint
     }
     match Handle::of_atom(eval, owner) {
         Some(Handle::Identity(identity)) => return schema::read_field(eval, identity, name),
-        Some(_) => {
-            let receiver = eval.values.one(owner);
-            return eval.values.one(Atom::Method(receiver, name));
-        }
+        Some(_) => return method_value(eval, owner, name),
         None => {}
+    }
+    let is_untraced_client = matches!(
+        Handle::infer(eval, owner),
+        Some(Handle::Client(_) | Handle::ResourceClient { .. } | Handle::Recorder(_))
+    );
+    if is_untraced_client {
+        return method_value(eval, owner, name);
     }
     let ty = eval.type_of(owner);
     match name {
@@ -58,6 +62,12 @@ pub fn read_field<'a>(eval: &mut Eval<'a>, owner: Atom<'a>, name: &'a str, taint
         }
         _ => Value::UNKNOWN.tainted(taint),
     }
+}
+
+/// Evaluates the `client.Update` of `retry(client.Update)`.
+fn method_value<'a>(eval: &mut Eval<'a>, receiver: Atom<'a>, name: &'a str) -> Value {
+    let receiver = eval.values.one(receiver);
+    eval.values.one(Atom::Method(receiver, name))
 }
 
 fn is_unstructured_list<'a>(eval: &Eval<'a>, atom: Atom<'a>) -> bool {

@@ -1,6 +1,7 @@
 //! Go's standard library, and the small helper packages that are used like it.
 
 use super::credentials;
+use super::impersonation::ACCOUNT_PREFIX;
 use super::kinds::targets_of;
 use super::model::{Function, Model};
 use super::request::UNKNOWN_TEXT;
@@ -91,6 +92,7 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         ("filepath" | "path", "Base") if let Some(path) = eval.values.string(first) => {
             eval.values.of_str(split(path).1).tainted(first.taint)
         }
+        ("filepath" | "path", "Join") if let Some(path) = join_path(eval, site) => path,
         ("strconv", "ParseBool") if let Some(text) = eval.values.string(first) => {
             Value::of_bool(is_true(text)).tainted(first.taint)
         }
@@ -200,14 +202,37 @@ fn sprintf(eval: &mut Eval<'_>, site: &CallSite) -> Value {
         }
         text.push_str(piece.get(1..).unwrap_or_default());
     }
-    // The path of a request names its resource even with gaps in it.
-    let is_useful = (is_exact || text.starts_with("/api")) && text.len() <= MAX_FORMATTED_BYTES;
+    // The path of a request names its resource even with gaps in it, and a user name its kind.
+    let is_telling = text.starts_with("/api") || text.starts_with(ACCOUNT_PREFIX);
+    let is_useful = (is_exact || is_telling) && text.len() <= MAX_FORMATTED_BYTES;
     let value = if is_useful {
         eval.values.of_string(text)
     } else {
         Value::UNKNOWN
     };
     value.tainted(taint_of_arguments(eval, site).only(Taint::CONFIG))
+}
+
+/// Evaluates `filepath.Join`, if its arguments are known strings.
+fn join_path(eval: &mut Eval<'_>, site: &CallSite) -> Option<Value> {
+    let mut path = String::new();
+    for &argument in &site.arguments {
+        let part = eval.values.string(argument)?;
+        if path.is_empty() {
+            path.push_str(part);
+        } else if !part.is_empty() {
+            path = format!(
+                "{}/{}",
+                path.trim_end_matches('/'),
+                part.trim_start_matches('/')
+            );
+        }
+    }
+    if path.len() > MAX_FORMATTED_BYTES {
+        return None;
+    }
+    let taint = taint_of_arguments(eval, site);
+    Some(eval.values.of_string(path).tainted(taint))
 }
 
 /// Evaluates `cmp.Or`, if its arguments are known strings up to the one that it returns.

@@ -32,6 +32,7 @@ pub const MODELS: &[Model] = &[
     super::queues::MODEL,
     super::knative::MODEL,
     super::wrangler::MODEL,
+    super::impersonation::MODEL,
     super::informers::MODEL,
     super::client_go::MODEL,
     super::commands::MODEL,

@@ -1,9 +1,22 @@
 //! Converts statements to the IR.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::declarations::{Lowering, ValueSpec, value_specs};
 use super::expressions::is_error;
 use super::ir::{Arm, Expr, Local, Operator, Stmt};
 use super::node::Node;
+
+/// A function of a package such as `errors` or `microerror`, or one such as `Errorf` or `newFatalError`.
+static ERROR_CONSTRUCTOR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:errors?|errs)\.|(?:Errorf|status\.Error)$|(?:^|\.)[Nn]ew\w*Err(?:or)?$")
+        .expect("the pattern is valid")
+});
+/// A variable such as `ErrNotFound` or `store.errEmptyName`.
+static ERROR_VALUE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(?:\w+\.)?[Ee]rr[A-Z]\w*$").expect("the pattern is valid"));
 
 impl<'s> Lowering<'s> {
     pub(super) fn statement(&mut self, node: Node<'s>, out: &mut Vec<Stmt>) {
@@ -238,6 +251,10 @@ fn symbol(node: Node<'_>) -> &str {
 
 /// Whether returning this reports an error.
 fn is_failure(node: Node<'_>) -> bool {
-    let function = node.field_text("function");
-    is_error(node) || function == "fmt.Errorf" || function.contains("errors.")
+    match node.kind() {
+        "call_expression" => ERROR_CONSTRUCTOR.is_match(node.field_text("function")),
+        "composite_literal" => node.field_text("type").ends_with("Error"),
+        "unary_expression" => node.field("operand").is_some_and(is_failure),
+        _ => is_error(node) || ERROR_VALUE.is_match(node.text()),
+    }
 }
