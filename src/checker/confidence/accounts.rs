@@ -21,8 +21,17 @@ const MIN_UNUSED_RESOURCES: usize = 3;
 pub struct Lack<'a> {
     pub permission: &'a Permission,
     pub severity: Severity,
+    pub kind: LackKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LackKind {
+    /// The code makes the request. Only this kind is a sign that the role is for other code.
+    Call,
     /// It is only needed to write a role that grants it.
-    pub is_escalation: bool,
+    Escalation,
+    /// The account has it in another namespace than the one in which it is needed.
+    OtherNamespace,
 }
 
 /// The conclusion that an account's grants do not fit the program that was analysed for it.
@@ -31,7 +40,7 @@ pub struct PoorFit {
     lacking_resources: usize,
     /// The most severe findings that are doubted.
     doubts_up_to: Severity,
-    /// The program's own calls fit, so only the roles that it writes are doubted.
+    /// The program's own calls fit, so only the other kinds of lack are doubted.
     spares_calls: bool,
 }
 
@@ -61,7 +70,7 @@ pub fn check_fit(
         Severity::Warning
     };
     let mut calls = lacks.to_vec();
-    calls.retain(|lack| !lack.is_escalation);
+    calls.retain(|lack| lack.kind == LackKind::Call);
     Some(PoorFit {
         lacking_resources,
         spares_calls: count_resources(&calls, Severity::Warning) <= MAX_LACKING_RESOURCES,
@@ -75,7 +84,7 @@ impl PoorFit {
         if lack.severity == Severity::Note || lack.severity > self.doubts_up_to {
             return None;
         }
-        if self.spares_calls && !lack.is_escalation {
+        if self.spares_calls && lack.kind == LackKind::Call {
             return None;
         }
         Some(Doubt::WrongProgram)
@@ -145,7 +154,11 @@ mod tests {
             lacks.push(Lack {
                 permission,
                 severity: Severity::Warning,
-                is_escalation: index > 0,
+                kind: if index == 0 {
+                    LackKind::Call
+                } else {
+                    LackKind::Escalation
+                },
             });
         }
         let fit = check_fit(&Account::new("ops", "app"), &lacks, None, &[]).unwrap();

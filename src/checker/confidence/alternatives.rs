@@ -1,12 +1,15 @@
 //! Answers, from the package's roles, the questions that the Go source leaves open.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::plurals;
+use super::resource_names::ResourceNames;
 use crate::checker::needs::go::{Analysis, OpenNeeds, call_without_group};
-use crate::checker::needs::{CallSites, CauseKind, Doubt, Need, OpenGroup, OpenNeed, OpenResource};
+use crate::checker::needs::{
+    CallSites, CauseKind, Doubt, GroupsByPackage, Need, OpenGroup, OpenNeed, OpenResource,
+};
 use crate::checker::package::Manifests;
-use crate::checker::rbac::{BoundRule, Permission, Resources, User};
+use crate::checker::rbac::{BoundRule, Permission, User};
 
 /// A call that would be refused for more kinds than this at once is probably not given them all.
 const MAX_REFUSED_KINDS: usize = 5;
@@ -21,17 +24,32 @@ pub fn resolve_open_needs(analysis: &mut Analysis, manifests: &Manifests) {
     let names = ResourceNames::of(manifests);
     for program in programs {
         let held = policy.rules_for(&User::from(&program.coverage.account));
-        resolve_program(
-            analysis,
-            program,
-            &Judge {
-                names: &names,
-                held: &held,
-            },
-        );
+        let judge = Judge {
+            groups_by_package: known_groups(&program, &names),
+            names: &names,
+            held: &held,
+        };
+        resolve_program(analysis, program, &judge);
     }
     analysis.unchecked.sort();
     analysis.unchecked.dedup();
+}
+
+/// The groups that the source shows for each Go package, and those that the roles show.
+fn known_groups(program: &OpenNeeds, names: &ResourceNames<'_>) -> GroupsByPackage {
+    let mut known = program.groups_by_package.clone();
+    for OpenNeed { resource, .. } in &program.needs {
+        if let OpenGroup::Unknown { package, .. } = &resource.group
+            && let Some(group) = names.group(resource)
+            && !package.is_empty()
+        {
+            known
+                .entry(package.clone())
+                .or_default()
+                .insert(group.into());
+        }
+    }
+    known
 }
 
 fn resolve_program(analysis: &mut Analysis, program: OpenNeeds, judge: &Judge<'_>) {
@@ -39,6 +57,7 @@ fn resolve_program(analysis: &mut Analysis, program: OpenNeeds, judge: &Judge<'_
         coverage,
         needs,
         mut calls,
+        ..
     } = program;
     let unresolved_before = calls.unresolved.len();
     let mut resolved = Vec::new();
@@ -81,11 +100,13 @@ fn resolve_program(analysis: &mut Analysis, program: OpenNeeds, judge: &Judge<'_
     }
 }
 
+/// Whether a call was taken for a request only because an argument looked like a Kubernetes object.
+fn is_guessed_request(need: &Need) -> bool {
+    need.doubts.contains(Doubt::UnknownReceiver) || need.cause.kind() == CauseKind::Library
+}
+
 fn report_unresolved(analysis: &mut Analysis, calls: &mut CallSites, need: &Need) {
-    // These were taken for requests only because an argument looked like a Kubernetes object.
-    let is_guess =
-        need.doubts.contains(Doubt::UnknownReceiver) || need.cause.kind() == CauseKind::Library;
-    if !is_guess && calls.unresolved.insert(need.location.clone()) {
+    if !is_guessed_request(need) && calls.unresolved.insert(need.location.clone()) {
         analysis.unchecked.push(call_without_group(
             &need.location,
             &need.permission.resource,
@@ -96,6 +117,7 @@ fn report_unresolved(analysis: &mut Analysis, calls: &mut CallSites, need: &Need
 /// What the package says about one account's open needs.
 struct Judge<'a> {
     names: &'a ResourceNames<'a>,
+    groups_by_package: GroupsByPackage,
     /// The account's rules, in any namespace.
     held: &'a [BoundRule<'a>],
 }
@@ -104,9 +126,17 @@ impl Judge<'_> {
     /// Returns `None` if the need's group stays unknown.
     fn resolve(&self, open: &OpenNeed) -> Option<Need> {
         let mut need = open.need.clone();
-        need.permission = self
-            .names
-            .permission(&open.resource, &open.need.permission)?;
+        let (resource, like) = (&open.resource, &open.need.permission);
+        if let Some(permission) = self.names.permission(resource, like) {
+            need.permission = permission;
+        } else if is_guessed_request(&need) {
+            return None;
+        } else {
+            need.permission =
+                self.names
+                    .guess_permission(resource, like, &self.groups_by_package)?;
+            need.doubts.insert(Doubt::GuessedGroup);
+        }
         if let Some(direct_verb) = &open.direct_read_verb {
             let may = |verb: &str| {
                 self.is_granted(&Permission {
@@ -142,77 +172,4 @@ impl Judge<'_> {
             .iter()
             .any(|bound| bound.rule.allows_for_some_name(permission))
     }
-}
-
-/// For each plural in the package's roles and CRDs, the groups that it appears with.
-struct ResourceNames<'a>(BTreeMap<&'a str, BTreeSet<&'a str>>);
-
-impl<'a> ResourceNames<'a> {
-    fn of(manifests: &'a Manifests) -> Self {
-        let mut names: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
-        for rule in manifests.roles.iter().flat_map(|role| &role.rules) {
-            for resource in &rule.resources {
-                let groups = rule.api_groups.iter().map(String::as_str);
-                names.entry(resource).or_default().extend(groups);
-            }
-        }
-        for crd in &manifests.crds {
-            names.entry(&crd.plural).or_default().insert(&crd.group);
-        }
-        Self(names)
-    }
-
-    /// The permission on `resource` with the verb and subresource of `like`.
-    fn permission(&self, resource: &OpenResource, like: &Permission) -> Option<Permission> {
-        let plural = self.plural(resource);
-        let group = match &resource.group {
-            OpenGroup::Known(group) => group.as_str(),
-            OpenGroup::Unknown { prefix } => self.group(plural, prefix)?,
-        };
-        let full_name = match like.resource.split_once('/') {
-            Some((_, subresource)) => format!("{plural}/{subresource}"),
-            None => plural.to_owned(),
-        };
-        Some(Permission::new(&like.verb, group, full_name))
-    }
-
-    fn plural<'r>(&'r self, resource: &'r OpenResource) -> &'r str {
-        if self.0.contains_key(resource.plural.as_str()) {
-            return &resource.plural;
-        }
-        if let Some(other) = &resource.other_plural
-            && self.0.contains_key(other.as_str())
-        {
-            return other;
-        }
-        // A Go name cannot show the hyphens of `network-attachment-definitions`.
-        if resource.is_plural_guessed {
-            for named in self.0.keys() {
-                if named.contains('-') && named.replace('-', "") == resource.plural {
-                    return named;
-                }
-            }
-        }
-        &resource.plural
-    }
-
-    /// The one custom group that has `plural` and fits `prefix`, or else the one that has it at all.
-    fn group(&self, plural: &str, prefix: &str) -> Option<&'a str> {
-        let mut groups: Vec<&str> = self.0.get(plural)?.iter().copied().collect();
-        groups.retain(|group| is_custom_group(group));
-        if groups.len() > 1 {
-            groups.retain(|group| OpenGroup::fits_prefix(group, prefix));
-        }
-        match groups[..] {
-            [only] => Some(only),
-            _ => None,
-        }
-    }
-}
-
-fn is_custom_group(group: &str) -> bool {
-    group.contains('.')
-        && Resources::builtin()
-            .iter()
-            .all(|resource| resource.group != group)
 }

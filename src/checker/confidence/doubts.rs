@@ -44,6 +44,7 @@ impl Certainty {
             | Doubt::MaybeOtherCredentials
             | Doubt::UnknownReceiver
             | Doubt::SeveralKinds
+            | Doubt::GuessedGroup
             | Doubt::CachedOrDirect
             | Doubt::MaybeAllNamespaces
             | Doubt::NamespaceMayBeDefault

@@ -25,6 +25,7 @@ mod implied_status;
 mod informers;
 mod plurals;
 mod programs;
+mod resource_names;
 mod severity;
 mod shared_programs;
 #[cfg(test)]
@@ -33,7 +34,7 @@ mod unread;
 mod unseen;
 mod values;
 
-pub use accounts::{Lack, check_fit};
+pub use accounts::{Lack, LackKind, check_fit};
 pub use alternatives::resolve_open_needs;
 pub use companions::Companions;
 pub use doubts::Certainty;

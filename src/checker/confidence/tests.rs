@@ -325,7 +325,7 @@ fn is_doubted(case: Lacking) -> bool {
         .map(|permission| Lack {
             permission,
             severity: case.severity,
-            is_escalation: false,
+            kind: LackKind::Call,
         })
         .collect();
     let base_lacks = case.resources_at_base.map(|count| &lacks[..count]);

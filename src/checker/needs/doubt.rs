@@ -74,6 +74,8 @@ doubts! {
         "This call would be refused for more than five kinds, so the analysis has probably mixed them up.",
     BuiltInStatus = "built-in-status":
         "Several kinds reach this status update, and operators rarely write the status of a built-in kind.",
+    GuessedGroup = "guessed-group":
+        "No role names this resource, and its API group is guessed from its Go package.",
     GuessedPlural = "guessed-plural":
         "The resource's name is guessed from a Go name, and the account may be granted it under another.",
     CachedOrDirect = "cached-or-direct":

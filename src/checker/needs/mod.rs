@@ -15,5 +15,5 @@ mod tools;
 pub use cause::{Cause, CauseKind, RbacWrite};
 pub use doubt::{Doubt, Doubts};
 pub use need::Need;
-pub use open::{CallSites, OpenGroup, OpenNeed, OpenResource};
+pub use open::{CallSites, GroupsByPackage, OpenGroup, OpenNeed, OpenResource};
 pub use scope::Scope;

@@ -3,7 +3,7 @@
 //! An analyser never sees the grants, so it reports such a need with its alternatives.
 //! `confidence::alternatives` chooses among them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::need::Need;
@@ -35,12 +35,17 @@ pub struct OpenResource {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum OpenGroup {
     Known(String),
-    /// `prefix` is what a client's accessor shows of the group: `certmanager` for `CertmanagerV1`.
-    /// It may be empty.
+    /// Either field may be empty.
     Unknown {
+        /// What a client's accessor shows of the group: `certmanager` for `CertmanagerV1`.
         prefix: String,
+        /// The import path of the kind's Go type.
+        package: String,
     },
 }
+
+/// For an import path, the API groups of the kinds in that package.
+pub type GroupsByPackage = BTreeMap<String, BTreeSet<String>>;
 
 /// The lines on which a program calls the API server.
 #[derive(Clone, Debug, Default)]

@@ -6,10 +6,10 @@ use super::Rule;
 use super::context::{Context, Input};
 use super::finding::{About, Finding};
 use super::installer::InstallerRoles;
-use crate::checker::confidence::{self, Experiment, HiddenRule, Lack, Unconfirmed};
-use crate::checker::grants::{Action, Grant, Grants, Held, Listing};
+use crate::checker::confidence::{self, Experiment, HiddenRule, Lack, LackKind, Unconfirmed};
+use crate::checker::grants::{Access, Action, Grant, Grants, Held, Listing};
 use crate::checker::needs::go::{Analysis, Coverage};
-use crate::checker::needs::{Doubt, Need};
+use crate::checker::needs::{Doubt, Need, Scope};
 use crate::checker::package::Failure;
 use crate::checker::rbac::Account;
 use crate::checker::unchecked::{Unchecked, UnreadAccount};
@@ -153,7 +153,7 @@ impl Inspection {
 
     fn doubt_unconfirmed(&mut self, unconfirmed: &Unconfirmed, base: Option<&Inspection>) {
         for finding in &mut self.findings {
-            if let Some(lack) = as_lack(finding, &unconfirmed.account)
+            if let Some(lack) = as_lack(finding, &unconfirmed.account, &self.held)
                 && unconfirmed.doubts(lack.permission)
                 && !was_granted(finding, base)
             {
@@ -179,7 +179,7 @@ impl Inspection {
             };
             let mut was_doubted = false;
             for finding in &mut self.findings {
-                if let Some(lack) = as_lack(finding, account)
+                if let Some(lack) = as_lack(finding, account, &self.held)
                     && let Some(doubt) = poor_fit.doubt_about(lack)
                     && !was_granted(finding, base)
                 {
@@ -200,7 +200,7 @@ impl Inspection {
     fn lacks_of(&self, account: &Account) -> Vec<Lack<'_>> {
         let findings = self.findings.iter();
         findings
-            .filter_map(|finding| as_lack(finding, account))
+            .filter_map(|finding| as_lack(finding, account, &self.held))
             .collect()
     }
 }
@@ -214,7 +214,7 @@ fn was_granted(finding: &Finding, base: Option<&Inspection>) -> bool {
 }
 
 /// `None` unless the finding is about something that this account's code does.
-fn as_lack<'a>(finding: &'a Finding, account: &Account) -> Option<Lack<'a>> {
+fn as_lack<'a>(finding: &'a Finding, account: &Account, held: &Held) -> Option<Lack<'a>> {
     let About::Access(access) = &finding.about else {
         return None;
     };
@@ -224,9 +224,20 @@ fn as_lack<'a>(finding: &'a Finding, account: &Account) -> Option<Lack<'a>> {
     if !access.holder.is_account(account) || finding.call_path.is_empty() {
         return None;
     }
+    let anywhere = Access {
+        scope: Scope::Unknown,
+        ..access.clone()
+    };
+    let kind = if finding.rule == Rule::RoleEscalation {
+        LackKind::Escalation
+    } else if matches!(access.scope, Scope::Namespace(_)) && held.allows(&anywhere) {
+        LackKind::OtherNamespace
+    } else {
+        LackKind::Call
+    };
     Some(Lack {
         permission,
         severity: finding.severity,
-        is_escalation: finding.rule == Rule::RoleEscalation,
+        kind,
     })
 }

@@ -2,12 +2,13 @@
 //! well-known sidecars beside it show which service is called.
 
 use super::images::name_of;
-use crate::checker::package::Workload;
+use super::matching::Launch;
+use crate::checker::package::{Manifests, Workload};
 
 /// How the names of the sidecars end that call the controller service.
 const CONTROLLER_SIDECARS: &[&str] = &["provisioner", "attacher", "resizer", "snapshotter"];
 /// This one tells the kubelet about the driver, and the kubelet then calls the node service.
-const NODE_SIDECAR: &str = "driver-registrar";
+const NODE_SIDECARS: &[&str] = &["driver-registrar"];
 
 /// The controller service's other methods begin with `Controller`.
 const CONTROLLER_METHODS: &[&str] = &[
@@ -29,24 +30,31 @@ pub enum CsiService {
 }
 
 impl CsiService {
-    /// `None` if the pod has the sidecars of both services, or of neither.
-    pub fn unused_in(workload: &Workload) -> Option<Self> {
-        let has_sidecar = |end: &str| {
+    /// The service that is called in another pod with the same driver, and not in this one. Sidecars
+    /// without a driver beside them show nothing, since they reach one through the node's files.
+    pub fn unused_by(launch: &Launch<'_>, manifests: &Manifests) -> Option<Self> {
+        let mut pods_with_driver: Vec<&Workload> = manifests.workloads.iter().collect();
+        pods_with_driver.retain(|workload| {
             let mut containers = workload.containers.iter();
-            containers.any(|container| name_of(&container.image).ends_with(end))
+            containers.any(|container| container.image == launch.container.image)
+        });
+        [Self::Controller, Self::Node].into_iter().find(|service| {
+            !service.is_called_in(launch.workload)
+                && pods_with_driver
+                    .iter()
+                    .any(|other| service.is_called_in(other))
+        })
+    }
+
+    fn is_called_in(self, workload: &Workload) -> bool {
+        let sidecars = match self {
+            Self::Controller => CONTROLLER_SIDECARS,
+            Self::Node => NODE_SIDECARS,
         };
-        let calls_controller = CONTROLLER_SIDECARS.iter().any(|end| has_sidecar(end));
-        let calls_node = has_sidecar(NODE_SIDECAR);
-        if calls_controller == calls_node {
-            None
-        } else if calls_node {
-            Some(Self::Controller)
-        } else if workload.kind == "DaemonSet" {
-            // A driver can also register itself with the kubelet.
-            None
-        } else {
-            Some(Self::Node)
-        }
+        workload.containers.iter().any(|container| {
+            let name = name_of(&container.image);
+            sidecars.iter().any(|end| name.ends_with(end))
+        })
     }
 
     /// The service that has a method with this name.

@@ -236,9 +236,14 @@ fn is_one_of(well_known: &[&str], project: &Project<'_>, image: &str) -> bool {
     if !well_known.iter().any(ends_with) {
         return false;
     }
+    let is_stage = project
+        .builds
+        .images
+        .iter()
+        .any(|built| built.stage == name);
     let is_own = project.name.is_wholly_in(name)
         || names_program(project, path)
-        || (!well_known.contains(&name) && is_built(project, path));
+        || (!well_known.contains(&name) && (is_stage || is_built(project, path)));
     !is_own
 }
 

@@ -24,7 +24,7 @@ use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use sha2::Digest;
 
-use crate::checker::needs::{CallSites, Doubt, Need, OpenNeed, tools};
+use crate::checker::needs::{CallSites, Doubt, GroupsByPackage, Need, OpenNeed, tools};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::Account;
 use crate::checker::source::Tree;
@@ -116,6 +116,7 @@ pub struct Analysis {
 pub struct OpenNeeds {
     pub coverage: Coverage,
     pub needs: Vec<OpenNeed>,
+    pub groups_by_package: GroupsByPackage,
     pub calls: CallSites,
 }
 
@@ -275,6 +276,7 @@ impl<'t> Program<'t> {
             open: vec![OpenNeeds {
                 coverage: coverage.clone(),
                 needs: open_needs,
+                groups_by_package: outcome.groups_by_package,
                 calls: outcome.calls,
             }],
             unchecked,

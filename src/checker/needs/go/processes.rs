@@ -97,7 +97,7 @@ fn invocation_of(matched: &Match<'_, '_>, manifests: &Manifests) -> Invocation {
         }
     }
     invocation.turns_election_on = election_setting(launch.container).is_some();
-    invocation.unused_csi_service = CsiService::unused_in(launch.workload);
+    invocation.unused_csi_service = CsiService::unused_by(launch, manifests);
     invocation.program.clone_from(&launch.command.program);
     invocation
 }

@@ -127,7 +127,10 @@ fn custom_group<'a>(catalog: &'a Catalog<'a>, label: &'a str, plural: &str) -> O
         return Some(Group::Known(only));
     }
     if fitting.is_empty() {
-        return Some(Group::Unknown { prefix: label });
+        return Some(Group::Unknown {
+            prefix: label,
+            package: "",
+        });
     }
     None
 }

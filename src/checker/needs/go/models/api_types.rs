@@ -5,6 +5,7 @@ use super::packages::is_versioned;
 use super::state::Eval;
 use crate::checker::needs::go::eval::{Symbol, Type, TypeId};
 use crate::checker::needs::go::syntax::ir::{Expr, Field};
+use crate::checker::source::path::base_name;
 
 /// Parts of the import paths of generated clients.
 const CLIENT_PACKAGES: &[&str] = &["/typed/", "/informers/", "/listers/", "/clientset"];
@@ -59,7 +60,9 @@ fn is_library_api_type(Symbol { package, name }: Symbol<'_>) -> bool {
     if is_client_package(package) || !is_versioned(package) || package.ends_with("/meta/v1") {
         return false;
     }
-    package.contains("api") || group_of_import(package).is_some()
+    // Other projects have versions such as `v1` too, but hardly any has `v1alpha1`.
+    let is_prerelease = base_name(package).contains("alpha") || base_name(package).contains("beta");
+    package.contains("api") || is_prerelease || group_of_import(package).is_some()
 }
 
 /// Whether the type of an object says nearly all that matters about it.

@@ -161,10 +161,14 @@ impl<'a> Catalog<'a> {
         groups.into_iter().collect()
     }
 
-    /// The group of a custom resource. It is `None` if several groups have the resource.
-    pub fn custom_group_of(&self, plural: &str) -> Option<Group<'a>> {
+    /// The group of a custom resource, whose Go type is in `package` if that is known. It is `None`
+    /// if several groups have the resource.
+    pub fn custom_group_of(&self, plural: &str, package: &'a str) -> Option<Group<'a>> {
         match self.custom_groups_with(plural)[..] {
-            [] => Some(Group::Unknown { prefix: "" }),
+            [] => Some(Group::Unknown {
+                prefix: "",
+                package,
+            }),
             [only] => Some(Group::Known(only)),
             _ => None,
         }
@@ -178,7 +182,7 @@ impl<'a> Catalog<'a> {
         {
             return Some(self.target(&built_in.group, plural));
         }
-        Some(self.target_in(self.custom_group_of(plural)?, plural))
+        Some(self.target_in(self.custom_group_of(plural, "")?, plural))
     }
 }
 

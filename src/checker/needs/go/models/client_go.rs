@@ -102,8 +102,14 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     None
 }
 
-/// The name of a method such as `CoreV1` is enough to show that its receiver is a clientset.
+/// A method such as `CoreV1()` or `Resource(gvr)` is enough to show that its receiver is a client.
 fn method<'a>(eval: &mut Eval<'a>, method: &Method<'a>, site: &CallSite) -> Option<Value> {
+    if method.name == "Resource" && method.handle.is_none() && method.ty.is_none() {
+        let resource = site.argument(0);
+        if targets_named(eval, resource).iter().any(Option::is_some) {
+            return Some(dynamic_clients(eval, resource));
+        }
+    }
     if !site.arguments.is_empty() {
         return None;
     }

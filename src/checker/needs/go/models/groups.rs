@@ -70,6 +70,22 @@ const GROUPS: &[(&str, &str)] = &[
     ("external-secrets/apis/externalsecrets/", "external-secrets.io"),
     ("noderesourcetopology-api/", "topology.node.k8s.io"),
     ("agones.dev/agones/pkg/apis/agones/", "agones.dev"),
+    ("k8s-config-connector/pkg/clients/generated/apis/", "*.cnrm.cloud.google.com"),
+    ("k8s.io/ingress-gce/pkg/apis/svcneg/", "networking.gke.io"),
+    ("k8s.io/ingress-gce/pkg/apis/backendconfig/", "cloud.google.com"),
+    ("sigs.k8s.io/cluster-api-ipam-provider-in-cluster/api/", "ipam.cluster.x-k8s.io"),
+    ("/kubernetes-ingress/pkg/apis/configuration/", "k8s.nginx.org"),
+    ("github.com/openkruise/kruise-api/apps/", "apps.kruise.io"),
+    ("github.com/karmada-io/karmada/pkg/apis/", "*.karmada.io"),
+    ("github.com/kyverno/kyverno/api/kyverno/", "kyverno.io"),
+    ("github.com/kserve/kserve/pkg/apis/serving/", "serving.kserve.io"),
+    ("github.com/metal3-io/baremetal-operator/apis/", "metal3.io"),
+    ("go.universe.tf/metallb/api/", "metallb.io"),
+    ("github.com/open-telemetry/opentelemetry-operator/apis/", "opentelemetry.io"),
+    ("github.com/VictoriaMetrics/operator/api/operator/", "operator.victoriametrics.com"),
+    ("github.com/envoyproxy/gateway/api/", "gateway.envoyproxy.io"),
+    ("github.com/fluxcd/image-reflector-controller/api/", "image.toolkit.fluxcd.io"),
+    ("github.com/fluxcd/image-automation-controller/api/", "image.toolkit.fluxcd.io"),
 ];
 
 /// The API group of a package from outside the repository, if its path tells.

@@ -7,6 +7,7 @@ use super::identity::Identity;
 use super::packages::is_version;
 use super::state::Eval;
 use super::target::{Group, Target};
+use crate::checker::needs::GroupsByPackage;
 use crate::checker::needs::go::eval::{Atom, Origin, Symbol, Taint, TypeId, Value};
 use crate::checker::rbac::Resources;
 
@@ -138,6 +139,22 @@ pub fn target_of_type<'a>(eval: &mut Eval<'a>, ty: TypeId) -> Option<Target<'a>>
     target
 }
 
+/// For each Go package, the groups that are known for the kinds in it that the program uses.
+pub fn groups_by_package(eval: &Eval<'_>) -> GroupsByPackage {
+    let mut groups = GroupsByPackage::new();
+    for (&ty, target) in &eval.models.cache.targets {
+        if let Some(group) = target.and_then(|target| target.group.name())
+            && let Some(name) = eval.symbols.name_of(ty)
+        {
+            groups
+                .entry(name.package.into())
+                .or_default()
+                .insert(group.into());
+        }
+    }
+    groups
+}
+
 /// Whether `ty` is the type of a resource whose group the source shows.
 pub fn is_known_resource(eval: &mut Eval<'_>, ty: TypeId) -> bool {
     target_of_type(eval, ty).is_some_and(Target::has_known_group)
@@ -212,7 +229,7 @@ fn group_of_kind<'a>(eval: &mut Eval<'a>, kind: Symbol<'a>) -> Option<Group<'a>>
     if let [only] = with_kind[..] {
         return Some(Group::Known(&only.group));
     }
-    catalog.custom_group_of(&Resources::guess_plural(kind.name))
+    catalog.custom_group_of(&Resources::guess_plural(kind.name), kind.package)
 }
 
 fn group_of_package<'a>(eval: &mut Eval<'a>, package: &'a str) -> Option<&'a str> {

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::handle::Handle;
 use super::identity::Identity;
 use super::kinds::kinds_of;
 use super::model::{Function, Method, Model};
@@ -198,11 +197,8 @@ fn record_need(
 
 /// The caller's client decides whether a read goes to the cache.
 fn read(eval: &mut Eval<'_>, object: Value, site: &CallSite) {
-    let arguments = eval.union(site.arguments.clone());
-    for handle in Handle::infer_all(eval, arguments) {
-        if let Handle::Client(client) = handle {
-            runtime_client::read_for_library(eval, client, object, site);
-        }
+    for client in runtime_client::clients_passed_to(eval, site) {
+        runtime_client::read_for_library(eval, client, object, site);
     }
 }
 

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::credentials::has_foreign_clients;
+use super::kinds::groups_by_package;
 use super::request::{Namespace, Request};
 use super::state::Eval;
 use super::target::Target;
 use crate::checker::needs::go::eval::{Guard, Limit, Reach, Reached};
 use crate::checker::needs::{
-    CallSites, Cause, CauseKind, Doubt, Doubts, Need, OpenNeed, OpenResource, Scope,
+    CallSites, Cause, CauseKind, Doubt, Doubts, GroupsByPackage, Need, OpenNeed, OpenResource,
+    Scope,
 };
 use crate::checker::rbac::{Account, Permission};
 use crate::checker::source::Location;
@@ -19,6 +21,7 @@ use crate::checker::source::Location;
 pub struct Outcome {
     pub needs: Vec<Need>,
     pub open_needs: Vec<OpenNeed>,
+    pub groups_by_package: GroupsByPackage,
     pub calls: CallSites,
     /// The program's calls that lead to a request in a dependency.
     pub dependency_calls: BTreeSet<Location>,
@@ -69,6 +72,7 @@ impl Outcome {
             exhausted: !eval.is_complete(),
             limits_reached: eval.limits_reached(),
             has_foreign_clients: has_foreign_clients(&mut eval),
+            groups_by_package: groups_by_package(&eval),
             bound_roles: std::mem::take(&mut eval.models.bound_roles),
             unknown_client_users: std::mem::take(&mut eval.models.unknown_client_users),
             ..Self::default()
@@ -154,14 +158,8 @@ impl Outcome {
     }
 }
 
-/// Adds a need for each of a request's verbs and scopes.
-fn add_needs<'e>(
-    best: &mut BTreeMap<NeedKey<'e>, Evidence<'e>>,
-    reached: &'e ReachedRequest<'e, 'e>,
-    target: Target<'e>,
-    location: &Location,
-    watches: &Watches<'e>,
-) {
+/// The doubts on the path to a request and on the request itself, and those that only both together show.
+fn doubts_about(reached: &ReachedRequest<'_, '_>, target: Target<'_>) -> Doubts {
     let request = reached.request;
     let mut doubts = reached.doubts | request.doubts;
     let is_in_webhook = || {
@@ -184,6 +182,19 @@ fn add_needs<'e>(
         doubts.remove(Doubt::ClusterApis);
         doubts.insert(Doubt::ObjectMayExist);
     }
+    doubts
+}
+
+/// Adds a need for each of a request's verbs and scopes.
+fn add_needs<'e>(
+    best: &mut BTreeMap<NeedKey<'e>, Evidence<'e>>,
+    reached: &'e ReachedRequest<'e, 'e>,
+    target: Target<'e>,
+    location: &Location,
+    watches: &Watches<'e>,
+) {
+    let request = reached.request;
+    let doubts = doubts_about(reached, target);
     let mut resource = target.resource.to_owned();
     if !request.subresource.is_empty() {
         resource = format!("{resource}/{}", request.subresource);

@@ -170,6 +170,18 @@ pub fn handle_method<'a>(
     Some(Value::UNKNOWN)
 }
 
+/// The controller-runtime clients among a call's arguments.
+pub fn clients_passed_to<'a>(eval: &mut Eval<'a>, site: &CallSite) -> Vec<Client<'a>> {
+    let arguments = eval.union(site.arguments.clone());
+    let mut clients = Vec::new();
+    for handle in Handle::infer_all(eval, arguments) {
+        if let Handle::Client(client) = handle {
+            clients.push(client);
+        }
+    }
+    clients
+}
+
 fn subresource_clients<'a>(eval: &mut Eval<'a>, client: Client<'a>, names: Value) -> Value {
     eval.map_atoms(names, |eval, name| {
         let subresource = match name {

@@ -19,9 +19,10 @@ pub struct Target<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Group<'a> {
     Known(&'a str),
-    /// The source does not name the group. `prefix` is what a client's accessor shows of it.
+    /// The source does not name the group. The fields are those of [`OpenGroup::Unknown`].
     Unknown {
         prefix: &'a str,
+        package: &'a str,
     },
 }
 
@@ -64,8 +65,9 @@ impl Target<'_> {
         OpenResource {
             group: match self.group {
                 Group::Known(name) => OpenGroup::Known(name.into()),
-                Group::Unknown { prefix } => OpenGroup::Unknown {
+                Group::Unknown { prefix, package } => OpenGroup::Unknown {
                     prefix: prefix.into(),
+                    package: package.into(),
                 },
             },
             plural: self.resource.into(),

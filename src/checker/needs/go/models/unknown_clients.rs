@@ -58,12 +58,7 @@ pub fn check_helper(eval: &mut Eval<'_>, name: &str, site: &CallSite) {
     else {
         return;
     };
-    let arguments = eval.union(site.arguments.clone());
-    let handles = Handle::infer_all(eval, arguments);
-    if !handles
-        .iter()
-        .any(|handle| matches!(handle, Handle::Client(_)))
-    {
+    if runtime_client::clients_passed_to(eval, site).is_empty() {
         return;
     }
     let mut objects = site.arguments.clone();

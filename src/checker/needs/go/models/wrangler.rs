@@ -33,6 +33,13 @@ const WATCHING_METHODS: &[&str] = &[
     "OnRemove",
 ];
 
+/// Where a controller's objects are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Placement {
+    InNamespaces,
+    InCluster,
+}
+
 /// The `rbac` of `.../generated/controllers/rbac.authorization.k8s.io/v1`.
 fn group_label(package: &str) -> Option<&str> {
     let (_, rest) = package.split_once("/generated/controllers/")?;
@@ -40,12 +47,12 @@ fn group_label(package: &str) -> Option<&str> {
 }
 
 fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -> Option<Value> {
-    if matches!(
-        function.name,
-        "NewController" | "NewNonNamespacedController"
-    ) && without_major_version(function.package).ends_with("/wrangler/pkg/generic")
-    {
-        return new_controller(eval, function.name == "NewNonNamespacedController", site);
+    if without_major_version(function.package).ends_with("/wrangler/pkg/generic") {
+        return match function.name {
+            "NewController" => new_controller(eval, Placement::InNamespaces, site),
+            "NewNonNamespacedController" => new_controller(eval, Placement::InCluster, site),
+            _ => None,
+        };
     }
     if function.name == "RunOrDie"
         && without_major_version(function.package).ends_with("/wrangler/pkg/leader")
@@ -59,8 +66,12 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         return None;
     }
     if function.name.ends_with("Controller") {
-        let has_no_namespace = eval.values.boolean(site.argument(2)) == Some(false);
-        return new_controller(eval, has_no_namespace, site);
+        let is_namespaced = site.argument(2);
+        let placement = match eval.values.boolean(is_namespaced) {
+            Some(false) => Placement::InCluster,
+            _ => Placement::InNamespaces,
+        };
+        return new_controller(eval, placement, site);
     }
     let handle = if is_versioned(function.package) {
         Handle::WranglerVersion(label)
@@ -90,11 +101,11 @@ fn elect_leader(eval: &mut Eval<'_>, package: &str, site: &CallSite) {
 }
 
 /// The repository's own generated code calls this with a group, version and kind, and then the plural.
-fn new_controller(eval: &mut Eval<'_>, has_no_namespace: bool, site: &CallSite) -> Option<Value> {
+fn new_controller(eval: &mut Eval<'_>, placement: Placement, site: &CallSite) -> Option<Value> {
     let group = Identity::all_in(eval, site.argument(0)).first()?.group?;
     let plural = eval.values.string(site.argument(1))?;
     let mut target = eval.models.catalog.target_in(group, plural);
-    if has_no_namespace {
+    if placement == Placement::InCluster {
         target.is_namespaced = false;
     }
     Some(Handle::WranglerController(Resource::untyped(Some(target))).into_value(eval))
