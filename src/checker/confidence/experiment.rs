@@ -168,8 +168,7 @@ impl HiddenRule {
     /// The code asks the cluster whether it has the API, and the value is how a user tells the chart.
     /// No pod needs to see it.
     fn is_for_optional_api(&self) -> bool {
-        let is_in_every_cluster = self.need.permission.group.is_empty();
-        self.need.doubts.contains(Doubt::ClusterApis) && !is_in_every_cluster && !self.was_granted
+        self.need.doubts.contains(Doubt::ClusterApis) && !self.was_granted
     }
 
     fn is_declared(&self) -> bool {

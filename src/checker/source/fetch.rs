@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::Git;
+use super::{Git, files_under};
 
 /// How often a running fetch is compared with its limits.
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
@@ -162,18 +162,8 @@ impl NewFiles {
 
 /// The size of each file at any depth under `directory`.
 pub(super) fn file_sizes(directory: &Path) -> BTreeMap<PathBuf, u64> {
-    let walk = ignore::WalkBuilder::new(directory)
-        .standard_filters(false)
-        .build();
-    let mut sizes = BTreeMap::new();
-    for entry in walk.flatten() {
-        if let Ok(metadata) = entry.metadata()
-            && metadata.is_file()
-        {
-            sizes.insert(entry.into_path(), metadata.len());
-        }
-    }
-    sizes
+    let files = files_under(directory).into_iter();
+    files.map(|(path, file)| (path, file.len())).collect()
 }
 
 #[cfg(test)]

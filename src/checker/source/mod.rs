@@ -4,6 +4,8 @@ mod checkout;
 mod elsewhere;
 #[cfg(feature = "service")]
 mod fetch;
+#[cfg(feature = "service")]
+mod files;
 mod git;
 #[cfg(feature = "service")]
 mod mirror;
@@ -14,6 +16,8 @@ pub use checkout::{Checkout, Checkouts};
 pub use elsewhere::Elsewhere;
 #[cfg(feature = "service")]
 pub use fetch::Remote;
+#[cfg(feature = "service")]
+pub use files::files_under;
 pub use git::Git;
 use git::Objects;
 #[cfg(feature = "service")]

@@ -33,10 +33,11 @@ impl CsiService {
     /// The service that is called in another pod with the same driver, and not in this one. Sidecars
     /// without a driver beside them show nothing, since they reach one through the node's files.
     pub fn unused_by(launch: &Launch<'_>, manifests: &Manifests) -> Option<Self> {
+        let driver = name_of(&launch.container.image);
         let mut pods_with_driver: Vec<&Workload> = manifests.workloads.iter().collect();
         pods_with_driver.retain(|workload| {
             let mut containers = workload.containers.iter();
-            containers.any(|container| container.image == launch.container.image)
+            containers.any(|container| name_of(&container.image) == driver)
         });
         [Self::Controller, Self::Node].into_iter().find(|service| {
             !service.is_called_in(launch.workload)

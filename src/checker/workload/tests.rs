@@ -437,3 +437,17 @@ fn any_script_may_build_a_binary() {
         assert_eq!(case.only_match().main, "cmd/b", "{case:?}");
     }
 }
+
+#[test]
+fn an_image_that_a_stage_is_named_after_is_no_well_known_sidecar() {
+    let case = Case {
+        files: &[(
+            "Dockerfile",
+            "FROM golang\nRUN go build -o serve ./cmd/b\nFROM scratch AS beacon-csi-provisioner\nENTRYPOINT [\"/serve\"]\n",
+        )],
+        module: "example.dev/acme/beacon-csi-plugin",
+        containers: &["image: acme/beacon-csi-provisioner"],
+        ..BEACON
+    };
+    assert_eq!(case.only_match().main, "cmd/b");
+}

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 
+use crate::checker::source::files_under;
 use crate::service::bot::Bot;
 use crate::service::build_comment::EXCERPT_HEADING;
 use crate::service::store;
@@ -83,16 +84,9 @@ fn evict(path: &Path) {
 fn measure(path: &Path) -> Entry {
     let mut bytes = 0;
     let mut last_written = None;
-    let walk = ignore::WalkBuilder::new(path)
-        .standard_filters(false)
-        .build();
-    for file in walk.flatten() {
-        if let Ok(metadata) = file.metadata()
-            && metadata.is_file()
-        {
-            bytes += metadata.len();
-            last_written = last_written.max(metadata.modified().ok());
-        }
+    for file in files_under(path).values() {
+        bytes += file.len();
+        last_written = last_written.max(file.modified().ok());
     }
     Entry {
         path: path.to_owned(),

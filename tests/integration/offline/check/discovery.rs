@@ -211,3 +211,50 @@ fn a_new_version_of_a_chart_is_compared_with_the_one_before() {
     assert_eq!(run.code, 0, "{run:?}");
     assert_eq!(run.json()["charts"][0], "charts/v1.1.0");
 }
+
+#[test]
+fn a_sample_or_internal_chart_beside_the_main_one_only_warns() {
+    for folder in ["charts/internal/beacon", "make/samplebeacon/chart"] {
+        let project = Project::example();
+        copy_folder(&project, "chart", folder);
+        let rbac = RBAC_FILE.replace("chart", folder);
+        project.replace(&rbac, "[beacons/status]", "[beacons/finalizers]");
+        let warning = LACKS_STATUS.replace("error", "warning");
+        assert_eq!(alarms(&check(&project, &[])), [warning]);
+        assert_eq!(check(&project, &["--chart", folder]).code, 1);
+    }
+}
+
+#[test]
+fn a_bundle_that_a_make_target_writes_may_lag() {
+    let project = Project::example();
+    project.add_fixture("bundle");
+    project.replace(CSV, STATUS_RULE, "]");
+    assert_eq!(check(&project, &[]).code, 1);
+    project.write("hack/make/olm.mk", "olm-bundle: manifests\n\t./generate\n");
+    assert_eq!(check(&project, &[]).code, 0);
+}
+
+#[test]
+fn a_chart_in_one_folder_of_a_larger_repository_runs_what_that_folder_builds() {
+    let project = Project::example();
+    project.replace("chart/templates/deployment.yaml", "command: [/manager]", "");
+    project.replace("chart/values.yaml", "beacon-operator", "lamp");
+    move_chart(&project, "services/light/deploy/chart");
+    let dockerfile = project.read("Dockerfile");
+    std::fs::remove_file(project.path().join("Dockerfile")).unwrap();
+    project.write(
+        "services/light/Dockerfile",
+        dockerfile.replace("beacon-operator", "serve"),
+    );
+    copy_folder(&project, "cmd/beacon-operator", "cmd/serve");
+    std::fs::rename(
+        project.path().join("cmd/beacon-operator"),
+        project.path().join("cmd/other"),
+    )
+    .unwrap();
+    let run = check(&project, &[]);
+    let program = &run.json()["coverage"][0];
+    assert_eq!(program["strategy"], "dockerfile-above-chart", "{run:?}");
+    assert_eq!(program["package"], "cmd/serve");
+}

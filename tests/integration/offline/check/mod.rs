@@ -18,6 +18,7 @@ mod headline;
 mod hostile;
 mod kustomize;
 mod manifests;
+mod namespaces;
 mod needs;
 mod partial;
 mod placeholders;

@@ -271,3 +271,26 @@ fn explore_says_which_modes_it_could_not_check() {
     );
     assert_eq!(run.code, 0);
 }
+
+#[test]
+fn a_rule_may_be_behind_a_value_in_a_role_that_is_aggregated() {
+    let project = listing_nodes_if("true");
+    let version = "apiVersion: rbac.authorization.k8s.io/v1";
+    let roles = format!(
+        "{version}\nkind: ClusterRole\nmetadata: {{name: all}}\n\
+         aggregationRule: {{clusterRoleSelectors: [{{matchLabels: {{part: app}}}}]}}\n---\n\
+         {version}\nkind: ClusterRoleBinding\nmetadata: {{name: all}}\nroleRef: {{kind: ClusterRole, name: all}}\n\
+         subjects: [{{kind: ServiceAccount, name: app, namespace: default}}]\n"
+    );
+    project.write("chart/templates/aggregated.yaml", roles);
+    let optional = format!(
+        "{{{{- if .Values.nodes }}}}\n{version}\nkind: ClusterRole\n\
+         metadata: {{name: nodes, labels: {{part: app}}}}\nrules:\n{NODES_RULE}\n{{{{- end }}}}\n"
+    );
+    project.write("chart/templates/optional.yaml", &optional);
+    assert_eq!(alarms(&check(&project, &[])), [WARNING]);
+
+    let unlabelled = optional.replace("part: app", "part: other");
+    project.write("chart/templates/optional.yaml", unlabelled);
+    assert_eq!(alarms(&check(&project, &[])), [ERROR]);
+}

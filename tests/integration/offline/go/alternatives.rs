@@ -57,3 +57,34 @@ fn a_kind_that_ends_in_s_has_the_plural_that_the_roles_use() {
         );
     }
 }
+
+#[test]
+fn a_kind_that_no_role_names_is_in_the_group_of_its_package() {
+    let needs_of = |package: &str, calls: &str| {
+        summary(&needs(&project(&format!(
+            r#"-- objects --
+{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: other}},
+  rules: [{{apiGroups: [sql.example.dev], resources: [databases], verbs: [get]}}]}}
+-- main.go --
+package main
+
+import (
+	tools "example.dev/tools/{package}/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func main() {{
+	direct, _ := client.New(nil, client.Options{{}})
+	direct.Delete(nil, &tools.User{{}})
+	{calls}
+}}"#
+        ))))
+    };
+    let guessed = "users.sql.example.dev unknown likely: delete\n";
+    assert_eq!(needs_of("apis/sql", ""), guessed);
+    assert_eq!(needs_of("api", ""), "");
+    assert_eq!(
+        needs_of("api", "direct.Delete(nil, &tools.Database{})"),
+        format!("databases.sql.example.dev unknown certain: delete\n{guessed}")
+    );
+}

@@ -1,6 +1,7 @@
 //! What is read from Go source.
 
 mod alternatives;
+mod csi;
 pub mod dependencies;
 mod escalation;
 mod guesses;
@@ -182,6 +183,13 @@ programs!(
     settings_in_a_context,
     given_kubeconfig,
     linked_variables,
+    kinds_of_other_projects,
+    required_settings,
+    second_kubeconfig,
+    impersonation,
+    flags_with_callbacks,
+    library_constants,
+    method_values,
 );
 
 #[test]
@@ -410,9 +418,12 @@ fn only_credentials_that_are_really_given_make_a_client_anothers() {
         summary(&impersonating(r#"os.Getenv("AS")"#)),
         "nodes cluster certain: list\n"
     );
-    let report = impersonating("outside.User()");
+    let report = impersonating(r#""auditor""#);
     assert_eq!(
         (summary(&report).as_str(), &report["unchecked"][0]["what"]),
-        ("", &"the program in .".into())
+        (
+            "users cluster certain: impersonate\n",
+            &"the program in .".into()
+        )
     );
 }

@@ -132,3 +132,44 @@ fn two_accounts_that_seem_to_do_the_same_are_not_failed_for_each_others_requests
     let told_apart = "os.Args[1] == \"webhook\" && kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{}) == nil || outside.Chosen()";
     assert_eq!(severity_for_webhook(told_apart).0, "error");
 }
+
+#[test]
+fn an_account_that_adds_a_little_to_what_two_others_share_is_doubted_too() {
+    let requests = "kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})\n".repeat(10);
+    let project = project(&format!(
+        "-- container --\nargs: [controller]\n-- objects --\n{}\n{}{}\n-- main.go --\nfunc main() {{\n\
+         if os.Args[1] == \"migrate\" {{ kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{{}}) }}\n\
+         {requests}}}",
+        grant("nodes", "list"),
+        super::deployment("webhook", "image: example.dev/beacon, args: [webhook]"),
+        super::deployment("migrate", "image: example.dev/beacon, args: [migrate]"),
+    ));
+    let report = check(&project, &[]);
+    assert_eq!(missing_permissions(&report, "error").len(), 0, "{report}");
+    assert_eq!(missing_permissions(&report, "warning").len(), 2);
+}
+
+#[test]
+fn rules_that_are_only_in_another_namespace_do_not_hide_a_missing_one() {
+    let resources = KINDS.join(", ").to_lowercase();
+    let role = grant(&resources, "list")
+        .replace("ClusterRole", "Role")
+        .replace("{name: granted}", "{name: granted, namespace: ops}");
+    let program = program_that_lists(&KINDS).replace("(\"\")", "(\"tenant\")");
+    let program = program.replace(
+        "main() {",
+        "main() {\nkube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})\n\
+         if os.Getenv(framework.Name()) != \"\" { kube.CoreV1().Namespaces().List(ctx, metav1.ListOptions{}) }",
+    );
+    let report = check(
+        &project(&format!("-- main.go --\n{program}\n-- objects --\n{role}")),
+        &[],
+    );
+    let warnings = missing_permissions(&report, "warning");
+    assert_eq!(warnings.len(), 1, "{report}");
+    assert_eq!(warnings[0]["resource"], "namespaces");
+    assert_eq!(
+        missing_permissions(&report, "error")[0]["resource"],
+        "nodes"
+    );
+}

@@ -101,7 +101,8 @@ impl Outcome {
                 continue;
             };
             add_needs(&mut best, reached, target, &location, &watches);
-            if target.has_known_group() {
+            // Choosing an identity sends nothing, so it is not a call that was understood.
+            if target.has_known_group() && reached.request.cause != Cause::Impersonation {
                 outcome.calls.resolved.insert(location);
             }
         }
