@@ -1,9 +1,9 @@
 //! Answers, from the package's roles, the questions that the Go source leaves open.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::plurals;
-use super::resource_names::ResourceNames;
+use super::resource_names::{ResourceNames, is_custom_group};
 use crate::checker::needs::go::{Analysis, OpenNeeds, call_without_group};
 use crate::checker::needs::{
     CallSites, CauseKind, Doubt, GroupsByPackage, Need, OpenGroup, OpenNeed, OpenResource,
@@ -79,12 +79,15 @@ fn resolve_program(analysis: &mut Analysis, program: OpenNeeds, judge: &Judge<'_
     }
     let mut own_needs: Vec<&Need> = analysis.needs.iter().chain(&resolved).collect();
     own_needs.retain(|need| need.account == coverage.account);
-    guessed.retain(|permission| {
-        plurals::may_be_granted_under_another_name(permission, judge.held, &own_needs)
-    });
+    let mut doubts = HashMap::new();
+    for permission in guessed {
+        if let Some(doubt) = plurals::doubt_about(&permission, judge.held, &own_needs) {
+            doubts.insert(permission, doubt);
+        }
+    }
     for need in &mut resolved {
-        if guessed.contains(&need.permission) {
-            need.doubts.insert(Doubt::GuessedPlural);
+        if let Some(&doubt) = doubts.get(&need.permission) {
+            need.doubts.insert(doubt);
         }
     }
     // A marker counts only where the code does not show the same permission.
@@ -135,6 +138,9 @@ impl Judge<'_> {
             need.permission =
                 self.names
                     .guess_permission(resource, like, &self.groups_by_package)?;
+            if self.wildcard_may_grant(&need.permission) {
+                return None;
+            }
             need.doubts.insert(Doubt::GuessedGroup);
         }
         if let Some(direct_verb) = &open.direct_read_verb {
@@ -165,6 +171,17 @@ impl Judge<'_> {
             .filter_map(|resource| self.names.permission(resource, like));
         let mut refused = permissions.filter(|permission| !self.is_granted(permission));
         refused.nth(MAX_REFUSED_KINDS).is_some()
+    }
+
+    /// Whether a rule for all the resources of another group would grant `guessed`, if that group were
+    /// the right one.
+    fn wildcard_may_grant(&self, guessed: &Permission) -> bool {
+        let is_custom_wildcard = |bound: &BoundRule<'_>| {
+            let rule = bound.rule;
+            rule.resources.iter().any(|resource| resource == "*")
+                && rule.api_groups.iter().any(|group| is_custom_group(group))
+        };
+        !self.is_granted(guessed) && self.held.iter().any(is_custom_wildcard)
     }
 
     fn is_granted(&self, permission: &Permission) -> bool {

@@ -45,6 +45,7 @@ impl Certainty {
             | Doubt::UnknownReceiver
             | Doubt::SeveralKinds
             | Doubt::GuessedGroup
+            | Doubt::UnexplainedResource
             | Doubt::CachedOrDirect
             | Doubt::MaybeAllNamespaces
             | Doubt::NamespaceMayBeDefault

@@ -1,7 +1,7 @@
 //! Weighs the plurals that were guessed from a Go name, with no CRD or marker to go by.
 
 use crate::checker::grants::parent_resource;
-use crate::checker::needs::Need;
+use crate::checker::needs::{Doubt, Need};
 use crate::checker::rbac::{BoundRule, Permission};
 
 /// How the groups end whose plurals are known to follow the usual rules.
@@ -13,16 +13,20 @@ const REGULAR_GROUPS: &[&str] = &[
     "istio.io",
 ];
 
-/// Whether the account's rules have a resource in the same group that nothing in `needs` explains,
-/// and that may thus be the real plural. If they have none, the permission is missing under any name.
-pub fn may_be_granted_under_another_name(
+/// The letters at the end in which two plurals of one word may differ.
+const MAX_ENDING: usize = 5;
+const MIN_STEM: usize = 3;
+
+/// The doubt that the account's rules have the resource under its real plural. That would be one of
+/// the same group that nothing in `needs` explains, and most likely one that is spelt much alike.
+pub fn doubt_about(
     guessed: &Permission,
     rules: &[BoundRule<'_>],
     needs: &[&Need],
-) -> bool {
+) -> Option<Doubt> {
     let group = &guessed.group;
     if !group.contains('.') || REGULAR_GROUPS.iter().any(|end| group.ends_with(end)) {
-        return false;
+        return None;
     }
     let mut granted = Vec::new();
     for bound in rules {
@@ -36,15 +40,28 @@ pub fn may_be_granted_under_another_name(
             );
         }
     }
-    if granted.contains(&parent_resource(&guessed.resource)) {
-        return false;
+    let plural = parent_resource(&guessed.resource);
+    if granted.contains(&plural) {
+        return None;
     }
     let is_explained = |resource: &str| {
         let mut permissions = needs.iter().map(|need| &need.permission);
         permissions
             .any(|needed| needed.group == *group && parent_resource(&needed.resource) == resource)
     };
-    granted
-        .into_iter()
-        .any(|resource| resource != "*" && !is_explained(resource))
+    granted.retain(|resource| *resource != "*" && !is_explained(resource));
+    if granted.iter().any(|other| is_same_word(plural, other)) {
+        return Some(Doubt::GuessedPlural);
+    }
+    if granted.is_empty() {
+        return None;
+    }
+    Some(Doubt::UnexplainedResource)
+}
+
+/// As `indexes` and `indices` are, or `hardwares` and `hardware`.
+fn is_same_word(one: &str, other: &str) -> bool {
+    let pairs = one.bytes().zip(other.bytes());
+    let common = pairs.take_while(|(a, b)| a == b).count();
+    common >= MIN_STEM && one.len().max(other.len()) - common <= MAX_ENDING
 }

@@ -5,7 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::checker::needs::{GroupsByPackage, OpenGroup, OpenResource};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{Permission, Resources};
-use crate::checker::source::path::{base_name, directory};
+/// Words that unrelated API groups and import paths have in common.
+const COMMON_WORDS: &[&str] = &[
+    "api",
+    "apps",
+    "cluster",
+    "config",
+    "controller",
+    "core",
+    "io",
+    "k8s",
+    "kubernetes",
+    "operator",
+    "sigs",
+];
 
 /// For each plural in the package's roles and CRDs, the groups that it appears with.
 pub struct ResourceNames<'a>(BTreeMap<&'a str, BTreeSet<&'a str>>);
@@ -46,9 +59,7 @@ impl<'a> ResourceNames<'a> {
         // All the kinds of one Go package are in one group.
         let groups = match known.get(package) {
             Some(groups) => groups.iter().map(String::as_str).collect(),
-            // The usual layout is `apis/LABEL/VERSION`.
-            None if prefix.is_empty() => self.groups_with_label(base_name(directory(package))),
-            None => self.groups_with_label(prefix),
+            None => self.groups_most_like(&format!("{package}/{prefix}")),
         };
         Some(self.permission_in(only_one(groups)?, resource, like))
     }
@@ -97,10 +108,27 @@ impl<'a> ResourceNames<'a> {
         &resource.plural
     }
 
-    /// The custom groups that begin with `label`, as `sql.example.dev` does with `sql`.
-    fn groups_with_label(&self, label: &str) -> BTreeSet<&'a str> {
+    /// The custom groups that share the most words with an import path, as `sql.acme.io` shares two
+    /// with `example.dev/acme/apis/sql/v1`.
+    fn groups_most_like(&self, path: &str) -> BTreeSet<&'a str> {
+        // The host says nothing about the project.
+        let mut words: BTreeSet<&str> = path
+            .split('/')
+            .skip(1)
+            .flat_map(|part| part.split('-'))
+            .collect();
+        words.retain(|word| !COMMON_WORDS.contains(word));
+        let shared = |group: &str| {
+            group
+                .split(['.', '-'])
+                .filter(|word| words.contains(word))
+                .count()
+        };
+
         let mut groups: BTreeSet<&str> = self.0.values().flatten().copied().collect();
-        groups.retain(|group| group.split('.').next() == Some(label) && is_custom_group(group));
+        groups.retain(|group| is_custom_group(group) && shared(group) > 0);
+        let most = groups.iter().map(|group| shared(group)).max();
+        groups.retain(|group| Some(shared(group)) == most);
         groups
     }
 }
@@ -112,7 +140,7 @@ fn only_one(groups: BTreeSet<&str>) -> Option<&str> {
     groups.into_iter().next()
 }
 
-fn is_custom_group(group: &str) -> bool {
+pub fn is_custom_group(group: &str) -> bool {
     group.contains('.')
         && Resources::builtin()
             .iter()

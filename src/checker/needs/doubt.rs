@@ -76,6 +76,8 @@ doubts! {
         "Several kinds reach this status update, and operators rarely write the status of a built-in kind.",
     GuessedGroup = "guessed-group":
         "No role names this resource, and its API group is guessed from its Go package.",
+    UnexplainedResource = "unexplained-resource":
+        "The resource's name is guessed from a Go name, and the account is granted another in its group that no code uses.",
     GuessedPlural = "guessed-plural":
         "The resource's name is guessed from a Go name, and the account may be granted it under another.",
     CachedOrDirect = "cached-or-direct":

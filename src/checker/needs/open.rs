@@ -39,7 +39,7 @@ pub enum OpenGroup {
     Unknown {
         /// What a client's accessor shows of the group: `certmanager` for `CertmanagerV1`.
         prefix: String,
-        /// The import path of the kind's Go type.
+        /// The import path of the kind's Go type, or of its client.
         package: String,
     },
 }

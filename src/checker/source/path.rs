@@ -73,7 +73,7 @@ pub fn tidy(path: &str) -> String {
 /// Whether the path is among a repository's tests, examples, tools or documentation.
 pub fn is_test_or_tool(path: &str) -> bool {
     path.split('/')
-        .any(|part| TEST_AND_TOOL_DIRECTORIES.contains(&part))
+        .any(|part| TEST_AND_TOOL_DIRECTORIES.contains(&part) || part.ends_with("-harness"))
 }
 
 /// Whether the `go` command skips this path when it looks for packages.

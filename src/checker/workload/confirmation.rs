@@ -50,7 +50,9 @@ pub fn confirm(
     }
     let is_owners =
         images::is_under_own_name(project, path) || project.name.owner_appears_in(base_name(path));
-    if project.name.has_owner() && !is_owners {
+    // Hardly any chart installs another owner's operator that is called just like its own project.
+    let is_namesake = project.name.is_operator_called(base_name(path));
+    if project.name.has_owner() && !is_owners && !is_namesake {
         return None;
     }
     let has_whole_name = lookup == Lookup::ByOwnName

@@ -125,6 +125,11 @@ impl ProjectName {
             .all(|word| self.means_operator(word) || main.contains(word))
     }
 
+    /// Whether the project is called just `name`, and that is a name such as `beacon-controller`.
+    pub fn is_operator_called(&self, name: &str) -> bool {
+        words_of(name) == self.project && has_operator_word(name)
+    }
+
     /// Whether the project is called something like `redis-operator`.
     pub fn includes_operator(&self) -> bool {
         self.project.contains("operator")

@@ -21,7 +21,7 @@ pub enum Strategy {
     Command,
     /// The image `beacon-agent` runs `cmd/agent`.
     ImageNamesDirectory,
-    /// The image `beacon-agent` runs the entry point of `Dockerfile.agent`, or of the stage `agent`.
+    /// The image `beacon-agent` runs the entry point of `Dockerfile.agent`, `apps/agent/Dockerfile` or the stage `agent`.
     ImageNamesDockerfile,
     /// The image `beacon-nodeagent` runs `cmd/node-agent`.
     ImageNamesProjectAndDirectory,
@@ -289,7 +289,8 @@ fn directory_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
 
 fn dockerfile_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
     search.entry_point(|built| {
-        search.image_names(built.dockerfile) || search.image_names(&built.stage)
+        let names = [built.dockerfile, &built.stage, directory(built.dockerfile)];
+        names.into_iter().any(|name| search.image_names(name))
     })
 }
 

@@ -120,6 +120,10 @@ fn each_strategy_decides_its_own_case() {
         (Strategy::ImageNamesDockerfile, "cmd/a", Case {
             files: &[("Dockerfile.agent", DOCKERFILE)], containers: &["image: x/beacon-agent"], ..BEACON
         }),
+        (Strategy::ImageNamesDockerfile, "cmd/a", Case {
+            files: &[("apps/api/Dockerfile", DOCKERFILE)], containers: &["image: x/beacon/api"], ..BEACON
+        }),
+        (Strategy::OnlyProgram, "cmd/a", Case { mains: &["cmd/a", "cmd/tls-test-harness"], ..BEACON }),
         (Strategy::ImageNamesProjectAndDirectory, "cmd/node-agent", Case {
             mains: &["cmd/a", "cmd/node-agent"], containers: &["image: x/beacon-nodeagent"], ..BEACON
         }),
@@ -450,4 +454,28 @@ fn an_image_that_a_stage_is_named_after_is_no_well_known_sidecar() {
         ..BEACON
     };
     assert_eq!(case.only_match().main, "cmd/b");
+}
+
+#[test]
+fn an_operator_called_just_like_the_project_is_confirmed_under_any_owner() {
+    let confirmation = |module, containers| {
+        let case = Case {
+            module,
+            containers,
+            mains: &["cmd/a"],
+            ..BEACON
+        };
+        case.only_match().confirmed_by
+    };
+    assert_eq!(
+        confirmation(
+            "example.dev/acme/beacon-controller",
+            &["image: mirror/beacon-controller"]
+        ),
+        Some(Confirmation::ProjectName)
+    );
+    assert_eq!(
+        confirmation("example.dev/acme/beacon", &["image: mirror/beacon"]),
+        None
+    );
 }

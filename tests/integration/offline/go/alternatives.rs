@@ -37,7 +37,7 @@ fn a_group_that_the_source_does_not_name_comes_from_the_roles() {
 #[test]
 fn a_call_is_unchecked_unless_the_roles_name_exactly_one_group() {
     for report in [
-        deleting("Widget", "tools.example.dev", "gadgets"),
+        deleting("Widget", "other.example.dev", "gadgets"),
         deleting("Widget", "a.example.dev, b.example.dev", "widgets"),
     ] {
         assert_eq!(summary(&report), "");
@@ -82,9 +82,41 @@ func main() {{
     };
     let guessed = "users.sql.example.dev unknown likely: delete\n";
     assert_eq!(needs_of("apis/sql", ""), guessed);
+    assert_eq!(needs_of("sql-operator/api", ""), guessed);
     assert_eq!(needs_of("api", ""), "");
     assert_eq!(
         needs_of("api", "direct.Delete(nil, &tools.Database{})"),
         format!("databases.sql.example.dev unknown certain: delete\n{guessed}")
     );
+}
+
+#[test]
+fn a_library_with_a_hand_written_client_is_read_like_a_generated_one() {
+    let needs_under = |rule: &str| {
+        let role = super::grant("boats", "get").replace("['']", "[harbour.acme.io]");
+        let role = role.replace("rules: [", &format!("rules: [{rule}"));
+        needs(&project(&format!(
+            r#"-- objects --
+{role}
+-- main.go --
+package main
+
+import "example.dev/acme/fleet-lib/client"
+
+func main() {{
+	api, _ := client.NewForConfig(nil)
+	api.Boats("ops").Get(nil, "one", nil)
+	api.Cranes("ops").Delete(nil, "one", nil)
+}}"#
+        )))
+    };
+    let boats =
+        "boats.harbour.acme.io ops likely: get\nboats.harbour.acme.io unknown certain: get\n";
+    let cranes = "cranes.harbour.acme.io ops likely: delete\ncranes.harbour.acme.io unknown likely: delete\n";
+    assert_eq!(summary(&needs_under("")), format!("{boats}{cranes}"));
+
+    // The guess may be wrong, and this rule the one that grants it.
+    let report = needs_under("{apiGroups: [docks.example.dev], resources: ['*'], verbs: ['*']}, ");
+    assert_eq!(summary(&report), boats);
+    assert_eq!(report["unchecked"][0]["what"], "the API call at main.go:8");
 }

@@ -195,6 +195,7 @@ func main() {{
         ("gardenpersons", "gardenpersons", "certain"),
         ("garden-persons", "garden-persons", "certain"),
         ("gardenpeople", "gardenpersons", "possible"),
+        ("sheds", "gardenpersons", "likely"),
         ("'*'", "gardenpersons", "certain"),
     ] {
         let expected = format!("{needed}.garden.example.dev unknown {certainty}: delete\n");

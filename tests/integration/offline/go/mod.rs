@@ -151,6 +151,7 @@ programs!(
     routes,
     flag_libraries,
     urfave_commands,
+    urfave_aliases,
     kong_commands,
     control_flow,
     frameworks,

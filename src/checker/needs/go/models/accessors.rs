@@ -37,6 +37,18 @@ pub fn resource_of_accessor<'a>(eval: &mut Eval<'a>, label: &str, accessor: &str
     Resource::untyped(group.map(|group| catalog.guessed_target(group, plural)))
 }
 
+/// The same, for a client of `package` that has no accessor for the group.
+pub fn resource_of_hand_written<'a>(
+    eval: &mut Eval<'a>,
+    package: &'a str,
+    accessor: &str,
+) -> Resource<'a> {
+    let catalog = eval.models.catalog;
+    let plural = eval.values.keep(&accessor.to_lowercase());
+    let group = catalog.custom_group_of(plural, package);
+    Resource::untyped(group.map(|group| catalog.guessed_target(group, plural)))
+}
+
 /// The resource behind a kind's name, as in `PodInformer` or `PodLister`.
 pub fn resource_of_kind_name<'a>(eval: &mut Eval<'a>, label: &str, kind: &str) -> Resource<'a> {
     let catalog = eval.models.catalog;

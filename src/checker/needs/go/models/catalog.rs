@@ -189,8 +189,13 @@ impl<'a> Catalog<'a> {
 /// For another project's kind, kubebuilder may append the project's own domain to the group in the
 /// markers that it writes, as in `cert-manager.io.example.dev`.
 fn without_own_domain(group: &str) -> &str {
-    match group.find(".io.") {
-        Some(start) => &group[..start + ".io".len()],
-        None => group,
+    for ending in [".io", ".com", ".dev", ".org"] {
+        // What follows is only a country in `example.com.au`.
+        if let Some((name, rest)) = group.split_once(&format!("{ending}."))
+            && rest.len() > 2
+        {
+            return &group[..name.len() + ending.len()];
+        }
     }
+    group
 }

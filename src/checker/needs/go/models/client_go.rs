@@ -1,6 +1,6 @@
 //! The typed, dynamic and scale clients of client-go, and clientsets that are generated like it.
 
-use super::accessors::{resource_of_accessor, resource_of_kind_name};
+use super::accessors::{resource_of_accessor, resource_of_hand_written, resource_of_kind_name};
 use super::apply;
 use super::groups::built_in_group;
 use super::handle::Handle;
@@ -84,6 +84,8 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
     if name.starts_with("NewForConfig") || name.ends_with("RESTClientFor") {
         let handle = if package.contains("/typed/") {
             group_client(eval, &group_directory(package))
+        } else if is_hand_written(package) {
+            Handle::HandWrittenClient(package)
         } else {
             Handle::Clientset
         };
@@ -100,6 +102,11 @@ fn function<'a>(eval: &mut Eval<'a>, function: &Function<'a>, site: &CallSite) -
         return Some(configuration);
     }
     None
+}
+
+fn is_hand_written(package: &str) -> bool {
+    let generated_paths = ["k8s.io/", "clientset", "versioned"];
+    !generated_paths.iter().any(|part| package.contains(part))
 }
 
 /// A method such as `CoreV1()` or `Resource(gvr)` is enough to show that its receiver is a client.
@@ -157,15 +164,11 @@ fn handle_method<'a>(
                 namespace: first,
             }
         }
-        (Handle::GroupClient(label), _) if site.arguments.len() <= 1 && name.ends_with('s') => {
-            let mut resource = resource_of_accessor(eval, label, name);
-            if let Some(target) = &mut resource.target {
-                target.is_namespaced = !site.arguments.is_empty();
-            }
-            Handle::ResourceClient {
-                resource,
-                namespace: first,
-            }
+        (Handle::GroupClient(label), _) if is_accessor(name, site) => {
+            resource_client(resource_of_accessor(eval, label, name), site)
+        }
+        (Handle::HandWrittenClient(package), _) if is_accessor(name, site) => {
+            resource_client(resource_of_hand_written(eval, package, name), site)
         }
         (Handle::ResourceClient { resource, .. }, "Namespace") => Handle::ResourceClient {
             resource,
@@ -181,6 +184,22 @@ fn handle_method<'a>(
         _ => return None,
     };
     Some(next.into_value(eval))
+}
+
+/// Whether a call looks like `Pods(namespace)` or `Nodes()`.
+fn is_accessor(method: &str, site: &CallSite) -> bool {
+    site.arguments.len() <= 1 && method.ends_with('s')
+}
+
+/// The client that such a call returns.
+fn resource_client<'a>(mut resource: Resource<'a>, site: &CallSite) -> Handle<'a> {
+    if let Some(target) = &mut resource.target {
+        target.is_namespaced = !site.arguments.is_empty();
+    }
+    Handle::ResourceClient {
+        resource,
+        namespace: site.argument(0),
+    }
 }
 
 /// Evaluates `dynamicClient.Resource(named)`.

@@ -23,6 +23,7 @@ pub fn note_client_user(eval: &mut Eval<'_>, value: Value, package: &str) {
             Some(
                 Handle::Clientset
                     | Handle::GroupClient(_)
+                    | Handle::HandWrittenClient(_)
                     | Handle::ResourceClient { .. }
                     | Handle::Client(_)
                     | Handle::Manager { .. }

@@ -12,6 +12,8 @@ pub enum Handle<'a> {
     Clientset,
     /// The typed client of one API group, by its accessor's name in lower case: `apps` for `AppsV1`.
     GroupClient(&'a str),
+    /// A client that the library at this import path has written by hand, in the generated style.
+    HandWrittenClient(&'a str),
     ResourceClient {
         resource: Resource<'a>,
         namespace: Value,

@@ -229,7 +229,13 @@ fn group_of_kind<'a>(eval: &mut Eval<'a>, kind: Symbol<'a>) -> Option<Group<'a>>
     if let [only] = with_kind[..] {
         return Some(Group::Known(&only.group));
     }
-    catalog.custom_group_of(&Resources::guess_plural(kind.name), kind.package)
+    // One of the program's own types, with no group in its package, may be no resource at all.
+    let package = if eval.symbols.is_declared(kind) {
+        ""
+    } else {
+        kind.package
+    };
+    catalog.custom_group_of(&Resources::guess_plural(kind.name), package)
 }
 
 fn group_of_package<'a>(eval: &mut Eval<'a>, package: &'a str) -> Option<&'a str> {

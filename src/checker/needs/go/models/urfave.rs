@@ -2,9 +2,9 @@
 
 use super::model::{Literal, Method, Model};
 use super::packages::package_name;
-use super::settings::{Flag, SettingType, default_of, define_flag, look_up};
+use super::settings::{Flag, SettingType, default_of, define_flag, look_up, on_command_line};
 use super::state::Eval;
-use crate::checker::needs::go::eval::{CallSite, SiteId, Value};
+use crate::checker::needs::go::eval::{Atom, CallSite, Setting, SiteId, Value};
 
 pub const MODEL: Model = Model {
     method: Some(method),
@@ -30,10 +30,26 @@ fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite)
     let default = eval.assigned(literal.object, &["Value"]);
     let destination = eval.assigned(literal.object, &["Destination"]);
     let variables = eval.assigned(literal.object, &["EnvVars"]);
-    let name = eval.values.string(names)?.split(',').next()?;
+    let aliases = eval.assigned(literal.object, &["Aliases"]);
+    let aliases = eval.elements(aliases);
+    // Version 1 lists the aliases in the name, as in `config, c`.
+    let mut spellings: Vec<&str> = eval
+        .values
+        .string(names)?
+        .split(',')
+        .map(str::trim)
+        .collect();
+    let name = *spellings.first()?;
+    for &alias in eval.values.atoms(aliases) {
+        if let Atom::Str(alias) = alias {
+            spellings.push(alias);
+        }
+    }
+    let is_given = |spelling: &&str| on_command_line(eval, spelling, ty) != Setting::Unset;
+    let given = spellings.into_iter().find(is_given);
     let variables = eval.elements(variables);
     let flag = Flag {
-        name,
+        name: given.unwrap_or(name),
         ty,
         default,
         variable: eval.values.string(variables),
