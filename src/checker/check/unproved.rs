@@ -8,6 +8,7 @@ use super::across::was_granted;
 use super::drift::GrantedElsewhere;
 use super::inspect::{BaseInspection, InspectedTarget};
 use super::target::Target;
+use crate::checker::grants::{Held, Holder};
 use crate::checker::needs::Doubt;
 use crate::checker::package::{Package, Standing};
 use crate::checker::report::{Finding, Severity};
@@ -40,14 +41,14 @@ pub fn weigh(inspected: &mut [InspectedTarget<'_>], granted_elsewhere: &GrantedE
             .iter()
             .find(|other| discriminant(**other) == discriminant(&target.package));
         let is_first_of_kind = first_of_kind == Some(&&target.package);
-        let findings = inspected
-            .head
-            .iter_mut()
-            .flat_map(|head| &mut head.findings);
-        for (index, finding) in findings.enumerate() {
+        let Ok(head) = &mut inspected.head else {
+            continue;
+        };
+        for (index, finding) in head.findings.iter_mut().enumerate() {
             let is_confirmed = granted_elsewhere.contains(target_index, index)
                 || lead_errors.iter().any(|error| is_same_gap(error, finding));
-            let is_proved = (is_first_of_kind && is_confirmed) || was_granted(finding, base);
+            let may_be_in_use = is_first_of_kind && !is_about_unbound_account(finding, &head.held);
+            let is_proved = (may_be_in_use && is_confirmed) || was_granted(finding, base);
             if !is_proved {
                 finding.add_stated_doubt(Doubt::UnprovedPackage);
             }
@@ -82,6 +83,14 @@ fn is_kept_sound(base: &BaseInspection) -> bool {
         .iter()
         .any(|finding| finding.severity == Severity::Error);
     !base.coverage.is_empty() && !has_errors
+}
+
+/// A package that gives its account no rule at all has never worked, so nobody installs it.
+fn is_about_unbound_account(finding: &Finding, held: &Held) -> bool {
+    match finding.about.holder() {
+        Some(Holder::Account(account)) => !held.includes(account),
+        _ => false,
+    }
 }
 
 fn is_same_gap(one: &Finding, other: &Finding) -> bool {

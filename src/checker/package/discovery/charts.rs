@@ -1,8 +1,6 @@
 //! Finds the charts that a user can install: not subcharts, library charts, fixtures or samples.
 
-use std::collections::HashMap;
-
-use super::versions::VersionedPath;
+use super::versions::{VersionedPath, newest_versions};
 use super::{Discovered, Standing};
 use crate::checker::package::{Chart, Package};
 use crate::checker::source::Tree;
@@ -36,7 +34,7 @@ pub enum Place {
 impl Place {
     fn of(directory: &str) -> Self {
         let parts = || directory.split('/');
-        if parts().any(|part| NOT_SHIPPED.contains(&part)) {
+        if parts().any(|part| NOT_SHIPPED.contains(&part) || part.ends_with("_tests")) {
             return Self::NotShipped;
         }
         if parts().any(|part| matches!(part, "docs" | "hack") || part.starts_with('.')) {
@@ -57,7 +55,7 @@ pub fn discover(tree: &Tree, place: Place) -> Vec<Discovered> {
 
     let has_main_chart = !directories.iter().all(|directory| is_side_chart(directory));
     let mut found = Vec::new();
-    for directory in newest_versions(&directories) {
+    for directory in directories {
         let chart = Chart::at(shown(directory));
         if chart.field(tree, "type").as_deref() == Some("library") {
             continue;
@@ -72,7 +70,7 @@ pub fn discover(tree: &Tree, place: Place) -> Vec<Discovered> {
             standing,
         });
     }
-    found
+    newest_versions(found)
 }
 
 /// Whether the path suggests a demonstration, or a chart that the operator renders with its own values.
@@ -100,22 +98,4 @@ fn is_subchart(directory: &str, all: &[&str]) -> bool {
         Some((parent, _)) => all.contains(&parent.trim_end_matches('/')),
         None => false,
     }
-}
-
-/// An older version installs older code, so it cannot be held to the code beside it.
-fn newest_versions<'t>(directories: &[&'t str]) -> Vec<&'t str> {
-    let mut newest: HashMap<String, Vec<u64>> = HashMap::new();
-    for directory in directories {
-        let path = VersionedPath::with_latest(directory);
-        let version = newest.entry(path.family).or_default();
-        if path.version > *version {
-            *version = path.version;
-        }
-    }
-    let mut kept = directories.to_vec();
-    kept.retain(|directory| {
-        let path = VersionedPath::with_latest(directory);
-        newest[&path.family] == path.version
-    });
-    kept
 }

@@ -9,6 +9,7 @@ mod versions;
 
 use charts::Place;
 use survey::Survey;
+use versions::newest_versions;
 
 use super::bundle::Bundle;
 use super::{Chart, Package};
@@ -43,11 +44,8 @@ pub fn discover(tree: &Tree) -> Vec<Discovered> {
     all.extend(limited(kustomized.packages));
     let has_source = !all.is_empty();
     all.extend(limited(bundles::discover(&mut survey, has_source)));
-    all.extend(limited(plain::discover(
-        &mut survey,
-        &kustomized.files,
-        has_source,
-    )));
+    let plain = plain::discover(&mut survey, &kustomized.files, has_source);
+    all.extend(limited(newest_versions(plain)));
     if all.is_empty() {
         return charts::discover(tree, Place::Unusual);
     }

@@ -1,5 +1,26 @@
 //! Paths with a version in them, for projects that keep a copy of a package for each release.
 
+use std::collections::HashMap;
+
+use super::Discovered;
+
+/// An older version installs older code, so it cannot be held to the code beside it.
+pub fn newest_versions(mut packages: Vec<Discovered>) -> Vec<Discovered> {
+    let path_of = |found: &Discovered| VersionedPath::with_latest(&found.package.name());
+    let mut newest: HashMap<String, Vec<u64>> = HashMap::new();
+    for path in packages.iter().map(path_of) {
+        let version = newest.entry(path.family).or_default();
+        if path.version > *version {
+            *version = path.version;
+        }
+    }
+    packages.retain(|found| {
+        let path = path_of(found);
+        newest[&path.family] == path.version
+    });
+    packages
+}
+
 /// A package's path, with the parts that are versions set apart.
 pub struct VersionedPath {
     /// The same for all versions of one package.

@@ -176,6 +176,7 @@ fn a_chart_under_hack_docs_or_a_hidden_folder_is_checked_if_there_is_no_other_pa
         let project = Project::example();
         project.replace(RBAC_FILE, "[beacons/status]", "[beacons/finalizers]");
         copy_folder(&project, "chart", "hack/testdata/chart");
+        copy_folder(&project, "chart", "integration_tests/chart");
         copy_folder(&project, "chart", folder);
         assert_eq!(packages(&project, &[]), json!(["chart"]));
 
@@ -197,6 +198,14 @@ fn of_a_chart_that_is_kept_for_each_release_only_the_newest_is_checked() {
     );
     move_chart(&project, "charts/latest/beacon");
     assert_eq!(packages(&project, &[]), json!(["charts/latest/beacon"]));
+
+    project.add_fixture("deploy");
+    copy_folder(&project, "deploy", "releases/v1.9.0");
+    copy_folder(&project, "deploy", "releases/v1.10.0");
+    assert_eq!(
+        packages(&project, &[]),
+        json!(["charts/latest/beacon", "deploy", "releases/v1.10.0"])
+    );
 }
 
 #[test]
@@ -257,4 +266,26 @@ fn a_chart_in_one_folder_of_a_larger_repository_runs_what_that_folder_builds() {
     let program = &run.json()["coverage"][0];
     assert_eq!(program["strategy"], "dockerfile-above-chart", "{run:?}");
     assert_eq!(program["package"], "cmd/serve");
+}
+
+#[test]
+fn a_scaffold_that_gives_its_account_nothing_only_warns() {
+    let project = Project::example();
+    project.add_fixture("config");
+    project.replace(
+        "config/manager/manager.yaml",
+        "controller:latest",
+        "beacon-operator:latest",
+    );
+    project.replace(ROLE, STATUS_RULE, "]");
+    assert_eq!(check(&project, &[]).code, 1);
+
+    project.replace(
+        "config/rbac/role_binding.yaml",
+        "kind: ServiceAccount",
+        "kind: User",
+    );
+    let run = check(&project, &[]);
+    assert_eq!(run.code, 0, "{run:?}");
+    assert!(alarms(&run).contains(&LACKS_STATUS.replace("error", "warning")));
 }
