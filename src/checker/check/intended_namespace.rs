@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::inspect::InspectedTarget;
 use super::inspector::Inspector;
-use super::load::{Loaded, Loader, Objects};
+use super::load::{BaseObjects, Loaded, Loader, Objects};
 use super::sides::Side;
 use crate::checker::confidence::Caveat;
 use crate::checker::needs::{Doubt, Scope};
@@ -63,10 +63,15 @@ fn doubt_errors(
     if !has_errors || !target.install.is_namespace_assumed || !target.package.is_chart() {
         return Ok(());
     }
-    // A change cannot soften its own check by rewriting the instructions.
+    // The signs come from the base, so that a change cannot soften its own check.
     let input = loader.plan.input;
     let guides = input.base.unwrap_or(input.head);
-    let Some(namespace) = intended_namespace(objects, head, guides) else {
+    let earlier = match &inspector.loaded.targets[inspector.index].base {
+        BaseObjects::Loaded(base) => base,
+        _ => objects,
+    };
+    let intended = fixed_namespace(earlier).or_else(|| documented_namespace(guides, objects, head));
+    let Some(namespace) = intended else {
         return Ok(());
     };
 
@@ -99,26 +104,31 @@ fn is_error(finding: &Finding) -> bool {
     finding.severity == Severity::Error
 }
 
-/// The holder is left out, since its namespace differs. A line of evidence stands in for it.
+/// The account is left out, since its namespace differs.
 fn is_same_error(one: &Finding, other: &Finding) -> bool {
     is_error(other)
         && one.rule == other.rule
         && one.about.verb() == other.about.verb()
         && one.about.resource() == other.about.resource()
-        && one.evidence.first() == other.evidence.first()
 }
 
-/// The namespace that all the workloads are fixed to, or else the one that the guides name most often.
-fn intended_namespace(objects: &Objects, head: &Inspection, guides: &Tree) -> Option<String> {
-    let workloads = &objects.rendered.manifests.workloads;
-    let mut namespaces = workloads.iter().map(|workload| &workload.account.namespace);
-    if let Some(first) = namespaces.next()
-        && *first != objects.namespace
-        && namespaces.all(|other| other == first)
-    {
-        return Some(first.clone());
+/// The namespace that all the workloads and their accounts are in, if that is not the release's.
+fn fixed_namespace(objects: &Objects) -> Option<String> {
+    let manifests = &objects.rendered.manifests;
+    let namespace = &manifests.workloads.first()?.account.namespace;
+    let is_fixed = manifests.workloads.iter().all(|workload| {
+        workload.account.namespace == *namespace && manifests.accounts.contains(&workload.account)
+    });
+    if is_fixed && *namespace != objects.namespace {
+        Some(namespace.clone())
+    } else {
+        None
     }
-    let mut documented = documented_namespaces(guides);
+}
+
+/// Of the namespaces that could make a difference, the one that the guides name most often.
+fn documented_namespace(guides: &Tree, objects: &Objects, head: &Inspection) -> Option<String> {
+    let mut documented = count_namespaces(guides);
     // Most charts work anywhere, and those are not worth a second analysis.
     documented.retain(|name, _| *name != objects.namespace && may_rely_on(name, objects, head));
     let (name, _) = documented.into_iter().max_by_key(|(_, count)| *count)?;
@@ -139,7 +149,7 @@ fn may_rely_on(namespace: &str, objects: &Objects, head: &Inspection) -> bool {
 }
 
 /// How often each namespace is given to `helm install` in the READMEs and installation guides.
-fn documented_namespaces(tree: &Tree) -> BTreeMap<String, usize> {
+fn count_namespaces(tree: &Tree) -> BTreeMap<String, usize> {
     let mut paths = Vec::new();
     for (path, entry) in tree.files() {
         if is_guide(path) && entry.size <= MAX_GUIDE_BYTES {

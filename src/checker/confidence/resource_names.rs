@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::checker::needs::{GroupsByPackage, OpenGroup, OpenResource};
 use crate::checker::package::Manifests;
 use crate::checker::rbac::{Permission, Resources};
+
 /// Words that unrelated API groups and import paths have in common.
 const COMMON_WORDS: &[&str] = &[
     "api",

@@ -479,3 +479,17 @@ fn an_operator_called_just_like_the_project_is_confirmed_under_any_owner() {
         None
     );
 }
+
+#[test]
+fn an_operator_may_have_a_part_of_the_projects_name_in_its_folder() {
+    let case = Case {
+        module: "example.dev/acme/fleet-beacon-operator",
+        containers: &["image: acmefleet/beacon-operator"],
+        mains: &["cmd/a"],
+        ..BEACON
+    };
+    assert_eq!(
+        case.only_match().confirmed_by,
+        Some(Confirmation::ProjectName)
+    );
+}

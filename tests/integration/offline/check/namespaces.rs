@@ -48,3 +48,16 @@ fn a_change_cannot_excuse_itself_by_rewriting_the_guide() {
     project.write("README.md", GUIDE);
     assert_eq!(findings(&check(&project, &["--base", "main"])), [ERROR]);
 }
+
+#[test]
+fn a_chart_whose_pod_and_account_are_in_a_fixed_namespace_is_meant_for_it() {
+    let project = project();
+    project.commit();
+    let fixed = project.read(WORKLOAD_FILE).replace(
+        "metadata: {name: app}",
+        "metadata: {name: app, namespace: beacons}",
+    );
+    project.write(WORKLOAD_FILE, fixed);
+    assert_eq!(findings(&check(&project, &[])), [WARNING]);
+    assert_eq!(findings(&check(&project, &["--base", "main"])), [ERROR]);
+}
