@@ -53,9 +53,9 @@ fn a_change_cannot_excuse_itself_by_rewriting_the_guide() {
 fn a_chart_whose_pod_and_account_are_in_a_fixed_namespace_is_meant_for_it() {
     let project = project();
     project.commit();
-    let fixed = project.read(WORKLOAD_FILE).replace(
-        "metadata: {name: app}",
-        "metadata: {name: app, namespace: beacons}",
+    let fixed = WORKLOAD.replace(
+        "metadata:\n  name: app",
+        "metadata:\n  name: app\n  namespace: beacons",
     );
     project.write(WORKLOAD_FILE, fixed);
     assert_eq!(findings(&check(&project, &[])), [WARNING]);
