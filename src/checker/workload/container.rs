@@ -80,13 +80,7 @@ pub fn program_above_chart<'t>(
     if !container.command.is_empty() {
         return None;
     }
-    let search = Search {
-        project,
-        image: "",
-        command: None,
-        start: Start::RelatedCommand,
-    };
-    let choice = search.choose_above(&workload.origin.path)?;
+    let choice = Search::for_operator(project).choose_above(&workload.origin.path)?;
     let binaries = Binaries::in_image(project, "");
     let command = CommandLine {
         program: String::new(),
@@ -105,14 +99,8 @@ pub fn operator_under_another_name<'t>(
     if is_wrapper(name) || images::is_third_party_command(name) || name.ends_with(".sh") {
         return None;
     }
-    let search = Search {
-        project,
-        image: "",
-        command: None,
-        start: Start::RelatedCommand,
-    };
     Some(Started {
-        choice: search.choose()?,
+        choice: Search::for_operator(project).choose()?,
         command: CommandLine {
             program: program.clone(),
             arguments: [arguments, &container.args].concat(),

@@ -158,7 +158,17 @@ struct Found<'t> {
     evidence: Evidence<'t>,
 }
 
-impl<'t> Search<'_, 't> {
+impl<'p, 't> Search<'p, 't> {
+    /// Takes the container for the operator's, whatever its image and its command are called.
+    pub fn for_operator(project: &'p Project<'t>) -> Self {
+        Self {
+            project,
+            image: "",
+            command: None,
+            start: Start::RelatedCommand,
+        }
+    }
+
     pub fn choose(&self) -> Option<Choice<'t>> {
         for row in STRATEGIES {
             if (row.applies)(self)
