@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::binaries::Binaries;
 use super::images;
-use super::names::has_operator_word;
 use super::project::Project;
 use super::strategies::{Choice, Strategy};
 use crate::checker::source::path::{base_name, directory};
@@ -88,7 +87,7 @@ pub fn sole_program<'t>(project: &Project<'t>) -> Option<&'t str> {
 fn has_whole_name(project: &Project<'_>, path: &str, main: &str) -> bool {
     let name = base_name(path);
     // In the project `beacon-operator`, the image `beacon-operator/beacon` is what it manages.
-    let searched = if project.name.appears_in(name) && !has_operator_word(name) {
+    let searched = if project.name.appears_in(name) {
         name
     } else {
         path

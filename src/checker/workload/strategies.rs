@@ -21,7 +21,7 @@ pub enum Strategy {
     Command,
     /// The image `beacon-agent` runs `cmd/agent`.
     ImageNamesDirectory,
-    /// The image `beacon-agent` runs the entry point of `Dockerfile.agent`, `apps/agent/Dockerfile` or the stage `agent`.
+    /// The image `beacon-agent` runs the entry point of `Dockerfile.agent`, or of the stage `agent`.
     ImageNamesDockerfile,
     /// The image `beacon-nodeagent` runs `cmd/node-agent`.
     ImageNamesProjectAndDirectory,
@@ -29,6 +29,8 @@ pub enum Strategy {
     ImageNamesBinary,
     /// The image `light-agent` runs `cmd/agent`.
     ImageEndsWithDirectory,
+    /// The image `beacon/api` runs the entry point of `apps/api/Dockerfile`, if that is in `apps/api`.
+    ImageNamesDockerfileFolder,
     /// The operator's image runs the entry point of the plain `Dockerfile`.
     DefaultDockerfile,
     /// The operator's image runs the only package that `ko build` is given.
@@ -66,6 +68,7 @@ const STRATEGIES: &[Row] = &[
     Row { strategy: Strategy::ImageNamesProjectAndDirectory, applies: image_has_extra_words, find: directory_after_project },
     Row { strategy: Strategy::ImageNamesBinary, applies: image_has_extra_words, find: binary_named_by_image },
     Row { strategy: Strategy::ImageEndsWithDirectory, applies: is_component_image, find: directory_at_end_of_image },
+    Row { strategy: Strategy::ImageNamesDockerfileFolder, applies: image_decides, find: dockerfile_in_folder_of_image },
 
     Row { strategy: Strategy::DefaultDockerfile, applies: is_operator_image, find: default_dockerfile },
     Row { strategy: Strategy::OnlyKoBuild, applies: is_operator_image, find: only_ko_build },
@@ -299,9 +302,18 @@ fn directory_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
 
 fn dockerfile_named_by_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
     search.entry_point(|built| {
-        let names = [built.dockerfile, &built.stage, directory(built.dockerfile)];
-        names.into_iter().any(|name| search.image_names(name))
+        search.image_names(built.dockerfile) || search.image_names(&built.stage)
     })
+}
+
+/// The program must be in that folder too, since many Dockerfiles call their binary `manager`.
+fn dockerfile_in_folder_of_image<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {
+    let found = search.entry_point(|built| search.image_names(directory(built.dockerfile)))?;
+    let Evidence::EntryPoint { dockerfile } = found.evidence else {
+        return None;
+    };
+    below(found.main, directory(dockerfile))?;
+    Some(found)
 }
 
 fn directory_after_project<'t>(search: &Search<'_, 't>) -> Option<Found<'t>> {

@@ -120,7 +120,8 @@ fn each_strategy_decides_its_own_case() {
         (Strategy::ImageNamesDockerfile, "cmd/a", Case {
             files: &[("Dockerfile.agent", DOCKERFILE)], containers: &["image: x/beacon-agent"], ..BEACON
         }),
-        (Strategy::ImageNamesDockerfile, "cmd/a", Case {
+        (Strategy::ImageNamesDockerfileFolder, "apps/api/cmd/a", Case {
+            mains: &["apps/api/cmd/a", "cmd/b"],
             files: &[("apps/api/Dockerfile", DOCKERFILE)], containers: &["image: x/beacon/api"], ..BEACON
         }),
         (Strategy::OnlyProgram, "cmd/a", Case { mains: &["cmd/a", "cmd/tls-test-harness"], ..BEACON }),
@@ -477,19 +478,5 @@ fn an_operator_called_just_like_the_project_is_confirmed_under_any_owner() {
     assert_eq!(
         confirmation("example.dev/acme/beacon", &["image: mirror/beacon"]),
         None
-    );
-}
-
-#[test]
-fn an_operator_may_have_a_part_of_the_projects_name_in_its_folder() {
-    let case = Case {
-        module: "example.dev/acme/fleet-beacon-operator",
-        containers: &["image: acmefleet/beacon-operator"],
-        mains: &["cmd/a"],
-        ..BEACON
-    };
-    assert_eq!(
-        case.only_match().confirmed_by,
-        Some(Confirmation::ProjectName)
     );
 }
