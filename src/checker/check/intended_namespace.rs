@@ -63,7 +63,7 @@ fn doubt_errors(
     if !has_errors || !target.install.is_namespace_assumed || !target.package.is_chart() {
         return Ok(());
     }
-    // The signs come from the base, so that a change cannot soften its own check.
+    // The namespace is taken from the base, so that a change cannot soften its own check.
     let input = loader.plan.input;
     let guides = input.base.unwrap_or(input.head);
     let earlier = match &inspector.loaded.targets[inspector.index].base {

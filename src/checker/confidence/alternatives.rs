@@ -173,8 +173,7 @@ impl Judge<'_> {
         refused.nth(MAX_REFUSED_KINDS).is_some()
     }
 
-    /// Whether a rule for all the resources of another group would grant `guessed`, if that group were
-    /// the right one.
+    /// If the guessed group is wrong, a rule with `resources: ["*"]` for another group may grant it.
     fn wildcard_may_grant(&self, guessed: &Permission) -> bool {
         let is_custom_wildcard = |bound: &BoundRule<'_>| {
             let rule = bound.rule;

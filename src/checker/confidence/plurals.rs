@@ -13,12 +13,13 @@ const REGULAR_GROUPS: &[&str] = &[
     "istio.io",
 ];
 
-/// The letters at the end in which two plurals of one word may differ.
+/// Two plurals of one word differ in at most this many letters at the end.
 const MAX_ENDING: usize = 5;
+/// They also begin with at least this many equal letters.
 const MIN_STEM: usize = 3;
 
-/// The doubt that the account's rules have the resource under its real plural. That would be one of
-/// the same group that nothing in `needs` explains, and most likely one that is spelt much alike.
+/// The account may have the resource under its real plural. So this returns a doubt if `rules` have a
+/// resource of the same group that nothing in `needs` uses. The doubt is stronger if it is spelt alike.
 pub fn doubt_about(
     guessed: &Permission,
     rules: &[BoundRule<'_>],

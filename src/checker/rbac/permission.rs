@@ -12,6 +12,9 @@ pub struct Account {
 }
 
 impl Account {
+    /// How the user name of every service account begins.
+    pub const USER_PREFIX: &str = "system:serviceaccount:";
+
     pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
         Self {
             namespace: namespace.into(),
@@ -21,9 +24,7 @@ impl Account {
 
     /// The account behind a user name of the form `system:serviceaccount:NAMESPACE:NAME`.
     pub fn from_user_name(user_name: &str) -> Option<Self> {
-        let (namespace, name) = user_name
-            .strip_prefix("system:serviceaccount:")?
-            .split_once(':')?;
+        let (namespace, name) = user_name.strip_prefix(Self::USER_PREFIX)?.split_once(':')?;
         if namespace.is_empty() || name.is_empty() || name.contains(':') {
             return None;
         }
@@ -32,7 +33,7 @@ impl Account {
 
     /// The name under which the API server knows this account.
     pub fn user_name(&self) -> String {
-        format!("system:serviceaccount:{}:{}", self.namespace, self.name)
+        format!("{}{}:{}", Self::USER_PREFIX, self.namespace, self.name)
     }
 }
 

@@ -224,13 +224,9 @@ fn as_lack<'a>(finding: &'a Finding, account: &Account, held: &Held) -> Option<L
     if !access.holder.is_account(account) || finding.call_path.is_empty() {
         return None;
     }
-    let anywhere = Access {
-        scope: Scope::Unknown,
-        ..access.clone()
-    };
     let kind = if finding.rule == Rule::RoleEscalation {
         LackKind::Escalation
-    } else if matches!(access.scope, Scope::Namespace(_)) && held.allows(&anywhere) {
+    } else if is_held_in_other_namespace(access, held) {
         LackKind::OtherNamespace
     } else {
         LackKind::Call
@@ -239,5 +235,15 @@ fn as_lack<'a>(finding: &'a Finding, account: &Account, held: &Held) -> Option<L
         permission,
         severity: finding.severity,
         kind,
+    })
+}
+
+fn is_held_in_other_namespace(missing: &Access, held: &Held) -> bool {
+    if !matches!(missing.scope, Scope::Namespace(_)) {
+        return false;
+    }
+    held.allows(&Access {
+        scope: Scope::Unknown,
+        ..missing.clone()
     })
 }

@@ -5,7 +5,7 @@ use super::images::name_of;
 use super::matching::Launch;
 use crate::checker::package::{Manifests, Workload};
 
-/// How the names of the sidecars end that call the controller service.
+/// A sidecar whose image name ends in one of these calls the controller service.
 const CONTROLLER_SIDECARS: &[&str] = &["provisioner", "attacher", "resizer", "snapshotter"];
 /// This one tells the kubelet about the driver, and the kubelet then calls the node service.
 const NODE_SIDECARS: &[&str] = &["driver-registrar"];
@@ -30,8 +30,8 @@ pub enum CsiService {
 }
 
 impl CsiService {
-    /// The service that is called in another pod with the same driver, and not in this one. Sidecars
-    /// without a driver beside them show nothing, since they reach one through the node's files.
+    /// The service that this pod's sidecars do not call, but another pod's with the same driver do.
+    /// A pod with only sidecars does not count: it may call this driver through a socket on the node.
     pub fn unused_by(launch: &Launch<'_>, manifests: &Manifests) -> Option<Self> {
         let driver = name_of(&launch.container.image);
         let mut pods_with_driver: Vec<&Workload> = manifests.workloads.iter().collect();

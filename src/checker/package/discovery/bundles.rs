@@ -11,12 +11,12 @@ use crate::checker::source::path::{base_name, directory};
 
 /// `has_source` says that the repository has a package from which a bundle can be generated.
 pub fn discover(survey: &mut Survey<'_>, has_source: bool) -> Vec<Discovered> {
+    let has_make_target = survey.commands.iter().any(|line| is_bundle_target(line));
     let mut found = Vec::new();
     for csv in newest_csvs(survey).into_values() {
         let folder = directory(csv);
         let is_versioned = !VersionedPath::of(folder).version.is_empty();
-        let is_generated =
-            has_source && (survey.facts(csv).is_generated || has_make_target(survey));
+        let is_generated = has_source && (survey.facts(csv).is_generated || has_make_target);
         found.push(Discovered {
             package: Package::Bundle(if is_versioned {
                 Bundle::newest_version_at(folder)
@@ -33,15 +33,12 @@ pub fn discover(survey: &mut Survey<'_>, has_source: bool) -> Vec<Discovered> {
     found
 }
 
-/// Whether a Makefile has a target that writes the bundle.
-fn has_make_target(survey: &Survey<'_>) -> bool {
-    survey
-        .commands
-        .iter()
-        .any(|line| match line.split_once(':') {
-            Some((target, _)) => matches!(target, "bundle" | "olm-bundle" | "generate-bundle"),
-            None => false,
-        })
+/// Whether a line of a Makefile starts a target that generates the bundle.
+fn is_bundle_target(line: &str) -> bool {
+    matches!(
+        line.split_once(':'),
+        Some(("bundle" | "olm-bundle" | "generate-bundle", _))
+    )
 }
 
 pub fn newest_version_of(path: &str, survey: &mut Survey<'_>) -> Option<Bundle> {

@@ -82,8 +82,8 @@ fn is_side_chart(directory: &str) -> bool {
     })
 }
 
-/// Whether `candidate`, a chart of the revision `other`, stands for `chart`, which only `own` has.
-/// It is either another version of it, or the same chart at another path.
+/// Whether `candidate` is another version of `chart`, or the same chart at another path. `candidate`
+/// is in the revision `other`, and `chart` is only in the revision `own`.
 pub fn is_counterpart(candidate: &Chart, other: &Tree, chart: &Chart, own: &Tree) -> bool {
     let family = |chart: &Chart| VersionedPath::with_latest(&chart.name()).family;
     if family(candidate) == family(chart) {

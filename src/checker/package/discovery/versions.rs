@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Discovered;
 
-/// An older version installs older code, so it cannot be held to the code beside it.
+/// Keeps only the newest version of each package. The others install older code than is checked.
 pub fn newest_versions(mut packages: Vec<Discovered>) -> Vec<Discovered> {
     let path_of = |found: &Discovered| VersionedPath::with_latest(&found.package.name());
     let mut newest: HashMap<String, Vec<u64>> = HashMap::new();

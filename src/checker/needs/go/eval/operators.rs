@@ -123,7 +123,7 @@ fn are_equal(a: Atom<'_>, b: Atom<'_>) -> Value {
         (Atom::Bool(_), Atom::Bool(_))
         | (Atom::Int(_), Atom::Int(_))
         | (Atom::Str(_), Atom::Str(_)) => Value::of_bool(a == b),
-        // The constants of one package of a library are taken to differ, as those of an enum do.
+        // Two constants from the same library package are assumed to have different values.
         (Atom::External(a), Atom::External(b)) if a.package == b.package => {
             Value::of_bool(a.name == b.name)
         }

@@ -161,8 +161,8 @@ impl<'a> Catalog<'a> {
         groups.into_iter().collect()
     }
 
-    /// The group of a custom resource, whose Go type is in `package` if that is known. It is `None`
-    /// if several groups have the resource.
+    /// The group of a custom resource, or `None` if several groups have the resource. `package` is the
+    /// import path from which an unknown group may be guessed later. It is empty if there is none.
     pub fn custom_group_of(&self, plural: &str, package: &'a str) -> Option<Group<'a>> {
         match self.custom_groups_with(plural)[..] {
             [] => Some(Group::Unknown {
@@ -190,7 +190,7 @@ impl<'a> Catalog<'a> {
 /// markers that it writes, as in `cert-manager.io.example.dev`.
 fn without_own_domain(group: &str) -> &str {
     for ending in [".io", ".com", ".dev", ".org"] {
-        // What follows is only a country in `example.com.au`.
+        // Two letters are a country code, as in `example.com.au`, and belong to the group.
         if let Some((name, rest)) = group.split_once(&format!("{ending}."))
             && rest.len() > 2
         {

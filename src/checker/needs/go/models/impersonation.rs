@@ -7,14 +7,12 @@ use super::state::Eval;
 use super::target::Target;
 use crate::checker::needs::go::eval::{Atom, CallSite, Value};
 use crate::checker::needs::{Cause, Doubt, Doubts};
+use crate::checker::rbac::Account;
 
 pub const MODEL: Model = Model {
     literal: Some(literal),
     ..Model::EMPTY
 };
-
-/// How the user name of a service account begins.
-pub const ACCOUNT_PREFIX: &str = "system:serviceaccount:";
 
 fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, site: &CallSite) -> Option<Value> {
     let ty = literal.ty;
@@ -31,7 +29,7 @@ pub fn record(eval: &mut Eval<'_>, user: Value, site: &CallSite) {
     for &atom in eval.values.atoms(user) {
         match atom {
             Atom::Str("") | Atom::Nil(_) => {}
-            Atom::Str(name) if name.starts_with(ACCOUNT_PREFIX) => {
+            Atom::Str(name) if name.starts_with(Account::USER_PREFIX) => {
                 record_on(eval, "serviceaccounts", Doubts::NONE, site);
             }
             Atom::Str(_) => record_on(eval, "users", Doubts::NONE, site),

@@ -229,7 +229,8 @@ fn group_of_kind<'a>(eval: &mut Eval<'a>, kind: Symbol<'a>) -> Option<Group<'a>>
     if let [only] = with_kind[..] {
         return Some(Group::Known(&only.group));
     }
-    // One of the program's own types, with no group in its package, may be no resource at all.
+    // If the program's own package declares no group, the type may not be a resource. So no group
+    // is guessed for it.
     let package = if eval.symbols.is_declared(kind) {
         ""
     } else {

@@ -159,7 +159,7 @@ impl Outcome {
     }
 }
 
-/// The doubts on the path to a request and on the request itself, and those that only both together show.
+/// All the doubts about a request, including those that depend on how it is reached.
 fn doubts_about(reached: &ReachedRequest<'_, '_>, target: Target<'_>) -> Doubts {
     let request = reached.request;
     let mut doubts = reached.doubts | request.doubts;

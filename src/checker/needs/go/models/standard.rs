@@ -1,7 +1,6 @@
 //! Go's standard library, and the small helper packages that are used like it.
 
 use super::credentials;
-use super::impersonation::ACCOUNT_PREFIX;
 use super::kinds::targets_of;
 use super::model::{Function, Model};
 use super::request::UNKNOWN_TEXT;
@@ -9,6 +8,7 @@ use super::state::Eval;
 use super::unknown::{decode_arguments, taint_of_arguments};
 use crate::checker::needs::Doubt;
 use crate::checker::needs::go::eval::{Atom, CallSite, Flow, Taint, TypeId, Value, is_true};
+use crate::checker::rbac::Account;
 use crate::checker::source::path::split;
 
 pub const MODEL: Model = Model {
@@ -202,8 +202,9 @@ fn sprintf(eval: &mut Eval<'_>, site: &CallSite) -> Value {
         }
         text.push_str(piece.get(1..).unwrap_or_default());
     }
-    // The path of a request names its resource even with gaps in it, and a user name its kind.
-    let is_telling = text.starts_with("/api") || text.starts_with(ACCOUNT_PREFIX);
+    // Some texts are useful even with gaps: a request's path still names its resource, and a user
+    // name still shows that it is a service account's.
+    let is_telling = text.starts_with("/api") || text.starts_with(Account::USER_PREFIX);
     let is_useful = (is_exact || is_telling) && text.len() <= MAX_FORMATTED_BYTES;
     let value = if is_useful {
         eval.values.of_string(text)

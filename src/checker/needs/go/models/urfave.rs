@@ -26,25 +26,11 @@ fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite)
     if package_name(literal.ty.package) != "cli" {
         return None;
     }
-    let names = eval.assigned(literal.object, &["Name"]);
     let default = eval.assigned(literal.object, &["Value"]);
     let destination = eval.assigned(literal.object, &["Destination"]);
     let variables = eval.assigned(literal.object, &["EnvVars"]);
-    let aliases = eval.assigned(literal.object, &["Aliases"]);
-    let aliases = eval.elements(aliases);
-    // Version 1 lists the aliases in the name, as in `config, c`.
-    let mut spellings: Vec<&str> = eval
-        .values
-        .string(names)?
-        .split(',')
-        .map(str::trim)
-        .collect();
+    let spellings = name_and_aliases(eval, literal.object)?;
     let name = *spellings.first()?;
-    for &alias in eval.values.atoms(aliases) {
-        if let Atom::Str(alias) = alias {
-            spellings.push(alias);
-        }
-    }
     let is_given = |spelling: &&str| on_command_line(eval, spelling, ty) != Setting::Unset;
     let given = spellings.into_iter().find(is_given);
     let variables = eval.elements(variables);
@@ -59,4 +45,24 @@ fn literal<'a>(eval: &mut Eval<'a>, literal: &Literal<'a, '_>, _site: &CallSite)
     eval.initialize(default_of(name), value);
     eval.store_through(destination, value);
     None
+}
+
+/// The name comes first. `None` if it is unknown.
+fn name_and_aliases<'a>(eval: &mut Eval<'a>, flag: Value) -> Option<Vec<&'a str>> {
+    let name = eval.assigned(flag, &["Name"]);
+    let aliases = eval.assigned(flag, &["Aliases"]);
+    let aliases = eval.elements(aliases);
+    // Version 1 of urfave/cli lists the aliases in the name, as in `config, c`.
+    let mut spellings: Vec<&str> = eval
+        .values
+        .string(name)?
+        .split(',')
+        .map(str::trim)
+        .collect();
+    for &alias in eval.values.atoms(aliases) {
+        if let Atom::Str(alias) = alias {
+            spellings.push(alias);
+        }
+    }
+    Some(spellings)
 }
